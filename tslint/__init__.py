@@ -1,0 +1,1 @@
+"""A TorchScript compatibility linter and auto-fixer."""
