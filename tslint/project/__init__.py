@@ -1,0 +1,23 @@
+"""The user's project as files: settings, sources, imports and environment. Nothing is run."""
+
+from tslint.project.errors import SourceError, TslintError
+from tslint.project.project import Overlay, Project
+from tslint.project.settings import LIKE_STYLES, OUTPUT_FORMATS, Settings, load_settings
+from tslint.project.source import Source, split_lines
+from tslint.project.targets import Target, absolute, common_folder
+
+__all__ = [
+    "LIKE_STYLES",
+    "OUTPUT_FORMATS",
+    "Overlay",
+    "Project",
+    "Settings",
+    "Source",
+    "SourceError",
+    "Target",
+    "TslintError",
+    "absolute",
+    "common_folder",
+    "load_settings",
+    "split_lines",
+]

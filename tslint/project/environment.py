@@ -1,0 +1,148 @@
+"""The project's interpreter and its installed packages, read from disk without running it."""
+
+from __future__ import annotations
+
+import ast
+import os
+import re
+import site
+import sys
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from tslint.project.errors import TslintError
+from tslint.project.layout import is_environment
+from tslint.project.settings import Settings
+from tslint.project.targets import absolute
+
+_TORCH_METADATA = re.compile(r"torch-(\d+(?:\.\d+)+).*\.(?:dist|egg)-info")
+
+
+class Environment:
+    def __init__(self, python: Path) -> None:
+        self.python = python
+
+    @cached_property
+    def torch_version(self) -> str | None:
+        """As "2.13.0", without the build's suffix."""
+        for folder in self.import_path:
+            for name in names_in(folder):
+                if found := _TORCH_METADATA.fullmatch(name):
+                    return found[1]
+        return None
+
+    @cached_property
+    def import_path(self) -> list[Path]:
+        """What the interpreter has on `sys.path` beside the standard library."""
+        entries = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+        folders = [absolute(entry) for entry in entries if entry]
+        for folder in self._sites:
+            folders.append(folder)
+            for name in sorted(name for name in names_in(folder) if name.endswith(".pth")):
+                lines = (line.strip() for line in _text(folder / name).splitlines())
+                folders += [absolute(folder / n) for n in lines if n and os.path.isdir(folder / n)]
+        return list(dict.fromkeys(folders))
+
+    @cached_property
+    def editable_packages(self) -> dict[str, Path]:
+        """Where setuptools' import hooks for editable installs send each top-level name."""
+        hooks = (
+            folder / name
+            for folder in self._sites
+            for name in names_in(folder)
+            if name.startswith("__editable__") and name.endswith("_finder.py")
+        )
+        return {name: Path(place) for hook in hooks for name, place in _mapping(hook).items()}
+
+    @cached_property
+    def _sites(self) -> list[Path]:
+        if self.python == Path(sys.executable):
+            user = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
+            return [Path(folder) for folder in (*user, *site.getsitepackages())]
+        prefix = self.python.parent.parent
+        configuration = _text(prefix / "pyvenv.cfg")
+        if not configuration:
+            return _installation_sites(self.python)
+        sites = _sites_under(prefix, "python3*")
+        home = re.search(r"(?m)^home *= *(.+)", configuration)
+        if home and re.search(r"(?mi)^include-system-site-packages *= *true", configuration):
+            sites += _installation_sites(Path(home[1].strip(), self.python.name))
+        return sites
+
+
+def find_environment(settings: Settings) -> Environment:
+    """The one that was asked for; else the first likely one that has torch; else the first."""
+    if settings.python:
+        python = _python_in(settings.python) if os.path.isdir(settings.python) else settings.python
+        if python is None or not os.path.isfile(python):
+            raise TslintError(f"There is no Python interpreter at {settings.python}")
+        return Environment(python)
+    pythons = [
+        *filter(None, map(_python_in, _likely_prefixes(settings.root))),
+        Path(sys.executable),
+    ]
+    candidates = [Environment(python) for python in dict.fromkeys(pythons)]
+    return next((found for found in candidates if found.torch_version), candidates[0])
+
+
+def names_in(folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
+def _likely_prefixes(root: Path) -> Iterator[Path]:
+    if active := os.environ.get("VIRTUAL_ENV"):
+        yield absolute(active)
+    # pre-commit points VIRTUAL_ENV at the hook's own environment; the user's stays on PATH.
+    on_path = [absolute(entry).parent for entry in os.get_exec_path() if "PRE_COMMIT" in os.environ]
+    yield from filter(is_environment, on_path)
+    conda = [absolute(prefix)] if (prefix := os.environ.get("CONDA_PREFIX")) else []
+    # Conda's base environment is active in every shell, so it says little about this project.
+    if os.environ.get("CONDA_DEFAULT_ENV") != "base":
+        yield from conda
+    yield from filter(is_environment, (root / name for name in (".venv", "venv", "env", ".env")))
+    yield from conda
+    yield from on_path
+
+
+def _python_in(prefix: Path) -> Path | None:
+    places = ("bin/python", "bin/python3", "Scripts/python.exe", "python.exe")
+    return next((prefix / place for place in places if os.path.isfile(prefix / place)), None)
+
+
+def _installation_sites(python: Path) -> list[Path]:
+    real = Path(os.path.realpath(python))
+    versioned = re.match(r"python3\.\d+", real.name)
+    library = versioned[0] if versioned else "python3*"
+    prefix = real.parent if real.suffix == ".exe" else real.parent.parent
+    user = _sites_under(Path(site.getuserbase()), library) if versioned else []
+    return user + _sites_under(prefix, library)
+
+
+def _sites_under(prefix: Path, library: str) -> list[Path]:
+    layouts = (
+        f"lib/{library}/site-packages",
+        f"lib64/{library}/site-packages",
+        f"local/lib/{library}/dist-packages",
+        "lib/python3/dist-packages",
+        "Lib/site-packages",
+    )
+    return [folder for layout in layouts for folder in sorted(prefix.glob(layout))]
+
+
+def _mapping(hook: Path) -> dict[str, str]:
+    found = re.search(r"(?m)^MAPPING\b.*?= *(\{.*\})$", _text(hook))
+    try:
+        return dict(ast.literal_eval(found[1])) if found else {}
+    except (SyntaxError, ValueError):
+        return {}
+
+
+def _text(file: Path) -> str:
+    try:
+        return file.read_text("utf-8-sig", "surrogateescape")
+    except OSError:
+        return ""

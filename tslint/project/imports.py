@@ -1,0 +1,114 @@
+"""Which file an import names."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from tslint.project.environment import Environment, names_in
+from tslint.project.layout import enclosing_folders
+
+
+class Resolver:
+    """Follows Python's import system over a likely `sys.path`, listing each folder once.
+
+    How a file will be run is not written anywhere, so the path holds every folder that a script
+    could be started from: the file's own and those above it, up to the root.
+    """
+
+    def __init__(self, root: Path, environment: Environment, unsaved: Iterable[Path]) -> None:
+        self._root = root
+        self._environment = environment
+        self._unsaved = list(unsaved)
+        self._names: dict[Path, frozenset[str]] = {}
+        self._paths: dict[Path, list[Path]] = {}
+        self._found: dict[tuple[str, Path], list[Path]] = {}
+
+    def find(self, dotted: str, level: int, importer: Path) -> Path | None:
+        parts = dotted.split(".") if dotted else []
+        if level:
+            if level > len(importer.parents):
+                return None
+            return self._descend(importer.parents[level - 1], parts)
+        if not parts or parts[0] in sys.stdlib_module_names:
+            return None
+        key = dotted, importer.parent
+        if key not in self._found:
+            self._found[key] = list(self._candidates(parts, importer.parent))
+        # `import timm` in a `timm.py` of the project's own means the other one.
+        others = (p for p in self._found[key] if p != importer or p.name == "__init__.py")
+        return next(others, None)
+
+    def search_path(self, folder: Path) -> list[Path]:
+        """The entries of `sys.path` for code in `folder`, the likeliest first."""
+        if folder not in self._paths:
+            above = self._folders_above(folder)
+            packages = [entry for entry in above if self._is_package(entry)]
+            plain = [entry for entry in above if entry not in packages]
+            sources = [entry / "src" for entry in above if "src" in self._names_in(entry)]
+            # A package's folder is on the path only for a script that is started inside it.
+            entries = [*plain, *sources, *self._environment.import_path, *packages]
+            self._paths[folder] = list(dict.fromkeys(entries))
+        return self._paths[folder]
+
+    def import_root(self, folder: Path) -> Path:
+        """The folder above the outermost package that holds `folder`; `folder` if there is none."""
+        root = folder
+        for entry in self._folders_above(folder):
+            if not entry.name.isidentifier():
+                break
+            # A stray `__init__.py` at the top of a repository does not make it a package.
+            stray = entry == self._root and ".git" in self._names_in(entry) and entry != folder
+            if self._is_package(entry) and not stray:
+                root = entry.parent
+        return root
+
+    def _folders_above(self, folder: Path) -> list[Path]:
+        """From `folder` up to the root, and on to the first that is not a package."""
+        folders = [folder]
+        inside = self._root in enclosing_folders(folder)
+        while (last := folders[-1]) != last.parent and (
+            (inside and self._root in last.parents) or self._is_package(last)
+        ):
+            folders.append(last.parent)
+        return folders
+
+    def _candidates(self, parts: list[str], folder: Path) -> Iterator[Path]:
+        own = [entry.parent for entry in self._folders_above(folder) if entry.name == parts[0]]
+        entries = [*own, *self.search_path(folder)]
+        # A module or a regular package wins over a namespace package anywhere on the path.
+        namespaces = []
+        for entry in entries:
+            if found := self._descend(entry, parts):
+                if found.suffix == ".py":
+                    yield found
+                else:
+                    namespaces.append(found)
+        editable = self._environment.editable_packages.get(parts[0])
+        if editable and (found := self._descend(editable.parent, [editable.name, *parts[1:]])):
+            yield found
+        yield from namespaces
+
+    def _descend(self, folder: Path, parts: Sequence[str]) -> Path | None:
+        for index, part in enumerate(parts, 1):
+            names = self._names_in(folder)
+            if f"{part}.py" in names and not (part in names and self._is_package(folder / part)):
+                return folder / f"{part}.py" if index == len(parts) else None
+            if part not in names or not self._names_in(folder / part):
+                return None
+            folder /= part
+        return folder / "__init__.py" if self._is_package(folder) else folder
+
+    def _is_package(self, folder: Path) -> bool:
+        return "__init__.py" in self._names_in(folder)
+
+    def _names_in(self, folder: Path) -> frozenset[str]:
+        if folder not in self._names:
+            prefix = os.path.join(folder, "")
+            unsaved = (
+                p.parts[len(folder.parts)] for p in self._unsaved if str(p).startswith(prefix)
+            )
+            self._names[folder] = frozenset((*names_in(folder), *unsaved))
+        return self._names[folder]

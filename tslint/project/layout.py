@@ -1,0 +1,40 @@
+"""Where a project begins, and which folders hold other people's code."""
+
+import os
+from itertools import takewhile
+from pathlib import Path
+
+INSTALL_FOLDERS = frozenset({"site-packages", "dist-packages"})
+_ROOT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git", ".hg")
+
+
+def enclosing_folders(folder: Path) -> list[Path]:
+    """`folder` and those above it, nearest first. An installed package is a project of its own."""
+    return [folder, *takewhile(lambda above: above.name not in INSTALL_FOLDERS, folder.parents)]
+
+
+def project_root(start: Path) -> Path:
+    """The root of a project that has no `[tool.tslint]` table to mark it."""
+    folders = list(takewhile(lambda folder: not is_shared(folder), enclosing_folders(start)))
+    for folder in folders:
+        if any(os.path.exists(folder / marker) for marker in _ROOT_MARKERS):
+            return folder
+    outermost = [start, *takewhile(is_package, folders)][-1]
+    working = Path.cwd()
+    return working if working in folders and working in outermost.parents else outermost
+
+
+def is_shared(folder: Path) -> bool:
+    """Whether unrelated projects lie side by side here, as they do in a home folder."""
+    return len(folder.parts) <= 1 or str(folder) in (
+        os.path.expanduser("~"),
+        os.environ.get("TMPDIR", "/tmp"),
+    )
+
+
+def is_package(folder: Path) -> bool:
+    return folder.name.isidentifier() and os.path.isfile(folder / "__init__.py")
+
+
+def is_environment(folder: Path) -> bool:
+    return os.path.isfile(folder / "pyvenv.cfg") or os.path.isdir(folder / "conda-meta")

@@ -1,0 +1,172 @@
+"""A Jupyter notebook as one Python text, and the way back.
+
+The text is the code cells with a separator line between them, and with IPython's own syntax
+masked. Separators and masks are comments that carry all that is needed to undo them, so the text
+can be edited like any other and still be taken apart again.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from tslint.project.errors import SourceError
+from tslint.project.parsing import parse_quietly
+from tslint.project.source import Source, split_lines
+from tslint.spans import Position
+
+_SEPARATOR = "# \N{SYMBOL FOR RECORD SEPARATOR} next cell"
+_MASK = "# \N{SYMBOL FOR ESCAPE} "
+_STATEMENT_MASK = f"pass  {_MASK}"
+_MAGIC = re.compile(
+    r"\s*(?:[%!?]|[\w.,\s]+=\s*[%!]|[\w.]+\?{1,2}\s*$|(?:pip|conda|cd|ls|cat|mkdir|rm|cp|mv)\s)"
+)
+# Cell magics whose body is run as Python in the notebook's own namespace.
+_PYTHON_CELL_MAGICS = ("time", "timeit", "capture", "prun", "debug")
+_JSON_GAP = re.compile(r"[\s,:]*")
+
+
+class Cell(NamedTuple):
+    # Among all the notebook's cells, from 1.
+    number: int
+    code: str
+    # Where its "source" value lies in the notebook's JSON.
+    start: int
+    end: int
+
+
+class Notebook(Source):
+    def __init__(
+        self, path: Path, text: str, encoding: str, document: str, cells: tuple[Cell, ...]
+    ) -> None:
+        super().__init__(path, text, encoding)
+        self._document = document
+        self._cells = cells
+
+    def with_text(self, text: str) -> Notebook:
+        return Notebook(self.path, text, self.encoding, self._document, self._cells)
+
+    def encode(self, text: str) -> bytes:
+        """The notebook with only the "source" values of changed cells written anew."""
+        document = self._document
+        codes = re.split(rf"(?m)^{_SEPARATOR}\r?\n", text) if self._cells else []
+        for cell, masked in reversed(list(zip(self._cells, codes, strict=True))):
+            code = masked.removesuffix("\n").replace(_STATEMENT_MASK, "").replace(_MASK, "")
+            if code != cell.code:
+                value = _as_json(code, like=document[cell.start : cell.end])
+                document = document[: cell.start] + value + document[cell.end :]
+        return document.encode(self.encoding)
+
+    def in_cell(self, position: Position) -> tuple[int | None, Position]:
+        if not self._cells:
+            return None, position
+        index = min(bisect_right(self._first_rows, position.row), len(self._cells)) - 1
+        row = position.row - self._first_rows[index] + 1
+        return self._cells[index].number, Position(row, position.column)
+
+    @cached_property
+    def _first_rows(self) -> list[int]:
+        rows = enumerate(self.lines, 1)
+        return [1, *(row + 1 for row, line in rows if line.rstrip() == _SEPARATOR)]
+
+
+def decode_notebook(path: Path, contents: bytes) -> Notebook:
+    encoding = json.detect_encoding(contents)
+    try:
+        document = contents.decode(encoding)
+        cells = tuple(_python_cells(document))
+    except (ValueError, RecursionError) as error:
+        message = f"This is not a Jupyter notebook: {error}"
+        raise SourceError.at_row(message, path, "unreadable-file") from error
+    text = f"{_SEPARATOR}\n".join(_masked(cell.code) + "\n" for cell in cells)
+    return Notebook(path, text, encoding, document, cells)
+
+
+def _python_cells(document: str) -> Iterator[Cell]:
+    match json.loads(document):
+        case {"metadata": {"kernelspec": {"language": str(language)}}} if (
+            not language.lower().startswith("python")
+        ):
+            return
+        case {"cells": list(cells)}:
+            places = _members(document, dict(_members(document, 0))["cells"][0])
+        case _:
+            raise ValueError("it has no list of cells")
+    for number, (cell, (_, (start, _))) in enumerate(zip(cells, places, strict=True), 1):
+        match cell:
+            case {"cell_type": "code", "source": str() | list() as source}:
+                if not all(isinstance(line, str) for line in source):
+                    raise ValueError(f"cell {number} holds something other than text")
+                yield Cell(number, "".join(source), *dict(_members(document, start))["source"])
+
+
+def _members(document: str, start: int) -> Iterator[tuple[object, tuple[int, int]]]:
+    """The key (None in an array) and place of each value in the JSON container at `start`."""
+    decoder = json.JSONDecoder()
+
+    def after_gap(index: int) -> int:
+        gap = _JSON_GAP.match(document, index)
+        return gap.end() if gap else index
+
+    start = after_gap(start)
+    index = after_gap(start + 1)
+    while document[index] not in "]}":
+        key = None
+        if document[start] == "{":
+            key, end = decoder.raw_decode(document, index)
+            index = after_gap(end)
+        _, end = decoder.raw_decode(document, index)
+        yield key, (index, end)
+        index = after_gap(end)
+
+
+def _as_json(code: str, like: str) -> str:
+    """`code` in the layout of the value that it replaces, unchanged lines spelled as before."""
+    if not like.startswith("["):
+        return json.dumps(code, ensure_ascii=like.isascii())
+    places = [place for _, place in _members(like, 0)] or [(1, len(like) - 1)]
+    spelled = {json.loads(like[a:b]): like[a:b] for a, b in places if like[a:b].strip()}
+    opening, closing = like[: places[0][0]], like[places[-1][1] :]
+    comma = like[places[0][1] : places[1][0]] if len(places) > 1 else f",{opening[1:]}"
+    lines = (
+        spelled.get(line) or json.dumps(line, ensure_ascii=like.isascii())
+        for line in split_lines(code)
+    )
+    return opening + comma.join(lines) + closing
+
+
+def _masked(code: str) -> str:
+    """The cell as Python, line for line."""
+    lines = split_lines(code)
+    magic = re.match(r"\s*%%(\w+)", code)
+    if magic and magic[1] not in _PYTHON_CELL_MAGICS:
+        return "".join(_MASK + line for line in lines)
+    # A line that starts with `%` may be the rest of an expression or a string, so only lines at
+    # which the parser stops are masked. Its tokenizer can stop at a later one first.
+    while any(map(_MAGIC.match, lines)) and (row := _rejected_row("".join(lines))):
+        earlier = range(min(row, len(lines)) - 1, -1, -1)
+        index = next((i for i in earlier if _MAGIC.match(lines[i])), None)
+        if index is None:
+            break
+        statement = lines[index].lstrip()
+        lines[index] = lines[index].removesuffix(statement) + _STATEMENT_MASK + statement
+        while lines[index].rstrip().endswith("\\") and index + 1 < len(lines):
+            index += 1
+            lines[index] = _MASK + lines[index]
+    return "".join(lines)
+
+
+def _rejected_row(code: str) -> int | None:
+    try:
+        parse_quietly(code)
+    except SyntaxError as error:
+        return error.lineno
+    except (ValueError, RecursionError, MemoryError):
+        # No mask would help, and parsing the whole text reports it.
+        pass
+    return None

@@ -1,0 +1,181 @@
+"""One view of the user's files."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+
+from tslint.project.discovery import SUFFIXES, Listing, Patterns, list_files, setting_patterns
+from tslint.project.environment import Environment, find_environment
+from tslint.project.errors import SourceError
+from tslint.project.imports import Resolver
+from tslint.project.layout import INSTALL_FOLDERS, is_shared
+from tslint.project.settings import Settings
+from tslint.project.source import Source, decode, read_bytes
+
+# What stands in for files on disk: a `Source.text`, or the bytes of a whole file.
+Overlay = Mapping[Path, str | bytes]
+# An import as (dotted name, number of leading dots).
+Import = tuple[str, int]
+
+_RELATIVE_IMPORT = re.compile(r"(?m)^[ \t]*from +(\.+)")
+
+
+class Project:
+    """A snapshot: each file and folder is read once, when it is first needed."""
+
+    def __init__(self, settings: Settings, overlay: Overlay | None = None) -> None:
+        self.settings = settings
+        self.overlay: Overlay = dict(overlay or {})
+        # Every import that was resolved, by importer: results depend on these as on file contents.
+        self.imports: dict[Path, dict[Import, Path | None]] = {}
+        self._contents: dict[Path, bytes] = {}
+        self._sources: dict[Path, Source] = {}
+        self._saved: dict[Path, Source] = {}
+        self._listings: dict[tuple[Path, bool], Listing] = {}
+
+    def with_overlay(self, overlay: Overlay) -> Project:
+        """The same snapshot with `overlay` laid over the present one."""
+        project = Project(self.settings, {**self.overlay, **overlay})
+        project._contents = self._contents
+        project._saved = self._saved
+        project._listings = self._listings
+        project._sources = dict(self._sources)
+        project.environment = self.environment
+        for path, replacement in overlay.items():
+            if self.overlay.get(path) != replacement:
+                project._sources.pop(path, None)
+        return project
+
+    def refreshed(self, overlay: Overlay) -> Project:
+        """A new snapshot under `overlay` alone, which keeps the trees of unchanged files."""
+        project = Project(self.settings, overlay)
+        for path, source in self._sources.items():
+            try:
+                if project.contents(path) == self.contents(path):
+                    project._sources[path] = source
+            except SourceError:
+                continue
+        return project
+
+    def source(self, path: Path) -> Source:
+        """Raises SourceError if the file cannot be read or decoded."""
+        if path not in self._sources:
+            self._sources[path] = self._load(path)
+        return self._sources[path]
+
+    def contents(self, path: Path) -> str | bytes:
+        """What the source is made from, which is cheaper to get. Raises SourceError."""
+        return self.overlay[path] if path in self.overlay else self.saved_bytes(path)
+
+    def saved_bytes(self, path: Path) -> bytes:
+        """The file on disk as this snapshot first saw it. Raises SourceError."""
+        if path not in self._contents:
+            self._contents[path] = read_bytes(path)
+        return self._contents[path]
+
+    def files(self) -> list[Path]:
+        """The project's Python files and notebooks, without the ignored and the excluded."""
+        root = self.settings.root
+        return self.listing(root, recursive=not is_shared(root)).files
+
+    def listing(self, folder: Path, *, recursive: bool = True) -> Listing:
+        key = folder, recursive
+        if key not in self._listings:
+            self._listings[key] = list_files(folder, self._excluded, recursive=recursive)
+        saved = self._listings[key]
+        unsaved = [
+            path
+            for path in self.overlay
+            if path.suffix in SUFFIXES and folder in path.parents
+            if self.owns(path) and not self.excludes(path)
+        ]
+        return saved._replace(files=sorted({*saved.files, *unsaved}, key=str)) if unsaved else saved
+
+    def owns(self, path: Path) -> bool:
+        """False for installed packages and all else outside the root: read, but never edited."""
+        parts, root = path.parts, self.settings.root.parts
+        return parts[: len(root)] == root and INSTALL_FOLDERS.isdisjoint(parts[len(root) :])
+
+    def excludes(self, path: Path) -> bool:
+        return bool(self._excluded and self._excluded.verdict(path))
+
+    def find_module(self, dotted: str, level: int, importer: Path) -> Path | None:
+        """A `.py` file, an `__init__.py`, or the folder of a namespace package.
+
+        None for the standard library, for extension modules, and for what is not installed.
+        """
+        known = self.imports.setdefault(importer, {})
+        if (dotted, level) not in known:
+            known[dotted, level] = self._resolver.find(dotted, level, importer)
+        return known[dotted, level]
+
+    def search_path(self, path: Path) -> list[Path]:
+        """The folders in which the absolute imports of a file are sought, in order."""
+        return self._resolver.search_path(path.parent)
+
+    def module_name(self, path: Path) -> tuple[Path, str]:
+        """The `sys.path` entry and the dotted name under which a file is imported."""
+        entry = self._resolver.import_root(path.parent)
+        try:
+            dots = max(map(len, _RELATIVE_IMPORT.findall(self.source(path).text)), default=0)
+        except SourceError:
+            dots = 0
+        # Relative imports show the packages that have no `__init__.py`.
+        if len(path.parents) > dots and path.parents[dots] in entry.parents:
+            entry = path.parents[dots]
+        parts = path.relative_to(entry).with_suffix("").parts
+        return entry, ".".join(parts[:-1] if parts[-1] == "__init__" and parts[:-1] else parts)
+
+    @cached_property
+    def environment(self) -> Environment:
+        return find_environment(self.settings)
+
+    @property
+    def python(self) -> Path:
+        return self.environment.python
+
+    @property
+    def torch_version(self) -> str | None:
+        return self.environment.torch_version
+
+    @property
+    def target_torch(self) -> str | None:
+        """The release to judge for, as "X.Y": the setting, else the environment's, else None."""
+        version = self.settings.target_torch or self.torch_version
+        return version and ".".join(version.split(".")[:2])
+
+    @cached_property
+    def _resolver(self) -> Resolver:
+        return Resolver(self.settings.root, self.environment, self.overlay)
+
+    @cached_property
+    def _excluded(self) -> Patterns | None:
+        settings = self.settings
+        return setting_patterns(settings.root, settings.exclude) if settings.exclude else None
+
+    def _load(self, path: Path) -> Source:
+        replacement = self.overlay.get(path)
+        if isinstance(replacement, bytes):
+            return _decode(path, replacement)
+        try:
+            if path not in self._saved:
+                self._saved[path] = _decode(path, self.saved_bytes(path))
+        except SourceError:
+            if replacement is None:
+                raise
+            return Source(path, replacement.removeprefix("\ufeff"))
+        saved = self._saved[path]
+        if replacement is None or replacement == saved.text:
+            return saved
+        return saved.with_text(replacement.removeprefix("\ufeff"))
+
+
+def _decode(path: Path, contents: bytes) -> Source:
+    if path.suffix != ".ipynb":
+        return decode(path, contents)
+    from tslint.project.notebooks import decode_notebook
+
+    return decode_notebook(path, contents)
