@@ -1,0 +1,129 @@
+"""Finding one's way around a parsed file: what lies at a span, and what encloses a node."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from typing import TypeVar, cast
+
+from tslint.project.source import Located, Source
+from tslint.spans import Span
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = Function | ast.ClassDef
+_Node = TypeVar("_Node", bound=ast.AST)
+
+
+class Outline:
+    """An index of one file's tree. Each top-level statement is indexed when first asked about."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self._parents: dict[ast.AST, ast.AST] = {}
+        self._by_row: dict[int, list[ast.AST]] = defaultdict(list)
+
+    @cached_property
+    def _top_level(self) -> dict[int, list[ast.stmt]]:
+        rows = defaultdict(list)
+        for statement in self.source.tree.body:
+            for row in range(first_row(statement), (statement.end_lineno or 0) + 1):
+                rows[row].append(statement)
+        return rows
+
+    def _index(self, row: int) -> None:
+        for statement in self._top_level.get(row, ()):
+            if statement in self._parents:
+                continue
+            self._parents[statement] = self.source.tree
+            for node in ast.walk(statement):
+                self._parents.update(dict.fromkeys(ast.iter_child_nodes(node), node))
+                if hasattr(node, "lineno"):
+                    self._by_row[node.lineno].append(node)
+
+    def starting_on(self, row: int) -> list[ast.AST]:
+        """The nodes that start on a row, outermost first."""
+        self._index(row)
+        return self._by_row.get(row, [])
+
+    def find(self, span: Span, kind: type[_Node]) -> _Node | None:
+        """The outermost node of a kind with exactly this span."""
+        for node in self.starting_on(span.start.row):
+            if isinstance(node, kind) and self.source.span(cast(Located, node)) == span:
+                return node
+        return None
+
+    def parent(self, node: ast.AST) -> ast.AST | None:
+        self._index(getattr(node, "lineno", 0))
+        return self._parents.get(node)
+
+    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        """What encloses a node, from its parent up to the module."""
+        while (parent := self.parent(node)) is not None:
+            yield parent
+            node = parent
+
+    def enclosing(self, node: ast.AST, kind: type[_Node]) -> _Node | None:
+        """The nearest ancestor of a kind."""
+        return next((each for each in self.ancestors(node) if isinstance(each, kind)), None)
+
+    def statement(self, node: ast.AST) -> ast.stmt:
+        """The innermost statement that is or holds a node."""
+        return next(each for each in (node, *self.ancestors(node)) if isinstance(each, ast.stmt))
+
+    def block(self, statement: ast.stmt) -> list[ast.stmt]:
+        """A statement and its siblings."""
+        parent = self.parent(statement)
+        blocks = (getattr(parent, field, []) for field in ("body", "orelse", "finalbody"))
+        return next(block for block in blocks if statement in block)
+
+    def is_elif(self, statement: ast.stmt) -> bool:
+        start = self.source.offset(self.source.span(statement).start)
+        return isinstance(statement, ast.If) and self.source.text.startswith("elif", start)
+
+
+@lru_cache(maxsize=32)
+def outline(source: Source) -> Outline:
+    return Outline(source)
+
+
+def first_row(statement: ast.stmt) -> int:
+    """Where a statement starts, counting its decorators."""
+    decorators = statement.decorator_list if isinstance(statement, Definition) else []
+    return min(node.lineno for node in (statement, *decorators))
+
+
+def parameters(function: Function | ast.Lambda) -> list[ast.arg]:
+    """Every parameter, in the order written."""
+    spec = function.args
+    every = (*spec.posonlyargs, *spec.args, spec.vararg, *spec.kwonlyargs, spec.kwarg)
+    return [parameter for parameter in every if parameter]
+
+
+def defaults(function: Function | ast.Lambda) -> dict[str, ast.expr]:
+    """The default of each parameter that has one."""
+    spec = function.args
+    positional = zip(reversed(spec.posonlyargs + spec.args), reversed(spec.defaults), strict=False)
+    keyword_only = zip(spec.kwonlyargs, spec.kw_defaults, strict=True)
+    return {parameter.arg: value for parameter, value in (*positional, *keyword_only) if value}
+
+
+def bindings(scope: ast.AST) -> Iterator[tuple[str, ast.AST]]:
+    """Each name that a module, class or function binds in its own scope, with the binding node."""
+    if isinstance(scope, Function | ast.Lambda):
+        yield from ((parameter.arg, parameter) for parameter in parameters(scope))
+    pending = list(ast.iter_child_nodes(scope))
+    while pending:
+        node = pending.pop()
+        match node:
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                yield node.name, node
+                continue
+            case ast.Lambda():
+                continue
+            case ast.Name(ctx=ast.Store() | ast.Del()):
+                yield node.id, node
+            case ast.alias():
+                yield node.asname or node.name.partition(".")[0], node
+            case ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)):
+                yield name, node
+        pending += ast.iter_child_nodes(node)
