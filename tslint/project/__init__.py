@@ -4,6 +4,7 @@ from tslint.project.errors import SourceError, TslintError
 from tslint.project.project import Overlay, Project
 from tslint.project.settings import LIKE_STYLES, OUTPUT_FORMATS, Settings, load_settings
 from tslint.project.source import Source, split_lines
+from tslint.project.stack import with_deep_stack
 from tslint.project.targets import Target, absolute, common_folder
 
 __all__ = [
@@ -20,4 +21,5 @@ __all__ = [
     "common_folder",
     "load_settings",
     "split_lines",
+    "with_deep_stack",
 ]

@@ -14,6 +14,7 @@ from tslint.project.imports import Resolver
 from tslint.project.layout import INSTALL_FOLDERS, is_shared
 from tslint.project.settings import Settings
 from tslint.project.source import Source, decode, read_bytes
+from tslint.project.words import WordIndex
 
 # What stands in for files on disk: a `Source.text`, or the bytes of a whole file.
 Overlay = Mapping[Path, str | bytes]
@@ -31,6 +32,9 @@ class Project:
         self.overlay: Overlay = dict(overlay or {})
         # Every import that was resolved, by importer: results depend on these as on file contents.
         self.imports: dict[Path, dict[Import, Path | None]] = {}
+        # Likewise every word that was sought in all files, by the file for whose sake it was.
+        self.searches: dict[Path, set[str]] = {}
+        self._words = WordIndex()
         self._contents: dict[Path, bytes] = {}
         self._sources: dict[Path, Source] = {}
         self._saved: dict[Path, Source] = {}
@@ -40,6 +44,7 @@ class Project:
         """The same snapshot with `overlay` laid over the present one."""
         project = Project(self.settings, {**self.overlay, **overlay})
         project._contents = self._contents
+        project._words = self._words
         project._saved = self._saved
         project._listings = self._listings
         project._sources = dict(self._sources)
@@ -52,6 +57,7 @@ class Project:
     def refreshed(self, overlay: Overlay) -> Project:
         """A new snapshot under `overlay` alone, which keeps the trees of unchanged files."""
         project = Project(self.settings, overlay)
+        project._words = self._words
         for path, source in self._sources.items():
             try:
                 if project.contents(path) == self.contents(path):
@@ -60,11 +66,29 @@ class Project:
                 continue
         return project
 
+    def without_trees(self) -> Project:
+        """The same snapshot with nothing parsed yet. Trees are 30 times the size of their text."""
+        project = self.with_overlay({})
+        project._sources, project._saved = {}, {}
+        return project
+
+    @property
+    def parsed_size(self) -> int:
+        """The characters in all files whose trees are held."""
+        return sum(len(source.text) for source in self._sources.values() if source.is_parsed)
+
     def source(self, path: Path) -> Source:
         """Raises SourceError if the file cannot be read or decoded."""
         if path not in self._sources:
             self._sources[path] = self._load(path)
         return self._sources[path]
+
+    def text(self, path: Path) -> str:
+        """The source's text, or nothing for a file that cannot be read."""
+        try:
+            return self.source(path).text
+        except SourceError:
+            return ""
 
     def contents(self, path: Path) -> str | bytes:
         """What the source is made from, which is cheaper to get. Raises SourceError."""
@@ -80,6 +104,17 @@ class Project:
         """The project's Python files and notebooks, without the ignored and the excluded."""
         root = self.settings.root
         return self.listing(root, recursive=not is_shared(root)).files
+
+    def files_mentioning(self, word: str, on_behalf_of: Path | None = None) -> list[Path]:
+        """Those of `files()` that hold an identifier, be it in code, a string or a comment.
+
+        A result that rests on the answer must name one of its dependencies as `on_behalf_of`,
+        so that it is not reused once the answer, or one of these files, has changed.
+        """
+        if on_behalf_of:
+            self.searches.setdefault(on_behalf_of, set()).add(word)
+        self._words.update(self._texts)
+        return self._words.holding(word)
 
     def listing(self, folder: Path, *, recursive: bool = True) -> Listing:
         key = folder, recursive
@@ -119,10 +154,7 @@ class Project:
     def module_name(self, path: Path) -> tuple[Path, str]:
         """The `sys.path` entry and the dotted name under which a file is imported."""
         entry = self._resolver.import_root(path.parent)
-        try:
-            dots = max(map(len, _RELATIVE_IMPORT.findall(self.source(path).text)), default=0)
-        except SourceError:
-            dots = 0
+        dots = max(map(len, _RELATIVE_IMPORT.findall(self.text(path))), default=0)
         # Relative imports show the packages that have no `__init__.py`.
         if len(path.parents) > dots and path.parents[dots] in entry.parents:
             entry = path.parents[dots]
@@ -146,6 +178,10 @@ class Project:
         """The release to judge for, as "X.Y": the setting, else the environment's, else None."""
         version = self.settings.target_torch or self.torch_version
         return version and ".".join(version.split(".")[:2])
+
+    @cached_property
+    def _texts(self) -> dict[str, str]:
+        return {str(path): self.text(path) for path in self.files()}
 
     @cached_property
     def _resolver(self) -> Resolver:

@@ -73,6 +73,10 @@ class Source:
             raise self._parsed.with_traceback(None)
         return self._parsed
 
+    @property
+    def is_parsed(self) -> bool:
+        return "_parsed" in vars(self)
+
     def span(self, node: Located) -> Span:
         start = self._position(node.lineno, node.col_offset)
         if node.end_lineno is None or node.end_col_offset is None:

@@ -1,0 +1,101 @@
+"""The result of each job: from memory or the cache while it holds, else by doing the job."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Sequence
+from functools import cached_property
+
+from tslint.analysis.cache import Cache
+from tslint.analysis.catalogue import RuleInfo, catalogue
+from tslint.analysis.inputs import Snapshot
+from tslint.analysis.jobs import Job, Result, Runner
+from tslint.diagnostics import Examination
+from tslint.project import Project
+
+# Below this many characters for each worker, starting it costs more than it saves.
+_WORKER_SHARE = 150_000
+_MAX_WORKERS = 8
+
+
+class Results:
+    """For one snapshot of a project. `memory` carries results over from earlier snapshots."""
+
+    def __init__(self, project: Project, memory: dict[str, Result]) -> None:
+        self.project = project
+        self.runner = Runner(project)
+        self._memory = memory
+        self._snapshot = Snapshot(project)
+        self._cache = None if project.settings.no_cache else Cache(project.settings.root)
+        self._current: dict[Job, Examination] = {}
+
+    def examinations(self, jobs: Sequence[Job]) -> list[Examination]:
+        for job in jobs:
+            if job not in self._current and (result := self._recalled(job)):
+                self._keep(job, result)
+        pending = [job for job in jobs if job not in self._current]
+        for job, result in zip(pending, self._do_all(pending), strict=True):
+            self._keep(job, result)
+        return [self._current[job] for job in jobs]
+
+    def rules(self) -> Sequence[RuleInfo]:
+        return self._rules
+
+    @cached_property
+    def _rules(self) -> Sequence[RuleInfo]:
+        rules: Sequence[RuleInfo] | None = self._cache.get("rules") if self._cache else None
+        if not rules and self._cache:
+            self._cache.put("rules", catalogue())
+        return rules or catalogue()
+
+    def _recalled(self, job: Job) -> Result | None:
+        key = self._key(job)
+        if (result := self._memory.get(key)) and self._holds(result):
+            return result
+        stored = self._cache and self._cache.get(key)
+        return result if stored and self._holds(result := Result(*stored)) else None
+
+    def _holds(self, result: Result) -> bool:
+        return self._snapshot.state(result.inputs) == result.state
+
+    def _keep(self, job: Job, result: Result) -> None:
+        self._current[job] = result.examination
+        if not result.examination.crashes:
+            self._memory[self._key(job)] = result
+
+    def _do_all(self, jobs: Sequence[Job]) -> list[Result]:
+        size = sum(len(self.project.text(job.path)) for job in jobs)
+        workers = min(size // _WORKER_SHARE, len(jobs), _spare_cores(), _MAX_WORKERS)
+        if workers < 2:
+            return [self._do(job) for job in jobs]
+        from tslint.analysis.pool import in_parallel
+
+        if any(job.has_roots for job in jobs):
+            _ = self.runner.examiner
+        return in_parallel(self._do, jobs, workers)
+
+    def _do(self, job: Job) -> Result:
+        result = self.runner.run(job)
+        # Unsaved text is not worth the place of the result for what is on disk.
+        saved = self.project.overlay.keys().isdisjoint(path for path, _ in result.inputs)
+        if self._cache and saved and not result.examination.crashes:
+            self._cache.put(self._key(job), tuple(result))
+        return result
+
+    def _key(self, job: Job) -> str:
+        return f"{job!r} {self._circumstances}"
+
+    @cached_property
+    def _circumstances(self) -> str:
+        """The settings that an examination can see. The others only filter its outcome."""
+        s = self.project.settings
+        seen = s.root, s.select, s.exclude, s.like_style, s.target_torch, s.roots, s.examples
+        return repr((*seen, self.project.target_torch))
+
+
+def _spare_cores() -> int:
+    # A fork copies one thread, and with it whatever locks the others hold at that moment.
+    if not hasattr(os, "fork") or threading.active_count() > 1:
+        return 1
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
