@@ -156,12 +156,6 @@ def _is_star_imported(module: str, layout: Layout) -> bool:
     )
 
 
-def _target(alias: ast.alias, statement: ast.AST | None) -> str:
-    if isinstance(statement, ast.ImportFrom):
-        return f"{'.' * statement.level}{statement.module}.{alias.name}"
-    return alias.name if alias.asname else alias.name.partition(".")[0]
-
-
 def _aliases(place: ast.AST, layout: Layout) -> Iterator[tuple[str, str]]:
     """The names that imports have certainly bound by the time a node is reached."""
     row = first_row(layout.outline.statement(place))
@@ -169,8 +163,8 @@ def _aliases(place: ast.AST, layout: Layout) -> Iterator[tuple[str, str]]:
         if statement.lineno < row and isinstance(statement, _Statement):
             for alias in statement.names:
                 name = alias.asname or alias.name.partition(".")[0]
-                target = _target(alias, statement)
-                if _module_names(layout)[name] == {target}:
+                target = layout.outline.imported(alias)
+                if target and _module_names(layout)[name] == {target}:
                     yield name, target
 
 
@@ -179,8 +173,7 @@ def _module_names(layout: Layout) -> dict[str, set[str]]:
     """What each global can be: the dotted names imported as it, and "" for anything else."""
     names = defaultdict(set)
     for name, node in bindings(layout.source.tree):
-        target = _target(node, layout.outline.parent(node)) if isinstance(node, ast.alias) else ""
-        names[name].add(target)
+        names[name].add(layout.outline.imported(node) or "")
     return dict(names)
 
 

@@ -76,6 +76,14 @@ class Outline:
         blocks = (getattr(parent, field, []) for field in ("body", "orelse", "finalbody"))
         return next(block for block in blocks if statement in block)
 
+    def imported(self, binder: ast.AST) -> str | None:
+        """The dotted name that one of `bindings` stands for, if it is an import."""
+        if not isinstance(binder, ast.alias):
+            return None
+        if isinstance(statement := self.parent(binder), ast.ImportFrom):
+            return "." * statement.level + ".".join(filter(None, (statement.module, binder.name)))
+        return binder.name if binder.asname else binder.name.partition(".")[0]
+
     def is_elif(self, statement: ast.stmt) -> bool:
         start = self.source.offset(self.source.span(statement).start)
         return isinstance(statement, ast.If) and self.source.text.startswith("elif", start)

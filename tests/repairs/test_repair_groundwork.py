@@ -1,0 +1,103 @@
+import ast
+from textwrap import dedent
+
+import pytest
+
+from tslint.project import Project, Source, load_settings
+from tslint.repairs.callers import callers
+from tslint.repairs.effects import can_hoist
+from tslint.repairs.names import fresh_name
+from tslint.repairs.uses import attribute_uses
+
+FILES = {
+    "pkg/__init__.py": "from .layers import Block, scale",
+    "pkg/layers.py": """
+        def scale(x, by=1): ...
+        class Block:
+            def forward(self, x, *rest):
+                return self.step(scale(x))
+            def step(self, x): ...
+        class Other:
+            def forward(self, scale):
+                return self.step(scale(0))
+    """,
+    "train.py": """
+        import engine, pkg
+        from pkg import Block, scale as grow
+        class Net:
+            def __init__(self):
+                self.block = Block().eval()
+            def forward(self, x):
+                return self.block(x, 1) + grow(x, by=2) + pkg.scale(*x)
+        layers = [grow]
+    """,
+    "engine.py": "def run(model):\n    model.step(5)",
+    "unrelated.py": "from other import scale\nscale(9)\nmodel.step(9)",
+}
+
+
+@pytest.fixture
+def calls_of(tmp_path):
+    (tmp_path / "pkg").mkdir()
+    for name, text in FILES.items():
+        (tmp_path / name).write_text(dedent(text))
+    project = Project(load_settings(tmp_path))
+    source = project.source(tmp_path / "pkg/layers.py")
+
+    def find(name):
+        function = next(n for n in ast.walk(source.tree) if getattr(n, "name", "") == name)
+        found = callers(function, source, project)
+        return {ast.unparse(each.call): each for each in found.calls}, found.escapes
+
+    find.uses = lambda name: attribute_uses(name, source, project)
+    return find
+
+
+def test_function_is_followed_through_imports_and_aliases(calls_of):
+    calls, escapes = calls_of("scale")
+    assert set(calls) == {"scale(x)", "grow(x, by=2)", "pkg.scale(*x)"}
+    assert calls["grow(x, by=2)"].arguments["by"].value == 2
+    assert calls["pkg.scale(*x)"].arguments is None
+    assert escapes
+
+
+def test_forward_is_followed_through_its_instances(calls_of):
+    calls, escapes = calls_of("forward")
+    assert [ast.unparse(extra) for extra in calls["self.block(x, 1)"].extra] == ["1"]
+    assert not escapes
+
+
+def test_method_called_on_an_unknown_object_is_uncertain(calls_of):
+    calls, _ = calls_of("step")
+    certainty = {code: each.certain for code, each in calls.items()}
+    assert certainty == {"self.step(scale(x))": True, "model.step(5)": False}
+
+
+def test_attributes_are_sought_only_where_the_object_can_go(calls_of):
+    assert {use.source.path.name for use in calls_of.uses("step")} == {"layers.py", "engine.py"}
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("y = torch.cat([x, here()], 1)", True),
+        ("y = first() + here()", False),
+        ("y = x * 2 + here()", False),
+        ("y = here() + later()", True),
+        ("y = a if c else here()", False),
+        ("y = c and here()", False),
+        ("y = [a for a in here()]", True),
+        ("y = [here() for a in b]", False),
+        ("while here(): pass", False),
+    ],
+)
+def test_hoisting(tmp_path, code, expected):
+    source = Source(tmp_path / "a.py", code)
+    node = next(n for n in ast.walk(source.tree) if ast.unparse(n) == "here()")
+    assert can_hoist(node, source) is expected
+
+
+def test_fresh_names_avoid_locals_globals_and_builtins():
+    function = ast.parse("def f(a, x1): return a2").body[0]
+    names = [fresh_name(name, function) for name in ("a", "b", "x1", "sum")]
+    assert names == ["a3", "b", "x1_2", "sum_"]

@@ -1,0 +1,155 @@
+"""The calls of a function or method anywhere in the project, in eager code too."""
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tslint.project import Project, Source
+from tslint.project.outline import outline
+from tslint.repairs.names import dotted_name, local_scope, occurrences
+from tslint.repairs.uses import Use, attribute_uses, is_static, references, self_class, subclasses
+
+# What takes a function or a module without ever calling it on arguments of its own choice.
+_HARMLESS = {"torch.jit.script", "builtins.isinstance", "builtins.super", "builtins.issubclass"}
+_RETURNING_SELF = {"eval", "train", "to", "cuda", "cpu", "float", "half", "double"}
+
+
+class Caller(NamedTuple):
+    source: Source
+    call: ast.Call
+    # The argument for each parameter that gets one by name or position; None with `*` or `**`.
+    arguments: dict[str, ast.expr] | None
+    # What is left over for `*args` and `**kwargs`.
+    extra: list[ast.expr | ast.keyword]
+    # False where only the method's name suggests that it is this function which is called.
+    certain: bool
+
+
+class Callers(NamedTuple):
+    calls: list[Caller]
+    # Whether it, or a module whose `forward` it is, goes where its calls cannot be followed.
+    escapes: bool
+
+
+def callers(function: ast.FunctionDef, source: Source, project: Project) -> Callers:
+    """For `__init__` these are the constructions, and for `forward` the calls of instances too."""
+    owner = outline(source).parent(function)
+    uses: list[tuple[Use, bool, bool]]
+    if isinstance(owner, ast.ClassDef):
+        uses = list(_method_uses(function, owner, source, project))
+    elif isinstance(owner, ast.Module):
+        uses = [(use, False, True) for use in references(function, source, project)]
+    else:
+        names = occurrences(
+            function.name, outline(source).enclosing(function, ast.FunctionDef) or source.tree
+        )
+        uses = [(Use(source, name), False, True) for name in names]
+    calls, escapes = [], False
+    for use, is_bound, certain in uses:
+        if call := _call_of(use):
+            calls.append(Caller(use.source, call, *_bind(call, function, is_bound), certain))
+        else:
+            escapes |= not _is_harmless(use)
+    return Callers(calls, escapes)
+
+
+def _method_uses(
+    method: ast.FunctionDef, owner: ast.ClassDef, source: Source, project: Project
+) -> Iterator[tuple[Use, bool, bool]]:
+    """Expressions whose call runs a method: (use, whether `self` is bound, whether certain)."""
+    family = subclasses(owner, source, project)
+    members = {each for _, each in family}
+    heirs = [(s, c) for s, c in family if c is owner or not _defines(c, method.name)]
+    class_uses = [use for s, c in heirs for use in references(c, s, project)]
+    for use in attribute_uses(method.name, source, project):
+        receiver = use.node.value if isinstance(use.node, ast.Attribute) else None
+        is_bound = not is_static(method)
+        if receiver is None:
+            yield use, is_bound, False
+        elif Use(use.source, receiver) in class_uses:
+            is_class_method = any(
+                getattr(d, "id", "") == "classmethod" for d in method.decorator_list
+            )
+            yield use, is_class_method, True
+        elif (
+            isinstance(receiver, ast.Call)
+            and dotted_name(receiver.func, use.source) == "builtins.super"
+        ):
+            if outline(use.source).enclosing(receiver, ast.ClassDef) in members - {owner}:
+                yield use, is_bound, True
+        elif holder := self_class(receiver, use.source):
+            # A base class's call reaches this method if it overrides the base's.
+            if (use.source, holder) in heirs or _derives(owner, holder, use.source, project):
+                yield use, is_bound, holder in members
+        elif method.name != "__init__" and dotted_name(receiver, use.source) is None:
+            yield use, is_bound, False
+    if method.name == "__init__":
+        yield from ((use, True, True) for use in class_uses)
+    elif method.name in ("forward", "__call__"):
+        for use in class_uses:
+            instances = _instances(Use(use.source, call)) if (call := _call_of(use)) else [use]
+            yield from ((instance, True, True) for instance in instances)
+        for where, heir in heirs:
+            selves = (Use(where, name) for name in occurrences("self", heir))
+            yield from ((use, True, True) for use in selves if _call_of(use))
+
+
+def _instances(made: Use) -> list[Use]:
+    """A new instance, followed to the variable or the attribute of `self` that holds it."""
+    source, tree = made.source, outline(made.source)
+    match made.parent:
+        case ast.Attribute(attr=name) as method if name in _RETURNING_SELF:
+            if call := _call_of(Use(source, method)):
+                return _instances(Use(source, call))
+        case ast.IfExp() as choice:
+            return _instances(Use(source, choice))
+        case ast.Assign(targets=[ast.Name(id=name) as target]):
+            names = occurrences(name, local_scope(target, source) or source.tree)
+            return [Use(source, each) for each in names if isinstance(each.ctx, ast.Load)]
+        case ast.Assign(targets=[ast.Attribute(value=ast.Name(id=name), attr=attribute)]):
+            scope = tree.enclosing(made.node, ast.ClassDef) or source.tree
+            reads = (tree.parent(each) for each in occurrences(name, scope))
+            return [
+                Use(source, read)
+                for read in reads
+                if isinstance(read, ast.Attribute) and read.attr == attribute
+                if isinstance(read.ctx, ast.Load)
+            ]
+    return [made]
+
+
+def _call_of(use: Use) -> ast.Call | None:
+    parent = use.parent
+    return parent if isinstance(parent, ast.Call) and parent.func is use.node else None
+
+
+def _is_harmless(use: Use) -> bool:
+    match use.parent:
+        case ast.Call(func=callee):
+            return dotted_name(callee, use.source) in _HARMLESS
+        case ast.Attribute() | ast.ClassDef() | ast.Compare() | ast.arg() | ast.If() | ast.Expr():
+            return True
+    return False
+
+
+def _defines(owner: ast.ClassDef, name: str) -> bool:
+    return any(isinstance(each, ast.FunctionDef) and each.name == name for each in owner.body)
+
+
+def _derives(derived: ast.ClassDef, base: ast.ClassDef, where: Source, project: Project) -> bool:
+    return any(each is derived for _, each in subclasses(base, where, project))
+
+
+def _bind(
+    call: ast.Call, function: ast.FunctionDef, is_bound: bool
+) -> tuple[dict[str, ast.expr] | None, list[ast.expr | ast.keyword]]:
+    spec = function.args
+    positional = [each.arg for each in (*spec.posonlyargs, *spec.args)][is_bound:]
+    named = {each.arg for each in (*spec.args, *spec.kwonlyargs)}
+    extra: list[ast.expr | ast.keyword] = [*call.args[len(positional) :]]
+    extra += (keyword for keyword in call.keywords if keyword.arg not in named)
+    is_starred = any(isinstance(each, ast.Starred) for each in call.args)
+    if is_starred or any(keyword.arg is None for keyword in call.keywords):
+        return None, extra
+    by_name = {k.arg: k.value for k in call.keywords if k.arg and k.arg in named}
+    return dict(zip(positional, call.args, strict=False)) | by_name, extra

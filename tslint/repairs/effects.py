@@ -1,0 +1,93 @@
+"""What may be evaluated twice, earlier or not at all without changing a program."""
+
+import ast
+from collections.abc import Iterator
+
+from tslint.project import Source
+from tslint.project.outline import outline
+
+# Methods of tensors and containers, and builtins, that only look.
+_QUERIES = frozenset({"size", "dim", "ndimension", "numel", "nelement", "stride", "is_contiguous"})
+_PURE_BUILTINS = frozenset({"len", "int", "float", "bool", "abs", "min", "max", "range", "list"})
+
+
+def is_trivial(node: ast.expr) -> bool:
+    """Whether repeating it costs nothing: a name, a literal, `self.a`, `x.shape[0]`, `x.dim()`."""
+    match node:
+        case ast.Name() | ast.Constant():
+            return True
+        case ast.Attribute(value=inner) | ast.UnaryOp(operand=ast.Constant() as inner):
+            return is_trivial(inner)
+        case ast.Subscript(value=ast.Attribute(attr="shape") | ast.Call() as sizes, slice=index):
+            return is_trivial(sizes) and is_pure(index)
+        case ast.Call(func=ast.Attribute(value=owner, attr=method), args=args, keywords=[]):
+            return method in _QUERIES and all(map(is_trivial, (owner, *args)))
+    return False
+
+
+def is_pure(node: ast.AST) -> bool:
+    """Whether evaluating it changes nothing and draws no random numbers. It may cost, or raise."""
+    return not any(_has_effect(each) for each in ast.walk(node))
+
+
+def can_hoist(node: ast.expr, source: Source) -> bool:
+    """Whether an expression may move to a new statement just before its own.
+
+    It must be evaluated exactly once whenever its statement runs, and no effect may come first.
+    """
+    passed: list[ast.AST] = []
+    child: ast.AST = node
+    for parent in outline(source).ancestors(node):
+        order = list(_always_evaluated(parent))
+        if child not in order:
+            return False
+        passed += order[: order.index(child)]
+        if isinstance(parent, ast.stmt):
+            break
+        child = parent
+    # What a call does might change a tensor or a container that an earlier operand has read.
+    if is_pure(node):
+        return all(map(is_pure, passed))
+    return all(isinstance(each, ast.expr) and is_trivial(each) for each in passed)
+
+
+def _has_effect(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(func=ast.Name(id=name)):
+            return name not in _PURE_BUILTINS
+        case ast.Call(func=ast.Attribute(value=ast.Name(id="math"))):
+            return False
+        case ast.Call(func=ast.Attribute(attr=method)):
+            return method not in _QUERIES
+    return isinstance(node, ast.Call | ast.NamedExpr | ast.Await | ast.Yield | ast.YieldFrom)
+
+
+def _always_evaluated(node: ast.AST) -> Iterator[ast.AST]:
+    """The children that are evaluated exactly once whenever the node is, in their order."""
+    match node:
+        case ast.Assign(value=value, targets=targets):
+            yield from (value, *targets)
+        case ast.AnnAssign(value=ast.expr() as first) | ast.For(iter=first):
+            yield first
+        case ast.If(test=first) | ast.IfExp(test=first) | ast.BoolOp(values=[first, *_]):
+            yield first
+        case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+            yield node.generators[0]
+        case ast.comprehension(iter=first) | ast.With(items=[first, *_]) | ast.Assert(test=first):
+            yield first
+        case ast.Compare(left=left, comparators=[right, *_]):
+            yield from (left, right)
+        case ast.Dict(keys=keys, values=values):
+            yield from (part for pair in zip(keys, values, strict=True) for part in pair if part)
+        case ast.Lambda():
+            pass
+        case (
+            ast.expr()
+            | ast.keyword()
+            | ast.withitem()
+            | ast.Return()
+            | ast.Expr()
+            | ast.AugAssign()
+        ):
+            located = (ast.expr, ast.keyword)
+            yield from (part for part in ast.iter_child_nodes(node) if isinstance(part, located))

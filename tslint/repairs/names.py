@@ -1,0 +1,66 @@
+"""What names mean in a file, and which ones are free to take."""
+
+import ast
+import builtins
+import keyword
+import re
+from collections.abc import Collection
+from functools import lru_cache
+from itertools import count
+
+from tslint.project import Source
+from tslint.project.outline import Function, bindings, outline
+
+
+def fresh_name(wanted: str, scope: ast.AST, taken: Collection[str] = ()) -> str:
+    """`wanted`, numbered if the scope (a function, class or module) uses that name at all."""
+    used = set(taken)
+    for node in ast.walk(scope):
+        match node:
+            case ast.Name(id=name) | ast.arg(arg=name) | ast.FunctionDef(name=name):
+                used.add(name)
+            case ast.ClassDef(name=name) | ast.alias(asname=str(name)) | ast.alias(name=name):
+                used.add(name)
+            case ast.Attribute(attr=name) if isinstance(scope, ast.ClassDef):
+                used.add(name)
+    if keyword.iskeyword(wanted) or hasattr(builtins, wanted):
+        wanted += "_"
+    stem = wanted + "_" * bool(re.search(r"\d$", wanted))
+    return next(name for n in count(1) if (name := f"{stem}{n}" if n > 1 else wanted) not in used)
+
+
+def local_scope(name: ast.Name, source: Source) -> Function | ast.Lambda | None:
+    """The function whose variable a name is, or None for a global or a builtin."""
+    for scope in outline(source).ancestors(name):
+        if isinstance(scope, Function | ast.Lambda) and name.id in _bound_in(scope):
+            return scope
+    return None
+
+
+def dotted_name(node: ast.expr, source: Source) -> str | None:
+    """What an expression names, by the file's imports: `torch.nn.Softmax`, `builtins.sum`."""
+    match node:
+        case ast.Attribute(value=value, attr=attribute):
+            owner = dotted_name(value, source)
+            return owner and f"{owner}.{attribute}"
+        case ast.Name(id=name):
+            binders = _bound_in(local_scope(node, source) or source.tree).get(name)
+            if binders is None:
+                return f"builtins.{name}" if hasattr(builtins, name) else None
+            meanings = set(map(outline(source).imported, binders))
+            return meanings.pop() if len(meanings) == 1 else None
+    return None
+
+
+def occurrences(name: str, scope: ast.AST) -> list[ast.Name]:
+    """Every reading, writing and deleting of a name below a node, in reading order."""
+    found = [node for node in ast.walk(scope) if isinstance(node, ast.Name) and node.id == name]
+    return sorted(found, key=lambda node: (node.lineno, node.col_offset))
+
+
+@lru_cache(maxsize=64)
+def _bound_in(scope: ast.AST) -> dict[str, list[ast.AST]]:
+    binders: dict[str, list[ast.AST]] = {}
+    for name, node in bindings(scope):
+        binders.setdefault(name, []).append(node)
+    return binders
