@@ -1,0 +1,122 @@
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+
+from tslint.project import TslintError
+
+SITE = ".venv/lib/python3.12/site-packages"
+
+
+def environment(name, torch=None):
+    files = {f"{name}/pyvenv.cfg": "home = /nowhere", f"{name}/bin/python": "never run"}
+    if torch:
+        files[f"{name}/lib/python3.12/site-packages/torch-{torch}.dist-info/METADATA"] = ""
+    return files
+
+
+FILES = """
+    train.py  common.py  einops/notes.txt  math.py
+    scripts/export.py  scripts/local.py
+    models/net.py  models/models.py  models/layers.py  models/timm.py
+    src/pkg/__init__.py  src/pkg/a.py  src/pkg/einops.py  src/pkg/plain/b.py
+    src/pkg/both.py  src/pkg/both/__init__.py
+    ../linked/by_path.py  ../hooked/code/__init__.py  ../hooked/code/inner.py
+"""
+
+
+@pytest.fixture
+def project(tree):
+    hooked = {"by_hook": str(tree.root.parent / "hooked/code")}
+    return tree(
+        {
+            **dict.fromkeys(FILES.split(), ""),
+            **environment(".venv", "2.1.0"),
+            "models/net.py": "from .layers import Block",
+            f"{SITE}/einops/__init__.py": "",
+            f"{SITE}/timm/__init__.py": "",
+            f"{SITE}/linked.pth": f"import os\n{tree.root.parent / 'linked'}\n",
+            f"{SITE}/__editable___x_1_finder.py": f"MAPPING: dict[str, str] = {hooked!r}\n",
+        }
+    )
+
+
+@pytest.mark.parametrize(
+    ("importer", "name", "found"),
+    [
+        ("train.py", "pkg.a", "src/pkg/a.py"),
+        ("train.py", "pkg.both", "src/pkg/both/__init__.py"),
+        ("train.py", "pkg.a.attribute", None),
+        ("train.py", "models", "models"),
+        ("train.py", "math", None),
+        ("train.py", "local", None),
+        ("train.py", "einops", f"{SITE}/einops/__init__.py"),
+        ("train.py", "by_path", "../linked/by_path.py"),
+        ("train.py", "by_hook.inner", "../hooked/code/inner.py"),
+        ("scripts/export.py", "local", "scripts/local.py"),
+        ("scripts/export.py", "common", "common.py"),
+        ("models/net.py", "models.layers", "models/layers.py"),
+        ("models/net.py", ".layers", "models/layers.py"),
+        ("models/timm.py", "timm", f"{SITE}/timm/__init__.py"),
+        ("src/pkg/a.py", "einops", f"{SITE}/einops/__init__.py"),
+        ("src/pkg/a.py", ".", "src/pkg/__init__.py"),
+        ("src/pkg/plain/b.py", "..a", "src/pkg/a.py"),
+        ("src/pkg/a.py", "." * 99, None),
+    ],
+)
+def test_imports(project, importer, name, found):
+    root, dotted = project.settings.root, name.lstrip(".")
+    path = project.find_module(dotted, len(name) - len(dotted), root / importer)
+    assert path == (found and (root / found).resolve())
+
+
+@pytest.mark.parametrize(
+    ("file", "entry", "name"),
+    [
+        ("scripts/export.py", "scripts", "export"),
+        ("models/net.py", "", "models.net"),
+        ("src/pkg/__init__.py", "src", "pkg"),
+        ("src/pkg/plain/b.py", "src", "pkg.plain.b"),
+        (f"{SITE}/einops/__init__.py", SITE, "einops"),
+    ],
+)
+def test_module_names(project, file, entry, name):
+    root = project.settings.root
+    assert project.module_name(root / file) == (root / entry, name)
+
+
+def test_installed_code_is_not_owned(project):
+    root = project.settings.root
+    assert project.owns(root / "train.py")
+    assert not project.owns(root / SITE / "einops/__init__.py")
+    assert not project.owns(root.parent / "linked/by_path.py")
+
+
+def test_an_unsaved_file_can_be_imported(project):
+    root = project.settings.root
+    edited = project.with_overlay({root / "new/file.py": ""})
+    assert edited.find_module("new.file", 0, root / "train.py") == root / "new/file.py"
+
+
+def test_the_interpreter_is_the_given_then_the_active_then_the_projects(tree, monkeypatch):
+    assert (tree().python, tree().torch_version) == (
+        Path(sys.executable),
+        version("torch").partition("+")[0],
+    )
+    tree(environment(".venv", "2.1.0+cpu") | environment("active", "1.13.1") | environment("bare"))
+    assert (tree().torch_version, tree().target_torch) == ("2.1.0", "2.1")
+    monkeypatch.setenv("VIRTUAL_ENV", str(tree.root / "active"))
+    assert tree().python == tree.root / "active/bin/python"
+    assert tree(python="bare").torch_version is None
+    assert tree(target_torch="1.4").target_torch == "1.4"
+    with pytest.raises(TslintError, match="no Python interpreter"):
+        _ = tree(python="missing/python").python
+
+
+def test_under_pre_commit_the_users_environment_is_found_on_the_path(tree, monkeypatch):
+    tree(environment("hook") | environment("users", "1.5.1") | environment(".venv", "2.1.0"))
+    monkeypatch.setenv("PRE_COMMIT", "1")
+    monkeypatch.setenv("VIRTUAL_ENV", str(tree.root / "hook"))
+    monkeypatch.setenv("PATH", f"{tree.root}/hook/bin:{tree.root}/users/bin")
+    assert tree().torch_version == "1.5.1"
