@@ -120,3 +120,21 @@ def test_under_pre_commit_the_users_environment_is_found_on_the_path(tree, monke
     monkeypatch.setenv("VIRTUAL_ENV", str(tree.root / "hook"))
     monkeypatch.setenv("PATH", f"{tree.root}/hook/bin:{tree.root}/users/bin")
     assert tree().torch_version == "1.5.1"
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "import pkg.a",
+        "import os, pkg.a as b",
+        "from pkg.a import *",
+        "if x: from pkg import (  # why (not)\r\n    c as d,\r\n    a,\r\n)",
+        "from pkg \\\n    import c, \\\n    a",
+        "from pkg.between import c",
+    ],
+)
+def test_importers_are_found_without_parsing(tree, statement):
+    files = {"pkg/a.py": "", "pkg/between.py": "from . import a", "other.py": "import a, pkg.c"}
+    project = tree({**files, "user.py": statement.encode()})
+    importers = project.importers(tree.root / "pkg/a.py")
+    assert {path.name for path in importers} == {"a.py", "between.py", "user.py"}

@@ -11,7 +11,7 @@ from tslint.analysis.jobs import Job
 from tslint.analysis.results import Results
 from tslint.analysis.scope import Scope, require_file
 from tslint.analysis.scripting import plainly_scripts, scripting_files
-from tslint.analysis.users import Callers, importers
+from tslint.analysis.users import Callers
 from tslint.diagnostics import Definition, Examination
 
 
@@ -21,6 +21,9 @@ class Coverage:
         self._results = results
         self._project = project = results.project
         settings = project.settings
+        # A view of its own, since what is asked here is no input of any examination.
+        self._view = project.with_overlay({})
+        self._importers = self._view.importers
         self._configured = (*settings.roots, *settings.examples)
         for target in self._configured:
             require_file(project, target)
@@ -46,7 +49,7 @@ class Coverage:
         found = self._examine(self._scope.paths, all_modules=all_modules)
         if not self.implies_all_modules and (outside := self._declaring - set(self._scope.paths)):
             # A file that a setting names may be ignored by git, and then is in no search.
-            users = self._importers | (outside - self._elsewhere)
+            users = (outside - self._elsewhere).union(*map(self._importers, self._scope.paths))
             found |= self._examine(outside & users, all_modules=False)
         if all_modules and self._elsewhere:
             self._add_modules_elsewhere(found)
@@ -56,7 +59,7 @@ class Coverage:
         """Whether every root that can reach a file is examined, and not only enough of them."""
         if not (self._project.settings.all_modules or self.implies_all_modules):
             return True
-        return not self._elsewhere or self._elsewhere.isdisjoint(importers(self._project, [path]))
+        return not self._elsewhere or self._elsewhere.isdisjoint(self._importers(path))
 
     def _add_modules_elsewhere(self, found: dict[Job, Examination]) -> None:
         """Examine modules outside the scope until each function in it that they use is reached.
@@ -64,7 +67,7 @@ class Coverage:
         A function is compiled from its own signature, whoever calls it. One root that reaches it
         therefore shows all that is wrong in it, and a popular helper costs no more than a rare one.
         """
-        callers = Callers(self._project)
+        callers = Callers(self._view)
         reached = set().union(*(examination.reached for examination in found.values()))
         tried = set(self._scope.paths)
         for path in sorted(self._scope.files):
@@ -80,10 +83,6 @@ class Coverage:
                         reached |= examination.reached
                     if wanted in reached:
                         break
-
-    @cached_property
-    def _importers(self) -> set[Path]:
-        return importers(self._project, self._scope.paths)
 
     def _has_roots(self, job: Job, examination: Examination) -> bool:
         # A half-typed export script must not turn every module of the project into a root.

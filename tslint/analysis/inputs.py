@@ -6,8 +6,7 @@ from pathlib import Path
 from tslint.analysis.cache import digest
 from tslint.project import Project, SourceError
 
-# Each file that was read, with what was asked on its behalf: imports as they are written
-# (`..layers`) and searches of the project (`?word`), separated by spaces.
+# Each file that was read, with the `Project.questions` asked for its sake, separated by spaces.
 Inputs = tuple[tuple[Path, str], ...]
 
 
@@ -21,6 +20,7 @@ class Snapshot:
     def __init__(self, project: Project) -> None:
         self.project = project
         self._contents: dict[Path, str] = {}
+        self._answers: dict[tuple[str, Path], str] = {}
         self._states: dict[tuple[Path, str], str] = {}
 
     def inputs(self, dependencies: Iterable[Path]) -> Inputs:
@@ -35,16 +35,15 @@ class Snapshot:
         return digest("".join(map(self._states.__getitem__, inputs)))
 
     def _questions(self, path: Path) -> str:
-        imports = ("." * level + dotted for dotted, level in self.project.imports.get(path, ()))
-        searches = (f"?{word}" for word in self.project.searches.get(path, ()))
-        return " ".join(sorted((*imports, *searches)))
+        return " ".join(sorted(self.project.questions[path]))
 
     def _answer(self, question: str, asker: Path) -> str:
-        if question.startswith("?"):
-            files = self.project.files_mentioning(question[1:])
-            return " ".join(f"{path} {self._digest(path)}" for path in files)
-        dotted = question.lstrip(".")
-        return str(self.project.find_module(dotted, len(question) - len(dotted), asker))
+        if (question, asker) not in self._answers:
+            named, read = self.project.answer(question, asker)
+            self._answers[question, asker] = " ".join(
+                map(str, (*named, *read, *map(self._digest, read)))
+            )
+        return self._answers[question, asker]
 
     def _digest(self, path: Path) -> str:
         if path not in self._contents:

@@ -1,4 +1,4 @@
-"""Which other files may reach the code in a file, judged by their text alone.
+"""Which modules in other files may reach a function, judged by their text alone.
 
 This is what keeps a run on one file of a large project cheap: only these files are examined.
 """
@@ -6,38 +6,22 @@ This is what keeps a run on one file of a large project cheap: only these files 
 import re
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from tslint.project import Project
+from tslint.project.words import mentions, occurrences
 
 _HEADER = re.compile(r"(?m)^([ \t]*)(?:async[ \t]+)?(?:def|class)[ \t]+(\w+)")
 _COMPILED_ANYWAY = re.compile(r"@(?:[\w.]*export|property|[\w.]*script_method)\s*\Z")
 
 
-def importers(project: Project, paths: Iterable[Path]) -> set[Path]:
-    """The files that name one of `paths` as a module, and those that name them, and so on."""
-    found: set[Path] = set()
-    pending, asked = list(paths), set()
-    while pending:
-        path = pending.pop()
-        is_package = path.name == "__init__.py"
-        name = path.parent.name if is_package else path.stem
-        users = [] if name in asked else project.files_mentioning(name)
-        asked.add(name)
-        if is_package:
-            # `from . import name` does not spell out the package.
-            inside = path.parent.parts
-            users += (file for file in project.files() if file.parts[: len(inside)] == inside)
-        pending += set(users) - found
-        found.update(users)
-    return found
-
-
 class Member(NamedTuple):
     """A function, or a method by its class and its own name."""
 
+    path: Path
     owner: str
     name: str
 
@@ -51,6 +35,7 @@ class Callers:
 
     def __init__(self, project: Project) -> None:
         self._project = project
+        self._users_of = cache(project.users_of)
         self._members: dict[Path, tuple[list[int], list[Member]]] = {}
         self._mentions: dict[Member, list[tuple[Path, Member | None]]] = {}
 
@@ -71,8 +56,8 @@ class Callers:
 
     def _mentions_of(self, member: Member) -> list[tuple[Path, Member | None]]:
         if member not in self._mentions:
-            owners = set(self._project.files_mentioning(member.owner))
-            files = filter(owners.__contains__, self._project.files_mentioning(member.name))
+            users = self._users_of(member.owner, member.path)
+            files = (path for path in users if mentions(member.name, self._project.text(path)))
             found = ((path, caller) for path in files for caller in self._callers(path, member))
             self._mentions[member] = list(dict.fromkeys(found))
         return self._mentions[member]
@@ -81,10 +66,10 @@ class Callers:
         """What uses `member` in one file; None for code that is compiled with its module."""
         text = self._project.text(path)
         offsets, members = self._outline(path)
-        for start in _occurrences(member.name, text):
+        for start in occurrences(member.name, text):
             after = text[start : start + 200].removeprefix(member.name)
             if renamed := re.match(r"\s+as\s+(\w+)", after):
-                yield Member(renamed[1], renamed[1])
+                yield Member(path, renamed[1], renamed[1])
                 continue
             index = bisect_right(offsets, start) - 1
             if index < 0 or text.endswith(("def ", "class "), 0, start):
@@ -114,17 +99,6 @@ class Callers:
                 elif indent > inner:
                     continue
                 offsets.append(header.start())
-                members.append(Member(owner, name))
+                members.append(Member(path, owner, name))
             self._members[path] = offsets, members
         return self._members[path]
-
-
-def _occurrences(word: str, text: str) -> Iterator[int]:
-    # A regular expression for each word would cost more to compile than to run.
-    start = text.find(word)
-    while start >= 0:
-        end = start + len(word)
-        sides = text[start - 1 : start] + text[end : end + 1]
-        if not any(f"_{side}".isidentifier() for side in sides):
-            yield start
-        start = text.find(word, end)

@@ -24,22 +24,17 @@ class Resolver:
         self._unsaved = list(unsaved)
         self._names: dict[Path, frozenset[str]] = {}
         self._paths: dict[Path, list[Path]] = {}
-        self._found: dict[tuple[str, Path], list[Path]] = {}
+        self._found: dict[tuple[str, int, str], list[Path]] = {}
 
     def find(self, dotted: str, level: int, importer: Path) -> Path | None:
-        parts = dotted.split(".") if dotted else []
-        if level:
-            if level > len(importer.parents):
-                return None
-            return self._descend(importer.parents[level - 1], parts)
-        if not parts or parts[0] in sys.stdlib_module_names:
-            return None
-        key = dotted, importer.parent
+        key = dotted, level, os.path.dirname(importer)
         if key not in self._found:
-            self._found[key] = list(self._candidates(parts, importer.parent))
+            self._found[key] = list(self._candidates(dotted, level, importer))
         # `import timm` in a `timm.py` of the project's own means the other one.
-        others = (p for p in self._found[key] if p != importer or p.name == "__init__.py")
-        return next(others, None)
+        for found in self._found[key]:
+            if level or found != importer or found.name == "__init__.py":
+                return found
+        return None
 
     def search_path(self, folder: Path) -> list[Path]:
         """The entries of `sys.path` for code in `folder`, the likeliest first."""
@@ -75,7 +70,15 @@ class Resolver:
             folders.append(last.parent)
         return folders
 
-    def _candidates(self, parts: list[str], folder: Path) -> Iterator[Path]:
+    def _candidates(self, dotted: str, level: int, importer: Path) -> Iterator[Path]:
+        parts = dotted.split(".") if dotted else []
+        if level:
+            above = importer.parents[level - 1 : level]
+            yield from filter(None, (self._descend(package, parts) for package in above))
+        elif parts and parts[0] not in sys.stdlib_module_names:
+            yield from self._absolute(parts, importer.parent)
+
+    def _absolute(self, parts: list[str], folder: Path) -> Iterator[Path]:
         own = [entry.parent for entry in self._folders_above(folder) if entry.name == parts[0]]
         entries = [*own, *self.search_path(folder)]
         # A module or a regular package wins over a namespace package anywhere on the path.

@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
 from tslint.project.discovery import SUFFIXES, Listing, Patterns, list_files, setting_patterns
 from tslint.project.environment import Environment, find_environment
 from tslint.project.errors import SourceError
+from tslint.project.graph import ImportGraph, Readings
 from tslint.project.imports import Resolver
 from tslint.project.layout import INSTALL_FOLDERS, is_shared
 from tslint.project.settings import Settings
 from tslint.project.source import Source, decode, read_bytes
-from tslint.project.words import WordIndex
+from tslint.project.words import mentions
 
 # What stands in for files on disk: a `Source.text`, or the bytes of a whole file.
 Overlay = Mapping[Path, str | bytes]
-# An import as (dotted name, number of leading dots).
-Import = tuple[str, int]
 
 _RELATIVE_IMPORT = re.compile(r"(?m)^[ \t]*from +(\.+)")
 
@@ -30,11 +30,10 @@ class Project:
     def __init__(self, settings: Settings, overlay: Overlay | None = None) -> None:
         self.settings = settings
         self.overlay: Overlay = dict(overlay or {})
-        # Every import that was resolved, by importer: results depend on these as on file contents.
-        self.imports: dict[Path, dict[Import, Path | None]] = {}
-        # Likewise every word that was sought in all files, by the file for whose sake it was.
-        self.searches: dict[Path, set[str]] = {}
-        self._words = WordIndex()
+        # A result depends on the answers that it was given, as it does on the contents of files.
+        # These are the questions so far, by the file for whose sake they were asked.
+        self.questions: defaultdict[Path, set[str]] = defaultdict(set)
+        self._readings: Readings = {}
         self._contents: dict[Path, bytes] = {}
         self._sources: dict[Path, Source] = {}
         self._saved: dict[Path, Source] = {}
@@ -44,11 +43,13 @@ class Project:
         """The same snapshot with `overlay` laid over the present one."""
         project = Project(self.settings, {**self.overlay, **overlay})
         project._contents = self._contents
-        project._words = self._words
+        project._readings = self._readings
         project._saved = self._saved
         project._listings = self._listings
         project._sources = dict(self._sources)
         project.environment = self.environment
+        if not overlay:
+            project._resolver = self._resolver
         for path, replacement in overlay.items():
             if self.overlay.get(path) != replacement:
                 project._sources.pop(path, None)
@@ -57,7 +58,7 @@ class Project:
     def refreshed(self, overlay: Overlay) -> Project:
         """A new snapshot under `overlay` alone, which keeps the trees of unchanged files."""
         project = Project(self.settings, overlay)
-        project._words = self._words
+        project._readings = self._readings
         for path, source in self._sources.items():
             try:
                 if project.contents(path) == self.contents(path):
@@ -106,15 +107,44 @@ class Project:
         return self.listing(root, recursive=not is_shared(root)).files
 
     def files_mentioning(self, word: str, on_behalf_of: Path | None = None) -> list[Path]:
-        """Those of `files()` that hold an identifier, be it in code, a string or a comment.
+        """Those of `files()` that hold an identifier. Prefer `users_of`, which reads fewer.
 
-        A result that rests on the answer must name one of its dependencies as `on_behalf_of`,
-        so that it is not reused once the answer, or one of these files, has changed.
+        A result that rests on the answer must name one of its dependencies as `on_behalf_of`.
         """
         if on_behalf_of:
-            self.searches.setdefault(on_behalf_of, set()).add(word)
-        self._words.update(self._texts)
-        return self._words.holding(word)
+            self.questions[on_behalf_of].add(f"?{word}")
+        return self._mentioning(word, self._texts)
+
+    def importers(self, path: Path) -> frozenset[Path]:
+        """A file and all of `files()` that import it, directly or not."""
+        self.questions[path].add("<")
+        return self._graph.importers(path)
+
+    def users_of(self, word: str, path: Path, *, handed_on: bool = False) -> list[Path]:
+        """The importers of a file, and the file itself, where they hold an identifier.
+
+        With `handed_on`, also the files that they import, and so may pass its objects to.
+        """
+        self.questions[path].add(f"{'>' if handed_on else '<'}{word}")
+        files = self._graph.importers(path)
+        if handed_on:
+            # A package's `__init__.py` imports in order to export.
+            passing = (file for file in files if file.name != "__init__.py")
+            files = files.union(*map(self._graph.imported_by, passing))
+        return self._mentioning(word, files)
+
+    def answer(self, question: str, asker: Path) -> tuple[list[Path], list[Path]]:
+        """Ask one of `questions` again: the files whose names matter, and those whose text does."""
+        match question[:1], question[1:]:
+            case "<", "":
+                return sorted(self.importers(asker), key=str), []
+            case "<" | ">" as reach, word:
+                return [], self.users_of(word, asker, handed_on=reach == ">")
+            case "?", word:
+                return [], self.files_mentioning(word)
+        dotted = question.lstrip(".")
+        found = self.find_module(dotted, len(question) - len(dotted), asker)
+        return [found] if found else [], []
 
     def listing(self, folder: Path, *, recursive: bool = True) -> Listing:
         key = folder, recursive
@@ -142,10 +172,8 @@ class Project:
 
         None for the standard library, for extension modules, and for what is not installed.
         """
-        known = self.imports.setdefault(importer, {})
-        if (dotted, level) not in known:
-            known[dotted, level] = self._resolver.find(dotted, level, importer)
-        return known[dotted, level]
+        self.questions[importer].add("." * level + dotted)
+        return self._resolver.find(dotted, level, importer)
 
     def search_path(self, path: Path) -> list[Path]:
         """The folders in which the absolute imports of a file are sought, in order."""
@@ -180,8 +208,12 @@ class Project:
         return version and ".".join(version.split(".")[:2])
 
     @cached_property
-    def _texts(self) -> dict[str, str]:
-        return {str(path): self.text(path) for path in self.files()}
+    def _texts(self) -> dict[Path, str]:
+        return {path: self.text(path) for path in self.files()}
+
+    @cached_property
+    def _graph(self) -> ImportGraph:
+        return ImportGraph(self._texts, self._resolver, self._readings)
 
     @cached_property
     def _resolver(self) -> Resolver:
@@ -191,6 +223,9 @@ class Project:
     def _excluded(self) -> Patterns | None:
         settings = self.settings
         return setting_patterns(settings.root, settings.exclude) if settings.exclude else None
+
+    def _mentioning(self, word: str, files: Iterable[Path]) -> list[Path]:
+        return sorted((path for path in files if mentions(word, self.text(path))), key=str)
 
     def _load(self, path: Path) -> Source:
         replacement = self.overlay.get(path)

@@ -1,0 +1,91 @@
+"""Which of the project's files import which, read from their text without parsing them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from tslint.project.imports import Resolver
+
+# It starts with a literal, which lets the search run at the speed of `str.find`.
+_IMPORT = re.compile(r"import(?<!\wimport)\b[ \t]*(\((?:#.*|[^)#])*+\)|(?:\\\r?\n?|[\w., \t*])+)")
+_FROM = re.compile(r"\bfrom[ \t]*(\.*)[ \t]*([\w.]*)[ \t]*(?:\\\s*)?\Z")
+_NOT_NAMES = re.compile(r"#.*|\bas\s+\w+|[(),*\\]")
+
+
+class Import(NamedTuple):
+    dotted: str
+    # The number of leading dots.
+    level: int
+
+
+# For each file, the text that was last read and what it imports. It outlives a snapshot, so that
+# after an edit only the edited file is read again.
+Readings = dict[Path, tuple[str, frozenset[Import]]]
+
+
+class ImportGraph:
+    """It errs towards an edge: what reads like an import in a string or a comment counts."""
+
+    def __init__(self, texts: Mapping[Path, str], resolver: Resolver, readings: Readings) -> None:
+        for path, text in texts.items():
+            if path not in readings or readings[path][0] != text:
+                readings[path] = text, frozenset(_imports_in(text))
+        self._imports = {path: readings[path][1] for path in texts}
+        self._resolver = resolver
+        self._direct: dict[Path, set[Path]] = {}
+        self._importers: dict[Path, frozenset[Path]] = {}
+        self._imported: dict[Path, frozenset[Path]] = {}
+
+    def importers(self, path: Path) -> frozenset[Path]:
+        """A file and all that import it, directly or not."""
+        if path not in self._importers:
+            found, pending = {path}, [path]
+            while pending:
+                new = self._direct_importers(pending.pop()) - found
+                found |= new
+                pending += new
+            self._importers[path] = frozenset(found)
+        return self._importers[path]
+
+    def imported_by(self, path: Path) -> frozenset[Path]:
+        if path not in self._imported:
+            files = (self._resolver.find(*each, path) for each in self._imports.get(path, ()))
+            self._imported[path] = frozenset(f for f in files if f and f in self._imports)
+        return self._imported[path]
+
+    def _direct_importers(self, path: Path) -> set[Path]:
+        if path not in self._direct:
+            name = path.parent.name if path.name == "__init__.py" else path.stem
+            self._direct[path] = {
+                importer
+                for importer, (dotted, level) in self._by_last_name.get(name, ())
+                if self._resolver.find(dotted, level, importer) == path
+            }
+        return self._direct[path]
+
+    @cached_property
+    def _by_last_name(self) -> dict[str, list[tuple[Path, Import]]]:
+        """So that only the few imports that can name a given file need be resolved."""
+        index = defaultdict(list)
+        for path, imports in self._imports.items():
+            for each in imports:
+                name = each.dotted.rpartition(".")[2] or path.parts[-each.level - 1 :][0]
+                index[name].append((path, each))
+        return index
+
+
+def _imports_in(text: str) -> Iterator[Import]:
+    """Every module that a statement may give access to."""
+    for found in _IMPORT.finditer(text):
+        names = _NOT_NAMES.sub(" ", found[1]).split()
+        start = text.rfind("from", max(found.start() - 300, 0), found.start())
+        if start >= 0 and (origin := _FROM.match(text, start, found.start())):
+            level, module = len(origin[1]), origin[2]
+            yield Import(module, level)
+            yield from (Import(f"{module}.{name}".lstrip("."), level) for name in names)
+            continue
+        for parts in (name.split(".") for name in names):
+            yield from (Import(".".join(parts[: count + 1]), 0) for count in range(len(parts)))
