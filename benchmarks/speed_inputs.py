@@ -1,0 +1,48 @@
+"""The code that `speed.py` writes for tslint to work on."""
+
+from collections.abc import Callable
+
+NANOGPT_EXPORT = """\
+import torch
+from model import GPT, GPTConfig
+
+config = GPTConfig(block_size=16, vocab_size=64, n_layer=2, n_head=2, n_embd=16)
+torch.jit.script(GPT(config))
+"""
+
+HEAD = "import torch\nfrom torch import nn\n"
+
+
+def module(name: str, layers: int, *, methods: bool = False, steps: int = 1) -> str:
+    """A module with branches and locals, and one mistake in every ten steps."""
+    lines = [f"class {name}(nn.Module):", "    def __init__(self):", "        super().__init__()"]
+    lines += (f"        self.layer{i} = nn.Linear(8, 8)" for i in range(layers))
+    if methods:
+        for i in range(layers):
+            lines += (f"    def step{i}(self, x):", f"        return self.layer{i}(x).relu()")
+    lines.append("    def forward(self, x):")
+    for i in range(layers * steps):
+        keyword = "dytpe" if i % 10 == 9 else "dtype"
+        lines += (
+            f"        y{i} = self.{'step' if methods else 'layer'}{i % layers}(x)",
+            f"        if y{i}.size(0) > 1:",
+            f"            x = x + y{i}.softmax(-1, {keyword}=x.dtype)",
+        )
+    return "\n".join([*lines, "        return x\n"])
+
+
+# Each gives the files of a project at scale 1 or 10. Scale 1 is large enough to outweigh start-up.
+GROWTH: dict[str, Callable[[int], dict[str, str]]] = {
+    "Ten times the files": lambda scale: {
+        f"model{i}.py": HEAD + module("Net", 10) for i in range(200 * scale)
+    },
+    "A file ten times as long": lambda scale: {
+        "model.py": HEAD + "".join(module(f"Net{i}", 10) for i in range(50 * scale))
+    },
+    "A class ten times as long": lambda scale: {
+        "model.py": HEAD + module("Net", 300 * scale, methods=True)
+    },
+    "A function ten times as long": lambda scale: {
+        "model.py": HEAD + module("Net", 10, steps=50 * scale)
+    },
+}
