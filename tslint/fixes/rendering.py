@@ -157,8 +157,8 @@ class Renderer:
         def restyle(match: re.Match[str]) -> str:
             token = match[0]
             if match["levels"] is None:
-                is_plain = re.fullmatch(r'"[^"\'\\]*"', token)
-                return token.replace('"', self.layout.quote) if is_plain else token
+                plain = re.fullmatch(r"[\"']([^\"'\\]*)[\"']", token)
+                return self.layout.quote.join(("", plain[1], "")) if plain else token
             newline = self.layout.newline(self.layout.start(place))
             if template.startswith("\n", match.end()):
                 return newline

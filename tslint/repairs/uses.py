@@ -1,17 +1,14 @@
 """Who else in the project uses a definition or an attribute, in eager code too."""
 
 import ast
-from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from tslint.project import Project, Source, SourceError
 from tslint.project.outline import Definition, outline
 from tslint.repairs.names import dotted_name, local_scope
 
-_Files = Callable[[Project, Path], frozenset[Path]]
 _REFLECTION = {f"builtins.{name}attr" for name in ("get", "set", "has", "del")}
 
 
@@ -28,7 +25,7 @@ def references(definition: Definition, source: Source, project: Project) -> list
     """Every expression that names a module-level function or class."""
     name = definition.name
     found = []
-    for other in _mentioning(name, _importers(project, source.path), source, project):
+    for other in _users(name, source, project):
         nodes = _by_name(other.tree)
         aliases = {n.asname or name for n in nodes.get(name, ()) if isinstance(n, ast.alias)}
         is_own = any(getattr(each, "name", None) == name for each in other.tree.body)
@@ -61,10 +58,8 @@ def attribute_uses(name: str, source: Source, project: Project) -> list[Use]:
     The files searched are those that can get hold of an object of a class in `source`: its
     importers, and the project's files that they import and may hand the object to.
     """
-    importers = _importers(project, source.path)
-    files = importers.union(*(_imports(project, path) for path in importers))
     found = []
-    for other in _mentioning(name, files, source, project):
+    for other in _users(name, source, project, handed_on=True):
         for node in _by_name(other.tree).get(name, ()):
             if isinstance(node, ast.Attribute) or (
                 isinstance(node, ast.Call) and dotted_name(node.func, other) in _REFLECTION
@@ -88,63 +83,10 @@ def is_static(method: ast.AST) -> bool:
     return any(isinstance(each, ast.Name) and each.id == "staticmethod" for each in decorators)
 
 
-def _mentioning(
-    word: str, files: frozenset[Path], source: Source, project: Project
-) -> Iterator[Source]:
-    yield source
-    if len(files) > 1:
-        for path in project.files_mentioning(word, on_behalf_of=source.path):
-            if path in files and path != source.path and _parses(project, path):
-                yield project.source(path)
-
-
-def _per_project(find: _Files) -> _Files:
-    """Remember answers for as long as their snapshot lives, and not keep it alive."""
-    answers: WeakKeyDictionary[Project, dict[Path, frozenset[Path]]] = WeakKeyDictionary()
-
-    def remembered(project: Project, path: Path) -> frozenset[Path]:
-        known = answers.setdefault(project, {})
-        if path not in known:
-            known[path] = find(project, path)
-        return known[path]
-
-    return remembered
-
-
-@_per_project
-def _importers(project: Project, path: Path) -> frozenset[Path]:
-    """A file and all that import it, directly or not."""
-    found = [path]
-    for file in found:
-        is_package = file.name == "__init__.py"
-        word = file.parent.name if is_package else file.stem
-        candidates = project.files_mentioning(word, on_behalf_of=path)
-        if is_package:
-            # `from . import name` does not spell out the package.
-            candidates += [other for other in project.files() if file.parent in other.parents]
-        found += {c for c in candidates if c not in found and file in _imports(project, c)}
-    return frozenset(found)
-
-
-@_per_project
-def _imports(project: Project, path: Path) -> frozenset[Path]:
-    wanted = []
-    for node in _statements(project.source(path).tree) if _parses(project, path) else ():
-        if isinstance(node, ast.Import):
-            wanted += [(alias.name, 0) for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            module = node.module or ""
-            names = (module, *(f"{module}.{alias.name}".lstrip(".") for alias in node.names))
-            wanted += [(name, node.level) for name in names]
-    files = (project.find_module(dotted, level, path) for dotted, level in wanted)
-    return frozenset(file for file in files if file and project.owns(file) and file.suffix)
-
-
-def _statements(node: ast.AST) -> Iterator[ast.AST]:
-    for child in ast.iter_child_nodes(node):
-        if not isinstance(child, ast.expr):
-            yield child
-            yield from _statements(child)
+def _users(word: str, source: Source, project: Project, handed_on: bool = False) -> list[Source]:
+    paths = project.users_of(word, source.path, handed_on=handed_on)
+    others = [path for path in paths if path != source.path and _parses(project, path)]
+    return [source, *map(project.source, others)]
 
 
 def _parses(project: Project, path: Path) -> bool:
@@ -170,8 +112,8 @@ def _may_be_ours(name: ast.Name, where: Source, home: Source, project: Project) 
     """Whether a name is neither a local variable nor imported from an unrelated file."""
     if (dotted := dotted_name(name, where)) is None or dotted.startswith("builtins."):
         return local_scope(name, where) is None
-    return _module_file(dotted.rpartition(".")[0] or ".", where, project) in _importers(
-        project, home.path
+    return _module_file(dotted.rpartition(".")[0] or ".", where, project) in project.importers(
+        home.path
     )
 
 

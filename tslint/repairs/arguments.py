@@ -1,0 +1,132 @@
+"""Arguments that eager mode converts or renames by itself, and the compiler does not."""
+
+import ast
+
+from tslint.diagnostics import Fix
+from tslint.intents import AddArgument, Replace, ref
+from tslint.repairs.conditions import as_float
+from tslint.repairs.spot import Spot, fix, is_plain, keyword, number
+from tslint.spans import Position
+
+# Where these want an int, eager mode refuses a fraction.
+_TAKE_SIZES = {
+    *(
+        "view",
+        "reshape",
+        "expand",
+        "repeat",
+        "permute",
+        "narrow",
+        "split",
+        "chunk",
+        "topk",
+        "unfold",
+    ),
+    *("zeros", "ones", "empty", "full", "rand", "randn", "randint", "randperm", "eye", "one_hot"),
+    *("new_zeros", "new_ones", "new_empty", "new_full", "interpolate", "pad", "roll", "size"),
+    *("squeeze", "unsqueeze", "transpose", "select", "cat", "stack", "softmax", "kthvalue"),
+    *(f"{kind}_pool{n}d" for kind in ("avg", "max", "adaptive_avg", "adaptive_max") for n in "123"),
+}
+
+
+def convert_argument(spot: Spot, expected: str) -> Fix | None:
+    """For an argument that is not of the type that its parameter has."""
+    if not isinstance(node := spot.node, ast.expr):
+        return None
+    wanted = expected.removeprefix("Optional[").removesuffix("]" * expected.startswith("Optional["))
+    items = node.elts if isinstance(node, ast.List | ast.Tuple) else [node]
+    if wanted in ("float", "List[float]") and (ints := [e for e in items if spot.type(e) == "int"]):
+        intents = (spot.replace(each, as_float(spot, each)) for each in ints)
+        return fix("Pass a float", *intents, assuming=_float_assumption(spot, ints, expected))
+    if wanted in ("int", "List[int]") and _wants_an_index(spot):
+        kinds = (
+            ("number", "float", "Tensor")
+            if wanted == "int" or items != [node]
+            else ("number", "float")
+        )
+        others = [each for each in items if spot.type(each) in kinds]
+        # Annotating the parameter is the repair for those.
+        if others and not any(map(spot.types.is_assumed, others)):
+            return fix("Pass an int", *(as_int(spot, each) for each in others))
+    if wanted == "bool" and number(node) in (0, 1) and spot.is_torch_call(_call(spot)):
+        return fix("Pass a bool", spot.replace(node, repr(bool(number(node)))))
+    return None
+
+
+def cast_bound(spot: Spot) -> Fix | None:
+    """Eager mode takes a tensor of one integer in `range`, as a size and in a slice."""
+    node = spot.node
+    if (
+        isinstance(node, ast.expr)
+        and spot.type(node) in ("Tensor", "number", "float")
+        and _wants_an_index(spot)
+    ):
+        return fix("Convert it with `int`", as_int(spot, node))
+    return None
+
+
+def rename_keyword(spot: Spot, meant: str) -> Fix | None:
+    if not isinstance(argument := spot.node, ast.keyword) or not argument.arg:
+        return None
+    at = spot.span(argument)
+    name = at._replace(end=Position(at.start.row, at.start.column + len(argument.arg)))
+    return fix(f"Rename it to `{meant}`", Replace(name, meant))
+
+
+def pass_by_position(spot: Spot, index: int) -> Fix | None:
+    """For a keyword whose parameter, at `index`, has another name in each mode."""
+    argument, call = spot.node, spot.parent
+    if (
+        not isinstance(argument, ast.keyword)
+        or not isinstance(call, ast.Call)
+        or not is_plain(call)
+    ):
+        return None
+    if call.keywords[0] is not argument or len(call.args) != index:
+        return None
+    return fix("Pass it by position", spot.replace(argument, spot.keep(argument.value)))
+
+
+def state_the_norm(spot: Spot) -> Fix | None:
+    """`x.norm(dim=1)` becomes `x.norm(2, dim=1)`: the operator has no default for the order."""
+    match call := spot.parent if isinstance(spot.node, ast.keyword) else spot.node:
+        case ast.Call(func=ast.Attribute(value=tensor, attr="norm"), args=[]) if (
+            spot.type(tensor) == "Tensor"
+        ):
+            if is_plain(call) and keyword(call, "dim") and not keyword(call, "p"):
+                return fix("Say that it is the 2-norm", AddArgument(spot.span(call), "2", index=0))
+    return None
+
+
+def as_int(spot: Spot, node: ast.expr) -> Replace:
+    return spot.replace(node, f"{ref('builtins.int')}({spot.keep(node)})")
+
+
+def _call(spot: Spot) -> ast.AST | None:
+    """The call of which the spot is an argument, or an item of one."""
+    parts = (ast.keyword, ast.List, ast.Tuple)
+    return next(
+        (each for each in spot.outline.ancestors(spot.node) if not isinstance(each, parts)), None
+    )
+
+
+def _wants_an_index(spot: Spot) -> bool:
+    """Whether eager mode takes nothing but whole numbers there, so that `int` cuts nothing off."""
+    call = _call(spot)
+    if isinstance(call, ast.Slice) or spot.is_call(call, "builtins.range"):
+        return True
+    return (
+        isinstance(call, ast.Call)
+        and spot.is_torch_call(call)
+        and getattr(call.func, "attr", "") in _TAKE_SIZES
+    )
+
+
+def _float_assumption(spot: Spot, ints: list[ast.expr], expected: str) -> str | None:
+    if not spot.is_torch_call(_call(spot)):
+        return "the callee treats a float as it did the int"
+    variables = [each for each in ints if number(each) is None]
+    # Another instance may have a tuple or None where this one has an int.
+    if variables and expected != "float":
+        return f"`{ast.unparse(variables[0])}` is always a single number"
+    return None

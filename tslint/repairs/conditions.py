@@ -1,0 +1,249 @@
+"""Tests and choices that Python allows and the compiler does not."""
+
+import ast
+import re
+
+from tslint.diagnostics import Fix
+from tslint.intents import AnnotateReturn, InsertBefore
+from tslint.repairs.effects import is_pure, is_trivial
+from tslint.repairs.sequences import as_list
+from tslint.repairs.spot import NUMBERS, Spot, annotation, fix, number
+
+_NOT_EMPTY = {"int": "{} != 0", "float": "{} != 0", "str": '{} != ""', "bool": "{}"}
+
+
+def or_as_conditional(spot: Spot) -> Fix | None:
+    """`a or b` as a value becomes `a if a != 0 else b`."""
+    choice = spot.node if isinstance(spot.node, ast.BoolOp) else spot.parent
+    match choice:
+        case ast.BoolOp(op=ast.Or(), values=[first, second]) if is_trivial(first):
+            if _is_a_test(spot, choice):
+                return None
+            if spot.type(first) == "None":
+                test = f"{spot.keep(first)} is not None"
+                assumption = f"`{ast.unparse(first)}` is never zero or empty"
+            elif test := _truth(spot, first) or "":
+                assumption = None
+            else:
+                return None
+            code = f"{spot.keep(first)} if {test} else {spot.keep(second)}"
+            return fix(
+                "Choose with `if` and `else`", spot.replace(choice, code), assuming=assumption
+            )
+    return None
+
+
+def spell_out_truth(spot: Spot) -> Fix | None:
+    """`if name:` of an optional variable becomes `if name is not None and name != "":`."""
+    node = spot.node
+    if isinstance(node, ast.Name) and _is_a_test(spot, node) and (test := _truth(spot, node)):
+        return fix("Say what is tested", spot.replace(node, test))
+    return None
+
+
+def compare_with_none(spot: Spot) -> Fix | None:
+    """`x != None`, `x in (None, "a")`, and `x == "a"` of an optional `x`, by way of `is`."""
+    match spot.node:
+        case ast.Compare(left=left, ops=[operator], comparators=[right]) as test if is_trivial(
+            left
+        ):
+            is_negated = isinstance(operator, ast.NotEq | ast.NotIn)
+        case _:
+            return None
+    x = spot.keep(left)
+    if isinstance(operator, ast.Eq | ast.NotEq) and _is_none(right):
+        code = f"{x} is {'not ' * is_negated}None"
+    elif isinstance(operator, ast.In | ast.NotIn) and any(
+        map(_is_none, items := getattr(right, "elts", ()))
+    ):
+        others = f"[{', '.join(spot.keep(item) for item in items if not _is_none(item))}]"
+        code = (
+            f"{x} is not None and {x} not in {others}"
+            if is_negated
+            else f"{x} is None or {x} in {others}"
+        )
+    elif (
+        spot.type(left).startswith("Optional[")
+        and isinstance(left, ast.Name)
+        and _holds_no_none(right)
+    ):
+        if not isinstance(operator, ast.Eq | ast.NotEq | ast.In | ast.NotIn):
+            return None
+        code = (
+            f"{x} is None or {spot.keep(test)}"
+            if is_negated
+            else f"{x} is not None and {spot.keep(test)}"
+        )
+    else:
+        return None
+    return fix("Test for `None` with `is`", spot.replace(test, code))
+
+
+def assert_not_none(spot: Spot) -> Fix | None:
+    """For an optional variable that is used where `None` would raise in eager mode too."""
+    node = spot.node
+    if not isinstance(node, ast.Name) or not re.match(r"(Optional|Union)\[", spot.type(node)):
+        return None
+    if (
+        not _refuses_none(spot)
+        or not is_always_reached(spot, node)
+        or "Optional" not in spot.type(node)
+    ):
+        return None
+    intent = InsertBefore(spot.span(spot.statement), f"assert {node.id} is not None")
+    return fix(f"Assert that `{node.id}` is not `None`", intent)
+
+
+def unify_arms(spot: Spot) -> Fix | None:
+    """Give both arms of `a if test else b` one type."""
+    choice = spot.node if isinstance(spot.node, ast.IfExp) else spot.parent
+    if not isinstance(choice, ast.IfExp):
+        return None
+    arms = choice.body, choice.orelse
+    kinds = set(map(spot.type, arms))
+    if kinds == set(NUMBERS):
+        whole = next(arm for arm in arms if spot.type(arm) == "int")
+        # An int and the equal float give results of different dtypes with an integer tensor.
+        is_same = _is_float_setting(spot.at(choice))
+        assumption = None if is_same else "its uses take a float as they did the int"
+        return fix(
+            "Make both arms floats", spot.replace(whole, as_float(spot, whole)), assuming=assumption
+        )
+    if all(isinstance(arm, ast.Tuple) and spot.source.segment(arm).startswith("(") for arm in arms):
+        intents = (
+            spot.replace(arm, f"[{spot.keep_all(getattr(arm, 'elts', []))}]") for arm in arms
+        )
+        return as_list(spot, choice, "Use lists, whose length may vary", *intents)
+    if "Tensor" in kinds and kinds & set(NUMBERS):
+        return _distribute(spot, choice)
+    return None
+
+
+def return_a_union(spot: Spot) -> Fix | None:
+    """Declare every type that a function returns."""
+    function = spot.function
+    if not isinstance(function, ast.FunctionDef) or function.returns:
+        return None
+    returns = sorted((n for n in ast.walk(function) if isinstance(n, ast.Return)), key=spot.span)
+    kinds = list(dict.fromkeys(spot.type(each.value) if each.value else "None" for each in returns))
+    if (
+        len(kinds) < 2
+        or not all(kinds)
+        or (union := annotation(f"Union[{', '.join(kinds)}]")) is None
+    ):
+        return None
+    return fix("Declare that it returns a `Union`", AnnotateReturn(spot.span(function), union))
+
+
+def as_float(spot: Spot, node: ast.expr) -> str:
+    value = number(node)
+    return f"float({spot.keep(node)})" if value is None else repr(float(value))
+
+
+def is_always_reached(spot: Spot, node: ast.expr) -> bool:
+    """Whether a node is evaluated whenever its statement runs to its end."""
+    child: ast.AST = node
+    for parent in spot.outline.ancestors(node):
+        match parent:
+            case ast.IfExp(test=first) | ast.BoolOp(values=[first, *_]) if child is not first:
+                return False
+            case (
+                ast.ListComp()
+                | ast.DictComp()
+                | ast.GeneratorExp()
+                | ast.Lambda()
+                | ast.While()
+                | ast.Assert()
+            ):
+                return False
+            case ast.stmt():
+                break
+        child = parent
+    return True
+
+
+def _distribute(spot: Spot, choice: ast.IfExp) -> Fix | None:
+    """`x + (t if test else 0.5)` becomes `x + t if test else x + 0.5`."""
+    operation = spot.at(choice).parent
+    if not isinstance(operation, ast.BinOp):
+        return None
+    other = operation.left if operation.right is choice else operation.right
+    if not is_trivial(other) or not is_pure(choice.test):
+        return None
+    symbol = ast.unparse(ast.BinOp(ast.Name("a"), operation.op, ast.Name("b")))[1:-1]
+    body, orelse = (
+        symbol.join(
+            spot.keep(arm if each is choice else each) for each in (operation.left, operation.right)
+        )
+        for arm in (choice.body, choice.orelse)
+    )
+    code = f"{body} if {spot.keep(choice.test)} else {orelse}"
+    return fix("Choose between the two results", spot.replace(operation, code))
+
+
+def _truth(spot: Spot, node: ast.expr) -> str | None:
+    """A test that is true exactly when a value is."""
+    kind, x = spot.type(node), spot.keep(node)
+    inner = kind.removeprefix("Optional[")[:-1] if kind.startswith("Optional[") else kind
+    test = _NOT_EMPTY.get(inner) or (
+        "len({}) > 0" if inner.startswith(("List[", "Dict[")) else None
+    )
+    if test is None:
+        return None
+    return f"{x} is not None and {test.format(x)}" if inner != kind else test.format(x)
+
+
+def _is_a_test(spot: Spot, node: ast.AST) -> bool:
+    """Whether only an expression's truth matters."""
+    match parent := spot.at(node).parent:
+        case (
+            ast.If(test=test) | ast.IfExp(test=test) | ast.While(test=test) | ast.Assert(test=test)
+        ):
+            return test is node
+        case ast.BoolOp():
+            return _is_a_test(spot, parent)
+    return isinstance(parent, ast.UnaryOp) and isinstance(parent.op, ast.Not)
+
+
+def _is_float_setting(spot: Spot) -> bool:
+    """Whether an expression is a keyword argument of torch's, such as `p=` or `eps=`."""
+    argument = spot.parent
+    is_setting = isinstance(argument, ast.keyword) and argument.arg not in (
+        "other",
+        "value",
+        "fill_value",
+        "min",
+        "max",
+    )
+    return is_setting and argument is not None and spot.is_torch_call(spot.at(argument).parent)
+
+
+def _refuses_none(spot: Spot) -> bool:
+    match spot.parent:
+        case ast.Attribute() | ast.BinOp() | ast.AugAssign():
+            return True
+        case ast.UnaryOp(op=operator):
+            return not isinstance(operator, ast.Not)
+        case (
+            ast.Subscript(value=value)
+            | ast.For(iter=value)
+            | ast.Assign(targets=[ast.Tuple()], value=value)
+        ):
+            return value is spot.node
+        case ast.Compare(ops=operators):
+            return all(isinstance(each, ast.Lt | ast.LtE | ast.Gt | ast.GtE) for each in operators)
+        case ast.Call(args=[first, *_]) as call if first is spot.node:
+            is_function = spot.dotted(call.func).startswith("torch.") and "is_" not in spot.dotted(
+                call.func
+            )
+            return is_function or spot.is_call(call, "builtins.len", "builtins.range")
+    return False
+
+
+def _is_none(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and node.value is None
+
+
+def _holds_no_none(node: ast.expr) -> bool:
+    items = getattr(node, "elts", [node])
+    return all(isinstance(item, ast.Constant) and item.value is not None for item in items)

@@ -1,0 +1,130 @@
+"""Keeping what only serves eager mode out of the compiler's way."""
+
+import ast
+
+from tslint.diagnostics import Fix
+from tslint.intents import AddDefinition, Replace, ReplaceStatement, Wrap, keep
+from tslint.repairs.names import fresh_name, local_scope
+from tslint.repairs.spot import SCRIPTING, Spot, fix
+
+_LOG_LEVELS = {
+    "debug",
+    "info",
+    "warning",
+    "warn",
+    "error",
+    "exception",
+    "critical",
+    "log",
+    "warning_once",
+}
+_REPORTERS = (
+    "builtins.print",
+    "warnings.warn",
+    "sys.stdout.write",
+    "sys.stderr.write",
+    "sys.stdout.flush",
+)
+_CHECKPOINT_OPTIONS = {
+    "use_reentrant",
+    "preserve_rng_state",
+    "context_fn",
+    "determinism_check",
+    "debug",
+}
+
+
+def guard_logging(spot: Spot) -> Fix | None:
+    """A statement that only reports goes under `if not torch.jit.is_scripting():`."""
+    match spot.statement:
+        case ast.Expr(value=ast.Call() as call) as statement if _only_reports(spot, call):
+            intent = Wrap(spot.span(statement), f"if not {SCRIPTING}:")
+            return fix("Report only in eager mode", intent)
+    return None
+
+
+def guard_checkpoint(spot: Spot) -> Fix | None:
+    """Checkpointing changes no result, so the scripted code can make the plain call."""
+    calls = (
+        n for n in (spot.node, spot.parent) if spot.is_call(n, "torch.utils.checkpoint.checkpoint")
+    )
+    call = next(calls, None)
+    if not isinstance(call, ast.Call) or not call.args:
+        return None
+    function, *arguments = call.args
+    branch = spot.at(spot.statement).parent
+    if (
+        isinstance(branch, ast.If)
+        and branch.body == [spot.statement]
+        and _has_plain_twin(spot, branch, call)
+    ):
+        intent = spot.replace(branch.test, f"{spot.keep(branch.test)} and not {SCRIPTING}")
+        return fix("Checkpoint only in eager mode", intent)
+    passed: list[ast.expr | ast.keyword] = [*arguments]
+    passed += (each for each in call.keywords if each.arg not in _CHECKPOINT_OPTIONS)
+    plain = f"{spot.keep(function)}({', '.join(map(spot.keep, passed))})"
+    statement = spot.statement
+    if isinstance(statement, ast.Assign | ast.Return) and statement.value == call:
+        scripted = spot.text(statement, {call: plain})
+        code = f"if {SCRIPTING}:\n    {scripted}\nelse:\n    {spot.keep(statement)}"
+        return fix("Checkpoint only in eager mode", ReplaceStatement(spot.span(statement), code))
+    return None
+
+
+def move_eager_block(spot: Spot) -> Fix | None:
+    """Unsupported syntax is refused even where scripting never goes, but not in a callee."""
+    guards = (each for each in spot.outline.ancestors(spot.node) if _is_eager_only(spot, each))
+    guard = next(guards, None)
+    if not isinstance(guard, ast.If) or not any(spot.node in ast.walk(s) for s in guard.body):
+        return None
+    inside = [node for statement in guard.body for node in ast.walk(statement)]
+    if any(
+        isinstance(n, ast.Return | ast.Break | ast.Continue | ast.Yield | ast.Nonlocal)
+        for n in inside
+    ):
+        return None
+    shared = {name for node in inside if isinstance(node, ast.Global) for name in node.names}
+    names = [
+        n
+        for n in inside
+        if isinstance(n, ast.Name) and local_scope(n, spot.source) is spot.function
+    ]
+    elsewhere = [n for n in ast.walk(spot.function) if n not in set(inside)]
+    outside = {getattr(n, "id", getattr(n, "arg", None)) for n in elsewhere}
+    written = {n.id for n in names if not isinstance(n.ctx, ast.Load)}
+    if (written | shared) & outside or any(getattr(n, "attr", "").startswith("__") for n in inside):
+        return None
+    passed = ", ".join(dict.fromkeys(n.id for n in names if n.id in outside))
+    name = fresh_name(
+        f"_{getattr(spot.function, 'name', '').strip('_')}_in_eager_mode", spot.source.tree
+    )
+    body = spot.span(guard.body[0])._replace(end=spot.span(guard.body[-1]).end)
+    definition = AddDefinition(body, f"def {name}({passed}):\n    {keep(body)}")
+    return fix("Move the block into a function", definition, Replace(body, f"{name}({passed})"))
+
+
+def _is_eager_only(spot: Spot, node: ast.AST) -> bool:
+    match node:
+        case ast.If(test=ast.UnaryOp(op=ast.Not(), operand=test)):
+            return spot.is_call(test, "torch.jit.is_scripting")
+    return False
+
+
+def _only_reports(spot: Spot, call: ast.Call) -> bool:
+    if spot.is_call(call, *_REPORTERS):
+        return True
+    match call.func:
+        case ast.Attribute(value=logger, attr=level) if level in _LOG_LEVELS:
+            return "log" in ast.unparse(logger).lower() and spot.type(logger) != "Tensor"
+    return False
+
+
+def _has_plain_twin(spot: Spot, branch: ast.If, call: ast.Call) -> bool:
+    """Whether the other way through an `if` is the same statement without the checkpoint."""
+    block = spot.outline.block(branch)
+    following = (
+        block[block.index(branch) + 1 :][:1] if isinstance(branch.body[0], ast.Return) else []
+    )
+    plain = ast.unparse(ast.Call(call.args[0], call.args[1:], []))
+    twin = ast.unparse(branch.body[0]).replace(ast.unparse(call), plain)
+    return [ast.unparse(each) for each in branch.orelse or following] == [twin]

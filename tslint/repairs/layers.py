@@ -1,0 +1,116 @@
+"""Modules without state that are built in compiled code, and their functional forms."""
+
+import ast
+
+from tslint.diagnostics import Fix
+from tslint.intents import DeleteStatement, Intent, ref
+from tslint.repairs.effects import is_trivial
+from tslint.repairs.names import occurrences
+from tslint.repairs.spot import Spot, fix, is_plain
+
+_LOSS = "size_average reduce reduction"
+_POOLS = {
+    "MaxPool": ("max_pool", "kernel_size stride padding dilation return_indices ceil_mode"),
+    "AvgPool": ("avg_pool", "kernel_size stride padding ceil_mode count_include_pad"),
+    "AdaptiveAvgPool": ("adaptive_avg_pool", "output_size"),
+    "AdaptiveMaxPool": ("adaptive_max_pool", "output_size return_indices"),
+}
+# Each class with its function, and its constructor's parameters, which the function has too.
+# A new `Dropout` is in training mode, and that is its function's default.
+FUNCTIONAL_FORMS = {
+    "Softmax": ("softmax", "dim"),
+    "Softmin": ("softmin", "dim"),
+    "LogSoftmax": ("log_softmax", "dim"),
+    "Sigmoid": ("sigmoid", ""),
+    "LogSigmoid": ("logsigmoid", ""),
+    "Tanh": ("tanh", ""),
+    "Softsign": ("softsign", ""),
+    "ReLU": ("relu", "inplace"),
+    "ReLU6": ("relu6", "inplace"),
+    "LeakyReLU": ("leaky_relu", "negative_slope inplace"),
+    "ELU": ("elu", "alpha inplace"),
+    "CELU": ("celu", "alpha inplace"),
+    "SELU": ("selu", "inplace"),
+    "GELU": ("gelu", "approximate"),
+    "GLU": ("glu", "dim"),
+    "SiLU": ("silu", "inplace"),
+    "Mish": ("mish", "inplace"),
+    "Hardtanh": ("hardtanh", "min_val max_val inplace"),
+    "Hardswish": ("hardswish", "inplace"),
+    "Hardsigmoid": ("hardsigmoid", "inplace"),
+    "Softplus": ("softplus", "beta threshold"),
+    "Dropout": ("dropout", "p inplace"),
+    "Dropout2d": ("dropout2d", "p inplace"),
+    "Dropout3d": ("dropout3d", "p inplace"),
+    "PixelShuffle": ("pixel_shuffle", "upscale_factor"),
+    "PixelUnshuffle": ("pixel_unshuffle", "downscale_factor"),
+    "Unfold": ("unfold", "kernel_size dilation padding stride"),
+    "Fold": ("fold", "output_size kernel_size dilation padding stride"),
+    "Upsample": ("interpolate", "size scale_factor mode align_corners recompute_scale_factor"),
+    "CosineSimilarity": ("cosine_similarity", "dim eps"),
+    "PairwiseDistance": ("pairwise_distance", "p eps keepdim"),
+    "L1Loss": ("l1_loss", _LOSS),
+    "MSELoss": ("mse_loss", _LOSS),
+    "SmoothL1Loss": ("smooth_l1_loss", f"{_LOSS} beta"),
+    "HuberLoss": ("huber_loss", "reduction delta"),
+    "KLDivLoss": ("kl_div", f"{_LOSS} log_target"),
+    "SoftMarginLoss": ("soft_margin_loss", _LOSS),
+    "MarginRankingLoss": ("margin_ranking_loss", f"margin {_LOSS}"),
+    "CosineEmbeddingLoss": ("cosine_embedding_loss", f"margin {_LOSS}"),
+    "BCELoss": ("binary_cross_entropy", f"weight {_LOSS}"),
+    "BCEWithLogitsLoss": ("binary_cross_entropy_with_logits", f"weight {_LOSS} pos_weight"),
+    "NLLLoss": ("nll_loss", "weight size_average ignore_index reduce reduction"),
+    "CrossEntropyLoss": (
+        "cross_entropy",
+        "weight size_average ignore_index reduce reduction label_smoothing",
+    ),
+    **{
+        f"{name}{n}d": (f"{function}{n}d", parameters)
+        for name, (function, parameters) in _POOLS.items()
+        for n in (1, 2, 3)
+    },
+}
+
+
+def functional_form(spot: Spot) -> Fix | None:
+    """`nn.Softmax(dim=1)(x)` becomes `F.softmax(x, dim=1)`, through a local variable too."""
+    built = spot.node if isinstance(spot.node, ast.Call) else spot.parent
+    if not isinstance(built, ast.Call) or not is_plain(built):
+        return None
+    dotted = spot.dotted(built.func)
+    form = FUNCTIONAL_FORMS.get(dotted.rpartition(".")[2])
+    if form is None or not dotted.startswith("torch.nn."):
+        return None
+    function, names = form[0], form[1].split()
+    settings = dict(zip(names, built.args, strict=False))
+    settings |= {each.arg or "": each.value for each in built.keywords}
+    if len(built.args) > len(names) or not set(settings) <= set(names):
+        return None
+    intents: list[Intent] = []
+    uses: list[ast.expr] = [built]
+    match spot.at(built).parent:
+        case ast.Assign(targets=[ast.Name(id=name) as target]) as statement:
+            uses = [each for each in occurrences(name, spot.function) if each is not target]
+            if not all(_stays_the_same(spot, value) for value in settings.values()):
+                return None
+            intents.append(DeleteStatement(spot.span(statement)))
+    home = "torch" if function in ("sigmoid", "tanh") else "torch.nn.functional"
+    options = [f"{name}={spot.keep(value)}" for name, value in settings.items()]
+    for use in uses:
+        call = spot.at(use).parent
+        if not isinstance(call, ast.Call) or call.func is not use or not call.args:
+            return None
+        arguments = ", ".join([spot.keep_all([*call.args, *call.keywords]), *options])
+        intents.append(spot.replace(call, f"{ref(f'{home}.{function}')}({arguments})"))
+    return fix(f"Call `{home}.{function}`", *intents)
+
+
+def _stays_the_same(spot: Spot, value: ast.expr) -> bool:
+    """Whether an argument can be evaluated where the module is called and not where it is built."""
+    parts = value.elts if isinstance(value, ast.Tuple | ast.List) else [value]
+    names = {node.id for node in ast.walk(value) if isinstance(node, ast.Name)}
+    return all(map(is_trivial, parts)) and not any(
+        isinstance(each.ctx, ast.Store) and each.lineno >= value.lineno
+        for name in names
+        for each in occurrences(name, spot.function)
+    )

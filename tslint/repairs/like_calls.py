@@ -1,0 +1,67 @@
+"""`*_like` calls with only some of dtype, layout and device, which torch 1.4 refuses."""
+
+import ast
+
+from tslint.diagnostics import Fix
+from tslint.intents import AddArgument, InsertBefore, Intent, RemoveArgument, ref
+from tslint.repairs.effects import can_hoist, is_trivial
+from tslint.repairs.spot import Spot, fix, is_plain, keyword
+
+_OPTIONS = ("dtype", "layout", "device")
+
+
+def like_rewrites(spot: Spot) -> tuple[Fix, ...]:
+    """Both rewrites, the one that the settings ask for first."""
+    both = [each for each in (_pass_all_options(spot), _use_the_plain_factory(spot)) if each]
+    return tuple(reversed(both) if spot.project.settings.like_style == "full" else both)
+
+
+def _pass_all_options(spot: Spot) -> Fix | None:
+    if (found := _named_base(spot)) is None:
+        return None
+    call, base, name, intents = found
+    if intents:
+        intents.append(spot.replace(base, name))
+    missing = [option for option in _OPTIONS if not keyword(call, option)]
+    intents += (AddArgument(spot.span(call), f"{name}.{option}", option) for option in missing)
+    return fix(f"Pass {' and '.join(f'`{option}`' for option in missing)} too", *intents)
+
+
+def _use_the_plain_factory(spot: Spot) -> Fix | None:
+    if (found := _named_base(spot)) is None:
+        return None
+    call, base, name, intents = found
+    factory = spot.dotted(call.func).removesuffix("_like")
+    if keyword(call, "memory_format"):
+        return None
+    at, shape = spot.span(call), f"{name}.shape"
+    intents.append(spot.replace(call.func, ref(factory)))
+    if factory != "torch.randint":
+        intents.append(spot.replace(base, shape))
+    elif call.keywords and any(each.arg in ("low", "high") for each in call.keywords):
+        return None
+    else:
+        intents += [RemoveArgument(at, spot.span(base)), AddArgument(at, shape)]
+    missing = [option for option in ("dtype", "device") if not keyword(call, option)]
+    intents += (AddArgument(at, f"{name}.{option}", option) for option in missing)
+    assumption = "the result need not keep a channels-last or sparse layout"
+    return fix(f"Use `{factory}` with its shape", *intents, assuming=assumption)
+
+
+def _named_base(spot: Spot) -> tuple[ast.Call, ast.expr, str, list[Intent]] | None:
+    """The call, its first argument, a way to repeat that for free, and what this needs."""
+    call = spot.node
+    if not isinstance(call, ast.Call) or not call.args or not is_plain(call):
+        return None
+    base = call.args[0]
+    if is_trivial(base):
+        return call, base, spot.keep(base), []
+    if not can_hoist(base, spot.source):
+        return None
+    name = spot.fresh("base")
+    return (
+        call,
+        base,
+        name,
+        [InsertBefore(spot.span(spot.statement), f"{name} = {spot.keep(base)}")],
+    )

@@ -1,0 +1,161 @@
+"""NumPy and `torch.finfo` in compiled code."""
+
+import ast
+import math
+import sys
+
+from tslint.diagnostics import Fix
+from tslint.intents import AddDefinition, ref
+from tslint.repairs.names import fresh_name
+from tslint.repairs.spot import NUMBERS, SCRIPTING, Spot, fix, is_plain, number
+
+# These give the same number in `math`, or raise only where NumPy gives NaN.
+_SAME_IN_MATH = {
+    **{name: name for name in ("sqrt", "sin", "cos", "tan", "tanh", "sinh", "cosh", "fabs")},
+    "arcsin": "asin",
+    "arccos": "acos",
+    "arctan": "atan",
+    "arctan2": "atan2",
+    "deg2rad": "radians",
+    "rad2deg": "degrees",
+}
+# `math` raises where these are infinite.
+_FINITE_IN_MATH = {name: name for name in ("log", "log10", "log1p", "exp")}
+_DTYPES = {
+    **{name: name for name in ("float16", "float32", "float64", "int32", "int64", "uint8")},
+    "double": "float64",
+    "single": "float32",
+    "bool_": "bool",
+}
+# For each dtype: the bits of its fraction, and the largest exponent.
+_FORMATS = {"float16": (10, 15), "bfloat16": (7, 127), "float64": (52, 1023), "float32": (23, 127)}
+
+
+def scalar_math(spot: Spot) -> Fix | None:
+    """`np.sqrt(n)` becomes `math.sqrt(n)`, where the arguments are plain numbers."""
+    call, name = _numpy_call(spot)
+    if call is None or call.keywords:
+        return None
+    arguments = spot.keep_all(call.args)
+    if name == "prod" and [spot.type(each) for each in call.args] == ["List[int]"]:
+        code = f"{ref('builtins.int')}({ref('torch.tensor')}({arguments}).prod())"
+        return fix("Multiply the sizes with torch", spot.replace(call, code))
+    if not all(spot.type(each) in NUMBERS for each in call.args):
+        return None
+    assumption = None
+    if not all((number(each) or 0) > 0 for each in call.args) and name not in _SAME_IN_MATH:
+        assumption = "the result is always finite"
+    if function := _SAME_IN_MATH.get(name) or _FINITE_IN_MATH.get(name):
+        intent = spot.replace(call.func, ref(f"math.{function}"))
+        return fix(f"Use `math.{function}`", intent, assuming=assumption)
+    if name == "log2":
+        code = f"{ref('math.log')}({arguments}, 2)"
+        return fix(
+            "Use `math.log`", spot.replace(call, code), assuming="the last digit does not matter"
+        )
+    if name in ("floor", "ceil") and spot.is_call(spot.at(call).parent, "builtins.int"):
+        return fix(f"Use `math.{name}`", spot.replace(call.func, ref(f"math.{name}")))
+    if name in ("floor", "ceil") and spot.type(call.args[0]) == "float":
+        code = f"{ref('builtins.float')}({ref(f'math.{name}')}({arguments}))"
+        return fix(f"Use `math.{name}`", spot.replace(call, code), assuming=assumption)
+    if name in ("abs", "absolute"):
+        return fix("Use `abs`", spot.replace(call.func, ref("builtins.abs")))
+    if name == "power" and any(spot.type(each) == "float" for each in call.args):
+        return fix("Use `math.pow`", spot.replace(call.func, ref("math.pow")), assuming=assumption)
+    return None
+
+
+def build_with_torch(spot: Spot) -> Fix | None:
+    """`torch.from_numpy(np.eye(k).astype(np.float32))` becomes `torch.eye(k, dtype=...)`."""
+    for node in (spot.node, *spot.outline.ancestors(spot.node)):
+        if isinstance(node, ast.Call) and spot.is_call(node, "torch.from_numpy") and node.args:
+            if code := _as_tensor(spot, node.args[0], None):
+                return fix("Build the tensor with torch", spot.replace(node, code))
+            return None
+    return None
+
+
+def finfo_by_dtype(spot: Spot) -> Fix | None:
+    """`torch.finfo(dtype).eps` becomes a call of a small function that knows the limits."""
+    for node in (spot.node, *spot.outline.ancestors(spot.node)):
+        match node:
+            case ast.Attribute(value=ast.Call(args=[dtype]) as call, attr=field) if spot.is_call(
+                call, "torch.finfo"
+            ):
+                break
+    else:
+        return None
+    if field not in ("eps", "max", "min", "tiny", "smallest_normal"):
+        return None
+    summary = f"`torch.finfo(dtype).{field}`, which TorchScript does not have."
+    functions = (each for each in spot.source.tree.body if isinstance(each, ast.FunctionDef))
+    existing = next((each.name for each in functions if ast.get_docstring(each) == summary), None)
+    name = existing or fresh_name(f"finfo_{field}", spot.source.tree)
+    lines = [f"def {name}(dtype: {ref('torch.dtype')}) -> float:", f'    """{summary}"""']
+    lines += [f"    if not {SCRIPTING}:", f"        return {ref('torch.finfo')}(dtype).{field}"]
+    for kind, (fraction, exponent) in _FORMATS.items():
+        lines.append(f"    if dtype == {ref(f'torch.{kind}')}:")
+        lines.append(f"        return {_limit(field, fraction, exponent)!r}")
+    lines.append('    raise TypeError("the dtype must be an ordinary floating-point one")')
+    first = next(each for each in spot.source.tree.body if _holds_finfo(spot, each))
+    definition = [] if existing else [AddDefinition(spot.span(first), "\n".join(lines))]
+    intent = spot.replace(node, f"{name}({spot.keep(dtype)})")
+    return fix("Look the limit up in a function that compiles", intent, *definition)
+
+
+def _holds_finfo(spot: Spot, statement: ast.stmt) -> bool:
+    return any(spot.is_call(node, "torch.finfo") for node in ast.walk(statement))
+
+
+def _limit(field: str, fraction: int, exponent: int) -> float:
+    largest = min(math.ldexp(2 - 2.0**-fraction, exponent), sys.float_info.max)
+    limits = {"eps": 2.0**-fraction, "max": largest, "min": -largest}
+    return limits.get(field, 2.0 ** (1 - exponent))
+
+
+def _numpy_call(spot: Spot) -> tuple[ast.Call | None, str]:
+    for call in (spot.node, spot.parent):
+        if isinstance(call, ast.Call) and is_plain(call) and spot.node in (call, call.func):
+            home, _, name = spot.dotted(call.func).rpartition(".")
+            if home == "numpy":
+                return call, name
+    return None, ""
+
+
+def _as_tensor(spot: Spot, array: ast.expr, dtype: str | None) -> str | None:
+    """Torch's spelling of an array of constants, converted to `dtype` if that is given."""
+    if not isinstance(array, ast.Call) or not is_plain(array):
+        return None
+    match array:
+        case ast.Call(func=ast.Attribute(value=inner, attr="astype"), args=[kind], keywords=[]):
+            return None if dtype else (name := _dtype(spot, kind)) and _as_tensor(spot, inner, name)
+        case ast.Call(
+            func=ast.Attribute(value=inner, attr="flatten" | "reshape" as method), keywords=[]
+        ) if not spot.dotted(inner) and (method == "reshape" or not array.args):
+            code = _as_tensor(spot, inner, dtype)
+            return code and f"{code}.{method}({spot.keep_all(array.args)})"
+        case ast.Call(keywords=[ast.keyword(arg="dtype", value=kind)]) if dtype is None:
+            if (dtype := _dtype(spot, kind)) is None:
+                return None
+        case ast.Call(keywords=[_, *_]):
+            return None
+    name = spot.dotted(array.func).removeprefix("numpy.")
+    if name in ("eye", "identity", "zeros", "ones") and len(array.args) == 1:
+        function, dtype = name.replace("identity", "eye"), dtype or "float64"
+    elif name == "arange" and all(spot.type(each) == "int" for each in array.args):
+        function, dtype = name, dtype or "int64"
+    elif name in ("array", "asarray") and len(array.args) == 1:
+        kind_of_item = spot.type(array.args[0]).replace("List[", "").rstrip("]")
+        if kind_of_item not in NUMBERS:
+            return None
+        function, dtype = "tensor", dtype or f"{kind_of_item}64"
+    else:
+        return None
+    return f"{ref(f'torch.{function}')}({spot.keep_all(array.args)}, dtype={ref(f'torch.{dtype}')})"
+
+
+def _dtype(spot: Spot, kind: ast.expr) -> str | None:
+    name = (
+        kind.value if isinstance(kind, ast.Constant) else spot.dotted(kind).removeprefix("numpy.")
+    )
+    return _DTYPES.get(str(name))

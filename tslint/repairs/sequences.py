@@ -1,0 +1,319 @@
+"""Starred shapes, tuples of unknown length, and unpacking."""
+
+import ast
+from itertools import groupby
+
+from tslint.diagnostics import Fix
+from tslint.intents import InsertBefore, Intent, ReplaceStatement, ref
+from tslint.repairs.effects import can_hoist, is_pure, is_trivial
+from tslint.repairs.names import occurrences
+from tslint.repairs.spot import Spot, fix
+
+LIST = ref("builtins.list")
+# What takes its sizes or dimensions either one by one or as a single list.
+_SIZED_METHODS = {
+    *("view", "reshape", "expand", "repeat", "permute", "tile", "flip", "resize_"),
+    *("new_zeros", "new_ones", "new_empty"),
+}
+_SIZED_FUNCTIONS = [f"torch.{name}" for name in ("zeros", "ones", "empty", "rand", "randn")]
+_READERS = [f"builtins.{name}" for name in ("len", "list", "zip", "enumerate", "sum", "min", "max")]
+
+
+def starred_sizes(spot: Spot) -> Fix | None:
+    """`x.view(n, *x.shape[2:])` becomes `x.view([n] + list(x.shape[2:]))`."""
+    call = spot.parent if isinstance(spot.node, ast.Starred) else spot.node
+    if not isinstance(call, ast.Call) or not _has_star(call.args):
+        return None
+    is_method = isinstance(call.func, ast.Attribute) and call.func.attr in _SIZED_METHODS
+    if not (spot.is_call(call, *_SIZED_FUNCTIONS) or (is_method and not spot.dotted(call.func))):
+        return None
+    match call.args:
+        case [ast.Starred(value=sizes)] if spot.type(sizes) == "List[int]" and not _is_lazy(
+            spot, sizes
+        ):
+            code = spot.keep(sizes)
+        case _:
+            code = concatenation(spot, call.args)
+    head = f"{spot.keep(call.func)}({code}"
+    rest = f", {spot.keep_all(call.keywords)}" if call.keywords else ""
+    return fix("Pass the sizes as one list", spot.replace(call, f"{head}{rest})"))
+
+
+def starred_display(spot: Spot) -> Fix | None:
+    """`(n, *rest)` becomes `[n] + list(rest)`."""
+    display = spot.parent if isinstance(spot.node, ast.Starred) else spot.node
+    if not isinstance(display, ast.List | ast.Tuple) or not _has_star(display.elts):
+        return None
+    if not isinstance(display.ctx, ast.Load):
+        return None
+    if separate := _separate_assignments(spot.at(display), display):
+        return separate
+    intent = spot.replace(display, concatenation(spot, display.elts))
+    if isinstance(display, ast.List):
+        return fix("Join lists with `+`", intent)
+    return as_list(spot, display, "Join lists with `+`", intent)
+
+
+def starred_target(spot: Spot) -> Fix | None:
+    """`*dims, n = x.shape` becomes `dims, n = list(x.shape[:-1]), x.shape[-1]`."""
+    match spot.statement:
+        case ast.Assign(targets=[ast.Tuple(elts=targets) | ast.List(elts=targets)], value=value):
+            if not _has_star(targets):
+                return None
+        case _:
+            return None
+    kind = spot.type(value)
+    if not (kind == "Tensor" or kind.startswith("List[")) or _is_lazy(spot, value):
+        return None
+    before, whole = "", spot.keep(value)
+    if not is_trivial(value):
+        whole = spot.fresh("values")
+        before = f"{whole} = {spot.keep(value)}\n"
+    star = next(index for index, target in enumerate(targets) if isinstance(target, ast.Starred))
+    after = len(targets) - star - 1
+    names, parts = [], []
+    for index, target in enumerate(targets):
+        if isinstance(target, ast.Starred):
+            if isinstance(name := target.value, ast.Name) and not _is_read(spot, name):
+                continue
+            rest = f"{whole}[{star or ''}:{-after or ''}]"
+            names.append(spot.keep(target.value))
+            parts.append(f"{LIST}({rest}.unbind(0))" if kind == "Tensor" else f"{LIST}({rest})")
+        else:
+            names.append(spot.keep(target))
+            parts.append(f"{whole}[{index if index < star else index - len(targets)}]")
+    code = f"{before}{', '.join(names)} = {', '.join(parts)}"
+    intent = ReplaceStatement(spot.span(spot.statement), code)
+    return fix("Take the items by index", intent, assuming=_tensor_assumption(spot, value))
+
+
+def unbind_tensor(spot: Spot) -> Fix | None:
+    """`a, b = t` becomes `a, b = t.unbind(0)`."""
+    match spot.statement:
+        case ast.Assign(targets=[ast.Tuple(elts=targets) | ast.List(elts=targets)], value=value):
+            if spot.type(value) == "Tensor" and not _has_star(targets):
+                intent = spot.replace(value, f"{spot.keep(value)}.unbind(0)")
+                assumption = _tensor_assumption(spot, value)
+                return fix("Split it with `.unbind(0)`", intent, assuming=assumption)
+    return None
+
+
+def tuple_to_list(spot: Spot) -> Fix | None:
+    """`tuple(xs)` becomes `list(xs)`, or a list comprehension."""
+    call = spot.node if spot.is_call(spot.node, "builtins.tuple") else spot.parent
+    if not spot.is_call(call, "builtins.tuple") or not isinstance(call, ast.Call):
+        return None
+    match call.args:
+        case [ast.GeneratorExp() as items]:
+            code = f"[{spot.inside(items)}]"
+        case [ast.ListComp() as items]:
+            code = spot.keep(items)
+        case [items]:
+            code = f"{LIST}({spot.keep(items)})"
+        case _:
+            return None
+    return as_list(spot, call, "Use a list, whose length may vary", spot.replace(call, code))
+
+
+def reverse_by_slice(spot: Spot) -> Fix | None:
+    """`reversed(xs)` becomes `xs[::-1]`, and `reversed(range(n))` a range that counts down."""
+    match spot.node:
+        case ast.Call(args=[items]) as call if spot.is_call(call, "builtins.reversed"):
+            if not is_consumed_once(spot, call):
+                return None
+        case _:
+            return None
+    match items:
+        case ast.Call(args=[stop]) if spot.is_call(items, "builtins.range"):
+            code = f"{spot.keep(items.func)}({_less_one(spot, stop)}, -1, -1)"
+        case ast.Call(args=[start, stop]) if spot.is_call(items, "builtins.range"):
+            if not is_pure(items):
+                return None
+            code = f"{spot.keep(items.func)}({_less_one(spot, stop)}, {_less_one(spot, start)}, -1)"
+        case _ if spot.is_call(items, "builtins.range", "builtins.enumerate", "builtins.zip"):
+            code = f"{LIST}({spot.keep(items)})[::-1]"
+        case _ if spot.type(items).startswith(("List[", "Tuple[")):
+            # The slice is a copy, which would miss what the loop does to the list.
+            loop = spot.parent
+            if isinstance(loop, ast.For) and _is_changed_in(items, loop):
+                return None
+            code = f"{spot.keep(items)}[::-1]"
+        case _:
+            return None
+    return fix("Go backwards without `reversed`", spot.replace(call, code))
+
+
+def sum_in_a_loop(spot: Spot) -> Fix | None:
+    """The builtin `sum` of tensors, written out. Its start, 0, is what makes bools count."""
+    match spot.node:
+        case ast.Call(args=[items], keywords=[]) as call if spot.is_call(call, "builtins.sum"):
+            pass
+        case _:
+            return None
+    if isinstance(items, ast.List | ast.Tuple) and items.elts and not _has_star(items.elts):
+        terms = " + ".join(["0", *map(spot.keep, items.elts)])
+        return fix("Add the terms with `+`", spot.replace(call, terms))
+    if spot.type(items) != "List[Tensor]" or not can_hoist(call, spot.source):
+        return None
+    total, term, lines = spot.fresh("total"), spot.fresh("term"), []
+    terms = spot.keep(items)
+    if not isinstance(items, ast.Name):
+        is_generator = isinstance(items, ast.GeneratorExp)
+        terms = spot.fresh("terms")
+        value = f"[{spot.inside(items)}]" if is_generator else spot.keep(items)
+        lines.append(f"{terms} = {value}")
+    lines += [f"{total} = 0 + {terms}[0]", f"for {term} in {terms}[1:]:"]
+    lines.append(f"    {total} = {total} + {term}")
+    intents = InsertBefore(spot.span(spot.statement), "\n".join(lines)), spot.replace(call, total)
+    return fix("Add the tensors in a loop", *intents, assuming="there is always a tensor to add")
+
+
+def set_to_list(spot: Spot) -> Fix | None:
+    """`x in {"a", "b"}` becomes `x in ["a", "b"]`."""
+    match spot.node, spot.parent:
+        case ast.Set(elts=items) as display, ast.Compare(ops=[ast.In() | ast.NotIn()]) as test:
+            # A set compares by hash, which for a tensor is its identity.
+            is_by_value = spot.type(test.left) != "Tensor" or _are_strings(items)
+            if test.left is not display and is_by_value:
+                return fix("Use a list", spot.replace(display, f"[{spot.inside(display)}]"))
+    return None
+
+
+def concatenation(spot: Spot, items: list[ast.expr]) -> str:
+    """A new list of items, some of them starred."""
+    terms = []
+    for is_starred, run in groupby(items, lambda item: isinstance(item, ast.Starred)):
+        if is_starred:
+            values = [item.value for item in run if isinstance(item, ast.Starred)]
+            terms += [
+                spot.keep(v) if _is_new_list(v) else f"{LIST}({spot.keep(v)})" for v in values
+            ]
+        else:
+            terms.append(f"[{spot.keep_all(list(run))}]")
+    return " + ".join(terms)
+
+
+def as_list(spot: Spot, node: ast.expr, message: str, *intents: Intent) -> Fix | None:
+    """A fix that turns a tuple into a list, as safe as the tuple's uses allow."""
+    uses = _destinations(spot, node)
+    if any(
+        isinstance(use := spot.at(each).parent, ast.Subscript) and use.slice is each
+        for each in uses
+    ):
+        return None
+    if all(ignores_kind(spot.at(use)) for use in uses):
+        return fix(message, *intents)
+    return fix(message, *intents, assuming="what receives the tuple takes a list as well")
+
+
+def is_consumed_once(spot: Spot, iterator: ast.expr) -> bool:
+    """Whether an iterator is run through on the spot, so that a list can stand in for it."""
+    match spot.at(iterator).parent:
+        case ast.For() | ast.comprehension() | ast.Starred():
+            return True
+        case ast.Assign(targets=[ast.Tuple() | ast.List()]):
+            return True
+        case ast.Call() as call if spot.is_call(call, "builtins.zip", "builtins.enumerate"):
+            return is_consumed_once(spot, call)
+        case call:
+            return spot.is_call(call, "builtins.tuple", *_READERS)
+
+
+def _separate_assignments(spot: Spot, display: ast.List | ast.Tuple) -> Fix | None:
+    """`b, n, device = *x.shape, x.device` becomes one assignment for each part."""
+    match spot.parent:
+        case ast.Assign(targets=[ast.Tuple(elts=targets)]) as statement if not _has_star(targets):
+            spare = len(targets) - len(display.elts)
+        case _:
+            return None
+    stars = sum(isinstance(each, ast.Starred) for each in display.elts)
+    assigned = {
+        node.id for target in targets for node in ast.walk(target) if isinstance(node, ast.Name)
+    }
+    is_entangled = any(occurrences(name, display) for name in assigned)
+    if stars != 1 or spare < 0 or is_entangled or not all(isinstance(t, ast.Name) for t in targets):
+        return None
+    lines, names = [], list(map(spot.keep, targets))
+    for value in display.elts:
+        if isinstance(value, ast.Starred):
+            taken, names = names[: spare + 1], names[spare + 1 :]
+            lines.append(f"{', '.join(taken)}{',' * (not spare)} = {spot.keep(value.value)}")
+        else:
+            lines.append(f"{names.pop(0)} = {spot.keep(value)}")
+    return fix(
+        "Assign the parts separately", ReplaceStatement(spot.span(statement), "\n".join(lines))
+    )
+
+
+def _destinations(spot: Spot, node: ast.expr) -> list[ast.expr]:
+    """The expressions that hold a value: itself, or the readings of the variable that it sets."""
+    match spot.at(node).parent:
+        case ast.Assign(targets=[ast.Name(id=name)]):
+            return [n for n in occurrences(name, spot.function) if isinstance(n.ctx, ast.Load)]
+        case ast.IfExp() as choice if choice.test is not node:
+            return _destinations(spot, choice)
+    return [node]
+
+
+def ignores_kind(spot: Spot) -> bool:
+    """Whether a sequence is used in a way that cannot tell a list from a tuple."""
+    match spot.parent:
+        case ast.keyword() as argument:
+            return ignores_kind(spot.at(argument))
+        case ast.Subscript(slice=index):
+            return not isinstance(index, ast.Slice)
+        case ast.Compare(ops=[ast.In() | ast.NotIn()], left=left):
+            return left is not spot.node
+        case ast.Call() as call if spot.is_torch_call(call):
+            return True
+    return isinstance(spot.node, ast.expr) and is_consumed_once(spot, spot.node)
+
+
+def _has_star(items: list[ast.expr]) -> bool:
+    return any(isinstance(item, ast.Starred) for item in items)
+
+
+def _are_strings(items: list[ast.expr]) -> bool:
+    return all(isinstance(item, ast.Constant) and isinstance(item.value, str) for item in items)
+
+
+def _is_new_list(node: ast.expr) -> bool:
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
+        return isinstance(node.left, ast.List) or isinstance(node.right, ast.List)
+    return isinstance(node, ast.List | ast.ListComp)
+
+
+def _is_lazy(spot: Spot, node: ast.expr) -> bool:
+    """Whether what the compiler takes for a list is an iterator in eager mode."""
+    lazy = (f"builtins.{name}" for name in ("range", "map", "zip", "reversed"))
+    is_view = isinstance(node, ast.Call) and getattr(node.func, "attr", "") in (
+        "keys",
+        "values",
+        "items",
+    )
+    return is_view or isinstance(node, ast.GeneratorExp) or spot.is_call(node, *lazy)
+
+
+def _is_read(spot: Spot, name: ast.Name) -> bool:
+    return any(isinstance(each.ctx, ast.Load) for each in occurrences(name.id, spot.function))
+
+
+def _is_changed_in(items: ast.expr, loop: ast.For) -> bool:
+    code = ast.unparse(items)
+    return any(
+        isinstance(node, ast.expr) and ast.unparse(node) == code
+        for statement in loop.body
+        for node in ast.walk(statement)
+    )
+
+
+def _less_one(spot: Spot, bound: ast.expr) -> str:
+    if isinstance(bound, ast.Constant) and isinstance(bound.value, int):
+        return str(bound.value - 1)
+    return f"{spot.keep(bound)} - 1"
+
+
+def _tensor_assumption(spot: Spot, value: ast.expr) -> str | None:
+    if spot.types.is_assumed(value):
+        return f"`{ast.unparse(value)}` is always a tensor, and never a list or a tuple"
+    return None

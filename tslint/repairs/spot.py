@@ -1,0 +1,166 @@
+"""The place of a problem, with all that a repair may ask about it."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from tslint.diagnostics import Fix
+from tslint.intents import Intent, Replace, keep, ref
+from tslint.project import Project, Source
+from tslint.project.outline import Outline, outline
+from tslint.project.source import Located
+from tslint.repairs.names import dotted_name, fresh_name
+from tslint.spans import Position, Span
+
+SCRIPTING = f"{ref('torch.jit.is_scripting')}()"
+NUMBERS = ("int", "float")
+
+
+class Types(Protocol):
+    """What inference has found out about the function that holds the problem."""
+
+    def spelled(self, node: ast.expr) -> str:
+        """An expression's type as an annotation, such as `List[int]`; empty if it is unknown."""
+
+    def is_assumed(self, node: ast.expr) -> bool:
+        """Whether it is a Tensor only for want of an annotation, and so anything in eager mode."""
+
+
+@dataclass(frozen=True)
+class Spot:
+    project: Project
+    source: Source
+    node: ast.AST
+    types: Types
+
+    def at(self, node: ast.AST) -> Spot:
+        return replace(self, node=node)
+
+    @property
+    def outline(self) -> Outline:
+        return outline(self.source)
+
+    @property
+    def parent(self) -> ast.AST | None:
+        return self.outline.parent(self.node)
+
+    @property
+    def statement(self) -> ast.stmt:
+        return self.outline.statement(self.node)
+
+    @property
+    def function(self) -> ast.FunctionDef | ast.Module:
+        return self.outline.enclosing(self.node, ast.FunctionDef) or self.source.tree
+
+    def type(self, node: ast.expr) -> str:
+        return self.types.spelled(node)
+
+    def dotted(self, node: ast.expr) -> str:
+        return dotted_name(node, self.source) or ""
+
+    def is_call(self, node: ast.AST | None, *names: str) -> bool:
+        return isinstance(node, ast.Call) and self.dotted(node.func) in names
+
+    def is_torch_call(self, node: ast.AST | None) -> bool:
+        """Whether a node calls one of torch's functions or a tensor's method."""
+        match node:
+            case ast.Call(func=ast.Attribute(value=owner)) if self.type(owner) == "Tensor":
+                return True
+            case ast.Call(func=callee):
+                return self.dotted(callee).startswith("torch.")
+        return False
+
+    def fresh(self, wanted: str) -> str:
+        return fresh_name(wanted, self.function)
+
+    def span(self, node: Located) -> Span:
+        return self.source.span(node)
+
+    def keep(self, node: Located) -> str:
+        return keep(self.span(node))
+
+    def keep_all(self, nodes: Sequence[ast.expr | ast.keyword]) -> str:
+        """Neighbouring arguments or items, with the commas and line breaks between them."""
+        if not nodes:
+            return ""
+        whole = self.span(nodes[0])._replace(end=self.span(nodes[-1]).end)
+        # The span of a parenthesised item lacks its parentheses, so the stretch may be lopsided.
+        try:
+            ast.parse(f"f({self.source.segment(whole)})")
+        except SyntaxError:
+            return ", ".join(map(self.keep, nodes))
+        return keep(whole)
+
+    def inside(self, node: ast.expr) -> str:
+        """What lies between an expression's own brackets."""
+        path, (row, column), (end_row, end_column) = self.span(node)
+        return keep(Span(path, Position(row, column + 1), Position(end_row, end_column - 1)))
+
+    def replace(self, node: Located, code: str) -> Replace:
+        return Replace(self.span(node), code)
+
+    def text(self, node: ast.expr | ast.stmt, changes: Mapping[ast.expr, str]) -> str:
+        """A node's code, flush left, with some of the expressions in it replaced."""
+        offset, text = self.source.offset, self.source.text
+        span = self.span(node)
+        pieces, position = [], offset(span.start)
+        for inner in sorted(changes, key=self.span):
+            pieces += [text[position : offset(self.span(inner).start)], changes[inner]]
+            position = offset(self.span(inner).end)
+        code = "".join(pieces) + text[position : offset(span.end)]
+        line = self.source.line(span.start.row)
+        return re.sub(rf"(?:\r\n|\r|\n)(?:{line[: len(line) - len(line.lstrip())]})?", "\n", code)
+
+
+Repair = Callable[[Spot], Fix | None]
+
+
+def offers(spot: Spot, *repairs: Repair) -> tuple[Fix, ...]:
+    """The fixes of those repairs that apply, in their order."""
+    return tuple(fix for repair in repairs if (fix := repair(spot)))
+
+
+def fix(message: str, *intents: Intent, assuming: str | None = None) -> Fix:
+    """A fix that is safe unless it needs an assumption."""
+    return Fix(message, intents, assuming)
+
+
+def annotation(spelled: str) -> str | None:
+    """A type as code for an intent, or None if it names anything but TorchScript's own types."""
+    homes = {
+        **dict.fromkeys(("List", "Tuple", "Dict", "Optional", "Union"), "typing.{}"),
+        "Tensor": "torch.Tensor",
+        "Device": "torch.device",
+    }
+    words = set(re.findall(r"[\w.]+", spelled))
+    if not words or not words <= {*homes, *NUMBERS, "bool", "str", "None"}:
+        return None
+    return re.sub(
+        r"\w+", lambda w: ref(homes[w[0]].format(w[0])) if w[0] in homes else w[0], spelled
+    )
+
+
+def number(node: ast.AST) -> int | float | None:
+    """The value of a literal number, signed or not."""
+    match node:
+        case ast.Constant(value=bool()):
+            return None
+        case ast.Constant(value=int(value) | float(value)):
+            return value
+        case ast.UnaryOp(op=ast.USub(), operand=operand) if (size := number(operand)) is not None:
+            return -size
+    return None
+
+
+def keyword(call: ast.Call, name: str) -> ast.keyword | None:
+    return next((each for each in call.keywords if each.arg == name), None)
+
+
+def is_plain(call: ast.Call) -> bool:
+    """Whether a call has neither `*` nor `**`."""
+    is_starred = any(isinstance(each, ast.Starred) for each in call.args)
+    return not is_starred and all(each.arg for each in call.keywords)

@@ -1,0 +1,337 @@
+"""Tensor methods and constructors that only eager mode has."""
+
+import ast
+
+from tslint.diagnostics import Fix
+from tslint.intents import DeleteStatement, RemoveArgument, ref
+from tslint.repairs.effects import is_pure, is_trivial
+from tslint.repairs.names import occurrences
+from tslint.repairs.sequences import LIST, concatenation
+from tslint.repairs.spot import Spot, fix, is_plain, keyword, number
+
+TENSOR = ref("torch.tensor")
+_CASTS = {"bool": "bool", "bfloat16": "bfloat16", "cdouble": "complex128", "chalf": "complex32"}
+_METHOD_SYNONYMS = {"nelement": "numel", "ndimension": "dim"}
+_FUNCTION_SYNONYMS = {
+    "torch.spmm": "mm",
+    "torch.dsmm": "mm",
+    "torch.hsmm": "hspmm",
+    "torch.saddmm": "sspaddmm",
+}
+_LEGACY_DTYPES = {
+    "Float": "float32",
+    "Double": "float64",
+    "Half": "float16",
+    "BFloat16": "bfloat16",
+    "Long": "int64",
+    "Int": "int32",
+    "Short": "int16",
+    "Char": "int8",
+    "Byte": "uint8",
+    "Bool": "bool",
+}
+_FACTORIES = [
+    f"torch.{name}{like}"
+    for name in ("zeros", "ones", "empty", "full", "rand", "randn", "randint")
+    for like in ("", "_like")
+] + [f"torch.{name}" for name in ("eye", "arange", "linspace", "from_numpy", "tensor")]
+
+
+def spell_method(spot: Spot) -> Fix | None:
+    """`x.bool()` becomes `x.to(torch.bool)`, and `x.nelement()` becomes `x.numel()`."""
+    match _method_call(spot):
+        case ast.Call(func=ast.Attribute(value=tensor, attr=name), args=[], keywords=[]) as call:
+            if name in _CASTS:
+                code = f"{spot.keep(tensor)}.to({ref(f'torch.{_CASTS[name]}')})"
+                return fix(f"Use `.to(torch.{_CASTS[name]})`", spot.replace(call, code))
+            if name in _METHOD_SYNONYMS:
+                code = f"{spot.keep(tensor)}.{_METHOD_SYNONYMS[name]}()"
+                return fix(f"Use `.{_METHOD_SYNONYMS[name]}()`", spot.replace(call, code))
+    return None
+
+
+def spell_function(spot: Spot) -> Fix | None:
+    """`torch.spmm` is another name for `torch.mm`."""
+    callee = spot.node.func if isinstance(spot.node, ast.Call) else spot.node
+    if isinstance(callee, ast.expr) and (name := _FUNCTION_SYNONYMS.get(spot.dotted(callee))):
+        return fix(
+            f"Use `torch.{name}`, which is the same", spot.replace(callee, ref(f"torch.{name}"))
+        )
+    return None
+
+
+def new_like(spot: Spot) -> Fix | None:
+    """`x.new(2, 3)` becomes `x.new_empty([2, 3])`, and `x.new_tensor(data)` a `torch.tensor`."""
+    call = _method_call(spot)
+    if call is None or not isinstance(call.func, ast.Attribute):
+        return None
+    tensor, name = call.func.value, call.func.attr
+    if name == "new" and not call.keywords and (sizes := _sizes(spot, call.args)):
+        match spot.at(call).parent:
+            case ast.Attribute(attr="zero_") as method if isinstance(
+                whole := spot.at(method).parent, ast.Call
+            ):
+                code = f"{spot.keep(tensor)}.new_zeros({sizes})"
+                return fix("Use `.new_zeros`", spot.replace(whole, code))
+        return fix(
+            "Use `.new_empty`", spot.replace(call, f"{spot.keep(tensor)}.new_empty({sizes})")
+        )
+    if len(call.args) != 1 or not is_plain(call) or not is_trivial(tensor):
+        return None
+    is_data = name == "new_tensor" or (
+        name == "new" and isinstance(call.args[0], ast.List | ast.ListComp)
+    )
+    if not is_data or not (data := _data(spot, call.args[0])):
+        return None
+    options = [spot.keep(each) for each in call.keywords]
+    options += [
+        f"{key}={spot.keep(tensor)}.{key}" for key in ("dtype", "device") if not keyword(call, key)
+    ]
+    code = f"{TENSOR}({', '.join([data, *options])})"
+    return fix("Use `torch.tensor` with its dtype and device", spot.replace(call, code))
+
+
+def legacy_constructor(spot: Spot) -> Fix | None:
+    """`torch.Tensor(2, 3)` becomes `torch.empty`, and `torch.LongTensor([1])` a `torch.tensor`."""
+    call = _call_around(spot)
+    if call is None or call.keywords:
+        return None
+    is_default = spot.dotted(call.func) == "torch.Tensor"
+    if not is_default and not (legacy := _legacy_type(spot.dotted(call.func))):
+        return None
+    options = "" if is_default or not legacy else f", dtype={ref(f'torch.{legacy[0]}')}"
+    options += ', device="cuda"' * ("cuda" in spot.dotted(call.func))
+    if sizes := _sizes(spot, call.args):
+        return fix(
+            "Use `torch.empty`", spot.replace(call, f"{ref('torch.empty')}({sizes}{options})")
+        )
+    if len(call.args) != 1 or not (data := _data(spot, call.args[0], as_floats=is_default)):
+        return None
+    assumption = None
+    if is_default and not _is_literal(call.args[0]) and "float" not in spot.type(call.args[0]):
+        options, assumption = f", dtype={ref('torch.float32')}", "the default dtype is float32"
+    return fix(
+        "Use `torch.tensor`", spot.replace(call, f"{TENSOR}({data}{options})"), assuming=assumption
+    )
+
+
+def cast_by_dtype(spot: Spot) -> Fix | None:
+    """`x.type(torch.LongTensor)` also moves `x` to the CPU, and so does its replacement."""
+    for call in (spot.node, spot.parent):
+        match call:
+            case ast.Call(func=ast.Attribute(value=tensor, attr="type"), args=[kind], keywords=[]):
+                name = kind.value if isinstance(kind, ast.Constant) else spot.dotted(kind)
+                if legacy := _legacy_type(str(name)):
+                    dtype = ref(f"torch.{legacy[0]}")
+                    code = f"{spot.keep(tensor)}.to({dtype}).{legacy[1]}()"
+                    return fix(f"Convert it to `torch.{legacy[0]}`", spot.replace(call, code))
+    return None
+
+
+def compare_by_dtype(spot: Spot) -> Fix | None:
+    """`x.type() == "torch.cuda.HalfTensor"` becomes a test of the device and the dtype."""
+    match spot.node:
+        case (
+            ast.Compare(
+                left=ast.Call(func=ast.Attribute(value=tensor, attr="type"), args=[]),
+                ops=[ast.Eq() | ast.NotEq() as operator],
+                comparators=[ast.Constant(value=str(name))],
+            ) as test
+        ) if is_trivial(tensor) and (legacy := _legacy_type(name)):
+            x = spot.keep(tensor)
+            code = f"{x}.is_{legacy[1]} and {x}.dtype == {ref(f'torch.{legacy[0]}')}"
+            intent = spot.replace(test, code if isinstance(operator, ast.Eq) else f"not ({code})")
+            return fix("Test the device and the dtype", intent, assuming="the tensor is not sparse")
+    return None
+
+
+def ask_the_tensor(spot: Spot) -> Fix | None:
+    """`x.dtype.is_floating_point` becomes `x.is_floating_point()`."""
+    match spot.node:
+        case (
+            ast.Attribute(
+                value=ast.Attribute(value=tensor, attr="dtype"),
+                attr="is_floating_point" | "is_complex" | "is_signed" as name,
+            ) as node
+        ) if spot.type(tensor) == "Tensor":
+            return fix(
+                f"Call `.{name}()` on the tensor",
+                spot.replace(node, f"{spot.keep(tensor)}.{name}()"),
+            )
+    return None
+
+
+def unwrap_variable(spot: Spot) -> Fix | None:
+    """`Variable(t)` cuts `t` off from its history, so it is `t.detach()` and not just `t`."""
+    call = _call_around(spot)
+    if call is None or len(call.args) != 1 or not is_plain(call):
+        return None
+    is_parameter = spot.is_call(call, "torch.nn.Parameter", "torch.nn.parameter.Parameter")
+    if not is_parameter and not spot.is_call(
+        call, "torch.autograd.Variable", "torch.autograd.variable.Variable"
+    ):
+        return None
+    # Assigned to a module, a parameter would be registered with it.
+    statement = spot.statement
+    if is_parameter and any(not isinstance(t, ast.Name) for t in getattr(statement, "targets", ())):
+        return None
+    if not all(is_pure(each) for each in call.keywords if each.arg != "requires_grad"):
+        return None
+    [tensor] = call.args
+    flag = keyword(call, "requires_grad")
+    tracking = _tracking(spot, flag.value) if flag else ".requires_grad_()" * is_parameter
+    is_alias = not _is_new(spot, tensor) and not _is_detached(tensor)
+    code = spot.keep(tensor) + ".detach()" * is_alias + tracking
+    name = "Parameter" if is_parameter else "Variable"
+    return fix(f"Use the tensor without `{name}`", spot.replace(call, code))
+
+
+def track_gradients_afterwards(spot: Spot) -> Fix | None:
+    """`torch.zeros(n, requires_grad=True)` becomes `torch.zeros(n).requires_grad_()`."""
+    call = spot.parent if isinstance(spot.node, ast.keyword) else spot.node
+    if not isinstance(call, ast.Call) or not spot.is_torch_call(call):
+        return None
+    if (flag := keyword(call, "requires_grad")) is None or not is_pure(flag):
+        return None
+    removal = RemoveArgument(spot.span(call), spot.span(flag))
+    if tracking := _tracking(spot, flag.value):
+        intent = spot.replace(call, spot.keep(call) + tracking)
+        return fix("Call `.requires_grad_()` on the result", removal, intent)
+    return fix("Remove it, since `False` is the default", removal)
+
+
+def select_after_ellipsis(spot: Spot) -> Fix | None:
+    """`x[..., [2, 0]]` becomes an `index_select` along the last dimension."""
+    subscripts = (
+        n for n in (spot.node, *spot.outline.ancestors(spot.node)) if isinstance(n, ast.Subscript)
+    )
+    match next(subscripts, None):
+        case (
+            ast.Subscript(
+                value=tensor,
+                slice=ast.Tuple(
+                    elts=[ast.Constant(value=dots), ast.List(elts=[_, *_] as items) as index]
+                ),
+                ctx=ast.Load(),
+            ) as node
+        ) if dots is ... and is_trivial(tensor):
+            # `index_select` takes no negative index.
+            if all(isinstance(value := number(item), int) and value >= 0 for item in items):
+                x = spot.keep(tensor)
+                code = f"{x}.index_select(-1, {TENSOR}({spot.keep(index)}, device={x}.device))"
+                return fix("Use `.index_select`", spot.replace(node, code))
+    return None
+
+
+def inline_slices(spot: Spot) -> Fix | None:
+    """`index = (slice(None), slice(1, -1))` and `x[index]` become `x[:, 1:-1]`."""
+    match spot.statement:
+        case (
+            ast.Assign(
+                targets=[ast.Name(id=name) as target], value=ast.Tuple(elts=items)
+            ) as statement
+        ):
+            parts = [_slice(spot, item) for item in items]
+        case _:
+            return None
+    uses = [each for each in occurrences(name, spot.function) if each is not target]
+    is_index = all(getattr(spot.at(use).parent, "slice", None) is use for use in uses)
+    if not is_index or not all(parts) or len(parts) < 2:
+        return None
+    intents = [spot.replace(use, ", ".join(parts)) for use in uses]
+    return fix("Write the slices in the subscript", DeleteStatement(spot.span(statement)), *intents)
+
+
+def _slice(spot: Spot, node: ast.expr) -> str:
+    """One literal index as it is written in a subscript, or nothing."""
+    if (
+        isinstance(node, ast.Call)
+        and spot.is_call(node, "builtins.slice")
+        and all(map(_is_literal, node.args))
+    ):
+        bounds = ["" if (code := ast.unparse(each)) == "None" else code for each in node.args]
+        return ":".join(bounds if len(bounds) > 1 else ["", *bounds])
+    return ast.unparse(node) if _is_literal(node) else ""
+
+
+def _call_around(spot: Spot) -> ast.Call | None:
+    """The spot's call, whether the spot is the call or its callee."""
+    if isinstance(spot.parent, ast.Call) and spot.parent.func is spot.node:
+        return spot.parent
+    return spot.node if isinstance(spot.node, ast.Call) else None
+
+
+def _method_call(spot: Spot) -> ast.Call | None:
+    call = _call_around(spot)
+    is_method = (
+        call and isinstance(call.func, ast.Attribute) and spot.type(call.func.value) == "Tensor"
+    )
+    return call if is_method else None
+
+
+def _sizes(spot: Spot, arguments: list[ast.expr]) -> str | None:
+    """The arguments of a legacy constructor as one list, if they are sizes and not data."""
+    match arguments:
+        case []:
+            return "[0]"
+        case [
+            ast.Attribute(attr="shape")
+            | ast.Call(func=ast.Attribute(attr="size"), args=[]) as shape
+        ]:
+            return spot.keep(shape)
+        case [ast.Starred(value=sizes)] if spot.type(sizes) == "List[int]":
+            return spot.keep(sizes)
+        case [only] if spot.type(only) != "int":
+            return None
+    return concatenation(spot, arguments)
+
+
+def _data(spot: Spot, data: ast.expr, as_floats: bool = False) -> str | None:
+    """Data as the compiled `torch.tensor` takes it: a list with one type of number in it."""
+    if spot.is_call(data, "builtins.range"):
+        return f"{LIST}({spot.keep(data)})"
+    if _is_literal(data) and isinstance(data, ast.List | ast.Tuple):
+        numbers = [node for node in ast.walk(data) if isinstance(node, ast.Constant)]
+        ints = [node for node in numbers if type(node.value) is int]
+        if ints and (as_floats or any(isinstance(node.value, float) for node in numbers)):
+            return spot.text(data, {node: f"{node.value!r}.0" for node in ints})
+        return spot.keep(data)
+    kind = spot.type(data)
+    is_numbers = kind.startswith(("List[", "Tuple[")) and "Tensor" not in kind
+    return spot.keep(data) if is_numbers or (kind in ("int", "float") and not as_floats) else None
+
+
+def _is_literal(node: ast.expr) -> bool:
+    parts = (ast.Constant, ast.List, ast.Tuple, ast.UnaryOp, ast.USub, ast.Load)
+    return all(isinstance(each, parts) for each in ast.walk(node))
+
+
+def _legacy_type(name: str) -> tuple[str, str] | None:
+    """The dtype and the device of a type such as `torch.cuda.LongTensor`."""
+    home, _, kind = name.rpartition(".")
+    if home in ("torch", "torch.cuda") and (
+        dtype := _LEGACY_DTYPES.get(kind.removesuffix("Tensor"))
+    ):
+        return dtype, "cuda" if home == "torch.cuda" else "cpu"
+    return None
+
+
+def _tracking(spot: Spot, flag: ast.expr) -> str:
+    if isinstance(flag, ast.Constant):
+        return ".requires_grad_()" if flag.value else ""
+    return f".requires_grad_({spot.keep(flag)})"
+
+
+def _is_new(spot: Spot, tensor: ast.expr) -> bool:
+    return (
+        isinstance(tensor, ast.Call)
+        and spot.is_call(tensor, *_FACTORIES)
+        and not keyword(tensor, "requires_grad")
+    )
+
+
+def _is_detached(tensor: ast.expr) -> bool:
+    match tensor:
+        case ast.Attribute(attr="data") | ast.Call(func=ast.Attribute(attr="detach")):
+            return True
+    return False

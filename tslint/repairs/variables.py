@@ -1,0 +1,151 @@
+"""Local variables that lack a value on some path, or that change their type."""
+
+import ast
+import re
+
+from tslint.diagnostics import Fix
+from tslint.intents import AddElse, AnnotateVariable, InsertBefore, Replace, ReplaceStatement, ref
+from tslint.project.outline import bindings
+from tslint.repairs.effects import is_pure, is_trivial
+from tslint.repairs.flow import lifetime
+from tslint.repairs.names import occurrences
+from tslint.repairs.spot import Spot, annotation, fix
+from tslint.spans import Position
+
+_PLACEHOLDERS = {
+    "Tensor": f"{ref('torch.empty')}(0)",
+    "int": "0",
+    "float": "0.0",
+    "bool": "False",
+    "str": '""',
+}
+
+
+def set_on_every_path(spot: Spot) -> Fix | None:
+    """For the reading of a variable that some path leaves unset. In eager mode that path raises."""
+    if not isinstance(read := spot.node, ast.Name):
+        return None
+    binders = [node for name, node in bindings(spot.function) if name == read.id]
+    stores = sorted((node for node in binders if isinstance(node, ast.Name)), key=spot.span)
+    if not stores or len(stores) < len(binders):
+        return None
+    around = [spot.outline.statement(stores[0]), *spot.outline.ancestors(stores[0])]
+    first = next(statement for statement in spot.function.body if statement in around)
+    if (
+        isinstance(first, ast.If)
+        and (subject := _subject(first))
+        and _is_read_next(spot, first, read)
+    ):
+        message = f'"unexpected value of {ast.unparse(subject).removeprefix("self.")}"'
+        if (
+            all(occurrences(read.id, branch) for branch in _chain(spot, first))
+            and message.count('"') == 2
+        ):
+            return fix(
+                "Raise for any other value",
+                AddElse(spot.span(first), f"raise ValueError({message})"),
+            )
+    kinds = {spot.type(each) for each in stores} - {""}
+    kind = kinds.pop() if len(kinds) == 1 else "Tensor" if not kinds or "Tensor" in kinds else ""
+    if kind in _PLACEHOLDERS:
+        code = f"{read.id} = {_PLACEHOLDERS[kind]}"
+    elif kind.startswith(("List[", "Dict[")) and (spelled := annotation(kind)):
+        code = f"{read.id}: {spelled} = {'[]' if kind.startswith('List') else '{}'}"
+    else:
+        return None
+    intent = InsertBefore(spot.span(first), f"{code}  # TorchScript needs a value on every path")
+    return fix(f"Give `{read.id}` a placeholder first", intent)
+
+
+def rename_variable(spot: Spot) -> Fix | None:
+    """For an assignment that reuses a name for a value of another type."""
+    target, function = spot.node, spot.function
+    if not isinstance(target, ast.Name) or not isinstance(function, ast.FunctionDef):
+        return None
+    members = lifetime(target, function)
+    if members is None or function in members:
+        return None
+    names = sorted((each for each in members if isinstance(each, ast.Name)), key=spot.span)
+    kinds = {spot.type(each) for each in names if isinstance(each.ctx, ast.Store)} - {""}
+    earlier = [n for name, n in bindings(function) if name == target.id and n not in members]
+    if len(kinds) > 1 or not earlier:
+        return None
+    suffix = re.match(r"\w*", kinds.pop().lower() if kinds else "")
+    name = spot.fresh(f"{target.id}_{suffix[0]}" if suffix and suffix[0] else target.id)
+    return fix(f"Call this one `{name}`", *(spot.replace(each, name) for each in names))
+
+
+def expand_assignment(spot: Spot) -> Fix | None:
+    """`n //= 2` becomes `n = n // 2`."""
+    match spot.statement:
+        case ast.AugAssign(target=target, op=operator, value=value) as statement if is_pure(target):
+            symbol = ast.unparse(ast.BinOp(ast.Name("a"), operator, ast.Name("b")))[2:-2]
+        case _:
+            return None
+    code = f"{spot.keep(target)} = {spot.keep(target)} {symbol} {spot.keep(value)}"
+    kind = spot.type(target) or (
+        spot.type(target.value) if isinstance(target, ast.Subscript) else ""
+    )
+    is_copy = kind in ("int", "float", "List[int]", "List[float]")
+    assumption = None if is_copy else "nothing relies on a tensor being changed in place"
+    return fix(
+        "Write the assignment out",
+        ReplaceStatement(spot.span(statement), code),
+        assuming=assumption,
+    )
+
+
+def type_comment_to_annotation(spot: Spot) -> Fix | None:
+    """`n = 1  # type: int` becomes `n: int = 1`."""
+    statement = spot.statement
+    end = spot.span(statement).end
+    rest = spot.source.line(end.row)[end.column - 1 :]
+    comment = re.match(r"\s*#\s*type:\s*(?!ignore)([^#]*[^#\s])", rest)
+    match statement:
+        case ast.Assign(targets=[ast.Name()]) if comment:
+            # Python does not evaluate the annotation of a local variable.
+            at = spot.span(statement)._replace(
+                start=end, end=Position(end.row, end.column + comment.end())
+            )
+            return fix(
+                "Make it an annotation",
+                AnnotateVariable(spot.span(statement), comment[1]),
+                Replace(at, ""),
+            )
+    return None
+
+
+def _chain(spot: Spot, branch: ast.If) -> list[ast.Module]:
+    """The bodies of an `if` and its `elif`s, those that leave aside."""
+    bodies = (
+        [] if isinstance(branch.body[-1], ast.Return | ast.Raise) else [ast.Module(branch.body, [])]
+    )
+    return bodies + [
+        body for each in branch.orelse if isinstance(each, ast.If) for body in _chain(spot, each)
+    ]
+
+
+def _subject(branch: ast.If) -> ast.expr | None:
+    """What an `if` and its `elif`s compare with one value after another, if there is no `else`."""
+    match branch:
+        case ast.If(test=ast.Compare(left=subject, ops=[ast.Eq() | ast.In()]), orelse=orelse) if (
+            is_trivial(subject)
+        ):
+            match orelse:
+                case []:
+                    return subject
+                case [ast.If() as following] if other := _subject(following):
+                    return subject if ast.dump(other) == ast.dump(subject) else None
+    return None
+
+
+def _is_read_next(spot: Spot, branch: ast.If, read: ast.Name) -> bool:
+    """Whether nothing can stop eager mode from going on from a branch to the reading."""
+    body = spot.function.body
+    if spot.statement not in body or not all(
+        isinstance(each, ast.Assign | ast.Return | ast.Expr | ast.AugAssign)
+        for each in body[body.index(branch) + 1 : body.index(spot.statement) + 1]
+    ):
+        return False
+    lazy = (ast.IfExp, ast.BoolOp, ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.Lambda)
+    return not any(isinstance(each, lazy) for each in spot.outline.ancestors(read))

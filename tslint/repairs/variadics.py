@@ -1,0 +1,132 @@
+"""`*args`, `**kwargs` and keyword-only defaults in a signature."""
+
+import ast
+
+from tslint.diagnostics import Fix
+from tslint.intents import AnnotateParameter, Intent, RemoveArgument, RemoveParameter, Replace
+from tslint.project.outline import defaults
+from tslint.repairs.callers import Caller, callers
+from tslint.repairs.effects import is_pure
+from tslint.repairs.names import occurrences
+from tslint.repairs.sequences import concatenation, ignores_kind
+from tslint.repairs.spot import Spot, annotation, fix
+from tslint.repairs.uses import is_static
+
+
+def allow_by_position(spot: Spot) -> Fix | None:
+    """Without its `*`, a signature accepts every call that it did before."""
+    function = _function(spot)
+    if function is None or function.args.vararg or not any(function.args.kw_defaults):
+        return None
+    spec = function.args
+    optional = [each.arg in defaults(function) for each in (*spec.args, *spec.kwonlyargs)]
+    if optional != sorted(optional):
+        return None
+    return fix("Remove the `*`", RemoveParameter(spot.span(function), "*"))
+
+
+def drop_variadics(spot: Spot) -> Fix | None:
+    """Remove `*args` and `**kwargs` that are ignored, or that are passed on but always empty."""
+    function = _function(spot)
+    if function is None or (function.decorator_list and not is_static(function)):
+        return None
+    spec = function.args
+    variadics = [each for each in (spec.vararg, spec.kwarg) if each]
+    is_method = isinstance(spot.outline.parent(function), ast.ClassDef) and not is_static(function)
+    # With no parameter of its own, the function gets its very inputs through them.
+    if (
+        not variadics
+        or len(spec.posonlyargs + spec.args) <= is_method
+        or (spec.vararg and spec.kwonlyargs)
+    ):
+        return None
+    intents: list[Intent] = [RemoveParameter(spot.span(function), each.arg) for each in variadics]
+    uses = [use for each in variadics for use in occurrences(each.arg, function)]
+    for use in uses:
+        spread = spot.at(use).parent
+        call = spread and spot.at(spread).parent
+        is_spread = isinstance(spread, ast.Starred) or (
+            isinstance(spread, ast.keyword) and not spread.arg
+        )
+        if not is_spread or not isinstance(call, ast.Call):
+            return None
+        intents.append(RemoveArgument(spot.span(call), spot.span(use)))
+    found = callers(function, spot.source, spot.project)
+    for caller in found.calls:
+        if caller.arguments is None or (caller.extra and (uses or not _can_drop_extras(caller))):
+            return None
+        at = caller.source.span(caller.call)
+        intents += (RemoveArgument(at, caller.source.span(each)) for each in caller.extra)
+    names = " and ".join(
+        f"`{'*' if each is spec.vararg else '**'}{each.arg}`" for each in variadics
+    )
+    is_closed = _is_private(function) and not found.escapes
+    assumption = None if is_closed else f"no other caller passes anything for {names}"
+    return fix(f"Remove {names}", *intents, assuming=assumption)
+
+
+def gather_into_list(spot: Spot) -> Fix | None:
+    """`def join(*parts)` takes a list, and its callers pass one."""
+    function = _function(spot)
+    if function is None or function.name == "forward" or function.decorator_list:
+        return None
+    spec = function.args
+    if (
+        spec.vararg is None
+        or spec.kwarg
+        or spec.kwonlyargs
+        or spec.defaults
+        or spec.vararg.annotation
+    ):
+        return None
+    name = spec.vararg.arg
+    uses = occurrences(name, function)
+    found = callers(function, spot.source, spot.project)
+    if not uses or not found.calls or found.escapes:
+        return None
+    if not all(isinstance(use.ctx, ast.Load) and ignores_kind(spot.at(use)) for use in uses):
+        return None
+    intents: list[Intent] = []
+    kinds = set()
+    for caller in found.calls:
+        where = Spot(spot.project, caller.source, caller.call, spot.types)
+        items = [each for each in caller.extra if isinstance(each, ast.expr)]
+        fixed = caller.call.args[: len(caller.call.args) - len(items)]
+        if (
+            not caller.certain
+            or caller.call.keywords
+            or any(isinstance(e, ast.Starred) for e in fixed)
+        ):
+            return None
+        kinds |= {where.type(each) for each in items if not isinstance(each, ast.Starred)}
+        arguments = filter(None, (where.keep_all(fixed), concatenation(where, items) or "[]"))
+        intents.append(
+            where.replace(caller.call, f"{where.keep(caller.call.func)}({', '.join(arguments)})")
+        )
+    kinds = (kinds - {""}) or {"Tensor"}
+    if len(kinds) > 1 or (kind := annotation(f"List[{kinds.pop()}]")) is None:
+        return None
+    start = spot.span(spec.vararg).start
+    star = spot.source.position(spot.source.text.rindex("*", 0, spot.source.offset(start)))
+    intents.append(Replace(spot.span(spec.vararg)._replace(start=star, end=start), ""))
+    intents.append(AnnotateParameter(spot.span(function), name, kind))
+    assumption = (
+        None if _is_private(function) else f"`{function.name}` has no caller outside the project"
+    )
+    return fix(f"Take `{name}` as a list", *intents, assuming=assumption)
+
+
+def _function(spot: Spot) -> ast.FunctionDef | None:
+    function = spot.node if isinstance(spot.node, ast.FunctionDef) else spot.function
+    return function if isinstance(function, ast.FunctionDef) else None
+
+
+def _is_private(function: ast.FunctionDef) -> bool:
+    return function.name.startswith("_") and not function.name.endswith("__")
+
+
+def _can_drop_extras(caller: Caller) -> bool:
+    """Another implementation may be behind the same call, and may want them."""
+    callee = caller.call.func
+    is_overridable = isinstance(callee, ast.Attribute)
+    return caller.certain and not is_overridable and all(map(is_pure, caller.extra))
