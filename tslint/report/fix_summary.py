@@ -1,0 +1,79 @@
+"""What `fix` mended and on what evidence, what it held back, and what is the user's to decide."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from click import style
+
+from tslint.diagnostics import Diagnostic
+from tslint.fixing import Applied, FixOutcome, Level, Rejected
+from tslint.project import Project
+from tslint.report.notes import described
+from tslint.report.places import Place
+from tslint.report.summary import coverage, tally
+from tslint.report.wording import bold, counted, printable, uncapitalised
+
+# From the strongest to the weakest.
+MEANINGS: dict[Level, str] = {
+    "equivalent": "scripts, saves, loads, and agrees with the original in eager mode",
+    "compiled": "scripts, saves and loads",
+    "isolated": "compiles in a stand-in, where the original fails",
+    "unverified": "not checked by the compiler",
+}
+
+
+def fix_summary(outcome: FixOutcome, project: Project, *, written: bool) -> Iterator[str]:
+    """`project` holds the fixed texts."""
+    yield from coverage(outcome.remaining, project)
+    if outcome.applied:
+        problems, files = (
+            counted(len(outcome.applied), "problem"),
+            counted(len(outcome.texts), "file"),
+        )
+        torch = f", checked with torch {outcome.toolchain.torch}" if outcome.toolchain else ""
+        yield bold(f"{'Fixed' if written else 'Would fix'} {problems}") + f" in {files}{torch}:"
+        yield from _applied(outcome.applied, project)
+    if outcome.rejected:
+        count = len(outcome.rejected)
+        yield bold(f"{count:,} {'fix was' if count == 1 else 'fixes were'} not written:", "red")
+        yield from _rejected(outcome.rejected, project)
+    if outcome.needs_unsafe:
+        yield f"{bold('With `--unsafe-fixes`', 'yellow')}, tslint would also try:"
+        for diagnostic in outcome.needs_unsafe:
+            fix = next(fix for fix in diagnostic.fixes if fix.assumption)
+            yield f"  {_entry(diagnostic, described(fix), project)}"
+    left = outcome.remaining.diagnostics
+    if undecided := [diagnostic for diagnostic in left if not diagnostic.fixes]:
+        yield bold("Left for you to decide:")
+        for diagnostic in undecided:
+            yield f"  {_entry(diagnostic, diagnostic.message, project)}"
+    if left:
+        yield f"{tally(left)} {'would be ' if outcome.applied and not written else ''}left."
+    elif outcome.remaining.roots and not outcome.remaining.crashes:
+        after = "No problems left." if written else "No problems would be left."
+        yield bold(after if outcome.applied else "Nothing to fix.", "green")
+
+
+def _applied(applied: Sequence[Applied], project: Project) -> Iterator[str]:
+    def order(each: Applied) -> tuple[object, ...]:
+        level, limit = each.evidence
+        return list(MEANINGS).index(level), limit or "", each.diagnostic.at
+
+    for (level, limit), group in groupby(sorted(applied, key=order), lambda each: each.evidence):
+        name = style(level, fg="green" if level == "equivalent" else "yellow")
+        yield f"  {name}: {MEANINGS[level]}" + (f" ({printable(limit)})" if limit else "")
+        for each in group:
+            yield f"    {_entry(each.diagnostic, described(each.fix), project)}"
+
+
+def _rejected(rejected: Sequence[Rejected], project: Project) -> Iterator[str]:
+    ordered = sorted(rejected, key=lambda each: (each.refusal, each.diagnostic.at))
+    for (kind, reason), group in groupby(ordered, lambda each: each.refusal):
+        yield f"  {style(kind, fg='red')}: {printable(reason)}"
+        for each in group:
+            yield f"    {_entry(each.diagnostic, each.fix.message, project)}"
+
+
+def _entry(diagnostic: Diagnostic, text: str, project: Project) -> str:
+    place = Place.of(diagnostic.at, project).to_row
+    return f"{place} {style(f'[{diagnostic.name}]', dim=True)} {printable(uncapitalised(text))}"

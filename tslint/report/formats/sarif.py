@@ -1,0 +1,112 @@
+"""SARIF 2.1.0, for code scanning services."""
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+from urllib.parse import quote
+
+from tslint import __version__
+from tslint.diagnostics import Diagnostic
+from tslint.project import Project
+from tslint.report.notes import described
+from tslint.report.offers import Offer, offers
+from tslint.report.pages import first_sentence, page
+from tslint.report.places import Place
+from tslint.spans import Span
+
+_BASE = "%SRCROOT%"
+_Object = dict[str, object]
+
+
+def render(diagnostics: Sequence[Diagnostic], project: Project) -> str:
+    rules = sorted({(diagnostic.code, diagnostic.name) for diagnostic in diagnostics})
+    driver = {"name": "tslint", "version": __version__, "rules": [_rule(*rule) for rule in rules]}
+    run = {
+        "tool": {"driver": driver},
+        "originalUriBaseIds": {_BASE: {"uri": Path.cwd().as_uri().removesuffix("/") + "/"}},
+        "columnKind": "unicodeCodePoints",
+        "results": [
+            {"ruleIndex": rules.index((each.code, each.name)), **_result(each, project)}
+            for each in diagnostics
+        ],
+    }
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+
+
+def _rule(code: str, name: str) -> _Object:
+    return {
+        "id": code,
+        "name": name,
+        "shortDescription": {"text": first_sentence(name)},
+        "help": {"text": page(name), "markdown": page(name)},
+    }
+
+
+def _result(diagnostic: Diagnostic, project: Project) -> _Object:
+    help = f"\nhelp: {diagnostic.help}" if diagnostic.help else ""
+    return {
+        "ruleId": diagnostic.code,
+        "level": diagnostic.severity,
+        "message": _message(diagnostic.message + help),
+        "locations": [_location(diagnostic.at, project)],
+        "relatedLocations": [
+            {"id": index, "message": _message(related.message), **_location(related.at, project)}
+            for index, related in enumerate(diagnostic.related, 1)
+        ],
+        "fixes": [
+            _fix(offer)
+            for offer in offers(diagnostic, project)
+            if all(edit.at.path.suffix != ".ipynb" for edit in offer.edits)
+        ],
+    }
+
+
+def _fix(offer: Offer) -> _Object:
+    changes = [
+        {
+            "artifactLocation": _artifact(path),
+            "replacements": [
+                {"deletedRegion": _region(at), "insertedContent": {"text": content}}
+                for at, content in edits
+            ],
+        }
+        for path, edits in groupby(offer.edits, lambda edit: edit.at.path)
+    ]
+    return {
+        "description": _message(described(offer.fix)),
+        "artifactChanges": changes,
+        "properties": {"applicability": offer.fix.applicability},
+    }
+
+
+def _location(span: Span, project: Project) -> _Object:
+    place = Place.of(span, project)
+    artifact = {"artifactLocation": _artifact(span.path)}
+    if place.cell is None:
+        return {"physicalLocation": {**artifact, "region": _region(span)}}
+    # A region would count the lines of the notebook's JSON.
+    return {
+        "physicalLocation": {**artifact, "region": {"startLine": 1}},
+        "logicalLocations": [{"name": f"cell {place.cell}, line {place.start.row}"}],
+    }
+
+
+def _artifact(path: Path) -> _Object:
+    if not path.is_relative_to(Path.cwd()):
+        return {"uri": path.as_uri()}
+    return {"uri": quote(os.fsencode(path.relative_to(Path.cwd()).as_posix())), "uriBaseId": _BASE}
+
+
+def _region(span: Span) -> _Object:
+    keys = ("startLine", "startColumn", "endLine", "endColumn")
+    return dict(zip(keys, (*span.start, *span.end), strict=True))
+
+
+def _message(text: str) -> _Object:
+    """SARIF takes `{0}` for a placeholder, and `layers[i](x)` for a link."""
+    text = re.sub(r"\[([^][]*)\](?=\()", r"\\[\1\\]", text)
+    return {"text": text.replace("{", "{{").replace("}", "}}")}

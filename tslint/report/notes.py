@@ -1,0 +1,27 @@
+"""What is said about a diagnostic besides its message."""
+
+from collections.abc import Iterator
+
+from tslint.diagnostics import Diagnostic, Fix
+from tslint.project import Project
+from tslint.report.places import Place
+from tslint.report.wording import printable, uncapitalised
+
+
+def notes(diagnostic: Diagnostic, project: Project) -> Iterator[str]:
+    """Printable, though one may have several lines."""
+    for related in diagnostic.related:
+        message = printable(uncapitalised(related.message))
+        yield f"{message} at {Place.of(related.at, project).to_row}"
+    if diagnostic.help:
+        yield "help: " + "\n".join(map(printable, uncapitalised(diagnostic.help).split("\n")))
+    for index, fix in enumerate(diagnostic.fixes):
+        kind = "or" if index else "fix"
+        label = kind if fix.assumption is None else f"{kind} (unsafe)"
+        yield f"{label}: {printable(uncapitalised(described(fix)))}"
+
+
+def described(fix: Fix) -> str:
+    if fix.assumption is None:
+        return fix.message
+    return f"{fix.message}, assuming {uncapitalised(fix.assumption)}"

@@ -1,0 +1,74 @@
+"""What a run covered, and what it found."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from tslint.analysis import Analysis
+from tslint.diagnostics import Diagnostic, Root
+from tslint.project import Project
+from tslint.report.places import filename
+from tslint.report.wording import bold, counted, printable
+
+_NAMED_ROOTS = 3
+
+
+def check_summary(analysis: Analysis, project: Project) -> Iterator[str]:
+    yield from coverage(analysis, project)
+    if diagnostics := analysis.diagnostics:
+        yield f"Found {tally(diagnostics)}.{_fixable(diagnostics)}"
+    elif analysis.roots and not analysis.crashes:
+        yield bold("No problems found.", "green")
+
+
+def coverage(analysis: Analysis, project: Project) -> Iterator[str]:
+    files = counted(len(analysis.files), "file")
+    if not analysis.files:
+        yield (
+            bold("Nothing was checked:", "yellow")
+            + " there is no Python file, or all are excluded."
+        )
+    elif not analysis.roots:
+        is_hopeless = analysis.implied_all_modules or project.settings.all_modules
+        advice = "" if is_hopeless else ", or pass `--all-modules`"
+        yield (
+            bold("Nothing was checked:", "yellow")
+            + f" no root reaches the code in {files}. Name one as `file.py::Name`{advice}."
+        )
+    else:
+        if analysis.implied_all_modules:
+            yield "Nothing in the project is scripted, so every `nn.Module` was taken for a root."
+        version = f"torch {project.target_torch}" if project.target_torch else "the newest torch"
+        yield f"Checked {files} from {roots_by_name(analysis.roots)}, for {version}."
+    if analysis.partial_like_calls and project.settings.target_torch is None:
+        calls = counted(len(analysis.partial_like_calls), "`*_like` call")
+        yield f"{calls} would need a rewrite for torch 1.4 and older; see `--target-torch 1.4`."
+
+
+def roots_by_name(roots: Sequence[Root]) -> str:
+    names = list(dict.fromkeys(printable(root.name) for root in roots))
+    shown = [*names[:_NAMED_ROOTS], "..."] if len(names) > _NAMED_ROOTS else names
+    return f"{counted(len(roots), 'root')} ({', '.join(shown)})"
+
+
+def tally(diagnostics: Sequence[Diagnostic]) -> str:
+    counts = Counter(diagnostic.severity for diagnostic in diagnostics)
+    return bold(" and ".join(counted(count, noun) for noun, count in sorted(counts.items())))
+
+
+def crash_reports(analysis: Analysis, *, with_tracebacks: bool) -> Iterator[str]:
+    for (path, name), traceback in analysis.crashes:
+        lines = [printable(line) for line in traceback.splitlines()]
+        where = printable(f"`{name}` in {filename(path)}" if name else filename(path))
+        yield f"{bold('internal error:', 'red')} {where} was not checked: {lines[-1]}"
+        if with_tracebacks:
+            yield from (f"  {line}" for line in lines)
+
+
+def _fixable(diagnostics: Sequence[Diagnostic]) -> str:
+    safe = sum(any(fix.assumption is None for fix in each.fixes) for each in diagnostics)
+    unsafe = sum(bool(each.fixes) for each in diagnostics) - safe
+    if safe and unsafe:
+        return f" `tslint fix` can mend {safe:,}, and {unsafe:,} more with `--unsafe-fixes`."
+    if safe or unsafe:
+        return f" `tslint fix{' --unsafe-fixes' if unsafe else ''}` can mend {safe + unsafe:,}."
+    return ""
