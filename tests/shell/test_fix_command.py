@@ -1,0 +1,118 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+import venv
+
+import pytest
+
+SLOW_TO_BUILD = """\
+import time
+import torch
+
+
+class Net(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        time.sleep(600)
+
+    def forward(self, x):
+        return x.sum(dimm=0)
+"""
+
+
+def test_the_demo_shows_both_rewrites_and_leaves_its_fixture(checkout, path_with_tools):
+    fixture = checkout / "fixtures/founding"
+    before = {path: path.read_bytes() for path in fixture.rglob("*")}
+    shown = subprocess.check_output(
+        ["sh", checkout / "fixtures/demo.sh"],
+        env=os.environ | {"PATH": path_with_tools},
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    assert "has no keyword `dytpe`" in shown
+    assert "dtype=torch.float16, layout=base.layout, device=base.device)" in shown
+    assert "torch.full(base.shape, val, dtype=torch.float16, device=base.device)" in shown
+    assert shown.count("equivalent: ") == shown.count("1 root passed.") == 2
+    assert {path: path.read_bytes() for path in fixture.rglob("*")} == before
+
+
+def test_the_readme_shows_real_output(run_tslint, founding, checkout):
+    done = run_tslint("check")
+    assert f"$ tslint check\n{done.stdout}{done.stderr}" in (checkout / "README.md").read_text()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "latin-1"])
+def test_a_diff_applies_to_the_file_as_it_is_saved(run_tslint, founding, tmp_path, encoding):
+    coding = "# coding: latin-1\n" if encoding == "latin-1" else ""
+    text = coding + founding.read_text().replace("16)", "16)  # é")
+    saved = text.replace("\n", "\r\n").encode(encoding)
+    founding.write_bytes(saved)
+    done = run_tslint("fix", "--diff", "--no-verify", text=False)
+    assert (done.returncode, founding.read_bytes()) == (1, saved)
+    assert b"Would fix 1 problem in 1 file:" in done.stderr
+    subprocess.run(
+        ["git", "apply", "--whitespace=nowarn"], input=done.stdout, cwd=tmp_path, check=True
+    )
+    assert founding.read_bytes() == saved.replace(b"dytpe", b"dtype")
+
+
+def test_standard_input_is_fixed_to_standard_output(run_tslint, founding):
+    source = founding.read_text()
+    done = run_tslint("fix", "--no-verify", "--stdin-filename", "model.py", input=source)
+    assert (done.returncode, done.stdout) == (0, source.replace("dytpe", "dtype"))
+    assert founding.read_text() == source
+
+
+def test_without_torch_nothing_is_written(run_tslint, founding, tmp_path):
+    venv.create(tmp_path / "bare", symlinks=True)
+    source = founding.read_text()
+    done = run_tslint("fix", "--python", "bare")
+    assert (done.returncode, founding.read_text()) == (2, source)
+    assert "--python" in done.stderr
+    assert "--no-verify" in done.stderr
+
+
+def test_verify_gives_a_table_and_the_compilers_error(run_tslint, founding):
+    founding.write_text(f"{founding.read_text()}\n@torch.jit.script\ndef fine(x):\n    return -x\n")
+    done = run_tslint("verify", "--output-format", "concise")
+    lines = [line.split() for line in done.stdout.splitlines()]
+    assert done.returncode == 1
+    assert lines[0][0].startswith("model.py:6:")
+    assert ["root", "at", "script", "save", "load", "run", "agrees"] in lines
+    assert ["half_like", "model.py:5", "FAILED", "-", "-", "-", "-"] in lines
+    assert ["fine", "model.py:9", "ok", "ok", "ok", "ok", "ok"] in lines
+    assert done.stderr.endswith("1 root failed, 1 root passed.\n")
+
+
+def children(pid):
+    listed = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, text=True).stdout
+    return [found for child in map(int, listed.split()) for found in (child, *children(child))]
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True).stdout
+    return state.strip()[:1] not in (b"", b"Z")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_leaves_no_worker_and_no_edit(tmp_path, number):
+    (tmp_path / "model.py").write_text(SLOW_TO_BUILD)
+    command = [sys.executable, "-m", "tslint", "fix"]
+
+    def heed_interrupts():
+        # A shell starts background jobs with SIGINT ignored, and Python leaves it so.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with subprocess.Popen(
+        command, cwd=tmp_path, stderr=subprocess.PIPE, preexec_fn=heed_interrupts
+    ) as process:
+        while len(workers := children(process.pid)) < 2:
+            assert process.poll() is None
+            time.sleep(0.2)
+        process.send_signal(number)
+        assert b"Traceback" not in process.communicate(timeout=60)[1]
+    assert process.returncode == 128 + number
+    assert not any(map(is_running, workers))
+    assert (tmp_path / "model.py").read_text() == SLOW_TO_BUILD

@@ -1,0 +1,109 @@
+"""Listing code actions, which runs none of the workspace's code."""
+
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from lsprotocol import types
+
+from tslint.diagnostics import Diagnostic, Fix
+from tslint.lsp.analyses import Snapshot, View
+from tslint.lsp.cursor import root_at
+from tslint.lsp.editor import Editor, path_of, typed
+from tslint.project import Project
+
+QUICK_FIX = "quickfix"
+FIX_ALL = "source.fixAll.tslint"
+VERIFY = "source.verify.tslint"
+
+CHECK_FIX_COMMAND = "tslint.checkFix"
+FIX_ALL_COMMAND = "tslint.fixAll"
+VERIFY_COMMAND = "tslint.verify"
+
+# Editors ask again at each move of the cursor, so the chosen fix is one of the latest.
+_REMEMBERED_FIXES = 1000
+
+
+class OfferedFix(NamedTuple):
+    # As it was before the edit.
+    project: Project
+    diagnostic: Diagnostic
+    fix: Fix
+
+
+class Actions:
+    def __init__(self, editor: Editor) -> None:
+        self._editor = editor
+        self._tickets = count()
+        # By the argument of the command that follows the edit.
+        self.offered: dict[int, OfferedFix] = {}
+
+    def listed(self, snapshot: Snapshot, params: types.CodeActionParams) -> list[types.CodeAction]:
+        """Runs on the analysis thread."""
+        path = path_of(params.text_document.uri)
+        if path is None or path not in snapshot.views:
+            return []
+        actions: list[types.CodeAction] = []
+        if _is_wanted(QUICK_FIX, params.context):
+            actions += self._quick_fixes(snapshot, path, params.range)
+        # Editors also ask for `source.fixAll` on save, and saving must not run the user's code.
+        is_automatic = params.context.trigger_kind == types.CodeActionTriggerKind.Automatic
+        if self._editor.is_trusted and not is_automatic:
+            offered = self._with_compiler(snapshot.views[path], path, params)
+            actions += (each for each in offered if _is_wanted(str(each.kind), params.context))
+        return actions
+
+    def _quick_fixes(
+        self, snapshot: Snapshot, path: Path, within: types.Range
+    ) -> Iterator[types.CodeAction]:
+        project, _, analysis = snapshot.views[path]
+        translator = snapshot.buffers.translator(project)
+        first, last = within.start.line + 1, within.end.line + 1
+        for diagnostic in analysis.diagnostics:
+            at = diagnostic.at
+            if at.path != path or at.end.row < first or at.start.row > last:
+                continue
+            for json, fix in translator.actions(diagnostic):
+                action = typed(json, types.CodeAction)
+                if fix and self._editor.is_trusted:
+                    # The editor may save the files that it edits before the check reads them.
+                    edited = filter(None, map(path_of, json["edit"]["changes"]))
+                    texts = {file: project.text(file) for file in edited}
+                    before = Project(project.settings, {**project.overlay, **texts})
+                    ticket = self._remember(OfferedFix(before, diagnostic, fix))
+                    action.command = _command("Check the fix", CHECK_FIX_COMMAND, ticket)
+                yield action
+
+    def _with_compiler(
+        self, view: View, path: Path, params: types.CodeActionParams
+    ) -> Iterator[types.CodeAction]:
+        start = params.range.start
+        cursor = {
+            "textDocument": {"uri": params.text_document.uri},
+            "position": {"line": start.line, "character": start.character},
+        }
+        if any(each.at.path == path and each.fixes for each in view.analysis.diagnostics):
+            action = types.CodeAction("tslint: fix all, checked by the compiler", FIX_ALL)
+            action.data = cursor
+            resolved = self._editor.capability("text_document.code_action.resolve_support")
+            if not resolved or "edit" not in resolved.properties:
+                action.command = _command(action.title, FIX_ALL_COMMAND, cursor)
+            yield action
+        if root := root_at(view, path, start.line + 1):
+            title = f"tslint: verify `{root.name}` with the compiler"
+            yield types.CodeAction(title, VERIFY, command=_command(title, VERIFY_COMMAND, cursor))
+
+    def _remember(self, offer: OfferedFix) -> int:
+        ticket = next(self._tickets)
+        self.offered[ticket] = offer
+        self.offered.pop(ticket - _REMEMBERED_FIXES, None)
+        return ticket
+
+
+def _command(title: str, name: str, argument: object) -> types.Command:
+    return types.Command(title=title, command=name, arguments=[argument])
+
+
+def _is_wanted(kind: str, context: types.CodeActionContext) -> bool:
+    return not context.only or any(f"{kind}.".startswith(f"{only}.") for only in context.only)

@@ -1,0 +1,145 @@
+"""What runs the workspace's code. Each public method answers an action that the user chose."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from difflib import SequenceMatcher
+from pathlib import Path
+from typing import TypeVar
+
+from click import unstyle
+from lsprotocol import types
+from lsprotocol.types import MessageType
+
+from tslint import fixing
+from tslint.fixes import Edit
+from tslint.lsp.actions import OfferedFix
+from tslint.lsp.analyses import Snapshot, View
+from tslint.lsp.cursor import root_at
+from tslint.lsp.editor import Editor, path_of, typed
+from tslint.lsp.findings import Findings
+from tslint.project import Project, Target, TslintError, split_lines
+from tslint.report.fix_summary import MEANINGS, fix_summary
+from tslint.report.verdicts import details, result
+from tslint.spans import Span
+from tslint.verify import Worker, verify
+
+_Result = TypeVar("_Result")
+
+
+class Compiler:
+    """Its methods raise TslintError, with a message for the user."""
+
+    def __init__(self, editor: Editor, findings: Findings) -> None:
+        self._editor = editor
+        self._findings = findings
+        self._thread = ThreadPoolExecutor(1, "tslint-compiler")
+        # Not started ahead of time: the interpreter may itself be the workspace's.
+        self._workers: dict[Path, Worker] = {}
+
+    async def check_fix(self, offer: OfferedFix) -> None:
+        title = f'"{offer.fix.message}"'
+        try:
+            verdict = await self._ask(
+                "Checking the fix", offer.project, lambda w: fixing.check_fix(*offer, worker=w)
+            )
+        except TslintError as error:
+            verdict = fixing.Refusal("unchecked", str(error))
+        match verdict:
+            case fixing.Evidence(level, limit):
+                meaning = MEANINGS[level] + (f" ({limit})" if limit else "")
+                self._editor.show(MessageType.Info, f"{title} passed as {level}: {meaning}.")
+            case fixing.Refusal("failed", reason):
+                message = f"{title} FAILED its check, so undo it: {reason}"
+                self._editor.show(MessageType.Error, message)
+            case fixing.Refusal(_, reason):
+                self._editor.show(MessageType.Warning, f"{title} could not be checked: {reason}")
+
+    async def fix_all(self, uri: str) -> types.WorkspaceEdit:
+        """The fixes for one file's diagnostics that pass their check."""
+        snapshot, path, view = await self._open(uri)
+        project = _apart(view)
+
+        def fix(worker: Worker) -> fixing.FixOutcome:
+            return fixing.fix(
+                project,
+                [Target(path)],
+                unsafe=project.settings.unsafe_fixes,
+                only=lambda diagnostic: diagnostic.at.path == path,
+                worker=worker,
+            )
+
+        outcome = await self._ask("Fixing", project, fix)
+        if self._is_outdated(snapshot):
+            raise TslintError("Nothing was fixed, because a file was edited during the check.")
+        summary = fix_summary(outcome, project.with_overlay(outcome.texts), written=True)
+        kind = MessageType.Warning if outcome.rejected else MessageType.Info
+        self._editor.show(kind, unstyle("\n".join(summary)))
+        edit = snapshot.buffers.translator(project).workspace_edit(_edits(outcome.texts, project))
+        return typed(edit, types.WorkspaceEdit)
+
+    async def verify(self, uri: str, line: int) -> None:
+        snapshot, path, view = await self._open(uri)
+        choice = await self._findings.consult(lambda: root_at(view, path, line + 1))
+        if choice is None:
+            raise TslintError("Put the cursor in a class or a function, or on a scripting call.")
+        project, (name, target, keys) = _apart(view), choice
+        outcome = await self._ask(
+            f"Verifying {name}",
+            project,
+            lambda w: verify(project, [target], only=lambda r: not keys or r.key in keys, worker=w),
+        )
+        if not outcome.verdicts:
+            raise TslintError(f"`{name}` is nothing that could be scripted.")
+        if not self._is_outdated(snapshot):
+            self._findings.add_from_compiler(outcome.diagnostics)
+        for verdict in outcome.verdicts:
+            passed = MessageType.Info if verdict.reached_compiler else MessageType.Warning
+            lines = (f"`{verdict.root.name}` {result(verdict)}.", *details(verdict))
+            self._editor.show(MessageType.Error if verdict.failed else passed, "\n".join(lines))
+
+    def close(self) -> None:
+        self._thread.shutdown(wait=False, cancel_futures=True)
+        for worker in self._workers.values():
+            worker.close()
+
+    async def _open(self, uri: str) -> tuple[Snapshot, Path, View]:
+        self._findings.disk_changed()
+        snapshot, path = await self._findings.current(), path_of(uri)
+        if path is None or path not in snapshot.views:
+            raise TslintError(next(iter(snapshot.obstacles), f"{uri} is no open Python file."))
+        return snapshot, path, snapshot.views[path]
+
+    async def _ask(
+        self, title: str, project: Project, question: Callable[[Worker], _Result]
+    ) -> _Result:
+        if not self._editor.is_trusted:
+            raise TslintError("The compiler runs the workspace's code, so it needs your trust.")
+        if project.python not in self._workers:
+            self._workers[project.python] = Worker(project.python)
+        async with self._editor.busy(title):
+            job = self._thread.submit(question, self._workers[project.python])
+            return await asyncio.wrap_future(job)
+
+    def _is_outdated(self, snapshot: Snapshot) -> bool:
+        now = self._editor.buffers().texts
+        return any(now.get(path, text) != text for path, text in snapshot.buffers.texts.items())
+
+
+def _apart(view: View) -> Project:
+    """The view's project, with nothing that the analysis thread could be using."""
+    return Project(view.project.settings, view.project.overlay)
+
+
+def _edits(texts: Mapping[Path, str], project: Project) -> Iterator[Edit]:
+    """Only the lines that differ, so that the editor keeps its cursor, marks and folds."""
+    for path, text in texts.items():
+        if path.suffix == ".ipynb":
+            raise TslintError(f"The fixes also change {path.name}; run `tslint fix` instead.")
+        source, new = project.source(path), split_lines(text)
+        for tag, i, j, k, m in SequenceMatcher(None, source.lines, new).get_opcodes():
+            if tag != "equal":
+                start, end = (source.position(sum(map(len, source.lines[:n]))) for n in (i, j))
+                yield Edit(Span(path, start, end), "".join(new[k:m]))
