@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
@@ -44,10 +44,12 @@ def analyse(project: Project, targets: Sequence[Target]) -> Analysis:
 class Analyser:
     """Analyses one snapshot after another, examining again only what has changed between them.
 
-    It is not for use by several threads at once.
+    It is not for use by several threads at once. `before_job` can raise to give up an analysis
+    that is no longer wanted; what was examined until then is kept.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, before_job: Callable[[], object] = lambda: None) -> None:
+        self._before_job = before_job
         self._memory: dict[str, Result] = {}
         self._latest: Results | None = None
 
@@ -100,7 +102,7 @@ class Analyser:
 
     def _results(self, project: Project) -> Results:
         if self._latest is None or self._latest.project is not project:
-            self._latest = Results(project, self._memory)
+            self._latest = Results(project, self._memory, self._before_job)
         return self._latest
 
 

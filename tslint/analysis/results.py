@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
-from tslint.analysis.cache import Cache
+from tslint.analysis.cache import Cache, digest
 from tslint.analysis.catalogue import RuleInfo, catalogue
 from tslint.analysis.inputs import Snapshot
 from tslint.analysis.jobs import Job, Result, Runner
@@ -22,7 +22,10 @@ _MAX_WORKERS = 8
 class Results:
     """For one snapshot of a project. `memory` carries results over from earlier snapshots."""
 
-    def __init__(self, project: Project, memory: dict[str, Result]) -> None:
+    def __init__(
+        self, project: Project, memory: dict[str, Result], before_job: Callable[[], object]
+    ) -> None:
+        self._before_job = before_job
         self.project = project
         self.runner = Runner(project)
         self._memory = memory
@@ -64,11 +67,11 @@ class Results:
         if not result.examination.crashes:
             self._memory[self._key(job)] = result
 
-    def _do_all(self, jobs: Sequence[Job]) -> list[Result]:
+    def _do_all(self, jobs: Sequence[Job]) -> Iterable[Result]:
         size = sum(len(self.project.text(job.path)) for job in jobs)
         workers = min(size // _WORKER_SHARE, len(jobs), _spare_cores(), _MAX_WORKERS)
         if workers < 2:
-            return [self._do(job) for job in jobs]
+            return map(self._do, jobs)
         from tslint.analysis.pool import in_parallel
 
         if any(job.has_roots for job in jobs):
@@ -76,9 +79,11 @@ class Results:
         return in_parallel(self._do, jobs, workers)
 
     def _do(self, job: Job) -> Result:
+        self._before_job()
         result = self.runner.run(job)
-        # Unsaved text is not worth the place of the result for what is on disk.
+        # What holds only for unsaved text, or for one run of the examples, is not worth keeping.
         saved = self.project.overlay.keys().isdisjoint(path for path, _ in result.inputs)
+        saved = saved and not self.project.observed
         if self._cache and saved and not result.examination.crashes:
             self._cache.put(self._key(job), tuple(result))
         return result
@@ -91,7 +96,8 @@ class Results:
         """The settings that an examination can see. The others only filter its outcome."""
         s = self.project.settings
         seen = s.root, s.select, s.exclude, s.like_style, s.target_torch, s.roots, s.examples
-        return repr((*seen, self.project.target_torch))
+        observed = sorted((key, sorted(types)) for key, types in self.project.observed.items())
+        return digest(repr((*seen, self.project.target_torch, observed)))
 
 
 def _spare_cores() -> int:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
+from tslint.diagnostics import Definition
 from tslint.project.discovery import SUFFIXES, Listing, Patterns, list_files, setting_patterns
 from tslint.project.environment import Environment, find_environment
 from tslint.project.errors import SourceError
@@ -20,6 +21,8 @@ from tslint.project.words import mentions
 
 # What stands in for files on disk: a `Source.text`, or the bytes of a whole file.
 Overlay = Mapping[Path, str | bytes]
+# For a function and one of its parameters, the types that it was seen to be given.
+Observations = Mapping[tuple[Definition, str], frozenset[str]]
 
 _RELATIVE_IMPORT = re.compile(r"(?m)^[ \t]*from +(\.+)")
 
@@ -30,6 +33,7 @@ class Project:
     def __init__(self, settings: Settings, overlay: Overlay | None = None) -> None:
         self.settings = settings
         self.overlay: Overlay = dict(overlay or {})
+        self.observed: Observations = {}
         # A result depends on the answers that it was given, as it does on the contents of files.
         # These are the questions so far, by the file for whose sake they were asked.
         self.questions: defaultdict[Path, set[str]] = defaultdict(set)
@@ -42,6 +46,7 @@ class Project:
     def with_overlay(self, overlay: Overlay) -> Project:
         """The same snapshot with `overlay` laid over the present one."""
         project = Project(self.settings, {**self.overlay, **overlay})
+        project.observed = self.observed
         project._contents = self._contents
         project._readings = self._readings
         project._saved = self._saved
@@ -53,6 +58,12 @@ class Project:
         for path, replacement in overlay.items():
             if self.overlay.get(path) != replacement:
                 project._sources.pop(path, None)
+        return project
+
+    def with_observed(self, observed: Observations) -> Project:
+        """The same snapshot, with what was learnt by running the project's examples."""
+        project = self.with_overlay({})
+        project.observed = observed
         return project
 
     def refreshed(self, overlay: Overlay) -> Project:

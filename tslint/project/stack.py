@@ -14,6 +14,10 @@ _FRAMES = 20 * MAX_NESTING
 _STACK_BYTES = 64 * 2**20
 _THREAD_NAME = "tslint-deep-stack"
 
+# The limit is shared by all threads. Whichever call ends last pops the original one.
+_limits_to_restore: list[int] = []
+_lock = threading.Lock()
+
 
 def with_deep_stack(work: Callable[[], _Result]) -> _Result:
     """Call `work` in a thread with a large stack, and wait for its result or its exception."""
@@ -30,16 +34,18 @@ def with_deep_stack(work: Callable[[], _Result]) -> _Result:
 
     # As a daemon it cannot hold up the exit after an interrupt.
     thread = threading.Thread(target=run, name=_THREAD_NAME, daemon=True)
-    frames = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(frames, _FRAMES))
-    size = threading.stack_size(_STACK_BYTES)
-    try:
-        thread.start()
-    finally:
-        threading.stack_size(size)
+    with _lock:
+        _limits_to_restore.append(sys.getrecursionlimit())
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES))
+        size = threading.stack_size(_STACK_BYTES)
+        try:
+            thread.start()
+        finally:
+            threading.stack_size(size)
     thread.join()
     # Not after an interrupt: a limit below the depth of a running thread aborts the process.
-    sys.setrecursionlimit(frames)
+    with _lock:
+        sys.setrecursionlimit(_limits_to_restore.pop())
     if errors:
         raise errors[0]
     return results[0]
