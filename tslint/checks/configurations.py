@@ -1,0 +1,63 @@
+"""Weighing what was found in only one of the ways that a module may be built."""
+
+from __future__ import annotations
+
+import ast
+
+from tslint.checks.findings import Occurrence
+from tslint.infer import problems
+from tslint.infer.eager.frames import Guess, Run
+from tslint.infer.sites import Site
+from tslint.project.outline import outline
+
+# These follow from a value that was only guessed, such as None for a size, too often to mention.
+_FROM_GUESSED_VALUES = (
+    problems.ArgumentType,
+    problems.AttributeTypeChange,
+    problems.BranchTypes,
+    problems.LayerArgument,
+    problems.MissingAttribute,
+    problems.MissingMethod,
+    problems.ModuleIndex,
+    problems.NoneComparison,
+    problems.NotATuple,
+    problems.NotIterable,
+    problems.NumberMismatch,
+    problems.TakenForTensor,
+    problems.TypeChange,
+    problems.UnsupportedIndex,
+)
+
+
+def condition_for(found: Occurrence, run: Run) -> str | None:
+    """The configuration to warn of, or None if the finding is better left unsaid."""
+    problem = found.problem
+    if not found.is_error or problem is None or isinstance(problem, _FROM_GUESSED_VALUES):
+        return None
+    if isinstance(problem, problems.ConditionalAttribute) and not _is_guarded(problem.at):
+        # Such a module fails in eager mode too, so nobody builds it.
+        return None
+    places = [site for _, site in found.finding.related if site]
+    free = [guess for guess in run.guesses if guess.parameter]
+    deciding = [guess for guess in free if any(_decides(guess, place) for place in places)]
+    if not deciding and len({guess.parameter for guess in run.guesses}) > 1:
+        return None
+    return next((_phrase(guess) for guess in deciding or free), None)
+
+
+def _is_guarded(site: Site) -> bool:
+    return any(
+        isinstance(each, ast.If | ast.IfExp) for each in outline(site.source).ancestors(site.node)
+    )
+
+
+def _decides(guess: Guess, place: Site) -> bool:
+    statement = outline(guess.test.source).statement(guess.test.node)
+    return guess.test.at(statement).span.contains(place.span)
+
+
+def _phrase(guess: Guess) -> str:
+    node = guess.test.node
+    if isinstance(node, ast.Name | ast.Attribute | ast.Assign):
+        return f"when built with `{guess.parameter}={guess.outcome}`"
+    return f"when built so that `{guess.test.text}` is {str(guess.outcome).lower()}"

@@ -1,0 +1,74 @@
+"""Running the rules over what was compiled."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tslint.checks.definitions import InstalledCode
+from tslint.checks.rule import Finding, Rule, registry
+from tslint.infer.problems import Problem
+from tslint.infer.script.units import Compiled, Unit
+from tslint.infer.sites import Site
+from tslint.project import Project
+from tslint.spans import Span
+
+
+class Occurrence(NamedTuple):
+    """One finding in one unit. Those of one rule at one place make one diagnostic."""
+
+    rule: Rule
+    at: Span
+    finding: Finding
+    unit: Unit
+    # None for a pattern rule's finding.
+    problem: Problem | None
+
+    @property
+    def key(self) -> tuple[str, Span]:
+        return self.rule.code, self.at
+
+    @property
+    def is_error(self) -> bool:
+        return (self.finding.severity or self.rule.severity) == "error"
+
+
+def occurrences(unit: Unit) -> list[Occurrence]:
+    rules = registry()
+    problems = list(unit.problems)
+    found = [
+        _placed(rule, each, unit)
+        for rule in rules.patterns.get(type(unit), ())
+        for each in rule.check(unit)
+    ]
+    if isinstance(unit, Compiled):
+        problems += [problem for find in rules.finders for problem in find(unit)]
+        for node in (*unit.statements, *unit.values):
+            for rule in rules.patterns.get(type(node), ()):
+                found += [_placed(rule, each, unit) for each in rule.check(node, unit)]
+    return [worded(problem, unit) for problem in problems] + found
+
+
+def worded(problem: Problem, unit: Unit) -> Occurrence:
+    rule = registry().wording[type(problem).__name__]
+    finding = rule.check(problem)
+    return Occurrence(rule, _span(finding.at or problem.at), finding, unit, problem)
+
+
+def _placed(rule: Rule, finding: Finding, unit: Unit) -> Occurrence:
+    assert finding.at, f"{rule.name} must say where its finding stands"
+    return Occurrence(rule, _span(finding.at), finding, unit, None)
+
+
+def _span(place: Site | Span) -> Span:
+    return place.tight_span if isinstance(place, Site) else place
+
+
+def in_project(found: Occurrence, path: tuple[Site, ...], project: Project) -> Iterator[Occurrence]:
+    """The occurrence; or for an error in installed code, one at the user's nearest place."""
+    if project.owns(found.at.path):
+        yield found
+    elif found.is_error and found.problem:
+        places = (*(site for _, site in found.finding.related if site), *reversed(path))
+        if at := next((site for site in places if project.owns(site.source.path)), None):
+            yield worded(InstalledCode(at, found.problem.at, found.finding.message), found.unit)

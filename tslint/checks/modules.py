@@ -1,0 +1,255 @@
+"""TS3xx: modules, their attributes and their containers."""
+
+from tslint.checks import phrases
+from tslint.checks.rule import Finding, rule
+from tslint.infer import problems, types
+from tslint.infer.eager import values as eager
+from tslint.spelling import closest
+
+_NEW_ATTRIBUTE = {
+    "missing": (
+        "`{}` is not set in `__init__`, and compiled code cannot add it",
+        "Set it in `__init__`, or use a variable",
+    ),
+    "constant": (
+        "`{}` is a constant, and cannot be assigned",
+        "Take it out of `__constants__`, or drop its `Final`",
+    ),
+    "not-an-object": (
+        "`{}` of a `{}` cannot be assigned in compiled code",
+        "Use an in-place method such as `copy_`, or a new variable",
+    ),
+    "in-branch": (
+        "`{}` is first set inside a branch or loop",
+        "Set it at the top level of `__init__` first",
+    ),
+}
+_AS_VALUE = {
+    "called": (
+        "A module that was put into a tuple or list can no longer be called",
+        "Call its `forward`, or loop over the whole container",
+    ),
+    "rebound": (
+        "A name for a module cannot be set in a branch or loop and used outside it",
+        "Call the module inside each branch, and give each loop its own name",
+    ),
+    "unpacked": ("A container of modules cannot be unpacked", "Index it with literals"),
+    "slice-called": ("A slice of a container of modules cannot be called", "Loop over its layers"),
+}
+
+
+@rule("TS301", "missing-attribute")
+def missing_attribute(problem: problems.MissingAttribute) -> Finding:
+    name, shape = problem.name, problem.shape
+    if name == "__class__":
+        return Finding("`__class__` does not exist in compiled code", "Write the name out")
+    if name.startswith("__"):
+        return Finding(
+            f"The compiler does not find the private name `{name}`", "Use one underscore"
+        )
+    meant = closest(name, shape.members)
+    help = f"Did you mean `{meant}`?" if meant and meant != name else "Set it in `__init__`"
+    return Finding(f"`{shape.name}` has no attribute `{name}` when it is scripted", help)
+
+
+@rule("TS302", "conditional-attribute")
+def conditional_attribute(problem: problems.ConditionalAttribute) -> Finding:
+    name = problem.name
+    if problem.is_none:
+        return Finding(
+            f"`{name}` is None in this `{problem.shape.name}`, but the code that uses it is compiled",
+            f"Guard it with `if self.{name} is not None:`, or with a flag that is `Final[bool]`",
+            (("it is set to None", problem.assigned),),
+        )
+    return Finding(
+        f"`{name}` is not set in this `{problem.shape.name}`, but the code that uses it is compiled",
+        "Declare the flag that guards it `Final[bool]`, or set it to None and test for that",
+        (("it is set only", problem.assigned),),
+    )
+
+
+@rule("TS303", "class-attribute")
+def class_attribute(problem: problems.ClassAttribute) -> Finding:
+    return Finding(
+        f"`{problem.name}` belongs to the class `{problem.cls.name}`, and only instances are compiled",
+        "Declare it `Final`, or set it in `__init__`",
+        (phrases.literal(problem.value),),
+    )
+
+
+@rule("TS304", "unconvertible-attribute")
+def unconvertible_attribute(problem: problems.UnconvertibleAttribute) -> Finding:
+    value = problem.slot.value
+    what = phrases.python_value(value)
+    if what.endswith("of modules"):
+        help = "Use `nn.ModuleList` or `nn.ModuleDict`"
+    elif what.startswith("an empty"):
+        help = "Annotate it at class level"
+    elif isinstance(value, eager.Instance):
+        help = "Copy the fields that are read to attributes of the module"
+    elif isinstance(value, eager.Function | eager.Bound | eager.Partial):
+        help = "Make it a method, a named function or a submodule"
+    else:
+        help = "Store a number, string or tensor, or a list, tuple or dict of one such type"
+    return Finding(
+        f"`{problem.name}` is {what}, which has no TorchScript type",
+        help,
+        (("it is set", problem.slot.site),),
+    )
+
+
+@rule("TS305", "new-attribute")
+def new_attribute(problem: problems.NewAttribute) -> Finding:
+    message, help = _NEW_ATTRIBUTE[problem.reason]
+    return Finding(message.format(problem.name, problem.owner.type), help)
+
+
+@rule("TS306", "attribute-type-change")
+def attribute_type_change(problem: problems.AttributeTypeChange) -> Finding:
+    starts_empty = problem.before.type == types.NONE
+    return Finding(
+        f"`{problem.name}` is `{problem.before.type}`, and cannot be assigned {phrases.typed(problem.after)}",
+        f"Annotate it `{types.optional(problem.after.type)}` at class level"
+        if starts_empty
+        else "Give it a first value of the type that it will hold",
+        (phrases.origin(problem.before),),
+    )
+
+
+@rule("TS307", "invalid-constant")
+def invalid_constant(problem: problems.InvalidConstant) -> Finding:
+    return Finding(
+        f"`{problem.owner}.{problem.name}` is a constant, and cannot be {phrases.python_value(problem.value)}",
+        "Pass a plain Python number"
+        if problem.parameter
+        else "Give it a number, string or tuple, or do not make it constant",
+    )
+
+
+@rule("TS308", "module-index")
+def module_index(problem: problems.ModuleIndex) -> Finding:
+    kind = problem.shape.container
+    if problem.reason == "missing":
+        message = f"This `{kind}` has no such item, and the code that asks for it is compiled"
+        return Finding(message, "Guard it with a flag that is `Final[bool]`")
+    return Finding(
+        f"A `{kind}` can be indexed only with a literal",
+        "Loop over it with `items`"
+        if (kind or "").endswith("Dict")
+        else "Loop over it with `enumerate` or `zip`",
+    )
+
+
+@rule("TS309", "module-loop")
+def module_loop(problem: problems.ModuleLoop) -> Finding:
+    if problem.reason == "jump":
+        message = (
+            f"A loop over modules or a tuple is unrolled, so it cannot have `{problem.at.text}`"
+        )
+        return Finding(message, "Put the rest of the body under an `if`")
+    return Finding(
+        "Modules and tuples cannot be zipped with something whose length is known only at run time",
+        "Use `enumerate` on the modules, and index the list",
+    )
+
+
+@rule("TS310", "module-as-value")
+def module_as_value(problem: problems.ModuleAsValue) -> Finding:
+    return Finding(*_AS_VALUE[problem.reason], (("it comes from the code", problem.came_from),))
+
+
+@rule("TS311", "stale-module-name", "warning")
+def stale_module_name(problem: problems.StaleName) -> Finding:
+    return Finding(
+        f"`{problem.at.text}` goes on meaning the module that it was first bound to",
+        "Use another name",
+        (("it is bound to a module", problem.first),),
+    )
+
+
+@rule("TS312", "super-call")
+def super_call(problem: problems.SuperCall) -> Finding:
+    return Finding(
+        f"Compiled code cannot reach a base class's `{problem.name}`",
+        "Move the shared code to a method with a name of its own, and call it on `self`",
+    )
+
+
+@rule("TS313", "computed-attribute-name")
+def computed_attribute_name(problem: problems.ComputedName) -> Finding:
+    return Finding(
+        "The name of an attribute must be a string literal",
+        "Keep the layers in an `nn.ModuleList` and loop over it, or name each one",
+    )
+
+
+@rule("TS314", "module-in-forward")
+def module_in_forward(problem: problems.ModuleInForward) -> Finding:
+    return Finding(
+        f"`{problem.name}` is a module, and compiled code cannot build one",
+        "Build it in `__init__`, or call its form in `torch.nn.functional`",
+    )
+
+
+@rule("TS315", "unscriptable-hook")
+def unscriptable_hook(problem: problems.UnscriptableHook) -> Finding:
+    function = problem.hook.function
+    if isinstance(function, eager.Foreign):
+        name = function.type.rpartition(".")[2]
+        help = f"Call `remove_{name}` on it before scripting, which keeps the trained weight"
+        return Finding(f"`{name}` adds a hook that cannot be compiled", help)
+    if problem.reason == "signature":
+        return Finding(
+            "Hooks are compiled too, and this one's parameters do not match `forward`",
+            "Use a function `(module, inputs: Tuple[...], output)` with `forward`'s types",
+        )
+    what = phrases.python_value(function)
+    return Finding(
+        f"Hooks are compiled too, and this one is {what}",
+        "Use a named function, or remove the hook before scripting",
+    )
+
+
+@rule("TS316", "unscriptable-layer")
+def unscriptable_layer(problem: problems.UnscriptableLayer) -> Finding:
+    if problem.lazy:
+        return Finding(
+            f"`{problem.name}` has no parameters until it has run",
+            "Run the model once before scripting",
+        )
+    help = (
+        "Script its `module`"
+        if "Parallel" in problem.name
+        else "Write its computation in a module of your own"
+    )
+    return Finding(f"torch's `{problem.name}` cannot be compiled", help)
+
+
+@rule("TS317", "missing-forward")
+def missing_forward(problem: problems.MissingForward) -> Finding:
+    shape = problem.shape
+    return Finding(
+        f"`{shape.name}` has no `forward`, so it cannot be called once scripted",
+        "Loop over its layers"
+        if shape.container
+        else "Define `forward`: `__call__` is not compiled",
+    )
+
+
+@rule("TS318", "module-method")
+def module_method(problem: problems.ModuleMethod) -> Finding:
+    return Finding(
+        f"`{problem.name}` of `nn.Module` cannot be used in compiled code",
+        "Name the parameters or submodules one by one, or do this outside the model",
+    )
+
+
+@rule("TS319", "sequential-input")
+def sequential_input(problem: problems.SequentialInput) -> Finding:
+    help = "Loop over the layers, so that the value keeps its type"
+    if problem.layer:
+        return Finding(
+            f"`{problem.layer.name}` cannot take the `{problem.given}` that this `Sequential` hands it",
+            help,
+        )
+    return Finding(f"A `Sequential` takes only a tensor, not `{problem.given}`", help)

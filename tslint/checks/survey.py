@@ -1,0 +1,182 @@
+"""Judging the roots of one file for one release of torch."""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tslint.checks import configurations, findings
+from tslint.checks.findings import Occurrence
+from tslint.checks.tally import Tally
+from tslint.diagnostics import Definition, Examination, Root
+from tslint.infer import judging, problems, roots
+from tslint.infer.eager import values as eager
+from tslint.infer.eager.namespaces import Program
+from tslint.infer.judging import Build
+from tslint.infer.roots import Candidate
+from tslint.infer.script.compiler import Compiler
+from tslint.infer.script.shapes import Shape
+from tslint.infer.script.units import Compiled, Unit
+from tslint.infer.sites import Site
+from tslint.project import Project
+from tslint.schemas import Table
+from tslint.spans import Span
+
+
+class Workbench:
+    """What the files of one run share: the compiler's memo, and each unit's findings."""
+
+    def __init__(self, project: Project, table: Table) -> None:
+        self.project = project
+        self.compiler = Compiler(Program(project, table))
+        self._found: dict[Unit, list[Occurrence]] = {}
+
+    def occurrences(self, unit: Unit) -> list[Occurrence]:
+        if unit not in self._found:
+            self._found[unit] = findings.occurrences(unit)
+        return self._found[unit]
+
+
+class Survey:
+    def __init__(self, bench: Workbench, path: Path) -> None:
+        self._bench = bench
+        self._namespace = bench.compiler.program.namespace(path)
+        self._tally = Tally(bench.compiler)
+        self._roots: list[Root] = []
+        self._reached: set[Definition] = set()
+        self._like_calls: set[Span] = set()
+        self._crashes: dict[Definition, str] = {}
+        # Each class that a root has built, so that it need not be built from its defaults.
+        self._built: dict[eager.Class | eager.External, list[Shape]] = {}
+
+    def run(
+        self, names: Sequence[str], examples: Sequence[str], *, all_modules: bool
+    ) -> Examination:
+        namespace = self._namespace
+        if namespace.body is not None:
+            candidates = [roots.named(namespace, name) for name in names]
+            candidates += [roots.example(namespace, name) for name in examples]
+            candidates += roots.declared(namespace)
+            for candidate in (*candidates, *(self._all_modules(candidates) if all_modules else ())):
+                try:
+                    self._judge(candidate)
+                except Exception:
+                    where = Definition(
+                        namespace.path, getattr(candidate.at.node, "name", "<module>")
+                    )
+                    self._crashes[where] = traceback.format_exc()
+        diagnostics = self._tally.diagnostics(self._crashes)
+        return Examination(
+            tuple(self._roots),
+            diagnostics,
+            frozenset(self._reached),
+            frozenset(namespace.dependencies() | self._tally.files_read),
+            frozenset(self._like_calls),
+            tuple(self._crashes.items()),
+        )
+
+    def _all_modules(self, others: list[Candidate]) -> Iterator[Candidate]:
+        classes = roots.module_classes(self._namespace)
+        bases = {base for cls in classes for base in cls.mro[1:] if isinstance(base, eager.Class)}
+        text = self._namespace.source.text
+        # Those that nothing else in the file calls go first, as they build the others.
+        for cls in sorted(reversed(classes), key=lambda cls: text.count(f"{cls.name}(") > 1):
+            if all(other.cls is not cls for other in others):
+                yield roots.of_class(cls, "all-modules", is_base=cls in bases)
+
+    def _judge(self, candidate: Candidate) -> None:
+        if candidate.cls and candidate.reason == "all-modules" and candidate.cls in self._built:
+            shapes = self._built[candidate.cls]
+            root = self._add_root(candidate, shapes[0].instance)
+            units = {unit for shape in shapes for unit, _ in shape.closure()}
+            self._tally.also_reached(
+                root, {o.key for unit in units for o in self._bench.occurrences(unit)}
+            )
+            return
+        groups = judging.builds(self._bench.compiler, candidate)
+        if not groups and candidate.reason in ("named", "example"):
+            self._add_root(candidate, None)
+        for builds in groups:
+            self._weigh(self._add_root(candidate, builds[0].value), candidate, builds)
+
+    def _weigh(self, root: Root, candidate: Candidate, builds: list[Build]) -> None:
+        """What every build has is a finding. What only one has may be worth a warning."""
+        found = [list(self._found_in(build)) for build in builds]
+        everywhere = set.intersection(*({each.key for each, _ in one} for one in found))
+        for build, one in zip(builds, found, strict=True):
+            for occurrence, path in one:
+                certain = occurrence.key in everywhere
+                condition = None if certain else configurations.condition_for(occurrence, build.run)
+                if certain or condition:
+                    self._tally.add(occurrence, root, candidate.at, build, path, condition)
+
+    def _found_in(self, build: Build) -> Iterator[tuple[Occurrence, tuple[Site, ...]]]:
+        project, compiler = self._bench.project, self._bench.compiler
+        for unit, path in build.unit.closure():
+            if isinstance(unit, Shape):
+                self._built.setdefault(unit.cls, []).append(unit)
+            elif isinstance(unit, Compiled):
+                where = Definition(unit.site.source.path, unit.function.original.qualified_name)
+                self._reached.add(where)
+                if unit in compiler.crashes:
+                    self._crashes[where] = compiler.crashes[unit]
+                    continue
+            for occurrence in self._bench.occurrences(unit):
+                if self._is_only_counted(occurrence):
+                    self._like_calls |= (
+                        {occurrence.at} if project.owns(occurrence.at.path) else set()
+                    )
+                else:
+                    yield from (
+                        (each, path) for each in findings.in_project(occurrence, path, project)
+                    )
+
+    def _is_only_counted(self, occurrence: Occurrence) -> bool:
+        """A partial `*_like` call that the target accepts is a finding only on request."""
+        problem, rule = occurrence.problem, occurrence.rule
+        if not isinstance(problem, problems.PartialLikeOptions) or problem.rejected:
+            return False
+        return {rule.code, rule.name}.isdisjoint(self._bench.project.settings.select)
+
+    def _add_root(self, candidate: Candidate, value: eager.Value | None) -> Root:
+        defined = value.cls if isinstance(value, eager.Instance) else value
+        defined = defined.original if isinstance(defined, eager.Function) else defined
+        builder = candidate.builder and _definition(candidate.builder.original)
+        name = getattr(defined, "name", "").rpartition(".")[2] or (
+            builder.name if builder else candidate.at.text
+        )
+        stem = f"{self._namespace.path}::{name}"
+        is_module = value is None or (isinstance(value, eager.Instance) and value.is_module)
+        root = Root(
+            key=f"{stem}#{sum(other.key.startswith(f'{stem}#') for other in self._roots)}",
+            name=name,
+            kind="module"
+            if is_module
+            else "function"
+            if isinstance(value, eager.Function)
+            else "class",
+            reason=candidate.reason,
+            at=candidate.at.tight_span,
+            definition=_definition(defined)
+            if isinstance(defined, eager.Class | eager.Function)
+            else None,
+            builder=builder,
+            arguments=tuple(_literals(value)) if isinstance(value, eager.Instance) else (),
+        )
+        self._roots.append(root)
+        return root
+
+
+def _definition(defined: eager.Class | eager.Function) -> Definition:
+    return Definition(defined.site.source.path, defined.qualified_name)
+
+
+def _literals(instance: eager.Instance) -> Iterator[tuple[str, str]]:
+    for name, value in instance.arguments.items():
+        try:
+            text = repr(eager.concrete(value))
+        except eager.NotConcreteError:
+            continue
+        if value != eager.NONE and "inf" not in text and "nan" not in text and text != "()":
+            yield name, text

@@ -1,0 +1,122 @@
+"""Merging the findings of one cause into one diagnostic, with its fixes."""
+
+from __future__ import annotations
+
+import ast
+import traceback
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tslint.checks.findings import Occurrence
+from tslint.diagnostics import Definition, Diagnostic, Fix, Related, Root
+from tslint.infer.judging import Build
+from tslint.infer.script.compiler import Compiler
+from tslint.infer.script.units import Compiled
+from tslint.infer.sites import Site
+from tslint.spans import Span
+
+_MAX_RELATED = 12
+
+
+@dataclass
+class _Cause:
+    occurrences: list[Occurrence] = field(default_factory=list)
+    roots: dict[str, None] = field(default_factory=dict)
+    builds: list[Build] = field(default_factory=list)
+    # How the compiler gets there: the call that brings the code in, then the root.
+    trail: list[tuple[str, Site]] = field(default_factory=list)
+    # The configuration that it is limited to, or None if some root always has it.
+    condition: str | None = None
+
+
+class Tally:
+    def __init__(self, compiler: Compiler) -> None:
+        self._compiler = compiler
+        self._causes: dict[tuple[str, Span], _Cause] = {}
+        # The files that repairs have looked at, on which the fixes depend.
+        self.files_read: set[Path] = set()
+
+    def add(
+        self,
+        found: Occurrence,
+        root: Root,
+        scripted_at: Site,
+        build: Build,
+        path: tuple[Site, ...],
+        condition: str | None,
+    ) -> None:
+        if found.key not in self._causes:
+            trail = [("compiled for the call", each) for each in path[-1:] if _is_use(each, found)]
+            verb = "scripted" if root.reason in ("call", "decorator") else "defined"
+            trail.append((f"reached from {root.name}, {verb}", scripted_at))
+            self._causes[found.key] = _Cause(trail=trail, condition=condition)
+        cause = self._causes[found.key]
+        cause.condition = condition and cause.condition
+        cause.roots[root.key] = None
+        if all(found is not other for other in cause.occurrences):
+            cause.occurrences.append(found)
+        if all(build is not other for other in cause.builds):
+            cause.builds.append(build)
+
+    def also_reached(self, root: Root, keys: set[tuple[str, Span]]) -> None:
+        for key in keys & self._causes.keys():
+            self._causes[key].roots[root.key] = None
+
+    def diagnostics(self, crashes: dict[Definition, str]) -> tuple[Diagnostic, ...]:
+        return tuple(self._diagnostic(cause, crashes) for cause in self._causes.values())
+
+    def _diagnostic(self, cause: _Cause, crashes: dict[Definition, str]) -> Diagnostic:
+        first = cause.occurrences[0]
+        is_error = not cause.condition and any(each.is_error for each in cause.occurrences)
+        unit, within = first.unit, None
+        if isinstance(unit, Compiled):
+            within = Definition(unit.site.source.path, unit.function.original.qualified_name)
+        try:
+            fixes = first.finding.fixes or self._repairs(cause)
+        except Exception:
+            crashes[within or Definition(first.at.path, "<module>")] = traceback.format_exc()
+            fixes = ()
+        return Diagnostic(
+            first.rule.code,
+            first.rule.name,
+            "error" if is_error else "warning",
+            ", ".join(filter(None, (first.finding.message, cause.condition))),
+            first.at,
+            first.finding.help,
+            tuple(_related(cause)),
+            fixes,
+            tuple(cause.roots),
+            within,
+        )
+
+    def _repairs(self, cause: _Cause) -> tuple[Fix, ...]:
+        from tslint.repairs.registry import Case, Sighting, fixes_for
+
+        sightings = tuple(
+            Sighting(each.problem, each.unit) for each in cause.occurrences if each.problem
+        )
+        if not sightings:
+            return ()
+        return fixes_for(Case(self._compiler, sightings, tuple(cause.builds), self.files_read))
+
+
+def _is_use(site: Site, found: Occurrence) -> bool:
+    """Whether a step on the way is a use of a function or class, not the building of a module."""
+    unit = found.unit
+    is_entry = isinstance(unit, Compiled) and unit.function.name == "forward"
+    return isinstance(site.node, ast.expr) and not is_entry and type(unit).__name__ != "Shape"
+
+
+def _related(cause: _Cause) -> Iterator[Related]:
+    at = cause.occurrences[0].at
+    places = [pair for each in cause.occurrences for pair in each.finding.related]
+    seen = {(at.path, at.start.row)}
+    for index, (message, site) in enumerate((*places, *cause.trail)):
+        span = site.tight_span if site else at
+        # A place on a row that is already shown adds nothing.
+        if (span.path, span.start.row) not in seen and (
+            len(seen) <= _MAX_RELATED or index >= len(places)
+        ):
+            seen.add((span.path, span.start.row))
+            yield Related(message, span)

@@ -1,0 +1,187 @@
+"""Reading and writing attributes."""
+
+from __future__ import annotations
+
+import ast
+import math
+from typing import TYPE_CHECKING
+
+from tslint.infer.eager import calls, layers, lineage
+from tslint.infer.eager.frames import Frame, Run
+from tslint.infer.eager.values import (
+    FALSE,
+    NDARRAY,
+    TENSOR,
+    Arguments,
+    Bound,
+    Class,
+    Const,
+    Declared,
+    Entries,
+    External,
+    Function,
+    Imported,
+    Instance,
+    Items,
+    Member,
+    NativeMethod,
+    Slot,
+    Super,
+    Tensor,
+    Unknown,
+    Value,
+    derived,
+    lifted,
+    widened,
+)
+from tslint.infer.sites import Site
+from tslint.schemas import Absent, Constant, Opaque
+
+if TYPE_CHECKING:
+    from tslint.infer.eager.namespaces import Program
+
+_CONSTANTS: dict[str, Value] = {
+    "typing.TYPE_CHECKING": FALSE,
+    "numpy.newaxis": Const(None),
+    **{
+        f"{library}.{name}": Const(getattr(math, name))
+        for library in ("math", "numpy")
+        for name in ("pi", "e", "inf", "nan")
+    },
+}
+
+
+def get_attribute(owner: Value, name: str, frame: Frame, node: ast.AST) -> Value | None:
+    """None only if the attribute is known not to exist."""
+    match owner:
+        case Instance():
+            return _of_instance(owner, name, frame, node)
+        case External():
+            return of_library(owner, name, frame.run.program)
+        case Imported(namespace):
+            return namespace.attribute(name) or Unknown("not in the module")
+        case Super(after, Instance(cls=Class() as cls) as instance) if after in cls.mro:
+            rest = cls.mro[cls.mro.index(after) + 1 :]
+            found = _inherited(rest, name, instance, frame, node)
+            return found or NativeMethod(instance, name)
+        case Class() if name == "__name__":
+            return Const(owner.name)
+        case Class():
+            return _inherited(owner.mro, name, owner, frame, node)
+        case Tensor():
+            if name in ("data", "T", "mT", "real", "imag"):
+                return TENSOR
+            is_property = name in frame.run.program.table.tensor.eager_properties
+            return Unknown("tensor property") if is_property else NativeMethod(owner, name)
+        case Items(cls=Class() as cls) if name in (fields := calls.field_names(cls)):
+            return owner.items[fields.index(name)]
+        case Const(None):
+            return None
+        case Items() | Entries() | Const() | Unknown(kind=type()):
+            known = dict if isinstance(owner, Entries) else type(getattr(owner, "value", []))
+            if isinstance(owner, Unknown) or hasattr(known, name) or name == "add":
+                return NativeMethod(owner, name)
+            return Unknown("attribute of a subclass") if isinstance(owner, Items) else None
+        case Member() if name in ("name", "value"):
+            return Const(owner.name) if name == "name" else owner.value
+        case Function() if name == "__name__":
+            return Const(owner.name)
+        case _ if owner is NDARRAY and name in ("astype", "reshape", "transpose", "copy"):
+            return External("numpy.array")
+    return derived("attribute of an unknown value", None, owner)
+
+
+def library_constant(external: External) -> Value | None:
+    """The value of `math.pi` and the like."""
+    return _CONSTANTS.get(external.name)
+
+
+def of_library(owner: External, name: str, program: Program) -> Value | None:
+    if name == "__name__":
+        return Const(owner.name.rpartition(".")[2])
+    found = program.external(f"{owner.name}.{name}")
+    if found.name in _CONSTANTS:
+        return _CONSTANTS[found.name]
+    match program.table.lookup(found.name):
+        case Absent():
+            return None
+        case Constant(role=None, value=value):
+            # Flags and versions depend on the machine.
+            return lifted(value) if isinstance(value, float) else Unknown("torch's state")
+        case Opaque(python_type="bool" | "int" | "str" | "TorchVersion"):
+            return Unknown("torch's state")
+    return Unknown("the machine's state") if owner.name in ("sys", "os") else found
+
+
+def _of_instance(instance: Instance, name: str, frame: Frame, node: ast.AST) -> Value | None:
+    if slot := instance.attributes.get(name):
+        return slot.value.value if isinstance(slot.value, Declared) else slot.value
+    if name == "__class__":
+        return instance.cls
+    if instance.is_module and (found := layers.attribute(instance, name)):
+        return found
+    ancestors = lineage.ancestry(instance.cls, frame.run.program.table)
+    if found := _inherited(ancestors, name, instance, frame, node):
+        return found
+    if name in ("__dict__", "_parameters", "_buffers"):
+        # Whoever holds these can add attributes unseen.
+        instance.open = True
+    elif instance.is_module and name in layers.MODULE_METHODS:
+        return NativeMethod(instance, name)
+    dynamic = instance.open or lineage.find(instance.cls, "__getattr__")
+    return Unknown("attribute of an open object") if dynamic else None
+
+
+def _inherited(
+    ancestors: list[Value], name: str, receiver: Instance | Class, frame: Frame, node: ast.AST
+) -> Value | None:
+    owner = lineage.provider(ancestors, name, frame.run.program.table)
+    if isinstance(owner, External) and isinstance(receiver, Instance):
+        if receiver.is_module or name == "__init__":
+            return NativeMethod(receiver, name, owner.name)
+    elif isinstance(owner, External):
+        return External(f"{owner.name}.{name}")
+    if not isinstance(owner, Class):
+        return owner and Unknown("inherited from an unknown class")
+    found = owner.variables[name]
+    if not isinstance(found, Function) or "staticmethod" in found.marks:
+        return found
+    if "classmethod" in found.marks:
+        return Bound(found, receiver.cls if isinstance(receiver, Instance) else receiver)
+    if isinstance(receiver, Class):
+        return found
+    if found.marks & {"property", "cached_property"}:
+        return calls.invoke(found, Arguments([receiver], {}, frame.site(node)), frame)
+    return Bound(found, receiver)
+
+
+def set_attribute(owner: Value, name: str, value: Value, site: Site, run: Run) -> None:
+    if isinstance(owner, Class):
+        # Classes are shared between runs, so what one run stores must hold for all.
+        owner.variables[name] = widened(value) if owner.variables.get(name) else value
+    if not isinstance(owner, Instance):
+        return
+    declared = lineage.find(owner.cls, name)
+    if isinstance(declared, Function) and declared.setter:
+        frame = Frame(run, declared.frame.namespace, {})
+        calls.invoke(declared.setter, Arguments([owner, value], {}, site), frame)
+        return
+    if run.repeating:
+        value = widened(value)
+    previous = owner.attributes.get(name)
+    slot = Slot(value, site, previous.kind if previous else "plain")
+    if owner.is_module:
+        if isinstance(value, Instance) and value.is_module:
+            slot = slot._replace(kind="module")
+        elif isinstance(value, Tensor) and value.role != "plain":
+            slot = slot._replace(kind=value.role)
+        elif (
+            isinstance(value, Unknown) and value.kind is None and lineage.container_kind(owner.cls)
+        ):
+            owner.open = True
+    owner.attributes[name] = slot
+
+
+def delete_attribute(owner: Value, name: str) -> None:
+    if isinstance(owner, Instance):
+        owner.attributes.pop(name, None)

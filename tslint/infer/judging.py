@@ -1,0 +1,92 @@
+"""Compiling a root in each way that it may have been built."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tslint.infer import problems
+from tslint.infer.eager import values as eager
+from tslint.infer.eager.frames import Run
+from tslint.infer.roots import Candidate
+from tslint.infer.script import blame, classes, members, modules, shapes, signatures
+from tslint.infer.script.compiler import Compiler
+from tslint.infer.script.units import Unit
+
+
+class Build(NamedTuple):
+    """One value of a root, compiled."""
+
+    value: eager.Instance | eager.Function | eager.Class
+    run: Run
+    # The root's own problems, and through what it reaches, all others.
+    unit: Unit
+
+
+def builds(compiler: Compiler, candidate: Candidate) -> list[list[Build]]:
+    """For each root that a candidate gives: one build, or two if anything had to be guessed."""
+    first = list(_compiled(compiler, candidate, Run(compiler.program, leans=True)))
+    if all(build and not build.run.guesses for build in first) and first:
+        return [[build] for build in first if build]
+    second = list(_compiled(compiler, candidate, Run(compiler.program, leans=False)))
+    if len(first) != len(second):
+        return []
+    # A way that builds nothing has raised, and so is not the way that the code goes.
+    pairs = ([build for build in pair if build] for pair in zip(first, second, strict=True))
+    return [pair for pair in pairs if pair]
+
+
+def _compiled(compiler: Compiler, candidate: Candidate, run: Run) -> Iterator[Build | None]:
+    for value in candidate.evaluate(run):
+        unit = Unit()
+        if isinstance(value, eager.Instance) and value.is_module:
+            _module(compiler, value, run, unit, candidate)
+        elif isinstance(value, eager.Function):
+            _function(compiler, value, unit, candidate)
+        elif isinstance(value, eager.Class):
+            _class(compiler, value, unit, candidate)
+        elif isinstance(value, eager.Instance) and isinstance(value.cls, eager.Class):
+            _class(compiler, value.cls, unit, candidate)
+        else:
+            yield None
+            continue
+        yield Build(value, run, unit)
+
+
+def _module(
+    compiler: Compiler, instance: eager.Instance, run: Run, unit: Unit, candidate: Candidate
+) -> None:
+    shape = shapes.shape_of(compiler, instance, run, {})
+    unit.reaches[shape] = candidate.at
+    for problem in modules.root_problems(compiler, shape):
+        # Among all modules there are bases and bundles that nobody means to call.
+        is_meant = candidate.reason != "all-modules" or "__call__" in getattr(
+            shape.cls, "variables", ()
+        )
+        if is_meant or not isinstance(problem, problems.MissingForward):
+            unit.problems.append(problem)
+
+
+def _function(
+    compiler: Compiler, function: eager.Function, unit: Unit, candidate: Candidate
+) -> None:
+    if function.original.name == "<lambda>":
+        unit.problems.append(problems.NestedFunction(function.original.site))
+        return
+    for compiled in members.compile_method(compiler, function, None):
+        unit.reaches[compiled] = candidate.at
+        for formal in compiled.overload.formals:
+            if formal.origin and (test := blame.none_test(formal.origin)):
+                found = signatures.none_defaults(compiled.overload)
+                own = (problem for problem in found if problem.at == formal.origin.site)
+                unit.problems += (problem._replace(use=test, fatal=False) for problem in own)
+
+
+def _class(compiler: Compiler, cls: eager.Class, unit: Unit, candidate: Candidate) -> None:
+    if classes.is_module_class(compiler, cls):
+        unit.problems.append(problems.UnscriptableClass(candidate.at, cls, "module"))
+        return
+    cls.marks |= {"script"}
+    classes.class_type(compiler, cls)
+    if cls in compiler.classes:
+        unit.reaches[compiler.classes[cls]] = candidate.at

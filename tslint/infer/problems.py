@@ -1,0 +1,553 @@
+"""What the model of the compiler finds, without wording. Each record belongs to one rule.
+
+`at` is where the user must edit. Any other site in a record is where the compiler would complain,
+or where a value came from.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from tslint.infer.eager import values as eager
+    from tslint.infer.script.overloads import Formal
+    from tslint.infer.script.shapes import Shape
+    from tslint.infer.script.values import Argument, Call, Typed
+    from tslint.infer.sites import Site
+    from tslint.infer.types import Type
+
+
+class Problem(Protocol):
+    @property
+    def at(self) -> Site: ...
+
+
+# Calls
+
+
+class UnknownKeyword(NamedTuple):
+    at: Site
+    call: Call
+    keyword: str
+    # The callee's parameters that the call leaves open.
+    unused: frozenset[str]
+    # What eager mode makes of it: the parameter that it means there, itself, or nothing.
+    in_eager: str | None
+
+
+class PartialLikeOptions(NamedTuple):
+    """A `*_like` call with some of dtype, layout and device. Only old releases reject it."""
+
+    at: Site
+    call: Call
+    missing: tuple[str, ...]
+    rejected: bool
+
+
+class ArgumentCount(NamedTuple):
+    at: Site
+    call: Call
+    # The first parameter that gets no value; None if there are too many values.
+    missing: str | None
+
+
+class ArgumentType(NamedTuple):
+    at: Site
+    call: Call
+    # The argument to blame and its parameter, if one argument alone is at fault.
+    argument: Argument | None
+    formal: Formal | None
+
+
+class NumberMismatch(NamedTuple):
+    """An int where a float is wanted, or the reverse; alone or inside a tuple or list."""
+
+    at: Site
+    value: Typed
+    wanted: Type
+    call: Call | None
+    formal: Formal | None
+
+
+class MissingMethod(NamedTuple):
+    """`at` is the attribute access, on a value that is not a module."""
+
+    at: Site
+    receiver: Typed
+    name: str
+    exists_in_eager: bool
+
+
+class UnsupportedFunction(NamedTuple):
+    """One of torch's own functions or classes. `at` is the call."""
+
+    at: Site
+    name: str
+    exists: bool = True
+
+
+class PythonOnlyCall(NamedTuple):
+    """NumPy, the standard library or a built-in function. `at` is the call."""
+
+    at: Site
+    name: str
+
+
+class LegacyConstructor(NamedTuple):
+    """`Variable`, `torch.Tensor` and the typed ones. `at` is the call, or the name as a value."""
+
+    at: Site
+    name: str
+
+
+class StarredList(NamedTuple):
+    """`at` is the starred expression, in a call, a display or an assignment's target."""
+
+    at: Site
+    type: Type | None
+
+
+class LayerArgument(NamedTuple):
+    """`at` is the constructor call of one of torch's layers, or of `super().__init__`."""
+
+    at: Site
+    layer: eager.Layer
+    parameter: str
+    value: eager.Value
+    # The kinds of argument that script, in the tables' words: `float`, `True`, `tuple[int]`.
+    accepted: tuple[str, ...]
+
+
+class NotCallable(NamedTuple):
+    at: Site
+    callee: Typed
+
+
+class RuntimeFlag(NamedTuple):
+    """An argument such as `return_indices`, which picks the function and so must be constant."""
+
+    at: Site
+    callee: str
+    parameter: str
+
+
+# Types
+
+
+class NoneDefault(NamedTuple):
+    """`at` is a parameter that defaults to None and is not Optional."""
+
+    at: Site
+    function: eager.Function
+    declared: Type
+    use: Site | None = None
+    # The type that the use gives it or wants of it.
+    evidence: Type | None = None
+    # False for a root function: it saves, but takes the wrong branch.
+    fatal: bool = True
+
+
+class TakenForTensor(NamedTuple):
+    """`at` is a parameter without annotation that is given, or used as, something else."""
+
+    at: Site
+    function: eager.Function
+    use: Site
+    how: Literal["default", "given", "used"]
+    evidence: Type | None
+
+
+class UnsupportedAnnotation(NamedTuple):
+    """`at` is the offending part of `whole`."""
+
+    at: Site
+    whole: Site
+    reason: Literal["unknown", "bare", "ellipsis", "key", "string", "postponed", "module"]
+
+
+class UntypedContainer(NamedTuple):
+    """`at` is an empty list or dict, which is taken to hold tensors."""
+
+    at: Site
+    assumed: Type
+    use: Site
+    # The type that the use would give the container.
+    evidence: Type | None
+
+
+class MixedContainer(NamedTuple):
+    """`at` is a list or dict display whose items have several types."""
+
+    at: Site
+    type: Type
+    use: Site
+
+
+class TypeChange(NamedTuple):
+    """`at` is the name that is assigned in an inner block, and `first` its earlier binding."""
+
+    at: Site
+    first: Site
+    before: Typed
+    after: Typed
+
+
+class BranchTypes(NamedTuple):
+    """`at` is a conditional expression, or an `if` whose branches both set `name`."""
+
+    at: Site
+    name: str | None
+    if_true: Typed
+    if_false: Typed
+    use: Site | None = None
+
+
+class UnsetVariable(NamedTuple):
+    """`at` is the `if` that sets a name in one branch only, or the loop that sets it."""
+
+    at: Site
+    name: str
+    use: Site
+    # Its value where it is set, and the place that sets it.
+    value: Typed | None
+    assigned: Site
+
+
+class ReturnTypes(NamedTuple):
+    """`at` is a `return` that disagrees with the `earlier` one."""
+
+    at: Site
+    earlier: Site
+    before: Typed
+    after: Typed
+
+
+class UncheckedOptional(NamedTuple):
+    at: Site
+    value: Typed
+    use: Site
+
+
+class NotACondition(NamedTuple):
+    at: Site
+    value: Typed
+
+
+class NoneComparison(NamedTuple):
+    """`at` compares with `==` or `!=`, where one side is or may be None."""
+
+    at: Site
+    left: Typed
+    right: Typed
+
+
+class NotATuple(NamedTuple):
+    """`at` is unpacked, or given to `tuple`, and does not have the right fixed length."""
+
+    at: Site
+    type: Type | None
+    targets: int | None
+
+
+class NotIterable(NamedTuple):
+    at: Site
+    type: Type | None
+
+
+class UnsupportedIndex(NamedTuple):
+    """`at` is the subscript, and `index` the offending part of it."""
+
+    at: Site
+    index: Site
+    container: Typed
+    reason: Literal["type", "after-ellipsis", "variable", "range", "assignment", "container"]
+    type: Type | None = None
+
+
+class AnnotationMismatch(NamedTuple):
+    """`at` is a value, or a function that can end without one, against its annotation."""
+
+    at: Site
+    annotation: Site
+    declared: Type
+    value: Typed
+    role: Literal["variable", "return", "default", "attribute"]
+
+
+class RepeatedAnnotation(NamedTuple):
+    """`at` is an annotated assignment in a block inside the one that defined the name."""
+
+    at: Site
+    first: Site
+
+
+class UntypedList(NamedTuple):
+    """`at` is a call of `tolist` without a type to go by."""
+
+    at: Site
+
+
+class MutableDefault(NamedTuple):
+    at: Site
+    function: eager.Function
+    parameter: str
+
+
+# Modules
+
+
+class MissingAttribute(NamedTuple):
+    """`at` reads an attribute that no constructor sets."""
+
+    at: Site
+    shape: Shape
+    name: str
+
+
+class ConditionalAttribute(NamedTuple):
+    """`at` reads an attribute that this instance lacks, or calls one that it set to None."""
+
+    at: Site
+    shape: Shape
+    name: str
+    # The statement that would have set it, or that set it to None.
+    assigned: Site
+    is_none: bool
+
+
+class ClassAttribute(NamedTuple):
+    """`at` reads what is defined on the class, which compiled code does not see."""
+
+    at: Site
+    cls: eager.Class
+    name: str
+    value: eager.Value | None
+
+
+class UnconvertibleAttribute(NamedTuple):
+    """`at` reads an attribute whose value has no TorchScript type."""
+
+    at: Site
+    shape: Shape
+    name: str
+    slot: eager.Slot
+
+
+class NewAttribute(NamedTuple):
+    """`at` is the target of an assignment to an attribute that cannot be set."""
+
+    at: Site
+    owner: Typed
+    name: str
+    value: Typed
+    reason: Literal["missing", "constant", "not-an-object", "in-branch"]
+
+
+class AttributeTypeChange(NamedTuple):
+    at: Site
+    owner: Typed
+    name: str
+    before: Typed
+    after: Typed
+
+
+class InvalidConstant(NamedTuple):
+    """`at` gives a constant attribute a value that cannot be one."""
+
+    at: Site
+    owner: str
+    name: str
+    value: eager.Value
+    # The constructor parameter, if `at` builds one of torch's layers.
+    parameter: str | None
+
+
+class ModuleIndex(NamedTuple):
+    """`at` is a subscript of a module container."""
+
+    at: Site
+    shape: Shape
+    reason: Literal["variable", "missing"]
+
+
+class ModuleLoop(NamedTuple):
+    """`at` is a `break` or `continue` in an unrolled loop, or a `zip` of unlike things."""
+
+    at: Site
+    reason: Literal["jump", "zip"]
+
+
+class ModuleAsValue(NamedTuple):
+    """A submodule went through a slice, a display or a branch, and is then called or rebound."""
+
+    at: Site
+    reason: Literal["called", "rebound", "unpacked", "slice-called"]
+    came_from: Site | None
+
+
+class StaleName(NamedTuple):
+    """`at` rebinds a name that holds a submodule, to no effect."""
+
+    at: Site
+    first: Site
+
+
+class SuperCall(NamedTuple):
+    """`at` is `super().name` or `Base.name`."""
+
+    at: Site
+    name: str
+    target: eager.Value | None
+
+
+class ComputedName(NamedTuple):
+    """`at` is a call of `getattr` or `hasattr` whose name is not a literal."""
+
+    at: Site
+
+
+class ModuleInForward(NamedTuple):
+    at: Site
+    name: str
+
+
+class UnscriptableHook(NamedTuple):
+    at: Site
+    hook: eager.Hook
+    reason: Literal["object", "lambda", "signature"]
+
+
+class UnscriptableLayer(NamedTuple):
+    at: Site
+    name: str
+    lazy: bool
+
+
+class MissingForward(NamedTuple):
+    """`at` is the class of a root, or a call of a module that has no `forward`."""
+
+    at: Site
+    shape: Shape
+
+
+class ModuleMethod(NamedTuple):
+    """`at` names a method of `nn.Module`, or of one of torch's layers, that does not compile."""
+
+    at: Site
+    shape: Shape
+    name: str
+
+
+class SequentialInput(NamedTuple):
+    """`at` calls a Sequential with no tensor, or builds one whose layers do not chain."""
+
+    at: Site
+    shape: Shape
+    given: Type
+    layer: Shape | None
+
+
+# Syntax
+
+
+class UnsupportedSyntax(NamedTuple):
+    at: Site
+    construct: str
+
+
+class VariadicParameters(NamedTuple):
+    """`at` is `*args` or `**kwargs`, a keyword-only default, or `**` in a call."""
+
+    at: Site
+    function: eager.Function
+    kind: Literal["args", "kwargs", "keyword-only", "expansion"]
+
+
+class NestedFunction(NamedTuple):
+    at: Site
+
+
+class ComprehensionClause(NamedTuple):
+    at: Site
+    kind: Literal["filter", "nested"]
+
+
+class TypeComment(NamedTuple):
+    """A `# type:` comment on a row of the function `at` that is not a valid signature."""
+
+    at: Site
+    row: int
+
+
+class SourceIndentation(NamedTuple):
+    """A row of the function `at` that is indented less than its `def`, or in other characters."""
+
+    at: Site
+    row: int
+
+
+# Names and definitions
+
+
+class GlobalValue(NamedTuple):
+    """`at` reads a global or an enclosing function's variable."""
+
+    at: Site
+    value: eager.Value
+    enclosed: bool
+
+
+class UndefinedName(NamedTuple):
+    at: Site
+    name: str
+
+
+class HiddenGlobal(NamedTuple):
+    """`at` is a decorator from another file, behind which the global `use` is not found."""
+
+    at: Site
+    function: eager.Function
+    use: Site
+
+
+class RecursiveCall(NamedTuple):
+    at: Site
+    function: eager.Function
+
+
+class UnscriptableClass(NamedTuple):
+    at: Site
+    cls: eager.Class
+    reason: Literal["dataclass", "inherits", "no-init", "module", "enum-call", "enum-values"]
+
+
+class NotAValue(NamedTuple):
+    """`at` is a function, class, range or the like where a value is needed."""
+
+    at: Site
+    what: str
+
+
+class UntypedOverload(NamedTuple):
+    at: Site
+
+
+# Saving, loading and running
+
+
+class PythonCallAtSave(NamedTuple):
+    at: Site
+    callee: eager.Value
+    reason: Literal["autograd", "ignore", "cached"]
+
+
+class UnloadableName(NamedTuple):
+    at: Site
+    name: str
+
+
+class UnusedCall(NamedTuple):
+    """`at` calls an `@unused` function on every run."""
+
+    at: Site
+    function: eager.Function

@@ -1,0 +1,243 @@
+"""Finding what a file hands to `torch.jit.script`, and working out what that is."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from tslint.diagnostics import RootReason
+from tslint.infer.eager import calls, containers, expressions, lineage, slices
+from tslint.infer.eager import values as eager
+from tslint.infer.eager.frames import Frame, Run
+from tslint.infer.eager.namespaces import Namespace, blocks_of
+from tslint.infer.sites import Site
+from tslint.project import TslintError
+from tslint.spelling import suggestion
+
+_SCRIPT = eager.External("torch.jit.script")
+_SCRIPTS = re.compile(r"\bscript\b|script_if_tracing")
+
+
+class Candidate(NamedTuple):
+    """A place that may give roots. `evaluate` gives them afresh for each way of guessing."""
+
+    reason: RootReason
+    at: Site
+    evaluate: Callable[[Run], Iterable[eager.Value]]
+    builder: eager.Function | None = None
+    # The class, if it is to be built without a construction site.
+    cls: eager.Class | None = None
+
+
+def declared(namespace: Namespace) -> Iterator[Candidate]:
+    """The decorators and calls that script something, and the subclasses of ScriptModule."""
+    text = namespace.source.text
+    aliases = _aliases(namespace)
+    if _SCRIPTS.search(text) or aliases:
+        for node in ast.walk(namespace.source.tree):
+            yield from _scripted_by(
+                node, namespace, aliases | {"script", "script_if_tracing", "_script_if_tracing"}
+            )
+    if "ScriptModule" in text or aliases:
+        for cls in module_classes(namespace):
+            if lineage.inherits(cls, "torch.jit.ScriptModule"):
+                yield of_class(cls, "script-module")
+
+
+def _scripted_by(node: ast.AST, namespace: Namespace, names: set[str]) -> Iterator[Candidate]:
+    site = Site(namespace.source, node)
+    if isinstance(node, ast.FunctionDef | ast.ClassDef):
+        if any(_last_name(getattr(d, "func", d)) in names for d in node.decorator_list):
+            yield Candidate("decorator", site, partial(_decorated, namespace, node))
+    elif isinstance(node, ast.Call) and _last_name(node.func) in names:
+        callee = next(slices.values_at(namespace, node.func, Run(namespace.program)), None)
+        if callee and (argument := _scripted_argument(callee, node)):
+            yield Candidate(
+                "call", site.at(argument), partial(slices.values_at, namespace, argument)
+            )
+
+
+def _decorated(
+    namespace: Namespace, node: ast.FunctionDef | ast.ClassDef, run: Run
+) -> Iterator[eager.Value]:
+    is_global = node in (namespace.body or ())
+    found = (
+        [namespace.lookup(node.name, node.lineno + 1)]
+        if is_global
+        else slices.values_at(namespace, node, run)
+    )
+    for value in found:
+        if isinstance(value, eager.Function | eager.Class) and value.marks & {
+            "script",
+            "script_if_tracing",
+        }:
+            yield value
+
+
+def _last_name(node: ast.expr) -> str | None:
+    return getattr(node, "attr", None) or getattr(node, "id", None)
+
+
+def _scripted_argument(callee: eager.Value, call: ast.Call) -> ast.expr | None:
+    """The argument that a call scripts, itself or through a function of the user's."""
+    wanted: tuple[int, str] | None = None
+    if callee == _SCRIPT or (isinstance(callee, eager.Partial) and callee.function == _SCRIPT):
+        wanted = 0, "obj"
+    elif isinstance(callee, eager.Function):
+        wanted = _scripted_parameter(callee)
+    if wanted is None:
+        return None
+    given = [
+        *call.args[wanted[0] : wanted[0] + 1],
+        *(k.value for k in call.keywords if k.arg == wanted[1]),
+    ]
+    return given[0] if given and not isinstance(given[0], ast.Starred) else None
+
+
+def _scripted_parameter(function: eager.Function) -> tuple[int, str] | None:
+    names = [parameter.arg for parameter in function.node.args.args]
+    frame = Frame(Run(function.frame.namespace.program), function.frame.namespace, {})
+    for node in ast.walk(function.node):
+        if isinstance(node, ast.Call) and node.args and _last_name(node.func) == "script":
+            subject = node.args[0]
+            # `model.eval()` and the like hand on the model.
+            while isinstance(subject, ast.Call) and isinstance(subject.func, ast.Attribute):
+                subject = subject.func.value
+            name = subject.id if isinstance(subject, ast.Name) else None
+            if name and name in names and expressions.evaluate(node.func, frame) == _SCRIPT:
+                return names.index(name), name
+    return None
+
+
+def _aliases(namespace: Namespace) -> set[str]:
+    """Names of this file that may stand for `torch.jit.script`, or for a function that calls it."""
+    project, found = namespace.program.project, set()
+    mentions = _SCRIPTS.search(namespace.source.text)
+    for statement in _top_level(namespace.body or []):
+        match statement:
+            case ast.ImportFrom(module, names, level):
+                found |= {a.asname for a in names if a.asname and _SCRIPTS.search(a.name)}
+                if not level and (module or "").partition(".")[0] in ("torch", "typing", "numpy"):
+                    continue
+                path = project.find_module(module or "", level, namespace.path)
+                if path and path.suffix and project.owns(path):
+                    namespace.uses.add(other := namespace.program.namespace(path))
+                    if "jit" in (text := project.text(path)) and re.search(
+                        r"\bscript\b(?! )|ScriptModule", text
+                    ):
+                        own = _own_aliases(other)
+                        found |= {a.asname or a.name for a in names if a.name in own}
+    return found | _own_aliases(namespace) if mentions else found
+
+
+def _own_aliases(namespace: Namespace) -> set[str]:
+    found = set()
+    for statement in _top_level(namespace.body or []):
+        match statement:
+            case ast.FunctionDef(name) | ast.Assign([ast.Name(name), *_]) | ast.ClassDef(name):
+                code = namespace.source.segment(
+                    statement.bases[0] if getattr(statement, "bases", None) else statement
+                )
+                if re.search(r"\bscript\b|ScriptModule", code):
+                    found.add(name)
+            case ast.ImportFrom(names=names):
+                found |= {
+                    alias.asname for alias in names if alias.asname and alias.name == "script"
+                }
+    return found
+
+
+def _top_level(block: list[ast.stmt]) -> Iterator[ast.stmt]:
+    for statement in block:
+        yield statement
+        if isinstance(statement, ast.If | ast.Try | ast.With):
+            for inner in blocks_of(statement):
+                yield from _top_level(inner)
+
+
+def module_classes(namespace: Namespace) -> list[eager.Class]:
+    """The subclasses of `nn.Module` that a file defines at its top level."""
+    found = []
+    for statement in namespace.body or ():
+        for node in _top_level([statement]):
+            if isinstance(node, ast.ClassDef) and node.bases:
+                cls = namespace.lookup(node.name, statement.lineno + 1)
+                if isinstance(cls, eager.Class) and cls.node is node:
+                    found.append(cls)
+    return [cls for cls in found if lineage.is_module(cls, namespace.program.table)]
+
+
+def of_class(cls: eager.Class, reason: RootReason, *, is_base: bool = False) -> Candidate:
+    """A module built from its defaults. A base class may count on what its subclasses set."""
+
+    def build(run: Run) -> Iterator[eager.Value]:
+        frame = Frame(run, cls.frame.namespace, {})
+        instance = calls.instantiate(cls, eager.Arguments([], {}, cls.site), frame)
+        if isinstance(instance, eager.Instance):
+            instance.open |= is_base
+        yield instance
+
+    return Candidate(reason, cls.site, build, cls=cls)
+
+
+def named(namespace: Namespace, name: str) -> Candidate:
+    """A class, a function, a function that builds a module, or a variable that holds one."""
+    value = _defined(namespace, name)
+    if isinstance(value, eager.Class) and lineage.is_module(value, namespace.program.table):
+        return of_class(value, "named")
+    site = value.site if isinstance(value, eager.Function | eager.Class) else None
+    if site is None or site.source is not namespace.source:
+        site = Site(namespace.source, namespace.binding(name.partition(".")[0]))
+    if isinstance(value, eager.Function) and _builds_modules(value):
+        return Candidate("named", site, partial(_returned, value), builder=value)
+    return Candidate("named", site, lambda run: [value])
+
+
+def example(namespace: Namespace, name: str) -> Candidate:
+    function = _defined(namespace, name)
+    if not isinstance(function, eager.Function):
+        raise TslintError(f"The example `{name}` in {namespace.path} is not a function")
+
+    def targets(run: Run) -> Iterator[eager.Value]:
+        for result in _returned(function, run):
+            several = isinstance(result, eager.Items) and result.kind is not tuple
+            for case in containers.items_of(result, run).items if several else [result]:
+                target, *inputs = containers.items_of(case, run).items or [eager.NONE]
+                run.inputs[id(target)] = inputs
+                yield target
+
+    return Candidate("example", function.site, targets, builder=function)
+
+
+def _defined(namespace: Namespace, dotted: str) -> eager.Value:
+    first, *rest = dotted.split(".")
+    value = namespace.lookup(first)
+    for name in rest:
+        value = lineage.find(value, name) if isinstance(value, eager.Class) else None
+    if value is None:
+        hint = suggestion(dotted, namespace.names())
+        raise TslintError(f"`{dotted}` is not defined in {namespace.path}{hint}")
+    return value
+
+
+def _returned(function: eager.Function, run: Run) -> Iterator[eager.Value]:
+    frame = Frame(run, function.frame.namespace, {})
+    yield calls.invoke(function, eager.Arguments([], {}, function.site), frame)
+
+
+def _builds_modules(function: eager.Function) -> bool:
+    program = function.frame.namespace.program
+    run = Run(program)
+    result = next(_returned(function, run))
+    if isinstance(result, eager.Instance) or (
+        run.modules_built and isinstance(result, eager.Unknown)
+    ):
+        return True
+    returns = getattr(function.original.node, "returns", None)
+    frame = Frame(run, function.original.frame.namespace, {})
+    return returns is not None and lineage.is_module(
+        expressions.evaluate(returns, frame), program.table
+    )

@@ -1,0 +1,1 @@
+"""The compiler's front end: it types each function that a root reaches, and records what fails."""

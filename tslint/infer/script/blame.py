@@ -1,0 +1,323 @@
+"""Finding the cause of a mismatch, which is often far from where the compiler would stop."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import Literal
+
+from tslint.infer import problems, relations, types
+from tslint.infer.problems import Problem
+from tslint.infer.script import signatures
+from tslint.infer.script.overloads import EMPTY_LIST, Formal, Given, Match, resolve
+from tslint.infer.script.values import UNKNOWN, Argument, Call, Origin, Typed
+from tslint.infer.sites import Site
+from tslint.infer.types import Type
+from tslint.schemas import Table
+
+_LIKE_OPTIONS = ("dtype", "layout", "device")
+_NUMBERS = {types.INT, types.FLOAT, types.NUMBER, types.BOOL}
+
+
+def given_by(call: Call) -> Given:
+    arguments = call.arguments
+    return Given(
+        tuple(EMPTY_LIST if a.value.constant == [] else a.value.type for a in arguments),
+        tuple(a.keyword.arg or "" for a in arguments if a.keyword),
+        call.receiver and call.receiver.value.type,
+    )
+
+
+def convert(value: Typed, wanted: Type) -> Typed | None:
+    """The value after any implicit conversion, or None if it does not fit."""
+    if relations.is_subtype(value.type, wanted):
+        return value
+    if value.constant == [] and wanted.present.kind == "List":
+        return Typed(wanted.present)
+    converted = relations.converted(value.type, wanted)
+    return Typed(converted) if relations.is_subtype(converted, wanted) else None
+
+
+def of_parameter(
+    origin: Origin | None, use: Site, evidence: Type | None, how: Literal["given", "used"]
+) -> Problem | None:
+    """Blame a parameter that is a Tensor only for want of a better annotation."""
+    if not origin or not origin.function or origin.kind not in ("unannotated", "none-default"):
+        return None
+    may_be_none = evidence is not None and evidence.present in (types.NONE, types.TENSOR)
+    if signatures.defaults_to_none(origin) and (origin.kind == "unannotated" or may_be_none):
+        return problems.NoneDefault(origin.site, origin.function, types.TENSOR, use, evidence)
+    if origin.kind == "unannotated":
+        return problems.TakenForTensor(origin.site, origin.function, use, how, evidence)
+    return None
+
+
+def of_origin(
+    value: Typed, use: Site, evidence: Type | None, how: Literal["given", "used"] = "used"
+) -> Problem | None:
+    """Blame the place that gave a value its type, if the compiler only assumed that type."""
+    match value.origin:
+        case Origin("empty", site):
+            is_whole = value.type.kind in ("List", "Dict")
+            wanted = evidence if is_whole or not evidence else types.list_of(evidence)
+            return problems.UntypedContainer(site, value.type, use, wanted)
+        case Origin("mixed", site):
+            return problems.MixedContainer(site, value.type, use)
+    # A tensor parameter that is rebound to something else is only a name used twice.
+    if how == "given" and not signatures.defaults_to_none(value.origin):
+        return None
+    return of_parameter(value.origin, use, evidence, how)
+
+
+def of_value(
+    value: Typed, use: Site, wanted: Type | None, at: Site | None = None
+) -> Problem | None:
+    """Blame a value for not being what is wanted, if there is more to say than that."""
+    if value.type.kind == "Optional" and (not wanted or relations.fits(value.type.present, wanted)):
+        return problems.UncheckedOptional(at or use, value, use)
+    return of_origin(value, use, wanted)
+
+
+def of_call(call: Call, table: Table) -> tuple[list[Problem], Type]:
+    """Why no overload fits, and the result that the call would have once that is mended."""
+    known = {formal.name for overload in call.overloads for formal in overload.formals}
+    known |= {"input"} if "self" in known and not call.receiver else set()
+    if unknown := [a for a in call.arguments if a.name and a.name not in known]:
+        found: list[Problem] = [_unknown_keyword(call, each, known, table) for each in unknown]
+        rest = call._replace(arguments=tuple(a for a in call.arguments if a not in unknown))
+        match = resolve(call.overloads, given_by(rest))
+        results = {overload.result for overload in call.overloads}
+        return found, results.pop() if match and len(results) == 1 else types.UNKNOWN
+    if partial := partial_like(call):
+        return [partial._replace(rejected=True)], types.TENSOR
+    suspects = [each for each in (*call.arguments, call.receiver) if each]
+    optional = [each for each in suspects if each.value.type.kind == "Optional"]
+    present = {
+        each: each.value._replace(type=each.value.type.present) for each in map(_Key, optional)
+    }
+    if optional and (match := _retry(call, present)):
+        needed = [
+            k for k in present if not _retry(call, {o: v for o, v in present.items() if o != k})
+        ]
+        return [_unchecked(call, key.argument, match) for key in needed or present], match.result
+    verdicts = [*_single_faults(call, suspects)]
+    if verdicts:
+        _, problem, result = min(verdicts, key=lambda verdict: verdict[0])
+        return [problem], result
+    return _several_faults(call, suspects), types.UNKNOWN
+
+
+class _Key:
+    """An argument by identity: a starred tuple gives several with one node."""
+
+    def __init__(self, argument: Argument) -> None:
+        self.argument = argument
+
+    @property
+    def value(self) -> Typed:
+        return self.argument.value
+
+
+def _retry(call: Call, changes: dict[_Key, Typed]) -> Match | None:
+    changed = {id(key.argument): value for key, value in changes.items()}
+
+    def swapped(argument: Argument) -> Argument:
+        return argument._replace(value=changed.get(id(argument), argument.value))
+
+    receiver = call.receiver and swapped(call.receiver)
+    retried = call._replace(arguments=tuple(map(swapped, call.arguments)), receiver=receiver)
+    return resolve(call.overloads, given_by(retried))
+
+
+def _formal_of(call: Call, argument: Argument, match: Match) -> Formal | None:
+    pairs = zip(call.arguments, match.formals, strict=True)
+    return next((formal for each, formal in pairs if each is argument), None)
+
+
+def _unchecked(call: Call, argument: Argument, match: Match) -> Problem:
+    site, formal = call.site.at(argument.node), _formal_of(call, argument, match)
+    if formal and formal.origin and _expects_none(formal.origin):
+        return of_parameter(formal.origin, site, argument.value.type, "given") or _optional(
+            call, argument
+        )
+    return _optional(call, argument)
+
+
+def _optional(call: Call, argument: Argument) -> Problem:
+    return problems.UncheckedOptional(call.site.at(argument.node), argument.value, call.site)
+
+
+def _expects_none(origin: Origin) -> bool:
+    """Whether a parameter defaults to None, or its function compares it with None."""
+    if not origin.function or not isinstance(origin.site.node, ast.arg):
+        return False
+    return signatures.defaults_to_none(origin) or bool(none_test(origin))
+
+
+def none_test(origin: Origin) -> Site | None:
+    assert origin.function and isinstance(origin.site.node, ast.arg)
+    for node in ast.walk(origin.function.node):
+        match node:
+            case ast.Compare(ast.Name(name), [_], [ast.Constant(None)]) if (
+                name == origin.site.node.arg
+            ):
+                return origin.site.at(node)
+    return None
+
+
+def _single_faults(call: Call, suspects: list[Argument]) -> Iterator[tuple[int, Problem, Type]]:
+    """Each argument that alone keeps the call from matching, with how telling its story is."""
+    for argument in suspects:
+        match = _retry(call, {_Key(argument): UNKNOWN})
+        if match is None:
+            continue
+        formal = _formal_of(call, argument, match)
+        rank, problem = _fault(call, argument, formal)
+        # With an operand unknown, an operator matches overloads that were never meant.
+        yield rank, problem, match.result if isinstance(call.site.node, ast.Call) else types.UNKNOWN
+
+
+def _fault(call: Call, argument: Argument, formal: Formal | None) -> tuple[int, Problem]:
+    value, site = argument.value, call.site.at(argument.node)
+    wanted = formal.type if formal else None
+    if formal and (problem := of_parameter(formal.origin, site, value.type, "given")):
+        return 0, _stopping_at(problem, call)
+    container = call.receiver or call.arguments[0]
+    if (
+        container is not argument
+        and container.value.origin
+        and container.value.origin.kind == "empty"
+    ):
+        evidence = _filled_type(call, container)
+        return 1, problems.UntypedContainer(
+            container.value.origin.site, container.value.type, call.site, evidence
+        )
+    if value.origin and value.origin.kind in ("empty", "mixed"):
+        evidence = _filled_type(call, argument) if argument is container else None
+        return 1, of_origin(value, call.site, evidence or wanted) or _generic(
+            call, argument, formal
+        )
+    for number in (types.FLOAT, types.INT):
+        changed = _with_numbers(value.type, number)
+        if changed != value.type and (match := _retry(call, {_Key(argument): Typed(changed)})):
+            formal = _formal_of(call, argument, match)
+            return 2, problems.NumberMismatch(site, value, changed, call, formal)
+    if problem := of_parameter(value.origin, call.site, wanted, "used"):
+        return (3 if argument is not call.receiver else 6), problem
+    return (4 if value.type != types.TENSOR else 5), _generic(call, argument, formal)
+
+
+def _stopping_at(problem: Problem, call: Call) -> Problem:
+    """The compiler names the line where a call starts, which its argument may be far below."""
+    assert isinstance(problem, problems.TakenForTensor | problems.NoneDefault)
+    return problem._replace(use=call.site)
+
+
+def _generic(call: Call, argument: Argument, formal: Formal | None) -> Problem:
+    return problems.ArgumentType(call.site.at(argument.node), call, argument, formal)
+
+
+def _filled_type(call: Call, container: Argument) -> Type | None:
+    """The type that an empty container would need for this call to fill it."""
+    others = [each.value.type for each in call.arguments if each is not container]
+    match container.value.type.kind, (call.symbol or "").removeprefix("aten::"), others:
+        case ("List", "append", [item]) | ("List", "insert" | "_set_item", [_, item]):
+            return types.list_of(item)
+        case "List", "extend" | "add" | "add_", [Type("List") as more]:
+            return more
+        case "Dict", "_set_item" | "setdefault", [key, item]:
+            return types.dict_of(key, item)
+    return None
+
+
+def _with_numbers(found: Type, number: Type) -> Type:
+    """The type with each number in it replaced; a tensor among sizes counts as one."""
+    if found in _NUMBERS:
+        return number
+    inner = found.args[0].members if found.kind == "List" else found.args
+    if (
+        found.kind in ("List", "Tuple")
+        and set(inner) & _NUMBERS
+        and set(inner) <= {*_NUMBERS, types.TENSOR}
+    ):
+        return found._replace(args=(number,) * len(found.args))
+    return found
+
+
+def _several_faults(call: Call, suspects: list[Argument]) -> list[Problem]:
+    match = _retry(call, {_Key(each): UNKNOWN for each in call.arguments})
+    if match is None:
+        fitting = _retry(call, {_Key(each): UNKNOWN for each in suspects})
+        return [problems.ArgumentType(call.site, call, None, None) if fitting else _count(call)]
+    found = []
+    for argument, formal in zip(call.arguments, match.formals, strict=True):
+        alone = {_Key(each): UNKNOWN for each in call.arguments if each is not argument}
+        if not _retry(call, alone):
+            unchecked = formal and of_value(
+                argument.value, call.site, formal.type, call.site.at(argument.node)
+            )
+            _, fault = _fault(call, argument, formal)
+            is_generic = isinstance(fault, problems.ArgumentType)
+            if (
+                is_generic
+                and formal
+                and _with_numbers(argument.value.type, types.FLOAT) == formal.type.present
+            ):
+                fault = problems.NumberMismatch(
+                    fault.at, argument.value, formal.type.present, call, formal
+                )
+            found.append(
+                unchecked if unchecked and isinstance(fault, problems.ArgumentType) else fault
+            )
+    return found or [problems.ArgumentType(call.site, call, None, None)]
+
+
+def _count(call: Call) -> Problem:
+    positional = sum(not argument.keyword for argument in call.arguments)
+    named = {argument.name for argument in call.arguments} | ({"self"} if call.receiver else set())
+    for overload in call.overloads:
+        open_formals = [formal for formal in overload.formals if formal.name not in named]
+        if positional <= sum(not formal.keyword_only for formal in open_formals):
+            missing = [formal.name for formal in open_formals[positional:] if formal.required]
+            if missing:
+                return problems.ArgumentCount(call.site, call, missing[0])
+    return problems.ArgumentCount(call.site, call, None)
+
+
+def _unknown_keyword(call: Call, argument: Argument, known: set[str], table: Table) -> Problem:
+    assert argument.keyword and argument.name
+    name = argument.name
+    positional = sum(not each.keyword for each in call.arguments) + bool(call.receiver)
+    unused = (
+        {
+            formal.name
+            for overload in call.overloads
+            for index, formal in enumerate(overload.formals)
+            if formal.keyword_only or index >= positional
+        }
+        - {each.name for each in call.arguments}
+        - {"self"}
+    )
+    in_eager = None
+    if call.symbol or call.callee.startswith("torch."):
+        dotted = f"torch.{call.callee}" if call.receiver else call.callee
+        accepted = table.eager_keywords(dotted) or ()
+        alias = table.numpy_keywords.get(name)
+        in_eager = name if name in accepted else alias if alias in known and call.symbol else None
+    return problems.UnknownKeyword(
+        call.site.at(argument.keyword), call, name, frozenset(unused), in_eager
+    )
+
+
+def partial_like(call: Call) -> problems.PartialLikeOptions | None:
+    """Up to torch 1.4, a `*_like` factory takes all of dtype, layout and device, or none."""
+    if not (call.symbol and call.symbol.endswith("_like")):
+        return None
+    given = {argument.name for argument in call.arguments}
+    missing = tuple(option for option in _LIKE_OPTIONS if option not in given)
+    if not 0 < len(missing) < len(_LIKE_OPTIONS):
+        return None
+    formals = (f for overload in call.overloads for f in overload.formals if f.name in missing)
+    if call.match is None and not any(formal.required for formal in formals):
+        return None
+    return problems.PartialLikeOptions(call.site, call, missing, rejected=False)

@@ -1,0 +1,109 @@
+"""Calls of what torch, NumPy and the standard library define, as the tables describe them."""
+
+from __future__ import annotations
+
+import ast
+
+from tslint import schemas
+from tslint.infer import problems, types
+from tslint.infer.eager import values as eager
+from tslint.infer.script import builtin_forms, calls, overloads
+from tslint.infer.script.body import Body
+from tslint.infer.script.values import BOOL, TENSOR, UNKNOWN, Form, Overloaded, Typed, Value
+from tslint.infer.types import Type
+
+LEGACY_SYMBOL = "prim::LegacyTypedConstructor"
+# Operators whose outcome the compiler knows, so that they prune branches.
+_STATIC = {"aten::is_scripting": True, "aten::has_torch_function": False}
+_FORMS = {"collections.OrderedDict": "dict", "builtins.super": "super"}
+
+
+def call(body: Body, callee: eager.External, node: ast.Call, hint: Type | None) -> Value:
+    name, site, compiler = callee.name, body.site(node), body.compiler
+    last = name.rpartition(".")[2]
+    is_exception = name.startswith("builtins.") and last.endswith(("Error", "Exception", "Warning"))
+    if name in _FORMS or is_exception or name == "builtins.StopIteration":
+        return builtin_forms.call(body, Form(_FORMS.get(name, "exception")), node, hint)
+    if name.startswith(("torch.ops.aten.", "torch.ops.prim.")) and name.count(".") == 3:
+        symbol = name.removeprefix("torch.ops.").replace(".", "::")
+        return (
+            _operator(body, name, symbol, node)
+            if compiler.operator(symbol)
+            else calls.skip(body, node)
+        )
+    match entry := compiler.table.lookup(name):
+        case schemas.SpecialForm():
+            return builtin_forms.call(body, Form(f"jit.{last.lstrip('_')}"), node, hint)
+        case schemas.Class(kind="exception"):
+            return builtin_forms.call(body, Form("exception"), node, hint)
+        case schemas.Class(symbol=symbol) if symbol == LEGACY_SYMBOL:
+            calls.arguments_of(body, node)
+            return TENSOR
+        case schemas.Class() if is_legacy(name):
+            body.report(problems.LegacyConstructor(site, name))
+            calls.skip(body, node)
+            return TENSOR
+        case schemas.Builtin(symbol=symbol) | schemas.Class(symbol=str(symbol)) if (
+            compiler.operator(symbol)
+        ):
+            return _operator(body, _display_name(name, node), symbol, node)
+        case schemas.Function(signatures=signatures):
+            callable_ = Overloaded(name, compiler.overloads(signatures))
+            return calls.apply(body, callable_, calls.arguments_of(body, node), node)
+        case schemas.Dispatch():
+            return _dispatch(body, entry, node)
+        case schemas.Class(kind="module"):
+            body.report(problems.ModuleInForward(site, last))
+        case schemas.Class(constructor=schemas.Signature() as constructor):
+            built = Overloaded(name, overloads.from_table((constructor,), is_operator=False))
+            calls.apply(body, built, calls.arguments_of(body, node), node)
+            return Typed(types.library_class(name))
+        case None if name.startswith("torch."):
+            if isinstance(compiler.table.lookup(name.rpartition(".")[0]), schemas.Class):
+                body.report(problems.UnsupportedFunction(site, name))
+        case _ if name.startswith("torch."):
+            body.report(
+                problems.UnsupportedFunction(site, name, not isinstance(entry, schemas.Absent))
+            )
+        case _:
+            body.report(problems.PythonOnlyCall(site, name.removeprefix("builtins.")))
+    return calls.skip(body, node)
+
+
+def is_legacy(name: str) -> bool:
+    return name.endswith("Tensor") or name == "torch.autograd.Variable"
+
+
+def _display_name(name: str, node: ast.Call) -> str:
+    """The tables know `warnings.warn` and the like under whatever name torch imports them by."""
+    written = ast.unparse(node.func)
+    return written if written.startswith(("math.", "warnings.")) else name
+
+
+def _operator(body: Body, name: str, symbol: str, node: ast.Call) -> Typed:
+    if symbol in _STATIC:
+        calls.skip(body, node)
+        prunes = "is-scripting-prunes" in body.compiler.table.features
+        return BOOL._replace(constant=_STATIC[symbol]) if prunes else BOOL
+    callee = Overloaded(name, body.compiler.operator(symbol), symbol)
+    return calls.apply(body, callee, calls.arguments_of(body, node), node)
+
+
+def _dispatch(body: Body, entry: schemas.Dispatch, node: ast.Call) -> Typed:
+    arguments = calls.arguments_of(body, node)
+    if arguments is None:
+        return UNKNOWN
+    flags = (
+        argument
+        for position, argument in enumerate(arguments)
+        if argument.name == entry.argument or (position == entry.position and not argument.name)
+    )
+    flag = next(flags, None)
+    chosen = flag.value.constant if flag else entry.default
+    if not isinstance(chosen, bool):
+        if flag and flag.value.type.known:
+            body.report(problems.RuntimeFlag(body.site(flag.node), entry.name, entry.argument))
+        return UNKNOWN
+    signature = entry.if_true if chosen else entry.if_false
+    callee = Overloaded(entry.name, overloads.from_table((signature,), is_operator=False))
+    return calls.apply(body, callee, arguments, node)

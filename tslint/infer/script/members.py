@@ -1,0 +1,230 @@
+"""Looking things up on a module: attributes, submodules and methods, its own or torch's."""
+
+from __future__ import annotations
+
+import ast
+from typing import TYPE_CHECKING
+
+from tslint.infer import problems, types
+from tslint.infer.eager import layers, lineage
+from tslint.infer.eager import values as eager
+from tslint.infer.script import calls, casting, classes, shapes, signatures
+from tslint.infer.script.body import Body
+from tslint.infer.script.overloads import Formal, Overload
+from tslint.infer.script.units import Compiled
+from tslint.infer.script.values import (
+    BOOL,
+    UNKNOWN,
+    Form,
+    Held,
+    Method,
+    Origin,
+    Overloaded,
+    Submodule,
+    Typed,
+    Value,
+)
+from tslint.infer.sites import Site
+from tslint.infer.types import Type
+from tslint.schemas import Attribute
+
+if TYPE_CHECKING:
+    from tslint.infer.script.compiler import Compiler
+    from tslint.infer.script.shapes import Shape
+
+_LISTINGS = ("children", "named_children", "modules", "named_modules", "named_buffers")
+_DICT_LISTINGS = ("keys", "values", "items")
+
+
+def compile_method(
+    compiler: Compiler, function: eager.Function, receiver: Type | None
+) -> list[Compiled]:
+    """A function compiled, once for each of its declared overloads if it has any."""
+    if not function.overloads:
+        return [compiler.function(function, receiver)]
+    compiled = [compiler.function(function, receiver, each) for each in function.overloads]
+    for unit, declaration in zip(compiled, function.overloads, strict=True):
+        annotated = any(each.annotation for each in declaration.node.args.args)
+        lines = declaration.site.source.segment(declaration.site.span)
+        if not (annotated or getattr(declaration.node, "returns", None) or "# type:" in lines):
+            unit.problems = [problems.UntypedOverload(declaration.site)]
+    return compiled
+
+
+def forward_of(shape: Shape) -> eager.Function | None:
+    """The `forward` that is written in source, on the instance or on its class."""
+    slot = shape.instance.attributes.get("forward")
+    found = slot.value if slot else lineage.find(shape.cls, "forward")
+    found = found.function if isinstance(found, eager.Bound) else found
+    if not isinstance(found, eager.Function) or isinstance(found.node, ast.Lambda):
+        return None
+    return found if slot or _is_nearest(shape, found) else None
+
+
+def _is_nearest(shape: Shape, method: eager.Function) -> bool:
+    """Whether no class of torch's, or unknown class, comes before the method's own."""
+    assert isinstance(shape.cls, eager.Class)
+    table = method.frame.namespace.program.table
+    return isinstance(lineage.provider(shape.cls.mro, "forward", table), eager.Class)
+
+
+def forward_overloads(compiler: Compiler, shape: Shape) -> tuple[Overload, ...] | None:
+    """How a module can be called: empty if that is unknown, and None if it has no `forward`."""
+    if function := forward_of(shape):
+        if function.marks & {"ignore", "unused"}:
+            return (signatures.stub(compiler, function, shape.type).overload,)
+        return tuple(each.overload for each in compile_method(compiler, function, shape.type))
+    if "forward" in shape.members or isinstance(lineage.find(shape.cls, "forward"), eager.Unknown):
+        return ()
+    if shape.container == "Sequential":
+        return (Overload((Formal("input", types.TENSOR),), shape.chained),)
+    details = lineage.library_base(shape.cls, compiler.table)
+    if not lineage.is_known(shape.cls, compiler.table) or not details or shape.instance.open:
+        return None if shape.container and not lineage.find(shape.cls, "forward") else ()
+    if shape.container or details.name in ("torch.nn.Module", "torch.jit.ScriptModule"):
+        return () if lineage.find(shape.cls, "forward") else None
+    return _layer_forward(compiler, shape)
+
+
+def _layer_forward(compiler: Compiler, shape: Shape) -> tuple[Overload, ...]:
+    layer = shape.instance.layer
+    if layer is None or not layer.details.forward:
+        return ()
+    chosen = layer.details.forward
+    for parameter in {variant.parameter for variant in layer.details.variants if variant.forward}:
+        value = layers.argument(layer, parameter)
+        if value is None or not layers.given_kind(value):
+            return ()
+        variant = layers.variant_for(layer.details, parameter, value)
+        chosen = variant.forward if variant and variant.forward else chosen
+    return compiler.overloads(chosen)
+
+
+def read(body: Body, shape: Shape, name: str, node: ast.expr) -> Value:
+    found = lookup(body, shape, name, node)
+    if found is None:
+        body.report(_absence(body, shape, name, body.site(node)))
+    return found or UNKNOWN
+
+
+def lookup(body: Body, shape: Shape, name: str, node: ast.expr) -> Value | None:
+    """None if compiled code finds nothing of this name."""
+    if name.startswith("__") and not name.endswith("__"):
+        # Python has renamed it after its class, and the compiler does not.
+        return None
+    if name == "forward":
+        return Form("forward", Submodule(shape))
+    if member := shape.members.get(name):
+        if member.kind == "unconvertible":
+            return None
+        return Held(member.slot.value) if member.kind == "function" else member.value
+    if name == "training":
+        return BOOL
+    if found := _layer_attribute(body.compiler, shape, name):
+        return found
+    if name in _LISTINGS or (name in _DICT_LISTINGS and shape.container == "ModuleDict"):
+        return Form(name, Submodule(shape))
+    table = body.compiler.table
+    owner = lineage.provider(lineage.ancestry(shape.cls, table), name, table)
+    if isinstance(owner, eager.Class):
+        return _defined(body, shape, owner.variables[name], name, node)
+    if isinstance(owner, eager.External) and (details := table.module_class(owner.name)):
+        method = details.methods.get(name)
+        if method and method.signatures and not method.stays_python:
+            return Overloaded(f"{shape.name}.{name}", body.compiler.overloads(method.signatures))
+        return None if details.sample is not None or owner == lineage.MODULE else UNKNOWN
+    may_exist = owner or shape.instance.open or (shape.instance.called and _assignment(shape, name))
+    return UNKNOWN if may_exist else None
+
+
+def _defined(
+    body: Body, shape: Shape, found: eager.Value, name: str, node: ast.expr
+) -> Value | None:
+    if isinstance(found, eager.Unknown | eager.Class | eager.External | eager.Partial):
+        return UNKNOWN
+    if not isinstance(found, eager.Function):
+        return UNKNOWN if shape.instance.open else None
+    if "staticmethod" in found.marks:
+        return Held(found)
+    if "cached_property" in found.marks:
+        return None
+    method = Method(found, shape.type)
+    if "property" not in found.marks:
+        return method
+    if name in classes.listed(shape.cls, "__jit_unused_properties__") or "unused" in found.marks:
+        return None
+    return calls.call_function(body, found, shape.type, (), node)
+
+
+def _layer_attribute(compiler: Compiler, shape: Shape, name: str) -> Value | None:
+    layer = shape.instance.layer
+    described = layers.layer_attribute(layer, name) if layer else None
+    if not layer or not isinstance(described, Attribute):
+        return described and UNKNOWN
+    if described.kind in ("submodule", "function", "unconvertible"):
+        return UNKNOWN
+    origin = Origin("attribute", layer.site, None, name, shape)
+    declared = shapes.declarations(compiler, shape.cls)
+    held = layers.attribute(shape.instance, name) or eager.Unknown("layer")
+    if declared.owner and name in declared.owner.annotations and name not in declared.constants:
+        return UNKNOWN
+    if described.kind == "constant" and name in declared.constants:
+        constant = casting.constant_of(compiler, held) if described.copies else None
+        found = constant or Typed(types.parse_type(described.type))
+        if found.type == types.BOOL and not isinstance(found.constant, bool):
+            found = UNKNOWN
+        return found._replace(origin=origin)
+    if name in layer.details.annotations and declared.owner:
+        # The subclass's annotations hide the layer's, so the type is that of the value.
+        optional = described.type.startswith("Optional")
+        return Typed(
+            types.UNKNOWN if optional else casting.type_of(compiler, held) or types.UNKNOWN, origin
+        )
+    if described.copies and name not in layer.details.annotations:
+        return Typed(casting.type_of(compiler, held) or types.UNKNOWN, origin)
+    return Typed(types.parse_type(described.type), origin)
+
+
+def _absence(body: Body, shape: Shape, name: str, site: Site) -> problems.Problem:
+    if member := shape.members.get(name):
+        if member.kind == "unconvertible":
+            return problems.UnconvertibleAttribute(site, shape, name, member.slot)
+        return problems.MissingAttribute(site, shape, name)
+    table = body.compiler.table
+    owner = lineage.provider(lineage.ancestry(shape.cls, table), name, table)
+    if isinstance(owner, eager.Class) and not isinstance(owner.variables[name], eager.Function):
+        return problems.ClassAttribute(site, owner, name, owner.variables[name])
+    if isinstance(owner, eager.External) or name in ("_modules", "_parameters", "_buffers"):
+        return problems.ModuleMethod(site, shape, name)
+    assigned = _assignment(shape, name)
+    if assigned and assigned.span.start != site.span.start and not _is_in(assigned, body):
+        return problems.ConditionalAttribute(site, shape, name, assigned, is_none=False)
+    return problems.MissingAttribute(site, shape, name)
+
+
+def _is_in(site: Site, body: Body) -> bool:
+    return body.compiled.site.span.contains(site.span)
+
+
+def _assignment(shape: Shape, name: str) -> Site | None:
+    """A statement or call in the module's classes that sets an attribute; `__init__`'s first."""
+    for cls in shape.cls.mro if isinstance(shape.cls, eager.Class) else ():
+        methods = cls.variables.values() if isinstance(cls, eager.Class) else ()
+        functions = [method for method in methods if isinstance(method, eager.Function)]
+        for function in sorted(functions, key=lambda function: function.name != "__init__"):
+            for node in ast.walk(function.original.node):
+                if _sets(node, name):
+                    return function.original.site.at(node)
+    return None
+
+
+def _sets(node: ast.AST, name: str) -> bool:
+    match node:
+        case ast.Assign(targets):
+            parts = (part for target in targets for part in getattr(target, "elts", [target]))
+            return any(isinstance(part, ast.Attribute) and part.attr == name for part in parts)
+        case ast.AnnAssign(ast.Attribute(attr=attribute)):
+            return attribute == name
+        case ast.Call(ast.Attribute(attr=method), [ast.Constant(attribute), *_]):
+            return attribute == name and method.startswith(("register_", "add_module"))
+    return False

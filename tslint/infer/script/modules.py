@@ -1,0 +1,246 @@
+"""What the compiler does with a module before and beside compiling its `forward`."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from tslint.infer import problems, relations, types
+from tslint.infer.eager import layers, lineage
+from tslint.infer.eager import values as eager
+from tslint.infer.problems import Problem
+from tslint.infer.script import (
+    annotations,
+    casting,
+    classes,
+    members,
+    overloads,
+    signatures,
+    syntax,
+)
+from tslint.infer.script.values import Submodule, Typed
+from tslint.infer.sites import Site
+
+if TYPE_CHECKING:
+    from tslint.infer.script.compiler import Compiler
+    from tslint.infer.script.shapes import Declarations, Shape
+
+# The archive holds each attribute's name as source, where these cannot be parsed as names.
+_KEYWORDS = frozenset(
+    "def if else elif while for in and or not is return pass class import global del assert raise"
+    " break continue with as True False None".split()
+)
+
+
+def compile_module(compiler: Compiler, shape: Shape, declared: Declarations) -> None:
+    instance = shape.instance
+    for name, member in shape.members.items():
+        if isinstance(member.value, Submodule):
+            shape.reaches.setdefault(member.value.shape, member.slot.site)
+        _apply_annotation(compiler, shape, name, declared)
+    if instance.scripted:
+        # It is a root of its own, where it was scripted.
+        shape.reaches.clear()
+    for name, member in shape.members.items():
+        shape.problems += _member_problems(compiler, shape, name)
+    shape.problems += _layer_problems(compiler, shape)
+    for function in _entry_points(shape):
+        for compiled in members.compile_method(compiler, function, shape.type):
+            shape.reaches[compiled] = instance.site
+            shape.problems += signatures.none_defaults(compiled.overload)
+    if shape.container == "Sequential" and not lineage.find(shape.cls, "forward"):
+        _chain(compiler, shape)
+    for hook in instance.hooks:
+        _compile_hook(compiler, shape, hook)
+    if instance.scripted:
+        shape.problems.clear()
+
+
+def _apply_annotation(compiler: Compiler, shape: Shape, name: str, declared: Declarations) -> None:
+    member = shape.members[name]
+    held, node = member.slot.value, declared.annotation(name)
+    if member.kind in ("constant", "function"):
+        return
+    if node and declared.owner:
+        site, frame = declared.owner.site.at(node), declared.owner.frame
+        if frame.namespace.postpones_annotations:
+            shape.problems.append(problems.UnsupportedAnnotation(site, site, "postponed"))
+            return
+    elif isinstance(held, eager.Declared):
+        node, frame = held.annotation.node, held.annotation.frame
+        site, held = frame.site(node), held.value
+    else:
+        return
+    if (
+        isinstance(held, eager.Unknown)
+        and member.kind != "module"
+        and annotations.is_callable(node)
+    ):
+        # The annotation of an attribute that holds a function is never read.
+        return
+    found = annotations.in_unit(compiler, shape, site, frame).read(node)
+    if isinstance(member.value, Typed) and member.kind == "attribute":
+        shape.members[name] = member._replace(value=member.value._replace(type=found))
+        if not casting.is_castable(held, found):
+            given = Typed(casting.type_of(compiler, held) or types.UNKNOWN)
+            shape.problems.append(
+                problems.AnnotationMismatch(member.slot.site, site, found, given, "attribute")
+            )
+
+
+def _member_problems(compiler: Compiler, shape: Shape, name: str) -> Iterator[Problem]:
+    member = shape.members[name]
+    site, held = member.slot.site, member.slot.value
+    if member.kind == "constant" and casting.constant_of(compiler, held) is None:
+        yield problems.InvalidConstant(site, shape.name, name, held, None)
+    saved = member.kind in ("attribute", "module")
+    if saved and (name in _KEYWORDS or not name.isascii()):
+        yield problems.UnloadableName(site, name)
+    if member.kind == "attribute" and isinstance(held, eager.Instance):
+        yield from _object_problems(compiler, held)
+
+
+def _object_problems(compiler: Compiler, held: eager.Instance) -> Iterator[Problem]:
+    """An object's attributes must have the types that its class's `__init__` gives them."""
+    unit = compiler.classes.get(held.cls) if isinstance(held.cls, eager.Class) else None
+    for name, field in unit.attributes.items() if unit else ():
+        slot = held.attributes.get(name)
+        if not slot or not field.origin or casting.is_castable(slot.value, field.type):
+            continue
+        given, at = casting.type_of(compiler, slot.value), field.origin.site
+        if field.origin.kind == "unannotated" and field.origin.function:
+            yield problems.TakenForTensor(at, field.origin.function, held.site, "given", given)
+        elif given:
+            yield problems.AnnotationMismatch(held.site, at, field.type, Typed(given), "attribute")
+
+
+def _layer_problems(compiler: Compiler, shape: Shape) -> Iterator[Problem]:
+    layer = shape.instance.layer
+    if layer is None:
+        return
+    details = layer.details
+    name = details.name.rpartition(".")[2]
+    constants = {a.copies: n for n, a in details.attributes.items() if a.kind == "constant"}
+    for parameter, value in layer.arguments.items():
+        attribute = constants.get(parameter) or parameter
+        if attribute in details.constants and _has_numpy_number(value):
+            yield problems.InvalidConstant(layer.site, name, attribute, value, parameter)
+    if name.startswith("Lazy"):
+        if not shape.instance.called:
+            yield problems.UnscriptableLayer(layer.site, name, lazy=True)
+        return
+    if lineage.find(shape.cls, "forward"):
+        return
+    if details.reason and details.sample is not None:
+        yield problems.UnscriptableLayer(layer.site, name, lazy=False)
+        return
+    for parameter, value in layer.arguments.items():
+        variant = layers.variant_for(details, parameter, value)
+        if variant and variant.outcome == "rejected" and not _is_reassigned(shape, parameter):
+            tried = (v for v in details.variants if v.parameter == parameter)
+            accepted = tuple(v.given for v in tried if v.outcome == "scripts")
+            yield problems.LayerArgument(layer.site, layer, parameter, value, accepted)
+
+
+def _is_reassigned(shape: Shape, parameter: str) -> bool:
+    return parameter in shape.members
+
+
+def _has_numpy_number(value: eager.Value) -> bool:
+    items = value.items if isinstance(value, eager.Items) else [value]
+    return any(isinstance(item, eager.Foreign) and item.type.startswith("numpy") for item in items)
+
+
+def _entry_points(shape: Shape) -> Iterator[eager.Function]:
+    """`forward`, exported methods and all properties, which are compiled even if unused."""
+    cls = shape.cls
+    forward = members.forward_of(shape)
+    # A ScriptModule compiles only the methods that ask for it.
+    asks = not lineage.inherits(cls, "torch.jit.ScriptModule") or (
+        forward and "export" in forward.marks
+    )
+    if forward and asks and not forward.marks & {"ignore", "unused"}:
+        yield forward
+    if not isinstance(cls, eager.Class):
+        return
+    unused = classes.listed(cls, "__jit_unused_properties__")
+    defined = (each.variables for each in reversed(cls.mro) if isinstance(each, eager.Class))
+    for name, method in {n: v for variables in defined for n, v in variables.items()}.items():
+        if not isinstance(method, eager.Function) or isinstance(method.node, ast.Lambda):
+            continue
+        if "property" in method.marks:
+            if name not in unused and "unused" not in method.marks:
+                yield from filter(None, (method, method.setter))
+        elif ("export" in method.marks or method.overloads) and name != "forward":
+            yield method
+
+
+def _chain(compiler: Compiler, shape: Shape) -> None:
+    """torch's `Sequential.forward` takes one tensor and hands each result to the next layer."""
+    current = types.TENSOR
+    for name, item in shape.items().items():
+        if not isinstance(item, Submodule):
+            current = types.UNKNOWN
+            continue
+        site = shape.members[name].slot.site
+        callee = members.forward_overloads(compiler, item.shape)
+        if callee is None:
+            shape.problems.append(problems.MissingForward(site, item.shape))
+        match = overloads.resolve(callee, overloads.Given((current,))) if callee else None
+        if callee and not match and not any(overload.vararg for overload in callee):
+            shape.problems.append(_unchained(shape, site, item.shape, callee[0], current))
+        for overload in callee or ():
+            for problem in signatures.none_defaults(overload):
+                shape.problems.append(problem._replace(use=site))
+        current = match.result if match else types.UNKNOWN
+    unsure = shape.instance.open and current != types.TENSOR
+    shape.chained = types.UNKNOWN if unsure else current
+
+
+def _unchained(
+    shape: Shape, site: Site, layer: Shape, overload: overloads.Overload, given: types.Type
+) -> Problem:
+    origin = overload.formals[0].origin if overload.formals else None
+    if origin and origin.function and origin.kind == "unannotated" and given != types.TENSOR:
+        return problems.TakenForTensor(origin.site, origin.function, site, "given", given)
+    return problems.SequentialInput(site, shape, given, layer)
+
+
+def _compile_hook(compiler: Compiler, shape: Shape, hook: eager.Hook) -> None:
+    function = hook.function
+    if isinstance(function, eager.Unknown | eager.External | eager.NativeMethod):
+        return
+    if isinstance(function, eager.Bound):
+        shape.problems.append(problems.UnscriptableHook(hook.site, hook, "signature"))
+    elif not isinstance(function, eager.Function):
+        shape.problems.append(problems.UnscriptableHook(hook.site, hook, "object"))
+    elif isinstance(function.node, ast.Lambda):
+        shape.problems.append(problems.UnscriptableHook(hook.site, hook, "lambda"))
+    else:
+        compiled = compiler.function(function, shape.type)
+        shape.reaches[compiled] = hook.site
+        forward = members.forward_overloads(compiler, shape)
+        if forward and len(forward) == 1 and not _fits_hook(compiled.overload, forward[0], hook):
+            shape.problems.append(problems.UnscriptableHook(hook.site, hook, "signature"))
+
+
+def _fits_hook(overload: overloads.Overload, forward: overloads.Overload, hook: eager.Hook) -> bool:
+    """A hook takes the tuple of `forward`'s arguments, and after the call its result too."""
+    if len(overload.formals) != (1 if hook.kind == "pre" else 2):
+        return overload.vararg
+    inputs = types.tuple_of([formal.type for formal in forward.formals] or [types.NONE])
+    return relations.is_subtype(inputs, overload.formals[0].type)
+
+
+def root_problems(compiler: Compiler, shape: Shape) -> Iterator[Problem]:
+    """What is wrong only with the module that is handed to `torch.jit.script` itself."""
+    cls = shape.cls
+    if not isinstance(cls, eager.Class):
+        return
+    constructor = lineage.find(cls, "__init__")
+    if isinstance(constructor, eager.Function):
+        yield from syntax.constructor_layout(constructor.original.site)
+    exports = any("export" in function.marks for function in _entry_points(shape))
+    if members.forward_overloads(compiler, shape) is None and not exports:
+        yield problems.MissingForward(cls.site, shape)

@@ -1,0 +1,232 @@
+"""Indexing and slicing, to read and to assign."""
+
+from __future__ import annotations
+
+import ast
+from typing import Literal
+
+from tslint.infer import problems, relations, types
+from tslint.infer.script import blame, calls, expressions
+from tslint.infer.script.body import Body
+from tslint.infer.script.values import (
+    TENSOR,
+    UNKNOWN,
+    Argument,
+    Form,
+    Origin,
+    Submodule,
+    Typed,
+    Unrolled,
+    Value,
+)
+from tslint.infer.types import Type
+
+_Reason = Literal["type", "after-ellipsis", "variable", "range", "assignment", "container"]
+_BOUND = types.optional(types.INT)
+
+
+def read(body: Body, node: ast.Subscript, hint: Type | None = None) -> Value:
+    owner = expressions.sugared(body, node.value)
+    if (
+        isinstance(owner, Submodule)
+        and owner.shape.container
+        and not isinstance(node.slice, ast.Slice)
+    ):
+        return _of_container(body, owner, node, hint)
+    if isinstance(owner, Submodule) and owner.shape.container:
+        # A slice is an ordinary tuple, whose modules can no longer be called by name.
+        owner = Unrolled(tuple(owner.shape.items().values()), not owner.shape.instance.open)
+        if not owner.exact and owner.items:
+            sample = expressions.as_typed(body, owner.items[0], node)
+            _bounds(body, node, node.slice, UNKNOWN)
+            return Unrolled((sample,), exact=False)
+    return _of_value(body, expressions.as_typed(body, owner, node.value), node)
+
+
+def _of_value(body: Body, owner: Typed, node: ast.Subscript) -> Typed:
+    found = owner.type
+    if found.kind == "Optional":
+        body.report(problems.UncheckedOptional(body.site(node.value), owner, body.site(node)))
+        return _of_value(body, owner._replace(type=found.present), node)
+    if found.kind in ("Tensor", "Unknown"):
+        return _of_tensor(body, owner, node)
+    if found.kind == "Tuple":
+        return _of_tuple(body, owner, node)
+    if isinstance(node.slice, ast.Slice) and found.kind in ("List", "str"):
+        _bounds(body, node, node.slice, owner)
+        return Typed(found, owner.origin)
+    if isinstance(node.slice, ast.Slice | ast.Tuple) or found.kind not in (
+        "List",
+        "str",
+        "Dict",
+        "class",
+    ):
+        return _not_indexable(body, owner, node)
+    index = Argument(node.slice, expressions.typed(body, node.slice))
+    if found.kind == "class":
+        method = found.definition and calls.own_method(found.definition.cls, "__getitem__")
+        return calls.call_function(body, method, found, (index,), node) if method else UNKNOWN
+    result = calls.operator(
+        body, "[]", "aten::__getitem__", [Argument(node.value, owner), index], node
+    )
+    inherited = owner.origin and owner.origin.kind in ("empty", "mixed", "first-class")
+    return result._replace(origin=owner.origin) if inherited else result
+
+
+def _not_indexable(body: Body, owner: Typed, node: ast.Subscript) -> Typed:
+    origin = owner.origin
+    if owner.type == types.NONE and origin and origin.shape:
+        at = body.site(node.value)
+        body.report(problems.ConditionalAttribute(at, origin.shape, origin.name, origin.site, True))
+    elif origin and origin.kind == "mixed":
+        body.report(blame.of_origin(owner, body.site(node), None))
+    elif owner.type.kind not in ("module", "list", "tuple") or not getattr(
+        owner.type.definition, "container", True
+    ):
+        _refuse(body, node, node.slice, owner, "container")
+    return UNKNOWN
+
+
+def _refuse(
+    body: Body,
+    node: ast.Subscript,
+    index: ast.expr,
+    owner: Typed,
+    reason: _Reason,
+    found: Type | None = None,
+) -> None:
+    body.report(problems.UnsupportedIndex(body.site(node), body.site(index), owner, reason, found))
+
+
+def _bounds(body: Body, node: ast.Subscript, index: ast.Slice, owner: Typed) -> list[Typed | None]:
+    bounds = [
+        each and expressions.typed(body, each) for each in (index.lower, index.upper, index.step)
+    ]
+    for bound, at in zip(bounds, (index.lower, index.upper, index.step), strict=True):
+        if bound and at and not relations.fits(bound.type, _BOUND):
+            site = body.site(at)
+            if bound.type == types.FLOAT:
+                body.report(problems.NumberMismatch(site, bound, types.INT, None, None))
+            else:
+                _refuse(body, node, at, owner, "type", bound.type)
+    return bounds
+
+
+def _of_tensor(body: Body, owner: Typed, node: ast.Subscript) -> Typed:
+    indices = (
+        node.slice.elts if isinstance(node.slice, ast.Tuple) and node.slice.elts else [node.slice]
+    )
+    after_ellipsis = False
+    unsure = owner.type == types.UNKNOWN
+    for index in indices:
+        if isinstance(index, ast.Slice):
+            _bounds(body, node, index, owner)
+        elif isinstance(index, ast.Constant) and index.value is Ellipsis:
+            if after_ellipsis:
+                _refuse(body, node, index, owner, "type")
+            after_ellipsis = True
+        elif (value := expressions.sugared(body, index)) != Form("slice object"):
+            given = expressions.as_typed(body, value, index)
+            selects = given.type.present == types.TENSOR or given.type.kind == "List"
+            if selects and after_ellipsis:
+                _refuse(body, node, index, owner, "after-ellipsis")
+            elif not (selects or unsure or given.type in (types.INT, types.NONE, types.UNKNOWN)):
+                _wrong_index(body, node, index, owner, given)
+                unsure = True
+    return UNKNOWN if unsure else TENSOR
+
+
+def _wrong_index(
+    body: Body, node: ast.Subscript, index: ast.expr, owner: Typed, given: Typed
+) -> None:
+    site = body.site(index)
+    if given.type == types.STR and (
+        blamed := blame.of_origin(owner, body.site(node), types.dict_of(types.STR, types.TENSOR))
+    ):
+        body.report(blamed)
+    elif given.type in (types.FLOAT, types.NUMBER):
+        body.report(problems.NumberMismatch(site, given, types.INT, None, None))
+    elif given.type == _BOUND:
+        body.report(problems.UncheckedOptional(site, given, body.site(node)))
+    else:
+        _refuse(body, node, index, owner, "type", given.type)
+
+
+def _of_tuple(body: Body, owner: Typed, node: ast.Subscript) -> Typed:
+    elements = owner.type.args
+    origin = owner.origin if owner.origin and owner.origin.kind == "first-class" else None
+    if isinstance(node.slice, ast.Slice):
+        bounds = _bounds(body, node, node.slice, owner)
+        constants = [bound and bound.constant for bound in bounds]
+        if all(isinstance(each, int | None) for each in constants) and constants[2] != 0:
+            sliced = origin and Origin("first-class", body.site(node))
+            return Typed(types.tuple_of(elements[slice(*constants)]), sliced)
+        if all(bound.type.known for bound in bounds if bound):
+            _refuse(body, node, node.slice, owner, "variable")
+        return UNKNOWN
+    index = expressions.typed(body, node.slice)
+    if isinstance(index.constant, int):
+        if -len(elements) <= index.constant < len(elements):
+            return Typed(elements[index.constant], origin)
+        _refuse(body, node, node.slice, owner, "range")
+    elif index.type not in (types.INT, types.UNKNOWN):
+        blamed = blame.of_value(index, body.site(node.slice), types.INT)
+        body.report(blamed) if blamed else _refuse(
+            body, node, node.slice, owner, "type", index.type
+        )
+    elif elements and all(relations.is_subtype(each, elements[0]) for each in elements):
+        return Typed(elements[0], origin)
+    elif index.type.known:
+        _refuse(body, node, node.slice, owner, "variable")
+    return UNKNOWN
+
+
+def _of_container(body: Body, owner: Submodule, node: ast.Subscript, hint: Type | None) -> Value:
+    shape = owner.shape
+    items = shape.items()
+    index = expressions.typed(body, node.slice)
+    key, is_open = index.constant, shape.instance.open
+    if isinstance(key, str) and key in items:
+        return items[key]
+    if isinstance(key, int) and not is_open and -len(items) <= key < len(items):
+        return list(items.values())[key]
+    if isinstance(key, int) and is_open and len({*items.values()}) == 1:
+        return next(iter(items.values()))
+    if isinstance(key, int | str):
+        if not is_open:
+            body.report(problems.ModuleIndex(body.site(node), shape, "missing"))
+    elif hint and hint.kind in ("interface", "Unknown"):
+        return Typed(hint)
+    elif index.type.known and not _may_be_constant(index):
+        body.report(problems.ModuleIndex(body.site(node), shape, "variable"))
+        # Where all items are alike, what follows can still be judged.
+        alike = {getattr(item, "type", None) or item.shape.cls for item in items.values()}  # type: ignore[union-attr]
+        return next(iter(items.values())) if len(alike) == 1 else UNKNOWN
+    return UNKNOWN
+
+
+def _may_be_constant(index: Typed) -> bool:
+    """Whether it is a constant attribute whose value is not known."""
+    origin = index.origin
+    member = origin.shape.members.get(origin.name) if origin and origin.shape else None
+    return member is not None and member.kind == "constant"
+
+
+def write(body: Body, target: ast.Subscript, value: Typed, value_node: ast.expr) -> None:
+    owner = expressions.typed(body, target.value)
+    found, given = owner.type, Argument(value_node, value)
+    if found.kind == "Optional":
+        body.report(problems.UncheckedOptional(body.site(target.value), owner, body.site(target)))
+    elif found.kind in ("Tensor", "Unknown"):
+        part = body.compiled.values[target] = _of_tensor(body, owner, target)
+        if value.type not in (types.INT, types.FLOAT, types.BOOL, types.NUMBER, types.COMPLEX):
+            receiver = Argument(target, part)
+            if part.type.known and not relations.is_subtype(value.type, types.TENSOR):
+                calls.operator(body, "[]=", "aten::copy_", [receiver, given], target)
+    elif found.kind in ("List", "Dict") and not isinstance(target.slice, ast.Slice | ast.Tuple):
+        index = Argument(target.slice, expressions.typed(body, target.slice))
+        calls.operator(
+            body, "[]=", "aten::_set_item", [Argument(target.value, owner), index, given], target
+        )
+    elif found.kind != "class":
+        _refuse(body, target, target.slice, owner, "assignment")

@@ -1,0 +1,73 @@
+"""What compiling leaves behind, for the rules to read."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tslint.infer import types
+from tslint.infer.eager import values as eager
+from tslint.infer.problems import Problem
+from tslint.infer.script.overloads import Overload
+from tslint.infer.script.values import Call, Origin, Typed, Value
+from tslint.infer.sites import Site
+from tslint.infer.types import Type
+
+
+class Unit:
+    """Something that is compiled once: a function, a class, or a module of one shape."""
+
+    def __init__(self) -> None:
+        self.problems: list[Problem] = []
+        # What it brings into the compilation, and where it first does.
+        self.reaches: dict[Unit, Site] = {}
+
+    def closure(self) -> Iterator[tuple[Unit, tuple[Site, ...]]]:
+        """Itself and all that it reaches, each with the sites that lead there."""
+        paths: dict[Unit, tuple[Site, ...]] = {self: ()}
+        pending: list[Unit] = [self]
+        for unit in pending:
+            yield unit, paths[unit]
+            for reached, site in unit.reaches.items():
+                if reached not in paths:
+                    paths[reached] = (*paths[unit], site)
+                    pending.append(reached)
+
+
+class Conversion(NamedTuple):
+    """A value that the compiler silently turns into another type, outside a call."""
+
+    site: Site
+    value: Typed
+    to: Type
+    # The earlier binding of the variable, or the return annotation, that asks for it.
+    because: Site
+
+
+class Compiled(Unit):
+    """One function, or one method for one shape of module or one class."""
+
+    def __init__(self, function: eager.Function, receiver: Type | None) -> None:
+        super().__init__()
+        # As it is called. The source that is compiled is that of `function.original`.
+        self.function = function
+        self.site = function.original.site
+        self.receiver = receiver
+        self.overload = Overload((), types.UNKNOWN)
+        self.result_origin: Origin | None = None
+        self.finished = False
+        # Only what the compiler gets to is here. In an unrolled loop, the last round's values.
+        self.values: dict[ast.AST, Value] = {}
+        self.statements: dict[ast.stmt, None] = {}
+        self.calls: dict[ast.AST, Call] = {}
+        self.conversions: list[Conversion] = []
+
+    def typed(self, node: ast.AST) -> Typed | None:
+        """The value of an expression, an assigned name or a parameter, if it has a type."""
+        value = self.values.get(node)
+        return value if isinstance(value, Typed) else None
+
+    def type_of(self, node: ast.AST) -> Type:
+        value = self.typed(node)
+        return value.type if value else types.UNKNOWN

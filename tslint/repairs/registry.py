@@ -1,0 +1,78 @@
+"""How a repair is written and found."""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from tslint.diagnostics import Fix
+from tslint.infer.judging import Build
+from tslint.infer.problems import Problem
+from tslint.infer.script.compiler import Compiler
+from tslint.infer.script.units import Compiled, Unit
+from tslint.project import Project
+
+
+class Sighting(NamedTuple):
+    problem: Problem
+    unit: Unit
+
+
+class Case(NamedTuple):
+    """All that is known about one diagnostic's cause."""
+
+    compiler: Compiler
+    # Each time that it was met: in other uses, or in other shapes of the module.
+    sightings: tuple[Sighting, ...]
+    # The roots that reach it, as they were built.
+    builds: tuple[Build, ...]
+    # A repair adds each file that it reads, so that a cached fix is never stale.
+    files_read: set[Path]
+
+    @property
+    def project(self) -> Project:
+        return self.compiler.program.project
+
+    @property
+    def compiled(self) -> Compiled | None:
+        """The function in which it was first met, unless that was in a module or class."""
+        unit = self.sightings[0].unit
+        return unit if isinstance(unit, Compiled) else None
+
+
+Repair = Callable[[Any, Case], Fix | Iterable[Fix | None] | None]
+_Repair = TypeVar("_Repair", bound=Repair)
+_REPAIRS: dict[type, list[Repair]] = defaultdict(list)
+
+
+def repair(*records: type) -> Callable[[_Repair], _Repair]:
+    """Register a function `(problem, case)` that gives a fix, several alternatives, or None."""
+
+    def register(function: _Repair) -> _Repair:
+        for record in records:
+            _REPAIRS[record].append(function)
+        return function
+
+    return register
+
+
+@cache
+def _discover() -> None:
+    for module in pkgutil.walk_packages([str(Path(__file__).parent)], f"{__package__}."):
+        importlib.import_module(module.name)
+
+
+def fixes_for(case: Case) -> tuple[Fix, ...]:
+    """Every fix on offer, the safe ones first."""
+    _discover()
+    problem = case.sightings[0].problem
+    offered = (function(problem, case) for function in _REPAIRS[type(problem)])
+    fixes = [
+        fix for each in offered for fix in ([each] if isinstance(each, Fix) else each or ()) if fix
+    ]
+    return tuple(sorted(dict.fromkeys(fixes), key=lambda fix: fix.assumption is not None))
