@@ -3,8 +3,11 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
+
+from tslint.project import Project, load_settings
 
 CHECKOUT = Path(__file__).parent.parent
 
@@ -48,3 +51,23 @@ def run_tslint(tmp_path):
 def founding(tmp_path):
     """A copy of the founding example, in `tmp_path`."""
     return Path(shutil.copy(CHECKOUT / "fixtures/founding/model.py", tmp_path))
+
+
+@pytest.fixture
+def tree(tmp_path, monkeypatch):
+    """Writes files into a fresh repository, and gives a new snapshot of it."""
+    root = tmp_path / "repo"
+    (root / ".git").mkdir(parents=True)
+    monkeypatch.chdir(root)
+    for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "PRE_COMMIT", "PYTHONPATH", "TSLINT_CACHE_DIR"):
+        monkeypatch.delenv(name, raising=False)
+
+    def write(files=None, **overrides):
+        for name, contents in (files or {}).items():
+            path = root / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(contents if isinstance(contents, bytes) else dedent(contents).encode())
+        return Project(load_settings(root, **overrides))
+
+    write.root = root
+    return write

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -59,11 +60,16 @@ def test_full(project):
         "2 | y = f(x, dytpe=1)\n"
         "  |          ^^^^^\n"
         "  = reached from Net, scripted at model.py:1\n"
-        "  = help: check the spelling\n"
         "  = fix (unsafe): rename it to `type`, assuming that is meant\n"
         "  = or: rename it to `dtype`\n"
         "\n"
     )
+
+
+def test_help_is_shown_where_there_is_no_safe_fix(project):
+    diagnostic = typo(project, help="Check the spelling:\nit is odd", fixes=())
+    lines = rendered(diagnostic, project, "full").splitlines()
+    assert lines[6:8] == ["  = help: check the spelling:", "  | it is odd"]
 
 
 @pytest.mark.parametrize(
@@ -169,7 +175,9 @@ def test_sarif_has_fixes_and_no_accidental_markup(project):
 @pytest.fixture
 def hostile(project):
     line = "f(dytpe=1)  # \x1b[2J"
-    return typo(project, name=f"::{HOSTILE}.py", line=line, message=HOSTILE, help=HOSTILE)
+    found = typo(project, name=f"::{HOSTILE}.py", line=line, message=HOSTILE, help=HOSTILE)
+    fix = Fix.unsafe(HOSTILE, Replace(found.at, "dtype"), assuming=HOSTILE)
+    return replace(found, fixes=(fix,), related=(Related(HOSTILE, found.at),))
 
 
 @pytest.mark.parametrize("output_format", OUTPUT_FORMATS)

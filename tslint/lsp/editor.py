@@ -5,12 +5,12 @@ from __future__ import annotations
 import uuid
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from lsprotocol import types
 from lsprotocol.converters import get_converter
-from pygls.capabilities import get_capability
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path, uri_scheme
 
@@ -46,7 +46,9 @@ class Editor(LanguageServer):
         return self.options.get("trusted") is not False
 
     def capability(self, name: str) -> Any:
-        return get_capability(self.client_capabilities, name, None)
+        """By its dotted name; None where the client left out any part of it."""
+        parts = name.split(".")
+        return reduce(lambda at, part: getattr(at, part, None), parts, self.client_capabilities)
 
     def buffers(self) -> Buffers:
         documents = {

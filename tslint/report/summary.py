@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from tslint.analysis import Analysis
 from tslint.diagnostics import Diagnostic, Root
 from tslint.project import Project
+from tslint.report.notes import has_safe_fix
 from tslint.report.places import filename
 from tslint.report.wording import bold, counted, printable
 
@@ -65,7 +66,7 @@ def crash_reports(analysis: Analysis, *, with_tracebacks: bool) -> Iterator[str]
 
 
 def _fixable(diagnostics: Sequence[Diagnostic]) -> str:
-    safe = sum(any(fix.assumption is None for fix in each.fixes) for each in diagnostics)
+    safe = sum(map(has_safe_fix, diagnostics))
     unsafe = sum(bool(each.fixes) for each in diagnostics) - safe
     if safe and unsafe:
         return f" `tslint fix` can mend {safe:,}, and {unsafe:,} more with `--unsafe-fixes`."

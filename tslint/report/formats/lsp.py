@@ -15,7 +15,7 @@ from tslint.analysis.catalogue import SOURCE_RULES, UNUSED_IGNORE
 from tslint.diagnostics import Diagnostic, Fix
 from tslint.fixes import Edit
 from tslint.project import Project, SourceError
-from tslint.report.notes import described
+from tslint.report.notes import described, with_help
 from tslint.report.offers import offers
 from tslint.spans import Position, Span
 
@@ -56,13 +56,12 @@ class Translator:
         return self.uris.get(path) or path.as_uri()
 
     def diagnostic(self, diagnostic: Diagnostic) -> Json:
-        help = f"\nhelp: {diagnostic.help}" if diagnostic.help else ""
         return {
             "range": self.range(diagnostic.at),
             "severity": _SEVERITIES[diagnostic.severity],
             "code": diagnostic.code,
             "source": "tslint",
-            "message": diagnostic.message + help,
+            "message": with_help(diagnostic),
             "tags": [_UNNECESSARY] if diagnostic.code == UNUSED_IGNORE.code else [],
             "relatedInformation": [
                 {

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from tslint import __version__
 from tslint.diagnostics import Diagnostic
 from tslint.project import Project
-from tslint.report.notes import described
+from tslint.report.notes import described, with_help
 from tslint.report.offers import Offer, offers
 from tslint.report.pages import first_sentence, page
 from tslint.report.places import Place
@@ -47,11 +47,10 @@ def _rule(code: str, name: str) -> _Object:
 
 
 def _result(diagnostic: Diagnostic, project: Project) -> _Object:
-    help = f"\nhelp: {diagnostic.help}" if diagnostic.help else ""
     return {
         "ruleId": diagnostic.code,
         "level": diagnostic.severity,
-        "message": _message(diagnostic.message + help),
+        "message": _message(with_help(diagnostic)),
         "locations": [_location(diagnostic.at, project)],
         "relatedLocations": [
             {"id": index, "message": _message(related.message), **_location(related.at, project)}
