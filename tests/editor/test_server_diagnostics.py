@@ -102,9 +102,11 @@ async def test_an_editor_that_pulls_is_told_when_to(start_server):
 async def test_half_typed_code_gives_one_finding_at_most(start_server, founding):
     source = founding.read_text().replace("dytpe", "dtype")
     desk = await start_server()
+    counts = []
     for length in range(source.index("return"), len(source)):
         desk.type("model.py", source[:length])
-        assert len(await desk.pull("model.py")) <= 1, source[:length]
+        counts.append(len(await desk.pull("model.py")))
+    assert (max(counts), counts[-1]) == (1, 0)
 
 
 async def test_a_burst_of_edits_ends_with_the_last(start_server, founding):

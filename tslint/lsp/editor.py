@@ -5,7 +5,6 @@ from __future__ import annotations
 import uuid
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -47,8 +46,10 @@ class Editor(LanguageServer):
 
     def capability(self, name: str) -> Any:
         """By its dotted name; None where the client left out any part of it."""
-        parts = name.split(".")
-        return reduce(lambda at, part: getattr(at, part, None), parts, self.client_capabilities)
+        found: object = self.client_capabilities
+        for part in name.split("."):
+            found = getattr(found, part, None)
+        return found
 
     def buffers(self) -> Buffers:
         documents = {
@@ -71,7 +72,9 @@ class Editor(LanguageServer):
         self.window_log_message(types.LogMessageParams(types.MessageType.Error, message))
 
     def report_server_error(self, error: Exception, source: object) -> None:
-        self.log_error(f"Internal error: {error}\n{getattr(error, 'data', None) or ''}")
+        # pygls wraps what a handler raised, and keeps the lines of its traceback as data.
+        lines = (getattr(error, "data", None) or {}).get("traceback", ())
+        self.log_error(f"Internal error: {error}\n{''.join(lines)}")
 
     @asynccontextmanager
     async def busy(self, title: str) -> AsyncIterator[None]:

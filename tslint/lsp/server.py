@@ -3,6 +3,7 @@
 import signal
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from typing import Any
 
 from lsprotocol import types
 
@@ -72,7 +73,7 @@ def _route_diagnostics(editor: Editor, findings: Findings) -> None:
 
 def _route_changes(editor: Editor, findings: Findings) -> None:
     @editor.feature(types.TEXT_DOCUMENT_DID_CHANGE)
-    def buffer_changed(params: object) -> None:
+    def buffer_changed(params: Any) -> None:
         findings.buffer_changed()
 
     @editor.feature(types.TEXT_DOCUMENT_DID_OPEN)
@@ -80,7 +81,7 @@ def _route_changes(editor: Editor, findings: Findings) -> None:
     @editor.feature(types.TEXT_DOCUMENT_DID_SAVE)
     @editor.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
     @editor.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
-    def disk_changed(params: object) -> None:
+    def disk_changed(params: Any) -> None:
         findings.disk_changed()
 
 
