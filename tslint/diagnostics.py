@@ -55,6 +55,8 @@ class Fix:
     intents: tuple[Intent, ...]
     # What must hold for eager behaviour to stay the same; None for a safe fix.
     assumption: str | None = None
+    # A setting asks for this very rewrite, and so accepts its assumption.
+    requested: bool = False
 
     @classmethod
     def safe(cls, message: str, *intents: Intent) -> Fix:

@@ -3,11 +3,15 @@
 import ast
 
 from tslint.diagnostics import Fix
+from tslint.infer import problems
 from tslint.intents import AddArgument, Replace, ref
 from tslint.repairs.conditions import as_float
-from tslint.repairs.spot import Spot, fix, is_plain, keyword, number
+from tslint.repairs.spot import Spot, fix, is_plain, keyword, mends, number
 from tslint.spans import Position
+from tslint.spelling import closest
 
+# The positions of parameters that only eager mode has a name for.
+_RENAMED = {"split_size_or_sections": 1}
 # Where these want an int, eager mode refuses a fraction.
 _TAKE_SIZES = {
     *(
@@ -29,10 +33,13 @@ _TAKE_SIZES = {
 }
 
 
-def convert_argument(spot: Spot, expected: str) -> Fix | None:
+@mends(problems.NumberMismatch, problems.ArgumentType)
+def convert_argument(spot: Spot) -> Fix | None:
     """For an argument that is not of the type that its parameter has."""
-    if not isinstance(node := spot.node, ast.expr):
+    node, formal = spot.node, spot.problem.formal
+    if not isinstance(node, ast.expr) or formal is None:
         return None
+    expected = str(formal.type)
     wanted = expected.removeprefix("Optional[").removesuffix("]" * expected.startswith("Optional["))
     items = node.elts if isinstance(node, ast.List | ast.Tuple) else [node]
     if wanted in ("float", "List[float]") and (ints := [e for e in items if spot.type(e) == "int"]):
@@ -46,13 +53,14 @@ def convert_argument(spot: Spot, expected: str) -> Fix | None:
         )
         others = [each for each in items if spot.type(each) in kinds]
         # Annotating the parameter is the repair for those.
-        if others and not any(map(spot.types.is_assumed, others)):
+        if others and not any(map(spot.is_assumed, others)):
             return fix("Pass an int", *(as_int(spot, each) for each in others))
     if wanted == "bool" and number(node) in (0, 1) and spot.is_torch_call(_call(spot)):
         return fix("Pass a bool", spot.replace(node, repr(bool(number(node)))))
     return None
 
 
+@mends(problems.NumberMismatch, problems.ArgumentType, problems.UnsupportedIndex)
 def cast_bound(spot: Spot) -> Fix | None:
     """Eager mode takes a tensor of one integer in `range`, as a size and in a slice."""
     node = spot.node
@@ -65,16 +73,21 @@ def cast_bound(spot: Spot) -> Fix | None:
     return None
 
 
-def rename_keyword(spot: Spot, meant: str) -> Fix | None:
-    if not isinstance(argument := spot.node, ast.keyword) or not argument.arg:
+@mends(problems.UnknownKeyword)
+def rename_keyword(spot: Spot) -> Fix | None:
+    """A misspelling raises in eager mode too, and NumPy's spelling means the same there."""
+    argument, problem = spot.node, spot.problem
+    meant = problem.in_eager or closest(problem.keyword, problem.unused)
+    if not isinstance(argument, ast.keyword) or meant in (None, problem.keyword):
         return None
     at = spot.span(argument)
-    name = at._replace(end=Position(at.start.row, at.start.column + len(argument.arg)))
+    name = at._replace(end=Position(at.start.row, at.start.column + len(problem.keyword)))
     return fix(f"Rename it to `{meant}`", Replace(name, meant))
 
 
-def pass_by_position(spot: Spot, index: int) -> Fix | None:
-    """For a keyword whose parameter, at `index`, has another name in each mode."""
+@mends(problems.UnknownKeyword)
+def pass_by_position(spot: Spot) -> Fix | None:
+    """For a parameter that has another name in each mode."""
     argument, call = spot.node, spot.parent
     if (
         not isinstance(argument, ast.keyword)
@@ -82,11 +95,12 @@ def pass_by_position(spot: Spot, index: int) -> Fix | None:
         or not is_plain(call)
     ):
         return None
-    if call.keywords[0] is not argument or len(call.args) != index:
+    if call.keywords[0] is not argument or _RENAMED.get(argument.arg or "") != len(call.args):
         return None
     return fix("Pass it by position", spot.replace(argument, spot.keep(argument.value)))
 
 
+@mends(problems.ArgumentCount, problems.ArgumentType, problems.UnknownKeyword)
 def state_the_norm(spot: Spot) -> Fix | None:
     """`x.norm(dim=1)` becomes `x.norm(2, dim=1)`: the operator has no default for the order."""
     match call := spot.parent if isinstance(spot.node, ast.keyword) else spot.node:

@@ -4,6 +4,7 @@ import ast
 import re
 
 from tslint.diagnostics import Fix
+from tslint.infer import problems
 from tslint.intents import (
     AddDefinition,
     AddMethod,
@@ -18,10 +19,11 @@ from tslint.project.outline import bindings, defaults, parameters
 from tslint.repairs.effects import can_hoist, is_trivial
 from tslint.repairs.names import fresh_name, local_scope, occurrences
 from tslint.repairs.sequences import as_list, is_consumed_once
-from tslint.repairs.spot import Spot, annotation, fix, is_plain
+from tslint.repairs.spot import Spot, annotation, fix, is_plain, mends
 from tslint.repairs.uses import self_class
 
 
+@mends(problems.NestedFunction, problems.PythonOnlyCall)
 def map_to_comprehension(spot: Spot) -> Fix | None:
     """`map(lambda t: f(t), xs)` becomes `[f(t) for t in xs]`, and `filter` likewise."""
     both = ("builtins.map", "builtins.filter")
@@ -57,6 +59,7 @@ def map_to_comprehension(spot: Spot) -> Fix | None:
     return fix(message, spot.replace(whole, code))
 
 
+@mends(problems.ComprehensionClause)
 def comprehension_to_loop(spot: Spot) -> Fix | None:
     """A comprehension with a filter, or with several `for` clauses, becomes a loop."""
     kinds = (ast.ListComp, ast.DictComp, ast.GeneratorExp)
@@ -97,6 +100,7 @@ def comprehension_to_loop(spot: Spot) -> Fix | None:
     return fix("Build it in a loop", InsertBefore(at, code), spot.replace(whole, name))
 
 
+@mends(problems.NestedFunction)
 def lift_function(spot: Spot) -> Fix | None:
     """A nested function, or a lambda that has a name, moves out and is passed what it captured."""
     statement, outer = spot.statement, spot.function

@@ -4,14 +4,21 @@ import ast
 import re
 
 from tslint.diagnostics import Fix
+from tslint.infer import problems
 from tslint.intents import AnnotateReturn, InsertBefore
 from tslint.repairs.effects import is_pure, is_trivial
 from tslint.repairs.sequences import as_list
-from tslint.repairs.spot import NUMBERS, Spot, annotation, fix, number
+from tslint.repairs.spot import NUMBERS, Spot, annotation, fix, mends, number
 
 _NOT_EMPTY = {"int": "{} != 0", "float": "{} != 0", "str": '{} != ""', "bool": "{}"}
 
 
+@mends(
+    problems.NotACondition,
+    problems.AnnotationMismatch,
+    problems.ArgumentType,
+    problems.NumberMismatch,
+)
 def or_as_conditional(spot: Spot) -> Fix | None:
     """`a or b` as a value becomes `a if a != 0 else b`."""
     choice = spot.node if isinstance(spot.node, ast.BoolOp) else spot.parent
@@ -33,6 +40,7 @@ def or_as_conditional(spot: Spot) -> Fix | None:
     return None
 
 
+@mends(problems.NotACondition)
 def spell_out_truth(spot: Spot) -> Fix | None:
     """`if name:` of an optional variable becomes `if name is not None and name != "":`."""
     node = spot.node
@@ -41,9 +49,10 @@ def spell_out_truth(spot: Spot) -> Fix | None:
     return None
 
 
+@mends(problems.NoneComparison, problems.ArgumentType, problems.UncheckedOptional)
 def compare_with_none(spot: Spot) -> Fix | None:
     """`x != None`, `x in (None, "a")`, and `x == "a"` of an optional `x`, by way of `is`."""
-    match spot.node:
+    match spot.node if isinstance(spot.node, ast.Compare) else spot.parent:
         case ast.Compare(left=left, ops=[operator], comparators=[right]) as test if is_trivial(
             left
         ):
@@ -79,6 +88,7 @@ def compare_with_none(spot: Spot) -> Fix | None:
     return fix("Test for `None` with `is`", spot.replace(test, code))
 
 
+@mends(problems.UncheckedOptional)
 def assert_not_none(spot: Spot) -> Fix | None:
     """For an optional variable that is used where `None` would raise in eager mode too."""
     node = spot.node
@@ -94,6 +104,7 @@ def assert_not_none(spot: Spot) -> Fix | None:
     return fix(f"Assert that `{node.id}` is not `None`", intent)
 
 
+@mends(problems.BranchTypes)
 def unify_arms(spot: Spot) -> Fix | None:
     """Give both arms of `a if test else b` one type."""
     choice = spot.node if isinstance(spot.node, ast.IfExp) else spot.parent
@@ -119,6 +130,7 @@ def unify_arms(spot: Spot) -> Fix | None:
     return None
 
 
+@mends(problems.ReturnTypes)
 def return_a_union(spot: Spot) -> Fix | None:
     """Declare every type that a function returns."""
     function = spot.function

@@ -3,9 +3,10 @@
 import ast
 
 from tslint.diagnostics import Fix
+from tslint.infer import problems
 from tslint.intents import AddDefinition, Replace, ReplaceStatement, Wrap, keep
 from tslint.repairs.names import fresh_name, local_scope
-from tslint.repairs.spot import SCRIPTING, Spot, fix
+from tslint.repairs.spot import SCRIPTING, Spot, fix, mends
 
 _LOG_LEVELS = {
     "debug",
@@ -34,6 +35,12 @@ _CHECKPOINT_OPTIONS = {
 }
 
 
+@mends(
+    problems.PythonOnlyCall,
+    problems.GlobalValue,
+    problems.UnconvertibleAttribute,
+    problems.UnknownKeyword,
+)
 def guard_logging(spot: Spot) -> Fix | None:
     """A statement that only reports goes under `if not torch.jit.is_scripting():`."""
     match spot.statement:
@@ -43,6 +50,7 @@ def guard_logging(spot: Spot) -> Fix | None:
     return None
 
 
+@mends(problems.UnsupportedFunction)
 def guard_checkpoint(spot: Spot) -> Fix | None:
     """Checkpointing changes no result, so the scripted code can make the plain call."""
     calls = (
@@ -71,6 +79,7 @@ def guard_checkpoint(spot: Spot) -> Fix | None:
     return None
 
 
+@mends(problems.UnsupportedSyntax)
 def move_eager_block(spot: Spot) -> Fix | None:
     """Unsupported syntax is refused even where scripting never goes, but not in a callee."""
     guards = (each for each in spot.outline.ancestors(spot.node) if _is_eager_only(spot, each))

@@ -3,10 +3,11 @@
 import ast
 
 from tslint.diagnostics import Fix
+from tslint.infer import problems
 from tslint.intents import DeleteStatement, Intent, ref
 from tslint.repairs.effects import is_trivial
 from tslint.repairs.names import occurrences
-from tslint.repairs.spot import Spot, fix, is_plain
+from tslint.repairs.spot import Spot, fix, is_plain, mends
 
 _LOSS = "size_average reduce reduction"
 _POOLS = {
@@ -72,6 +73,7 @@ FUNCTIONAL_FORMS = {
 }
 
 
+@mends(problems.ModuleInForward)
 def functional_form(spot: Spot) -> Fix | None:
     """`nn.Softmax(dim=1)(x)` becomes `F.softmax(x, dim=1)`, through a local variable too."""
     built = spot.node if isinstance(spot.node, ast.Call) else spot.parent

@@ -3,20 +3,16 @@
 import ast
 
 from tslint.diagnostics import Fix
+from tslint.infer import problems
 from tslint.intents import AddArgument, InsertBefore, Intent, RemoveArgument, ref
 from tslint.repairs.effects import can_hoist, is_trivial
-from tslint.repairs.spot import Spot, fix, is_plain, keyword
+from tslint.repairs.spot import Spot, fix, is_plain, keyword, mends
 
 _OPTIONS = ("dtype", "layout", "device")
 
 
-def like_rewrites(spot: Spot) -> tuple[Fix, ...]:
-    """Both rewrites, the one that the settings ask for first."""
-    both = [each for each in (_pass_all_options(spot), _use_the_plain_factory(spot)) if each]
-    return tuple(reversed(both) if spot.project.settings.like_style == "full" else both)
-
-
-def _pass_all_options(spot: Spot) -> Fix | None:
+@mends(problems.PartialLikeOptions)
+def pass_all_options(spot: Spot) -> Fix | None:
     if (found := _named_base(spot)) is None:
         return None
     call, base, name, intents = found
@@ -27,7 +23,8 @@ def _pass_all_options(spot: Spot) -> Fix | None:
     return fix(f"Pass {' and '.join(f'`{option}`' for option in missing)} too", *intents)
 
 
-def _use_the_plain_factory(spot: Spot) -> Fix | None:
+@mends(problems.PartialLikeOptions)
+def use_the_plain_factory(spot: Spot) -> Fix | None:
     if (found := _named_base(spot)) is None:
         return None
     call, base, name, intents = found
@@ -45,7 +42,8 @@ def _use_the_plain_factory(spot: Spot) -> Fix | None:
     missing = [option for option in ("dtype", "device") if not keyword(call, option)]
     intents += (AddArgument(at, f"{name}.{option}", option) for option in missing)
     assumption = "the result need not keep a channels-last or sparse layout"
-    return fix(f"Use `{factory}` with its shape", *intents, assuming=assumption)
+    is_requested = spot.project.settings.like_style == "full"
+    return Fix(f"Use `{factory}` with its shape", tuple(intents), assumption, is_requested)
 
 
 def _named_base(spot: Spot) -> tuple[ast.Call, ast.expr, str, list[Intent]] | None:

@@ -5,9 +5,10 @@ import math
 import sys
 
 from tslint.diagnostics import Fix
+from tslint.infer import problems
 from tslint.intents import AddDefinition, ref
 from tslint.repairs.names import fresh_name
-from tslint.repairs.spot import NUMBERS, SCRIPTING, Spot, fix, is_plain, number
+from tslint.repairs.spot import NUMBERS, SCRIPTING, Spot, fix, is_plain, mends, number
 
 # These give the same number in `math`, or raise only where NumPy gives NaN.
 _SAME_IN_MATH = {
@@ -31,6 +32,7 @@ _DTYPES = {
 _FORMATS = {"float16": (10, 15), "bfloat16": (7, 127), "float64": (52, 1023), "float32": (23, 127)}
 
 
+@mends(problems.PythonOnlyCall)
 def scalar_math(spot: Spot) -> Fix | None:
     """`np.sqrt(n)` becomes `math.sqrt(n)`, where the arguments are plain numbers."""
     call, name = _numpy_call(spot)
@@ -65,6 +67,7 @@ def scalar_math(spot: Spot) -> Fix | None:
     return None
 
 
+@mends(problems.PythonOnlyCall, problems.UnsupportedFunction)
 def build_with_torch(spot: Spot) -> Fix | None:
     """`torch.from_numpy(np.eye(k).astype(np.float32))` becomes `torch.eye(k, dtype=...)`."""
     for node in (spot.node, *spot.outline.ancestors(spot.node)):
@@ -75,6 +78,7 @@ def build_with_torch(spot: Spot) -> Fix | None:
     return None
 
 
+@mends(problems.UnsupportedFunction)
 def finfo_by_dtype(spot: Spot) -> Fix | None:
     """`torch.finfo(dtype).eps` becomes a call of a small function that knows the limits."""
     for node in (spot.node, *spot.outline.ancestors(spot.node)):

@@ -68,11 +68,11 @@ def _discover() -> None:
 
 
 def fixes_for(case: Case) -> tuple[Fix, ...]:
-    """Every fix on offer, the safe ones first."""
+    """Every fix on offer, the one that a setting asks for and the safe ones first."""
     _discover()
     problem = case.sightings[0].problem
     offered = (function(problem, case) for function in _REPAIRS[type(problem)])
     fixes = [
         fix for each in offered for fix in ([each] if isinstance(each, Fix) else each or ()) if fix
     ]
-    return tuple(sorted(dict.fromkeys(fixes), key=lambda fix: fix.assumption is not None))
+    return tuple(sorted(dict.fromkeys(fixes), key=lambda f: (not f.requested, bool(f.assumption))))

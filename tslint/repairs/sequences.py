@@ -4,10 +4,11 @@ import ast
 from itertools import groupby
 
 from tslint.diagnostics import Fix
+from tslint.infer import problems
 from tslint.intents import InsertBefore, Intent, ReplaceStatement, ref
 from tslint.repairs.effects import can_hoist, is_pure, is_trivial
 from tslint.repairs.names import occurrences
-from tslint.repairs.spot import Spot, fix
+from tslint.repairs.spot import Spot, fix, mends
 
 LIST = ref("builtins.list")
 # What takes its sizes or dimensions either one by one or as a single list.
@@ -19,6 +20,7 @@ _SIZED_FUNCTIONS = [f"torch.{name}" for name in ("zeros", "ones", "empty", "rand
 _READERS = [f"builtins.{name}" for name in ("len", "list", "zip", "enumerate", "sum", "min", "max")]
 
 
+@mends(problems.StarredList)
 def starred_sizes(spot: Spot) -> Fix | None:
     """`x.view(n, *x.shape[2:])` becomes `x.view([n] + list(x.shape[2:]))`."""
     call = spot.parent if isinstance(spot.node, ast.Starred) else spot.node
@@ -39,6 +41,7 @@ def starred_sizes(spot: Spot) -> Fix | None:
     return fix("Pass the sizes as one list", spot.replace(call, f"{head}{rest})"))
 
 
+@mends(problems.StarredList)
 def starred_display(spot: Spot) -> Fix | None:
     """`(n, *rest)` becomes `[n] + list(rest)`."""
     display = spot.parent if isinstance(spot.node, ast.Starred) else spot.node
@@ -54,6 +57,7 @@ def starred_display(spot: Spot) -> Fix | None:
     return as_list(spot, display, "Join lists with `+`", intent)
 
 
+@mends(problems.StarredList, problems.NotATuple)
 def starred_target(spot: Spot) -> Fix | None:
     """`*dims, n = x.shape` becomes `dims, n = list(x.shape[:-1]), x.shape[-1]`."""
     match spot.statement:
@@ -87,8 +91,10 @@ def starred_target(spot: Spot) -> Fix | None:
     return fix("Take the items by index", intent, assuming=_tensor_assumption(spot, value))
 
 
+@mends(problems.NotATuple, problems.TakenForTensor)
 def unbind_tensor(spot: Spot) -> Fix | None:
     """`a, b = t` becomes `a, b = t.unbind(0)`."""
+    spot = spot.at_use()
     match spot.statement:
         case ast.Assign(targets=[ast.Tuple(elts=targets) | ast.List(elts=targets)], value=value):
             if spot.type(value) == "Tensor" and not _has_star(targets):
@@ -98,6 +104,7 @@ def unbind_tensor(spot: Spot) -> Fix | None:
     return None
 
 
+@mends(problems.NotATuple)
 def tuple_to_list(spot: Spot) -> Fix | None:
     """`tuple(xs)` becomes `list(xs)`, or a list comprehension."""
     call = spot.node if spot.is_call(spot.node, "builtins.tuple") else spot.parent
@@ -115,6 +122,7 @@ def tuple_to_list(spot: Spot) -> Fix | None:
     return as_list(spot, call, "Use a list, whose length may vary", spot.replace(call, code))
 
 
+@mends(problems.PythonOnlyCall)
 def reverse_by_slice(spot: Spot) -> Fix | None:
     """`reversed(xs)` becomes `xs[::-1]`, and `reversed(range(n))` a range that counts down."""
     match spot.node:
@@ -143,16 +151,21 @@ def reverse_by_slice(spot: Spot) -> Fix | None:
     return fix("Go backwards without `reversed`", spot.replace(call, code))
 
 
+@mends(problems.ArgumentType)
 def sum_in_a_loop(spot: Spot) -> Fix | None:
-    """The builtin `sum` of tensors, written out. Its start, 0, is what makes bools count."""
-    match spot.node:
+    """The builtin `sum` of tensors, written out.
+
+    Its start, 0, makes bools count; but the compiler optimises `0 +` away, so that cannot be kept.
+    """
+    match spot.problem.call.site.node:
         case ast.Call(args=[items], keywords=[]) as call if spot.is_call(call, "builtins.sum"):
             pass
         case _:
             return None
     if isinstance(items, ast.List | ast.Tuple) and items.elts and not _has_star(items.elts):
-        terms = " + ".join(["0", *map(spot.keep, items.elts)])
-        return fix("Add the terms with `+`", spot.replace(call, terms))
+        terms = " + ".join(map(spot.keep, items.elts))
+        assumption = "the terms are not bool tensors"
+        return fix("Add the terms with `+`", spot.replace(call, terms), assuming=assumption)
     if spot.type(items) != "List[Tensor]" or not can_hoist(call, spot.source):
         return None
     total, term, lines = spot.fresh("total"), spot.fresh("term"), []
@@ -162,12 +175,13 @@ def sum_in_a_loop(spot: Spot) -> Fix | None:
         terms = spot.fresh("terms")
         value = f"[{spot.inside(items)}]" if is_generator else spot.keep(items)
         lines.append(f"{terms} = {value}")
-    lines += [f"{total} = 0 + {terms}[0]", f"for {term} in {terms}[1:]:"]
+    lines += [f"{total} = {terms}[0]", f"for {term} in {terms}[1:]:"]
     lines.append(f"    {total} = {total} + {term}")
     intents = InsertBefore(spot.span(spot.statement), "\n".join(lines)), spot.replace(call, total)
-    return fix("Add the tensors in a loop", *intents, assuming="there is always a tensor to add")
+    return fix("Add the tensors in a loop", *intents, assuming="there are tensors to add, and not of bools")
 
 
+@mends(problems.UnsupportedSyntax)
 def set_to_list(spot: Spot) -> Fix | None:
     """`x in {"a", "b"}` becomes `x in ["a", "b"]`."""
     match spot.node, spot.parent:
@@ -314,6 +328,6 @@ def _less_one(spot: Spot, bound: ast.expr) -> str:
 
 
 def _tensor_assumption(spot: Spot, value: ast.expr) -> str | None:
-    if spot.types.is_assumed(value):
+    if spot.is_assumed(value):
         return f"`{ast.unparse(value)}` is always a tensor, and never a list or a tuple"
     return None

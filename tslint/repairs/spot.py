@@ -5,40 +5,38 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Any, NamedTuple, TypeVar
 
 from tslint.diagnostics import Fix
+from tslint.infer.problems import Problem
+from tslint.infer.script.units import Compiled
 from tslint.intents import Intent, Replace, keep, ref
 from tslint.project import Project, Source
 from tslint.project.outline import Outline, outline
 from tslint.project.source import Located
 from tslint.repairs.names import dotted_name, fresh_name
+from tslint.repairs.registry import Case, repair
 from tslint.spans import Position, Span
 
 SCRIPTING = f"{ref('torch.jit.is_scripting')}()"
 NUMBERS = ("int", "float")
 
 
-class Types(Protocol):
-    """What inference has found out about the function that holds the problem."""
-
-    def spelled(self, node: ast.expr) -> str:
-        """An expression's type as an annotation, such as `List[int]`; empty if it is unknown."""
-
-    def is_assumed(self, node: ast.expr) -> bool:
-        """Whether it is a Tensor only for want of an annotation, and so anything in eager mode."""
-
-
-@dataclass(frozen=True)
-class Spot:
+class Spot(NamedTuple):
     project: Project
     source: Source
     node: ast.AST
-    types: Types
+    # The function around it, once for each way that it was compiled and met the problem.
+    units: tuple[Compiled, ...]
+    problem: Any
 
     def at(self, node: ast.AST) -> Spot:
-        return replace(self, node=node)
+        return self._replace(node=node)
+
+    def at_use(self) -> Spot:
+        """Where the compiler would complain, for a problem that is blamed on its origin."""
+        use = getattr(self.problem, "use", None)
+        return self.at(use.node) if use and use.source is self.source else self
 
     @property
     def outline(self) -> Outline:
@@ -57,7 +55,14 @@ class Spot:
         return self.outline.enclosing(self.node, ast.FunctionDef) or self.source.tree
 
     def type(self, node: ast.expr) -> str:
-        return self.types.spelled(node)
+        """An expression's type as an annotation; empty if it is unknown or not always the same."""
+        found = {unit.type_of(node) for unit in self.units if node in unit.values}
+        return str(only) if len(found) == 1 and (only := found.pop()).known else ""
+
+    def is_assumed(self, node: ast.expr) -> bool:
+        """Whether it is a Tensor only for want of an annotation, and so anything in eager mode."""
+        origins = (value.origin for unit in self.units if (value := unit.typed(node)))
+        return any(origin and origin.kind == "unannotated" for origin in origins)
 
     def dotted(self, node: ast.expr) -> str:
         return dotted_name(node, self.source) or ""
@@ -116,12 +121,22 @@ class Spot:
         return re.sub(rf"(?:\r\n|\r|\n)(?:{line[: len(line) - len(line.lstrip())]})?", "\n", code)
 
 
-Repair = Callable[[Spot], Fix | None]
+_Mend = TypeVar("_Mend", bound=Callable[[Spot], Fix | None])
 
 
-def offers(spot: Spot, *repairs: Repair) -> tuple[Fix, ...]:
-    """The fixes of those repairs that apply, in their order."""
-    return tuple(fix for repair in repairs if (fix := repair(spot)))
+def mends(*records: type) -> Callable[[_Mend], _Mend]:
+    """Register a repair that needs no more than the code around a problem and its types."""
+
+    def register(mend: _Mend) -> _Mend:
+        repair(*records)(lambda problem, case: mend(spot_of(problem, case)))
+        return mend
+
+    return register
+
+
+def spot_of(problem: Problem, case: Case) -> Spot:
+    units = (each.unit for each in case.sightings if isinstance(each.unit, Compiled))
+    return Spot(case.project, *problem.at, tuple(dict.fromkeys(units)), problem)
 
 
 def fix(message: str, *intents: Intent, assuming: str | None = None) -> Fix:

@@ -3,11 +3,12 @@
 import ast
 
 from tslint.diagnostics import Fix
+from tslint.infer import problems
 from tslint.intents import DeleteStatement, RemoveArgument, ref
 from tslint.repairs.effects import is_pure, is_trivial
 from tslint.repairs.names import occurrences
 from tslint.repairs.sequences import LIST, concatenation
-from tslint.repairs.spot import Spot, fix, is_plain, keyword, number
+from tslint.repairs.spot import Spot, fix, is_plain, keyword, mends, number
 
 TENSOR = ref("torch.tensor")
 _CASTS = {"bool": "bool", "bfloat16": "bfloat16", "cdouble": "complex128", "chalf": "complex32"}
@@ -37,6 +38,7 @@ _FACTORIES = [
 ] + [f"torch.{name}" for name in ("eye", "arange", "linspace", "from_numpy", "tensor")]
 
 
+@mends(problems.MissingMethod)
 def spell_method(spot: Spot) -> Fix | None:
     """`x.bool()` becomes `x.to(torch.bool)`, and `x.nelement()` becomes `x.numel()`."""
     match _method_call(spot):
@@ -50,6 +52,7 @@ def spell_method(spot: Spot) -> Fix | None:
     return None
 
 
+@mends(problems.UnsupportedFunction)
 def spell_function(spot: Spot) -> Fix | None:
     """`torch.spmm` is another name for `torch.mm`."""
     callee = spot.node.func if isinstance(spot.node, ast.Call) else spot.node
@@ -60,6 +63,7 @@ def spell_function(spot: Spot) -> Fix | None:
     return None
 
 
+@mends(problems.MissingMethod)
 def new_like(spot: Spot) -> Fix | None:
     """`x.new(2, 3)` becomes `x.new_empty([2, 3])`, and `x.new_tensor(data)` a `torch.tensor`."""
     call = _method_call(spot)
@@ -91,10 +95,11 @@ def new_like(spot: Spot) -> Fix | None:
     return fix("Use `torch.tensor` with its dtype and device", spot.replace(call, code))
 
 
+@mends(problems.LegacyConstructor, problems.StarredList)
 def legacy_constructor(spot: Spot) -> Fix | None:
     """`torch.Tensor(2, 3)` becomes `torch.empty`, and `torch.LongTensor([1])` a `torch.tensor`."""
-    call = _call_around(spot)
-    if call is None or call.keywords:
+    call = spot.parent if isinstance(spot.node, ast.Starred) else _call_around(spot)
+    if not isinstance(call, ast.Call) or call.keywords:
         return None
     is_default = spot.dotted(call.func) == "torch.Tensor"
     if not is_default and not (legacy := _legacy_type(spot.dotted(call.func))):
@@ -115,6 +120,7 @@ def legacy_constructor(spot: Spot) -> Fix | None:
     )
 
 
+@mends(problems.LegacyConstructor, problems.ArgumentType)
 def cast_by_dtype(spot: Spot) -> Fix | None:
     """`x.type(torch.LongTensor)` also moves `x` to the CPU, and so does its replacement."""
     for call in (spot.node, spot.parent):
@@ -128,9 +134,10 @@ def cast_by_dtype(spot: Spot) -> Fix | None:
     return None
 
 
+@mends(problems.ArgumentType)
 def compare_by_dtype(spot: Spot) -> Fix | None:
     """`x.type() == "torch.cuda.HalfTensor"` becomes a test of the device and the dtype."""
-    match spot.node:
+    match spot.problem.call.site.node:
         case (
             ast.Compare(
                 left=ast.Call(func=ast.Attribute(value=tensor, attr="type"), args=[]),
@@ -145,6 +152,7 @@ def compare_by_dtype(spot: Spot) -> Fix | None:
     return None
 
 
+@mends(problems.MissingMethod)
 def ask_the_tensor(spot: Spot) -> Fix | None:
     """`x.dtype.is_floating_point` becomes `x.is_floating_point()`."""
     match spot.node:
@@ -161,6 +169,7 @@ def ask_the_tensor(spot: Spot) -> Fix | None:
     return None
 
 
+@mends(problems.LegacyConstructor, problems.ModuleInForward, problems.UnsupportedFunction)
 def unwrap_variable(spot: Spot) -> Fix | None:
     """`Variable(t)` cuts `t` off from its history, so it is `t.detach()` and not just `t`."""
     call = _call_around(spot)
@@ -186,6 +195,7 @@ def unwrap_variable(spot: Spot) -> Fix | None:
     return fix(f"Use the tensor without `{name}`", spot.replace(call, code))
 
 
+@mends(problems.UnknownKeyword)
 def track_gradients_afterwards(spot: Spot) -> Fix | None:
     """`torch.zeros(n, requires_grad=True)` becomes `torch.zeros(n).requires_grad_()`."""
     call = spot.parent if isinstance(spot.node, ast.keyword) else spot.node
@@ -200,6 +210,7 @@ def track_gradients_afterwards(spot: Spot) -> Fix | None:
     return fix("Remove it, since `False` is the default", removal)
 
 
+@mends(problems.UnsupportedIndex)
 def select_after_ellipsis(spot: Spot) -> Fix | None:
     """`x[..., [2, 0]]` becomes an `index_select` along the last dimension."""
     subscripts = (
@@ -223,6 +234,7 @@ def select_after_ellipsis(spot: Spot) -> Fix | None:
     return None
 
 
+@mends(problems.NotAValue)
 def inline_slices(spot: Spot) -> Fix | None:
     """`index = (slice(None), slice(1, -1))` and `x[index]` become `x[:, 1:-1]`."""
     match spot.statement:

@@ -4,12 +4,13 @@ import ast
 import re
 
 from tslint.diagnostics import Fix
+from tslint.infer import problems
 from tslint.intents import AddElse, AnnotateVariable, InsertBefore, Replace, ReplaceStatement, ref
 from tslint.project.outline import bindings
 from tslint.repairs.effects import is_pure, is_trivial
 from tslint.repairs.flow import lifetime
 from tslint.repairs.names import occurrences
-from tslint.repairs.spot import Spot, annotation, fix
+from tslint.repairs.spot import Spot, annotation, fix, mends
 from tslint.spans import Position
 
 _PLACEHOLDERS = {
@@ -21,8 +22,10 @@ _PLACEHOLDERS = {
 }
 
 
+@mends(problems.UnsetVariable)
 def set_on_every_path(spot: Spot) -> Fix | None:
-    """For the reading of a variable that some path leaves unset. In eager mode that path raises."""
+    """In eager mode a path that leaves the variable unset either never reads it, or raises."""
+    spot = spot.at_use()
     if not isinstance(read := spot.node, ast.Name):
         return None
     binders = [node for name, node in bindings(spot.function) if name == read.id]
@@ -45,8 +48,8 @@ def set_on_every_path(spot: Spot) -> Fix | None:
                 "Raise for any other value",
                 AddElse(spot.span(first), f"raise ValueError({message})"),
             )
-    kinds = {spot.type(each) for each in stores} - {""}
-    kind = kinds.pop() if len(kinds) == 1 else "Tensor" if not kinds or "Tensor" in kinds else ""
+    kind = str(spot.problem.value.type) if spot.problem.value else ""
+    kind = "Tensor" if kind == "Unknown" else kind
     if kind in _PLACEHOLDERS:
         code = f"{read.id} = {_PLACEHOLDERS[kind]}"
     elif kind.startswith(("List[", "Dict[")) and (spelled := annotation(kind)):
@@ -57,6 +60,7 @@ def set_on_every_path(spot: Spot) -> Fix | None:
     return fix(f"Give `{read.id}` a placeholder first", intent)
 
 
+@mends(problems.TypeChange)
 def rename_variable(spot: Spot) -> Fix | None:
     """For an assignment that reuses a name for a value of another type."""
     target, function = spot.node, spot.function
@@ -67,14 +71,16 @@ def rename_variable(spot: Spot) -> Fix | None:
         return None
     names = sorted((each for each in members if isinstance(each, ast.Name)), key=spot.span)
     kinds = {spot.type(each) for each in names if isinstance(each.ctx, ast.Store)} - {""}
+    kinds.add(str(spot.problem.after.type))
     earlier = [n for name, n in bindings(function) if name == target.id and n not in members]
-    if len(kinds) > 1 or not earlier:
+    # A variable that starts as None is better off with an annotation.
+    if len(kinds) > 1 or not earlier or str(spot.problem.before.type) == "None":
         return None
-    suffix = re.match(r"\w*", kinds.pop().lower() if kinds else "")
-    name = spot.fresh(f"{target.id}_{suffix[0]}" if suffix and suffix[0] else target.id)
+    name = spot.fresh(f"{target.id}_{spot.problem.after.type.kind.lower()}")
     return fix(f"Call this one `{name}`", *(spot.replace(each, name) for each in names))
 
 
+@mends(problems.UnsupportedSyntax)
 def expand_assignment(spot: Spot) -> Fix | None:
     """`n //= 2` becomes `n = n // 2`."""
     match spot.statement:
@@ -95,9 +101,13 @@ def expand_assignment(spot: Spot) -> Fix | None:
     )
 
 
+@mends(problems.TypeComment)
 def type_comment_to_annotation(spot: Spot) -> Fix | None:
     """`n = 1  # type: int` becomes `n: int = 1`."""
-    statement = spot.statement
+    ending = (n for n in ast.walk(spot.node) if isinstance(n, ast.Assign))
+    statement = next((each for each in ending if each.end_lineno == spot.problem.row), None)
+    if statement is None:
+        return None
     end = spot.span(statement).end
     rest = spot.source.line(end.row)[end.column - 1 :]
     comment = re.match(r"\s*#\s*type:\s*(?!ignore)([^#]*[^#\s])", rest)

@@ -3,16 +3,18 @@
 import ast
 
 from tslint.diagnostics import Fix
+from tslint.infer import problems
 from tslint.intents import AnnotateParameter, Intent, RemoveArgument, RemoveParameter, Replace
 from tslint.project.outline import defaults
 from tslint.repairs.callers import Caller, callers
 from tslint.repairs.effects import is_pure
 from tslint.repairs.names import occurrences
 from tslint.repairs.sequences import concatenation, ignores_kind
-from tslint.repairs.spot import Spot, annotation, fix
+from tslint.repairs.spot import Spot, annotation, fix, mends
 from tslint.repairs.uses import is_static
 
 
+@mends(problems.VariadicParameters)
 def allow_by_position(spot: Spot) -> Fix | None:
     """Without its `*`, a signature accepts every call that it did before."""
     function = _function(spot)
@@ -25,6 +27,7 @@ def allow_by_position(spot: Spot) -> Fix | None:
     return fix("Remove the `*`", RemoveParameter(spot.span(function), "*"))
 
 
+@mends(problems.VariadicParameters)
 def drop_variadics(spot: Spot) -> Fix | None:
     """Remove `*args` and `**kwargs` that are ignored, or that are passed on but always empty."""
     function = _function(spot)
@@ -65,6 +68,7 @@ def drop_variadics(spot: Spot) -> Fix | None:
     return fix(f"Remove {names}", *intents, assuming=assumption)
 
 
+@mends(problems.VariadicParameters)
 def gather_into_list(spot: Spot) -> Fix | None:
     """`def join(*parts)` takes a list, and its callers pass one."""
     function = _function(spot)
@@ -89,7 +93,7 @@ def gather_into_list(spot: Spot) -> Fix | None:
     intents: list[Intent] = []
     kinds = set()
     for caller in found.calls:
-        where = Spot(spot.project, caller.source, caller.call, spot.types)
+        where = spot._replace(source=caller.source, node=caller.call)
         items = [each for each in caller.extra if isinstance(each, ast.expr)]
         fixed = caller.call.args[: len(caller.call.args) - len(items)]
         if (
