@@ -1,0 +1,135 @@
+"""Checking one fix in a part of its root, for when the whole still fails."""
+
+import ast
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from tslint.diagnostics import Definition, Diagnostic
+from tslint.fixing.excerpts import counterparts, excerpt, statements, statements_at
+from tslint.fixing.outcome import Evidence, Refusal
+from tslint.fixing.rounds import Step
+from tslint.project import Project, Source
+from tslint.project import outline as outlines
+from tslint.project.outline import Function, first_row, parameters
+from tslint.spans import Span
+from tslint.verify.bench import Bench, Part
+from tslint.verify.trials import Trial
+
+
+def isolated(
+    parts: Sequence[tuple[Part, Part]],
+    texts: tuple[Mapping[Path, str], Mapping[Path, str]],
+    wholes: Sequence[Trial],
+    bench: Bench,
+) -> Evidence | Refusal:
+    """Look for a part that fails in the first of `texts` and compiles in the second."""
+    built = [trial for trial in wholes if trial.was_built]
+    whole = next(iter(built or wholes), None)
+    obstacle = whole and whole.obstacle
+    limit = "no root reaches it"
+    if obstacle:
+        what = "could not be built" if obstacle.stage == "build" else f"fails to {obstacle.stage}"
+        limit = f"the root {what}: {obstacle.reason}"
+    for old, new in parts:
+        after = bench.part(new, texts[1], whole)
+        if after.compiles:
+            failure = bench.part(old, texts[0], whole).obstacle
+            if failure and failure.stage != "build":
+                return Evidence("isolated", limit)
+    return Refusal("unchecked", limit)
+
+
+def parts_for(
+    step: Step, final: Project, remaining: Sequence[Diagnostic]
+) -> list[tuple[Part, Part]]:
+    """Each part before and after, from the largest and most telling to the smallest."""
+    diagnostic = step.diagnostic
+    places = _places(diagnostic)
+    owners = [_definitions_at(place, step.before) for place in places]
+    functions = [diagnostic.within] if diagnostic.within else []
+    functions += [each for each, _ in owners if each and not each.name.endswith(".__init__")]
+    found = [
+        pair
+        for function in dict.fromkeys(functions)
+        if final.owns(function.path)
+        for pair in _parts_of(function, places, step.before, final, remaining)
+    ]
+    for path, name in dict.fromkeys(owner for _, owner in owners[:1] if owner):
+        for bare in (False, True):
+            found.append((Part(path, name, "class", bare=bare),) * 2)
+    return list(dict.fromkeys(found))
+
+
+def _parts_of(
+    function: Definition,
+    places: Sequence[Span],
+    before: Project,
+    final: Project,
+    remaining: Sequence[Diagnostic],
+) -> Iterator[tuple[Part, Part]]:
+    old_source, new_source = before.source(function.path), final.source(function.path)
+    old, new = _function(function.name, old_source), _function(function.name, new_source)
+    if old is None or new is None:
+        return
+    whole = Part(*function, "function")
+    errors = [each for each in remaining if each.severity == "error"]
+    if not any(each.within == function for each in errors):
+        yield whole, whole
+    old_targets = statements_at(old, places, old_source)
+    new_targets = counterparts(old_targets, old, new)
+    signature = {
+        name
+        for name, node in (*((each.arg, each) for each in parameters(old)), ("return", old.returns))
+        if node and any(_overlap(old_source.span(node), place) for place in places)
+    }
+    if not old_targets and not signature:
+        if not any(place.path == function.path and _holds(old, place) for place in places):
+            return
+        signature = {each.arg for each in (*parameters(old), *parameters(new))} | {"return"}
+    broken = statements_at(new, [at for each in errors for at in _places(each)], new_source)
+    sound = set(statements(new)) - broken
+    unsound = counterparts(broken, new, old)
+    for old_usable, new_usable in ((set(statements(old)) - unsound, sound), (set(), set())):
+        yield (
+            whole._replace(source=excerpt(old, old_targets, old_usable, signature)),
+            whole._replace(source=excerpt(new, new_targets, new_usable, signature)),
+        )
+
+
+def _places(diagnostic: Diagnostic) -> list[Span]:
+    return [diagnostic.at, *(related.at for related in diagnostic.related)]
+
+
+def _overlap(a: Span, b: Span) -> bool:
+    return a.path == b.path and a.start < b.end and b.start < a.end
+
+
+def _holds(definition: outlines.Definition, place: Span) -> bool:
+    return first_row(definition) <= place.start.row <= (definition.end_lineno or 0)
+
+
+def _definitions_at(place: Span, project: Project) -> tuple[Definition | None, Definition | None]:
+    """The outermost function and the innermost class around it or around the place."""
+    owner = None
+    for name, node in named_definitions(project.source(place.path).tree):
+        if _holds(node, place):
+            if isinstance(node, Function):
+                return Definition(place.path, name), owner
+            owner = Definition(place.path, name)
+    return None, owner
+
+
+def _function(name: str, source: Source) -> Function | None:
+    found = dict(named_definitions(source.tree)).get(name)
+    return found if isinstance(found, Function) else None
+
+
+def named_definitions(
+    scope: ast.AST, prefix: str = ""
+) -> Iterator[tuple[str, outlines.Definition]]:
+    """Every function and class with its `__qualname__`, the outer before the inner."""
+    for node in statements(scope):
+        if isinstance(node, outlines.Definition):
+            yield prefix + node.name, node
+            inside = "." if isinstance(node, ast.ClassDef) else ".<locals>."
+            yield from named_definitions(node, prefix + node.name + inside)

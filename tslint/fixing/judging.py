@@ -1,0 +1,139 @@
+"""Deciding, for each fix of a group, whether it is written and on what evidence."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from tslint.diagnostics import Diagnostic, Root
+from tslint.fixing.evidence import Comparison
+from tslint.fixing.groups import Group
+from tslint.fixing.isolation import isolated, parts_for
+from tslint.fixing.outcome import LEVELS, Evidence, Refusal
+from tslint.fixing.rounds import Step
+from tslint.project import Project
+from tslint.verify import Progress
+from tslint.verify.bench import Bench
+from tslint.verify.trials import Subject, Trial
+
+
+@dataclass(frozen=True)
+class Judgement:
+    # Once a step has done harm, the other steps of its group are not judged.
+    verdicts: dict[Step, Evidence | Refusal]
+    # Of the fixed text.
+    trials: list[Trial]
+
+    @property
+    def refusals(self) -> dict[Step, Refusal]:
+        return {step: why for step, why in self.verdicts.items() if isinstance(why, Refusal)}
+
+
+class Judge:
+    """Judges groups whose steps lead to `final`, in which the analysis still finds `remaining`."""
+
+    def __init__(
+        self, bench: Bench, final: Project, remaining: Sequence[Diagnostic], new_roots: set[str]
+    ) -> None:
+        self._bench = bench
+        self._final = final
+        self._new_roots = new_roots
+        self._remaining: dict[str, list[Diagnostic]] = defaultdict(list)
+        for diagnostic in remaining:
+            for key in diagnostic.roots:
+                self._remaining[key].append(diagnostic)
+
+    def judge(self, groups: Sequence[Group], progress: Progress | None) -> dict[Group, Judgement]:
+        each = self._bench.worker.each
+        pairs = [(group, self._subject(root)) for group in groups for root in group.roots]
+        done = progress and partial(progress, "Verifying roots")
+        outcomes = each(lambda pair: self._compare(*pair), pairs, done)
+        comparisons: dict[Group, dict[str, list[Comparison]]] = {group: {} for group in groups}
+        verdicts: dict[Group, dict[Step, Evidence | Refusal]] = {group: {} for group in groups}
+        for (group, subject), (compared, refusals) in zip(pairs, outcomes, strict=True):
+            comparisons[group][subject.root.key] = compared
+            verdicts[group] |= refusals
+
+        unsettled = []
+        for group in [group for group in groups if not verdicts[group]]:
+            for step in group.steps:
+                keys = step.diagnostic.roots or comparisons[group]
+                own = [found for key in keys for found in comparisons[group].get(key, ())]
+                if levels := [found.evidence for found in own if found.evidence]:
+                    verdicts[group][step] = max(levels, key=lambda e: LEVELS.index(e.level))
+                else:
+                    unsettled.append((group, step, [found.after for found in own]))
+        done = progress and partial(progress, "Verifying single fixes")
+        results = each(lambda entry: self._isolate(*entry), unsettled, done)
+        for (group, step, _), verdict in zip(unsettled, results, strict=True):
+            verdicts[group][step] = verdict
+        return {
+            group: Judgement(verdicts[group], [c.after for cs in by_root.values() for c in cs])
+            for group, by_root in comparisons.items()
+        }
+
+    def _subject(self, root: Root) -> Subject:
+        return self._bench.subject(root, self._final if root.key in self._new_roots else None)
+
+    def _compare(
+        self, group: Group, first: Subject
+    ) -> tuple[list[Comparison], dict[Step, Refusal]]:
+        """The root in each of its configurations, or the step that harms it."""
+        texts = group.texts_in(self._final)
+        if first.root.key in self._new_roots:
+            return [], self._new_root_refusals(group, first)
+        original = self._bench.original(first, texts)
+        if original.was_built and original.files.isdisjoint(group.paths):
+            reached = any(first.root.key in step.diagnostic.roots for step in group.steps)
+            if not reached:
+                return [], {}
+        found = []
+        for subject in (first, *original.other_configurations):
+            before = self._bench.original(subject, texts)
+            if subject is not first and not before.was_built:
+                continue
+            compare = partial(self._after, group, subject, before)
+            found.append(compare(len(group.steps)))
+            if found[-1].harm:
+                counts = range(1, len(group.steps))
+                index = bisect_left(counts, True, key=lambda n: bool(compare(n).harm))
+                harm = compare(index + 1).harm or ""
+                return [], {group.steps[index]: Refusal("failed", _about(subject.root, harm))}
+        return found, {}
+
+    def _after(self, group: Group, subject: Subject, before: Trial, count: int) -> Comparison:
+        """With the group's first `count` steps applied."""
+        is_whole = count == len(group.steps)
+        texts = group.texts_in(self._final) if is_whole else group.texts_after(count)
+        exact = all(step.fix.assumption is None for step in group.steps[:count])
+        after = self._bench.fixed(subject, texts, exact=exact)
+        return Comparison(before, after, bool(self._remaining.get(subject.root.key)))
+
+    def _new_root_refusals(self, group: Group, subject: Subject) -> dict[Step, Refusal]:
+        """A decorator that a fix has added is run on import, so it must not fail."""
+        obstacle = self._bench.alone(subject, group.texts_in(self._final)).obstacle
+        if subject.root.reason != "decorator" or not obstacle or obstacle.stage != "script":
+            return {}
+        harm = f"`{subject.root.name}` would fail to script on import: {obstacle.reason}"
+        adding = [step for step in group.steps if "jit.script" in repr(step.fix.intents)]
+        return dict.fromkeys(adding or group.steps, Refusal("failed", harm))
+
+    def _isolate(self, group: Group, step: Step, wholes: list[Trial]) -> Evidence | Refusal:
+        remaining = [each for key in step.diagnostic.roots for each in self._remaining.get(key, ())]
+        parts = parts_for(step, self._final, remaining)
+        texts = group.texts_in(step.before), group.texts_in(self._final)
+        verdict = isolated(parts, texts, wholes, self._bench)
+        was_refused = any(each.obstacle and each.obstacle.stage != "build" for each in wholes)
+        if isinstance(verdict, Refusal) and was_refused and not remaining:
+            # Nothing else is known that would explain it.
+            return verdict._replace(kind="failed")
+        return verdict
+
+
+def _about(root: Root, harm: str) -> str:
+    return (
+        harm.replace("the root", f"`{root.name}`", 1)
+        if "the root" in harm
+        else f"in `{root.name}`, {harm}"
+    )

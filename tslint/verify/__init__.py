@@ -1,0 +1,27 @@
+"""Asking the real compiler, in a worker process under the project's own interpreter."""
+
+from tslint.verify.client import Limits, TorchMissing, Worker
+from tslint.verify.roots import verify
+from tslint.verify.verdicts import (
+    STAGES,
+    Progress,
+    Stage,
+    StageResult,
+    Toolchain,
+    Verdict,
+    VerifyOutcome,
+)
+
+__all__ = [
+    "STAGES",
+    "Limits",
+    "Progress",
+    "Stage",
+    "StageResult",
+    "Toolchain",
+    "TorchMissing",
+    "Verdict",
+    "VerifyOutcome",
+    "Worker",
+    "verify",
+]

@@ -1,0 +1,233 @@
+"""The worker processes, as tslint's own process sees them."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple, Self, TypeVar
+
+from tslint.project import TslintError
+from tslint.verify.verdicts import Toolchain
+
+# All that the worker said about one request. "died" holds the reason if it did not finish.
+Report = dict[str, Any]
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+_SCRIPT = Path(__file__).with_name("worker") / "__main__.py"
+_MAX_LANES = 4
+# Starting another process costs as much as this many requests.
+_REQUESTS_PER_LANE = 8
+_ENVIRONMENT = {
+    # With 0, `torch.jit.script` hands back whatever it is given.
+    "PYTORCH_JIT": "1",
+    "PYTHONHASHSEED": "0",
+    "PYTHONOPTIMIZE": "",
+    "CUDA_VISIBLE_DEVICES": "",
+    "OMP_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MPLBACKEND": "agg",
+}
+
+
+class TorchMissing(TslintError):
+    """The interpreter cannot import torch, so nothing can be verified."""
+
+
+class Limits(NamedTuple):
+    """For each attempt. Without a number of bytes, half of the machine's memory."""
+
+    seconds: float = 120
+    memory: int | None = None
+
+
+class Worker:
+    """Runs the user's code under `python`. It starts when first asked, by any thread."""
+
+    def __init__(self, python: Path, limits: Limits | None = None) -> None:
+        self.python = python
+        self._limits = limits or Limits()
+        self._lock = threading.Lock()
+        self._lanes: list[_Lane] = []
+        self._idle: list[_Lane] = []
+        self._closed = False
+        # Libraries that an attempt has imported, and that later ones are spared.
+        self._preload: frozenset[str] = frozenset()
+        # Known once a request has been answered.
+        self.toolchain: Toolchain | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def start(self) -> None:
+        """Begin to import torch, without waiting for it."""
+        with self._lane():
+            pass
+
+    def close(self) -> None:
+        """End every process. Requests that are under way raise TslintError."""
+        with self._lock:
+            self._closed = True
+            lanes, self._lanes, self._idle = self._lanes, [], []
+        for lane in lanes:
+            lane.kill()
+
+    def ask(self, request: Mapping[str, Any]) -> Report:
+        """Raises TorchMissing. Whatever the user's code does costs only this report."""
+        with self._lane() as lane:
+            try:
+                self.toolchain = Toolchain(self.python, lane.torch_version())
+                started = time.monotonic()
+                report = lane.ask(
+                    {**request, **self._limits._asdict(), "preload": sorted(self._preload)}
+                )
+            finally:
+                if self._closed:
+                    raise TslintError("Verification was cancelled")
+        self._preload |= frozenset(report.get("preload", ()))
+        if "internal_error" in report:
+            report["died"] = report["internal_error"].strip().rpartition("\n")[2]
+        elif "finished" not in report:
+            late = time.monotonic() - started >= self._limits.seconds
+            limit = f"it did not end within {self._limits.seconds:g} seconds"
+            report["died"] = limit if late else _death(report["exit"])
+        return report
+
+    def each(
+        self,
+        work: Callable[[_Item], _Result],
+        items: Sequence[_Item],
+        done: Callable[[int, int], None] | None = None,
+    ) -> list[_Result]:
+        """Do `work`, which may call `ask`, on as many cores as the number of items is worth."""
+        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+        worth = max(len(items) * 2 // _REQUESTS_PER_LANE, len(self._lanes), 1)
+        pool = ThreadPoolExecutor(min(worth, cores, _MAX_LANES))
+        try:
+            futures = [pool.submit(work, item) for item in items]
+            for count, future in enumerate(as_completed(futures), 1):
+                future.result()
+                if done:
+                    done(count, len(items))
+            pool.shutdown()
+            return [future.result() for future in futures]
+        finally:
+            # After an interrupt, what is under way ends when the worker is closed.
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    @contextmanager
+    def _lane(self) -> Iterator["_Lane"]:
+        with self._lock:
+            if self._closed:
+                raise TslintError("Verification was cancelled")
+            if not self._idle:
+                self._idle.append(_Lane(self.python))
+                self._lanes += self._idle
+            lane = self._idle.pop()
+        try:
+            yield lane
+        except BaseException:
+            lane.kill()
+            raise
+        finally:
+            with self._lock:
+                if lane.is_alive:
+                    self._idle.append(lane)
+                elif lane in self._lanes:
+                    self._lanes.remove(lane)
+
+
+class _Lane:
+    """One process that has imported torch, and answers one request at a time."""
+
+    def __init__(self, python: Path) -> None:
+        self._python = python
+        self._version: str | None = None
+        self._scratch = Path(tempfile.mkdtemp(prefix="tslint-"))
+        self.is_alive = True
+        # Its folder is not the user's, so entries of their path must not be relative.
+        entries = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+        path = os.pathsep.join(os.path.abspath(entry) for entry in entries if entry)
+        try:
+            with open(self._scratch / "errors", "wb") as errors:
+                self._process = subprocess.Popen(
+                    [python, "-B", _SCRIPT, self._scratch],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=errors,
+                    cwd=self._scratch,
+                    env={**os.environ, **_ENVIRONMENT, "PYTHONPATH": path},
+                    start_new_session=True,
+                )
+        except OSError as error:
+            shutil.rmtree(self._scratch)
+            raise TslintError(f"Cannot run {python}: {error.strerror}") from error
+
+    def torch_version(self) -> str:
+        if self._version is None:
+            greeting = self._read()
+            if "torch" not in greeting:
+                errors = (self._scratch / "errors").read_text(errors="replace").strip()
+                reason = greeting.get("no_torch") or errors.rpartition("\n")[2] or "it ended"
+                raise TorchMissing(
+                    f"{self._python} has no usable torch ({reason}). Activate the project's "
+                    "environment, name its interpreter with `--python`, or install torch"
+                )
+            self._version = greeting["torch"]
+        return self._version
+
+    def ask(self, request: Mapping[str, Any]) -> Report:
+        assert self._process.stdin is not None
+        with suppress(BrokenPipeError):
+            self._process.stdin.write(f"{json.dumps(request)}\n".encode())
+            self._process.stdin.flush()
+        report = self._read()
+        if "exit" not in report:
+            report["exit"] = self._process.wait()
+            self.kill()
+        return report
+
+    def kill(self) -> None:
+        if not self.is_alive:
+            return
+        self.is_alive = False
+        with suppress(ProcessLookupError):
+            if sys.platform == "win32":
+                self._process.kill()
+            else:
+                os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()
+        for pipe in filter(None, (self._process.stdin, self._process.stdout)):
+            with suppress(OSError):
+                pipe.close()
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def _read(self) -> Report:
+        report: Report = {}
+        for line in self._process.stdout or ():
+            # A process that dies can leave half a line.
+            with suppress(ValueError):
+                report |= json.loads(line)
+            if "exit" in report:
+                break
+        return report
+
+
+def _death(status: int) -> str:
+    if status >= 0:
+        return f"it ended the process with status {status}"
+    cause = signal.strsignal(-status) or f"signal {-status}"
+    return f"the process crashed ({cause.lower()})"

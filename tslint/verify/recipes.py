@@ -1,0 +1,124 @@
+"""The ways to get an instance of a root, best first.
+
+A recipe names a call by its callee and its rank among such calls, and not by its place, so that
+it holds for every version of the file.
+"""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, Literal
+
+from tslint.diagnostics import Definition, Root
+from tslint.project import Project, SourceError
+from tslint.project.outline import outline
+from tslint.spans import Span
+
+_MAX_SITES = 3
+
+
+@dataclass(frozen=True)
+class Recipe:
+    # "scripted": what a call is given; "constructed": what a call returns; "example": what the
+    # function `name` returns first; "value": `name` itself; "maker": `name`, called.
+    kind: Literal["scripted", "constructed", "example", "value", "maker"]
+    path: Path
+    name: str
+    ordinal: int = 0
+    row: int = 0
+    # The name of the class that must come out.
+    type: str | None = None
+    arguments: tuple[tuple[str, str], ...] = ()
+
+    def as_json(self, project: Project) -> dict[str, Any]:
+        return {**vars(self), "path": str(self.path), "module": project.module_name(self.path)[1]}
+
+    def phrase(self, arguments: dict[str, str]) -> str | None:
+        match self.kind:
+            case "scripted" | "constructed":
+                return f"built as at {self.path.name}:{self.row}"
+            case "example":
+                return f"from the example `{self.name}`"
+            case "maker":
+                listed = ", ".join(f"{name}={text}" for name, text in arguments.items())
+                return f"built as `{self.name}({listed})`"
+        return None
+
+
+def recipes(root: Root, project: Project) -> tuple[Recipe, ...]:
+    return tuple(dict.fromkeys(_recipes(root, project)))
+
+
+def _recipes(root: Root, project: Project) -> Iterator[Recipe]:
+    definition = root.definition
+    expected = _last(definition.name) if definition and root.kind == "module" else None
+    if root.reason == "example" and root.builder:
+        yield Recipe("example", *root.builder)
+    elif root.reason == "call" and (call := _scripting_call(root.at, project)):
+        yield _site("scripted", call, root.at.path, project, expected)
+    elif root.builder:
+        yield Recipe("maker", *root.builder)
+    elif root.reason == "named" and (not definition or root.name != _last(definition.name)):
+        yield Recipe("value", root.at.path, root.name)
+    if definition is None or root.reason == "example":
+        return
+    if root.kind == "module":
+        yield from islice(_construction_sites(definition, project), _MAX_SITES)
+    if "<locals>" not in definition.name:
+        kind: Literal["maker", "value"] = "maker" if root.kind == "module" else "value"
+        yield Recipe(kind, *definition, type=expected, arguments=root.arguments)
+
+
+def _scripting_call(argument: Span, project: Project) -> ast.Call | None:
+    places = outline(project.source(argument.path))
+    node = places.find(argument, ast.expr)
+    return places.enclosing(node, ast.Call) if node else None
+
+
+def _construction_sites(definition: Definition, project: Project) -> Iterator[Recipe]:
+    """Calls of the class, other than in methods, where the arguments depend on an instance."""
+    name = _last(definition.name)
+    importers = project.importers(definition.path) if project.owns(definition.path) else ()
+    for path in dict.fromkeys([definition.path, *sorted(importers)]):
+        if f"{name}(" not in project.text(path).replace(f"class {name}(", ""):
+            continue
+        try:
+            calls = _calls_of(name, path, project)
+        except SourceError:
+            continue
+        places = outline(project.source(path))
+        for call in calls:
+            if not places.enclosing(call, ast.ClassDef):
+                yield _site("constructed", call, path, project, name)
+
+
+def _site(
+    kind: Literal["scripted", "constructed"],
+    call: ast.Call,
+    path: Path,
+    project: Project,
+    expected: str | None,
+) -> Recipe:
+    name = _callee(call)
+    return Recipe(
+        kind, path, name, _calls_of(name, path, project).index(call), call.lineno, expected
+    )
+
+
+def _calls_of(name: str, path: Path, project: Project) -> list[ast.Call]:
+    nodes = ast.walk(project.source(path).tree)
+    found = [node for node in nodes if isinstance(node, ast.Call) and _callee(node) == name]
+    return sorted(found, key=lambda call: (call.lineno, call.col_offset))
+
+
+def _callee(call: ast.Call) -> str:
+    match call.func:
+        case ast.Name(id=name) | ast.Attribute(attr=name):
+            return name
+    return ""
+
+
+def _last(name: str) -> str:
+    return name.rpartition(".")[2]

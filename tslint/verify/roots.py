@@ -1,0 +1,91 @@
+"""The real compiler's verdict on each root."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from tslint.analysis import COMPILER_ERROR, Analyser
+from tslint.analysis.catalogue import SOURCE_RULES
+from tslint.diagnostics import Diagnostic, Related, Root
+from tslint.project import Project, Target
+from tslint.spans import Position, Span
+from tslint.verify.bench import Bench, bench_for
+from tslint.verify.client import Worker
+from tslint.verify.trials import Failure, Subject, Trial
+from tslint.verify.verdicts import Progress, VerifyOutcome
+
+_HEADLINES = {
+    "build": "could not be built, so it was not verified",
+    "script": "does not script",
+    "save": "cannot be saved",
+    "load": "cannot be loaded",
+    "run": "raises when scripted",
+    "agrees": "differs from eager mode when scripted",
+}
+_GIVE_AN_EXAMPLE = "Name a function that builds it in the `examples` setting"
+
+
+def verify(
+    project: Project,
+    targets: Sequence[Target],
+    *,
+    only: Callable[[Root], bool] | None = None,
+    worker: Worker | None = None,
+    progress: Progress | None = None,
+) -> VerifyOutcome:
+    """Raises TorchMissing if there is a root and no torch."""
+    analyser = Analyser()
+    analysis = analyser.analyse(project, targets)
+    # A file that cannot be read may hold roots, so it must not pass in silence.
+    codes = {rule.code for rule in SOURCE_RULES}
+    unread = [each for each in analysis.diagnostics if each.code in codes]
+    roots = list(filter(only, analysis.roots))
+    if not roots:
+        return VerifyOutcome((), tuple(unread), None)
+    with bench_for(project, worker) as bench:
+        subjects = list(map(bench.subject, roots))
+        done = progress and partial(progress, "Verifying")
+        found = bench.worker.each(partial(_trials, bench), subjects, done)
+    trials = [trial for each in found for trial in each]
+    failures = merged_failures(trials, project)
+    diagnostics = (*unread, *analyser.shown(project, failures))
+    return VerifyOutcome(tuple(map(Trial.verdict, trials)), diagnostics, bench.worker.toolchain)
+
+
+def merged_failures(trials: Sequence[Trial], project: Project) -> list[Diagnostic]:
+    """One diagnostic for each place and reason, however many roots fail there."""
+    found: dict[tuple[Span, str], Diagnostic] = {}
+    for trial in trials:
+        if trial.subject and (failure := trial.failure):
+            new = _diagnostic(trial.subject.root, failure, project, trial.is_guessed)
+            old = found.setdefault((new.at, failure.reason), new)
+            roots = tuple(dict.fromkeys(old.roots + new.roots))
+            found[new.at, failure.reason] = replace(old, roots=roots)
+    return sorted(found.values(), key=lambda each: each.at)
+
+
+def _trials(bench: Bench, subject: Subject) -> list[Trial]:
+    first = bench.alone(subject, {})
+    # With guessed arguments, the others are configurations that nothing is seen to build.
+    others = [] if first.arguments is not None else first.other_configurations
+    return [first, *(bench.alone(other, {}) for other in others)]
+
+
+def _diagnostic(root: Root, failure: Failure, project: Project, is_guessed: bool) -> Diagnostic:
+    at, *callers = [_line(project, *place) for place in failure.places] or [root.at]
+    related = [Related("reached from here", place) for place in callers]
+    if not any(place.contains(root.at) for place in (at, *callers)):
+        related.append(Related(f"`{root.name}` is a root here", root.at))
+    help = _GIVE_AN_EXAMPLE if failure.stage == "build" else None
+    if is_guessed and not help:
+        help = f"Its arguments were guessed. {_GIVE_AN_EXAMPLE} to use your own"
+    message = f"`{root.name}` {_HEADLINES[failure.stage]}: {failure.reason}"
+    diagnostic = COMPILER_ERROR.diagnostic(message, at, help)
+    return replace(diagnostic, related=tuple(related), roots=(root.key,))
+
+
+def _line(project: Project, path: Path, row: int) -> Span:
+    line = project.source(path).line(row).rstrip()
+    indent = len(line) - len(line.lstrip())
+    return Span(path, Position(row, indent + 1), Position(row, len(line) + 1))

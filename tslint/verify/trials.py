@@ -1,0 +1,185 @@
+"""Reading the worker's report on one version of one root."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from tslint.diagnostics import Root
+from tslint.verify.client import Report
+from tslint.verify.recipes import Recipe
+from tslint.verify.verdicts import STAGES, Stage, StageResult, Verdict
+
+COMPILING: tuple[Stage, ...] = ("script", "save", "load")
+_PASSED = StageResult("passed")
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A root in one configuration: an example, a round of a loop, or a setting of guessed flags."""
+
+    root: Root
+    recipes: tuple[Recipe, ...]
+    configuration: int = 0
+
+
+class Failure(NamedTuple):
+    stage: Stage | Literal["build"]
+    reason: str
+    # The user's lines that are involved, as (path, row), the innermost first.
+    places: tuple[tuple[Path, int], ...] = ()
+
+
+class Run(NamedTuple):
+    """One call of the scripted root."""
+
+    call: str
+    # "refused": the arguments do not fit its types. "ran": eager mode gave nothing to compare with.
+    # "broken": an example that raises in both modes.
+    outcome: Literal["agrees", "differs", "raises", "refused", "ran", "broken", "unknown"]
+    failure: Failure | None
+
+
+@dataclass(frozen=True)
+class Trial:
+    # None for a part that was compiled without its root.
+    subject: Subject | None
+    report: Report
+
+    @property
+    def was_built(self) -> bool:
+        return "steps" in self.report or bool(self.report.get("changed"))
+
+    @property
+    def chosen(self) -> Subject:
+        """The subject with only the recipe that worked."""
+        assert self.subject is not None
+        return replace(self.subject, recipes=(self.subject.recipes[self.report["recipe"]],))
+
+    @property
+    def arguments(self) -> dict[str, str] | None:
+        """The constructor's arguments, if they were chosen here and not by the user's code."""
+        found: dict[str, str] | None = self.report.get("choice", {}).get("arguments")
+        return found
+
+    @property
+    def is_guessed(self) -> bool:
+        return bool(self.report.get("choice", {}).get("used"))
+
+    @property
+    def other_configurations(self) -> list[Subject]:
+        total = self.report.get("configurations", 1) if self.was_built else 1
+        return [replace(self.chosen, configuration=number) for number in range(1, total)]
+
+    @property
+    def files(self) -> set[Path]:
+        """Those of the project that were imported."""
+        return set(map(Path, self.report.get("files", ())))
+
+    @property
+    def failed_statements(self) -> set[str]:
+        return set(self.report.get("failed_statements", ()))
+
+    @property
+    def change(self) -> str | None:
+        """How eager mode or the checkpoint differs from the original's."""
+        return self.report.get("changed")
+
+    @property
+    def compiles(self) -> bool:
+        return self.passed("script") and not self.obstacle
+
+    def passed(self, stage: Stage) -> bool:
+        return self.report.get(stage) is True
+
+    @property
+    def obstacle(self) -> Failure | None:
+        """What kept it from being built, scripted, saved or loaded."""
+        report = self.report
+        for stage in COMPILING:
+            if isinstance(report.get(stage), dict):
+                return _failure(stage, report[stage])
+        if "died" in report and not self.passed("load"):
+            doing = report.get("doing")
+            return Failure(doing if doing in COMPILING else "build", report["died"])
+        if not self.passed("script"):
+            nothing = {"reason": self.change or "there is no way to get hold of it"}
+            return _failure("build", report.get("unbuilt", [nothing])[0])
+        return None
+
+    @property
+    def runs(self) -> list[Run]:
+        calls = self.report.get("steps", ())
+        if "died" in self.report and self.passed("load"):
+            return [Run(call, "raises", Failure("run", self.report["died"])) for call in calls]
+        return [_run(*each) for each in zip(calls, self.report.get("runs", ()), strict=False)]
+
+    @property
+    def failure(self) -> Failure | None:
+        return (
+            self.obstacle
+            or self._first("raises")
+            or self._first("broken")
+            or self._first("differs")
+        )
+
+    @property
+    def why_not_compared(self) -> str | None:
+        """None if scripted results were held against eager ones."""
+        outcomes = {run.outcome for run in self.runs}
+        if self.report.get("compared") and outcomes & {"agrees", "differs"}:
+            return None
+        if "no_calls" in self.report:
+            return f"in eager mode {self.report['no_calls']}"
+        if self.subject and self.subject.root.kind == "class":
+            return "a class is only compiled"
+        if refused := self._first("refused"):
+            return f"no input was found that both modes take ({refused.reason})"
+        if error := self.report.get("no_input"):
+            return f"no input was found that eager mode takes ({error})"
+        if outcomes == {"unknown"} and self.report.get("compared"):
+            return "it needs a GPU"
+        return "eager mode gives only NaN, or not the same twice"
+
+    def verdict(self) -> Verdict:
+        assert self.subject is not None
+        report = self.report
+        notes = [f"the archive's `state_dict` {report['keys']}"] if report.get("keys") else []
+        instance = None
+        if self.was_built:
+            instance = self.chosen.recipes[0].phrase(report["choice"].get("used", {}))
+            if report["recipe"]:
+                notes.append(
+                    f"the project's own way to build it failed: {report['unbuilt'][0]['reason']}"
+                )
+        compared = tuple(run.call for run in self.runs if run.outcome in ("agrees", "differs"))
+        return Verdict(self.subject.root, self._stages(), instance, compared, tuple(notes))
+
+    def _stages(self) -> dict[Stage, StageResult]:
+        failure = self.failure
+        if failure and failure.stage == "build":
+            return dict.fromkeys(STAGES, StageResult("skipped", failure.reason))
+        if failure:
+            index = STAGES.index(failure.stage)
+            results = [*[_PASSED] * index, StageResult("failed", failure.reason)]
+            skipped = StageResult("skipped")
+        else:
+            results = [_PASSED for stage in COMPILING if self.passed(stage)]
+            results += [_PASSED] * any(run.outcome in ("agrees", "ran") for run in self.runs)
+            results += [_PASSED] * (self.why_not_compared is None)
+            skipped = StageResult("skipped", self.why_not_compared)
+        return dict.fromkeys(STAGES, skipped) | dict(zip(STAGES, results, strict=False))
+
+    def _first(self, outcome: str) -> Failure | None:
+        return next((run.failure for run in self.runs if run.outcome == outcome), None)
+
+
+def _run(call: str, said: dict[str, Any]) -> Run:
+    if "reason" not in said:
+        return Run(call, said["outcome"], None)
+    failure = _failure("agrees" if said["outcome"] == "differs" else "run", said)
+    return Run(call, said["outcome"], failure._replace(reason=f"{failure.reason}, given {call}"))
+
+
+def _failure(stage: Stage | Literal["build"], said: dict[str, Any]) -> Failure:
+    places = tuple((Path(path), row) for path, row in said.get("places", ()))
+    return Failure(stage, said["reason"], places)

@@ -1,0 +1,59 @@
+"""What the real compiler made of a root, as plain data."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from tslint.diagnostics import Diagnostic, Root
+
+Stage = Literal["script", "save", "load", "run", "agrees"]
+STAGES: tuple[Stage, ...] = ("script", "save", "load", "run", "agrees")
+
+# Called with what is being done, how much of it is done, and how much there is.
+Progress = Callable[[str, int, int], None]
+
+
+class Toolchain(NamedTuple):
+    """The interpreter and the torch that gave a verdict."""
+
+    python: Path
+    torch: str
+
+
+class StageResult(NamedTuple):
+    status: Literal["passed", "failed", "skipped"]
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """How far one root got."""
+
+    root: Root
+    # Has every stage.
+    stages: Mapping[Stage, StageResult]
+    # Where the instance came from, as a phrase: "built as `Net(width=4)`". None if none was built.
+    instance: str | None = None
+    # The calls that were compared, each like "x: float32[4, 4], mask: None".
+    inputs: tuple[str, ...] = ()
+    # Such as how the archive's `state_dict` keys differ from the model's.
+    notes: tuple[str, ...] = ()
+
+    @property
+    def failed(self) -> bool:
+        return any(result.status == "failed" for result in self.stages.values())
+
+    @property
+    def reached_compiler(self) -> bool:
+        """False if the root could not be imported or built, and so is neither good nor bad."""
+        return self.stages["script"].status != "skipped"
+
+
+@dataclass(frozen=True)
+class VerifyOutcome:
+    verdicts: tuple[Verdict, ...]
+    # One for each failure, at the user's line.
+    diagnostics: tuple[Diagnostic, ...]
+    # None if there was no root.
+    toolchain: Toolchain | None

@@ -1,0 +1,159 @@
+"""Descriptions of calls, from which the same arguments can be made in any process."""
+
+from __future__ import annotations
+
+import dataclasses
+import enum
+import sys
+from dataclasses import dataclass
+from typing import Any, Callable, Sequence
+
+import torch
+
+
+@dataclass(frozen=True)
+class Draw:
+    """A random tensor."""
+
+    shape: tuple[int, ...]
+    dtype: str = "float32"
+    requires_grad: bool = False
+
+    def __repr__(self) -> str:
+        return f"{self.dtype}{list(self.shape)}{' with gradients' * self.requires_grad}"
+
+    def make(self, signed: bool) -> torch.Tensor:
+        if self.dtype == "float32":
+            values = torch.randn(self.shape) if signed else torch.rand(self.shape)
+            return values.requires_grad_(self.requires_grad)
+        if self.dtype == "bool":
+            return torch.rand(self.shape) > 0.4
+        # Small enough for an index, and when not signed, large enough for a length.
+        return torch.randint(0 if signed else 1, 3 if signed else 2, self.shape)
+
+
+@dataclass(frozen=True)
+class Made:
+    """An instance of one of the user's classes, or an attribute of a module such as a dtype."""
+
+    module: str
+    name: str
+    args: tuple[Any, ...] | None = None
+
+    def __repr__(self) -> str:
+        return f"{self.name}{'' if self.args is None else self.args}"
+
+    def make(self, signed: bool) -> Any:
+        found = getattr(sys.modules[self.module], self.name)
+        return found if self.args is None else found(*_made(self.args, signed))
+
+
+@dataclass(frozen=True)
+class Call:
+    # "" for the target itself.
+    method: str
+    # Literals, lists, tuples and dicts with `Draw` and `Made` in them. None for an example's own.
+    values: dict[str, Any] | None
+    # How many of the values are passed by position.
+    positional: int = 0
+    # Whether tensors hold negative numbers too.
+    signed: bool = False
+
+    def __str__(self) -> str:
+        if self.values is None:
+            return "the example's arguments"
+        arguments = ", ".join(f"{name}: {value!r}" for name, value in self.values.items())
+        return f"{self.method}({arguments})" if self.method else arguments or "no arguments"
+
+    def with_values(self, values: dict[str, Any]) -> Call:
+        return dataclasses.replace(self, values={**(self.values or {}), **values})
+
+    def arguments(self) -> tuple[list[Any], dict[str, Any]]:
+        made = list(_made(self.values, self.signed).items())
+        return [value for _, value in made[: self.positional]], dict(made[self.positional :])
+
+
+def _made(value: Any, signed: bool) -> Any:
+    return _mapped(value, (Draw, Made), lambda each: each.make(signed))
+
+
+def with_draws(value: Any, change: Callable[[Draw], Draw]) -> Any:
+    return _mapped(value, (Draw,), change)
+
+
+def draws(value: Any) -> list[Draw]:
+    found: list[Draw] = []
+    _mapped(value, (Draw,), found.append)
+    return found
+
+
+def _mapped(value: Any, kinds: tuple[type, ...], change: Callable[[Any], Any]) -> Any:
+    if isinstance(value, kinds):
+        return change(value)
+    if isinstance(value, Made):
+        return dataclasses.replace(value, args=_mapped(value.args, kinds, change))
+    if isinstance(value, dict):
+        return {key: _mapped(each, kinds, change) for key, each in value.items()}
+    if isinstance(value, (list, tuple)):
+        return type(value)(_mapped(each, kinds, change) for each in value)
+    return value
+
+
+def values_of(kind: Any, shape: tuple[int, ...], words: Sequence[str]) -> list[Any]:
+    """Values of a type, the likeliest first. None stands for a type that is not given."""
+    draw = Draw(shape)
+    tensors = [draw, Draw(shape, "int64"), Draw(shape, "bool"), Draw(shape[:1], "int64")]
+    tensors += [Draw((), "int64"), Draw(shape, requires_grad=True)]
+    if kind is None or kind is Any:
+        keyed = [dict.fromkeys(words, draw)] if words else []
+        sequences = [[draw] * 2, (draw, draw), [draw] * 4, [draw] * 3, [2, 2], list(shape)]
+        return [*tensors, 2, 0, 4, 0.5, True, *sequences, *keyed, *words[:2], None]
+    simple: dict[Any, list[Any]] = {
+        torch.Tensor: tensors,
+        int: [2, 1, 4, 0, 3],
+        float: [0.75, 2.0],
+        bool: [True, False],
+        str: [*words, "a"],
+        type(None): [None],
+        torch.dtype: [Made("torch", "float64")],
+        torch.device: [Made("torch", "device", ("cpu",))],
+        torch.Size: [Made("torch", "Size", (shape,))],
+    }
+    if kind in simple:
+        return simple[kind]
+    origin = getattr(kind, "__origin__", None)
+    given = (each for each in getattr(kind, "__args__", ()) if each is not Ellipsis)
+    parts = [values_of(each, shape, words) for each in given]
+    name = str(getattr(origin or kind, "__name__", ""))
+    if name in ("list", "Sequence", "Iterable") or Ellipsis in getattr(kind, "__args__", ()):
+        items = (parts or [tensors])[0][:3]
+        lists = [[item] * length for item in items for length in (2, 4, 3, 1)]
+        return [*lists, list(shape)] if items == simple[int][:3] else lists
+    if name == "tuple":
+        return [tuple(each) for each in _abreast(parts or [tensors, tensors])]
+    if name in ("dict", "Mapping"):
+        keys, items = parts or [simple[str], tensors]
+        return [dict.fromkeys(keys, item) for item in items[:3]]
+    if parts:
+        # A union: one of each member comes before a second of any.
+        return [each[rank] for rank in range(4) for each in parts if rank < len(each)]
+    return _instances(kind, shape, words) if isinstance(kind, type) else tensors
+
+
+def _instances(kind: type, shape: tuple[int, ...], words: Sequence[str]) -> list[Any]:
+    if issubclass(kind, torch.Tensor):
+        return values_of(torch.Tensor, shape, words)
+    if issubclass(kind, enum.Enum):
+        return [Made(kind.__module__, kind.__name__, (member.value,)) for member in kind]
+    init = vars(kind).get("__init__")
+    names = getattr(kind, "_fields", None)
+    if names is None and hasattr(init, "__code__"):
+        names = init.__code__.co_varnames[1 : init.__code__.co_argcount]  # type: ignore[union-attr]
+    hints = getattr(init or kind, "__annotations__", {})
+    fields = [hints.get(name) if hints.get(name) is not kind else None for name in names or ()]
+    parts = [values_of(each, shape, words) for each in fields]
+    return [Made(kind.__module__, kind.__name__, tuple(each)) for each in _abreast(parts)]
+
+
+def _abreast(parts: list[list[Any]]) -> list[list[Any]]:
+    return [[each[min(rank, len(each) - 1)] for each in parts if each] for rank in range(3)]

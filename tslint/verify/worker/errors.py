@@ -1,0 +1,54 @@
+"""An exception as a sentence and the user's lines that it names."""
+
+from __future__ import annotations
+
+import re
+import traceback
+from typing import Any
+
+from .guard import Stopped
+from .programs import Workspace
+
+_PLACE = re.compile(r'File "([^"\n]+)", line (\d+)')
+# Where the compiler's message ends and its quotation of the source begins.
+_QUOTATION = re.compile(
+    r'\n\s*(?:File "|The original call is|Serialized\s+File|.*\n\s*~+ <--- HERE)'
+)
+
+
+def described(error: BaseException, workspace: Workspace) -> dict[str, Any]:
+    """With "places" as (path, row), the innermost first."""
+    text = str(error)
+    named = [(path, int(row)) for path, row in _PLACE.findall(text)]
+    frames = [(each.filename, each.lineno) for each in traceback.extract_tb(error.__traceback__)]
+    if "Traceback of TorchScript" in text or "operation failed in" in text:
+        named.reverse()
+        message = re.findall(r"(?m)^[\w.]*(?:Error|Exception): .*", text)[-1:] or [text]
+        text = message[0]
+    places = [each for each in (*named, *reversed(frames)) if each[0] in workspace.loaded]
+    return {"reason": _sentence(error, text), "places": list(dict.fromkeys(places))}
+
+
+def _sentence(error: BaseException, text: str) -> str:
+    if isinstance(error, SystemExit):
+        return f"it called sys.exit({error.code!r})"
+    if isinstance(error, MemoryError) or "can't allocate memory" in text:
+        return "it ran out of memory"
+    for link in (error, error.__context__, getattr(error, "reason", None)):
+        if isinstance(link, Stopped):
+            return str(link)
+    head = _QUOTATION.split(text.strip(), 1)[0]
+    words = " ".join(_without_schemas(head).split()).rstrip(":. ")
+    words = words if len(words) <= 400 else f"{words[:400]}..."
+    is_torch = type(error) is RuntimeError or type(error).__module__.startswith("torch")
+    name = type(error).__name__
+    return (words if is_torch else f"{name}: {words}") if words else name
+
+
+def _without_schemas(message: str) -> str:
+    """The compiler lists every overload of an operator, each with why it does not fit."""
+    misfits = re.findall(r"(?m)^\s*(\w+::\w+).*:\n\s*(.+)", message)
+    if not misfits:
+        return message.partition("\nPosition: ")[0]
+    reasons = list(dict.fromkeys(reason for _, reason in misfits))
+    return f"no form of `{misfits[0][0]}` fits. {' '.join(reasons[:2])}"

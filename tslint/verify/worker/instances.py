@@ -1,0 +1,126 @@
+"""Getting the thing to script, by the first of the client's recipes that works."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+import random
+import sys
+from contextlib import nullcontext
+from functools import partial
+from typing import Any, Callable, Iterator, Mapping, NamedTuple, Sequence
+
+import torch
+
+from . import guessing, sites
+from .patience import time_limit
+from .programs import Program, Workspace
+from .statements import reads
+
+
+class Subject(NamedTuple):
+    # Makes the target anew, the same each time.
+    build: Callable[[], Any]
+    # What leads to the same subject in another version of the code.
+    choice: dict[str, Any]
+    # For an example: makes its (args, kwargs) anew.
+    arguments: Callable[[], tuple[Any, Any]] | None = None
+    # How many configurations the recipe has. It is known once the target has been built.
+    configurations: Callable[[], int] = lambda: 1
+
+
+def seed(number: int = 0) -> None:
+    random.seed(number)
+    torch.default_generator.manual_seed(number)
+    if "numpy" in sys.modules:
+        sys.modules["numpy"].random.seed(number)
+
+
+def subjects(
+    workspace: Workspace,
+    recipe: Mapping[str, Any],
+    configuration: int,
+    arguments: Mapping[str, str] | None = None,
+) -> Iterator[Subject]:
+    """The ways to follow a recipe: one, unless arguments have to be guessed."""
+    seed()
+    if recipe["kind"] in ("scripted", "constructed"):
+        yield _at_site(workspace, recipe, configuration)
+        return
+    program = workspace.module(recipe["path"], recipe["module"])
+    name = ast.parse(recipe["name"], mode="eval").body
+    if recipe["kind"] == "example":
+        yield _example(program.evaluate(name), configuration)
+    elif recipe["kind"] == "value":
+        yield Subject(partial(_seeded, program.evaluate, name), {})
+    else:
+        maker = program.evaluate(name)
+        known = dict(recipe["arguments"])
+        guesses = guessing.argument_sets(maker, known, program.namespace)
+        for each in guesses if arguments is None else [arguments]:
+            yield _guessed(program, maker, each, configuration)
+
+
+def build(subject: Subject, recipe: Mapping[str, Any]) -> Any:
+    """Raises if what comes out is not what the analysis took the root for."""
+    target = subject.build()
+    expected = recipe["type"]
+    if expected and expected not in (each.__name__ for each in type(target).__mro__):
+        raise TypeError(f"it gave a {type(target).__name__}, not a {expected}")
+    if not (isinstance(target, (torch.nn.Module, type)) or inspect.isroutine(target)):
+        raise TypeError(f"it gave a {type(target).__name__}, not a module or a function")
+    return target
+
+
+def _seeded(make: Callable[..., Any], *args: Any) -> Any:
+    seed()
+    return make(*args)
+
+
+def _at_site(workspace: Workspace, recipe: Mapping[str, Any], configuration: int) -> Subject:
+    program, call = sites.reach(
+        workspace, recipe["path"], recipe["module"], recipe["name"], recipe["ordinal"]
+    )
+    loops = sites.Loops(configuration)
+    program.namespace.update(__pick__=loops.pick, __guess__=guessing.guess)
+    first = [*call.args, *(each.value for each in call.keywords), call][0]
+    expression = first if recipe["kind"] == "scripted" else call
+    # What definitions rest on runs only once, and must not use up the first build's random numbers.
+    _seeded(program.provide, reads(expression))
+    make = partial(_seeded, program.evaluate, expression)
+    return Subject(make, {}, configurations=lambda: loops.configurations)
+
+
+def _example(function: Callable[[], Any], configuration: int) -> Subject:
+    counts = []
+
+    def entry() -> Sequence[Any]:
+        result = _seeded(function)
+        entries = result if isinstance(result, list) else [result]
+        counts.append(len(entries))
+        if not all(isinstance(each, tuple) and len(each) in (2, 3) for each in entries):
+            raise TypeError("an example returns (target, args), (target, args, kwargs) or a list")
+        target, args, *kwargs = entries[configuration]
+        return target, args if isinstance(args, (tuple, list)) else (args,), dict(*kwargs)
+
+    def arguments() -> tuple[Any, Any]:
+        _, args, kwargs = entry()
+        return args, kwargs
+
+    return Subject(lambda: entry()[0], {}, arguments, lambda: counts[-1])
+
+
+def _guessed(
+    program: Program, maker: Callable[..., Any], arguments: Mapping[str, str], configuration: int
+) -> Subject:
+    other = guessing.flipped(maker, arguments)
+    used = other if configuration else arguments
+
+    def make() -> Any:
+        values = {name: guessing.value_of(text, program.namespace) for name, text in used.items()}
+        # What is built from defaults alone may be a large model, and rightly take long.
+        with time_limit(5) if used else nullcontext():
+            return maker(**values)
+
+    choice = {"arguments": dict(arguments), "used": dict(used)}
+    return Subject(partial(_seeded, make), choice, configurations=lambda: 1 + (other != arguments))

@@ -1,0 +1,76 @@
+"""Setting the scene for one request, and doing it."""
+
+from __future__ import annotations
+
+import importlib
+import io
+import os
+import pickle
+import sys
+from contextlib import ExitStack, suppress
+from typing import Any, Mapping, Sequence
+
+import torch
+
+from . import guard, observing, standins, substitutes
+from .programs import Workspace
+from .serving import report
+from .trials import Trial
+
+# Slow to import, and known to do no harm in a process that forks.
+_WORTH_PRELOADING = (
+    "torch._dynamo",
+    "torchvision",
+    "timm",
+    "transformers",
+    "einops",
+    "scipy",
+    "sympy",
+)
+
+
+class _WarmUp(torch.nn.Module):
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return torch.relu(x)
+
+
+def warm_up() -> None:
+    """Have torch build its tables of operators here, and not again in every child."""
+    # Later runs would be optimised, which is slow and is not what is being judged.
+    getattr(torch._C, "_jit_set_num_profiled_runs", int)(10**6)
+    archive = io.BytesIO()
+    torch.jit.save(torch.jit.script(_WarmUp()), archive)
+    archive.seek(0)
+    torch.jit.load(archive)(torch.zeros(1))  # type: ignore[no-untyped-call]
+    substitutes.install_lasting()
+
+
+def preload(names: Sequence[str]) -> None:
+    for name in names:
+        with suppress(Exception):
+            importlib.import_module(name)
+
+
+def do(request: Mapping[str, Any]) -> None:
+    workspace = Workspace(request["root"], request["texts"])
+    with ExitStack() as stack:
+        # Opened now, as they lie outside what the guard allows.
+        keep = stack.enter_context(open(request["keep"], "wb")) if "keep" in request else None
+        earlier = None
+        if "earlier" in request:
+            earlier = pickle.load(stack.enter_context(open(request["earlier"], "rb")))
+        sys.path[:0] = request["path"]
+        sys.argv[1:] = []
+        # After the finders of built-in modules, which no file can shadow.
+        finders = [getattr(each, "__name__", "") for each in sys.meta_path]
+        sys.meta_path.insert(finders.index("PathFinder"), workspace)
+        guard.install(os.getcwd())
+        substitutes.install(workspace.loaded, request["folders"])
+        if request["job"] == "trial":
+            Trial(workspace, request).run(earlier, keep)
+        elif request["job"] == "part":
+            standins.try_part(workspace, request)
+        else:
+            observing.observe(workspace, request)
+    files = {name: getattr(sys.modules.get(name), "__file__", None) for name in _WORTH_PRELOADING}
+    report(preload=[name for name, file in files.items() if file and not workspace.owns(file)])

@@ -1,0 +1,165 @@
+"""Compiling one part of a root by itself, while other parts still fail."""
+
+from __future__ import annotations
+
+import inspect
+import io
+from contextlib import suppress
+from itertools import islice
+from typing import Any, Iterator, Mapping
+
+import torch
+
+from . import instances, substitutes
+from .errors import described
+from .programs import Workspace, remember
+from .serving import report
+
+_NAME = "stand_in"
+_MAX_INSTANCES, _MAX_GUESSES = 6, 60
+
+
+def try_part(workspace: Workspace, request: Mapping[str, Any]) -> None:
+    """A part is a module, one of its methods, a function, or the `source` put in place of one."""
+    part = request["part"]
+    report(doing="build")
+    try:
+        targets = _targets(workspace, request, part)
+    except (Exception, SystemExit) as error:
+        report(unbuilt=[described(workspace.cause(error), workspace)])
+        return
+    report(doing="script")
+    try:
+        for target in targets:
+            scripted = substitutes.compile_script(target)
+            if not isinstance(target, type):
+                torch.jit.save(scripted, io.BytesIO())
+    except Exception as error:
+        cause = workspace.cause(error)
+        if cause is not error and "undefined value" in str(error):
+            report(unbuilt=[described(cause, workspace)])
+        else:
+            report(script=described(error, workspace))
+    else:
+        report(script=True)
+
+
+def _targets(
+    workspace: Workspace, request: Mapping[str, Any], part: Mapping[str, Any]
+) -> list[Any]:
+    root = _first_built(
+        workspace, request["recipes"], request["configuration"], request.get("arguments")
+    )
+    *outer, last = part["name"].split(".")
+    owner_name = (outer[-1] if outer else None) if part["kind"] == "function" else last
+    modules = root.modules() if isinstance(root, torch.nn.Module) else ()
+    owners = [each for each in modules if _base_named(type(each), owner_name)]
+    if not owners:
+        if inspect.isfunction(root) and root.__name__ == last:
+            return [_written(part["source"], root) if part["source"] else root]
+        recipe = {**part, "kind": "value", "type": None}
+        if owner_name and part["kind"] == "function":
+            recipe["name"] = ".".join(outer)
+        found = next(instances.subjects(workspace, recipe, 0)).build()
+        if not (isinstance(found, type) and issubclass(found, torch.nn.Module)):
+            function = getattr(found, last) if outer and part["kind"] == "function" else found
+            return [_written(part["source"], function) if part["source"] else found]
+        guessed: dict[str, Any] = {**recipe, "kind": "maker", "arguments": {}}
+        built = _first_built(workspace, [guessed] if request["may_build"] else [], 0, None)
+        owners = [_blank(found) if built is None else built]
+    owners = owners[:_MAX_INSTANCES]
+    if part["kind"] == "class":
+        return [_isolated(each, _nothing) for each in owners] if part["bare"] else owners
+    function = _unwrapped(vars(_base_named(type(owners[0]), owner_name))[last])
+    if part["source"]:
+        function = _written(part["source"], function)
+    if "self" not in function.__code__.co_varnames[:1]:
+        return [function]
+    return [_isolated(_without_other_layers(each, function), function) for each in owners]
+
+
+def _nothing(self) -> None:  # type: ignore[no-untyped-def]
+    pass
+
+
+def _first_built(
+    workspace: Workspace, recipes: Any, configuration: int, arguments: Mapping[str, str] | None
+) -> Any:
+    for recipe in recipes:
+        with suppress(Exception, SystemExit):
+            ways = instances.subjects(workspace, recipe, configuration, arguments)
+            for subject in islice(ways, _MAX_GUESSES):
+                try:
+                    return instances.build(subject, recipe)
+                except (ImportError, OSError, MemoryError):
+                    break
+                except Exception:
+                    continue
+    return None
+
+
+def _blank(kind: type) -> Any:
+    module: Any = object.__new__(kind)
+    torch.nn.Module.__init__(module)
+    return module
+
+
+def _base_named(kind: type, name: str | None) -> type | None:
+    named = (each for each in kind.__mro__ if each.__name__ == name)
+    return next((each for each in named if not each.__module__.startswith("torch.")), None)
+
+
+def _unwrapped(member: Any) -> Any:
+    return inspect.unwrap(getattr(member, "__func__", None) or getattr(member, "fget", member))
+
+
+def _written(source: str, original: Any) -> Any:
+    """The function in `source`, among the globals and the closure of the one that it stands for."""
+    original = _unwrapped(original)
+    namespace = {**original.__globals__, **inspect.getclosurevars(original).nonlocals}
+    remember(f"{_NAME}.py", source)
+    exec(compile(source, f"{_NAME}.py", "exec", dont_inherit=True), namespace)
+    return namespace[_NAME]
+
+
+def _without_other_layers(module: Any, function: Any) -> Any:
+    """Every layer is compiled, called or not."""
+    used = set(_names_used(function, type(module), set()))
+    is_container = isinstance(module, (torch.nn.Sequential, torch.nn.ModuleList))
+    if "getattr" not in used and not is_container:
+        for name in set(module._modules) - used:
+            del module._modules[name]
+    return module
+
+
+def _isolated(module: Any, function: Any) -> Any:
+    """The module with `function` as its `forward`, and without hooks or other properties."""
+    kind: Any = type(module)
+    module._forward_hooks.clear()
+    module._forward_pre_hooks.clear()
+    members = {name: inspect.getattr_static(kind, name) for name in dir(kind)}
+    changes = {
+        "__module__": kind.__module__,
+        "__jit_unused_properties__": [
+            name
+            for name, each in members.items()
+            if isinstance(each, property) and name not in function.__code__.co_names
+        ],
+        "forward": function,
+    }
+    module.__class__ = type(kind)(kind.__name__, (kind,), changes)
+    return module
+
+
+def _names_used(function: Any, kind: type, seen: set[str]) -> Iterator[str]:
+    """The attribute names in a function and in the methods that it may call."""
+    pending = [function.__code__]
+    while pending:
+        code = pending.pop()
+        pending += filter(inspect.iscode, code.co_consts)
+        for name in set(code.co_names) - seen:
+            seen.add(name)
+            yield name
+            method = _unwrapped(inspect.getattr_static(kind, name, None))
+            if inspect.isfunction(method):
+                yield from _names_used(method, kind, seen)

@@ -1,0 +1,133 @@
+"""Making a script runnable here: without a GPU, downloads, arguments or early compilation."""
+
+from __future__ import annotations
+
+import argparse
+import ast
+import builtins
+import io
+import os
+import re
+import sys
+from contextlib import contextmanager
+from typing import Any, Callable, Container, Iterator, Sequence
+
+import torch
+import torch.hub
+import torch.utils.model_zoo
+
+from .statements import callee, string
+
+_script = torch.jit.script
+# Classes under `@torch.jit.script`, each with the globals that its methods are compiled in.
+_deferred: list[tuple[type, dict[str, Any]]] = []
+
+
+class _NoWeights(dict):  # type: ignore[type-arg]
+    """Stands for a checkpoint that is not here, and for any part of it."""
+
+    def __missing__(self, key: object) -> _NoWeights:
+        return self
+
+
+class _PlainScriptModule(torch.nn.Module):
+    """A `ScriptModule` that is not compiled when built, so that it has an eager mode."""
+
+
+def install(files: Container[str], folders: Sequence[str]) -> None:
+    """`files` are the project's own. A relative path that is read is also sought in `folders`."""
+
+    def script(target: Any, *args: Any, **kwargs: Any) -> Any:
+        caller = sys._getframe(1)
+        if caller.f_code.co_filename not in files:
+            return _script(target, *args, **kwargs)
+        if isinstance(target, type):
+            _deferred.append((target, caller.f_globals))
+        return target
+
+    def open_file(real: Any, file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
+        if isinstance(file, (str, os.PathLike)) and not set(mode) & set("wax+"):
+            places = (os.path.join(folder, file) for folder in ("", *folders))
+            file = next(filter(os.path.exists, places), file)
+        return real(file, mode, *args, **kwargs)
+
+    torch.jit.script = script  # type: ignore[assignment]
+    _wrap(builtins, "open", open_file)
+    _wrap(io, "open", open_file)
+
+
+def install_lasting() -> None:
+    """These precede the import of any library, which may take its own references to them."""
+    _wrap(torch, "load", _load)
+    _wrap(torch.nn.Module, "load_state_dict", _load_state_dict)
+    _wrap(torch.hub, "load_state_dict_from_url", lambda *_, **__: _NoWeights())
+    _wrap(torch.utils.model_zoo, "load_url", lambda *_, **__: _NoWeights())
+    _wrap(torch.nn.Module, "cuda", lambda real, self, *_, **__: self)
+    _wrap(torch.Tensor, "cuda", lambda real, self, *_, **__: self)
+    _wrap(argparse.ArgumentParser, "error", lambda *_: None)
+
+
+def compile_script(target: Any) -> Any:
+    """The real `torch.jit.script`, after the classes whose decorators were put off."""
+    torch.jit.script = _script
+    for deferred, namespace in _deferred:
+        # The names in a class are looked up in the frame that scripts it.
+        scripted = eval("script(target)", namespace, {"script": _script, "target": deferred})
+        if deferred is target:
+            return scripted
+    _deferred.clear()
+    return _script(target)
+
+
+@contextmanager
+def plain_script_modules(wanted: bool) -> Iterator[None]:
+    jit = vars(torch.jit)
+    real = {name: jit[name] for name in ("ScriptModule", "script_method")}
+    if wanted:
+        jit.update(ScriptModule=_PlainScriptModule, script_method=torch.jit.export)
+    try:
+        yield
+    finally:
+        jit.update(real)
+
+
+def on_cpu(tree: ast.Module) -> ast.Module:
+    """Name the CPU wherever a GPU is chosen. Tests of a device's type stay as they are."""
+    for node in ast.walk(tree):
+        chosen: Sequence[ast.expr | None] = ()
+        if isinstance(node, ast.Call) and callee(node) in ("to", "device"):
+            chosen = node.args
+        elif isinstance(node, ast.arguments):
+            chosen = [*node.defaults, *node.kw_defaults]
+        elif isinstance(node, ast.IfExp):
+            chosen = [node.body, node.orelse]
+        elif isinstance(node, (ast.Assign, ast.AnnAssign)) or (
+            isinstance(node, ast.keyword) and node.arg in ("device", "default")
+        ):
+            chosen = [node.value]
+        for value in chosen:
+            literal = (
+                value.values[0] if isinstance(value, ast.JoinedStr) and value.values else value
+            )
+            name = string(literal) or ""
+            if literal and re.fullmatch(r"cuda(:\d*)?", name):
+                setattr(literal, literal._fields[0], name.replace("cuda", "cpu"))
+    return tree
+
+
+def _wrap(owner: object, name: str, wrapper: Callable[..., Any]) -> None:
+    real = getattr(owner, name)
+    setattr(owner, name, lambda *args, **kwargs: wrapper(real, *args, **kwargs))
+
+
+def _load(real: Any, f: Any, map_location: object = None, *args: Any, **kwargs: Any) -> Any:
+    try:
+        return real(f, "cpu", *args, **kwargs)
+    except FileNotFoundError:
+        return _NoWeights()
+
+
+def _load_state_dict(real: Any, self: Any, state_dict: Any, *args: Any, **kwargs: Any) -> Any:
+    if isinstance(state_dict, _NoWeights):
+        return real(self, {}, strict=False)
+    return real(self, state_dict, *args, **kwargs)
