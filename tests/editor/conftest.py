@@ -8,6 +8,8 @@ from lsprotocol import types
 from lsprotocol.converters import get_converter
 from pytest_lsp import ClientServerConfig
 
+CONVERTER = get_converter()
+
 
 class Desk:
     """The editor's side: files by name, and their buffers."""
@@ -81,6 +83,11 @@ async def start_server(tmp_path):
     async def start(capabilities=None, options=None, command=("-m", "tslint", "server")):
         client = await ClientServerConfig([sys.executable, *command]).start()
         clients.append(client)
+        # lsprotocol takes any code action that has a command for a bare command.
+        client.protocol._converter.register_structure_hook(
+            types.Command | types.CodeAction,
+            lambda json, _: CONVERTER.structure(json, types.CodeAction),
+        )
         desk = Desk(client, tmp_path)
 
         @client.feature(types.WORKSPACE_APPLY_EDIT)
@@ -92,7 +99,7 @@ async def start_server(tmp_path):
         def register(params):
             desk.registrations = params.registrations
 
-        able = get_converter().structure(capabilities or {}, types.ClientCapabilities)
+        able = CONVERTER.structure(capabilities or {}, types.ClientCapabilities)
         params = types.InitializeParams(able, None, root_uri=tmp_path.as_uri())
         params.initialization_options = options
         desk.capabilities = (await client.initialize_session(params)).capabilities

@@ -44,5 +44,5 @@ def test_the_documented_set_up_shows_and_fixes(founding, tmp_path, checkout, pat
     )
     seen = json.loads(output)
     assert seen["diagnostics"] == [["TS101", 5, source.splitlines()[5].encode().index(b"dytpe")]]
-    assert "passed as equivalent" in seen["verdict"]
+    assert "passed as compiled" in seen["verdict"]
     assert founding.read_text() == source.replace("dytpe", "dtype")

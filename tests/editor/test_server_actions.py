@@ -62,7 +62,7 @@ async def test_fix_all_and_verify(start_server, founding):
     resolved = await desk.client.code_action_resolve_async(listed)
     fixed = edited(source, resolved.edit.changes[desk.uri("model.py")])
     assert fixed == source.replace("dytpe", "dtype")
-    assert "equivalent" in desk.client.messages[-1].message
+    assert "compiled: " in desk.client.messages[-1].message
     assert [len(reports) for reports in desk.client.progress_reports.values()] == [2]
 
     # The same by a command, for editors that cannot resolve an edit.

@@ -34,7 +34,7 @@ def test_the_demo_shows_both_rewrites_and_leaves_its_fixture(checkout, path_with
     assert "has no keyword `dytpe`" in shown
     assert "dtype=torch.float16, layout=base.layout, device=base.device)" in shown
     assert "torch.full(base.shape, val, dtype=torch.float16, device=base.device)" in shown
-    assert shown.count("equivalent: ") == shown.count("1 root passed.") == 2
+    assert shown.count("compiled: ") == shown.count("1 root passed.") == 2
     assert {path: path.read_bytes() for path in fixture.rglob("*")} == before
 
 

@@ -60,7 +60,7 @@ def test_a_wheel_and_a_git_url(repository, founding, tmp_path, tmp_path_factory)
             assert "ModuleNotFoundError" in run(python, "-c", f"import {name}", cwd=tmp_path)[1]
         founding.write_text(source)
         assert run(tslint, "check", cwd=tmp_path)[0] == 1
-        assert "equivalent" in succeed(tslint, "fix", "--python", sys.executable, cwd=tmp_path)
+        assert "compiled: " in succeed(tslint, "fix", "--python", sys.executable, cwd=tmp_path)
         assert founding.read_text() == source.replace("dytpe", "dtype")
         assert succeed(tslint, "rule", "TS101", cwd=tmp_path).startswith("# unknown-keyword")
 
@@ -80,5 +80,5 @@ def test_both_hooks_judge_a_helper_from_its_root(repository, founding, tmp_path,
     assert "exit code: 1" in checked
     assert "has no keyword `dytpe`" in checked
     assert "files were modified by this hook" in fixed
-    assert "equivalent" in fixed
+    assert "compiled: " in fixed
     assert founding.read_text() == helper.replace("dytpe", "dtype")

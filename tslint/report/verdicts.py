@@ -34,7 +34,10 @@ def verdict_table(outcome: VerifyOutcome, project: Project) -> Iterator[str]:
 def details(verdict: Verdict) -> Iterator[str]:
     if verdict.instance:
         yield verdict.instance
-    yield from (f"called with ({inputs})" for inputs in verdict.inputs)
+    if verdict.inputs:
+        first, *others = verdict.inputs
+        more = f" and {counted(len(others), 'other input')}" if others else ""
+        yield f"called with ({first}){more}"
     # The first stage that did not pass explains those after it.
     if stage := next((s for s in STAGES if verdict.stages[s].status != "passed"), None):
         status, reason = verdict.stages[stage]
