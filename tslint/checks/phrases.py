@@ -59,8 +59,8 @@ def python_value(value: eager.Value) -> str:
             return "a lambda" if value.name == "<lambda>" else "a function"
         case eager.Const(None):
             return "None"
-    kind = _kind(value)
-    return f"an {kind}" if kind.lstrip("`")[0] in "aeiouAEIOU" else f"a {kind}"
+    noun = _kind(value)
+    return f"an {noun}" if noun.lstrip("`")[0] in "aeiouAEIOU" else f"a {noun}"
 
 
 def _holds_module(value: eager.Value) -> bool:

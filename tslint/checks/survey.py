@@ -81,7 +81,7 @@ class Survey:
         bases = {base for cls in classes for base in cls.mro[1:] if isinstance(base, eager.Class)}
         text = self._namespace.source.text
         # Those that nothing else in the file calls go first, as they build the others.
-        for cls in sorted(reversed(classes), key=lambda cls: text.count(f"{cls.name}(") > 1):
+        for cls in sorted(classes[::-1], key=lambda cls: text.count(f"{cls.name}(") > 1):
             if all(other.cls is not cls for other in others):
                 yield roots.of_class(cls, "all-modules", is_base=cls in bases)
 
@@ -142,7 +142,7 @@ class Survey:
     def _add_root(self, candidate: Candidate, value: eager.Value | None) -> Root:
         defined = value.cls if isinstance(value, eager.Instance) else value
         defined = defined.original if isinstance(defined, eager.Function) else defined
-        builder = candidate.builder and _definition(candidate.builder.original)
+        builder = _definition(candidate.builder.original) if candidate.builder else None
         name = getattr(defined, "name", "").rpartition(".")[2] or (
             builder.name if builder else candidate.at.text
         )

@@ -255,10 +255,10 @@ class NotIterable(NamedTuple):
 
 
 class UnsupportedIndex(NamedTuple):
-    """`at` is the subscript, and `index` the offending part of it."""
+    """`at` is the subscript, and `part` the offending index in it."""
 
     at: Site
-    index: Site
+    part: Site
     container: Typed
     reason: Literal["type", "after-ellipsis", "variable", "range", "assignment", "container"]
     type: Type | None = None

@@ -138,9 +138,7 @@ def _own_aliases(namespace: Namespace) -> set[str]:
     for statement in _top_level(namespace.body or []):
         match statement:
             case ast.FunctionDef(name) | ast.Assign([ast.Name(name), *_]) | ast.ClassDef(name):
-                code = namespace.source.segment(
-                    statement.bases[0] if getattr(statement, "bases", None) else statement
-                )
+                code = namespace.source.segment([*getattr(statement, "bases", ()), statement][0])
                 if re.search(r"\bscript\b|ScriptModule", code):
                     found.add(name)
             case ast.ImportFrom(names=names):

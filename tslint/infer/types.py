@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Iterator
+import ast
+from collections.abc import Iterable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -100,27 +100,22 @@ def union(types: Iterable[Type]) -> Type:
 @cache
 def parse_type(spelling: str) -> Type:
     """A type as the tables spell it."""
-    return _parse(iter([*re.findall(r"[\w.]+|[\[\],]", spelling), ""]))[0]
+    return _parse(ast.parse(spelling, mode="eval").body)
 
 
-def _parse(tokens: Iterator[str]) -> tuple[Type | None, str] | Any:
-    """The next type, and the token after it."""
-    head = next(tokens)
-    if head == "]":
-        return None, head
-    after, args = next(tokens), []
-    if after == "[":
-        while after != "]":
-            arg, after = _parse(tokens)
-            args += [arg] if arg else []
-        after = next(tokens)
-    if head in ("Optional", "Union"):
-        return union([*args, NONE] if head == "Optional" else args), after
-    if re.fullmatch(r"t\d?|tVal|tKey", head):
-        return Type("variable", name=head), after
-    if "." in head:
-        return library_class(head), after
-    return Type("NoneType" if head == "None" else head, tuple(args)), after
+def _parse(node: ast.expr) -> Type:
+    if isinstance(node, ast.Subscript):
+        head = ast.unparse(node.value)
+        args = [
+            *map(_parse, node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice])
+        ]
+        if head in ("Optional", "Union"):
+            return union([*args, NONE] if head == "Optional" else args)
+        return Type(head, tuple(args))
+    name = node.id if isinstance(node, ast.Name) else ast.unparse(node)
+    if name in ("t", "t1", "t2", "tKey", "tVal"):
+        return Type("variable", name=name)
+    return library_class(name) if "." in name else NONE if name == "None" else Type(name)
 
 
 def library_class(dotted: str) -> Type:

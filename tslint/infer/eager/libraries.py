@@ -17,7 +17,6 @@ from tslint.infer.eager.values import (
     TENSOR,
     Arguments,
     Class,
-    Const,
     Declared,
     Entries,
     External,

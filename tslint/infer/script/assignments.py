@@ -111,11 +111,7 @@ def augmented(body: Body, node: ast.AugAssign) -> None:
     left = Argument(target, expressions.typed(body, target))
     right = Argument(node.value, expressions.typed(body, node.value))
     found, (sign, _, special) = left.value.type, expressions.OPERATORS[type(node.op)]
-    method = (
-        found.definition
-        and found.kind == "class"
-        and calls.own_method(found.definition.cls, f"__i{special}__")
-    )
+    method = calls.special_method(found, f"i{special}")
     if method:
         result = calls.call_function(body, method, found, (right,), node)
     elif found.kind in ("Tensor", "List") and type(node.op) in _IN_PLACE:

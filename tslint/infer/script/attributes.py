@@ -102,7 +102,7 @@ def _of_object(body: Body, found: Type, name: str, node: ast.expr) -> Value | No
         return Overloaded(
             method.qualified_name, (signatures.stub(body.compiler, method, found).overload,)
         )
-    unit = found.definition
+    unit: classes.ScriptClass = found.definition
     if name in unit.attributes:
         return unit.attributes[name]
     method = calls.own_method(unit.cls, name) if found.kind == "class" else None
@@ -130,10 +130,10 @@ def _missing(body: Body, owner: Argument, name: str, node: ast.expr) -> Value:
         at = body.site(owner.node)
         body.report(problems.ConditionalAttribute(at, origin.shape, origin.name, origin.site, True))
         return UNKNOWN
-    if found.kind == "class" and (defined := lineage.find(found.definition.cls, name)):
-        if not isinstance(defined, eager.Function):
-            body.report(problems.ClassAttribute(site, found.definition.cls, name, defined))
-            return UNKNOWN
+    defined = lineage.find(found.definition.cls, name) if found.kind == "class" else None
+    if defined and not isinstance(defined, eager.Function):
+        body.report(problems.ClassAttribute(site, found.definition.cls, name, defined))
+        return UNKNOWN
     if found == types.TENSOR:
         in_eager = name in body.compiler.table.tensor.eager_names
     else:

@@ -63,12 +63,11 @@ def _operator(body: Body, name: str, node: ast.Call) -> Typed:
             found = value.type
             if found == _CASTS.get(name):
                 return value
-            if found.kind == "class" and found.definition:
-                if method := calls.own_method(found.definition.cls, f"__{name}__"):
-                    return calls.call_function(body, method, found, (), node)
-            elif name == "len" and (found.kind in ("Tuple", "tuple") or _is_sized(found)):
+            if method := calls.special_method(found, name):
+                return calls.call_function(body, method, found, (), node)
+            if name == "len" and (found.kind in ("Tuple", "tuple") or _is_sized(found)):
                 return INT
-            elif name == "bool" and found.kind in ("List", "Dict", "str"):
+            if name == "bool" and found.kind in ("List", "Dict", "str"):
                 return BOOL
     symbol = _OPERATORS[name]
     callee = Overloaded(name, body.compiler.operator(symbol), symbol)

@@ -68,7 +68,7 @@ def compile_call(body: Body, node: ast.Call, hint: Type | None) -> Value:
 
 
 def skip(body: Body, node: ast.Call) -> Typed:
-    """Look through the arguments of a call that has failed or is unknown, and ask nothing of them."""
+    """Look through the arguments of a failed or unknown call, and ask nothing of them."""
     for argument in (*node.args, *(keyword.value for keyword in node.keywords)):
         if isinstance(argument, ast.Starred):
             expressions.spread(body, argument)
@@ -191,7 +191,7 @@ def _call_value(body: Body, callee: Typed, node: ast.Call) -> Typed:
     match callee.type:
         case Type("Unknown") | Type("class", definition=None):
             pass
-        case Type("class", definition=unit) if method := own_method(unit.cls, "__call__"):
+        case Type("class") if method := special_method(callee.type, "call"):
             return call_function(body, method, callee.type, arguments_of(body, node), node)
         case Type("module") | Type("Union", (Type("module"), *_)):
             body.report(problems.ModuleAsValue(site, "called", origin and origin.site))
@@ -203,6 +203,12 @@ def _call_value(body: Body, callee: Typed, node: ast.Call) -> Typed:
         case _:
             body.report(blame.of_origin(callee, site, None) or problems.NotCallable(site, callee))
     return skip(body, node)
+
+
+def special_method(found: Type, name: str) -> eager.Function | None:
+    """The method, such as `__add__`, by which one of the user's classes takes on an operator."""
+    is_own = found.kind == "class" and found.definition
+    return own_method(found.definition.cls, f"__{name}__") if is_own else None
 
 
 def own_method(cls: eager.Class, name: str) -> eager.Function | None:

@@ -61,7 +61,8 @@ def type_of(compiler: Compiler, value: eager.Value, depth: int = 0) -> Type | No
             entry = compiler.table.lookup(name)
             if isinstance(entry, Constant):
                 return types.parse_type(entry.type)
-            return None if entry or not name.startswith("torch.") else UNKNOWN
+            is_method = name == "torch.autograd.Function.apply"
+            return None if entry or is_method or not name.startswith("torch.") else UNKNOWN
         case eager.Member(cls):
             is_plain = lineage.inherits(cls, "builtins.str", "enum.StrEnum")
             is_int = lineage.inherits(cls, "builtins.int", "enum.IntEnum")

@@ -10,7 +10,7 @@ from tslint.infer.eager import calls as python
 from tslint.infer.eager import lineage
 from tslint.infer.eager import values as eager
 from tslint.infer.eager.definitions import ENUMS
-from tslint.infer.script import annotations, casting, signatures
+from tslint.infer.script import casting, hints, signatures
 from tslint.infer.script.overloads import Formal, Overload
 from tslint.infer.script.units import Unit
 from tslint.infer.script.values import Origin, Typed
@@ -100,7 +100,7 @@ def _fields(compiler: Compiler, unit: ScriptClass) -> tuple[Formal, ...]:
             field = Typed(types.TENSOR, Origin("field", site, name=name))
         else:
             assert isinstance(site.node, ast.expr)
-            reader = annotations.in_unit(compiler, unit, site, owner.frame)
+            reader = hints.in_unit(compiler, unit, site, owner.frame)
             declared = reader._replace(evaluated=False).read(site.node)
             field = Typed(declared, Origin("annotation", site))
         unit.attributes[name] = field

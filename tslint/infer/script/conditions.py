@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Mapping
 from itertools import pairwise
+from types import MappingProxyType
 from typing import NamedTuple
 
 from tslint.infer import problems, relations, types
@@ -20,8 +21,8 @@ Refinements = Mapping[str, Type]
 class Condition(NamedTuple):
     # Its outcome, if the compiler knows it and so compiles one branch alone.
     static: bool | None = None
-    if_true: Refinements = {}
-    if_false: Refinements = {}
+    if_true: Refinements = MappingProxyType({})
+    if_false: Refinements = MappingProxyType({})
     # Whether the compiler may know the outcome although the model does not.
     doubtful: bool = False
 
@@ -62,14 +63,15 @@ def _special(body: Body, node: ast.expr) -> Condition | None:
             return compile_condition(body, operand).negated()
         case ast.BoolOp(operator, operands):
             return _joined(body, operands, isinstance(operator, ast.Or))
-        case ast.Compare(left, [ast.Is() | ast.IsNot() as operator], [right]):
-            condition = _identity(body, left, right)
-            return condition if isinstance(operator, ast.Is) else condition.negated()
+        case ast.Compare(left, [ast.Is()], [right]):
+            return _identity(body, left, right)
+        case ast.Compare(left, [ast.IsNot()], [right]):
+            return _identity(body, left, right).negated()
         case ast.Compare(left, [_, _, *_] as operators, rest):
-            operands = [Argument(each, expressions.typed(body, each)) for each in (left, *rest)]
-            for operator, pair in zip(operators, pairwise(operands), strict=True):
-                if not isinstance(operator, ast.Is | ast.IsNot):
-                    _truth(body, expressions.binary(body, operator, *pair, node), node)
+            chain = [Argument(each, expressions.typed(body, each)) for each in (left, *rest)]
+            for relation, pair in zip(operators, pairwise(chain), strict=True):
+                if not isinstance(relation, ast.Is | ast.IsNot):
+                    _truth(body, expressions.binary(body, relation, *pair, node), node)
             return _RUNTIME
         case ast.Call(
             ast.Name("isinstance" | "hasattr") | ast.Attribute(attr="isinstance"), [_, _]
@@ -201,7 +203,7 @@ def conditional(body: Body, node: ast.IfExp, hint: Type | None) -> Typed:
         body.report(
             blame.of_origin(arms[0], site, arms[1].type, "given")
             or blame.of_origin(arms[1], site, arms[0].type, "given")
-            or problems.BranchTypes(site, None, *arms)
+            or problems.BranchTypes(site, None, arms[0], arms[1])
         )
     return merged or UNKNOWN
 

@@ -119,7 +119,7 @@ def _comprehension(
         return dict_from(body, node, columns[0], columns[1], hint)
     result = list_from(body, node, columns[0], hint)
     if not rounds:
-        return UNKNOWN
+        return Typed(result.type)
     if not hint and not all(relations.is_subtype(i.type, columns[0][0].type) for i in columns[0]):
         body.report(problems.MixedContainer(body.site(node), result.type, body.site(node)))
         return UNKNOWN

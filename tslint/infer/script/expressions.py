@@ -168,12 +168,12 @@ def binary(body: Body, op: ast.AST, left: Argument, right: Argument, node: ast.A
     if name == "__contains__":
         left, right = right, left
     first, second = left.value.type, right.value.type
-    if first.kind == "class" and first.definition:
-        cls = first.definition.cls
-        if method := calls.own_method(cls, f"__{special}__"):
-            return calls.call_function(body, method, first, (right,), node)
-        if "dataclass" in cls.marks and name == "eq":
-            return Typed(types.BOOL)
+    if method := calls.special_method(first, special):
+        return calls.call_function(body, method, first, (right,), node)
+    if first.kind == "class" and (
+        not first.definition or "dataclass" in first.definition.cls.marks
+    ):
+        return UNKNOWN
     if first.kind == "module" and name == "__contains__" and first.definition.container:
         return Typed(types.BOOL)
     if name == "add" and first.kind == second.kind == "Tuple":
@@ -215,9 +215,8 @@ def _unary(body: Body, node: ast.UnaryOp, hint: Type | None) -> Value:
     constant = operand.constant
     if name == "neg" and type(constant) in (int, float):
         return operand._replace(constant=-constant)  # type: ignore[operator]
-    if operand.type.kind == "class" and operand.type.definition:
-        if method := calls.own_method(operand.type.definition.cls, f"__{special}__"):
-            return calls.call_function(body, method, operand.type, (), node)
+    if method := calls.special_method(operand.type, special):
+        return calls.call_function(body, method, operand.type, (), node)
     return calls.operator(body, sign, f"aten::{name}", [Argument(node.operand, operand)], node)
 
 

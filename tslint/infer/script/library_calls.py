@@ -36,7 +36,7 @@ def call(body: Body, callee: eager.External, node: ast.Call, hint: Type | None) 
             return builtin_forms.call(body, Form(f"jit.{last.lstrip('_')}"), node, hint)
         case schemas.Class(kind="exception"):
             return builtin_forms.call(body, Form("exception"), node, hint)
-        case schemas.Class(symbol=symbol) if symbol == LEGACY_SYMBOL:
+        case schemas.Class() if entry.symbol == LEGACY_SYMBOL:
             calls.arguments_of(body, node)
             return TENSOR
         case schemas.Class() if is_legacy(name):
@@ -48,7 +48,7 @@ def call(body: Body, callee: eager.External, node: ast.Call, hint: Type | None) 
         ):
             return _operator(body, _display_name(name, node), symbol, node)
         case schemas.Function(signatures=signatures):
-            callable_ = Overloaded(name, compiler.overloads(signatures))
+            callable_ = Overloaded(_display_name(name, node), compiler.overloads(signatures))
             return calls.apply(body, callable_, calls.arguments_of(body, node), node)
         case schemas.Dispatch():
             return _dispatch(body, entry, node)
@@ -75,9 +75,10 @@ def is_legacy(name: str) -> bool:
 
 
 def _display_name(name: str, node: ast.Call) -> str:
-    """The tables know `warnings.warn` and the like under whatever name torch imports them by."""
-    written = ast.unparse(node.func)
-    return written if written.startswith(("math.", "warnings.")) else name
+    """The tables know some functions by a private alias, which a message should not use."""
+    last = name.rpartition(".")[2]
+    is_alias = isinstance(node.func, ast.Attribute) and (node.func.attr != last or last == "warn")
+    return ast.unparse(node.func) if is_alias else name
 
 
 def _operator(body: Body, name: str, symbol: str, node: ast.Call) -> Typed:

@@ -160,7 +160,7 @@ def _layer_attribute(compiler: Compiler, shape: Shape, name: str) -> Value | Non
     layer = shape.instance.layer
     described = layers.layer_attribute(layer, name) if layer else None
     if not layer or not isinstance(described, Attribute):
-        return described and UNKNOWN
+        return UNKNOWN if described else None
     if described.kind in ("submodule", "function", "unconvertible"):
         return UNKNOWN
     origin = Origin("attribute", layer.site, None, name, shape)

@@ -11,9 +11,9 @@ from tslint.infer.eager import layers, lineage
 from tslint.infer.eager import values as eager
 from tslint.infer.problems import Problem
 from tslint.infer.script import (
-    annotations,
     casting,
     classes,
+    hints,
     members,
     overloads,
     signatures,
@@ -42,7 +42,7 @@ def compile_module(compiler: Compiler, shape: Shape, declared: Declarations) -> 
     if instance.scripted:
         # It is a root of its own, where it was scripted.
         shape.reaches.clear()
-    for name, member in shape.members.items():
+    for name in shape.members:
         shape.problems += _member_problems(compiler, shape, name)
     shape.problems += _layer_problems(compiler, shape)
     for function in _entry_points(shape):
@@ -72,14 +72,10 @@ def _apply_annotation(compiler: Compiler, shape: Shape, name: str, declared: Dec
         site, held = frame.site(node), held.value
     else:
         return
-    if (
-        isinstance(held, eager.Unknown)
-        and member.kind != "module"
-        and annotations.is_callable(node)
-    ):
+    if isinstance(held, eager.Unknown) and member.kind != "module" and hints.is_callable(node):
         # The annotation of an attribute that holds a function is never read.
         return
-    found = annotations.in_unit(compiler, shape, site, frame).read(node)
+    found = hints.in_unit(compiler, shape, site, frame).read(node)
     if isinstance(member.value, Typed) and member.kind == "attribute":
         shape.members[name] = member._replace(value=member.value._replace(type=found))
         if not casting.is_castable(held, found):

@@ -10,7 +10,7 @@ from tslint.infer.eager import calls as python
 from tslint.infer.eager import layers, lineage
 from tslint.infer.eager import values as eager
 from tslint.infer.eager.frames import Frame, Run
-from tslint.infer.script import annotations, casting, classes, modules
+from tslint.infer.script import casting, classes, hints, modules
 from tslint.infer.script.units import Unit
 from tslint.infer.script.values import UNKNOWN, Origin, Submodule, Typed
 from tslint.infer.types import Type
@@ -68,9 +68,7 @@ def declarations(compiler: Compiler, cls: eager.Class | eager.External) -> Decla
     own = lineage.find(cls, "__constants__")
     constants = classes.listed(cls, "__constants__") if own or not base else base.constants
     if owner and not owner.frame.namespace.postpones_annotations:
-        constants |= {
-            name for name, node in owner.annotations.items() if annotations.is_final(node)
-        }
+        constants |= {name for name, node in owner.annotations.items() if hints.is_final(node)}
     return Declarations(owner, constants, classes.listed(cls, "__jit_ignored_attributes__"))
 
 
@@ -155,7 +153,7 @@ def _key(instance: eager.Instance, members: dict[str, Member]) -> object:
         parts += name, kind, value, slot.site.node
         held = slot.value
         if isinstance(held, eager.Function | eager.Bound):
-            parts.append(getattr(held, "function", held).node)
+            parts.append((held.function if isinstance(held, eager.Bound) else held).node)
         elif isinstance(held, eager.Const):
             # The literal is where a wrong type is mended, and `1 == True` must not merge two.
             parts += type(held.value), held.site and held.site.node

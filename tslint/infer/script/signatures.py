@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from tslint.infer import problems, types
 from tslint.infer.eager import calls as python
 from tslint.infer.eager import values as eager
-from tslint.infer.script import annotations, casting, syntax
+from tslint.infer.script import casting, hints, syntax
 from tslint.infer.script.body import Body, Variable
 from tslint.infer.script.overloads import Formal, Overload
 from tslint.infer.script.units import Compiled
@@ -30,9 +30,7 @@ def read_annotation(body: Body, node: ast.expr, comment_of: Site | None = None) 
     frame = body.compiled.function.original.frame
     whole = comment_of or body.site(node)
     indirect = comment_of is not None
-    reader = annotations.Reader(
-        body.compiler, whole, frame, body.report, body.reach, False, indirect
-    )
+    reader = hints.Reader(body.compiler, whole, frame, body.report, body.reach, False, indirect)
     return reader.read(node)
 
 

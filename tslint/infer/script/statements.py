@@ -181,10 +181,10 @@ def _join(body: Body, site: Site, first: Block, second: Block) -> None:
         to_union = was.kind in ("Union", "Optional", "number")
         merged = conditions.merge(values[0], values[-1], to_union=to_union)
         if merged is None and before is None:
-            variables.lose(body, name, partial(_disagreement, site, name, *values))
+            variables.lose(body, name, partial(_disagreement, site, name, values[0], values[-1]))
             continue
         if merged is None and was.known:
-            body.report(problems.BranchTypes(site, name, *values))
+            body.report(problems.BranchTypes(site, name, values[0], values[-1]))
         node = before.node if before else next(end.node for end in ends if end)
         body.blocks[-1].typed[name] = Variable(merged or UNKNOWN, node)
 

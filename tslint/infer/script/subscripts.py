@@ -6,13 +6,16 @@ import ast
 from typing import Literal
 
 from tslint.infer import problems, relations, types
+from tslint.infer.eager import values as eager
 from tslint.infer.script import blame, calls, expressions
 from tslint.infer.script.body import Body
 from tslint.infer.script.values import (
+    NONE,
     TENSOR,
     UNKNOWN,
     Argument,
     Form,
+    Held,
     Origin,
     Submodule,
     Typed,
@@ -27,19 +30,17 @@ _BOUND = types.optional(types.INT)
 
 def read(body: Body, node: ast.Subscript, hint: Type | None = None) -> Value:
     owner = expressions.sugared(body, node.value)
-    if (
-        isinstance(owner, Submodule)
-        and owner.shape.container
-        and not isinstance(node.slice, ast.Slice)
-    ):
-        return _of_container(body, owner, node, hint)
+    if isinstance(owner, Held) and isinstance(owner.value, eager.External):
+        body.report(problems.GlobalValue(body.site(node.value), owner.value, enclosed=False))
+        return UNKNOWN
     if isinstance(owner, Submodule) and owner.shape.container:
+        if not isinstance(node.slice, ast.Slice):
+            return _of_container(body, owner, node, hint)
         # A slice is an ordinary tuple, whose modules can no longer be called by name.
         owner = Unrolled(tuple(owner.shape.items().values()), not owner.shape.instance.open)
         if not owner.exact and owner.items:
-            sample = expressions.as_typed(body, owner.items[0], node)
             _bounds(body, node, node.slice, UNKNOWN)
-            return Unrolled((sample,), exact=False)
+            return Unrolled((expressions.as_typed(body, owner.items[0], node),), exact=False)
     return _of_value(body, expressions.as_typed(body, owner, node.value), node)
 
 
@@ -64,7 +65,7 @@ def _of_value(body: Body, owner: Typed, node: ast.Subscript) -> Typed:
         return _not_indexable(body, owner, node)
     index = Argument(node.slice, expressions.typed(body, node.slice))
     if found.kind == "class":
-        method = found.definition and calls.own_method(found.definition.cls, "__getitem__")
+        method = calls.special_method(found, "getitem")
         return calls.call_function(body, method, found, (index,), node) if method else UNKNOWN
     result = calls.operator(
         body, "[]", "aten::__getitem__", [Argument(node.value, owner), index], node
@@ -98,17 +99,16 @@ def _refuse(
     body.report(problems.UnsupportedIndex(body.site(node), body.site(index), owner, reason, found))
 
 
-def _bounds(body: Body, node: ast.Subscript, index: ast.Slice, owner: Typed) -> list[Typed | None]:
-    bounds = [
-        each and expressions.typed(body, each) for each in (index.lower, index.upper, index.step)
-    ]
-    for bound, at in zip(bounds, (index.lower, index.upper, index.step), strict=True):
-        if bound and at and not relations.fits(bound.type, _BOUND):
-            site = body.site(at)
-            if bound.type == types.FLOAT:
-                body.report(problems.NumberMismatch(site, bound, types.INT, None, None))
-            else:
-                _refuse(body, node, at, owner, "type", bound.type)
+def _bounds(body: Body, node: ast.Subscript, index: ast.Slice, owner: Typed) -> list[Typed]:
+    """The start, stop and step of a slice."""
+    bounds = []
+    for part in (index.lower, index.upper, index.step):
+        bound = expressions.typed(body, part) if part else NONE
+        if part and bound.type == types.FLOAT:
+            body.report(problems.NumberMismatch(body.site(part), bound, types.INT, None, None))
+        elif part and not relations.fits(bound.type, _BOUND):
+            _refuse(body, node, part, owner, "type", bound.type)
+        bounds.append(bound)
     return bounds
 
 
@@ -121,7 +121,7 @@ def _of_tensor(body: Body, owner: Typed, node: ast.Subscript) -> Typed:
     for index in indices:
         if isinstance(index, ast.Slice):
             _bounds(body, node, index, owner)
-        elif isinstance(index, ast.Constant) and index.value is Ellipsis:
+        elif getattr(index, "value", None) is Ellipsis or getattr(index, "id", None) == "Ellipsis":
             if after_ellipsis:
                 _refuse(body, node, index, owner, "type")
             after_ellipsis = True
@@ -157,11 +157,11 @@ def _of_tuple(body: Body, owner: Typed, node: ast.Subscript) -> Typed:
     origin = owner.origin if owner.origin and owner.origin.kind == "first-class" else None
     if isinstance(node.slice, ast.Slice):
         bounds = _bounds(body, node, node.slice, owner)
-        constants = [bound and bound.constant for bound in bounds]
-        if all(isinstance(each, int | None) for each in constants) and constants[2] != 0:
+        constants = [b.constant for b in bounds if isinstance(b.constant, int | None)]
+        if len(constants) == len(bounds) and constants[2] != 0:
             sliced = origin and Origin("first-class", body.site(node))
             return Typed(types.tuple_of(elements[slice(*constants)]), sliced)
-        if all(bound.type.known for bound in bounds if bound):
+        if all(bound.type.known for bound in bounds):
             _refuse(body, node, node.slice, owner, "variable")
         return UNKNOWN
     index = expressions.typed(body, node.slice)
@@ -171,9 +171,9 @@ def _of_tuple(body: Body, owner: Typed, node: ast.Subscript) -> Typed:
         _refuse(body, node, node.slice, owner, "range")
     elif index.type not in (types.INT, types.UNKNOWN):
         blamed = blame.of_value(index, body.site(node.slice), types.INT)
-        body.report(blamed) if blamed else _refuse(
-            body, node, node.slice, owner, "type", index.type
-        )
+        body.report(blamed)
+        if not blamed:
+            _refuse(body, node, node.slice, owner, "type", index.type)
     elif elements and all(relations.is_subtype(each, elements[0]) for each in elements):
         return Typed(elements[0], origin)
     elif index.type.known:

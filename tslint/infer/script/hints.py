@@ -133,6 +133,8 @@ class Reader(NamedTuple):
                 return types.TENSOR
             case LibraryClass(kind="scriptable" | "named-tuple" | "enum"):
                 return types.library_class(name) if last == "PackedSequence" else UNKNOWN
+            case LibraryClass(name="torch.autograd.Variable"):
+                return UNKNOWN
             case LibraryClass(kind="module"):
                 return self._refuse(node, "module")
         # Aliases such as `_size_2_t` and `BroadcastingList2` are not in the tables.
