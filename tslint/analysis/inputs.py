@@ -24,7 +24,13 @@ class Snapshot:
         self._states: dict[tuple[Path, str], str] = {}
 
     def inputs(self, dependencies: Iterable[Path]) -> Inputs:
-        return tuple((path, self._questions(path)) for path in sorted(dependencies, key=str))
+        paths, pending = set(), list(dependencies)
+        while pending:
+            if (path := pending.pop()) not in paths:
+                paths.add(path)
+                # Such a package is no file to depend on, but modules are sought on its behalf.
+                pending += (each / "__init__.py" for each in self.project.namespaces.get(path, ()))
+        return tuple((path, self._questions(path)) for path in sorted(paths, key=str))
 
     def state(self, inputs: Inputs) -> str:
         for each in inputs:

@@ -37,6 +37,8 @@ class Project:
         # A result depends on the answers that it was given, as it does on the contents of files.
         # These are the questions so far, by the file for whose sake they were asked.
         self.questions: defaultdict[Path, set[str]] = defaultdict(set)
+        # The packages without an `__init__.py` that each file has imported so far.
+        self.namespaces: defaultdict[Path, set[Path]] = defaultdict(set)
         self._readings: Readings = {}
         self._contents: dict[Path, bytes] = {}
         self._sources: dict[Path, Source] = {}
@@ -184,7 +186,10 @@ class Project:
         None for the standard library, for extension modules, and for what is not installed.
         """
         self.questions[importer].add("." * level + dotted)
-        return self._resolver.find(dotted, level, importer)
+        found = self._resolver.find(dotted, level, importer)
+        if found and not found.suffix:
+            self.namespaces[importer].add(found)
+        return found
 
     def search_path(self, path: Path) -> list[Path]:
         """The folders in which the absolute imports of a file are sought, in order."""
