@@ -4,8 +4,9 @@ import ast
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
-from tslint.intents import AddArgument, Replace, ref
+from tslint.intents import AddArgument, RemoveArgument, Replace, ref
 from tslint.repairs.conditions import as_float
+from tslint.repairs.sequences import destinations, ignores_kind
 from tslint.repairs.spot import Spot, fix, is_plain, keyword, mends, number
 from tslint.spans import Position
 from tslint.spelling import closest
@@ -110,6 +111,30 @@ def state_the_norm(spot: Spot) -> Fix | None:
             if is_plain(call) and keyword(call, "dim") and not keyword(call, "p"):
                 return fix("Say that it is the 2-norm", AddArgument(spot.span(call), "2", index=0))
     return None
+
+
+@mends(problems.UnknownKeyword)
+def nonzero_without_flag(spot: Spot) -> Fix | None:
+    """`nonzero(as_tuple=False)` is the default, and `torch.where` gives the tuple."""
+    flag, call = spot.node, spot.parent
+    if (
+        not isinstance(flag, ast.keyword)
+        or not isinstance(call, ast.Call)
+        or flag.arg != "as_tuple"
+    ):
+        return None
+    if not isinstance(flag.value, ast.Constant) or not isinstance(call.func, ast.Attribute):
+        return None
+    if not flag.value.value:
+        return fix(
+            "Remove it, since `False` is the default",
+            RemoveArgument(spot.span(call), spot.span(flag)),
+        )
+    # Compiled, the result is a list, which does not index as a tuple does.
+    if not all(ignores_kind(spot.at(each)) for each in destinations(spot, call)):
+        return None
+    mask = spot.keep(call.args[0] if call.args else call.func.value)
+    return fix("Use `torch.where`", spot.replace(call, f"{ref('torch.where')}({mask})"))
 
 
 def as_int(spot: Spot, node: ast.expr) -> Replace:

@@ -141,7 +141,7 @@ def lift_function(spot: Spot) -> Fix | None:
     else:
         callee = new_name = fresh_name(f"_{name.lstrip('_')}", spot.source.tree)
         leading = captured
-    code = _definition(spot, inner, new_name, leading)
+    code = definition_code(spot, inner, new_name, leading)
     intents: list[Intent] = [DeleteStatement(spot.span(statement))]
     if owner:
         intents.append(AddMethod(spot.span(owner), code, after=spot.span(outer)))
@@ -153,7 +153,7 @@ def lift_function(spot: Spot) -> Fix | None:
     return fix(f"Make `{name}` a {'method' if owner else 'module-level function'}", *intents)
 
 
-def _definition(
+def definition_code(
     spot: Spot, inner: ast.FunctionDef | ast.Lambda, name: str, leading: list[str]
 ) -> str:
     own = ast.unparse(inner.args) if isinstance(inner, ast.Lambda) else _signature(inner)

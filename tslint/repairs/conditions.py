@@ -5,9 +5,10 @@ import re
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
-from tslint.intents import AnnotateReturn, InsertBefore
+from tslint.intents import AnnotateReturn, InsertBefore, ref
 from tslint.repairs.effects import is_pure, is_trivial
-from tslint.repairs.sequences import as_list
+from tslint.repairs.names import occurrences
+from tslint.repairs.sequences import as_list, destinations
 from tslint.repairs.spot import NUMBERS, Spot, annotation, fix, mends, number
 
 _NOT_EMPTY = {"int": "{} != 0", "float": "{} != 0", "str": '{} != ""', "bool": "{}"}
@@ -24,7 +25,7 @@ def or_as_conditional(spot: Spot) -> Fix | None:
     choice = spot.node if isinstance(spot.node, ast.BoolOp) else spot.parent
     match choice:
         case ast.BoolOp(op=ast.Or(), values=[first, second]) if is_trivial(first):
-            if _is_a_test(spot, choice):
+            if is_a_test(spot, choice):
                 return None
             if spot.type(first) == "None":
                 test = f"{spot.keep(first)} is not None"
@@ -44,7 +45,7 @@ def or_as_conditional(spot: Spot) -> Fix | None:
 def spell_out_truth(spot: Spot) -> Fix | None:
     """`if name:` of an optional variable becomes `if name is not None and name != "":`."""
     node = spot.node
-    if isinstance(node, ast.Name) and _is_a_test(spot, node) and (test := _truth(spot, node)):
+    if isinstance(node, ast.Name) and is_a_test(spot, node) and (test := _truth(spot, node)):
         return fix("Say what is tested", spot.replace(node, test))
     return None
 
@@ -126,23 +127,37 @@ def unify_arms(spot: Spot) -> Fix | None:
         )
         return as_list(spot, choice, "Use lists, whose length may vary", *intents)
     if "Tensor" in kinds and kinds & set(NUMBERS):
-        return _distribute(spot, choice)
+        return _distribute(spot, choice) or _promote(spot, list(arms))
     return None
+
+
+@mends(problems.BranchTypes, problems.TypeChange)
+def promote_numbers(spot: Spot) -> Fix | None:
+    """For a variable that is an int on one path, and a float or a tensor on another."""
+    name = getattr(spot.problem, "name", None) or getattr(spot.node, "id", None)
+    stores = (spot.at(each).parent for each in occurrences(name or "", spot.function))
+    assignments = [each for each in stores if isinstance(each, ast.Assign)]
+    return _promote(
+        spot, [each.value for each in assignments if ast.unparse(each.targets[0]) == name]
+    )
 
 
 @mends(problems.ReturnTypes)
 def return_a_union(spot: Spot) -> Fix | None:
-    """Declare every type that a function returns."""
+    """Declare every type that a function returns, if no compiled caller must take it apart."""
     function = spot.function
     if not isinstance(function, ast.FunctionDef) or function.returns:
         return None
+    if any(own in unit.reaches for unit in spot.everywhere().units for own in spot.units):
+        return None
+    # Other repairs may yet change what is returned.
+    if not all(isinstance(p, problems.ReturnTypes) for unit in spot.units for p in unit.problems):
+        return None
     returns = sorted((n for n in ast.walk(function) if isinstance(n, ast.Return)), key=spot.span)
-    kinds = list(dict.fromkeys(spot.type(each.value) if each.value else "None" for each in returns))
-    if (
-        len(kinds) < 2
-        or not all(kinds)
-        or (union := annotation(f"Union[{', '.join(kinds)}]")) is None
-    ):
+    reached = [each for each in returns if any(each in unit.statements for unit in spot.units)]
+    kinds = list(dict.fromkeys(spot.type(each.value) if each.value else "None" for each in reached))
+    union = annotation(f"Union[{', '.join(kinds)}]") if len(kinds) > 1 and all(kinds) else None
+    if union is None:
         return None
     return fix("Declare that it returns a `Union`", AnnotateReturn(spot.span(function), union))
 
@@ -193,6 +208,33 @@ def _distribute(spot: Spot, choice: ast.IfExp) -> Fix | None:
     return fix("Choose between the two results", spot.replace(operation, code))
 
 
+def _promote(spot: Spot, values: list[ast.expr]) -> Fix | None:
+    """Give the widest type among some values to those of them that are literal numbers."""
+    kinds = set(map(spot.type, values))
+    widest = "Tensor" if "Tensor" in kinds else "float"
+    narrower = [each for each in values if spot.type(each) != widest]
+    if widest not in kinds or not narrower or any(number(each) is None for each in narrower):
+        return None
+    if widest == "float":
+        intents = (spot.replace(each, as_float(spot, each)) for each in narrower)
+        return fix("Write a float", *intents, assuming="its uses take a float as they did the int")
+    # Whoever gets the value itself would see that a number has become a tensor.
+    holders = (each for value in narrower for each in destinations(spot, value))
+    if not all(_meets_a_tensor(spot.at(each)) for each in holders):
+        return None
+    intents = (spot.replace(each, f"{ref('torch.tensor')}({spot.keep(each)})") for each in narrower)
+    return fix(
+        "Make the number a tensor", *intents, assuming="float32 holds the number well enough"
+    )
+
+
+def _meets_a_tensor(spot: Spot) -> bool:
+    match spot.parent:
+        case ast.BinOp(left=left, right=right):
+            return spot.type(right if left is spot.node else left) == "Tensor"
+    return False
+
+
 def _truth(spot: Spot, node: ast.expr) -> str | None:
     """A test that is true exactly when a value is."""
     kind, x = spot.type(node), spot.keep(node)
@@ -205,7 +247,7 @@ def _truth(spot: Spot, node: ast.expr) -> str | None:
     return f"{x} is not None and {test.format(x)}" if inner != kind else test.format(x)
 
 
-def _is_a_test(spot: Spot, node: ast.AST) -> bool:
+def is_a_test(spot: Spot, node: ast.AST) -> bool:
     """Whether only an expression's truth matters."""
     match parent := spot.at(node).parent:
         case (
@@ -213,7 +255,7 @@ def _is_a_test(spot: Spot, node: ast.AST) -> bool:
         ):
             return test is node
         case ast.BoolOp():
-            return _is_a_test(spot, parent)
+            return is_a_test(spot, parent)
     return isinstance(parent, ast.UnaryOp) and isinstance(parent.op, ast.Not)
 
 

@@ -40,6 +40,7 @@ _CHECKPOINT_OPTIONS = {
     problems.GlobalValue,
     problems.UnconvertibleAttribute,
     problems.UnknownKeyword,
+    problems.NotAValue,
 )
 def guard_logging(spot: Spot) -> Fix | None:
     """A statement that only reports goes under `if not torch.jit.is_scripting():`."""

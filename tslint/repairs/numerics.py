@@ -1,14 +1,11 @@
-"""NumPy and `torch.finfo` in compiled code."""
+"""NumPy in compiled code."""
 
 import ast
-import math
-import sys
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
-from tslint.intents import AddDefinition, ref
-from tslint.repairs.names import fresh_name
-from tslint.repairs.spot import NUMBERS, SCRIPTING, Spot, fix, is_plain, mends, number
+from tslint.intents import ref
+from tslint.repairs.spot import NUMBERS, Spot, fix, is_plain, mends, number
 
 # These give the same number in `math`, or raise only where NumPy gives NaN.
 _SAME_IN_MATH = {
@@ -28,8 +25,6 @@ _DTYPES = {
     "single": "float32",
     "bool_": "bool",
 }
-# For each dtype: the bits of its fraction, and the largest exponent.
-_FORMATS = {"float16": (10, 15), "bfloat16": (7, 127), "float64": (52, 1023), "float32": (23, 127)}
 
 
 @mends(problems.PythonOnlyCall)
@@ -41,7 +36,11 @@ def scalar_math(spot: Spot) -> Fix | None:
     arguments = spot.keep_all(call.args)
     if name == "prod" and [spot.type(each) for each in call.args] == ["List[int]"]:
         code = f"{ref('builtins.int')}({ref('torch.tensor')}({arguments}).prod())"
-        return fix("Multiply the sizes with torch", spot.replace(call, code))
+        outer = spot.at(call).parent
+        whole = (
+            outer if isinstance(outer, ast.Call) and spot.is_call(outer, "builtins.int") else call
+        )
+        return fix("Multiply the sizes with torch", spot.replace(whole, code))
     if not all(spot.type(each) in NUMBERS for each in call.args):
         return None
     assumption = None
@@ -76,45 +75,6 @@ def build_with_torch(spot: Spot) -> Fix | None:
                 return fix("Build the tensor with torch", spot.replace(node, code))
             return None
     return None
-
-
-@mends(problems.UnsupportedFunction)
-def finfo_by_dtype(spot: Spot) -> Fix | None:
-    """`torch.finfo(dtype).eps` becomes a call of a small function that knows the limits."""
-    for node in (spot.node, *spot.outline.ancestors(spot.node)):
-        match node:
-            case ast.Attribute(value=ast.Call(args=[dtype]) as call, attr=field) if spot.is_call(
-                call, "torch.finfo"
-            ):
-                break
-    else:
-        return None
-    if field not in ("eps", "max", "min", "tiny", "smallest_normal"):
-        return None
-    summary = f"`torch.finfo(dtype).{field}`, which TorchScript does not have."
-    functions = (each for each in spot.source.tree.body if isinstance(each, ast.FunctionDef))
-    existing = next((each.name for each in functions if ast.get_docstring(each) == summary), None)
-    name = existing or fresh_name(f"finfo_{field}", spot.source.tree)
-    lines = [f"def {name}(dtype: {ref('torch.dtype')}) -> float:", f'    """{summary}"""']
-    lines += [f"    if not {SCRIPTING}:", f"        return {ref('torch.finfo')}(dtype).{field}"]
-    for kind, (fraction, exponent) in _FORMATS.items():
-        lines.append(f"    if dtype == {ref(f'torch.{kind}')}:")
-        lines.append(f"        return {_limit(field, fraction, exponent)!r}")
-    lines.append('    raise TypeError("the dtype must be an ordinary floating-point one")')
-    first = next(each for each in spot.source.tree.body if _holds_finfo(spot, each))
-    definition = [] if existing else [AddDefinition(spot.span(first), "\n".join(lines))]
-    intent = spot.replace(node, f"{name}({spot.keep(dtype)})")
-    return fix("Look the limit up in a function that compiles", intent, *definition)
-
-
-def _holds_finfo(spot: Spot, statement: ast.stmt) -> bool:
-    return any(spot.is_call(node, "torch.finfo") for node in ast.walk(statement))
-
-
-def _limit(field: str, fraction: int, exponent: int) -> float:
-    largest = min(math.ldexp(2 - 2.0**-fraction, exponent), sys.float_info.max)
-    limits = {"eps": 2.0**-fraction, "max": largest, "min": -largest}
-    return limits.get(field, 2.0 ** (1 - exponent))
 
 
 def _numpy_call(spot: Spot) -> tuple[ast.Call | None, str]:

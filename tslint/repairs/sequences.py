@@ -5,8 +5,8 @@ from itertools import groupby
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
-from tslint.intents import InsertBefore, Intent, ReplaceStatement, ref
-from tslint.repairs.effects import can_hoist, is_pure, is_trivial
+from tslint.intents import Intent, ReplaceStatement, ref
+from tslint.repairs.effects import is_pure, is_trivial
 from tslint.repairs.names import occurrences
 from tslint.repairs.spot import Spot, fix, mends
 
@@ -80,6 +80,8 @@ def starred_target(spot: Spot) -> Fix | None:
         if isinstance(target, ast.Starred):
             if isinstance(name := target.value, ast.Name) and not _is_read(spot, name):
                 continue
+            if spot.is_assumed(value):
+                return None
             rest = f"{whole}[{star or ''}:{-after or ''}]"
             names.append(spot.keep(target.value))
             parts.append(f"{LIST}({rest}.unbind(0))" if kind == "Tensor" else f"{LIST}({rest})")
@@ -93,14 +95,24 @@ def starred_target(spot: Spot) -> Fix | None:
 
 @mends(problems.NotATuple, problems.TakenForTensor)
 def unbind_tensor(spot: Spot) -> Fix | None:
-    """`a, b = t` becomes `a, b = t.unbind(0)`."""
+    """`a, b = t` becomes `a, b = t[0], t[1]`, or `a, b = (t * 2).unbind(0)`."""
     spot = spot.at_use()
     match spot.statement:
-        case ast.Assign(targets=[ast.Tuple(elts=targets) | ast.List(elts=targets)], value=value):
-            if spot.type(value) == "Tensor" and not _has_star(targets):
-                intent = spot.replace(value, f"{spot.keep(value)}.unbind(0)")
-                assumption = _tensor_assumption(spot, value)
-                return fix("Split it with `.unbind(0)`", intent, assuming=assumption)
+        case ast.Assign(targets=[ast.Tuple(elts=[_, _, *_] as targets)], value=value):
+            if spot.type(value) != "Tensor" or _has_star(targets):
+                return None
+        case _:
+            return None
+    whole = spot.keep(value)
+    # Indices go on working in eager mode if the value should be a list after all.
+    if is_trivial(value):
+        intent = spot.replace(value, ", ".join(f"{whole}[{n}]" for n in range(len(targets))))
+        return fix("Take its rows by index", intent, assuming=_tensor_assumption(spot, value))
+    calls = (unit.calls.get(value) for unit in spot.units)
+    if all(call and call.match and call.symbol for call in calls) and not isinstance(
+        value, ast.Subscript
+    ):
+        return fix("Split it with `.unbind(0)`", spot.replace(value, f"{whole}.unbind(0)"))
     return None
 
 
@@ -151,36 +163,6 @@ def reverse_by_slice(spot: Spot) -> Fix | None:
     return fix("Go backwards without `reversed`", spot.replace(call, code))
 
 
-@mends(problems.ArgumentType)
-def sum_in_a_loop(spot: Spot) -> Fix | None:
-    """The builtin `sum` of tensors, written out.
-
-    Its start, 0, makes bools count; but the compiler optimises `0 +` away, so that cannot be kept.
-    """
-    match spot.problem.call.site.node:
-        case ast.Call(args=[items], keywords=[]) as call if spot.is_call(call, "builtins.sum"):
-            pass
-        case _:
-            return None
-    if isinstance(items, ast.List | ast.Tuple) and items.elts and not _has_star(items.elts):
-        terms = " + ".join(map(spot.keep, items.elts))
-        assumption = "the terms are not bool tensors"
-        return fix("Add the terms with `+`", spot.replace(call, terms), assuming=assumption)
-    if spot.type(items) != "List[Tensor]" or not can_hoist(call, spot.source):
-        return None
-    total, term, lines = spot.fresh("total"), spot.fresh("term"), []
-    terms = spot.keep(items)
-    if not isinstance(items, ast.Name):
-        is_generator = isinstance(items, ast.GeneratorExp)
-        terms = spot.fresh("terms")
-        value = f"[{spot.inside(items)}]" if is_generator else spot.keep(items)
-        lines.append(f"{terms} = {value}")
-    lines += [f"{total} = {terms}[0]", f"for {term} in {terms}[1:]:"]
-    lines.append(f"    {total} = {total} + {term}")
-    intents = InsertBefore(spot.span(spot.statement), "\n".join(lines)), spot.replace(call, total)
-    return fix("Add the tensors in a loop", *intents, assuming="there are tensors to add, and not of bools")
-
-
 @mends(problems.UnsupportedSyntax)
 def set_to_list(spot: Spot) -> Fix | None:
     """`x in {"a", "b"}` becomes `x in ["a", "b"]`."""
@@ -209,7 +191,7 @@ def concatenation(spot: Spot, items: list[ast.expr]) -> str:
 
 def as_list(spot: Spot, node: ast.expr, message: str, *intents: Intent) -> Fix | None:
     """A fix that turns a tuple into a list, as safe as the tuple's uses allow."""
-    uses = _destinations(spot, node)
+    uses = destinations(spot, node)
     if any(
         isinstance(use := spot.at(each).parent, ast.Subscript) and use.slice is each
         for each in uses
@@ -259,13 +241,13 @@ def _separate_assignments(spot: Spot, display: ast.List | ast.Tuple) -> Fix | No
     )
 
 
-def _destinations(spot: Spot, node: ast.expr) -> list[ast.expr]:
+def destinations(spot: Spot, node: ast.expr) -> list[ast.expr]:
     """The expressions that hold a value: itself, or the readings of the variable that it sets."""
     match spot.at(node).parent:
         case ast.Assign(targets=[ast.Name(id=name)]):
             return [n for n in occurrences(name, spot.function) if isinstance(n.ctx, ast.Load)]
         case ast.IfExp() as choice if choice.test is not node:
-            return _destinations(spot, choice)
+            return destinations(spot, choice)
     return [node]
 
 
@@ -275,7 +257,7 @@ def ignores_kind(spot: Spot) -> bool:
         case ast.keyword() as argument:
             return ignores_kind(spot.at(argument))
         case ast.Subscript(slice=index):
-            return not isinstance(index, ast.Slice)
+            return index is not spot.node and not isinstance(index, ast.Slice)
         case ast.Compare(ops=[ast.In() | ast.NotIn()], left=left):
             return left is not spot.node
         case ast.Call() as call if spot.is_torch_call(call):
@@ -329,5 +311,5 @@ def _less_one(spot: Spot, bound: ast.expr) -> str:
 
 def _tensor_assumption(spot: Spot, value: ast.expr) -> str | None:
     if spot.is_assumed(value):
-        return f"`{ast.unparse(value)}` is always a tensor, and never a list or a tuple"
+        return f"`{ast.unparse(value)}` is a tensor, and not a list or a tuple"
     return None

@@ -23,7 +23,7 @@ NUMBERS = ("int", "float")
 
 
 class Spot(NamedTuple):
-    project: Project
+    case: Case
     source: Source
     node: ast.AST
     # The function around it, once for each way that it was compiled and met the problem.
@@ -37,6 +37,15 @@ class Spot(NamedTuple):
         """Where the compiler would complain, for a problem that is blamed on its origin."""
         use = getattr(self.problem, "use", None)
         return self.at(use.node) if use and use.source is self.source else self
+
+    def everywhere(self) -> Spot:
+        """The same spot, knowing the types in all code that its roots reach."""
+        units = (unit for build in self.case.builds for unit, _ in build.unit.closure())
+        return self._replace(units=tuple(unit for unit in units if isinstance(unit, Compiled)))
+
+    @property
+    def project(self) -> Project:
+        return self.case.project
 
     @property
     def outline(self) -> Outline:
@@ -136,7 +145,7 @@ def mends(*records: type) -> Callable[[_Mend], _Mend]:
 
 def spot_of(problem: Problem, case: Case) -> Spot:
     units = (each.unit for each in case.sightings if isinstance(each.unit, Compiled))
-    return Spot(case.project, *problem.at, tuple(dict.fromkeys(units)), problem)
+    return Spot(case, *problem.at, tuple(dict.fromkeys(units)), problem)
 
 
 def fix(message: str, *intents: Intent, assuming: str | None = None) -> Fix:

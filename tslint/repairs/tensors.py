@@ -9,6 +9,8 @@ from tslint.repairs.effects import is_pure, is_trivial
 from tslint.repairs.names import occurrences
 from tslint.repairs.sequences import LIST, concatenation
 from tslint.repairs.spot import Spot, fix, is_plain, keyword, mends, number
+from tslint.schemas import table_for
+from tslint.spelling import closest
 
 TENSOR = ref("torch.tensor")
 _CASTS = {"bool": "bool", "bfloat16": "bfloat16", "cdouble": "complex128", "chalf": "complex32"}
@@ -50,6 +52,20 @@ def spell_method(spot: Spot) -> Fix | None:
                 code = f"{spot.keep(tensor)}.{_METHOD_SYNONYMS[name]}()"
                 return fix(f"Use `.{_METHOD_SYNONYMS[name]}()`", spot.replace(call, code))
     return None
+
+
+@mends(problems.MissingMethod)
+def correct_method(spot: Spot) -> Fix | None:
+    """A misspelled method raises in eager mode too."""
+    call = _method_call(spot)
+    if call is None or not isinstance(call.func, ast.Attribute) or spot.problem.exists_in_eager:
+        return None
+    name, known = call.func.attr, table_for(spot.project.target_torch).tensor.eager_names
+    meant = closest(name, [each for each in known if each.endswith("_") == name.endswith("_")])
+    if meant is None or spot.is_assumed(call.func.value):
+        return None
+    intent = spot.replace(call.func, f"{spot.keep(call.func.value)}.{meant}")
+    return fix(f"Call `{meant}`", intent, assuming="nothing adds that method to the tensor")
 
 
 @mends(problems.UnsupportedFunction)

@@ -93,7 +93,7 @@ def gather_into_list(spot: Spot) -> Fix | None:
     intents: list[Intent] = []
     kinds = set()
     for caller in found.calls:
-        where = spot._replace(source=caller.source, node=caller.call)
+        where = spot.everywhere()._replace(source=caller.source, node=caller.call)
         items = [each for each in caller.extra if isinstance(each, ast.expr)]
         fixed = caller.call.args[: len(caller.call.args) - len(items)]
         if (
@@ -107,8 +107,8 @@ def gather_into_list(spot: Spot) -> Fix | None:
         intents.append(
             where.replace(caller.call, f"{where.keep(caller.call.func)}({', '.join(arguments)})")
         )
-    kinds = (kinds - {""}) or {"Tensor"}
-    if len(kinds) > 1 or (kind := annotation(f"List[{kinds.pop()}]")) is None:
+    kinds.discard("")
+    if len(kinds) != 1 or (kind := annotation(f"List[{kinds.pop()}]")) is None:
         return None
     start = spot.span(spec.vararg).start
     star = spot.source.position(spot.source.text.rindex("*", 0, spot.source.offset(start)))

@@ -1,0 +1,95 @@
+"""The commonest of `torch.distributions`, written out as tensor operations."""
+
+import ast
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems
+from tslint.intents import InsertBefore, Intent, ReplaceStatement, ref
+from tslint.repairs.effects import can_hoist
+from tslint.repairs.names import occurrences
+from tslint.repairs.spot import NUMBERS, Spot, fix, is_plain, mends
+
+_LOG_ROOT = f"0.5 * {ref('math.log')}(2 * {ref('math.pi')})"
+_ROWS = "{logits}.exp().reshape(-1, {logits}.size(-1))"
+# Members by the number of arguments that they are called with; None for a property.
+_MEMBERS: dict[str, dict[tuple[str, int | None], str]] = {
+    "Normal": {
+        ("sample", 0): f"{ref('torch.normal')}({{loc}}.detach(), {{scale}}.detach())",
+        ("rsample", 0): f"{{loc}} + {ref('torch.randn_like')}({{loc}}) * {{scale}}",
+        (
+            "log_prob",
+            1,
+        ): f"-0.5 * (({{0}} - {{loc}}) / {{scale}}) ** 2 - {{scale}}.log() - {_LOG_ROOT}",
+        ("entropy", 0): f"0.5 + {_LOG_ROOT} + {{scale}}.log()",
+        **dict.fromkeys([("loc", None), ("mean", None)], "{loc}"),
+        **dict.fromkeys([("scale", None), ("stddev", None)], "{scale}"),
+    },
+    "Categorical": {
+        ("sample", 0): f"{ref('torch.multinomial')}({_ROWS}, 1, True).view({{logits}}.shape[:-1])",
+        ("log_prob", 1): "{logits}.gather(-1, {0}.long().unsqueeze(-1)).squeeze(-1)",
+        # An impossible class has a logit of minus infinity, and adds nothing.
+        ("entropy", 0): "-({logits}.nan_to_num() * {logits}.exp()).sum(-1)",
+        ("logits", None): "{logits}",
+        ("probs", None): "{logits}.exp()",
+    },
+}
+
+
+@mends(problems.UnsupportedFunction)
+def write_out_distribution(spot: Spot) -> Fix | None:
+    built = spot.node
+    if not isinstance(built, ast.Call) or not is_plain(built):
+        return None
+    dotted = spot.dotted(built.func)
+    kind = dotted.rpartition(".")[2]
+    if not dotted.startswith("torch.distributions.") or kind not in _MEMBERS:
+        return None
+    if (state := _state(spot, built, kind)) is None:
+        return None
+    names, setup = state
+    at = spot.span(spot.statement)
+    uses: list[ast.expr] = [built]
+    intents: list[Intent] = [InsertBefore(at, setup)]
+    match spot.parent:
+        case ast.Assign(targets=[ast.Name(id=name) as target]):
+            uses = [each for each in occurrences(name, spot.function) if each is not target]
+            intents = [ReplaceStatement(at, setup)]
+        case _ if not can_hoist(built, spot.source):
+            return None
+    for use in uses:
+        member = spot.at(use).parent
+        if not isinstance(member, ast.Attribute):
+            return None
+        call = spot.at(member).parent
+        whole: ast.expr = member
+        arguments = None
+        if isinstance(call, ast.Call) and call.func is member and not call.keywords:
+            whole, arguments = call, call.args
+        template = _MEMBERS[kind].get((member.attr, None if arguments is None else len(arguments)))
+        if template is None:
+            return None
+        intents.append(
+            spot.replace(whole, template.format(*map(spot.keep, arguments or ()), **names))
+        )
+    assumption = "rounding may differ, and nothing relies on the distribution's argument checks"
+    return fix(f"Write `{kind}` out with tensor operations", *intents, assuming=assumption)
+
+
+def _state(spot: Spot, built: ast.Call, kind: str) -> tuple[dict[str, str], str] | None:
+    """The variables that replace the distribution, and the statement that sets them."""
+    order = ("loc", "scale") if kind == "Normal" else ("probs", "logits")
+    given = dict(zip(order, built.args, strict=False)) | {k.arg: k.value for k in built.keywords}
+    match given:
+        case {"loc": loc, "scale": scale} if spot.type(loc) == "Tensor":
+            first, second = spot.fresh("loc"), spot.fresh("scale")
+            if spot.type(scale) in NUMBERS:
+                setup = f"{first} = {spot.keep(loc)}\n"
+                setup += f"{second} = {ref('torch.full_like')}({first}, {spot.keep(scale)})"
+            else:
+                both = f"{spot.keep(loc)}, {spot.keep(scale)}"
+                setup = f"{first}, {second} = {ref('torch.broadcast_tensors')}({both})"
+            return {"loc": first, "scale": second}, setup
+        case {"logits": logits} if kind == "Categorical":
+            name = spot.fresh("log_probs")
+            return {"logits": name}, f"{name} = {spot.keep(logits)}.log_softmax(-1)"
+    return None

@@ -1,0 +1,89 @@
+"""Methods that the compiler does not treat as Python does."""
+
+import ast
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems
+from tslint.intents import AddDefinition, RemoveDecorator, Replace
+from tslint.repairs.closures import definition_code
+from tslint.repairs.effects import is_trivial
+from tslint.repairs.names import fresh_name
+from tslint.repairs.spot import Spot, fix, mends
+from tslint.repairs.uses import is_static, references, subclasses
+
+
+@mends(problems.ArgumentType, problems.MissingMethod)
+def give_forward_a_self(spot: Spot) -> Fix | None:
+    """A static `forward` is compiled as a method, so its first parameter gets the module."""
+    function = spot.function
+    if not isinstance(function, ast.FunctionDef) or function.name != "forward":
+        return None
+    if not is_static(function) or len(function.decorator_list) > 1 or not function.args.args:
+        return None
+    owner = spot.outline.parent(function)
+    uses = references(owner, spot.source, spot.project) if isinstance(owner, ast.ClassDef) else []
+    if any(getattr(use.parent, "attr", "") == "forward" for use in uses):
+        return None
+    first = spot.span(function.args.args[0])
+    return fix(
+        "Make `forward` an ordinary method",
+        RemoveDecorator(spot.span(function.decorator_list[0])),
+        Replace(first._replace(end=first.start), f"{spot.fresh('self')}, "),
+        assuming="nothing outside the project calls it on the class",
+    )
+
+
+@mends(problems.MissingMethod)
+def method_to_function(spot: Spot) -> Fix | None:
+    """The methods of named tuples and enums are not compiled, but a function is.
+
+    The method stays, for other callers, and passes its arguments on.
+    """
+    member, call = spot.node, spot.parent
+    if (
+        not isinstance(member, ast.Attribute)
+        or not isinstance(call, ast.Call)
+        or call.func is not member
+    ):
+        return None
+    class_name = spot.type(member.value) or ast.unparse(member.value)
+    classes = {each.name: each for each in spot.source.tree.body if isinstance(each, ast.ClassDef)}
+    owner = classes.get(class_name)
+    methods = (each for each in (owner.body if owner else ()) if isinstance(each, ast.FunctionDef))
+    method = next((each for each in methods if each.name == member.attr), None)
+    if owner is None or method is None or len(method.decorator_list) > is_static(method):
+        return None
+    spec, following = method.args, spot.source.tree.body[spot.source.tree.body.index(owner) + 1 :]
+    is_special = any(
+        getattr(n, "id", "") == "super" or getattr(n, "attr", "").startswith("__")
+        for n in ast.walk(method)
+    )
+    if (
+        is_special
+        or spec.vararg
+        or spec.kwarg
+        or spec.kwonlyargs
+        or spec.posonlyargs
+        or not following
+    ):
+        return None
+    if len(subclasses(owner, spot.source, spot.project)) > 1 or (
+        is_static(method) and not is_trivial(member.value)
+    ):
+        return None
+    name = fresh_name(f"{owner.name.lower()}_{method.name}", spot.source.tree)
+    code = definition_code(spot, method, name, [])
+    arguments = [spot.keep_all([*call.args, *call.keywords])]
+    if not is_static(method):
+        receiver = spec.args[0].arg
+        code = code.replace(
+            f"({receiver}", f"({receiver}: {owner.name}", not spec.args[0].annotation
+        )
+        arguments.insert(0, spot.keep(member.value))
+    body = spot.span(method.body[0])._replace(end=spot.span(method).end)
+    return fix(
+        f"Move the body of `{method.name}` into a function",
+        AddDefinition(spot.span(following[0]), code),
+        Replace(body, f"return {name}({', '.join(each.arg for each in spec.args)})"),
+        spot.replace(call, f"{name}({', '.join(filter(None, arguments))})"),
+    )
