@@ -155,9 +155,17 @@ def test_a_module_follows_its_arguments(table):
     assert table.module_class("torch.nn.DataParallel").forward is None
 
 
+def test_a_dispatch_may_choose_twice():
+    unique = table_for("2.13").lookup("torch.unique")
+    assert (unique.argument, unique.if_true.argument) == ("return_inverse", "return_counts")
+    assert unique.if_true.if_true.result == "Tuple[Tensor, Tensor, Tensor]"
+    assert unique.if_false.if_false.result == "Tensor"
+
+
 def test_releases_differ():
     old, new = table_for("1.4"), table_for("2.13")
     assert {"enum", "partial-like-call", "with"} <= new.features - old.features
+    assert "public-script" in new.features - table_for("2.16").features
     assert "partial-like-call" in table_for("1.5").features
     assert isinstance(old.lookup("torch.linalg.norm"), Absent)
     padded = new.module_class("torch.nn.Conv2d").variant("padding", "str")

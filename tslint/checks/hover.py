@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tslint.checks import phrases
 from tslint.infer import types
+from tslint.infer.dtypes import flow
 from tslint.infer.script.compiler import Compiler
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Submodule, Typed, Value
@@ -36,4 +37,7 @@ def _text(value: Value, node: ast.AST, compiled: Compiled) -> str | None:
     if not isinstance(value, Typed) or value.type == types.UNKNOWN:
         return None
     reason = phrases.why(value)
-    return f"`{value.type}`, because {reason}" if reason else f"`{value.type}`"
+    text = f"`{value.type}`"
+    if value.type == types.TENSOR and (dtype := flow.infer(compiled).tensor(node).dtype):
+        text += f" of `torch.{dtype}`"
+    return f"{text}, because {reason}" if reason else text

@@ -31,8 +31,8 @@ class Dispatch(NamedTuple):
     argument: str
     position: int
     default: bool
-    if_true: Signature
-    if_false: Signature
+    if_true: "Signature | Dispatch"
+    if_false: "Signature | Dispatch"
 
 
 class Uncompilable(NamedTuple):
@@ -144,10 +144,7 @@ def read_entry(name: str, stored: dict[str, Any]) -> Entry | None:
         case "function":
             return Function(name, read_signatures(stored["signatures"]))
         case "dispatch":
-            branches = read_signatures(stored["signatures"])
-            return Dispatch(
-                name, stored["argument"], stored["position"], stored["default"], *branches
-            )
+            return _read_dispatch(name, stored)
         case "uncompilable":
             return Uncompilable(name, stored["reason"])
         case "python-call":
@@ -161,6 +158,15 @@ def read_entry(name: str, stored: dict[str, Any]) -> Entry | None:
         case "constant":
             return Constant(name, stored["type"], read_value(stored["value"]), stored.get("role"))
     return Opaque(name, stored["python_type"])
+
+
+def _read_dispatch(name: str, stored: dict[str, Any]) -> Dispatch:
+    if_true, if_false = (
+        _read_dispatch(name, each) if "is" in each else read_signature(each)
+        for each in stored["signatures"]
+    )
+    flag = stored["argument"], stored["position"], stored["default"]
+    return Dispatch(name, *flag, if_true, if_false)
 
 
 def _read_optional(stored: dict[str, Any] | None) -> Signature | None:

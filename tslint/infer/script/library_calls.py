@@ -51,7 +51,7 @@ def call(body: Body, callee: eager.External, node: ast.Call, hint: Type | None) 
             callable_ = Overloaded(_display_name(name, node), compiler.overloads(signatures))
             return calls.apply(body, callable_, calls.arguments_of(body, node), node)
         case schemas.Dispatch():
-            return _dispatch(body, entry, node)
+            return _dispatch(body, entry, calls.arguments_of(body, node), node)
         case schemas.Class(kind="module"):
             body.report(problems.ModuleInForward(site, last))
         case schemas.Class(constructor=schemas.Signature() as constructor):
@@ -90,8 +90,9 @@ def _operator(body: Body, name: str, symbol: str, node: ast.Call) -> Typed:
     return calls.apply(body, callee, calls.arguments_of(body, node), node)
 
 
-def _dispatch(body: Body, entry: schemas.Dispatch, node: ast.Call) -> Typed:
-    arguments = calls.arguments_of(body, node)
+def _dispatch(
+    body: Body, entry: schemas.Dispatch, arguments: calls.Arguments, node: ast.Call
+) -> Typed:
     if arguments is None:
         return UNKNOWN
     flags = (
@@ -106,5 +107,7 @@ def _dispatch(body: Body, entry: schemas.Dispatch, node: ast.Call) -> Typed:
             body.report(problems.RuntimeFlag(body.site(flag.node), entry.name, entry.argument))
         return UNKNOWN
     signature = entry.if_true if chosen else entry.if_false
+    if isinstance(signature, schemas.Dispatch):
+        return _dispatch(body, signature, arguments, node)
     callee = Overloaded(entry.name, overloads.from_table((signature,), is_operator=False))
     return calls.apply(body, callee, arguments, node)

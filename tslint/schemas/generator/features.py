@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-from .probing import complaint, define, isolated, torch
+from .probing import IS_PUBLIC, complaint, define, isolated, jit_script
 
 _PRELUDE = """
 import dataclasses, enum, math, typing
@@ -84,7 +84,7 @@ PROGRAMS = {
     "input-keyword": _body("return torch.neg(input=x)"),
     "partial-like-call": _body("return torch.zeros_like(x, dtype=torch.float16)"),
     "enum": "class E(enum.Enum):\n    A = 1\n" + _body("return E.A.value"),
-    "dataclass": "@torch.jit.script\n@dataclasses.dataclass\nclass D:\n    a: int\n"
+    "dataclass": "@jit_script\n@dataclasses.dataclass\nclass D:\n    a: int\n"
     + _body("return D(1).a"),
     "undecorated-dataclass": "@dataclasses.dataclass\nclass D:\n    a: int\n"
     + _body("return D(1).a"),
@@ -132,9 +132,10 @@ _NEEDS_PYTHON = {"builtin-generics": (3, 9), "union-operator": (3, 10)}
 
 
 def _compiles(program: str) -> bool:
-    return not complaint(lambda: torch.jit.script(define(_PRELUDE + program).f))
+    return not complaint(lambda: jit_script(define(_PRELUDE + program).f))
 
 
 def features() -> dict[str, Any]:
     asked = [name for name in PROGRAMS if sys.version_info >= _NEEDS_PYTHON.get(name, (3,))]
-    return {"features": {name: bool(isolated(_compiles, PROGRAMS[name])) for name in asked}}
+    found = {name: bool(isolated(_compiles, PROGRAMS[name])) for name in asked}
+    return {"features": {**found, "public-script": IS_PUBLIC}}

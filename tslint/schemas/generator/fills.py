@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .dtypes import DTYPES, REFUSED, UNKNOWN, available, code
-from .probing import complaint, define, isolated, torch
+from .probing import complaint, define, isolated, jit_script, torch
 
 # The dtype of each, when none is given, may follow from the type of `v`.
 _FACTORIES = {
@@ -45,7 +45,7 @@ def _both_modes(expression: str, value: Any, dtype: Any) -> str:
     """The outcomes in eager mode and scripted."""
     source = f"def f(x, v: {type(value).__name__}):\n    return {expression}\n"
     eager = define(source).f
-    scripted = None if complaint(torch.jit.script, eager) else torch.jit.script(eager)
+    scripted = None if complaint(jit_script, eager) else jit_script(eager)
 
     def outcome(function: Any) -> str:
         try:

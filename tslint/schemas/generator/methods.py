@@ -14,6 +14,7 @@ from .probing import (
     define,
     first_sentence,
     isolated,
+    jit_script,
     read_answer,
     torch,
     without_self,
@@ -42,7 +43,7 @@ def ask_method(module: Any, name: str, as_subclass: bool = False) -> Answer:
         module.__class__ = define(source, base=type(module)).Subclass
     else:
         module = define(_HOLDER.format(name=name, keyword=STRAY_KEYWORD)).Holder(module)
-    signatures, message = read_answer(complaint(torch.jit.script, module))
+    signatures, message = read_answer(complaint(jit_script, module))
     if signatures and re.search(rf"\b{name}\w*\(\S+ \w+", message):
         signatures = [without_self(signature) for signature in signatures]
     return Answer(signatures, message)

@@ -9,7 +9,7 @@ from .attributes import attributes
 from .literals import stored
 from .methods import is_method, methods, own_members
 from .namespaces import Member, ancestors
-from .probing import annotation, complaint, first_sentence, isolated, torch
+from .probing import annotation, complaint, first_sentence, isolated, jit_script, torch
 from .samples import constructor_parameters, sample_arguments
 from .variants import Study
 
@@ -64,7 +64,7 @@ def _describe(cls: Any, canonical: dict[int, str]) -> dict[str, Any]:
     if arguments is None:
         return described
     sample = cls(**arguments)
-    message = isolated(complaint, torch.jit.script, sample)
+    message = isolated(complaint, jit_script, sample)
     # A lazy module scripts once it has run, and a private base class once a subclass completes it.
     if message and (cls.__name__.startswith("_") or "uninitialized parameters" in message):
         return described
@@ -73,7 +73,7 @@ def _describe(cls: Any, canonical: dict[int, str]) -> dict[str, Any]:
         described["reason"] = first_sentence(message)
     else:
         # The functions that it calls are now compiled once, for all the forks to come.
-        torch.jit.script(cls(**arguments))
+        jit_script(cls(**arguments))
     described["methods"] = methods(sample, scripts=not message)
     if complaint(attributes, sample, canonical):
         return described

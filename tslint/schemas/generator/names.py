@@ -18,6 +18,7 @@ from .probing import (
     complaint,
     first_sentence,
     isolated,
+    jit_script,
     script,
     torch,
     without_self,
@@ -87,9 +88,9 @@ def _value(member: Member) -> dict[str, Any]:
 
 def _compiled(function: Any) -> list[dict[str, Any]]:
     """Its signature, unprinted: torch cannot print one with a default such as `int[2] n=0`."""
-    if complaint(torch.jit.script, function):
+    if complaint(jit_script, function):
         return []
-    schema = torch.jit.script(function).schema
+    schema = jit_script(function).schema
     defaults = inspect.signature(function).parameters
     parameters = []
     for argument in schema.arguments:
@@ -102,24 +103,30 @@ def _compiled(function: Any) -> list[dict[str, Any]]:
     return [{"parameters": parameters, "returns": [annotation(schema.returns[0].type)]}]
 
 
+def _branch(function: Any) -> dict[str, Any] | None:
+    """A signature, or a choice between two branches: `torch.unique` chooses twice."""
+    dispatch = torch._jit_internal.boolean_dispatched.get(function)
+    if not dispatch:
+        return next(iter(_compiled(function)), None)
+    branches = [_branch(dispatch[key]) for key in ("if_true", "if_false")]
+    entry = {
+        "is": "dispatch",
+        "argument": dispatch["arg_name"],
+        "position": dispatch["index"],
+        "default": dispatch["default"],
+        "signatures": branches,
+    }
+    return entry if all(branches) else None
+
+
 def _function(member: Member) -> dict[str, Any]:
     expression, scope = _in_place(member)
     value = member.value
     signatures, message = ask_call(expression, **scope)
     if "cuda::" in message:
         return {"is": "build-dependent"}
-    dispatch = inspect.isfunction(value) and torch._jit_internal.boolean_dispatched.get(value)
-    if dispatch:
-        branches = [_compiled(dispatch[key]) for key in ("if_true", "if_false")]
-        if not all(branches):
-            return {"is": "uncompilable", "reason": first_sentence(message)}
-        return {
-            "is": "dispatch",
-            "argument": dispatch["arg_name"],
-            "position": dispatch["index"],
-            "default": dispatch["default"],
-            "signatures": [branch[0] for branch in branches],
-        }
+    if inspect.isfunction(value) and value in torch._jit_internal.boolean_dispatched:
+        return _branch(value) or {"is": "uncompilable", "reason": first_sentence(message)}
     if "INTERNAL ASSERT" in message:
         signatures = _compiled(value)
     if not signatures:

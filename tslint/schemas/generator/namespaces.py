@@ -9,7 +9,7 @@ import sys
 import typing
 from typing import Any, NamedTuple
 
-from .probing import complaint, torch
+from .probing import IS_PUBLIC, complaint, torch
 
 # Where an object has several names, the first of these that holds it gives the canonical one.
 _LISTED = """
@@ -29,6 +29,8 @@ _LISTED = """
 _LISTED_WITH_SUBMODULES = ("torch.nn.modules", "torch.nn.utils", "torch.distributions")
 # What these hold depends on the build, on the platform or on the version of Python.
 _INCOMPLETE = ("math", "cmath", "torch.distributed")
+# The newest table also serves projects whose torch is unknown, and they do have `torch.jit.fork`.
+_WITHDRAWN = () if IS_PUBLIC else ("torch.jit",)
 _SINGLE_NAMES = {
     "warnings": ["warn"],
     "collections": ["OrderedDict"],
@@ -88,7 +90,7 @@ def namespace_entries(listed: dict[str, Any]) -> dict[str, Any]:
     for namespace, module in listed.items():
         # Those of `torch` and `_VF` serve only names that are listed here.
         dynamic = hasattr(module, "__getattr__") and namespace not in ("torch", "torch._VF")
-        complete = not dynamic and namespace not in _INCOMPLETE
+        complete = not dynamic and namespace not in _INCOMPLETE + _WITHDRAWN
         entries[namespace] = {"is": "namespace", "complete": complete}
     return entries
 

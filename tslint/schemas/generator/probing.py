@@ -17,6 +17,9 @@ from .schema_text import parse_schema
 
 # Untyped, because its internals differ from one release to the next.
 torch: Any = importlib.import_module("torch")
+# torch 2.16 has the compiler, but no public name for it.
+IS_PUBLIC = hasattr(torch.jit, "script")
+jit_script = torch.jit.script if IS_PUBLIC else torch.jit._script.script
 
 # No callee takes this keyword, so a call with it makes the compiler list what it tried.
 STRAY_KEYWORD = "no_such_keyword=0"
@@ -59,14 +62,14 @@ def define(source: str, **names: Any) -> Any:
     path = module.__file__ = f"{module.__name__}.py"
     linecache.cache[path] = (len(source), None, source.splitlines(True), path)
     sys.modules[module.__name__] = module
-    vars(module).update(names, torch=torch)
+    vars(module).update(names, torch=torch, jit_script=jit_script)
     exec(compile(source, path, "exec", dont_inherit=True), vars(module))
     return module
 
 
 def script(source: str, **names: Any) -> Any:
     """Compile the function `f` of the source text."""
-    return torch.jit.script(define(source, **names).f)
+    return jit_script(define(source, **names).f)
 
 
 def complaint(action: Callable[..., Any], *arguments: Any, **keywords: Any) -> str | None:

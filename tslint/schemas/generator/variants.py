@@ -7,7 +7,7 @@ from typing import Any
 from .attributes import attributes, literal_attributes
 from .literals import OPAQUE, stored
 from .methods import ask_method
-from .probing import complaint, first_sentence, isolated, torch
+from .probing import complaint, first_sentence, isolated, jit_script, torch
 from .samples import SIZE, constructor_parameters, sample_inputs
 
 _LENGTHS = (2, 1, 3, 4, 6)
@@ -87,7 +87,7 @@ class Study:
             result["attributes"] = changed
         # The compiler would reuse the sample's methods for constants that are equal, as 1 and 1.0.
         torch.jit._recursive.concrete_type_store.type_store.pop(self.cls, None)
-        message = complaint(torch.jit.script, module)
+        message = complaint(jit_script, module)
         if message:
             return {**result, "outcome": "rejected", "reason": first_sentence(message)}
         forward = ask_method(module, "forward").signatures

@@ -1,0 +1,1 @@
+"""The dtypes of tensors, where the source decides them."""
