@@ -62,6 +62,7 @@ def excerpt(
     result = copy.copy(function)
     result.name, result.decorator_list = "stand_in", []
     result.args = _signature(function.args, needed | signature | {"self"}, needed & own & unset)
+    result.args = _with_fitting_defaults(result.args, signature)
     returns = any(isinstance(each, ast.Return) for each in targets)
     result.returns = function.returns if returns or "return" in signature else None
     # Ending in an exception leaves no path that returns None.
@@ -127,6 +128,17 @@ def _signature(spec: ast.arguments, wanted: Set[str], extra: Set[str]) -> ast.ar
         kwarg=spec.kwarg if spec.kwarg and spec.kwarg.arg in wanted else None,
         defaults=list(defaults.values()),
     )
+
+
+def _with_fitting_defaults(spec: ast.arguments, untouched: Set[str]) -> ast.arguments:
+    """A parameter that is taken for a Tensor against its default is a problem of its own."""
+    result = copy.deepcopy(spec)
+    for parameter, default in zip(reversed(result.args), reversed(result.defaults), strict=False):
+        if isinstance(default, ast.Constant) and parameter.arg not in untouched:
+            is_none = default.value is None
+            spelled = "Optional[Tensor]" if is_none else type(default.value).__name__
+            parameter.annotation = parameter.annotation or ast.parse(spelled, mode="eval").body
+    return result
 
 
 def _children(node: ast.AST) -> list[ast.AST]:

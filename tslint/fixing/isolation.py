@@ -1,16 +1,18 @@
 """Checking one fix in a part of its root, for when the whole still fails."""
 
 import ast
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 
 from tslint.diagnostics import Definition, Diagnostic
 from tslint.fixing.excerpts import counterparts, excerpt, statements, statements_at
+from tslint.fixing.expressions import changed_expression, stand_ins
 from tslint.fixing.outcome import Evidence, Refusal
 from tslint.fixing.rounds import Step
 from tslint.project import Project, Source
 from tslint.project import outline as outlines
-from tslint.project.outline import Function, first_row, parameters
+from tslint.project.outline import Function, bindings, first_row, parameters
 from tslint.spans import Span
 from tslint.verify.bench import Bench, Part
 from tslint.verify.trials import Trial
@@ -63,11 +65,11 @@ def parts_for(
 def _parts_of(
     function: Definition,
     places: Sequence[Span],
-    before: Project,
+    earlier: Project,
     final: Project,
     remaining: Sequence[Diagnostic],
 ) -> Iterator[tuple[Part, Part]]:
-    old_source, new_source = before.source(function.path), final.source(function.path)
+    old_source, new_source = earlier.source(function.path), final.source(function.path)
     old, new = _function(function.name, old_source), _function(function.name, new_source)
     if old is None or new is None:
         return
@@ -94,6 +96,17 @@ def _parts_of(
             whole._replace(source=excerpt(old, old_targets, old_usable, signature)),
             whole._replace(source=excerpt(new, new_targets, new_usable, signature)),
         )
+    variables = {name for function in (old, new) for name, _ in bindings(function)}
+    for before, after in product(_in_order(old_targets)[:1], _in_order(new_targets)[-1:]):
+        pair = changed_expression(
+            before, after, lambda node: any(_overlap(old_source.span(node), at) for at in places)
+        )
+        for first, second in stand_ins(*pair, variables) if pair else ():
+            yield whole._replace(source=first), whole._replace(source=second)
+
+
+def _in_order(chosen: Iterable[ast.stmt]) -> list[ast.stmt]:
+    return sorted(chosen, key=lambda each: (each.lineno, each.col_offset))
 
 
 def _places(diagnostic: Diagnostic) -> list[Span]:

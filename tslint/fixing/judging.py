@@ -15,7 +15,7 @@ from tslint.fixing.rounds import Step
 from tslint.project import Project
 from tslint.verify import Progress
 from tslint.verify.bench import Bench
-from tslint.verify.trials import Subject, Trial
+from tslint.verify.trials import Subject, Trial, in_each_configuration
 
 
 @dataclass(frozen=True)
@@ -83,16 +83,13 @@ class Judge:
         texts = group.texts_in(self._final)
         if first.root.key in self._new_roots:
             return [], self._new_root_refusals(group, first)
-        original = self._bench.original(first, texts)
-        if original.was_built and original.files.isdisjoint(group.paths):
-            reached = any(first.root.key in step.diagnostic.roots for step in group.steps)
-            if not reached:
-                return [], {}
+        original = partial(self._bench.original, planned=texts)
+        if original(first).was_built and original(first).files.isdisjoint(group.paths):
+            return [], {}
         found = []
-        for subject in (first, *original.other_configurations):
-            before = self._bench.original(subject, texts)
-            if subject is not first and not before.was_built:
-                continue
+        for before in in_each_configuration(first, original, guessed=True):
+            assert before.subject is not None
+            subject = before.subject
             compare = partial(self._after, group, subject, before)
             found.append(compare(len(group.steps)))
             if found[-1].harm:

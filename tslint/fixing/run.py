@@ -142,7 +142,7 @@ class _Run:
             rejected=tuple(self._choices.rejected(result.analysis, result.project)),
             remaining=result.analysis,
             needs_unsafe=tuple(filter(self._choices.needs_unsafe, result.analysis.diagnostics)),
-            toolchain=self._bench.worker.toolchain,
+            toolchain=self._bench.toolchain,
         )
 
 

@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from itertools import count
+from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Lock
 from typing import Any, Literal, NamedTuple
 
 from tslint.diagnostics import Root
@@ -14,6 +15,7 @@ from tslint.project import Project
 from tslint.verify.client import Report, Worker
 from tslint.verify.recipes import Recipe, recipes
 from tslint.verify.trials import Subject, Trial
+from tslint.verify.verdicts import Toolchain
 
 Texts = Mapping[Path, str]
 
@@ -43,9 +45,14 @@ class Bench:
         self.project = project
         self.worker = worker
         self._folder = folder
-        self._numbers = count()
         self._baselines: dict[Subject, _Baseline] = {}
+        self._locks: dict[str, Lock] = {}
         self._answers: dict[str, Report] = {}
+
+    @property
+    def toolchain(self) -> Toolchain | None:
+        """None if nothing has been run."""
+        return self.worker.toolchain if self._answers else None
 
     def subject(self, root: Root, project: Project | None = None) -> Subject:
         return Subject(root, recipes(root, project or self.project))
@@ -57,7 +64,9 @@ class Bench:
     def original(self, subject: Subject, planned: Texts) -> Trial:
         """The trial that fixed versions are held to, with calls that suit the planned one."""
         if subject not in self._baselines:
-            record = self._folder / str(next(self._numbers))
+            # Roots that share their recipes share their trials.
+            name = repr((subject.recipes, subject.configuration, _by_name(planned)))
+            record = self._folder / sha256(name.encode(errors="replace")).hexdigest()
             details = {"keep": str(record), "planned": _by_name(planned)}
             self._baselines[subject] = _Baseline(self._trial(subject, {}, details), record)
         return self._baselines[subject].trial
@@ -133,8 +142,9 @@ class Bench:
 
     def _ask(self, request: Mapping[str, Any]) -> Report:
         key = json.dumps(request)
-        if key not in self._answers:
-            self._answers[key] = self.worker.ask(request)
+        with self._locks.setdefault(key, Lock()):
+            if key not in self._answers:
+                self._answers[key] = self.worker.ask(request)
         return self._answers[key]
 
 

@@ -6,7 +6,7 @@ it holds for every version of the file.
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
@@ -28,7 +28,9 @@ class Recipe:
     name: str
     ordinal: int = 0
     row: int = 0
-    # The name of the class that must come out.
+    # Which of a scripting call's arguments, counting those with keywords last.
+    argument: int = 0
+    # The name of the class or function that must come out.
     type: str | None = None
     arguments: tuple[tuple[str, str], ...] = ()
 
@@ -53,11 +55,12 @@ def recipes(root: Root, project: Project) -> tuple[Recipe, ...]:
 
 def _recipes(root: Root, project: Project) -> Iterator[Recipe]:
     definition = root.definition
-    expected = _last(definition.name) if definition and root.kind == "module" else None
+    expected = _last(definition.name) if definition else None
     if root.reason == "example" and root.builder:
-        yield Recipe("example", *root.builder)
-    elif root.reason == "call" and (call := _scripting_call(root.at, project)):
-        yield _site("scripted", call, root.at.path, project, expected)
+        yield Recipe("example", *root.builder, type=expected)
+    elif root.reason == "call" and (found := _scripting_call(root.at, project)):
+        site = _site("scripted", found[0], root.at.path, project, expected)
+        yield replace(site, argument=found[1])
     elif root.builder:
         yield Recipe("maker", *root.builder)
     elif root.reason == "named" and (not definition or root.name != _last(definition.name)):
@@ -71,10 +74,16 @@ def _recipes(root: Root, project: Project) -> Iterator[Recipe]:
         yield Recipe(kind, *definition, type=expected, arguments=root.arguments)
 
 
-def _scripting_call(argument: Span, project: Project) -> ast.Call | None:
-    places = outline(project.source(argument.path))
-    node = places.find(argument, ast.expr)
-    return places.enclosing(node, ast.Call) if node else None
+def _scripting_call(at: Span, project: Project) -> tuple[ast.Call, int] | None:
+    """The innermost call with an argument that holds a place, and which argument that is."""
+    source = project.source(at.path)
+    places = outline(source)
+    for node in places.starting_on(at.start.row)[::-1]:
+        for call in (each for each in places.ancestors(node) if isinstance(each, ast.Call)):
+            for index, value in enumerate([*call.args, *(each.value for each in call.keywords)]):
+                if source.span(value).contains(at):
+                    return call, index
+    return None
 
 
 def _construction_sites(definition: Definition, project: Project) -> Iterator[Recipe]:
@@ -102,9 +111,8 @@ def _site(
     expected: str | None,
 ) -> Recipe:
     name = _callee(call)
-    return Recipe(
-        kind, path, name, _calls_of(name, path, project).index(call), call.lineno, expected
-    )
+    ordinal = _calls_of(name, path, project).index(call)
+    return Recipe(kind, path, name, ordinal, call.lineno, type=expected)
 
 
 def _calls_of(name: str, path: Path, project: Project) -> list[ast.Call]:

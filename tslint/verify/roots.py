@@ -12,7 +12,7 @@ from tslint.project import Project, Target
 from tslint.spans import Position, Span
 from tslint.verify.bench import Bench, bench_for
 from tslint.verify.client import Worker
-from tslint.verify.trials import Failure, Subject, Trial
+from tslint.verify.trials import Failure, Subject, Trial, in_each_configuration
 from tslint.verify.verdicts import Progress, VerifyOutcome
 
 _HEADLINES = {
@@ -44,13 +44,15 @@ def verify(
     if not roots:
         return VerifyOutcome((), tuple(unread), None)
     with bench_for(project, worker) as bench:
-        subjects = list(map(bench.subject, roots))
+        # The roots of one loop or list of examples are the configurations of one recipe.
+        distinct = {each.recipes[:1] or each: each for each in map(bench.subject, roots)}
+        subjects = list(distinct.values())
         done = progress and partial(progress, "Verifying")
         found = bench.worker.each(partial(_trials, bench), subjects, done)
     trials = [trial for each in found for trial in each]
     failures = merged_failures(trials, project)
     diagnostics = (*unread, *analyser.shown(project, failures))
-    return VerifyOutcome(tuple(map(Trial.verdict, trials)), diagnostics, bench.worker.toolchain)
+    return VerifyOutcome(tuple(map(Trial.verdict, trials)), diagnostics, bench.toolchain)
 
 
 def merged_failures(trials: Sequence[Trial], project: Project) -> list[Diagnostic]:
@@ -66,10 +68,7 @@ def merged_failures(trials: Sequence[Trial], project: Project) -> list[Diagnosti
 
 
 def _trials(bench: Bench, subject: Subject) -> list[Trial]:
-    first = bench.alone(subject, {})
-    # With guessed arguments, the others are configurations that nothing is seen to build.
-    others = [] if first.arguments is not None else first.other_configurations
-    return [first, *(bench.alone(other, {}) for other in others)]
+    return list(in_each_configuration(subject, partial(bench.alone, texts={}), guessed=False))
 
 
 def _diagnostic(root: Root, failure: Failure, project: Project, is_guessed: bool) -> Diagnostic:

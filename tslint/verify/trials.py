@@ -1,5 +1,6 @@
 """Reading the worker's report on one version of one root."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -39,6 +40,21 @@ class Run(NamedTuple):
     failure: Failure | None
 
 
+def in_each_configuration(
+    first: Subject, attempt: Callable[[Subject], "Trial"], *, guessed: bool
+) -> Iterator["Trial"]:
+    """If `guessed`, also with flags set as nothing in the project is seen to set them."""
+    trial = attempt(first)
+    trials = [trial]
+    if (trial.was_built or "other_root" in trial.report) and (guessed or trial.arguments is None):
+        numbers = range(1, trial.report["configurations"])
+        trials += (attempt(replace(trial.chosen, configuration=number)) for number in numbers)
+    own = [each for each in trials if "other_root" not in each.report]
+    # A guess that cannot be built says nothing about the code.
+    yield from own[:1] or trials[:1]
+    yield from (each for each in own[1:] if each.was_built or trial.arguments is None)
+
+
 @dataclass(frozen=True)
 class Trial:
     # None for a part that was compiled without its root.
@@ -64,11 +80,6 @@ class Trial:
     @property
     def is_guessed(self) -> bool:
         return bool(self.report.get("choice", {}).get("used"))
-
-    @property
-    def other_configurations(self) -> list[Subject]:
-        total = self.report.get("configurations", 1) if self.was_built else 1
-        return [replace(self.chosen, configuration=number) for number in range(1, total)]
 
     @property
     def files(self) -> set[Path]:

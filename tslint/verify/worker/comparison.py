@@ -51,8 +51,14 @@ def frozen(value: Any, depth: int = 0) -> Frozen:
 
 def is_informative(result: Frozen) -> bool:
     """False where NaN would agree with anything."""
-    tensors = _tensors(result)
-    return not tensors or any(not each.numel() or bool((each == each).any()) for each in tensors)
+    if result.kind == "tensor":
+        values = result.content[0]
+        is_real = values.is_floating_point() and values.numel() and values.device.type != "meta"
+        return not (is_real and torch.isnan(values.double()).all())
+    if result.kind == "value":
+        return bool(result.content == result.content)
+    parts = [each for each in result.content.values() if each.content is not None]
+    return not parts or any(map(is_informative, parts))
 
 
 def holds_objects(result: Frozen) -> bool:
@@ -84,13 +90,6 @@ def difference(old: Frozen, new: Frozen, exact: bool = False, where: str = "") -
         for key, each in old.content.items()
     )
     return next(filter(None, differences), None)
-
-
-def _tensors(result: Frozen) -> list[torch.Tensor]:
-    if result.kind == "tensor":
-        return [result.content[0]]
-    parts = result.content.values() if isinstance(result.content, dict) else ()
-    return [tensor for each in parts for tensor in _tensors(each)]
 
 
 def _close(old: float, new: float) -> bool:

@@ -6,6 +6,7 @@ import builtins
 import io
 import os
 import pathlib
+import shutil
 import socket
 import subprocess
 import sys
@@ -85,6 +86,7 @@ def _raise_events(audit: Callable[[str, tuple[Any, ...]], None]) -> None:
             _announce(socket if name.startswith("get") else socket.socket, name, audit, event)
     for name, event in (("unlink", "remove"), ("replace", "rename"), ("execv", "exec")):
         _announce(os, name, audit, f"os.{event}")
+    _announce(shutil, "rmtree", audit, "shutil.rmtree")
     _announce(os, "execve", audit, "os.exec")
     _announce(socket.socket, "connect_ex", audit, "socket.connect")
     _announce(subprocess.Popen, "__init__", audit, "subprocess.Popen")

@@ -90,6 +90,11 @@ def argument_sets(
         yield {**known, **dict(zip(options, mix))}
 
 
+def other_than_defaults(maker: Callable[..., Any], arguments: Mapping[str, str]) -> dict[str, str]:
+    defaults = {each.name: repr(each.default) for each in _parameters(maker)}
+    return {name: text for name, text in arguments.items() if defaults.get(name, text) != text}
+
+
 def flipped(maker: Callable[..., Any], arguments: Mapping[str, str]) -> dict[str, str]:
     """The same arguments with every flag the other way."""
     flags = {each.name: each.default for each in _parameters(maker)}

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import ast
 import inspect
+import os
 import random
 import sys
+import tempfile
 from contextlib import nullcontext
 from functools import partial
 from typing import Any, Callable, Iterator, Mapping, NamedTuple, Sequence
@@ -27,6 +29,10 @@ class Subject(NamedTuple):
     arguments: Callable[[], tuple[Any, Any]] | None = None
     # How many configurations the recipe has. It is known once the target has been built.
     configurations: Callable[[], int] = lambda: 1
+
+
+class OtherRoot(BaseException):
+    """This configuration, of as many as the argument says, gives another of the recipe's roots."""
 
 
 def seed(number: int = 0) -> None:
@@ -52,10 +58,10 @@ def subjects(
     if recipe["kind"] == "example":
         yield _example(program.evaluate(name), configuration)
     elif recipe["kind"] == "value":
-        yield Subject(partial(_seeded, program.evaluate, name), {})
+        yield Subject(partial(_anew, program.evaluate, name), {})
     else:
         maker = program.evaluate(name)
-        known = dict(recipe["arguments"])
+        known = guessing.other_than_defaults(maker, dict(recipe["arguments"]))
         guesses = guessing.argument_sets(maker, known, program.namespace)
         for each in guesses if arguments is None else [arguments]:
             yield _guessed(program, maker, each, configuration)
@@ -64,15 +70,21 @@ def subjects(
 def build(subject: Subject, recipe: Mapping[str, Any]) -> Any:
     """Raises if what comes out is not what the analysis took the root for."""
     target = subject.build()
-    expected = recipe["type"]
-    if expected and expected not in (each.__name__ for each in type(target).__mro__):
-        raise TypeError(f"it gave a {type(target).__name__}, not a {expected}")
-    if not (isinstance(target, (torch.nn.Module, type)) or inspect.isroutine(target)):
+    names = [getattr(each, "__name__", "") for each in (target, *type(target).__mro__)]
+    is_module = isinstance(target, torch.nn.Module)
+    if recipe["type"] and recipe["type"] not in names:
+        if subject.configurations() > 1:
+            raise OtherRoot(subject.configurations())
+        if is_module and recipe["kind"] != "example":
+            raise TypeError(f"it gave a {type(target).__name__}, not a {recipe['type']}")
+    if not (is_module or isinstance(target, type) or inspect.isroutine(target)):
         raise TypeError(f"it gave a {type(target).__name__}, not a module or a function")
     return target
 
 
-def _seeded(make: Callable[..., Any], *args: Any) -> Any:
+def _anew(make: Callable[..., Any], *args: Any) -> Any:
+    # A constructor that makes its own folder does not expect to find it there.
+    os.chdir(tempfile.mkdtemp())
     seed()
     return make(*args)
 
@@ -83,11 +95,11 @@ def _at_site(workspace: Workspace, recipe: Mapping[str, Any], configuration: int
     )
     loops = sites.Loops(configuration)
     program.namespace.update(__pick__=loops.pick, __guess__=guessing.guess)
-    first = [*call.args, *(each.value for each in call.keywords), call][0]
-    expression = first if recipe["kind"] == "scripted" else call
+    given = [*call.args, *(each.value for each in call.keywords)]
+    expression = given[recipe["argument"]] if recipe["kind"] == "scripted" else call
     # What definitions rest on runs only once, and must not use up the first build's random numbers.
-    _seeded(program.provide, reads(expression))
-    make = partial(_seeded, program.evaluate, expression)
+    _anew(program.provide, reads(expression))
+    make = partial(_anew, program.evaluate, expression)
     return Subject(make, {}, configurations=lambda: loops.configurations)
 
 
@@ -95,7 +107,7 @@ def _example(function: Callable[[], Any], configuration: int) -> Subject:
     counts = []
 
     def entry() -> Sequence[Any]:
-        result = _seeded(function)
+        result = _anew(function)
         entries = result if isinstance(result, list) else [result]
         counts.append(len(entries))
         if not all(isinstance(each, tuple) and len(each) in (2, 3) for each in entries):
@@ -123,4 +135,4 @@ def _guessed(
             return maker(**values)
 
     choice = {"arguments": dict(arguments), "used": dict(used)}
-    return Subject(partial(_seeded, make), choice, configurations=lambda: 1 + (other != arguments))
+    return Subject(partial(_anew, make), choice, configurations=lambda: 1 + (other != arguments))

@@ -26,7 +26,7 @@ def observe(workspace: Workspace, request: Mapping[str, Any]) -> None:
     report(doing="build")
     try:
         subject = next(instances.subjects(workspace, recipe, request["configuration"]))
-        target = instances.build(subject, recipe)
+        target = subject.build()
         report(doing="eager", configurations=subject.configurations())
         for training in (False, True):
             assert subject.arguments is not None

@@ -77,7 +77,8 @@ class Search:
                 if is_quick or len(found) < 2 or attempt.reached - covered:
                     found.append(attempt)
                 ranks.add(_ranks(attempt.call))
-        return [each.call for each in found[:_MAX_CALLS]]
+        unusual = (next(self._working(each), None) for each in self._other_kinds(first.call, types))
+        return [each.call for each in (*found[:_MAX_CALLS], *filter(None, unusual))]
 
     def _starts(self, types: Mapping[str, Any]) -> Iterator[Call]:
         parameters = self._entry.parameters
@@ -170,6 +171,15 @@ class Search:
                 ]
             if "None" in others and kind is not None:
                 yield [call.with_values({name: None})]
+
+    def _other_kinds(self, call: Call, types: Mapping[str, Any]) -> Iterator[list[Call]]:
+        """What else callers may pass in eager mode, where no annotation says otherwise."""
+        for name, value in (call.values or {}).items():
+            if isinstance(value, Draw) and name not in types:
+                rows = [Draw(value.shape[1:]), value] if value.shape else [value]
+                sequences = [(row,) * length for row in rows for length in (2, 3, 4)]
+                for kinds in (sequences, [2, 0.75]):
+                    yield [call.with_values({name: each}) for each in kinds]
 
     def _working(self, calls: Iterable[Call]) -> Iterator[Attempt]:
         for call in calls:

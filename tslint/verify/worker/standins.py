@@ -6,7 +6,7 @@ import inspect
 import io
 from contextlib import suppress
 from itertools import islice
-from typing import Any, Iterator, Mapping
+from typing import Any, Iterator, Mapping, Optional
 
 import torch
 
@@ -116,7 +116,8 @@ def _unwrapped(member: Any) -> Any:
 def _written(source: str, original: Any) -> Any:
     """The function in `source`, among the globals and the closure of the one that it stands for."""
     original = _unwrapped(original)
-    namespace = {**original.__globals__, **inspect.getclosurevars(original).nonlocals}
+    namespace = {"Optional": Optional, "Tensor": torch.Tensor, **original.__globals__}
+    namespace.update(inspect.getclosurevars(original).nonlocals)
     remember(f"{_NAME}.py", source)
     exec(compile(source, f"{_NAME}.py", "exec", dont_inherit=True), namespace)
     return namespace[_NAME]

@@ -69,7 +69,11 @@ class Trial:
 
     def run(self, earlier: Record | None, keep: IO[bytes] | None) -> None:
         report(doing="build")
-        found = self._choose(search=not (earlier and earlier.steps))
+        try:
+            found = self._choose(search=not (earlier and earlier.steps))
+        except instances.OtherRoot as other:
+            report(other_root=True, configurations=other.args[0])
+            return
         report(failed_statements=sorted({repr(each) for _, each in self._workspace.failures}))
         if found is None:
             return
@@ -108,11 +112,10 @@ class Trial:
         problems = []
         for index, recipe in enumerate(self._request["recipes"]):
             unusable = []
+            report(recipe=index)
             try:
                 for subject, target in islice(self._built(recipe), _MAX_GUESSES_SEARCHED):
-                    report(
-                        recipe=index, choice=subject.choice, configurations=subject.configurations()
-                    )
+                    report(choice=subject.choice, configurations=subject.configurations())
                     calls = self._calls(subject, target) if search else []
                     if calls or not search or self._request.get("without_calls"):
                         return subject, calls
@@ -246,7 +249,8 @@ class Trial:
             else:
                 report(unbuilt=[described(cause, self._workspace)])
             return
-        report(load=True, doing="run", keys=keys and key_changes(keys, loaded.state_dict()))
+        changes = None if keys is None else key_changes(keys, loaded.state_dict())
+        report(load=True, doing="run", keys=changes)
         runs = [self._scripted(scripted, s, subject, result) for s, result in zip(steps, expected)]
         # Objects of the user's classes cannot pass into or out of a loaded archive.
         if (

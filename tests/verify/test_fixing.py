@@ -1,0 +1,310 @@
+"""Which fixes get written, and on what evidence."""
+
+import os
+from dataclasses import replace
+
+import pytest
+
+from tslint.analysis import Analyser, analyse
+from tslint.diagnostics import Fix
+from tslint.fixing import Evidence, check_fix, fix, run
+from tslint.intents import Replace
+from tslint.project import Target
+from tslint.spans import Span
+from tslint.verify import verify
+
+
+def net(*statements, init="pass", parameters="x"):
+    body = "\n        ".join(statements)
+    return f"""
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        {init}
+
+    def forward(self, {parameters}):
+        {body}
+
+torch.jit.script(Net())
+"""
+
+
+# No rule can repair this.
+HOPELESS = "x = x + len(os.listdir())"
+
+
+def rewriting(project, path, *pairs, assuming=None):
+    """A fix that replaces pieces of text, or None if the first is not there."""
+    source = project.source(path)
+    if pairs[0][0] not in source.text:
+        return None
+    intents = []
+    for old, new in pairs:
+        start = source.text.index(old)
+        span = Span(path, source.position(start), source.position(start + len(old)))
+        intents.append(Replace(span, new))
+    return Fix(f"Write {pairs[0][1]}", tuple(intents), assuming)
+
+
+@pytest.fixture
+def fixed(project_of, worker, monkeypatch):
+    """Runs `fix` with the real analysis. `offers` replace the fixes that the rules give."""
+
+    def run_fix(code, *offers, files=None, unsafe=False, settings=None, **options):
+        class Offering(Analyser):
+            def analyse(self, project, targets):
+                def offered(diagnostic):
+                    path, row = diagnostic.at.path, diagnostic.at.start.row
+                    line = project.source(path).line(row)
+                    fixes = (
+                        rewriting(project, path, *offer, assuming="so" if unsafe is None else None)
+                        for offer in offers
+                        if offer[0][0] in line
+                    )
+                    return replace(diagnostic, fixes=tuple(filter(None, fixes)))
+
+                analysis = super().analyse(project, targets)
+                return replace(analysis, diagnostics=tuple(map(offered, analysis.diagnostics)))
+
+        if offers:
+            monkeypatch.setattr(run, "Analyser", Offering)
+        project = project_of(code, files, **(settings or {}))
+        options.setdefault("targets", [Target(project.settings.root)])
+        return fix(project, unsafe=bool(unsafe), worker=worker, **options)
+
+    return run_fix
+
+
+RIGHT = [("x.bool()", "x.to(torch.bool)")]
+
+
+def levels(outcome):
+    return [each.evidence.level for each in outcome.applied]
+
+
+def test_a_right_fix_is_equivalent_and_nothing_is_written_yet(fixed, tree):
+    calls = []
+    outcome = fixed(net("return x.bool()"), RIGHT, progress=lambda *call: calls.append(call))
+    assert [each.evidence for each in outcome.applied] == [Evidence("equivalent")]
+    assert "x.to(torch.bool)" in outcome.texts[tree.root / "model.py"]
+    assert "x.bool()" in (tree.root / "model.py").read_text()
+    assert outcome.remaining.diagnostics == ()
+    assert ("Verifying roots", 1, 1) in calls
+
+
+@pytest.mark.parametrize(
+    ("offer", "reason"),
+    [
+        ([("x.bool()", "x > 0")], "elements differ"),
+        ([("x.bool()", "x.to(torch.uint8)")], "torch.uint8 for torch.bool"),
+        ([("x.bool()", "x.to(torch.bool).transpose(0, 0).t()")], "eager mode raises"),
+        ([("x.bool()", "x.abs_().to(torch.bool)")], "arguments changed"),
+        ([("x.bool()", "x.to(torch.bool) ^ self.training")], "in training mode"),
+        ([*RIGHT, ("self.old", "self.new")], "the old checkpoint does not load"),
+        ([*RIGHT, ("nn.Linear(2, 2)", "missing")], "no longer runs in eager mode"),
+        ([("x.bool()", "(x != 0) * torch.full([1], True)")], "differ from eager mode"),
+        (
+            [("x.bool()", "(x.reshape(7) if torch.jit.is_scripting() else x) != 0")],
+            "would script, and then raise",
+        ),
+        ([("x.bool()", "(x.numpy() != 0, x != 0)[1]")], "fails to script"),
+    ],
+)
+def test_a_wrong_fix_is_caught_and_not_written(fixed, offer, reason):
+    code = net("return x.bool()", init="self.old = nn.Linear(2, 2)", parameters="x: Tensor")
+    outcome = fixed(code, offer)
+    [rejected] = outcome.rejected
+    assert reason in rejected.refusal.reason
+    assert (outcome.texts, outcome.applied) == ({}, ())
+
+
+def test_a_fix_that_is_wrong_only_when_an_option_is_given(fixed):
+    code = net(
+        "if mask is not None:",
+        "    x = x * mask.bool()",
+        "return x",
+        parameters="x, mask: Optional[Tensor] = None",
+    )
+    [rejected] = fixed(code, [("mask.bool()", "mask")]).rejected
+    assert "mask: float32" in rejected.refusal.reason
+
+
+def test_a_fix_that_holds_only_for_tensors_where_a_tuple_also_works(fixed):
+    code = net("a, b = x", "return a.bool()")
+    [rejected] = fixed(code, [("a.bool()", "a != 0"), ("a, b = x", "a, b = x.unbind(0)")]).rejected
+    assert "'tuple' object has no attribute 'unbind'" in rejected.refusal.reason
+
+
+def test_the_wrong_one_is_found_among_many_and_its_alternative_is_taken(fixed):
+    steps = [f"y{n} = (x - {n}).bool()" for n in range(5)]
+    offers = [[(f"(x - {n}).bool()", f"x != {n}")] for n in range(5)]
+    wrong = [[("(x - 3).bool()", "x == 3")]]
+    outcome = fixed(net(*steps, "return y0, y1, y2, y3, y4"), *wrong, *offers)
+    assert levels(outcome) == ["equivalent"] * 5
+    assert "x == 3" not in "".join(outcome.texts.values())
+
+
+def test_one_fix_uncovers_the_next(fixed):
+    offers = [("x.bool()", "x.type_as(x).bool()")], [("type_as(x).bool()", "to(torch.bool)")]
+    assert levels(fixed(net("return x.bool()"), *offers)) == ["equivalent"] * 2
+
+
+def test_a_fix_that_never_ends_is_refused(fixed):
+    outcome = fixed(net("return x.bool()"), [(".bool()", ".clone().bool()")])
+    assert outcome.texts == {}
+    assert outcome.rejected[0].refusal.reason == "the problem is still there afterwards"
+
+
+def test_a_root_that_worked_must_still_work(fixed, tree):
+    code = """
+        def scale(x, factor):
+            return x * factor
+
+        def half(x):
+            return scale(x, 0.5)
+
+        torch.jit.script(half)
+    """
+    user = (
+        "import torch\nfrom model import scale\n@torch.jit.script\ndef f(x):\n  return scale(x, x)"
+    )
+    offer = [("factor):", "factor: float):")]
+    other = [("0.5", "0.5 + 0"), *offer]
+    targets = [Target(tree.root / "model.py")]
+    outcome = fixed(code, offer, other, files={"user.py": user}, targets=targets)
+    assert outcome.texts == {}
+    assert "in `f`" in outcome.rejected[0].refusal.reason
+
+
+def test_every_configuration_that_is_built_is_compared(fixed):
+    code = """
+        class Net(nn.Module):
+            def __init__(self, shift: int):
+                super().__init__()
+                self.shift = shift
+
+            def forward(self, x):
+                return x.bool() + self.shift
+
+        for shift in (0, 1):
+            torch.jit.script(Net(shift))
+    """
+    outcome = fixed(code, [("x.bool() + self.shift", "x.to(torch.bool) + 0")])
+    assert (outcome.texts, len(outcome.rejected)) == ({}, 1)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        net(HOPELESS, "return x.bool()"),
+        net("for _ in range(2):", "    y = x.bool()", f"    {HOPELESS}", "return x"),
+        net("self.nowhere = x.bool()"),
+        net("return x.bool()", init="raise OSError('no data here')"),
+        "def mask(x):\n    return x.bool()\n" + net(HOPELESS, "return mask(x)"),
+        "class Part(nn.Module):\n    def forward(self, x):\n        return x.bool()\n"
+        + net(HOPELESS, "return self.part(x)", init="self.part = Part()"),
+    ],
+    ids=["statement", "in a loop", "expression", "no instance", "function", "submodule"],
+)
+def test_where_errors_are_left_a_fix_is_checked_in_a_part(fixed, code):
+    [applied] = fixed(code, RIGHT).applied
+    assert applied.evidence.level == "isolated"
+    assert applied.evidence.limit.startswith("the root ")
+
+
+def test_where_errors_are_left_eager_results_are_still_compared(fixed):
+    outcome = fixed(net(HOPELESS, "return (x - 0.5).bool()"), [("(x - 0.5).bool()", "x > 0.5")])
+    assert (outcome.texts, outcome.rejected[0].refusal.kind) == ({}, "failed")
+
+
+def test_a_fix_that_cannot_be_checked_is_not_written(fixed):
+    code = net("return x.bool()").replace("(nn.Module)", "(nn.Module, Base)")
+    code = f"from not_installed_anywhere import Base\n{code}"
+    outcome = fixed(code, RIGHT)
+    assert (outcome.texts, outcome.rejected[0].refusal.kind) == ({}, "unchecked")
+    assert "not_installed_anywhere" in outcome.rejected[0].refusal.reason
+    assert levels(fixed(code, RIGHT, verify=False)) == ["unverified"]
+
+
+def test_what_only_the_compiler_sees_is_reported(fixed):
+    hidden = (
+        "self.__dict__.update(eval('dict(hook=print)')); self.register_forward_hook(eval('id'))"
+    )
+    outcome = fixed(net("return x.bool()", init=hidden), RIGHT)
+    assert levels(outcome) == ["isolated"]
+    assert outcome.remaining.diagnostics
+
+
+def test_unsafe_fixes_wait_to_be_asked_for(fixed):
+    outcome = fixed(net("return x.bool()"), RIGHT, unsafe=None)
+    assert (outcome.texts, len(outcome.needs_unsafe), outcome.toolchain) == ({}, 1, None)
+
+
+def test_a_file_that_changes_meanwhile_is_left_alone(fixed, tree):
+    def meddle(*_):
+        with open(tree.root / "model.py", "a") as file:
+            file.write("# saved in an editor\n")
+
+    outcome = fixed(net("return x.bool()"), RIGHT, progress=meddle)
+    assert outcome.texts == {}
+    assert outcome.rejected[0].refusal.reason == "model.py changed during the run"
+
+
+def test_code_that_fails_in_eager_mode_too_can_be_fixed(fixed):
+    [applied] = fixed(net("return torch.ones_like(x, dytpe=torch.float16)")).applied
+    assert applied.evidence == Evidence(
+        "compiled", "the original does not run in eager mode either"
+    )
+
+
+def test_examples_show_the_types_of_parameters(fixed, monkeypatch):
+    seen = []
+    real = Analyser.analyse
+
+    def analyse_and_note(self, project, targets):
+        seen.append(project.observed)
+        return real(self, project, targets)
+
+    monkeypatch.setattr(Analyser, "analyse", analyse_and_note)
+    code = """
+        def pad(x, sizes, fill=None):
+            return x.bool()
+
+        def example():
+            return pad, (torch.rand(2), eval("[1, 2]"))
+    """
+    fixed(code, settings={"examples": ["model.py::example"]})
+    types = {(function.name, name): kinds for (function, name), kinds in seen[-1].items()}
+    assert types == {
+        ("pad", "x"): {"Tensor"},
+        ("pad", "sizes"): {"List[int]"},
+        ("pad", "fill"): {"None"},
+    }
+
+
+def test_one_given_fix_is_checked_by_itself(project_of, worker, tree):
+    project, path = project_of(net("return x.bool()")), tree.root / "model.py"
+    [diagnostic] = analyse(project, [Target(path)]).diagnostics
+    right, wrong = rewriting(project, path, *RIGHT), rewriting(project, path, ("x.bool()", "x"))
+    assert check_fix(project, diagnostic, right, worker=worker) == Evidence("equivalent")
+    assert check_fix(project, diagnostic, wrong, worker=worker).kind == "failed"
+
+
+@pytest.mark.skipif(
+    "TSLINT_TEST_TORCH14_PYTHON" not in os.environ, reason="TSLINT_TEST_TORCH14_PYTHON is not set"
+)
+@pytest.mark.parametrize(
+    ("style", "written"), [("arguments", "layout=base.layout"), ("full", "torch.full(base.shape")]
+)
+def test_both_rewrites_script_on_torch_1_4_where_the_original_does_not(project_of, style, written):
+    code = """
+        @torch.jit.script
+        def fill(base, value: float):
+            return torch.full_like(base, value, dtype=torch.float16)
+    """
+    project = project_of(code, python=os.environ["TSLINT_TEST_TORCH14_PYTHON"], like_style=style)
+    targets = [Target(project.settings.root)]
+    assert verify(project, targets).verdicts[0].stages["script"].status == "failed"
+    outcome = fix(project, targets, unsafe=False)
+    assert (levels(outcome), outcome.toolchain.torch[:5]) == (["equivalent"], "1.4.0")
+    assert written in "".join(outcome.texts.values())

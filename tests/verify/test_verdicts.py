@@ -1,0 +1,187 @@
+"""Each stage of `verify`, and where its failures are reported."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+from tslint.project import Target
+from tslint.verify import STAGES, Worker, verify
+
+
+def statuses(verdict):
+    return " ".join(verdict.stages[stage].status for stage in STAGES)
+
+
+def line_of(diagnostic):
+    return diagnostic.at.path.read_text().splitlines()[diagnostic.at.start.row - 1]
+
+
+def module(body, init="pass", parameters="x"):
+    return f"""
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        {init}
+
+    def forward(self, {parameters}):
+        {body}
+
+torch.jit.script(Net())
+"""
+
+
+def test_a_sound_module_passes_every_stage_in_both_modes(verified):
+    layers = "self.layers = nn.Sequential(nn.Conv2d(3, 5, 3), nn.BatchNorm2d(5), nn.Dropout())"
+    outcome = verified(module("return self.layers(x)", layers))
+    [verdict] = outcome.verdicts
+    assert statuses(verdict) == "passed passed passed passed passed"
+    assert any(call.endswith("in training mode") for call in verdict.inputs)
+    assert outcome.diagnostics == ()
+    assert outcome.toolchain.python == Path(sys.executable)
+    assert outcome.toolchain.torch[0].isdigit()
+
+
+@pytest.mark.parametrize(
+    ("code", "expected", "reason", "line"),
+    [
+        (module("return x.bool()"), "failed skipped skipped skipped skipped", "bool", "x.bool()"),
+        (
+            module("return x", parameters="x, mask=None"),
+            "passed failed skipped skipped skipped",
+            "undefined Tensor",
+            "script(Net())",
+        ),
+        (
+            module("return x", 'self.parts = nn.ModuleDict({"class": nn.ReLU()})'),
+            "passed passed failed skipped skipped",
+            "class",
+            "script(Net())",
+        ),
+        (
+            module("return x.reshape(7 if torch.jit.is_scripting() else -1)"),
+            "passed passed passed failed skipped",
+            "invalid for input",
+            "x.reshape",
+        ),
+        (
+            module("return torch.full([2], True)"),
+            "passed passed passed passed failed",
+            "torch.int64 for torch.bool",
+            "script(Net())",
+        ),
+    ],
+    ids=STAGES,
+)
+def test_a_failure_names_its_stage_and_line(verified, code, expected, reason, line):
+    outcome = verified(code)
+    [verdict], [diagnostic] = outcome.verdicts, outcome.diagnostics
+    assert statuses(verdict) == expected
+    assert diagnostic.name == "compiler-error"
+    assert reason in diagnostic.message
+    assert line in line_of(diagnostic)
+
+
+def test_an_error_in_another_file_stands_there_with_the_call_as_related(verified):
+    helper = {"ops.py": "def mask(x):\n    return x.bool()\n"}
+    [diagnostic] = verified("from ops import mask\n" + module("return mask(x)"), helper).diagnostics
+    assert (diagnostic.at.path.name, diagnostic.at.start.row) == ("ops.py", 2)
+    assert {related.at.path.name for related in diagnostic.related} == {"model.py"}
+
+
+def test_a_bad_scripted_function_does_not_hide_the_next(verified):
+    outcome = verified("""
+        @torch.jit.script
+        def bad(x):
+            return x.bool()
+
+        @torch.jit.script
+        def good(x, times: int):
+            return x * times
+    """)
+    assert {v.root.name: v.failed for v in outcome.verdicts} == {"bad": True, "good": False}
+
+
+def test_script_classes_and_script_modules(verified):
+    outcome = verified("""
+        @torch.jit.script
+        class Pair:
+            def __init__(self, a: Tensor, scale: float):
+                self.a = a * scale
+
+        class Old(torch.jit.ScriptModule):
+            @torch.jit.script_method
+            def forward(self, x):
+                return Pair(x, 2.0).a
+    """)
+    assert {v.root.name: statuses(v) for v in outcome.verdicts} == {
+        "Pair": "passed skipped skipped skipped skipped",
+        "Old": "passed passed passed passed passed",
+    }
+
+
+@pytest.mark.parametrize(
+    "method", ["def encode(self, x):", "@torch.jit.unused\n    def forward(self, x):"]
+)
+def test_a_module_of_which_nothing_is_compiled_does_not_pass(verified, method):
+    code = f"class Net(nn.Module):\n    {method}\n        return x\ntorch.jit.script(Net())\n"
+    assert verified(code).verdicts[0].stages["script"].status == "failed"
+
+
+def test_exported_methods_are_compared_too(verified):
+    [verdict] = verified("""
+        class Net(nn.Module):
+            def forward(self, x):
+                return x
+
+            @torch.jit.export
+            def flags(self, n: int):
+                return torch.full([n], True)
+
+        torch.jit.script(Net())
+    """).verdicts
+    assert "flags(n: 2)" in verdict.stages["agrees"].reason
+
+
+def test_weights_that_start_at_zero_hide_nothing(verified):
+    init = "self.gate = nn.Parameter(torch.zeros(1))"
+    body = "return x + self.gate * (x.dim() or 7)"
+    assert verified(module(body, init)).verdicts[0].stages["agrees"].status == "failed"
+
+
+def test_results_that_are_only_nan_prove_nothing(verified):
+    [verdict] = verified(module("return x * float('nan')")).verdicts
+    assert verdict.stages["agrees"].status == "skipped"
+
+
+def test_other_keys_in_the_archive_are_noted(verified):
+    init = "self.register_buffer('table', torch.ones(4), persistent=False)"
+    [verdict] = verified(module("return x + self.table", init)).verdicts
+    assert verdict.notes == ("the archive's `state_dict` adds table",)
+
+
+def test_switching_the_compiler_off_causes_no_pass(verified, monkeypatch):
+    monkeypatch.setenv("PYTORCH_JIT", "0")
+    with Worker(Path(sys.executable)) as worker:
+        assert verified(module("return x.bool()"), worker=worker).verdicts[0].failed
+
+
+def test_unsaved_text_is_what_gets_compiled(project_of, worker):
+    project = project_of(module("return x.bool()"))
+    path = project.settings.root / "model.py"
+    edited = project.with_overlay({path: project.text(path).replace("bool", "abs")})
+    assert not verify(edited, [Target(path)], worker=worker).verdicts[0].failed
+
+
+def test_a_file_saved_with_crlf_and_a_coding_line_gives_the_same_place(tree, worker):
+    text = (
+        "# coding: latin-1\nimport torch\n\f\n@torch.jit.script\ndef f(x):  # é\n\treturn x.bool()"
+    )
+    project = tree({"1st try.py": text.replace("\n", "\r\n").encode("latin-1")})
+    [diagnostic] = verify(project, [Target(tree.root)], worker=worker).diagnostics
+    assert (diagnostic.at.start.row, "does not script" in diagnostic.message) == (6, True)
+
+
+def test_a_file_that_does_not_parse_is_not_clean(verified):
+    [diagnostic] = verified("def broken(:\n").diagnostics
+    assert diagnostic.name == "syntax-error"
