@@ -1,0 +1,128 @@
+"""Declaring the type of an attribute whose first value gives the compiler another."""
+
+import ast
+from collections.abc import Iterator
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems, relations, types
+from tslint.infer.eager import values as eager
+from tslint.infer.script.shapes import Shape
+from tslint.infer.script.units import Compiled
+from tslint.infer.script.values import Origin
+from tslint.infer.types import Type
+from tslint.intents import AnnotateVariable, Replace
+from tslint.project.outline import defaults, outline
+from tslint.repairs.annotations.declarations import declare
+from tslint.repairs.annotations.inference import inference
+from tslint.repairs.annotations.joining import join
+from tslint.repairs.annotations.spelling import shown, spelled
+from tslint.repairs.annotations.trials import passed
+from tslint.repairs.callers import callers
+from tslint.repairs.registry import Case, repair
+from tslint.repairs.spot import fix, number
+from tslint.repairs.uses import attribute_uses
+
+
+@repair(problems.AttributeTypeChange)
+def declare_attribute(problem: problems.AttributeTypeChange, case: Case) -> Fix | None:
+    """For an attribute that starts as None and gets a value later, or as an int and gets a float."""
+    sighted = (each.problem for each in case.sightings)
+    owners = [p.owner.type.definition for p in sighted if isinstance(p, type(problem))]
+    found = [problem.before.type, *(t for o in owners for t in _assigned(o, problem.name, case))]
+    kind = join(found)
+    stored = [each for each in found if each != types.INT or kind != types.FLOAT]
+    if kind == problem.before.type or not all(relations.is_subtype(t, kind) for t in stored):
+        return None
+    message = f"Declare `{problem.name}` as {shown(kind)}"
+    if kind.present.kind == "Union":
+        return None
+    if isinstance(owners[0], Shape):
+        intents = declare(case.compiler, owners, problem.name, kind)
+        return fix(message, *intents) if intents else None
+    first = problem.before.origin.site if problem.before.origin else None
+    code = first and isinstance(first.node, ast.Attribute) and spelled(kind, first, case.compiler)
+    if not first or not code or kind.kind != "Optional":
+        return None
+    statement = first.at(outline(first.source).statement(first.node))
+    return fix(message, AnnotateVariable(statement.span, code))
+
+
+@repair(problems.AnnotationMismatch)
+def correct_attribute(problem: problems.AnnotationMismatch, case: Case) -> Fix | None:
+    """For a class-level annotation that the constructor's value does not fit."""
+    if problem.role != "attribute" or not isinstance(problem.annotation.node, ast.expr):
+        return None
+    kind = join([problem.declared, problem.value.type])
+    code = spelled(kind, problem.annotation, case.compiler)
+    if not code or kind == problem.declared or kind.present.kind == "Union":
+        return None
+    return fix(f"Annotate it as {shown(kind)}", Replace(problem.annotation.span, code))
+
+
+@repair(problems.NumberMismatch)
+def hold_a_float(problem: problems.NumberMismatch, case: Case) -> Fix | None:
+    """For an attribute that holds an int, and that compiled code only ever wants as a float."""
+    origin = problem.value.origin
+    is_int = problem.value.type == types.INT and problem.wanted == types.FLOAT
+    if not is_int or not origin or not origin.shape or type(problem.at.node) is not ast.Attribute:
+        return None
+    reads = list(_reads(origin.shape, origin.name))
+    if not all(_takes_a_float(unit, node) for unit, node in reads):
+        return None
+    site, nodes = origin.site, {node for _, node in reads}
+    value = getattr(site.node, "value", site.node)
+    others = (use.node for use in attribute_uses(origin.name, site.source, case.project))
+    if (literal := number(value)) is not None and len(set(others) - nodes) == 1:
+        intent = Replace(site.at(value).span, repr(float(literal)))
+        return fix(f"Set `{origin.name}` to a float", intent)
+    if origin.shape.members[origin.name].kind != "attribute" or not _is_always_a_number(
+        origin, case
+    ):
+        return None
+    sighted = (getattr(each.problem, "value", problem.value).origin for each in case.sightings)
+    holders = [each.shape for each in sighted if each and each.shape]
+    intents = declare(case.compiler, holders, origin.name, types.FLOAT)
+    return fix(f"Declare `{origin.name}` as `float`", *intents) if intents else None
+
+
+def _assigned(owner: Shape, name: str, case: Case) -> Iterator[Type]:
+    """What the methods that are compiled for a module or a class store in an attribute."""
+    for unit in _methods(owner):
+        for problem in inference(case).settled(unit).problems:
+            if isinstance(problem, problems.AttributeTypeChange) and problem.name == name:
+                yield problem.after.type
+
+
+def _methods(owner: Shape) -> Iterator[Compiled]:
+    units = (unit for unit, _ in owner.closure() if isinstance(unit, Compiled))
+    return (unit for unit in units if unit.receiver == owner.type)
+
+
+def _reads(shape: Shape, name: str) -> Iterator[tuple[Compiled, ast.Attribute]]:
+    for unit in _methods(shape):
+        yield from ((unit, n) for n in unit.values if type(n) is ast.Attribute and n.attr == name)
+
+
+def _takes_a_float(unit: Compiled, read: ast.Attribute) -> bool:
+    if isinstance(outline(unit.site.source).parent(read), ast.Compare | ast.If):
+        return True
+    wanted = [f.type for c in unit.calls.values() for a, f in passed(c) if a.node is read]
+    mismatches = (p for p in unit.problems if isinstance(p, problems.NumberMismatch))
+    wanted = [p.wanted for p in mismatches if p.at.node is read] or wanted
+    return bool(wanted) and all(each.present == types.FLOAT for each in wanted)
+
+
+def _is_always_a_number(origin: Origin, case: Case) -> bool:
+    """Whether no instance is seen to hold None or a tuple, which would no longer script."""
+    site = origin.site
+    constructor = outline(site.source).enclosing(site.node, ast.FunctionDef)
+    value = getattr(site.node, "value", site.node)
+    if not constructor or not isinstance(value, ast.Name):
+        return isinstance(origin.held, eager.Const) and not isinstance(
+            value, ast.IfExp | ast.BoolOp
+        )
+    given = [defaults(constructor).get(value.id)]
+    for caller in callers(constructor, site.source, case.project).calls:
+        given.append((caller.arguments or {}).get(value.id))
+    others = (each for each in given if isinstance(each, ast.Constant | ast.Tuple | ast.List))
+    return all(number(each) is not None for each in others)

@@ -1,0 +1,248 @@
+"""The type that a parameter has in eager mode, worked out through the functions around it."""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from tslint.infer import problems, types
+from tslint.infer.judging import Build
+from tslint.infer.script.compiler import Compiler
+from tslint.infer.script.units import Compiled, Unit
+from tslint.infer.script.values import Argument
+from tslint.infer.types import Type, parse_type
+from tslint.repairs.annotations import supplies
+from tslint.repairs.annotations.joining import join
+from tslint.repairs.annotations.supplies import Supply
+from tslint.repairs.annotations.trials import Misfit, Supposed, Trials, misfit, parameter_of, passed
+from tslint.repairs.registry import Case
+
+# What is tried for a parameter that is given nothing telling. Of equals, the first wins.
+_CANDIDATES = tuple(
+    map(
+        parse_type,
+        (
+            *("int", "float", "bool", "str", "Device"),
+            *("Tuple[Tensor, Tensor]", "List[Tensor]", "List[int]", "List[float]"),
+            *("Dict[str, Tensor]", "List[Tuple[Tensor, Tensor]]", "List[Optional[Tensor]]"),
+            *("List[List[Tensor]]", "List[str]"),
+        ),
+    )
+)
+# How many calls deep a parameter is followed.
+_MAX_DEPTH = 6
+
+
+class Parameter(NamedTuple):
+    """A parameter of a function as it is compiled for one shape of module."""
+
+    unit: Compiled
+    node: ast.arg
+
+
+class Inference:
+    """For the functions that some roots reach."""
+
+    def __init__(self, compiler: Compiler, builds: tuple[Build, ...]) -> None:
+        self.compiler, self.builds, self.trials = compiler, builds, Trials(compiler)
+        self._types: dict[ast.arg, Type] = {}
+        self._units: dict[ast.AST, list[Compiled]] = defaultdict(list)
+        self._users: dict[Unit, list[Unit]] = defaultdict(list)
+        self._blamed: dict[ast.AST, list[Type]] = defaultdict(list)
+        for unit in dict.fromkeys(unit for build in builds for unit, _ in build.unit.closure()):
+            for reached in unit.reaches:
+                self._users[reached].append(unit)
+            if isinstance(unit, Compiled):
+                self._units[unit.site.node].append(unit)
+            for problem in unit.problems:
+                if isinstance(problem, problems.TakenForTensor | problems.NoneDefault):
+                    self._blamed[problem.at.node] += filter(None, [problem.evidence])
+
+    def parameter(self, node: ast.AST, function: ast.AST) -> Parameter | None:
+        units = (unit for unit in self._units.get(function, ()) if unit.typed(node))
+        unit = next(units, None)
+        return Parameter(unit, node) if unit and isinstance(node, ast.arg) else None
+
+    def is_blamed(self, parameter: Parameter) -> bool:
+        return parameter.node in self._blamed
+
+    def settled(self, unit: Compiled, *, free_result: bool = False) -> Compiled:
+        """A function as it will compile once its parameters are annotated."""
+        supposed = {each.node: self.type_of(each) for each in _open_parameters(unit)}
+        return self.trials.compiled(unit, supposed, free_result=free_result)
+
+    def type_of(self, parameter: Parameter) -> Type:
+        """For a parameter without annotation. Unknown, or partly so, if it cannot be told."""
+        if parameter.node not in self._types:
+            # For a cycle of calls.
+            self._types[parameter.node] = types.UNKNOWN
+            self._types[parameter.node] = self.choose(parameter, self.supplies(parameter))
+        return self._types[parameter.node]
+
+    def supplies(self, parameter: Parameter) -> list[Supply]:
+        """All that is known to be passed for a parameter."""
+        unit, node = parameter
+        found = [*supplies.default(self.compiler, unit, node), *self._arguments(parameter)]
+        found += supplies.from_examples(self.compiler, self.builds, unit, node)
+        # Searching the project is slow, and a parameter that passes for a Tensor needs none.
+        if self.is_blamed(parameter) or any(each.type != types.TENSOR for each in found):
+            found += supplies.from_eager_callers(self.compiler, unit, node, self._units)
+        return found
+
+    def choose(self, parameter: Parameter, given: list[Supply]) -> Type:
+        joined = join(each.type for each in given)
+        optional = types.NONE in joined.members
+        if joined.present in (types.NONE, types.UNKNOWN):
+            is_free = not any(each.caller for each in given if each.type != types.NONE)
+            if not optional and not (is_free and self._is_suspect(parameter)):
+                return types.TENSOR if is_free else types.UNKNOWN
+            return self._fittest(parameter, types.TENSOR, _CANDIDATES, optional)
+        if joined.present == types.INT and all(_may_be_float(each) for each in given):
+            return self._fittest(parameter, types.INT, (types.FLOAT, types.BOOL), optional)
+        if not joined.known:
+            blank = _with_tensors(joined.present)
+            alike = tuple(each for each in _CANDIDATES if each.kind == blank.kind)
+            return self._fittest(parameter, blank, alike, optional)
+        return joined
+
+    def misfit(self, parameter: Parameter, kind: Type) -> Misfit:
+        """How a type suits a parameter's function, and those that it is handed on to."""
+        others = {each.node: self._so_far(each) for each in _open_parameters(parameter.unit)}
+        return self._misfit(parameter, others | {parameter.node: kind}, _MAX_DEPTH, set())
+
+    def _fittest(
+        self, parameter: Parameter, usual: Type, others: tuple[Type, ...], optional: bool
+    ) -> Type:
+        def misfit(kind: Type) -> Misfit:
+            # Optional, the branch for None is compiled too; plain, every use is matched.
+            plain = self.misfit(parameter, kind)
+            return plain.plus(self.misfit(parameter, types.optional(kind))) if optional else plain
+
+        best, least = usual, misfit(usual)
+        blanks = least.blanks
+        evidence = [each.present for each in self._blamed.get(parameter.node, ()) if each.known]
+        hinted = [each for each in evidence if each.args and usual == types.TENSOR]
+        for candidate in dict.fromkeys((*hinted, *others)):
+            if not least.errors and not least.conversions:
+                break
+            if (found := misfit(candidate)) < least and found.blanks <= blanks:
+                best, least = candidate, found
+        return types.optional(best) if optional else best
+
+    def _misfit(
+        self, parameter: Parameter, supposed: Supposed, depth: int, seen: set[object]
+    ) -> Misfit:
+        trial = self.trials.compiled(parameter.unit, supposed)
+        if not depth or (trial, parameter) in seen:
+            return Misfit()
+        seen.add((trial, parameter))
+        total = misfit(trial)
+        for callee, arguments in self._handed_on(trial, parameter.node):
+            inner = {each.node: self._so_far(each) for each in _open_parameters(callee.unit)}
+            given = {node: kind for node, kind in arguments.items() if node in inner}
+            total = total.plus(self._misfit(callee, inner | given, depth - 1, seen))
+        return total
+
+    def _handed_on(self, unit: Compiled, node: ast.arg) -> Iterator[tuple[Parameter, Supposed]]:
+        """The open parameters that get something made of this one, with all that the call passes."""
+        for call in unit.calls.values():
+            pairs = [(a, f) for a, f in passed(call) if f.origin and f.origin.kind == "unannotated"]
+            given = {p: a.value.type for a, f in pairs if (p := parameter_of(f))}
+            for argument, formal in pairs:
+                assert formal.origin and formal.origin.function
+                callee = self.parameter(formal.origin.site.node, formal.origin.function.node)
+                if callee and node.arg in _stems(argument.node):
+                    yield callee, given
+
+    def _so_far(self, parameter: Parameter) -> Type:
+        """A stand-in for a parameter beside the one on trial, which must not start another."""
+        if (known := self._types.get(parameter.node, types.UNKNOWN)).known:
+            return known
+        for supply in supplies.default(self.compiler, *parameter):
+            return types.optional(types.TENSOR) if supply.type == types.NONE else supply.type
+        return types.UNKNOWN if self.is_blamed(parameter) else types.TENSOR
+
+    def _is_suspect(self, parameter: Parameter, depth: int = _MAX_DEPTH) -> bool:
+        """Whether it fails as a Tensor, here or further on."""
+        onward = self._handed_on(*parameter) if depth else ()
+        return self.is_blamed(parameter) or any(self._is_suspect(p, depth - 1) for p, _ in onward)
+
+    def _arguments(self, parameter: Parameter) -> Iterator[Supply]:
+        """What compiled code passes, for every shape of module that has the function."""
+        users = [
+            user for unit in self._units[parameter.unit.site.node] for user in self._users[unit]
+        ]
+        # A constructor is reached through its class.
+        if parameter.unit.function.name == "__init__":
+            users += [outer for user in users for outer in self._users[user]]
+        for user in dict.fromkeys(users):
+            if isinstance(user, Compiled):
+                for argument in _passed_to(parameter.node, self.settled(user)):
+                    yield Supply(_supplied(argument), user.site.at(argument.node), user)
+                continue
+            for problem in user.problems:
+                match problem:
+                    case problems.TakenForTensor(at, _, use, "given", Type() as given):
+                        yield from [Supply(given, use)] * (at.node is parameter.node)
+
+
+def inference(case: Case) -> Inference:
+    return _shared(case.compiler, tuple(map(_ByIdentity, case.builds)))
+
+
+class _ByIdentity(NamedTuple):
+    build: Build
+
+    def __hash__(self) -> int:
+        return hash(self.build.unit)
+
+
+@lru_cache(maxsize=4)
+def _shared(compiler: Compiler, builds: tuple[_ByIdentity, ...]) -> Inference:
+    return Inference(compiler, tuple(each.build for each in builds))
+
+
+def _open_parameters(unit: Compiled) -> Iterator[Parameter]:
+    """Those that the compiler takes for tensors without being told so, or in spite of a None."""
+    for formal in unit.overload.formals:
+        if (node := parameter_of(formal)) and formal.origin and formal.origin.kind != "annotation":
+            yield Parameter(unit, node)
+
+
+def _passed_to(parameter: ast.arg, caller: Compiled) -> Iterator[Argument]:
+    for call in caller.calls.values():
+        yield from (given for given, formal in passed(call) if parameter_of(formal) is parameter)
+
+
+def _supplied(argument: Argument) -> Type:
+    """An empty list says nothing of its items."""
+    is_empty = argument.value.constant == []
+    return types.list_of(types.UNKNOWN) if is_empty else argument.value.type
+
+
+def _stems(node: ast.expr) -> set[str]:
+    """The variables of which an expression is the value, or an item."""
+    match node:
+        case ast.Name(name):
+            return {name}
+        case ast.Subscript(owner):
+            return _stems(owner)
+        case ast.IfExp(_, first, second):
+            return _stems(first) | _stems(second)
+    return set()
+
+
+def _may_be_float(supply: Supply) -> bool:
+    """A default of `1` may stand for `1.0`. What compiled code passes stays an int."""
+    return supply.caller is None or supply.type.present != types.INT
+
+
+def _with_tensors(kind: Type) -> Type:
+    if kind.kind == "Dict" and not kind.args[0].known:
+        kind = types.dict_of(types.STR, kind.args[1])
+    if kind == types.UNKNOWN:
+        return types.TENSOR
+    return kind._replace(args=tuple(map(_with_tensors, kind.args)))

@@ -1,0 +1,149 @@
+"""Reading an optional attribute into a variable, as the compiler narrows only variables."""
+
+import ast
+from collections.abc import Iterator
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems
+from tslint.infer.script.values import Method
+from tslint.intents import InsertBefore
+from tslint.repairs.conditions import _refuses_none as refuses_none
+from tslint.repairs.conditions import is_always_reached
+from tslint.repairs.effects import can_hoist, is_trivial
+from tslint.repairs.names import fresh_name
+from tslint.repairs.spot import Spot, fix, mends
+
+
+@mends(problems.UncheckedOptional)
+def narrow_through_variable(spot: Spot) -> Fix | None:
+    """Uses that one variable can serve all get the same fix, that of the first of them."""
+    node = spot.node
+    if not isinstance(node, ast.expr) or isinstance(node, ast.Name) or not spot.units:
+        return None
+    if not isinstance(node, ast.Attribute) or not is_trivial(node):
+        return _hoisted(spot, node)
+    found = (p.at.node for p in spot.units[0].problems if isinstance(p, problems.UncheckedOptional))
+    alike = [each for each in found if isinstance(each, ast.Attribute) and _is_same(each, node)]
+    for first in sorted(alike, key=spot.span):
+        for start, asserts in _starts(spot.at(first), first):
+            reads = _reads_from(spot, start, first, only_here=not asserts)
+            if first in reads and node in reads:
+                return _through_variable(spot, start, reads, asserts)
+    return None
+
+
+def _starts(spot: Spot, use: ast.Attribute) -> Iterator[tuple[ast.stmt, bool]]:
+    """The statements before which the variable can be set, and whether it then needs an `assert`."""
+    child: ast.AST = use
+    for parent in spot.outline.ancestors(use):
+        if isinstance(parent, ast.FunctionDef):
+            break
+        if _guards(parent, child, use):
+            statement = spot.outline.statement(parent)
+            while spot.outline.is_elif(statement):
+                statement = spot.outline.enclosing(statement, ast.If) or statement
+            yield statement, False
+        child = parent
+    if refuses_none(spot) and is_always_reached(spot, use):
+        yield spot.statement, True
+
+
+def _guards(parent: ast.AST, child: ast.AST, use: ast.Attribute) -> bool:
+    """Whether a child is evaluated only after a test has found the attribute not to be None."""
+    match parent:
+        case ast.If(test, body) if child is not test:
+            return _implies(test, child in body, use)
+        case ast.IfExp(test, chosen) if child is not test:
+            return _implies(test, child is chosen, use)
+        case ast.BoolOp(operator, operands):
+            earlier = operands[: [*map(id, operands)].index(id(child))]
+            return any(_implies(each, isinstance(operator, ast.And), use) for each in earlier)
+    return False
+
+
+def _implies(test: ast.expr, outcome: bool, use: ast.Attribute) -> bool:
+    match test:
+        case ast.Compare(left, [ast.Is() | ast.IsNot() as operator], [ast.Constant(None)]):
+            return _is_same(left, use) and outcome == isinstance(operator, ast.IsNot)
+        case ast.UnaryOp(ast.Not(), operand):
+            return _implies(operand, not outcome, use)
+        case ast.BoolOp(operator, operands) if outcome == isinstance(operator, ast.And):
+            return any(_implies(each, outcome, use) for each in operands)
+    return False
+
+
+def _reads_from(
+    spot: Spot, start: ast.stmt, use: ast.Attribute, *, only_here: bool
+) -> list[ast.Attribute]:
+    """The reads of the attribute from a statement on, up to whatever may change it."""
+    block = spot.outline.block(start)
+    statements = [start] if only_here else block[block.index(start) :]
+    nodes = [node for statement in statements for node in ast.walk(statement)]
+    ends = [_effective_at(spot, each, statements) for each in nodes if _may_change(spot, each, use)]
+    reads = (n for n in nodes if isinstance(n, ast.Attribute) and _is_same(n, use))
+    return [
+        each
+        for each in reads
+        if isinstance(each.ctx, ast.Load) and all(spot.span(each).end <= end for end in ends)
+    ]
+
+
+def _may_change(spot: Spot, node: ast.AST, use: ast.Attribute) -> bool:
+    path = ast.unparse(use).split(".")
+    match node:
+        case ast.Attribute(attr=name, ctx=ast.Store() | ast.Del()):
+            return name in path
+        case ast.Name(name, ctx=ast.Store() | ast.Del()):
+            return name == path[0]
+        case ast.Call(callee):
+            is_method = any(isinstance(unit.values.get(callee), Method) for unit in spot.units)
+            # A call of a module that holds the attribute may set it too.
+            is_holder = ast.unparse(use).startswith(f"{ast.unparse(callee)}.")
+            return (is_method or is_holder) and _is_set_elsewhere(spot, use.attr)
+    return False
+
+
+def _is_set_elsewhere(spot: Spot, name: str) -> bool:
+    """Whether a function that this one reaches assigns to such an attribute."""
+    reached = (other for unit in spot.units for other, _ in unit.closure() if other is not unit)
+    nodes = (node for unit in reached for node in getattr(unit, "values", ()))
+    return any(getattr(n, "attr", "") == name and isinstance(n.ctx, ast.Store) for n in nodes)
+
+
+def _effective_at(spot: Spot, change: ast.AST, statements: list[ast.stmt]) -> tuple[int, int]:
+    """From where on a change may be seen: in a loop, that is from the loop's start."""
+    first = spot.span(statements[0]).start
+    around = (a for a in spot.outline.ancestors(change) if isinstance(a, ast.For | ast.While))
+    if loops := [start for each in around if (start := spot.span(each).start) >= first]:
+        return min(loops)
+    return spot.span(change if isinstance(change, ast.Call) else spot.outline.statement(change)).end
+
+
+def _through_variable(
+    spot: Spot, start: ast.stmt, reads: list[ast.Attribute], asserts: bool
+) -> Fix:
+    first = reads[0]
+    name = _name_for(spot, first)
+    code = f"{name} = {ast.unparse(first)}"
+    code += f"\nassert {name} is not None" if asserts else "  # TorchScript narrows only variables"
+    intents = (spot.replace(each, name) for each in sorted(reads, key=spot.span))
+    return fix(f"Read it into `{name}` first", InsertBefore(spot.span(start), code), *intents)
+
+
+def _name_for(spot: Spot, read: ast.Attribute) -> str:
+    wanted = "_".join(part.strip("_") for part in ast.unparse(read).split(".")[1:][-2:])
+    wanted = wanted if wanted.isidentifier() else "value"
+    return fresh_name(wanted, spot.function)
+
+
+def _hoisted(spot: Spot, node: ast.expr) -> Fix | None:
+    if not refuses_none(spot) or not can_hoist(node, spot.source):
+        return None
+    name = spot.fresh("value")
+    code = f"{name} = {spot.text(node, {})}\nassert {name} is not None"
+    intents = InsertBefore(spot.span(spot.statement), code), spot.replace(node, name)
+    return fix(f"Put it into `{name}`, and assert that it is not `None`", *intents)
+
+
+def _is_same(first: ast.expr, second: ast.Attribute) -> bool:
+    return getattr(first, "attr", "") == second.attr and ast.unparse(first) == ast.unparse(second)

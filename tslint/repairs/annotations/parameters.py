@@ -1,0 +1,201 @@
+"""Annotating parameters."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems, types
+from tslint.infer.script import syntax
+from tslint.infer.script.overloads import Formal
+from tslint.infer.sites import Site
+from tslint.infer.types import Type
+from tslint.intents import AnnotateParameter, Intent, Replace
+from tslint.project.outline import defaults
+from tslint.repairs.annotations.inference import Inference, Parameter, inference
+from tslint.repairs.annotations.joining import join
+from tslint.repairs.annotations.spelling import DTYPE, shown, spelled
+from tslint.repairs.annotations.supplies import Supply
+from tslint.repairs.annotations.trials import parameter_of, passed
+from tslint.repairs.registry import Case, repair
+from tslint.spans import Position, Span
+
+_NUMBERS = (types.INT, types.FLOAT)
+
+
+@repair(problems.NoneDefault, problems.TakenForTensor)
+def annotate_parameter(
+    problem: problems.NoneDefault | problems.TakenForTensor, case: Case
+) -> Iterator[Fix | None]:
+    known = inference(case)
+    if parameter := known.parameter(problem.at.node, problem.function.original.node):
+        yield from annotations_for(parameter, known)
+
+
+@repair(problems.ArgumentType, problems.NumberMismatch)
+def admit_argument(
+    problem: problems.ArgumentType | problems.NumberMismatch, case: Case
+) -> Iterator[Fix | None]:
+    """For an annotation that leaves out what the function is given in eager mode."""
+    known = inference(case)
+    if parameter := _own_parameter(problem.formal, known):
+        yield from annotations_for(parameter, known)
+
+
+@repair(problems.UncheckedOptional)
+def pass_optional_on(problem: problems.UncheckedOptional, case: Case) -> Iterator[Fix | None]:
+    """The callee gets the None in eager mode, so it is the one to deal with it."""
+    call = case.compiled and case.compiled.calls.get(problem.use.node)
+    formals = (f for a, f in (passed(call) if call else ()) if a.node is problem.at.node)
+    known = inference(case)
+    parameter = _own_parameter(next(formals, None), known)
+    if parameter and not parameter.node.annotation:
+        yield from annotations_for(parameter, known)
+
+
+@repair(problems.AnnotationMismatch)
+def admit_default(problem: problems.AnnotationMismatch, case: Case) -> Iterator[Fix | None]:
+    if problem.role == "default" and case.compiled:
+        known = inference(case)
+        if parameter := known.parameter(problem.annotation.node, case.compiled.site.node):
+            yield from annotations_for(parameter, known)
+
+
+def annotations_for(parameter: Parameter, known: Inference) -> Iterator[Fix | None]:
+    """The ways to give a parameter the type that it has in eager mode."""
+    unit, node = parameter
+    declared, given = unit.type_of(node), known.supplies(parameter)
+    origin = getattr(unit.typed(node), "origin", None)
+    if origin and origin.kind != "unannotated" and declared.known:
+        kind = join([declared, *(each.type for each in given)])
+    else:
+        kind = known.choose(parameter, given)
+    if kind == declared or not kind.known:
+        return
+    if kind.present.kind == "Union" and known.misfit(parameter, kind).errors:
+        yield _repeat_default(parameter, kind, given, known)
+        return
+    if all(each.type == types.NONE for each in given) and _is_only_ever_none(
+        parameter, kind, known
+    ):
+        yield _fix(parameter, types.NONE, given, known, f"`{node.arg}` is never given a value")
+        return
+    if types.NUMBER in kind.members:
+        kind = join([kind, types.FLOAT])
+        yield _fix(parameter, kind, given, known, f"`{node.arg}` is a float")
+        return
+    yield _fix(parameter, kind, given, known, _assumption(parameter, kind, given, known))
+
+
+def _fix(
+    parameter: Parameter,
+    kind: Type,
+    given: list[Supply],
+    known: Inference,
+    assumption: str | None,
+    *more: Intent,
+) -> Fix | None:
+    kinds = {parameter: kind} | dict(_feeding(given, known))
+    written = {each: _as_written(each, found, known) for each, found in kinds.items()}
+    intents = [_annotation(each, found, known) for each, found in written.items()]
+    if None in intents:
+        return None
+    message = f"Annotate `{parameter.node.arg}` as {shown(written[parameter])}"
+    return Fix(message, (*filter(None, intents), *more), assumption)
+
+
+def _feeding(given: list[Supply], known: Inference) -> Iterator[tuple[Parameter, Type]]:
+    """The callers' parameters on whose types the choice rests, and that have no finding.
+
+    Left as tensors they would still compile, and be cut down to numbers at the call.
+    """
+    for _, site, caller in given:
+        if not site or not caller:
+            continue
+        names = {each.id for each in ast.walk(site.node) if isinstance(each, ast.Name)}
+        for formal in caller.overload.formals:
+            upstream = _own_parameter(formal, known) if formal.name in names else None
+            is_open = formal.origin and formal.origin.kind == "unannotated"
+            if upstream and is_open and not known.is_blamed(upstream):
+                kind = known.type_of(upstream)
+                if kind.known and kind != types.TENSOR:
+                    yield upstream, kind
+                    yield from _feeding(known.supplies(upstream), known)
+
+
+def _assumption(
+    parameter: Parameter, kind: Type, given: list[Supply], known: Inference
+) -> str | None:
+    """A wrong type is refused aloud, but for a tensor, which the compiler turns into any number."""
+    untyped = next((each.site for each in given if each.type == types.UNKNOWN and each.site), None)
+    if not untyped or kind.present not in _NUMBERS:
+        return None
+    as_tensor, as_number = (known.misfit(parameter, each) for each in (types.TENSOR, kind.present))
+    return None if as_tensor > as_number else f"`{untyped.text}` is not a tensor"
+
+
+def _is_only_ever_none(parameter: Parameter, kind: Type, known: Inference) -> bool:
+    """Whether it stands for a function or a module, for which there is no annotation."""
+    trial = known.trials.compiled(parameter.unit, {parameter.node: kind})
+    callees = (p.at.node for p in trial.problems if isinstance(p, problems.NotCallable))
+    return any(ast.unparse(getattr(c, "func", c)) == parameter.node.arg for c in callees)
+
+
+def _repeat_default(
+    parameter: Parameter, kind: Type, given: list[Supply], known: Inference
+) -> Fix | None:
+    """`stride=1`, where callers pass pairs, becomes `stride: Tuple[int, int] = (1, 1)`."""
+    unit, node = parameter
+    default = defaults(unit.function.original.node).get(node.arg)
+    others = join(each.type for each in given if not each.site or each.site.node is not default)
+    if not default or others.kind != "Tuple" or {*others.args, others} != set(kind.members):
+        return None
+    site = unit.site.at(default)
+    code = f"({', '.join([site.text] * len(others.args))}{',' * (len(others.args) == 1)})"
+    assumption = f"`{node.arg}={code}` means the same as `{node.arg}={site.text}`"
+    return _fix(parameter, others, given, known, assumption, Replace(site.span, code))
+
+
+def _own_parameter(formal: Formal | None, known: Inference) -> Parameter | None:
+    if formal and formal.origin and formal.origin.function and (node := parameter_of(formal)):
+        return known.parameter(node, formal.origin.function.original.node)
+    return None
+
+
+def _as_written(parameter: Parameter, kind: Type, known: Inference) -> Type:
+    if kind.present != types.INT or "dtype-annotation" not in known.compiler.table.features:
+        return kind
+    trial = known.trials.compiled(parameter.unit, {parameter.node: types.INT})
+    is_dtype = "dtype" in parameter.node.arg or any(
+        formal.role == "dtype" and ast.unparse(argument.node) == parameter.node.arg
+        for call in trial.calls.values()
+        for argument, formal in passed(call)
+    )
+    return (DTYPE if kind == types.INT else types.optional(DTYPE)) if is_dtype else kind
+
+
+def _annotation(parameter: Parameter, kind: Type, known: Inference) -> Intent | None:
+    unit, node = parameter
+    code = spelled(kind, unit.site, known.compiler)
+    if not code or not known.compiler.program.project.owns(unit.site.source.path):
+        return None
+    if not isinstance(syntax.type_comment(unit.site), ast.FunctionType):
+        return AnnotateParameter(unit.site.tight_span, node.arg, code)
+    index = [formal.name for formal in unit.overload.formals].index(node.arg)
+    return Replace(_in_type_comments(unit.site)[index], code)
+
+
+def _in_type_comments(function: Site) -> list[Span]:
+    """Where each parameter's type stands: in the one comment, or in a comment of its own."""
+    assert isinstance(function.node, ast.FunctionDef)
+    source, spans = function.source, []
+    for row in range(function.node.lineno, function.span.end.row + 1):
+        comment = re.search(r"# type:\s*(?!ignore|\s|\(\.\.\.\))(.*\S)", source.line(row))
+        if not comment:
+            continue
+        text = comment[1] if "->" in comment[1] else f"({comment[1]}) -> None"
+        offset = comment.start(1) + ("->" in comment[1])
+        for each in ast.parse(text, mode="func_type").argtypes:
+            columns = (offset + each.col_offset, offset + (each.end_col_offset or 0))
+            spans.append(Span(source.path, *(Position(row, column) for column in columns)))
+    return spans

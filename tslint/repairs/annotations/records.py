@@ -1,0 +1,79 @@
+"""Named tuples without types, and dataclasses that are not scripted."""
+
+import ast
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems, types
+from tslint.infer.script.units import Compiled
+from tslint.infer.sites import Site
+from tslint.infer.types import Type
+from tslint.intents import Replace, ReplaceStatement, keep, ref
+from tslint.project.outline import outline
+from tslint.repairs.annotations.inference import inference
+from tslint.repairs.annotations.joining import join
+from tslint.repairs.annotations.spelling import spelled
+from tslint.repairs.annotations.trials import passed
+from tslint.repairs.registry import Case, repair
+from tslint.repairs.spot import fix
+
+
+@repair(problems.ArgumentType, problems.NumberMismatch)
+def type_the_fields(
+    problem: problems.ArgumentType | problems.NumberMismatch, case: Case
+) -> Fix | None:
+    """`collections.namedtuple` becomes a `NamedTuple` class, whose fields need not be tensors."""
+    origin = problem.formal and problem.formal.origin
+    if not origin or origin.kind != "field" or not problem.call:
+        return None
+    site, record = origin.site, problem.call.overloads[0].result
+    match outline(site.source).parent(site.node):
+        case ast.Assign([ast.Name(name)], ast.Call(args=[_, _], keywords=[])) as statement:
+            given = _given_to_fields(site, case)
+        case _:
+            return None
+    codes = [
+        spelled(join(given.get(f, [types.TENSOR])), site, case.compiler) for f in record.fields
+    ]
+    if None in codes or name != record.name:
+        return None
+    fields = "".join(
+        f"\n    {field}: {code}" for field, code in zip(record.fields, codes, strict=True)
+    )
+    code = f"class {name}({ref('typing.NamedTuple')}):{fields}"
+    return fix(f"Give `{name}` typed fields", ReplaceStatement(site.at(statement).span, code))
+
+
+@repair(problems.UnscriptableClass)
+def script_dataclass(problem: problems.UnscriptableClass, case: Case) -> Fix | None:
+    """The class stays what it was in eager mode, but is compiled as soon as it is defined."""
+    node, unit = problem.cls.node, case.compiler.classes.get(problem.cls)
+    if problem.reason != "dataclass" or not isinstance(node, ast.ClassDef) or not unit:
+        return None
+    # Any other fault would now end the import of the file.
+    others = [each for part, _ in unit.closure() for each in part.problems if each != problem]
+    if others or node.bases or not node.decorator_list or not _has_plain_defaults(node):
+        return None
+    first = problem.at.at(node.decorator_list[0]).span
+    code = f"{ref('torch.jit.script')}\n@{keep(first)}"
+    return fix(f"Script `{node.name}`", Replace(first, code))
+
+
+def _given_to_fields(definition: Site, case: Case) -> dict[str, list[Type]]:
+    given: dict[str, list[Type]] = {}
+    units = dict.fromkeys(unit for build in case.builds for unit, _ in build.unit.closure())
+    for unit in units:
+        builds_one = any(
+            getattr(getattr(r, "cls", None), "node", None) is definition.node for r in unit.reaches
+        )
+        if not isinstance(unit, Compiled) or not builds_one:
+            continue
+        for call in inference(case).settled(unit).calls.values():
+            for argument, formal in passed(call):
+                if formal.origin and formal.origin.site == definition:
+                    given.setdefault(formal.name, []).append(argument.value.type)
+    return given
+
+
+def _has_plain_defaults(node: ast.ClassDef) -> bool:
+    fields = (each for each in node.body if isinstance(each, ast.AnnAssign))
+    return not any(isinstance(each.value, ast.Call) for each in fields)

@@ -1,0 +1,46 @@
+"""Correcting a function's return annotation."""
+
+import ast
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems, types
+from tslint.infer.script.units import Compiled
+from tslint.infer.types import Type
+from tslint.intents import AnnotateReturn, InsertAfter, Intent
+from tslint.repairs.annotations.inference import inference
+from tslint.repairs.annotations.spelling import shown, spelled
+from tslint.repairs.annotations.variables import lasting
+from tslint.repairs.registry import Case, repair
+from tslint.repairs.spot import fix
+
+
+@repair(problems.AnnotationMismatch)
+def correct_result(problem: problems.AnnotationMismatch, case: Case) -> Fix | None:
+    is_lasting = any(each.at == problem.at for each in lasting(problems.AnnotationMismatch, case))
+    if problem.role != "return" or not is_lasting:
+        return None
+    function = problem.at.node
+    if not isinstance(function, ast.FunctionDef):
+        return annotate_result(returned(case), case)
+    ending = InsertAfter(problem.at.at(function.body[-1]).span, "return None")
+    return annotate_result(types.optional(problem.declared), case, ending)
+
+
+def returned(case: Case) -> Type:
+    """What the function would be found to return if it had no return annotation."""
+    units = (each.unit for each in case.sightings if isinstance(each.unit, Compiled))
+    found = {inference(case).settled(unit, free_result=True).overload.result for unit in units}
+    return found.pop() if len(found) == 1 else types.UNKNOWN
+
+
+def annotate_result(kind: Type, case: Case, *more: Intent) -> Fix | None:
+    function = case.compiled and case.compiled.site
+    code = (
+        function
+        and getattr(function.node, "returns", None)
+        and spelled(kind, function, case.compiler)
+    )
+    if not function or not code:
+        return None
+    intent = AnnotateReturn(function.tight_span, code)
+    return fix(f"Declare that it returns {shown(kind)}", intent, *more)

@@ -1,0 +1,159 @@
+"""What Python code gives a parameter: its default, the examples, and callers that stay eager."""
+
+import ast
+import re
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from tslint.diagnostics import Definition
+from tslint.infer import types
+from tslint.infer.eager import calls, expressions
+from tslint.infer.eager import values as eager
+from tslint.infer.eager.frames import Frame, RaisedError, Run
+from tslint.infer.judging import Build
+from tslint.infer.script import casting, hints
+from tslint.infer.script.compiler import Compiler
+from tslint.infer.script.units import Compiled, Unit
+from tslint.infer.sites import Site
+from tslint.infer.types import Type
+from tslint.project.outline import bindings, defaults, outline
+from tslint.repairs.callers import callers
+from tslint.repairs.names import local_scope
+from tslint.repairs.uses import self_class
+
+_MAX_DEPTH = 4
+_SAMPLES: dict[Type, eager.Value] = {
+    types.TENSOR: eager.TENSOR,
+    **{types.OF_PYTHON_TYPE[t]: eager.Unknown("annotated", t) for t in (int, float, bool, str)},
+}
+
+
+class Supply(NamedTuple):
+    type: Type
+    # The expression, unless the value was seen in a run.
+    site: Site | None = None
+    # The compiled function that passes it.
+    caller: Compiled | None = None
+
+
+def default(compiler: Compiler, unit: Compiled, parameter: ast.arg) -> Iterator[Supply]:
+    function = unit.function.original
+    if node := defaults(function.node).get(parameter.arg):
+        yield Supply(_type_of(compiler, calls.default_value(node, function)), unit.site.at(node))
+
+
+def from_examples(
+    compiler: Compiler, builds: Sequence[Build], unit: Compiled, parameter: ast.arg
+) -> Iterator[Supply]:
+    """What the examples are seen to pass when they run, and what their text says they pass."""
+    where = Definition(unit.site.source.path, unit.function.original.qualified_name)
+    for seen in sorted(compiler.program.project.observed.get((where, parameter.arg), ())):
+        spelled = re.sub(r"\?|torch\.\w+", lambda word: _OBSERVED.get(word[0], "Unknown"), seen)
+        yield Supply(types.parse_type(spelled))
+    index = [formal.name for formal in unit.overload.formals].index(parameter.arg)
+    for build in builds:
+        if unit not in entries(build):
+            continue
+        match build.run.inputs.get(id(build.value)):
+            case [eager.Items(items=positional), *_] if index < len(positional):
+                yield Supply(_type_of(compiler, positional[index]))
+            case [_, eager.Entries(keywords)] if parameter.arg in keywords:
+                yield Supply(_type_of(compiler, keywords[parameter.arg][1]))
+
+
+_OBSERVED = {"torch.dtype": "int", "torch.device": "Device"}
+
+
+def entries(build: Build) -> Iterator[Unit]:
+    """What is run by calling a root."""
+    for reached in build.unit.reaches:
+        if isinstance(reached, Compiled):
+            yield reached
+        else:
+            methods = (each for each in reached.reaches if isinstance(each, Compiled))
+            yield from (each for each in methods if each.function.name == "forward")
+
+
+def from_eager_callers(
+    compiler: Compiler, unit: Compiled, parameter: ast.arg, compiled: Collection[ast.AST]
+) -> Iterator[Supply]:
+    """The arguments of the project's calls outside the `compiled` functions."""
+    function, source = unit.site.node, unit.site.source
+    if not isinstance(function, ast.FunctionDef):
+        return
+    for caller in callers(function, source, compiler.program.project).calls:
+        argument = (caller.arguments or {}).get(parameter.arg)
+        around = outline(caller.source).enclosing(caller.call, ast.FunctionDef)
+        if argument and caller.certain and around not in compiled:
+            site = Site(caller.source, argument)
+            yield from (Supply(_type_of(compiler, each), site) for each in _values(compiler, site))
+
+
+def _type_of(compiler: Compiler, value: eager.Value) -> Type:
+    if isinstance(value, eager.Items) and value.kind is list and not value.items:
+        return types.list_of(types.UNKNOWN)
+    if isinstance(value, eager.Entries) and not value.entries:
+        return types.dict_of(types.UNKNOWN, types.UNKNOWN)
+    # Asking for the type of an object would compile its class.
+    is_object = isinstance(value, eager.Instance | eager.Function | eager.Bound)
+    return (not is_object and casting.type_of(compiler, value)) or types.UNKNOWN
+
+
+def _values(compiler: Compiler, site: Site, depth: int = 0) -> list[eager.Value]:
+    """What an expression in eager code may be, going by all assignments to what it names."""
+    if depth > _MAX_DEPTH or not isinstance(site.node, ast.expr):
+        return [eager.Unknown("not followed")]
+    if binders := _binders(site):
+        return [value for each in binders for value in _bound(compiler, each, depth + 1)]
+    names = (site.at(node) for node in ast.walk(site.node) if isinstance(node, ast.Name))
+    variables = {
+        ast.unparse(name.node): _agreed(compiler, _values(compiler, name, depth + 1))
+        for name in names
+        if _binders(name)
+    }
+    namespace = compiler.program.namespace(site.source.path)
+    try:
+        return [expressions.evaluate(site.node, Frame(Run(compiler.program), namespace, variables))]
+    except RaisedError:
+        return [eager.Unknown("raises")]
+
+
+def _binders(site: Site) -> list[Site]:
+    """The places that set a variable, or an attribute of `self`."""
+    found: list[ast.AST] = []
+    match site.node:
+        case ast.Name(name) as node:
+            scope = local_scope(node, site.source) or site.source.tree
+            found = [
+                n for b, n in bindings(scope) if b == name and isinstance(n, ast.Name | ast.arg)
+            ]
+        case ast.Attribute(owner, name) if cls := self_class(owner, site.source):
+            stores = (n for n in ast.walk(cls) if isinstance(getattr(n, "ctx", None), ast.Store))
+            found = [each for each in stores if getattr(each, "attr", None) == name]
+    return [site.at(node) for node in found]
+
+
+def _bound(compiler: Compiler, binder: Site, depth: int) -> list[eager.Value]:
+    tree = outline(binder.source)
+    match binder.node, tree.parent(binder.node):
+        case ast.arg(annotation=ast.expr() as annotation), _:
+            frame = compiler.program.namespace(binder.source.path).frame
+            declared = hints.in_unit(compiler, Unit(), binder, frame).read(annotation)
+            return [_SAMPLES.get(declared) or eager.Unknown("annotated")]
+        case ast.arg(name), _ if function := tree.enclosing(binder.node, ast.FunctionDef):
+            if node := defaults(function).get(name):
+                given = _values(compiler, binder.at(node), depth)
+                # A default of None says nothing of what else is passed.
+                is_none = any(eager.kind_of(each) is type(None) for each in given)
+                return given + [eager.Unknown("parameter")] * is_none
+        case _, ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
+            return _values(compiler, binder.at(value), depth)
+        case _, ast.For(iter=ast.Call(ast.Name("range"))):
+            return [_SAMPLES[types.INT]]
+    return [eager.Unknown("not followed")]
+
+
+def _agreed(compiler: Compiler, values: list[eager.Value]) -> eager.Value:
+    if len({_type_of(compiler, each) for each in values}) == 1:
+        return eager.widened(values[0])
+    return eager.Unknown("varies")

@@ -1,0 +1,133 @@
+"""Compiling a function as if its parameters had other types, to see which of them suit it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from tslint.infer import problems, types
+from tslint.infer.problems import Problem
+from tslint.infer.script import signatures, statements
+from tslint.infer.script.body import Body, Variable
+from tslint.infer.script.compiler import Compiler
+from tslint.infer.script.overloads import Formal
+from tslint.infer.script.units import Compiled
+from tslint.infer.script.values import Argument, Call, Typed
+from tslint.infer.types import Type
+
+Supposed = Mapping[ast.arg, Type]
+
+# The problems that can come and go with a parameter's type.
+_OF_TYPES = (
+    problems.AnnotationMismatch,
+    problems.ArgumentType,
+    problems.AttributeTypeChange,
+    problems.BranchTypes,
+    problems.MissingMethod,
+    problems.MixedContainer,
+    problems.NoneDefault,
+    problems.NotACondition,
+    problems.NotATuple,
+    problems.NotCallable,
+    problems.NotIterable,
+    problems.NumberMismatch,
+    problems.ReturnTypes,
+    problems.SequentialInput,
+    problems.TakenForTensor,
+    problems.TypeChange,
+    problems.UnsupportedIndex,
+    problems.UntypedContainer,
+)
+
+
+class Misfit(NamedTuple):
+    """How badly some types suit a function. Less is better."""
+
+    errors: int = 0
+    # Tensors that the compiler would quietly turn into numbers.
+    conversions: int = 0
+    # Expressions left without a type. An error leaves some, and they hide further errors.
+    blanks: int = 0
+
+    def plus(self, other: Misfit) -> Misfit:
+        return Misfit(*map(int.__add__, self, other))
+
+
+class Trials:
+    def __init__(self, compiler: Compiler) -> None:
+        self._compiler = compiler
+        self._done: dict[object, Compiled] = {}
+
+    def compiled(
+        self, unit: Compiled, supposed: Supposed, *, free_result: bool = False
+    ) -> Compiled:
+        """The function alone is compiled again: its callees keep their signatures.
+
+        With `free_result`, its return annotation is left out.
+        """
+        changes = {each: kind for each, kind in supposed.items() if kind != unit.type_of(each)}
+        if not changes and not free_result:
+            return unit
+        key = unit, frozenset(changes.items()), free_result
+        if key not in self._done:
+            self._done[key] = self._compile(unit, changes, free_result)
+        return self._done[key]
+
+    def _compile(self, unit: Compiled, changes: Supposed, free_result: bool) -> Compiled:
+        trial, function = Compiled(unit.function, unit.receiver), unit.function.original
+        assert not isinstance(function.node, ast.Lambda)
+        body = Body(self._compiler, trial)
+        trial.overload = signatures.declare(body, function)
+        trial.problems.clear()
+        for parameter, kind in changes.items():
+            trial.values[parameter] = Typed(kind)
+            body.blocks[0].typed[parameter.arg] = Variable(Typed(kind), parameter)
+        if free_result:
+            body.declared_result = None
+        statements.compile_body(body, function.node)
+        trial.overload.result = body.result[0].type if body.result else types.NONE
+        return trial
+
+
+def misfit(trial: Compiled) -> Misfit:
+    errors = sum(_counts(problem, trial) for problem in trial.problems)
+    narrowed = sum(
+        argument.value.type == types.TENSOR and formal.type.present in (types.INT, types.FLOAT)
+        for call in trial.calls.values()
+        for argument, formal in passed(call)
+    )
+    blanks = sum(isinstance(v, Typed) and not v.type.known for v in trial.values.values())
+    return Misfit(errors, narrowed + len(trial.conversions), blanks)
+
+
+def _counts(problem: Problem, trial: Compiled) -> bool:
+    match problem:
+        case problems.MissingMethod(exists_in_eager=True):
+            return False
+        # A callee that lacks an annotation is judged by a trial of its own.
+        case problems.TakenForTensor() | problems.NoneDefault():
+            return problem.function.node is trial.site.node
+    return isinstance(problem, _OF_TYPES)
+
+
+def passed(call: Call) -> Iterator[tuple[Argument, Formal]]:
+    """Each argument with its parameter; of a call that fails, only if there is one signature."""
+    formals: tuple[Formal | None, ...] = ()
+    if call.match:
+        formals = call.match.formals
+    elif len(call.overloads) == 1 and not call.receiver:
+        declared = call.overloads[0].formals
+        by_name, by_position = {formal.name: formal for formal in declared}, iter(declared)
+        formals = tuple(
+            by_name.get(each.name) if each.name else next(by_position, None)
+            for each in call.arguments
+        )
+    pairs = zip(call.arguments, formals, strict=False)
+    return ((argument, formal) for argument, formal in pairs if formal)
+
+
+def parameter_of(formal: Formal) -> ast.arg | None:
+    """The parameter's node, if the function is read from source."""
+    node = formal.origin and formal.origin.site.node
+    return node if isinstance(node, ast.arg) else None

@@ -1,0 +1,163 @@
+"""Replacing an annotation that the compiler cannot read with the nearest that it can."""
+
+import ast
+from collections.abc import Callable
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems, types
+from tslint.infer.eager import values as eager
+from tslint.infer.eager.expressions import evaluate
+from tslint.infer.eager.frames import Frame, Run
+from tslint.infer.script import hints
+from tslint.infer.script.compiler import Compiler
+from tslint.infer.script.units import Unit
+from tslint.infer.sites import Site
+from tslint.infer.types import UNKNOWN, Type, parse_type
+from tslint.intents import DeleteStatement, Replace, ReplaceStatement, keep, ref
+from tslint.project.outline import outline
+from tslint.repairs.annotations.inference import inference
+from tslint.repairs.annotations.joining import join
+from tslint.repairs.annotations.postponed import evaluate_annotations
+from tslint.repairs.annotations.results import annotate_result, returned
+from tslint.repairs.annotations.spelling import shown, spelled
+from tslint.repairs.annotations.supplies import Supply
+from tslint.repairs.names import dotted_name
+from tslint.repairs.registry import Case, repair
+from tslint.repairs.spot import fix
+
+# By the last part of their names, as `typing` and `collections.abc` both have most of them.
+_LISTS = {"List", "list", "Sequence", "MutableSequence", "Iterable", "Collection"}
+_DICTS = {"Dict", "dict", "Mapping", "MutableMapping", "OrderedDict", "DefaultDict"}
+_WRAPPERS = {"Annotated", "Final", "ClassVar"}
+_EQUIVALENTS = {
+    "torch.Size": "List[int]",
+    "numbers.Number": "float",
+    "numbers.Real": "float",
+    "numbers.Integral": "int",
+    "typing.Text": "str",
+}
+_MAX_DEPTH = 8
+
+
+@repair(problems.UnsupportedAnnotation)
+def replace_annotation(problem: problems.UnsupportedAnnotation, case: Case) -> Fix | None:
+    whole = problem.whole
+    if problem.reason == "postponed":
+        return evaluate_annotations(case.compiler.program.namespace(whole.source.path))
+    if not isinstance(whole.node, ast.expr):
+        return None
+    tree = outline(whole.source)
+    kind = _nearest(
+        whole.node, case.compiler.program.namespace(whole.source.path).frame, case.compiler
+    )
+    match tree.parent(whole.node):
+        case ast.arg() as parameter:
+            kind = _completed(kind, parameter, case)
+        case ast.FunctionDef():
+            actual = returned(case)
+            return annotate_result(actual if actual.known else kind, case)
+        case ast.AnnAssign() as statement if problem.reason == "module" or not kind.known:
+            return _without_annotation(whole.at(statement))
+        case ast.AnnAssign() | ast.Call(ast.Attribute(attr="annotate" | "Attribute")):
+            pass
+        case _:
+            # In `isinstance`, another class would change the answer.
+            return _builtin_class(whole)
+    code = spelled(kind, whole, case.compiler)
+    return fix(f"Annotate it as {shown(kind)}", Replace(whole.span, code)) if code else None
+
+
+def _nearest(node: ast.expr, frame: Frame, compiler: Compiler, depth: int = 0) -> Type:
+    """The script type of the values that an annotation admits, with unknown parts left open."""
+
+    def of(inner: ast.expr, scope: Frame = frame) -> Type:
+        return _nearest(inner, scope, compiler, depth + 1) if depth < _MAX_DEPTH else UNKNOWN
+
+    unit = Unit()
+    found = hints.in_unit(compiler, unit, frame.site(node), frame).read(node)
+    if not unit.problems:
+        return found
+    match node:
+        case ast.BinOp(left, ast.BitOr(), right):
+            return _united([of(left), of(right)])
+        case ast.Constant(str(text)):
+            try:
+                return of(ast.parse(text.strip(), mode="eval").body)
+            except (SyntaxError, ValueError):
+                return UNKNOWN
+    head = node.value if isinstance(node, ast.Subscript) else node
+    index = node.slice if isinstance(node, ast.Subscript) else ast.Tuple([])
+    match evaluate(head, Frame(Run(compiler.program), frame.namespace, {}, frame)):
+        case eager.TypeExpression(aliased, scope):
+            return of(aliased, scope)
+        case eager.External(name) if name in _EQUIVALENTS:
+            return parse_type(_EQUIVALENTS[name])
+        case eager.External(name):
+            arguments = index.elts if isinstance(index, ast.Tuple) else [index]
+            return _generic(name.rpartition(".")[2], arguments, of)
+    return UNKNOWN
+
+
+def _generic(name: str, arguments: list[ast.expr], of: Callable[[ast.expr], Type]) -> Type:
+    parts = [*map(of, arguments), UNKNOWN, UNKNOWN]
+    if name in ("Tuple", "tuple"):
+        is_fixed = arguments and getattr(arguments[-1], "value", None) is not Ellipsis
+        return types.tuple_of(parts[:-2]) if is_fixed else types.list_of(parts[0])
+    if name in _LISTS:
+        return types.list_of(parts[0])
+    if name in _DICTS:
+        return types.dict_of(parts[0], parts[1])
+    if name in ("Optional", "Union"):
+        return _united(parts[:-2] + [types.NONE] * (name == "Optional"))
+    if name == "Literal":
+        kinds = (type(getattr(each, "value", each)) for each in arguments)
+        return join(types.OF_PYTHON_TYPE.get(each, types.INT) for each in kinds)
+    return parts[0] if name in _WRAPPERS else UNKNOWN
+
+
+def _united(members: list[Type]) -> Type:
+    """Compiled code never meets an alternative that has no script type, such as an array."""
+    kind = join(members)
+    return Type("Optional", (UNKNOWN,)) if kind == types.NONE and UNKNOWN in members else kind
+
+
+def _completed(kind: Type, node: ast.arg, case: Case) -> Type:
+    """Fill in from the callers and the uses what the annotation leaves open."""
+    known = inference(case)
+    parameter = case.compiled and known.parameter(node, case.compiled.site.node)
+    if not parameter:
+        return kind
+    given = [each for each in known.supplies(parameter) if each.type != UNKNOWN]
+    if kind.known:
+        return join([kind, *(each.type for each in given if each.type == types.NONE)])
+    if kind.present == UNKNOWN and all(each.type == types.NONE for each in given):
+        return UNKNOWN
+    return known.choose(parameter, [*given, Supply(kind)])
+
+
+def _without_annotation(statement: Site) -> Fix | None:
+    """The compiler then takes the type from the value."""
+    match statement.node:
+        case ast.AnnAssign(target, _, ast.expr() as value) if not _is_field(statement):
+            code = f"{keep(statement.at(target).span)} = {keep(statement.at(value).span)}"
+            return fix("Remove the annotation", ReplaceStatement(statement.span, code))
+        case ast.AnnAssign() if not _is_field(statement):
+            return fix("Remove the annotation", DeleteStatement(statement.span))
+    return None
+
+
+def _is_field(statement: Site) -> bool:
+    """In a dataclass or a named tuple the annotation is what makes the field."""
+    owner = outline(statement.source).parent(statement.node)
+    if not isinstance(owner, ast.ClassDef):
+        return False
+    return bool(owner.decorator_list) or any("NamedTuple" in ast.unparse(b) for b in owner.bases)
+
+
+def _builtin_class(asked: Site) -> Fix | None:
+    """To `isinstance`, `typing.List` is `list`."""
+    name = dotted_name(asked.node, asked.source) if isinstance(asked.node, ast.expr) else None
+    if name not in ("typing.List", "typing.Tuple"):
+        return None
+    builtin = name.removeprefix("typing.").lower()
+    return fix(f"Test for `{builtin}`", Replace(asked.span, ref(f"builtins.{builtin}")))

@@ -1,0 +1,206 @@
+"""Annotating variables, and the expressions whose type the compiler cannot tell."""
+
+import ast
+from collections.abc import Iterator
+from typing import TypeVar
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems, relations, types
+from tslint.infer.script.units import Compiled
+from tslint.infer.sites import Site
+from tslint.infer.types import Type
+from tslint.intents import AnnotateVariable, Intent, Replace, ReplaceStatement, keep, ref
+from tslint.project.outline import outline
+from tslint.repairs.annotations.inference import inference
+from tslint.repairs.annotations.joining import join
+from tslint.repairs.annotations.spelling import shown, spelled
+from tslint.repairs.annotations.trials import passed
+from tslint.repairs.effects import is_pure
+from tslint.repairs.names import occurrences
+from tslint.repairs.registry import Case, repair
+from tslint.repairs.spot import Spot, fix, mends, number
+
+_Problem = TypeVar("_Problem")
+_INTS = types.list_of(types.INT)
+
+
+def settled_units(case: Case) -> list[Compiled]:
+    """The functions that met a problem, as they will be once their parameters are annotated."""
+    units = dict.fromkeys(each.unit for each in case.sightings)
+    return [inference(case).settled(unit) for unit in units if isinstance(unit, Compiled)]
+
+
+def lasting(record: type[_Problem], case: Case) -> list[_Problem]:
+    """Those functions' problems of one kind that annotating parameters will not mend."""
+    found = (problem for unit in settled_units(case) for problem in unit.problems)
+    return [problem for problem in found if isinstance(problem, record)]
+
+
+@repair(problems.TypeChange)
+def make_variable_optional(problem: problems.TypeChange, case: Case) -> Fix | None:
+    """For a variable that starts as None, or is set to None later."""
+    first = problem.first
+    changes = [each for each in lasting(problems.TypeChange, case) if each.first == first]
+    found = [value.type for each in changes for value in (each.before, each.after)]
+    kind = join(found)
+    fits = all(relations.fits(each, kind) for each in found)
+    if kind.kind != "Optional" or kind.present.kind == "Union" or not fits:
+        return None
+    statement = outline(first.source).statement(first.node)
+    value = _assigned(first.node, statement)
+    intent = value and _declared(first.at(value), kind, case)
+    return fix(f"Annotate `{first.text}` as {shown(kind)}", intent) if intent else None
+
+
+@repair(problems.UntypedContainer)
+def annotate_container(problem: problems.UntypedContainer, case: Case) -> Fix | None:
+    uses = [each for each in lasting(problems.UntypedContainer, case) if each.at == problem.at]
+    found = [each.evidence for each in uses if each.evidence]
+    if not found or any(_takes_tensors(unit, problem.at) for unit in settled_units(case)):
+        found.append(problem.assumed)
+    kind = join(found).present
+    if kind.kind != ("Dict" if "ict(" in problem.at.text or "{" in problem.at.text else "List"):
+        return None
+    assumption = None
+    if kind.args[-1] == types.NUMBER:
+        kind = kind._replace(args=(*kind.args[:-1], types.FLOAT))
+        assumption = "what `item()` gives there is a float"
+    intent = _declared(problem.at, kind, case) if kind != problem.assumed else None
+    return fix(f"Annotate it as {shown(kind)}", intent, assuming=assumption) if intent else None
+
+
+@repair(problems.UntypedList)
+def annotate_tolist(problem: problems.UntypedList, case: Case) -> Fix | None:
+    """The annotation must match the tensor's rank and kind of dtype, or the call raises."""
+    call = problem.at.node
+    if (
+        not case.compiled
+        or not isinstance(call, ast.Call)
+        or not isinstance(call.func, ast.Attribute)
+    ):
+        return None
+    takers = [
+        (each.callee, formal)
+        for each in case.compiled.calls.values()
+        for argument, formal in passed(each)
+        if argument.node is call
+    ]
+    if any(callee.endswith("pack_padded_sequence") for callee, _ in takers):
+        lengths = keep(problem.at.at(call.func.value).span)
+        return fix("Pass the lengths as a tensor", Replace(problem.at.span, f"{lengths}.cpu()"))
+    is_certain = any(formal.type.present == _INTS and not formal.size for _, formal in takers)
+    assumption = None if is_certain else "the tensor has one dimension and holds integers"
+    intent = _declared(problem.at, _INTS, case)
+    return fix("Annotate it as `List[int]`", intent, assuming=assumption) if intent else None
+
+
+@repair(problems.AnnotationMismatch)
+def correct_variable(problem: problems.AnnotationMismatch, case: Case) -> Iterator[Fix]:
+    if problem.role != "variable":
+        return
+    if problem.declared == types.FLOAT and (literal := number(problem.at.node)) is not None:
+        intent = Replace(problem.at.span, repr(float(literal)))
+        yield fix(
+            "Write it as a float", intent, assuming="its uses take a float as they did the int"
+        )
+        return
+    mismatches = lasting(problems.AnnotationMismatch, case)
+    kind = join(each.value.type for each in mismatches if each.at == problem.at)
+    kind = types.optional(problem.declared) if kind == types.NONE else kind
+    if code := spelled(kind, problem.at, case.compiler):
+        yield fix(f"Annotate it as {shown(kind)}", Replace(problem.annotation.span, code))
+
+
+@mends(problems.RepeatedAnnotation)
+def drop_repeated_annotation(spot: Spot) -> Fix | None:
+    match spot.node:
+        case ast.AnnAssign(target, _, ast.expr() as value) as statement:
+            code = f"{spot.keep(target)} = {spot.keep(value)}"
+            return fix("Remove this annotation", ReplaceStatement(spot.span(statement), code))
+    return None
+
+
+@mends(problems.MixedContainer)
+def write_items_as_floats(spot: Spot) -> Fix | None:
+    items = getattr(spot.node, "elts", None) or getattr(spot.node, "values", [])
+    ints = [each for each in items if spot.type(each) == "int"]
+    if set(map(spot.type, items)) != {"int", "float"} or None in map(number, ints):
+        return None
+    intents = (spot.replace(each, repr(float(number(each) or 0))) for each in ints)
+    assumption = "their uses take floats as they did the ints"
+    return fix("Write every item as a float", *intents, assuming=assumption)
+
+
+def _takes_tensors(unit: Compiled, display: Site) -> bool:
+    """Whether a tensor is put into the container too."""
+    for call in unit.calls.values():
+        if call.symbol in ("aten::append", "aten::insert", "aten::_set_item") and call.match:
+            origin = (call.receiver or call.arguments[0]).value.origin
+            if origin and origin.site == display and call.arguments[-1].value.type == types.TENSOR:
+                return True
+    return False
+
+
+def _assigned(target: ast.AST, statement: ast.stmt) -> ast.expr | None:
+    return next((value for name, value in _pairs(statement) if name is target), None)
+
+
+def _pairs(statement: ast.stmt) -> list[tuple[ast.expr, ast.expr]]:
+    """What an assignment sets, each with its value."""
+    match statement:
+        case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if len(targets) == len(values):
+            return list(zip(targets, values, strict=True))
+        case ast.Assign(targets, value):
+            return [(target, value) for target in targets]
+        case ast.AnnAssign(target, _, ast.expr() as value):
+            return [(target, value)]
+    return []
+
+
+def _declared(value: Site, kind: Type, case: Case) -> Intent | None:
+    """Give an expression a type: by annotating its variable where the compiler allows that."""
+    code = spelled(kind, value, case.compiler)
+    if not code:
+        return None
+    tree = outline(value.source)
+    statement = value.at(tree.statement(value.node))
+    assert isinstance(statement.node, ast.stmt)
+    pairs = _pairs(statement.node)
+    targets = [target for target, each in pairs if each is value.node]
+    if targets and all(_may_be_annotated(value.at(each)) for each in targets):
+        if len(pairs) == 1:
+            return AnnotateVariable(statement.span, code)
+        if _can_be_split(pairs):
+            lines = (
+                f"{ast.unparse(name)}{f': {code}' * (each is value.node)} = {ast.unparse(each)}"
+                for name, each in pairs
+            )
+            return ReplaceStatement(statement.span, "\n".join(lines))
+    return Replace(value.span, f"{ref('torch.jit.annotate')}({code}, {keep(value.span)})")
+
+
+def _may_be_annotated(target: Site) -> bool:
+    """Not a variable of an enclosing block, nor an attribute outside `__init__`."""
+    tree = outline(target.source)
+    function = tree.enclosing(target.node, ast.FunctionDef)
+    if not function or not isinstance(target.node, ast.Name):
+        return bool(function and function.name == "__init__") and type(target.node) is ast.Attribute
+    if tree.statement(target.node) in function.body:
+        return True
+    around = [
+        tree.block(each) for each in tree.ancestors(target.node) if isinstance(each, ast.stmt)
+    ]
+    before = (
+        s for block in around[1:-1] for s in block if (s.end_lineno or 0) < target.node.lineno
+    )
+    is_parameter = any(getattr(n, "arg", None) == target.node.id for n in ast.walk(function.args))
+    return not is_parameter and not any(occurrences(target.node.id, each) for each in before)
+
+
+def _can_be_split(pairs: list[tuple[ast.expr, ast.expr]]) -> bool:
+    """Whether `a, b = [], []` or `a = b = None` may be one assignment after another."""
+    values = [value for _, value in pairs]
+    is_shared = len(set(values)) < len(values) and not isinstance(values[0], ast.Constant)
+    names = {n.id for value in values for n in ast.walk(value) if isinstance(n, ast.Name)}
+    is_plain = all(is_pure(value) or ast.unparse(value) == "dict()" for value in values)
+    return is_plain and not is_shared and names <= {"list", "dict"}

@@ -1,0 +1,98 @@
+"""Arguments of torch's layers that work in eager mode and have the wrong type for the compiler."""
+
+import ast
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems
+from tslint.infer.eager import values as eager
+from tslint.infer.eager.layers import given_kind
+from tslint.intents import ref
+from tslint.repairs.names import local_scope
+from tslint.repairs.registry import Case, repair
+from tslint.repairs.spot import Spot, fix, mends, number, spot_of
+
+# Where eager mode would take a tuple, or None, as well as an int.
+_NOT_ONLY_INT = {"None", "tuple[int]", "list[int]", "str"}
+
+
+@mends(problems.LayerArgument)
+def convert_layer_argument(spot: Spot) -> Fix | None:
+    """`nn.Dropout(0)` becomes `nn.Dropout(0.0)`, and `nn.ReLU(1)` becomes `nn.ReLU(True)`."""
+    problem = spot.problem
+    argument, given = _argument(spot, problem.layer, problem.parameter), given_kind(problem.value)
+    if argument is None or given not in ("int", "float", "None"):
+        return None
+    if given == "int" and "float" in problem.accepted:
+        wanted: type = float
+    elif set(problem.accepted) - {"None"} == {"True", "False"}:
+        wanted = bool
+    else:
+        return None
+    message = f"Pass a {wanted.__name__}"
+    if number(argument) is not None or isinstance(argument, ast.Constant):
+        return fix(message, spot.replace(argument, repr(wanted(number(argument)))))
+    may_be_none = "None" in problem.accepted and not _is_declared_a_number(spot, argument)
+    return fix(
+        message,
+        spot.replace(argument, f"{ref(f'builtins.{wanted.__name__}')}({spot.keep(argument)})"),
+        assuming=f"`{ast.unparse(argument)}` is never None" if may_be_none else None,
+    )
+
+
+@repair(problems.InvalidConstant)
+def convert_numpy_size(problem: problems.InvalidConstant, case: Case) -> Fix | None:
+    """`nn.Linear(np.prod(shape), 10)` becomes `nn.Linear(int(np.prod(shape)), 10)`."""
+    spot = spot_of(problem, case)
+    layer = getattr(getattr(case.sightings[0].unit, "instance", None), "layer", None)
+    if problem.parameter and layer:
+        argument = _argument(spot, layer, problem.parameter)
+        variants = (v for v in layer.details.variants if v.parameter == problem.parameter)
+        is_scalar = not any(v.given in _NOT_ONLY_INT and v.outcome != "invalid" for v in variants)
+    else:
+        argument = spot.node.value if isinstance(spot.node, ast.Assign | ast.AnnAssign) else None
+        is_scalar = False
+    values = problem.value.items if isinstance(problem.value, eager.Items) else [problem.value]
+    nodes = argument.elts if isinstance(argument, ast.Tuple | ast.List) else [argument]
+    is_spread = isinstance(problem.value, eager.Items) == (nodes != [argument])
+    if argument is None or len(nodes) != len(values) or not is_spread:
+        return None
+    pairs = zip(nodes, values, strict=True)
+    sizes = [node for node, value in pairs if node and _is_numpy_int(value)]
+    # What is read from a variable may be a tuple or None for another instance.
+    is_number = is_scalar or argument not in sizes or isinstance(argument, ast.Call | ast.BinOp)
+    intents = [spot.replace(each, f"{ref('builtins.int')}({spot.keep(each)})") for each in sizes]
+    assumption = None if is_number else f"`{ast.unparse(argument)}` is always one integer"
+    if not problem.parameter:
+        assumption = "nothing relies on its being a NumPy integer"
+    return fix("Convert it with `int`", *intents, assuming=assumption) if intents else None
+
+
+def _is_numpy_int(value: eager.Value) -> bool:
+    return isinstance(value, eager.Foreign) and value.type.startswith("numpy.int")
+
+
+def _argument(spot: Spot, layer: eager.Layer, parameter: str) -> ast.expr | None:
+    """The expression that a constructor call gives a parameter."""
+    call = spot.node
+    if not isinstance(call, ast.Call):
+        return None
+    if keywords := [each.value for each in call.keywords if each.arg == parameter]:
+        return keywords[0]
+    names = [each.name for each in layer.details.constructor]
+    # `nn.Dropout.__init__(self, p)` passes the instance too.
+    callee = call.func
+    is_unbound = getattr(callee, "attr", "") == "__init__" and spot.dotted(callee) != ""
+    index = names.index(parameter) + is_unbound if parameter in names else len(call.args)
+    is_starred = any(isinstance(each, ast.Starred) for each in call.args[: index + 1])
+    return call.args[index] if index < len(call.args) and not is_starred else None
+
+
+def _is_declared_a_number(spot: Spot, node: ast.expr) -> bool:
+    if not isinstance(node, ast.Name) or not (scope := local_scope(node, spot.source)):
+        return isinstance(node, ast.BinOp)
+    annotations = (
+        getattr(n, "annotation", None)
+        for n in ast.walk(scope.args)
+        if getattr(n, "arg", "") == node.id
+    )
+    return any(each and ast.unparse(each) in ("int", "float") for each in annotations)
