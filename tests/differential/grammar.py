@@ -113,7 +113,9 @@ EXPRESSIONS = {
         [k * <int> for k in <Ts>] ; list(<table>.values()) ; [j + k for j, k in zip(<Ts>, <Ts>)]
         <Ts>[1:] ; torch.meshgrid(<T>, <T>, indexing='ij')
     """),
-    "pair": _split("(<int>, <int>) ; (<int>,) + (<int>,) ; (1, <int>, <int>)[1:] ; divmod(<int>, 2)"),
+    "pair": _split(
+        "(<int>, <int>) ; (<int>,) + (<int>,) ; (1, <int>, <int>)[1:] ; divmod(<int>, 2)"
+    ),
     "mixed": ["(<T>, <int>)", "both(<T>)"],
     "T?": ["<T> if <bool> else None", "<table>.get(<str>)"],
     "int?": ["None if <bool> else <int>", "<counts>.get(<int>)"],

@@ -17,7 +17,9 @@ def program(seed):
     writer = Writer(dice, slips=0 if mutate else dice.choice([0, 0.02, 0.05]))
     code = writer.module() if dice.random() < 0.4 else writer.function()
     code = mutated(code, dice) if mutate else code
-    return f"{grammar.PRELUDE}\n{code}\n\nif __name__ == '__main__':\n    torch.jit.script(target)\n"
+    return (
+        f"{grammar.PRELUDE}\n{code}\n\nif __name__ == '__main__':\n    torch.jit.script(target)\n"
+    )
 
 
 class Writer:
@@ -40,7 +42,9 @@ class Writer:
             return self.fill(self.dice.choice(grammar.RISKY[kind]), depth - 1)
         names = [name for name, found in self.scope.items() if found == kind]
         if depth <= 0 or self.dice.random() < 0.35:
-            return self.dice.choice(names if names and self.dice.random() < 0.8 else grammar.LEAVES[kind])
+            return self.dice.choice(
+                names if names and self.dice.random() < 0.8 else grammar.LEAVES[kind]
+            )
         return self.fill(self.dice.choice(grammar.EXPRESSIONS[kind]), depth - 1)
 
     def fill(self, template, depth=1):
@@ -89,10 +93,14 @@ class Writer:
         return f"{name} = {self.expression(self.scope[name])}"
 
     def simple(self, depth):
-        return self.fill(self.dice.choice(grammar.RISKY_STATEMENTS if self.slip(4) else grammar.STATEMENTS))
+        return self.fill(
+            self.dice.choice(grammar.RISKY_STATEMENTS if self.slip(4) else grammar.STATEMENTS)
+        )
 
     def layer_use(self, depth):
-        return self.fill(self.dice.choice(grammar.RISKY_LAYER_USES if self.slip(5) else grammar.LAYER_USES))
+        return self.fill(
+            self.dice.choice(grammar.RISKY_LAYER_USES if self.slip(5) else grammar.LAYER_USES)
+        )
 
     def branch(self, depth):
         test = self.expression(self.dice.choice(["bool"] * 6 + ["int", "T", "ints"]))
@@ -134,7 +142,11 @@ class Writer:
         self.scope[name] = kind[:-1]
         if form == 1:
             return f"if {name} is None:\n    {name} = {value}"
-        return f"assert {name} is not None" if form == 2 else f"if {name} is None:\n    raise ValueError('none')"
+        return (
+            f"assert {name} is not None"
+            if form == 2
+            else f"if {name} is None:\n    raise ValueError('none')"
+        )
 
     def exit(self, depth):
         return f"if {self.expression('bool', 1)}:\n    return {self.expression(self.result, 1)}"
@@ -165,11 +177,15 @@ class Writer:
             assigned.append(f"self.a{index} = {dice.choice(values)}")
             declared += [f"a{index}: {grammar.TYPES[kind]}"] * (dice.random() < 0.2)
             self.scope[f"self.a{index}"] = kind
-        layer = f"self.layer = {dice.choice(grammar.RISKY_LAYERS if self.slip(6) else grammar.LAYERS)}"
+        layer = (
+            f"self.layer = {dice.choice(grammar.RISKY_LAYERS if self.slip(6) else grammar.LAYERS)}"
+        )
         assigned.append(f"if flag:\n    {layer}" if self.slip(6) else layer)
         modules = [each for each in grammar.LAYERS if each.startswith(("nn.", "Inner"))]
         listed = ", ".join(dice.sample(modules, dice.randint(1, 3)))
-        assigned.append(f"self.layers = {dice.choice(['nn.ModuleList([{}])', 'nn.Sequential({})']).format(listed)}")
+        assigned.append(
+            f"self.layers = {dice.choice(['nn.ModuleList([{}])', 'nn.Sequential({})']).format(listed)}"
+        )
         members = [
             "\n".join(declared),
             "def __init__(self, width, flag):\n" + indent("\n".join(assigned), "    "),
@@ -197,7 +213,9 @@ def mutated(code, dice):
             case ast.BinOp():
                 node.op = dice.choice([ast.Add(), ast.Mult(), ast.Div(), ast.Pow(), ast.Sub()])
             case ast.Call(args=[_, *_]):
-                node.args = dice.choice([node.args[:-1], node.args + node.args[-1:], node.args[::-1]])
+                node.args = dice.choice(
+                    [node.args[:-1], node.args + node.args[-1:], node.args[::-1]]
+                )
             case ast.keyword(str(name)):
                 node.arg = dice.choice([name + "s", name[::-1], "dim"])
             case ast.If(orelse=[_, *_]):

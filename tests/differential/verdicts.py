@@ -2,37 +2,65 @@
 
 import importlib.util
 import io
+import json
 import os
+import re
 import sys
 import warnings
+from typing import NamedTuple
 
-from tslint.checks import Examiner
+from tslint.checks.survey import Survey, Workbench
 from tslint.project import Project, load_settings
+from tslint.schemas import table_for
 
 # These rules tell of failures at run time, and the programs are not run.
 AT_RUN_TIME = ("TS603", "TS7", "TS8")
-INVALID = "invalid"
 
 
-def of_tslint(paths, **settings):
-    """For each file, its errors as `code message` with their rows."""
+class Verdict(NamedTuple):
+    # Why it is refused, or None if it scripts, saves and loads.
+    error: str | None
+    # What it returns, as an annotation; None if that is not known.
+    result: str | None = None
+    # The row that the compiler names; the rows that tslint shows.
+    rows: list[int] | None = None
+
+
+def of_tslint(paths):
     import torch
 
     release = ".".join(torch.__version__.split(".")[:2])
-    settings = load_settings(paths[0].parent, target_torch=release, **settings)
-    examiner = Examiner(Project(settings))
+    project = Project(load_settings(paths[0].parent, target_torch=release))
+    bench = Workbench(project, table_for(release))
     for path in paths:
-        examination = examiner.examine(path)
+        examination = Survey(bench, path).run((), (), all_modules=False)
         assert not examination.crashes, (path, examination.crashes[0][1])
-        yield [
+        errors = [
             found
             for found in examination.diagnostics
             if found.severity == "error" and not found.code.startswith(AT_RUN_TIME)
         ]
+        spans = [place.at for found in errors for place in (found, *found.related)]
+        yield Verdict(
+            "; ".join(f"{found.code} {found.message}" for found in errors) or None,
+            _inferred_result(bench, path, examination),
+            [row for span in spans for row in range(span.start.row, span.end.row + 1)],
+        )
+
+
+def _inferred_result(bench, path, examination):
+    name = examination.roots[-1].name if examination.roots else ""
+    results = [
+        compiled.overload.result
+        for compiled in bench.compiler.functions.values()
+        if compiled.site.source.path == path
+        if compiled.function.qualified_name in (name, f"{name}.forward")
+    ]
+    return str(results[0]) if len(results) == 1 and results[0].known else None
 
 
 def of_compiler(path):
-    """None if it scripts, saves and loads; INVALID if it cannot be imported; else the error.
+    """None if the program cannot be imported, or crashes the compiler.
 
     Each attempt has a process of its own, as the compiler remembers classes and can crash.
     """
@@ -45,28 +73,50 @@ def of_compiler(path):
         try:
             os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
             torch.set_num_threads(1)
-            os.write(writer, _attempt(torch, path).encode())
+            os.write(writer, json.dumps(_attempt(torch, path)).encode())
         finally:
             os._exit(0)
     os.close(writer)
     with os.fdopen(reader) as pipe:
         answer = pipe.read()
     os.waitpid(child, 0)
-    return None if answer == "accepted" else answer or INVALID
+    return Verdict(*json.loads(answer)) if answer else None
 
 
 def _attempt(torch, path):
     warnings.simplefilter("ignore")
-    try:
-        spec = importlib.util.spec_from_file_location(path.stem, path)
-        module = sys.modules[path.stem] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(module)
-    except Exception:
-        return INVALID
+    spec = importlib.util.spec_from_file_location(path.stem, path)
+    module = sys.modules[path.stem] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
     try:
         archive = io.BytesIO()
-        torch.jit.save(torch.jit.script(module.target), archive)
+        scripted = torch.jit.script(module.target)
+        torch.jit.save(scripted, archive)
         torch.jit.load(io.BytesIO(archive.getvalue()))
     except Exception as error:
-        return f"{type(error).__name__}: {error}"[:20_000]
-    return "accepted"
+        named = re.findall(rf'File "{re.escape(str(path))}", line (\d+)', str(error))
+        return Verdict(f"{type(error).__name__}: {error}"[:2000], None, [*map(int, named[:1])])
+    result = getattr(scripted, "forward", scripted).schema.returns[0].type.annotation_str
+    return Verdict(None, re.sub(r"__torch__[\w.]*\.", "", result).replace("NoneType", "None"))
+
+
+def disagreements(programs, folder):
+    """How many programs the compiler judged and refused, and each that tslint judges otherwise."""
+    paths = [folder / f"program_{index}.py" for index in range(len(programs))]
+    for path, source in zip(paths, programs, strict=True):
+        path.write_text(source, encoding="utf-8")
+    pairs = [(of_compiler(path), own) for path, own in zip(paths, of_tslint(paths), strict=True)]
+    judged = [real for real, _ in pairs if real]
+    differing = [
+        (source, real, own)
+        for source, (real, own) in zip(programs, pairs, strict=True)
+        if real and not _agree(real, own)
+    ]
+    return len(judged), sum(bool(real.error) for real in judged), differing
+
+
+def _agree(real, own):
+    if real.error or own.error:
+        return bool(real.error) == bool(own.error) and set(real.rows) <= set(own.rows)
+    # The two order and nest the members of a union differently.
+    return own.result in (None, real.result) or "Union" in real.result

@@ -12,6 +12,7 @@ _CLASSES = {
         "The dataclass `{}` can be used only once it is scripted",
         "Decorate it with `@torch.jit.script`, or make it a NamedTuple",
     ),
+    "factory": ("A field of the script dataclass `{}` has a default factory", "Pass the value"),
     "inherits": ("The script class `{}` cannot have a base class", "Copy in what it inherits"),
     "no-init": (
         "`{}` has no `__init__` of its own, and script classes inherit nothing",

@@ -26,7 +26,7 @@ class Occurrence(NamedTuple):
 
     @property
     def key(self) -> tuple[str, Span]:
-        return self.rule.code, self.at
+        return self.rule.code, self.finding.cause.span if self.finding.cause else self.at
 
     @property
     def is_error(self) -> bool:
@@ -42,7 +42,10 @@ def occurrences(unit: Unit) -> list[Occurrence]:
         for each in rule.check(unit)
     ]
     if isinstance(unit, Compiled):
-        problems += [problem for find in rules.finders for problem in find(unit)]
+        extra = [problem for find in rules.finders for problem in find(unit)]
+        # A finder may know the real cause of something that the compiler refuses.
+        explained = {node for problem in extra for node in getattr(problem, "explains", ())}
+        problems = [each for each in problems if each.at.node not in explained] + extra
         for node in (*unit.statements, *unit.values):
             for rule in rules.patterns.get(type(node), ()):
                 found += [_placed(rule, each, unit) for each in rule.check(node, unit)]

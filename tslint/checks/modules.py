@@ -19,6 +19,7 @@ _NEW_ATTRIBUTE = {
         "`{}` of a `{}` cannot be assigned in compiled code",
         "Use an in-place method such as `copy_`, or a new variable",
     ),
+    "read-only": ("The property `{}` has no setter", "Give it one, or assign what it reads"),
     "in-branch": (
         "`{}` is first set inside a branch or loop",
         "Set it at the top level of `__init__` first",
@@ -94,7 +95,8 @@ def unconvertible_attribute(problem: problems.UnconvertibleAttribute) -> Finding
     return Finding(
         f"`{problem.name}` is {what}, which has no TorchScript type",
         help,
-        (("it is set", problem.slot.site),),
+        (("it is set", problem.slot.site), ("it is read", problem.at)),
+        cause=problem.slot.site,
     )
 
 
@@ -253,3 +255,20 @@ def sequential_input(problem: problems.SequentialInput) -> Finding:
             help,
         )
     return Finding(f"A `Sequential` takes only a tensor, not `{problem.given}`", help)
+
+
+@rule("TS320", "interface-mismatch")
+def interface_mismatch(problem: problems.InterfaceMismatch) -> Finding:
+    return Finding(
+        f"`{problem.shape.name}.forward` does not match `{problem.declared.qualified_name}`",
+        "Give both the same parameters, by name and by type, and the same result",
+        (("the interface is declared", problem.declared.site),),
+    )
+
+
+@rule("TS321", "scripted-method")
+def scripted_method(problem: problems.ScriptedMethod) -> Finding:
+    return Finding(
+        "`torch.jit.script` compiles a method as a function, taking `self` for a Tensor",
+        "Remove the decorator and script the module; use `torch.jit.export` for extra methods",
+    )

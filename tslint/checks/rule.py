@@ -26,6 +26,8 @@ class Finding(NamedTuple):
     related: tuple[tuple[str, Site | None], ...] = ()
     # Where to edit. A rule for a problem record leaves this out, to stand at the record's `at`.
     at: Site | Span | None = None
+    # Findings of one rule with one cause make one diagnostic, which stands at the first of them.
+    cause: Site | None = None
     # For the cases in which the rule's usual severity does not hold.
     severity: Severity | None = None
     # A pattern rule's fixes. Those for a problem record come from `tslint.repairs`.

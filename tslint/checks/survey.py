@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import traceback
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -34,7 +35,13 @@ class Workbench:
 
     def occurrences(self, unit: Unit) -> list[Occurrence]:
         if unit not in self._found:
-            self._found[unit] = findings.occurrences(unit)
+            try:
+                self._found[unit] = findings.occurrences(unit)
+            except Exception:
+                if not isinstance(unit, Compiled):
+                    raise
+                self.compiler.crashes[unit] = traceback.format_exc()
+                self._found[unit] = []
         return self._found[unit]
 
 
@@ -47,6 +54,7 @@ class Survey:
         self._reached: set[Definition] = set()
         self._like_calls: set[Span] = set()
         self._crashes: dict[Definition, str] = {}
+        self._definitions: set[ast.AST] = set()
         # Each class that a root has built, so that it need not be built from its defaults.
         self._built: dict[eager.Class | eager.External, list[Shape]] = {}
 
@@ -98,6 +106,11 @@ class Survey:
         if not groups and candidate.reason in ("named", "example"):
             self._add_root(candidate, None)
         for builds in groups:
+            value = builds[0].value
+            if isinstance(value, eager.Function | eager.Class):
+                if value.node in self._definitions:
+                    continue
+                self._definitions.add(value.node)
             self._weigh(self._add_root(candidate, builds[0].value), candidate, builds)
 
     def _weigh(self, root: Root, candidate: Candidate, builds: list[Build]) -> None:
@@ -114,6 +127,7 @@ class Survey:
     def _found_in(self, build: Build) -> Iterator[tuple[Occurrence, tuple[Site, ...]]]:
         project, compiler = self._bench.project, self._bench.compiler
         for unit, path in build.unit.closure():
+            occurrences = self._bench.occurrences(unit)
             if isinstance(unit, Shape):
                 self._built.setdefault(unit.cls, []).append(unit)
             elif isinstance(unit, Compiled):
@@ -122,7 +136,7 @@ class Survey:
                 if unit in compiler.crashes:
                     self._crashes[where] = compiler.crashes[unit]
                     continue
-            for occurrence in self._bench.occurrences(unit):
+            for occurrence in occurrences:
                 if self._is_only_counted(occurrence):
                     self._like_calls |= (
                         {occurrence.at} if project.owns(occurrence.at.path) else set()

@@ -67,6 +67,7 @@ def type_comment(problem: problems.TypeComment) -> Finding:
     return Finding(
         "The compiler takes this comment for the function's signature",
         "Turn it into an annotation, or reword it",
+        (("the function is defined", problem.at),),
         at=_row(problem.at, problem.row, "#"),
     )
 

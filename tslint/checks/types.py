@@ -41,6 +41,17 @@ def _parameter(at: Site) -> str:
     return getattr(at.node, "arg", at.text)
 
 
+def _first_use(problem: problems.NoneDefault, test: Site | None) -> Site | None:
+    after = getattr(test.node, "lineno", 0) if test else 0
+    uses = (
+        node
+        for node in ast.walk(problem.function.node)
+        if isinstance(node, ast.Name) and node.id == _parameter(problem.at) and node.lineno > after
+    )
+    first = min(uses, key=lambda node: node.lineno, default=None)
+    return problem.at.at(first) if first and problem.declared == types.TENSOR else None
+
+
 @rule("TS201", "none-default")
 def none_default(problem: problems.NoneDefault) -> Finding:
     name = _parameter(problem.at)
@@ -57,6 +68,7 @@ def none_default(problem: problems.NoneDefault) -> Finding:
         (
             ("it is compared with None", test),
             ("the compiler stops", problem.use),
+            ("it is used without being given", _first_use(problem, test)),
             ("in the signature", problem.function.site),
         ),
         severity=None if problem.fatal else "warning",

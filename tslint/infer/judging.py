@@ -73,6 +73,9 @@ def _function(
     if function.original.name == "<lambda>":
         unit.problems.append(problems.NestedFunction(function.original.site))
         return
+    if function.owner and "script" in function.marks and _takes_self(function):
+        unit.problems.append(problems.ScriptedMethod(function.site))
+        return
     for compiled in members.compile_method(compiler, function, None):
         unit.reaches[compiled] = candidate.at
         for formal in compiled.overload.formals:
@@ -80,6 +83,10 @@ def _function(
                 found = signatures.none_defaults(compiled.overload)
                 own = (problem for problem in found if problem.at == formal.origin.site)
                 unit.problems += (problem._replace(use=test, fatal=False) for problem in own)
+
+
+def _takes_self(function: eager.Function) -> bool:
+    return [parameter.arg for parameter in function.node.args.args[:1]] == ["self"]
 
 
 def _class(compiler: Compiler, cls: eager.Class, unit: Unit, candidate: Candidate) -> None:

@@ -340,7 +340,7 @@ class NewAttribute(NamedTuple):
     owner: Typed
     name: str
     value: Typed
-    reason: Literal["missing", "constant", "not-an-object", "in-branch"]
+    reason: Literal["missing", "constant", "not-an-object", "in-branch", "read-only"]
 
 
 class AttributeTypeChange(NamedTuple):
@@ -447,6 +447,20 @@ class SequentialInput(NamedTuple):
     layer: Shape | None
 
 
+class InterfaceMismatch(NamedTuple):
+    """`at` uses a module as an interface whose method `declared` it does not match."""
+
+    at: Site
+    shape: Shape
+    declared: eager.Function
+
+
+class ScriptedMethod(NamedTuple):
+    """`at` is a method that is decorated with `torch.jit.script`."""
+
+    at: Site
+
+
 # Syntax
 
 
@@ -518,7 +532,9 @@ class RecursiveCall(NamedTuple):
 class UnscriptableClass(NamedTuple):
     at: Site
     cls: eager.Class
-    reason: Literal["dataclass", "inherits", "no-init", "module", "enum-call", "enum-values"]
+    reason: Literal[
+        "dataclass", "inherits", "no-init", "module", "enum-call", "enum-values", "factory"
+    ]
 
 
 class NotAValue(NamedTuple):

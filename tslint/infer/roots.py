@@ -126,7 +126,7 @@ def _aliases(namespace: Namespace) -> set[str]:
                 if path and path.suffix and project.owns(path):
                     namespace.uses.add(other := namespace.program.namespace(path))
                     if "jit" in (text := project.text(path)) and re.search(
-                        r"\bscript\b(?! )|ScriptModule", text
+                        r"\bscript\b(?! (?!as))|ScriptModule", text
                     ):
                         own = _own_aliases(other)
                         found |= {a.asname or a.name for a in names if a.name in own}

@@ -15,7 +15,7 @@ from tslint.infer.eager import (
     operators,
     statements,
 )
-from tslint.infer.eager.frames import MAX_DEPTH, Frame, RaisedError, Run
+from tslint.infer.eager.frames import Frame, RaisedError, Run
 from tslint.infer.eager.values import (
     NONE,
     TENSOR,
@@ -78,9 +78,7 @@ def invoke(function: Function, arguments: Arguments, caller: Frame) -> Value:
     receiver = arguments.positional[0] if arguments.positional else None
     frame = Frame(run, function.frame.namespace, {}, function.frame, function)
     try:
-        run.depth += 1
-        if run.depth > MAX_DEPTH:
-            raise RaisedError
+        run.enter(function.node)
         bind(function, arguments, frame)
         if function.name == "__init__" and isinstance(receiver, Instance):
             receiver.arguments = receiver.arguments or dict(list(frame.variables.items())[1:])
@@ -92,7 +90,7 @@ def invoke(function: Function, arguments: Arguments, caller: Frame) -> Value:
             receiver.open = True
         return Unknown("raises")
     finally:
-        run.depth -= 1
+        run.calls.pop()
     return frame.yielded or frame.result
 
 

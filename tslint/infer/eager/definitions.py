@@ -50,7 +50,7 @@ _MARKS = {
 }
 # Context managers that also decorate, by wrapping the function in code of their own.
 _WRAPPING = frozenset(
-    "no_grad enable_grad inference_mode set_grad_enabled autocast custom_fwd".split()
+    "no_grad enable_grad inference_mode set_grad_enabled autocast custom_fwd contextmanager".split()
 )
 
 

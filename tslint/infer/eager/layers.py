@@ -71,6 +71,10 @@ def initialise(instance: Instance, base: str, arguments: Arguments, frame: Frame
         ) | arguments.keywords
         exact = not (arguments.more_positional or arguments.more_keywords)
         instance.layer = Layer(details, given_by_name, arguments.site, exact)
+        for name, value in given_by_name.items():
+            # A layer that is built from other modules has them compiled too.
+            if isinstance(value, Instance) and value.is_module:
+                instance.attributes[name] = Slot(value, arguments.site, "module")
     else:
         instance.open = True
 

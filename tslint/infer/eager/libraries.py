@@ -287,6 +287,7 @@ _MODELS: dict[str, Callable[[Arguments, Frame], Value]] = {
     "argparse.Namespace": _namespace("argparse.Namespace"),
     "logging.getLogger": _returning(Foreign("logging.Logger")),
     "typing.TypeVar": _returning(Foreign("typing.TypeVar")),
+    "typing.NewType": _returning(Foreign("typing.NewType")),
     "typing.cast": lambda arguments, frame: arguments.get(1, "val") or NONE,
     "torch.nn.Parameter": _returning(Tensor("parameter")),
     "torch.nn.Buffer": _returning(Tensor("buffer")),

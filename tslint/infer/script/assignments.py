@@ -95,7 +95,8 @@ def annotated(body: Body, node: ast.AnnAssign) -> None:
     declared = signatures.read_annotation(body, node.annotation)
     value = expressions.sugared(body, node.value, declared)
     at, annotation = body.site(node.value), body.site(node.annotation)
-    if isinstance(value, Typed):
+    # For an attribute the annotation is only a hint, so None stays None.
+    if isinstance(value, Typed) and isinstance(node.target, ast.Name):
         if not relations.is_subtype(value.type, declared):
             mismatch = problems.AnnotationMismatch(at, annotation, declared, value, "variable")
             body.report(blame.of_value(value, at, declared) or mismatch)
@@ -117,6 +118,10 @@ def augmented(body: Body, node: ast.AugAssign) -> None:
     elif found.kind in ("Tensor", "List") and type(node.op) in _IN_PLACE:
         calls.operator(body, f"{sign}=", f"aten::{_IN_PLACE[type(node.op)]}", [left, right], node)
         result = left.value
+    elif found.kind in ("Tuple", "str") and type(node.op) in (ast.Add, ast.Mod):
+        # These go straight to the operators, without the special cases of `+` and `%`.
+        symbol = "aten::add" if isinstance(node.op, ast.Add) else "aten::fmod"
+        result = calls.operator(body, f"{sign}=", symbol, [left, right], node)
     else:
         result = expressions.binary(body, node.op, left, right, node)
     if isinstance(target, ast.Subscript) and body.compiled.type_of(target.value).kind in (

@@ -8,6 +8,7 @@ from tslint import schemas
 from tslint.infer import problems, relations, types
 from tslint.infer.eager import lineage, objects
 from tslint.infer.eager import values as eager
+from tslint.infer.eager.definitions import ENUMS
 from tslint.infer.script import blame, calls, casting, classes, expressions, members, signatures
 from tslint.infer.script.body import Body
 from tslint.infer.script.overloads import takes_receiver
@@ -213,7 +214,19 @@ def _of_class(body: Body, cls: eager.Class, name: str, node: ast.expr) -> Value:
             return UNKNOWN
         if unit := compiler.classes.get(cls):
             body.reach(unit, node)
-        return UNKNOWN if "classmethod" in found.marks else Held(found)
+        is_own_class = cls is getattr(
+            getattr(body.compiled.receiver, "definition", None), "cls", None
+        )
+        # A module's class can be named only by itself, or after an instance of it is compiled.
+        if (
+            is_module
+            and not is_own_class
+            and all(each.cls is not cls for each in compiler.shapes.values())
+        ):
+            body.report(problems.SuperCall(site, name, found))
+        return UNKNOWN if "classmethod" in found.marks and is_module else Held(found)
+    if found is None and lineage.inherits(cls, *ENUMS):
+        body.report(problems.MissingMethod(site, Typed(Type("enum", name=cls.name)), name, False))
     if found and not isinstance(found, eager.Unknown | eager.Class):
         body.report(problems.ClassAttribute(site, cls, name, found))
     return UNKNOWN
@@ -235,8 +248,11 @@ def write(body: Body, target: ast.Attribute, value: Typed) -> None:
                 return
         case Type("class", definition=classes.ScriptClass() as unit):
             before = unit.attributes.get(name)
-            if before is None and not calls.own_method(unit.cls, name):
+            method = calls.own_method(unit.cls, name)
+            if before is None and not method:
                 _define(body, owner, target, value)
+            elif method and not method.setter:
+                body.report(problems.NewAttribute(site, owner, name, value, "read-only"))
         case Type("Unknown" | "class"):
             pass
         case _:

@@ -27,6 +27,7 @@ from tslint.infer.script.values import (
     TENSOR,
     UNKNOWN,
     Argument,
+    Call,
     Form,
     Held,
     Iteration,
@@ -63,10 +64,10 @@ def _operator(body: Body, name: str, node: ast.Call) -> Typed:
             found = value.type
             if found == _CASTS.get(name):
                 return value
-            if method := calls.special_method(found, name):
-                return calls.call_function(body, method, found, (), node)
             if name == "len" and (found.kind in ("Tuple", "tuple") or _is_sized(found)):
                 return INT
+            if found.kind in ("class", "module") and name in ("len", "int", "float", "bool"):
+                return calls.call_special(body, arguments[0], name, (), node)
             if name == "bool" and found.kind in ("List", "Dict", "str"):
                 return BOOL
     symbol = _OPERATORS[name]
@@ -81,11 +82,7 @@ def _is_sized(found: Type) -> bool:
     shape = found.definition
     if found.kind != "module":
         return False
-    return (
-        shape.container in ("Sequential", "ModuleList", "ModuleDict")
-        or shape.instance.open
-        or (isinstance(shape.cls, eager.Class) and "__len__" in shape.cls.variables)
-    )
+    return shape.container in ("Sequential", "ModuleList", "ModuleDict") or shape.instance.open
 
 
 def _print(body: Body, form: Form, node: ast.Call, hint: Type | None) -> Value:
@@ -100,7 +97,11 @@ def _exception(body: Body, form: Form, node: ast.Call, hint: Type | None) -> Val
 
 
 def _range(body: Body, form: Form, node: ast.Call, hint: Type | None) -> Value:
-    for argument in calls.arguments_of(body, node) or ():
+    arguments = calls.arguments_of(body, node)
+    if arguments is not None and not 1 <= len(arguments) <= 3:
+        refused = Call(body.site(node), "range", (), arguments)
+        body.report(problems.ArgumentCount(refused.site, refused, None if arguments else "stop"))
+    for argument in arguments or ():
         value, site = argument.value, body.site(argument.node)
         # Unlike a call of an operator, `range` converts nothing.
         if not relations.is_subtype(value.type, types.INT):

@@ -211,6 +211,23 @@ def special_method(found: Type, name: str) -> eager.Function | None:
     return own_method(found.definition.cls, f"__{name}__") if is_own else None
 
 
+def call_special(
+    body: Body, owner: Argument, name: str, arguments: Arguments, node: ast.AST
+) -> Typed:
+    """Apply an operator to an object or a module, which must define the method for it."""
+    found = owner.value.type
+    cls = getattr(found.definition, "cls", None)
+    if method := special_method(found, name):
+        return call_function(body, method, found, arguments, node)
+    if (
+        cls
+        and not lineage.find(cls, f"__{name}__")
+        and "dataclass" not in getattr(cls, "marks", ())
+    ):
+        body.report(problems.MissingMethod(body.site(node), owner.value, f"__{name}__", False))
+    return UNKNOWN
+
+
 def own_method(cls: eager.Class, name: str) -> eager.Function | None:
     """A script class has only the methods in its own body."""
     found = cls.variables.get(name)

@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     from tslint.infer.script.compiler import Compiler
 
 
+# Their subclasses are compiled like any class, and so inherit nothing.
+_DICTS = ("builtins.dict", "collections.OrderedDict", "typing.TypedDict")
+
+
 class ScriptClass(Unit):
     def __init__(self, cls: eager.Class) -> None:
         super().__init__()
@@ -50,7 +54,7 @@ def class_type(compiler: Compiler, cls: eager.Class) -> Type | None:
     if lineage.inherits(cls, "torch.Tensor"):
         return types.TENSOR
     is_enum = lineage.inherits(cls, *ENUMS)
-    foreign_base = any(not isinstance(each, eager.Class) for each in cls.mro)
+    foreign_base = _has_foreign_base(cls) and not lineage.inherits(cls, *_DICTS)
     if "ignore" in cls.marks or (foreign_base and not is_enum and "namedtuple" not in cls.marks):
         return types.UNKNOWN
     unit = compiler.classes[cls] = ScriptClass(cls)
@@ -67,8 +71,14 @@ def class_type(compiler: Compiler, cls: eager.Class) -> Type | None:
     return unit.type
 
 
+def _has_foreign_base(cls: eager.Class) -> bool:
+    return any(not isinstance(each, eager.Class) for each in cls.mro)
+
+
 def instance_type(compiler: Compiler, cls: eager.Class) -> Type | None:
     """The type of an attribute that holds an instance: None if its class does not compile."""
+    if lineage.inherits(cls, *_DICTS):
+        return types.UNKNOWN
     found = class_type(compiler, cls)
     unit = compiler.classes.get(cls)
     fails = unit and "script" not in cls.marks and any(part.problems for part, _ in unit.closure())
@@ -115,6 +125,8 @@ def _script_class(compiler: Compiler, unit: ScriptClass) -> None:
     if "dataclass" in cls.marks:
         if "script" not in cls.marks:
             unit.problems.append(problems.UnscriptableClass(cls.site, cls, "dataclass"))
+        elif "default_factory" in cls.site.source.segment(cls.site.span):
+            unit.problems.append(problems.UnscriptableClass(cls.site, cls, "factory"))
         if "__init__" not in cls.variables:
             unit.constructor = Overload(_fields(compiler, unit), unit.type)
     # Every method is compiled, whether or not it is called, and `__init__` goes first.

@@ -33,7 +33,7 @@ class Condition(NamedTuple):
 
 _RUNTIME = Condition()
 _DOUBTFUL = Condition(doubtful=True)
-_TRUTHY = ("bool", "int", "float", "number", "complex", "Tensor", "Unknown")
+_TRUTHY = ("bool", "int", "float", "number", "Tensor", "Unknown")
 
 
 def compile_condition(body: Body, node: ast.expr) -> Condition:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from tslint.infer import problems, relations, types
-from tslint.infer.script import conditions, expressions, loops
+from tslint.infer.script import conditions, expressions, hints, loops
 from tslint.infer.script.body import Body
 from tslint.infer.script.values import UNKNOWN, Origin, Typed
 from tslint.infer.types import Type
@@ -82,7 +82,7 @@ def dict_from(
     if not keys:
         return empty(body, node, "Dict", hint)
     key = relations.unify_all([each.type for each in keys])
-    if key is None:
+    if key is None or key.kind not in hints.KEY_KINDS:
         mixed = types.union(each.type for each in keys)
         body.report(problems.MixedContainer(body.site(node), mixed, body.site(node)))
         return UNKNOWN

@@ -121,7 +121,9 @@ def _python_value(body: Body, value: Held, node: ast.expr) -> problems.Problem |
         return problems.NotAValue(site, "a class")
     if isinstance(entry, schemas.Absent):
         return problems.UnsupportedFunction(site, held.name, exists=False)
-    if isinstance(entry, schemas.Constant | schemas.Opaque):
+    if isinstance(entry, schemas.Constant | schemas.Opaque) or held.name.startswith(
+        "sys.float_info"
+    ):
         return problems.GlobalValue(site, held, value.enclosed)
     # A name that the tables do not cover may be a constant, if it is read through its module.
     is_numpy_type = held.name.startswith(("numpy.float", "numpy.int", "numpy.uint", "numpy.bool"))

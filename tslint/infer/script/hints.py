@@ -57,7 +57,7 @@ _FEATURES = {
     "builtins.tuple": "builtin-generics",
     "builtins.dict": "builtin-generics",
 }
-_KEY_KINDS = ("int", "float", "complex", "bool", "str", "Tensor", "Device", "Any", "Unknown")
+KEY_KINDS = ("int", "float", "complex", "bool", "str", "Tensor", "Device", "Any", "Unknown")
 
 
 class Reader(NamedTuple):
@@ -160,6 +160,8 @@ class Reader(NamedTuple):
         args = [
             self.read(each) for each in (index.elts if isinstance(index, ast.Tuple) else [index])
         ]
+        if not self.indirect and any(each.kind in ("list", "tuple") for each in args):
+            return self._refuse(node, "bare")
         match kind, args:
             case "Union", _:
                 return _united(args)
@@ -167,7 +169,7 @@ class Reader(NamedTuple):
                 return types.optional(contained)
             case "Final", [contained]:
                 return contained
-            case "Dict", [key, _] if key.kind not in _KEY_KINDS:
+            case "Dict", [key, _] if key.kind not in KEY_KINDS:
                 return self._refuse(node, "key")
             case "Tuple", [*_, last] if last == UNKNOWN:
                 return UNKNOWN

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import TYPE_CHECKING
 
-from tslint.infer import problems, types
+from tslint.infer import problems, relations, types
 from tslint.infer.eager import layers, lineage
 from tslint.infer.eager import values as eager
 from tslint.infer.script import calls, casting, classes, shapes, signatures
@@ -100,6 +100,22 @@ def _layer_forward(compiler: Compiler, shape: Shape) -> tuple[Overload, ...]:
     return compiler.overloads(chosen)
 
 
+def unmet(compiler: Compiler, shape: Shape, interface: Type, at: Site) -> list[problems.Problem]:
+    """Whether a module's `forward` falls short of an interface's, down to its parameters' names."""
+    declared = lineage.find(interface.definition, "forward")
+    offered = forward_overloads(compiler, shape)
+    if not isinstance(declared, eager.Function) or not offered or len(offered) > 1:
+        return []
+    wanted, actual = signatures.stub(compiler, declared, interface).overload, offered[0]
+    pairs = zip(wanted.formals, actual.formals, strict=False)
+    fits = (
+        len(wanted.formals) == len(actual.formals)
+        and all(w.name == a.name and relations.is_subtype(w.type, a.type) for w, a in pairs)
+        and relations.is_subtype(actual.result, wanted.result)
+    )
+    return [] if fits else [problems.InterfaceMismatch(at, shape, declared)]
+
+
 def read(body: Body, shape: Shape, name: str, node: ast.expr) -> Value:
     found = lookup(body, shape, name, node)
     if found is None:
@@ -140,14 +156,14 @@ def lookup(body: Body, shape: Shape, name: str, node: ast.expr) -> Value | None:
 def _defined(
     body: Body, shape: Shape, found: eager.Value, name: str, node: ast.expr
 ) -> Value | None:
-    if isinstance(found, eager.Unknown | eager.Class | eager.External | eager.Partial):
+    if isinstance(found, eager.Unknown):
         return UNKNOWN
     if not isinstance(found, eager.Function):
         return UNKNOWN if shape.instance.open else None
     if "staticmethod" in found.marks:
         return Held(found)
     if "cached_property" in found.marks:
-        return None
+        return UNKNOWN
     method = Method(found, shape.type)
     if "property" not in found.marks:
         return method

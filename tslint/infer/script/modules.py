@@ -49,6 +49,9 @@ def compile_module(compiler: Compiler, shape: Shape, declared: Declarations) -> 
         for compiled in members.compile_method(compiler, function, shape.type):
             shape.reaches[compiled] = instance.site
             shape.problems += signatures.none_defaults(compiled.overload)
+    for method in _methods(shape).values():
+        if "script" in method.marks and "staticmethod" not in method.marks:
+            shape.problems.append(problems.ScriptedMethod(method.site))
     if shape.container == "Sequential" and not lineage.find(shape.cls, "forward"):
         _chain(compiler, shape)
     for hook in instance.hooks:
@@ -76,6 +79,8 @@ def _apply_annotation(compiler: Compiler, shape: Shape, name: str, declared: Dec
         # The annotation of an attribute that holds a function is never read.
         return
     found = hints.in_unit(compiler, shape, site, frame).read(node)
+    if isinstance(member.value, Submodule) and found.kind == "interface":
+        shape.problems += members.unmet(compiler, member.value.shape, found, member.slot.site)
     if isinstance(member.value, Typed) and member.kind == "attribute":
         shape.members[name] = member._replace(value=member.value._replace(type=found))
         if not casting.is_castable(held, found):
@@ -131,21 +136,35 @@ def _layer_problems(compiler: Compiler, shape: Shape) -> Iterator[Problem]:
     if details.reason and details.sample is not None:
         yield problems.UnscriptableLayer(layer.site, name, lazy=False)
         return
-    for parameter, value in layer.arguments.items():
+    for parameter in dict.fromkeys((*layer.arguments, *shape.instance.attributes)):
+        # What is assigned to the layer afterwards counts, not what its constructor got.
+        slot = shape.instance.attributes.get(parameter)
+        value = slot.value if slot else layer.arguments.get(parameter)
         variant = layers.variant_for(details, parameter, value)
-        if variant and variant.outcome == "rejected" and not _is_reassigned(shape, parameter):
+        copied = not slot or getattr(details.attributes.get(parameter), "copies", None) == parameter
+        if value and variant and variant.outcome == "rejected" and copied:
             tried = (v for v in details.variants if v.parameter == parameter)
             accepted = tuple(v.given for v in tried if v.outcome == "scripts")
-            yield problems.LayerArgument(layer.site, layer, parameter, value, accepted)
-
-
-def _is_reassigned(shape: Shape, parameter: str) -> bool:
-    return parameter in shape.members
+            yield problems.LayerArgument(
+                slot.site if slot else layer.site, layer, parameter, value, accepted
+            )
 
 
 def _has_numpy_number(value: eager.Value) -> bool:
     items = value.items if isinstance(value, eager.Items) else [value]
     return any(isinstance(item, eager.Foreign) and item.type.startswith("numpy") for item in items)
+
+
+def _methods(shape: Shape) -> dict[str, eager.Function]:
+    ancestors = shape.cls.mro if isinstance(shape.cls, eager.Class) else []
+    defined: dict[str, eager.Value] = {}
+    for each in reversed(ancestors):
+        defined |= each.variables if isinstance(each, eager.Class) else {}
+    return {
+        name: method
+        for name, method in defined.items()
+        if isinstance(method, eager.Function) and not isinstance(method.node, ast.Lambda)
+    }
 
 
 def _entry_points(shape: Shape) -> Iterator[eager.Function]:
@@ -158,13 +177,8 @@ def _entry_points(shape: Shape) -> Iterator[eager.Function]:
     )
     if forward and asks and not forward.marks & {"ignore", "unused"}:
         yield forward
-    if not isinstance(cls, eager.Class):
-        return
     unused = classes.listed(cls, "__jit_unused_properties__")
-    defined = (each.variables for each in reversed(cls.mro) if isinstance(each, eager.Class))
-    for name, method in {n: v for variables in defined for n, v in variables.items()}.items():
-        if not isinstance(method, eager.Function) or isinstance(method.node, ast.Lambda):
-            continue
+    for name, method in _methods(shape).items():
         if "property" in method.marks:
             if name not in unused and "unused" not in method.marks:
                 yield from filter(None, (method, method.setter))
@@ -226,7 +240,12 @@ def _fits_hook(overload: overloads.Overload, forward: overloads.Overload, hook: 
     if len(overload.formals) != (1 if hook.kind == "pre" else 2):
         return overload.vararg
     inputs = types.tuple_of([formal.type for formal in forward.formals] or [types.NONE])
-    return relations.is_subtype(inputs, overload.formals[0].type)
+    if not relations.is_subtype(inputs, overload.formals[0].type):
+        return False
+    if hook.kind == "forward":
+        return relations.is_subtype(forward.result, overload.formals[1].type)
+    replacements = (types.NONE, inputs, *inputs.args[: len(inputs.args) == 1])
+    return any(relations.is_subtype(overload.result, each) for each in replacements)
 
 
 def root_problems(compiler: Compiler, shape: Shape) -> Iterator[Problem]:

@@ -144,7 +144,10 @@ def _is_function(compiler: Compiler, value: eager.Value) -> bool:
     if isinstance(value, eager.Function):
         return not isinstance(value.node, ast.Lambda)
     entry = compiler.table.lookup(value.name) if isinstance(value, eager.External) else None
-    return isinstance(entry, Builtin | Function | Uncompilable | PythonCall)
+    # An attribute can hold neither an overloaded function nor one that a flag chooses.
+    return isinstance(entry, Builtin | Uncompilable | PythonCall) or (
+        isinstance(entry, Function) and len(entry.signatures) == 1
+    )
 
 
 def _key(instance: eager.Instance, members: dict[str, Member]) -> object:

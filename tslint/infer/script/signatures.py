@@ -44,7 +44,7 @@ def declare(body: Body, function: eager.Function) -> Overload:
         own = parameters.pop(0)
         is_module = receiver.kind == "module"
         _bind(body, own, Submodule(receiver.definition) if is_module else Typed(receiver))
-    written, returns, comment_of = _annotations(function, parameters)
+    written, returns, comment_of = _annotations(body, function, parameters)
     given = defaults(node)
     formals = []
     for parameter, annotation in zip(parameters, written, strict=True):
@@ -82,12 +82,15 @@ def _bind(body: Body, parameter: ast.arg, value: Value) -> None:
 
 
 def _annotations(
-    function: eager.Function, parameters: list[ast.arg]
+    body: Body, function: eager.Function, parameters: list[ast.arg]
 ) -> tuple[list[ast.expr | None], ast.expr | None, Site | None]:
     """The parameters' and the result's annotations; and the function, if a comment gives them."""
     comment = syntax.type_comment(function.site)
-    if isinstance(comment, ast.FunctionType) and len(comment.argtypes) == len(parameters):
-        return [*comment.argtypes], comment.returns, function.site
+    if isinstance(comment, ast.FunctionType):
+        if len(comment.argtypes) == len(parameters):
+            return [*comment.argtypes], comment.returns, function.site
+        if not function.node.args.vararg and not function.node.args.kwarg:
+            body.report(problems.TypeComment(function.site, syntax.type_comment_row(function.site)))
     return [each.annotation for each in parameters], getattr(function.node, "returns", None), None
 
 
@@ -139,8 +142,12 @@ def stub(compiler: Compiler, function: eager.Function, receiver: Type | None) ->
         compiled = compiler.functions[key] = Compiled(function, receiver)
         body = Body(compiler, compiled)
         compiled.overload = declare(body, function.original)
-        compiled.overload.result = body.declared_result[0] if body.declared_result else types.TENSOR
-        # Python applies the defaults, so only the annotations can be at fault.
+        compiled.overload.result = (
+            body.declared_result[0] if body.declared_result else types.UNKNOWN
+        )
+        # Defaults count for nothing, so only the annotations can be at fault.
+        formals = compiled.overload.formals
+        compiled.overload.formals = tuple(formal._replace(required=True) for formal in formals)
         kept = (p for p in compiled.problems if isinstance(p, problems.UnsupportedAnnotation))
         compiled.problems = list(kept)
         compiled.finished = True

@@ -9,12 +9,15 @@ from typing import Any
 
 from tslint.infer import problems, types
 from tslint.infer.eager.namespaces import blocks_of, bound_names
+from tslint.infer.eager.values import External
 from tslint.infer.script import assignments, blame, calls, conditions, expressions, loops, variables
 from tslint.infer.script.body import Block, Body, Variable
 from tslint.infer.script.conditions import Condition
 from tslint.infer.script.units import Conversion
-from tslint.infer.script.values import NONE, UNKNOWN, Argument, Typed
+from tslint.infer.script.values import NONE, UNKNOWN, Argument, Held, Typed
 from tslint.infer.sites import Site
+
+_NOT_IMPLEMENTED = Held(External("builtins.NotImplemented"))
 
 
 def compile_body(body: Body, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
@@ -94,7 +97,7 @@ def _merge_result(body: Body, value: Typed, site: Site) -> None:
 def _raise(body: Body, node: ast.Raise) -> None:
     if node.exc:
         raised = expressions.sugared(body, node.exc)
-        if isinstance(raised, Typed) and raised.type.known:
+        if raised == _NOT_IMPLEMENTED or (isinstance(raised, Typed) and raised.type.known):
             body.report(problems.UnsupportedSyntax(body.site(node), "raising what is no exception"))
     body.blocks[-1].exits = True
 
@@ -219,7 +222,10 @@ def _jump(body: Body, node: ast.Break | ast.Continue) -> None:
 def _with(body: Body, node: ast.With) -> None:
     for item in node.items:
         manager = expressions.typed(body, item.context_expr)
-        if manager.type.kind not in ("class", "Unknown"):
+        is_own = manager.type.kind == "class" and manager.type.definition
+        if manager.type.kind not in ("class", "Unknown") or (
+            is_own and not calls.special_method(manager.type, "enter")
+        ):
             construct = f"`with` on a value of type `{manager.type}`"
             body.report(problems.UnsupportedSyntax(body.site(item.context_expr), construct))
         if item.optional_vars:

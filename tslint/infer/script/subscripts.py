@@ -6,8 +6,9 @@ import ast
 from typing import Literal
 
 from tslint.infer import problems, relations, types
+from tslint.infer.eager import lineage
 from tslint.infer.eager import values as eager
-from tslint.infer.script import blame, calls, expressions
+from tslint.infer.script import blame, calls, expressions, members
 from tslint.infer.script.body import Body
 from tslint.infer.script.values import (
     NONE,
@@ -65,8 +66,7 @@ def _of_value(body: Body, owner: Typed, node: ast.Subscript) -> Typed:
         return _not_indexable(body, owner, node)
     index = Argument(node.slice, expressions.typed(body, node.slice))
     if found.kind == "class":
-        method = calls.special_method(found, "getitem")
-        return calls.call_function(body, method, found, (index,), node) if method else UNKNOWN
+        return calls.call_special(body, Argument(node.value, owner), "getitem", (index,), node)
     result = calls.operator(
         body, "[]", "aten::__getitem__", [Argument(node.value, owner), index], node
     )
@@ -81,11 +81,16 @@ def _not_indexable(body: Body, owner: Typed, node: ast.Subscript) -> Typed:
         body.report(problems.ConditionalAttribute(at, origin.shape, origin.name, origin.site, True))
     elif origin and origin.kind == "mixed":
         body.report(blame.of_origin(owner, body.site(node), None))
-    elif owner.type.kind not in ("module", "list", "tuple") or not getattr(
-        owner.type.definition, "container", True
-    ):
+    elif owner.type.kind == "module" and owner.type.definition.container:
+        body.report(problems.ModuleAsValue(body.site(node), "called", origin and origin.site))
+    elif owner.type.kind not in ("list", "tuple") and not _may_be_container(owner.type):
         _refuse(body, node, node.slice, owner, "container")
     return UNKNOWN
+
+
+def _may_be_container(found: Type) -> bool:
+    instance = found.definition.instance if found.kind == "module" else None
+    return bool(instance and (instance.open or lineage.find(instance.cls, "__getitem__")))
 
 
 def _refuse(
@@ -165,7 +170,7 @@ def _of_tuple(body: Body, owner: Typed, node: ast.Subscript) -> Typed:
             _refuse(body, node, node.slice, owner, "variable")
         return UNKNOWN
     index = expressions.typed(body, node.slice)
-    if isinstance(index.constant, int):
+    if type(index.constant) is int:
         if -len(elements) <= index.constant < len(elements):
             return Typed(elements[index.constant], origin)
         _refuse(body, node, node.slice, owner, "range")
@@ -196,6 +201,10 @@ def _of_container(body: Body, owner: Submodule, node: ast.Subscript, hint: Type 
         if not is_open:
             body.report(problems.ModuleIndex(body.site(node), shape, "missing"))
     elif hint and hint.kind in ("interface", "Unknown"):
+        for item in items.values() if hint.known else ():
+            if isinstance(item, Submodule):
+                for problem in members.unmet(body.compiler, item.shape, hint, body.site(node)):
+                    body.report(problem)
         return Typed(hint)
     elif index.type.known and not _may_be_constant(index):
         body.report(problems.ModuleIndex(body.site(node), shape, "variable"))
@@ -228,5 +237,8 @@ def write(body: Body, target: ast.Subscript, value: Typed, value_node: ast.expr)
         calls.operator(
             body, "[]=", "aten::_set_item", [Argument(target.value, owner), index, given], target
         )
-    elif found.kind != "class":
+    elif found.kind == "class":
+        index = Argument(target.slice, expressions.typed(body, target.slice))
+        calls.call_special(body, Argument(target.value, owner), "setitem", (index, given), target)
+    else:
         _refuse(body, target, target.slice, owner, "assignment")

@@ -161,6 +161,10 @@ def constructor_layout(site: Site) -> Iterator[Problem]:
             return
 
 
+def type_comment_row(site: Site) -> int:
+    return next(row for row in _rows(site) if "# type:" in site.source.line(row))
+
+
 def type_comment(site: Site) -> ast.FunctionType | int | None:
     """The signature in a function's type comments, or the row of one that the compiler refuses."""
     lines = {row: site.source.line(row) for row in _rows(site) if "type" in site.source.line(row)}

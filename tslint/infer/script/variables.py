@@ -61,6 +61,8 @@ def _hiding_wrapper(function: eager.Function, name: str) -> Site | None:
 def bind(body: Body, target: ast.Name, value: Value, declared: Type | None = None) -> None:
     """Assign to a name. One from an enclosing block must keep its type."""
     name, block = target.id, body.blocks[-1]
+    if name.startswith("__jit"):
+        body.report(problems.UnsupportedSyntax(body.site(target), "names that start with `__jit`"))
     if outer := body.find(name, outer=True):
         value = _rebound(body, target, outer, value)
     if not isinstance(value, Typed):
