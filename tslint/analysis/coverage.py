@@ -29,7 +29,7 @@ class Coverage:
             require_file(project, target)
         self._elsewhere = set(project.files()).difference(scope.paths)
         self._declaring = {path for path, _ in (*self._configured, *scope.named)}
-        self._declaring |= scripting_files(project, [*scope.paths, *self._elsewhere])
+        self._declaring |= scripting_files(self._view, [*scope.paths, *self._elsewhere])
 
     @cached_property
     def implies_all_modules(self) -> bool:

@@ -6,10 +6,14 @@ each test here errs towards listing.
 
 import ast
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from tslint.project import Project, SourceError
+from tslint.project.parsing import parse_quietly
+from tslint.project.words import occurrences
 
 _NAMES = frozenset(
     {"script", "script_method", "script_if_tracing", "_script_if_tracing", "ScriptModule"}
@@ -18,18 +22,22 @@ _NAMES = frozenset(
 _SCRIPT = re.compile(r"script(?<![^\W_]script)(?:_method|_if_tracing)?\b")
 _CODE_BEFORE = re.compile(r"(?:\w\s*\.|@|\bimport|[,(=])\s*_?\Z")
 _CODE_AFTER = re.compile(r"\s*[(),]|\s+as\b|[ \t]*(?:#|\r|\n|\Z)|\s+(?:if|else)\b")
+_BEFORE_STATEMENT = re.compile(r"\n(?=def |class )")
 
 
 def scripting_files(project: Project, files: list[Path]) -> set[Path]:
     """Those of `files` that use torch's scripting names, or the project's own names for them."""
     found = {path for path in files if _uses_scripting(project.text(path))}
-    pending, names = list(found), set(_NAMES)
+    pending = [(path, _NAMES) for path in found]
+    seen = set()
     while pending:
-        for alias in set(_aliases(project, pending.pop(), names)) - names:
-            names.add(alias)
-            users = project.files_mentioning(alias)
-            found.update(users)
-            pending += users
+        path, names = pending.pop()
+        for alias in _aliases(_statements_with(names, project, path), names):
+            if (path, alias) not in seen:
+                seen.add((path, alias))
+                users = project.users_of(alias, path)
+                found.update(users)
+                pending += ((user, frozenset({alias})) for user in users)
     return found
 
 
@@ -49,12 +57,23 @@ def _uses_scripting(text: str) -> bool:
     )
 
 
-def _aliases(project: Project, path: Path, names: set[str]) -> Iterator[str]:
+def _statements_with(names: frozenset[str], project: Project, path: Path) -> list[ast.stmt]:
+    """At least the top-level statements that hold one of `names`, parsing little else."""
+    text = project.text(path)
+    starts = [0, *(found.end() for found in _BEFORE_STATEMENT.finditer(text)), len(text)]
+    hits = {bisect_right(starts, at) for name in names for at in occurrences(name, text)}
+    with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+        pieces = (text[starts[index - 1] : starts[index]] for index in hits)
+        return [statement for piece in pieces for statement in parse_quietly(piece).body]
+    # A cut went through a string, or the file is broken.
+    with suppress(SourceError):
+        return project.source(path).tree.body
+    return []
+
+
+def _aliases(statements: list[ast.stmt], names: frozenset[str]) -> Iterator[str]:
     """The names under which a file may hand one of `names` on to other files."""
-    try:
-        pending: list[ast.AST] = list(project.source(path).tree.body)
-    except SourceError:
-        return
+    pending: list[ast.AST] = list(statements)
     while pending:
         match node := pending.pop():
             case ast.alias(name=name, asname=str(alias)) if name in names:
@@ -75,13 +94,13 @@ def _aliases(project: Project, path: Path, names: set[str]) -> Iterator[str]:
                 pending += ast.iter_child_nodes(node)
 
 
-def _passes_on(value: ast.expr, names: set[str]) -> bool:
+def _passes_on(value: ast.expr, names: frozenset[str]) -> bool:
     """Whether an expression names one of `names` other than to call it."""
     called = {node.func for node in ast.walk(value) if isinstance(node, ast.Call)}
     return any(_name(node) in names for node in ast.walk(value) if node not in called)
 
 
-def _wraps(function: ast.FunctionDef, names: set[str]) -> bool:
+def _wraps(function: ast.FunctionDef, names: frozenset[str]) -> bool:
     """Whether a function scripts what it is given, or returns something that does."""
     nodes = list(ast.walk(function))
     parameters = {node.arg for node in nodes if isinstance(node, ast.arg)}

@@ -1,6 +1,10 @@
 """Finding an identifier in text: the cheap question to ask before parsing a file."""
 
+import ast
+from bisect import bisect_left
 from collections.abc import Iterator
+
+from tslint.project.source import Source
 
 
 def occurrences(word: str, text: str) -> Iterator[int]:
@@ -17,3 +21,21 @@ def occurrences(word: str, text: str) -> Iterator[int]:
 
 def mentions(word: str, text: str) -> bool:
     return word in text and next(occurrences(word, text), None) is not None
+
+
+def nodes_near(word: str, source: Source) -> list[ast.AST]:
+    """What `ast.walk` gives, without the far greater part whose rows do not hold `word`."""
+    # Identifiers outside ASCII are normalised, and so may be spelled otherwise in the text.
+    if not word.isascii():
+        return list(ast.walk(source.tree))
+    rows = [source.position(offset).row for offset in occurrences(word, source.text)]
+    found: list[ast.AST] = [source.tree] if rows else []
+    for node in found:
+        for child in ast.iter_child_nodes(node):
+            if isinstance(child, ast.stmt | ast.expr):
+                first = (getattr(child, "decorator_list", None) or [child])[0].lineno
+                index = bisect_left(rows, first)
+                if index == len(rows) or rows[index] > (child.end_lineno or first):
+                    continue
+            found.append(child)
+    return found
