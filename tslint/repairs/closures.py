@@ -156,7 +156,7 @@ def lift_function(spot: Spot) -> Fix | None:
 def definition_code(
     spot: Spot, inner: ast.FunctionDef | ast.Lambda, name: str, leading: list[str]
 ) -> str:
-    own = ast.unparse(inner.args) if isinstance(inner, ast.Lambda) else _signature(inner)
+    own = ast.unparse(inner.args) if isinstance(inner, ast.Lambda) else signature(inner)
     header = f"def {name}({', '.join(filter(None, [*leading, own]))})"
     if isinstance(inner, ast.Lambda):
         return f"{header}:\n    return {spot.keep(inner.body)}"
@@ -171,7 +171,7 @@ def definition_code(
     return f"{header}{returns}:\n    {keep(spot.span(inner)._replace(start=start, end=end))}"
 
 
-def _signature(function: ast.FunctionDef) -> str:
+def signature(function: ast.FunctionDef) -> str:
     # `ast.unparse` writes `n: int=1`.
     return re.sub(r"(: [^=]*?)=", r"\1 = ", ast.unparse(function.args))
 

@@ -89,6 +89,24 @@ def compare_with_none(spot: Spot) -> Fix | None:
     return fix("Test for `None` with `is`", spot.replace(test, code))
 
 
+@mends(problems.PythonOnlyCall)
+def type_to_isinstance(spot: Spot) -> Fix | None:
+    """`type(x) is tuple` becomes `isinstance(x, tuple)`, which the compiler decides itself."""
+    match spot.parent:
+        case (
+            ast.Compare(
+                left=ast.Call(args=[value]) as call,
+                ops=[ast.Is() | ast.Eq() | ast.IsNot() | ast.NotEq() as operator],
+                comparators=[kind],
+            ) as test
+        ) if spot.is_call(call, "builtins.type") and spot.dotted(kind):
+            negation = "not " * isinstance(operator, ast.IsNot | ast.NotEq)
+            code = f"{negation}{ref('builtins.isinstance')}({spot.keep(value)}, {spot.keep(kind)})"
+            assumption = f"the value is never of a subclass of `{ast.unparse(kind)}`"
+            return fix("Use `isinstance`", spot.replace(test, code), assuming=assumption)
+    return None
+
+
 @mends(problems.UncheckedOptional)
 def assert_not_none(spot: Spot) -> Fix | None:
     """For an optional variable that is used where `None` would raise in eager mode too."""

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from tslint.diagnostics import Fix
 from tslint.infer.judging import Build
@@ -47,15 +47,19 @@ class Case(NamedTuple):
 
 Repair = Callable[[Any, Case], Fix | Iterable[Fix | None] | None]
 _Repair = TypeVar("_Repair", bound=Repair)
-_REPAIRS: dict[type, list[Repair]] = defaultdict(list)
+Turn = Literal["first", "usual", "last"]
+_REPAIRS: dict[tuple[type, Turn], list[Repair]] = defaultdict(list)
 
 
-def repair(*records: type) -> Callable[[_Repair], _Repair]:
-    """Register a function `(problem, case)` that gives a fix, several alternatives, or None."""
+def repair(*records: type, turn: Turn = "usual") -> Callable[[_Repair], _Repair]:
+    """Register a function `(problem, case)` that gives a fix, several alternatives, or None.
+
+    One whose turn is last is asked only if no other has a safe fix.
+    """
 
     def register(function: _Repair) -> _Repair:
         for record in records:
-            _REPAIRS[record].append(function)
+            _REPAIRS[record, turn].append(function)
         return function
 
     return register
@@ -70,9 +74,15 @@ def _discover() -> None:
 def fixes_for(case: Case) -> tuple[Fix, ...]:
     """Every fix on offer, the one that a setting asks for and the safe ones first."""
     _discover()
+    fixes = _offered(case, "first") + _offered(case, "usual")
+    if all(fix.assumption and not fix.requested for fix in fixes):
+        fixes += _offered(case, "last")
+    return tuple(sorted(dict.fromkeys(fixes), key=lambda f: (not f.requested, bool(f.assumption))))
+
+
+def _offered(case: Case, turn: Turn) -> list[Fix]:
     problem = case.sightings[0].problem
-    offered = (function(problem, case) for function in _REPAIRS[type(problem)])
-    fixes = [
+    offered = (function(problem, case) for function in _REPAIRS[type(problem), turn])
+    return [
         fix for each in offered for fix in ([each] if isinstance(each, Fix) else each or ()) if fix
     ]
-    return tuple(sorted(dict.fromkeys(fixes), key=lambda f: (not f.requested, bool(f.assumption))))

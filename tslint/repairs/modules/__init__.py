@@ -1,0 +1,1 @@
+"""Repairs that reshape a module: its attributes, its containers and its class."""

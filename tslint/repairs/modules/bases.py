@@ -1,0 +1,165 @@
+"""`super().forward(...)`, where the base class is the project's own or one of torch's layers."""
+
+import ast
+import re
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems
+from tslint.infer.eager import lineage
+from tslint.infer.eager import values as eager
+from tslint.intents import AddMethod, Intent, Replace, ref
+from tslint.repairs.closures import signature
+from tslint.repairs.layers import FUNCTIONAL_FORMS
+from tslint.repairs.modules import families
+from tslint.repairs.modules.chains import chain
+from tslint.repairs.modules.families import Family, own_attribute
+from tslint.repairs.spot import SCRIPTING, Spot, fix, is_plain, mends
+from tslint.schemas import ModuleClass
+
+# The function behind each layer that has parameters, and the attributes that it is given in order.
+_TRANSPOSED = "weight bias stride padding output_padding groups dilation"
+LAYER_FUNCTIONS = {
+    "Linear": ("linear", "weight bias"),
+    "LayerNorm": ("layer_norm", "normalized_shape weight bias eps"),
+    "GroupNorm": ("group_norm", "num_groups weight bias eps"),
+    "PReLU": ("prelu", "weight"),
+    "Embedding": ("embedding", "weight padding_idx max_norm norm_type scale_grad_by_freq sparse"),
+    **{f"ConvTranspose{n}d": (f"conv_transpose{n}d", _TRANSPOSED) for n in (1, 2, 3)},
+}
+_BATCH_NORM = f"""\
+def {{name}}(self, x):
+    if not {SCRIPTING}:
+        return super().forward(x)
+    # TorchScript cannot call the base class, so its work is repeated here.
+    self._check_input_dim(x)
+    mean, variance = self.running_mean, self.running_var
+    momentum = 0.0 if self.momentum is None else self.momentum
+    if self.training and not self.track_running_stats:
+        return {{function}}(x, None, None, self.weight, self.bias, True, momentum, self.eps)
+    if self.training and self.num_batches_tracked is not None:
+        self.num_batches_tracked.add_(1)
+        if self.momentum is None:
+            momentum = 1.0 / float(self.num_batches_tracked)
+    of_batch = self.training or mean is None
+    return {{function}}(x, mean, variance, self.weight, self.bias, of_batch, momentum, self.eps)
+"""
+
+
+@mends(problems.SuperCall)
+def reach_the_base(spot: Spot) -> Fix | None:
+    family, call, target = families.family_of(spot), spot.parent, spot.problem.target
+    if not family or not isinstance(call, ast.Call) or call.func is not spot.node:
+        return None
+    if not is_plain(call) or not _has_one_meaning(spot, family):
+        return None
+    given = call.args if _is_super(spot) else call.args[1:]
+    if not _is_super(spot) and [ast.unparse(each) for each in call.args[:1]] != ["self"]:
+        return None
+    name = spot.problem.name
+    overriding = [each for each in family.defining(name) if not _defines(each.node, target)]
+    if not overriding:
+        return fix(f"Call `{name}` on `self`", _call_on_self(spot, call, name, given))
+    if isinstance(target, eager.Function):
+        return _own_base(spot, call, given, target, family)
+    table = family.cls.frame.namespace.program.table
+    layer = table.module_class(target.name) if isinstance(target, eager.External) else None
+    arguments = [*given, *(each.value for each in call.keywords)]
+    if layer is None or name != "forward" or not arguments:
+        return None
+    made = _layer(spot, call, arguments, layer, family)
+    return made and fix(f"Do what `{layer.name.rpartition('.')[2]}` does", *made)
+
+
+def _is_super(spot: Spot) -> bool:
+    return isinstance(getattr(spot.node, "value", None), ast.Call)
+
+
+def _defines(owner: ast.AST, target: eager.Value | None) -> bool:
+    return isinstance(target, eager.Function) and target.node in getattr(owner, "body", ())
+
+
+def _has_one_meaning(spot: Spot, family: Family) -> bool:
+    """Under multiple inheritance, `super()` leads elsewhere for each subclass."""
+    if not _is_super(spot):
+        return True
+    named = [ast.unparse(each) for each in spot.node.value.args]  # type: ignore[attr-defined]
+    mixes = any(len(getattr(each.node, "bases", ())) > 1 for each in family.descendants)
+    return not mixes and named in ([], [family.node.name, "self"])
+
+
+def _call_on_self(spot: Spot, call: ast.Call, name: str, given: list[ast.expr]) -> Intent:
+    return spot.replace(call, f"self.{name}({spot.keep_all([*given, *call.keywords])})")
+
+
+def _own_base(
+    spot: Spot, call: ast.Call, given: list[ast.expr], target: eager.Function, family: Family
+) -> Fix | None:
+    """The base's method moves to a name that nothing overrides, and leaves a call of it behind."""
+    method, source = target.node, target.site.source
+    if not isinstance(method, ast.FunctionDef) or not target.owner or method.decorator_list:
+        return None
+    spec, base = method.args, Family(target.owner, spot.project)
+    if spec.vararg or spec.kwarg or spec.kwonlyargs or families.receiver_name(method) != "self":
+        return None
+    passed = ", ".join(each.arg for each in (*spec.posonlyargs, *spec.args)[1:])
+    match method.body[bool(ast.get_docstring(method)) :]:
+        case [ast.Return(ast.Call(callee, arguments, []))] if name := own_attribute(callee):
+            inner = families.method_named(base.node, name)
+            is_same = inner and ast.dump(inner.args) == ast.dump(spec)
+            is_passed_on = ", ".join(map(ast.unparse, arguments)) == passed
+            if is_same and is_passed_on and len(base.defining(name)) == 1:
+                return fix(f"Call `{name}`", _call_on_self(spot, call, name, given))
+    if "# type:" in source.segment(method) or not spot.project.owns(source.path):
+        return None
+    name = base.fresh(f"_{families.in_snake_case(base.node.name)}_{method.name.strip('_')}")
+    returns = f" -> {ast.unparse(method.returns)}" if method.returns else ""
+    stub = (
+        f"def {method.name}({signature(method)}){returns}:\n"
+        f"    # Subclasses call `{name}`, since TorchScript has no `super()`.\n"
+        f"    return self.{name}({passed})"
+    )
+    return fix(
+        f"Move the work of `{target.qualified_name}` to `{name}`, and call that",
+        Replace(source.name_span(method), name),
+        AddMethod(base.cls.site.span, stub, after=source.span(method)),
+        _call_on_self(spot, call, name, given),
+    )
+
+
+def _layer(
+    spot: Spot, call: ast.Call, given: list[ast.expr], layer: ModuleClass, family: Family
+) -> list[Intent] | None:
+    kind, x = layer.name.rpartition(".")[2], ", ".join(map(spot.keep, given))
+    if not kind.endswith("Loss") and len(given) > 1:
+        return None
+    if kind == "Sequential":
+        return chain(spot, call, given[0], "self")
+    if re.fullmatch(r"Conv\dd", kind):
+        # It is this method, not `conv2d`, that honours `padding_mode`.
+        shared = layer.methods.get("_conv_forward")
+        takes_bias = shared and any("bias" in str(each) for each in shared.signatures)
+        code = f"self._conv_forward({x}, self.weight, self.bias)"
+        return [spot.replace(call, code)] if takes_bias else None
+    if re.fullmatch(r"BatchNorm\dd", kind) and lineage.inherits(family.cls, layer.name):
+        name = family.fresh("_batch_norm")
+        method = _BATCH_NORM.format(name=name, function=_functional("batch_norm"))
+        return [AddMethod(family.cls.site.span, method), spot.replace(call, f"self.{name}({x})")]
+    if kind in LAYER_FUNCTIONS:
+        function, names = LAYER_FUNCTIONS[kind]
+        settings = [f"self.{name}" for name in names.split()]
+    elif kind in FUNCTIONAL_FORMS and not call.keywords and (reads := _reads(layer)) is not None:
+        function = FUNCTIONAL_FORMS[kind][0]
+        settings = [f"{name}=self.{name}" for name in reads]
+    else:
+        return None
+    return [spot.replace(call, f"{_functional(function)}({', '.join([x, *settings])})")]
+
+
+def _reads(layer: ModuleClass) -> list[str] | None:
+    """The attributes that a layer without state hands to its function, by the same names."""
+    forward = layer.methods.get("forward")
+    return sorted(forward.reads) if forward and forward.signatures else None
+
+
+def _functional(name: str) -> str:
+    return ref(f"torch.nn.functional.{name}")

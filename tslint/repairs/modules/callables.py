@@ -1,0 +1,172 @@
+"""Lambdas, partials and bound methods that are stored as attributes."""
+
+import ast
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems
+from tslint.infer.eager import lineage
+from tslint.infer.eager import values as eager
+from tslint.infer.sites import Site
+from tslint.intents import (
+    AddArgument,
+    AddDecorator,
+    AddDefinition,
+    AddMethod,
+    DeleteStatement,
+    InsertBefore,
+    Intent,
+    RemoveParameter,
+    Replace,
+    keep,
+    ref,
+)
+from tslint.project.outline import defaults, outline
+from tslint.repairs.modules import families
+from tslint.repairs.modules.families import Family, own_attribute
+from tslint.repairs.names import fresh_name, local_scope, occurrences
+from tslint.repairs.registry import Case, repair
+from tslint.repairs.spot import fix, is_plain
+from tslint.repairs.uses import Use
+
+_Unconvertible = problems.UnconvertibleAttribute
+
+
+@repair(_Unconvertible)
+def name_lambda(problem: _Unconvertible, case: Case) -> Fix | None:
+    """A named function can be an attribute. A lambda that needs `self` becomes a method."""
+    held = problem.slot.value
+    if not isinstance(held, eager.Function) or not isinstance(held.node, ast.Lambda):
+        return None
+    site, node, name = held.site, held.node, problem.name
+    if not all(isinstance(each, ast.Constant) for each in defaults(node).values()):
+        return None
+    names = (each for each in ast.walk(node.body) if isinstance(each, ast.Name))
+    captured = {each.id for each in names if local_scope(each, site.source) not in (None, node)}
+    family = families.keeper_of(problem.slot.site, problem.shape, case.project)
+    parameters, body = ast.unparse(node.args), keep(site.at(node.body).span)
+    if not captured:
+        if family and parameters == ast.unparse(node.body) and _may_be_module(site, name, family):
+            return fix("Use `nn.Identity`", Replace(site.span, f"{ref('torch.nn.Identity')}()"))
+        function = _function_name(site, name)
+        code = f"def {function}({parameters}):\n    return {body}"
+        definition = AddDefinition(site.span, code)
+        return fix(f"Make it a function `{function}`", definition, Replace(site.span, function))
+    statement = family and _sole_assignment(name, family)
+    if not family or not statement or statement.value is not node or captured != {"self"}:
+        return None
+    code = f"def {name}({', '.join(filter(None, ['self', parameters]))}):\n    return {body}"
+    removal = DeleteStatement(site.at(statement).span)
+    return fix("Make it a method", removal, AddMethod(family.cls.site.span, code))
+
+
+@repair(_Unconvertible)
+def unbind_method(problem: _Unconvertible, case: Case) -> Fix | None:
+    held = problem.slot.value
+    if not isinstance(held, eager.Bound) or held.receiver is not problem.shape.instance:
+        return None
+    method, owner = held.function.node, held.function.owner
+    if not owner or not isinstance(method, ast.FunctionDef) or method.decorator_list:
+        return None
+    family = Family(owner, case.project)
+    statement = _sole_assignment(problem.name, family)
+    if statement and own_attribute(statement.value) == method.name:
+        reads = dict.fromkeys(each.problem.at for each in case.sightings)
+        changes = (Replace(at.span, f"{ast.unparse(at.node.value)}.{method.name}") for at in reads)  # type: ignore[attr-defined]
+        return fix(f"Call `{method.name}` itself", *changes)
+    uses = family.uses(method.name)
+    is_alone = len(family.defining(method.name)) == 1 and all(map(family.is_own, uses))
+    if not is_alone or families.receiver_name(method) != "self":
+        return None
+    if occurrences("self", method) or occurrences("super", method):
+        return None
+    at = held.function.site.span
+    intents = AddDecorator(at, "staticmethod"), RemoveParameter(at, "self")
+    return fix(f"Make `{method.name}` a static method", *intents)
+
+
+@repair(_Unconvertible)
+def spread_partial(problem: _Unconvertible, case: Case) -> Fix | None:
+    """The function is called itself, with the keywords that were bound to it."""
+    family = families.keeper_of(problem.slot.site, problem.shape, case.project)
+    statement = family and _sole_assignment(problem.name, family)
+    made = statement and statement.value
+    if not family or not statement or not isinstance(problem.slot.value, eager.Partial):
+        return None
+    if not isinstance(made, ast.Call) or not is_plain(made) or len(made.args) != 1:
+        return None
+    callee = _as_seen_from_methods(made.args[0], family)
+    if not callee:
+        return None
+    intents: list[Intent] = []
+    given: dict[str, str] = {}
+    for keyword in made.keywords:
+        code = ast.unparse(keyword.value).replace("'", '"')
+        if any(isinstance(node, ast.Name) for node in ast.walk(keyword.value)):
+            attribute = family.fresh(f"{problem.name}_{keyword.arg}")
+            at = family.source.span(keyword.value)
+            intents.append(
+                InsertBefore(family.source.span(statement), f"self.{attribute} = {keep(at)}")
+            )
+            intents.append(Replace(at, f"self.{attribute}"))
+            code = f"self.{attribute}"
+        given[keyword.arg or ""] = code
+    for site in dict.fromkeys(each.problem.at for each in case.sightings):
+        call = outline(site.source).parent(site.node)
+        if not isinstance(call, ast.Call) or call.func is not site.node or not is_plain(call):
+            return None
+        if not own_attribute(site.node) or site.source is not family.source:
+            return None
+        passed = {each.arg for each in call.keywords}
+        at = site.at(call).span
+        intents.append(Replace(site.span, callee))
+        intents += (
+            AddArgument(at, code, name) for name, code in given.items() if name not in passed
+        )
+    return fix(f"Call `{callee}` itself", *intents)
+
+
+def _as_seen_from_methods(callee: ast.expr, family: Family) -> str | None:
+    """The code for a function, if it means the same outside the constructor."""
+    if name := own_attribute(callee):
+        return None if family.writes(name) else ast.unparse(callee)
+    names = [node for node in ast.walk(callee) if isinstance(node, ast.Name)]
+    is_local = any(local_scope(name, family.source) for name in names)
+    is_path = all(isinstance(n, ast.Name | ast.Attribute | ast.Load) for n in ast.walk(callee))
+    return ast.unparse(callee) if is_path and not is_local else None
+
+
+def _sole_assignment(name: str, family: Family) -> ast.Assign | None:
+    """The one statement that sets an attribute, if the constructor always runs it."""
+    writes, constructor = family.writes(name), families.method_named(family.node, "__init__")
+    statement = writes[0].parent if len(writes) == 1 and not family.defining(name) else None
+    is_sole = isinstance(statement, ast.Assign) and len(statement.targets) == 1
+    return statement if is_sole and constructor and statement in constructor.body else None
+
+
+def _may_be_module(site: Site, name: str, family: Family) -> bool:
+    """Once an attribute holds a module, torch refuses anything else for it."""
+    statement = outline(site.source).statement(site.node)
+    if not any(use.parent is statement for use in family.writes(name)):
+        return False
+    others = [use for use in family.writes(name) if use.parent is not statement]
+    return all(_builds(use) for use in others) and not _counts_children(family)
+
+
+def _builds(write: Use) -> bool:
+    value = families.assigned_value(write)
+    callee = ast.unparse(value.func).rpartition(".")[2] if isinstance(value, ast.Call) else ""
+    return callee[:1].isupper() and families.is_in_constructor(write)
+
+
+def _function_name(site: Site, attribute: str) -> str:
+
+    owner = outline(site.source).enclosing(site.node, ast.ClassDef)
+    prefix = f"_{families.in_snake_case(owner.name)}" if owner else ""
+    return fresh_name(f"{prefix}_{attribute.strip('_')}", site.source.tree)
+
+
+def _counts_children(family: Family) -> bool:
+    """Whether one more submodule would be noticed."""
+    listings = ("children", "named_children", "_modules")
+    is_listed = any(family.is_own(use) for name in listings for use in family.uses(name))
+    return is_listed or lineage.container_kind(family.cls) is not None

@@ -1,0 +1,166 @@
+"""Fields of a configuration object, copied to the module so that compiled code can read them."""
+
+import ast
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems
+from tslint.infer.eager import lineage
+from tslint.infer.eager import values as eager
+from tslint.infer.sites import Site
+from tslint.intents import InsertAfter, Intent, Replace
+from tslint.project.outline import defaults, outline
+from tslint.repairs.effects import is_trivial
+from tslint.repairs.modules import families
+from tslint.repairs.modules.families import Family, own_attribute
+from tslint.repairs.registry import Case, repair
+from tslint.repairs.uses import Use, attribute_uses, self_class
+
+
+@repair(problems.UnconvertibleAttribute)
+def copy_fields(problem: problems.UnconvertibleAttribute, case: Case) -> Fix | None:
+    """`self.config.size` becomes `self.size`, which each writer of the field then keeps in step."""
+    config, family = (
+        problem.name,
+        families.keeper_of(problem.slot.site, problem.shape, case.project),
+    )
+    if family is None:
+        return None
+    intents: list[Intent] = []
+    names: dict[str, str] = {}
+    for site in dict.fromkeys(each.problem.at for each in case.sightings):
+        read = outline(site.source).parent(site.node)
+        field = _field(read, problem.slot.value, site)
+        user = families.holder_of(site, problem.shape.cls)
+        if not (read and field and own_attribute(site.node) and user and family.cls in user.mro):
+            return None
+        if field not in names:
+            choices = (field, f"{config.strip('_')}_{field}")
+            names[field] = next((each for each in choices if _is_free(each, field, family)), "")
+            copies = _copies(family, config, read, names[field]) if names[field] else None
+            if copies is None:
+                return None
+            intents += copies
+        same = _accesses(families.method_around(site) or read, config, field)
+        if any(_stores(node, field) for node in same):
+            return None
+        intents += (Replace(site.at(node).span, f"self.{names[field]}") for node in same)
+    return Fix.unsafe(
+        f"Copy {' and '.join(f'`{field}`' for field in names)} to the module",
+        *dict.fromkeys(intents),
+        assuming=f"`{config}` always has what is copied, and is changed only through the module",
+    )
+
+
+def _field(read: ast.AST | None, held: eager.Value, site: Site) -> str | None:
+    """The name in `self.config.name` or `self.config["name"]`, if that holds plain data."""
+    value: eager.Value | None
+    match read, held:
+        case ast.Attribute(attr=name, ctx=ast.Load()), eager.Instance(is_module=False):
+            slot = held.attributes.get(name)
+            value = slot.value if slot else lineage.find(held.cls, name)
+            if value is None and not held.open and not lineage.find(held.cls, "__getattr__"):
+                return None
+        case ast.Attribute(attr=name, ctx=ast.Load()), eager.Foreign(
+            "argparse.Namespace" | "types.SimpleNamespace"
+        ):
+            value = None
+        case ast.Subscript(slice=ast.Constant(str(name)), ctx=ast.Load()), eager.Entries():
+            if held.exact and name not in held.entries:
+                return None
+            value = held.entries[name][1] if name in held.entries else None
+        case _:
+            return None
+    parent = outline(site.source).parent(read)
+    is_called = isinstance(parent, ast.Call) and parent.func is read
+    is_data = not isinstance(value, eager.Function | eager.Class)
+    return name if name.isidentifier() and is_data and not is_called else None
+
+
+def _is_free(name: str, field: str, family: Family) -> bool:
+    """Whether the module has nothing of this name, or only a copy of such a field."""
+    table = family.cls.frame.namespace.program.table
+    is_inherited = lineage.provider(family.cls.mro, name, table) or name == "training"
+    writes = filter(family.is_own, family.writes(name))
+    return not is_inherited and all(_key(families.assigned_value(use)) == field for use in writes)
+
+
+def _key(node: ast.AST | None) -> str | None:
+    match node:
+        case ast.Attribute(attr=name) | ast.Subscript(slice=ast.Constant(str(name))):
+            return name
+    return None
+
+
+def _stores(node: ast.AST | None, field: str) -> bool:
+    return _key(node) == field and not isinstance(getattr(node, "ctx", None), ast.Load)
+
+
+def _accesses(scope: ast.AST, config: str, field: str) -> list[ast.AST]:
+    nodes = (node for node in ast.walk(scope) if _key(node) == field)
+    return [node for node in nodes if own_attribute(getattr(node, "value", None)) == config]
+
+
+def _copies(family: Family, config: str, read: ast.AST, name: str) -> list[Intent] | None:
+    """A copy after each statement that sets the object or its field. None if one cannot follow."""
+    field = _key(read) or ""
+    if _is_written_by_another_class(family, field):
+        return None
+    suffix = f".{field}" if isinstance(read, ast.Attribute) else f'["{field}"]'
+    intents: list[Intent] = []
+    aliases = {f"self.{config}"}
+    for use in family.uses(config):
+        if not families.is_write(use) and not _stores(use.parent, field):
+            continue
+        statement = outline(use.source).statement(use.node)
+        owner = getattr(use.node, "value", None)
+        is_assignment = isinstance(statement, ast.Assign | ast.AugAssign | ast.AnnAssign)
+        if not is_assignment or owner is None or not is_trivial(owner):
+            return None
+        value = families.assigned_value(use)
+        if value is not None and _may_be_none(Use(use.source, value)):
+            return None
+        module = ast.unparse(owner)
+        given = value.id if isinstance(value, ast.Name) else f"{module}.{config}"
+        aliases.add(given)
+        code = f"{module}.{name} = {given}{suffix}"
+        for each in (statement, *_aliased_writes(use, given, field)):
+            if not _is_followed_by(Site(use.source, each), code):
+                intents.append(InsertAfter(use.source.span(each), code))
+    # An attribute of that name that is copied from elsewhere is not this field.
+    copied = (families.assigned_value(use) for use in family.writes(name) if family.is_own(use))
+    owners = {ast.unparse(getattr(value, "value", read)) for value in copied}
+    return intents if owners <= aliases else None
+
+
+def _may_be_none(value: Use) -> bool:
+    method = families.method_around(value)
+    default = defaults(method).get(getattr(value.node, "id", "")) if method else None
+    return any(isinstance(each, ast.Constant) for each in (value.node, default))
+
+
+def _is_followed_by(statement: Site, code: str) -> bool:
+    assert isinstance(statement.node, ast.stmt)
+    block = outline(statement.source).block(statement.node)
+    later = block[block.index(statement.node) + 1 :]
+    return any(ast.unparse(each) == code.replace('"', "'") for each in later)
+
+
+def _aliased_writes(stored: Use, alias: str, field: str) -> list[ast.stmt]:
+    """Later writes through the variable that was stored: `config.size = 8` in the constructor."""
+    tree = outline(stored.source)
+    return [
+        tree.statement(node)
+        for node in ast.walk(families.method_around(stored) or stored.node)
+        if isinstance(node, ast.Attribute | ast.Subscript) and _stores(node, field)
+        if getattr(node.value, "id", None) == alias and node.lineno > stored.node.lineno
+    ]
+
+
+def _is_written_by_another_class(family: Family, field: str) -> bool:
+    """Modules often share one object, and a parent's `self.config.size = 8` reaches no copy."""
+    for use in attribute_uses(field, family.source, family.project):
+        match use.node:
+            case ast.Attribute(value=ast.Attribute(value=receiver) as config, ctx=ast.Store()):
+                if self_class(receiver, use.source) and not family.is_own(Use(use.source, config)):
+                    return True
+    return False

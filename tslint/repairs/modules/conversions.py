@@ -1,0 +1,180 @@
+"""Attributes whose data has no TorchScript type, stored in a form that has one."""
+
+import ast
+from collections.abc import Callable
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems, types
+from tslint.infer.eager import values as eager
+from tslint.infer.script.units import Compiled
+from tslint.infer.script.values import Submodule
+from tslint.intents import Intent, Replace, keep, ref
+from tslint.project.outline import outline
+from tslint.repairs.annotations.declarations import declare
+from tslint.repairs.modules import families
+from tslint.repairs.registry import Case, repair
+from tslint.repairs.spot import fix
+from tslint.repairs.uses import Use
+
+_Unconvertible = problems.UnconvertibleAttribute
+
+
+@repair(_Unconvertible)
+def store_plain_data(problem: _Unconvertible, case: Case) -> Fix | None:
+    family = families.keeper_of(problem.slot.site, problem.shape, case.project)
+    stored = _stored(problem)
+    if not family or not stored:
+        return None
+    uses = [use for use in family.uses(problem.name) if not families.is_write(use)]
+
+    def converted(code: str, what: str, assuming: str | None = None) -> Fix:
+        change = Replace(stored.source.span(stored.node), code.format(keep(at)))
+        return fix(f"Store {what}", change, assuming=assuming)
+
+    at = stored.source.span(stored.node)
+    # What was passed in may be of another type in another call.
+    is_given = not any(isinstance(node, ast.Call) for node in ast.walk(stored.node))
+    match problem.slot.value:
+        case eager.Foreign("numpy.bool"):
+            return converted("bool({})", "a Python bool")
+        case eager.Foreign("numpy.int64"):
+            is_sure = _only(uses, _is_size) or not (is_given or _may_be_float(stored.node))
+            assuming = None if is_sure else f"`{problem.name}` is always a whole number"
+            return converted("int({})", "a Python int", assuming)
+        case eager.Foreign("numpy.ndarray") if _only(uses, _is_index) and not is_given:
+            # torch refuses an array with negative strides, which a copy does not have.
+            return converted(f"{ref('torch.from_numpy')}({{}}.copy())", "a tensor")
+        case eager.Foreign("numpy.ndarray") if _only(uses, _is_copied) and not is_given:
+            return converted("{}.tolist()", "a list")
+        case eager.Items(kind, items) if kind is range and items and _only(uses, _is_read_as_list):
+            return converted("list({})", "a list")
+        case eager.Items(kind, items) if kind is set and _only(uses, _is_membership):
+            are_plain = items and all(isinstance(each, eager.Const) for each in items)
+            return converted("list({})", "a list") if are_plain else None
+    return None
+
+
+@repair(_Unconvertible)
+def annotate_empty_container(problem: _Unconvertible, case: Case) -> Fix | None:
+    """The type comes from what compiled code puts into it."""
+    held = problem.slot.value
+    if not isinstance(held, eager.Items | eager.Entries) or eager.kind_of(held) not in (list, dict):
+        return None
+    if getattr(held, "items", None) or getattr(held, "entries", None):
+        return None
+    found = {
+        kind
+        for each, unit in case.sightings
+        if isinstance(unit, Compiled) and (kind := _filled(Use(*each.at), unit))  # type: ignore[arg-type]
+    }
+    if len(found) != 1:
+        return None
+    intents = declare(case.compiler, [problem.shape], problem.name, found.pop())
+    return fix(f"Annotate `{problem.name}` at class level", *intents) if intents else None
+
+
+@repair(_Unconvertible)
+def register_modules(problem: _Unconvertible, case: Case) -> Fix | None:
+    """A plain list of modules, as far as the keys of the `state_dict` stay what they are."""
+    held, stored = problem.slot.value, _stored(problem)
+    if not isinstance(held, eager.Items) or held.kind is not list or not held.exact or not stored:
+        return None
+    modules = [each for each in held.items if isinstance(each, eager.Instance) and each.is_module]
+    if not modules or len(modules) < len(held.items):
+        return None
+    name, shape = problem.name, problem.shape
+    if all(map(_is_stateless, modules)):
+        at = stored.source.span(stored.node)
+        given = "" if isinstance(stored.node, ast.List) and not stored.node.elts else keep(at)
+        return fix(
+            "Make it a `ModuleList`",
+            Replace(at, f"{ref('torch.nn.ModuleList')}({given})"),
+            assuming=f"the modules in `{name}` never have parameters, buffers or a training mode",
+        )
+    named = (n for n, item in shape.items().items() if isinstance(item, Submodule))
+    if [shape.members[each].slot.value for each in named] != modules:
+        return None
+    intents: list[Intent] = []
+    for site in dict.fromkeys(each.problem.at for each in case.sightings):
+        use = Use(site.source, site.node)  # type: ignore[arg-type]
+        if not families.own_attribute(site.node) or not _is_looped_over(use):
+            return None
+        intents.append(Replace(site.span, "self.children()"))
+    assuming = f"`{name}` always holds just the module's children, in their order"
+    return fix("Loop over the module's children", *intents, assuming=assuming)
+
+
+def _stored(problem: _Unconvertible) -> Use | None:
+    """The expression that the constructor assigns."""
+    match problem.slot.site.node:
+        case ast.Assign([ast.Attribute()], value) | ast.AnnAssign(value=ast.expr() as value):
+            return Use(problem.slot.site.source, value)
+    return None
+
+
+def _only(uses: list[Use], kind: Callable[[Use], bool]) -> bool:
+    return all(map(kind, uses))
+
+
+def _callee(use: Use) -> str:
+    parent = use.parent
+    is_argument = isinstance(parent, ast.Call) and use.node in parent.args
+    return ast.unparse(parent.func).rpartition(".")[2] if is_argument else ""  # type: ignore[union-attr]
+
+
+def _is_size(use: Use) -> bool:
+    return _callee(use) in ("view", "reshape", "range", "expand", "repeat", "Linear")
+
+
+def _may_be_float(value: ast.expr) -> bool:
+    """NumPy's `prod` and `sum` give what they are given, which is often sizes and may not be."""
+    return any(isinstance(node, ast.Div) for node in ast.walk(value))
+
+
+def _is_index(use: Use) -> bool:
+    index = Use(use.source, use.parent) if isinstance(use.parent, ast.Tuple) else use
+    parent = index.parent
+    # A lone index may be into a list or an array.
+    return isinstance(parent, ast.Subscript) and parent.slice is index.node and index is not use
+
+
+def _is_copied(use: Use) -> bool:
+    return _callee(use) == "new_tensor"
+
+
+def _is_membership(use: Use) -> bool:
+    match use.parent:
+        case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[container]):
+            return container is use.node
+    return False
+
+
+def _is_looped_over(use: Use) -> bool:
+    is_source = getattr(use.parent, "iter", None) is use.node
+    return is_source or _callee(use) in ("enumerate", "zip")
+
+
+def _is_read_as_list(use: Use) -> bool:
+    is_indexed = isinstance(use.parent, ast.Subscript) and use.parent.value is use.node
+    return is_indexed or _is_looped_over(use) or _is_membership(use) or _callee(use) == "len"
+
+
+def _filled(use: Use, unit: Compiled) -> types.Type | None:
+    tree = outline(use.source)
+    match use.parent, use.parent and tree.parent(use.parent):
+        case ast.Attribute(attr="append"), ast.Call(args=[item]):
+            kind = types.list_of(unit.type_of(item))
+        case ast.Subscript(slice=key, ctx=ast.Store()), ast.Assign(value=item):
+            kind = types.dict_of(unit.type_of(key), unit.type_of(item))
+        case _:
+            return None
+    return kind if kind.known else None
+
+
+def _is_stateless(module: eager.Instance) -> bool:
+    details = module.layer.details if module.layer and not module.attributes else None
+    forward = details and details.methods.get("forward")
+    if not details or not forward or isinstance(module.cls, eager.Class):
+        return False
+    kinds = {each.kind for each in details.attributes.values()}
+    return not kinds & {"parameter", "buffer", "submodule"} and "training" not in forward.reads

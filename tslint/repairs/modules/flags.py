@@ -1,0 +1,196 @@
+"""Making a condition constant, so that the compiler skips the branch that a module never takes."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems, types
+from tslint.infer.eager import values as eager
+from tslint.infer.problems import Problem
+from tslint.infer.script.units import Compiled
+from tslint.infer.sites import Site
+from tslint.intents import InsertBefore, Intent
+from tslint.project.outline import outline
+from tslint.repairs.modules import families
+from tslint.repairs.modules.declarations import declare_constant
+from tslint.repairs.modules.families import Family, own_attribute, shape_of
+from tslint.repairs.modules.guards import (
+    Guard,
+    built_outcome,
+    guards,
+    is_setting,
+    operands,
+    static_outcome,
+)
+from tslint.repairs.modules.reach import ERRORS_IN_CODE, callers_of, reached
+from tslint.repairs.modules.settings import new_flag
+from tslint.repairs.registry import Case, repair
+
+
+class _Frozen(NamedTuple):
+    """Edits after which the compiler decides a test itself."""
+
+    flags: tuple[str, ...]
+    intents: tuple[Intent, ...]
+    adds_flag: bool
+
+
+@repair(problems.ConditionalAttribute, problems.ModuleIndex, turn="first")
+def freeze_guarding_flag(problem: Problem, case: Case) -> Fix | None:
+    if isinstance(problem, problems.ModuleIndex) and problem.reason != "missing":
+        return None
+    skips = (_skipping(problem.at, unit, case) for unit in _units(case))
+    return _as_fix(filter(None, skips))
+
+
+@repair(problems.ConditionalAttribute)
+def assert_presence(problem: problems.ConditionalAttribute, case: Case) -> Fix | None:
+    """Where no flag can be made constant: the compiler skips what follows a failed assertion."""
+    site, tree = problem.at, outline(problem.at.source)
+    read = site.node.func if isinstance(site.node, ast.Call) else site.node
+    holder = families.holder_of(problem.assigned, problem.shape.cls)
+    statement = tree.statement(read)
+    if own_attribute(read) != problem.name or not holder or not any(guards(site.at(statement))):
+        return None
+    writes = Family(holder, case.project).writes(problem.name)
+    compiled = {unit.site.node for unit in reached(case)}
+    if any(families.method_around(use) in compiled for use in (*writes, problem.assigned)):
+        return None
+    around = tree.ancestors(read)
+    if any(isinstance(each, ast.IfExp | ast.BoolOp | ast.ListComp) for each in around):
+        return None
+    name = problem.name
+    test = f"self.{name} is not None" if problem.is_none else f'hasattr(self, "{name}")'
+    code = f"assert {test}  # TorchScript skips this branch where it fails"
+    return Fix.safe(f"Assert that `{name}` is set", InsertBefore(site.at(statement).span, code))
+
+
+_DISAGREEMENTS = (
+    problems.TypeChange,
+    problems.BranchTypes,
+    problems.UnsetVariable,
+    problems.ReturnTypes,
+)
+
+
+@repair(*_DISAGREEMENTS, turn="first")
+def freeze_disagreeing_flag(problem: Problem, case: Case) -> Fix | None:
+    """Declaring a flag constant is less than any other repair of these; a new flag is more."""
+    found = _settling(problem, case)
+    return None if any(each.adds_flag for each in found) else _as_fix(found)
+
+
+@repair(*_DISAGREEMENTS, turn="last")
+def freeze_disagreeing_setting(problem: Problem, case: Case) -> Fix | None:
+    return _as_fix(_settling(problem, case))
+
+
+@repair(*ERRORS_IN_CODE, turn="last")
+def skip_dead_branch(problem: Problem, case: Case) -> Fix | None:
+    """What cannot be mended need not be compiled, if no module that is built ever runs it."""
+    found = [_never_reached(problem.at, unit, case, frozenset()) for unit in _units(case)]
+    return _as_fix(each for part in found for each in part) if all(found) else None
+
+
+def _units(case: Case) -> list[Compiled]:
+    return list(dict.fromkeys(s.unit for s in case.sightings if isinstance(s.unit, Compiled)))
+
+
+def _as_fix(frozen: Iterable[_Frozen]) -> Fix | None:
+    parts = list(frozen)
+    flags = dict.fromkeys(f"`{flag}`" for each in parts for flag in each.flags)
+    intents = dict.fromkeys(intent for each in parts for intent in each.intents)
+    verb = "Test the constant flag {}" if any(p.adds_flag for p in parts) else "Declare {} constant"
+    return Fix.safe(verb.format(" and ".join(flags)), *intents) if intents else None
+
+
+def _never_reached(
+    site: Site, unit: Compiled, case: Case, above: frozenset[Compiled]
+) -> list[_Frozen]:
+    """A guard around the site itself, or else around each call that brings its function in."""
+    if frozen := _skipping(site, unit, case):
+        return [frozen]
+    calls = [] if unit in above else callers_of(unit, case)
+    found = [_never_reached(call, caller, case, above | {unit}) for caller, call in calls]
+    return [each for part in found for each in part] if all(found) else []
+
+
+def _skipping(site: Site, unit: Compiled, case: Case) -> _Frozen | None:
+    options = (_freeze(site.at(test), unit, case, not needs) for test, needs in guards(site))
+    return min(filter(None, options), key=lambda each: each.adds_flag, default=None)
+
+
+def _settling(problem: Problem, case: Case) -> list[_Frozen]:
+    found = [
+        min(_ways_to_settle(each, unit, case), key=lambda way: way.adds_flag, default=None)
+        for each, unit in case.sightings
+        if isinstance(unit, Compiled)
+    ]
+    return list(filter(None, found)) if all(found) else []
+
+
+def _ways_to_settle(problem: Problem, unit: Compiled, case: Case) -> Iterator[_Frozen]:
+    """Ways to leave the compiler with only one of two disagreeing paths."""
+    site, node = problem.at, problem.at.node
+    options: list[_Frozen | None] = []
+    match problem:
+        case problems.BranchTypes() if isinstance(node, ast.If | ast.IfExp):
+            options = [_freeze(site.at(node.test), unit, case, None)]
+        case problems.UnsetVariable(assigned=assigned, use=use) if isinstance(node, ast.If):
+            sets = Guard(node.test, True) in guards(assigned)
+            options = [_freeze(site.at(node.test), unit, case, sets), _skipping(use, unit, case)]
+        case problems.ReturnTypes(earlier=earlier):
+            options = [_skipping(each, unit, case) for each in (earlier, site)]
+        case problems.TypeChange():
+            options = [_skipping(site, unit, case)]
+            branch = outline(site.source).parent(outline(site.source).statement(node))
+            if isinstance(branch, ast.If):
+                options.append(_freeze(site.at(branch.test), unit, case, None))
+    return filter(None, options)
+
+
+def _freeze(test: Site, unit: Compiled, case: Case, wanted: bool | None) -> _Frozen | None:
+    """Make a test static, if it then comes out as wanted for this module. None wants either."""
+    shape, cls, node = shape_of(unit), unit.function.original.owner, test.node
+    assert isinstance(node, ast.expr)
+    if not shape or not cls or not isinstance(cls.node, ast.ClassDef):
+        return None
+    open_parts = [each for each in operands(node) if static_outcome(each, unit, {}) is None]
+    settings = [each for each in open_parts if is_setting(each)]
+    flags = [each for each in settings if _is_flag(each, unit)]
+    is_whole = len(flags) < len(settings) == len(operands(node)) > 1
+    for parts in (flags, [node] if is_whole else [], settings):
+        outcomes = {part: built_outcome(part, unit, case.builds) for part in parts}
+        known = {part: outcome for part, outcome in outcomes.items() if outcome is not None}
+        outcome = static_outcome(node, unit, known) if known else None
+        if outcome is None or wanted not in (None, outcome):
+            continue
+        family = Family(cls, case.project)
+        found = [_constant(test.at(part), unit, family, case) for part in known]
+        if all(frozen := [each for each in found if each]) and len(frozen) == len(found):
+            return _Frozen(
+                tuple(flag for each in frozen for flag in each.flags),
+                tuple(intent for each in frozen for intent in each.intents),
+                any(each.adds_flag for each in frozen),
+            )
+    return None
+
+
+def _is_flag(node: ast.expr, unit: Compiled) -> bool:
+    shape, name = shape_of(unit), own_attribute(node)
+    member = shape.members.get(name) if shape and name else None
+    is_bool = member is not None and eager.kind_of(member.slot.value) is bool
+    return is_bool and unit.type_of(node) in (types.BOOL, types.UNKNOWN)
+
+
+def _constant(part: Site, unit: Compiled, family: Family, case: Case) -> _Frozen | None:
+    shape, node = shape_of(unit), part.node
+    assert shape and isinstance(node, ast.expr)
+    if not (name := own_attribute(node)) or not _is_flag(node, unit):
+        made = new_flag(part, shape, family)
+        return made and _Frozen((made[0],), tuple(made[1]), adds_flag=True)
+    compiled = {each.site.node for each in reached(case)}
+    if any(families.method_around(use) in compiled for use in family.writes(name)):
+        return None
+    return _Frozen((name,), tuple(declare_constant(family, name, "bool")), adds_flag=False)

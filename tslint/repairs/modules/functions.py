@@ -1,0 +1,91 @@
+"""Functions whose wrapping keeps them from compiling: `autograd.Function`, and decorators."""
+
+import ast
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems
+from tslint.infer.eager import values as eager
+from tslint.intents import AddDefinition, RemoveDecorator, Wrap
+from tslint.project.outline import bindings, parameters
+from tslint.repairs.closures import signature
+from tslint.repairs.effects import is_pure
+from tslint.repairs.modules import families
+from tslint.repairs.names import occurrences
+from tslint.repairs.spot import SCRIPTING, Spot, fix, is_plain, mends
+
+
+@mends(problems.PythonCallAtSave)
+def script_the_forward_pass(spot: Spot) -> Fix | None:
+    """Eager mode keeps the `autograd.Function`. Compiled code calls a copy of its `forward`."""
+    call, cls = spot.node, spot.problem.callee
+    if spot.problem.reason != "autograd" or not isinstance(cls, eager.Class):
+        return None
+    forward = families.method_named(cls.node, "forward")
+    is_apply = isinstance(call, ast.Call) and getattr(call.func, "attr", "") == "apply"
+    if not forward or not is_apply or cls.site.source is not spot.source:
+        return None
+    assert isinstance(call, ast.Call)
+    kept = _without_context(forward, has_context="setup_context" not in cls.variables)
+    if not kept or not is_plain(call) or "# type:" in spot.source.segment(forward):
+        return None
+    name = f"_{families.in_snake_case(cls.name)}_forward"
+    spec = signature(forward)
+    spec = spec if "setup_context" in cls.variables else spec.partition(", ")[2]
+    lines = [
+        f"def {name}({spec}):",
+        f'    """The forward pass of `{cls.name}`, which TorchScript cannot save."""',
+        *(f"    {spot.keep(statement)}" for statement in kept),
+    ]
+    is_defined = any(bound == name for bound, _ in bindings(spot.source.tree))
+    definition = [] if is_defined else [AddDefinition(cls.site.span, "\n".join(lines))]
+    given = spot.keep_all(call.args)
+    code = f"{name}({given}) if {SCRIPTING} else {spot.keep(call.func)}({given})"
+    return fix(
+        "Compute its forward pass directly when scripting",
+        *definition,
+        spot.replace(call, code),
+        assuming="the scripted model is not trained, or `backward` is the true derivative",
+    )
+
+
+def _without_context(forward: ast.FunctionDef, has_context: bool) -> list[ast.stmt] | None:
+    """The statements that make the result, if the others only leave notes for `backward`."""
+    if [ast.unparse(each) for each in forward.decorator_list] != ["staticmethod"]:
+        return None
+    body = forward.body[bool(ast.get_docstring(forward)) :]
+    if not has_context:
+        return body
+    context = parameters(forward)[0].arg
+    kept = [each for each in body if not _is_note(each, context)]
+    return None if any(occurrences(context, each) for each in kept) else kept
+
+
+def _is_note(statement: ast.stmt, context: str) -> bool:
+    match statement:
+        case ast.Assign([target], value):
+            parts = getattr(target, "elts", [target])
+            owners = {ast.unparse(getattr(each, "value", each)) for each in parts}
+            return owners == {context} and is_pure(value)
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(owner)), given)):
+            return owner == context and all(map(is_pure, given))
+        case ast.If(test, body, orelse):
+            return is_pure(test) and all(_is_note(each, context) for each in (*body, *orelse))
+    return False
+
+
+@mends(problems.HiddenGlobal)
+def decorator_to_block(spot: Spot) -> Fix | None:
+    decorator, function = spot.node, spot.problem.function.original.node
+    if not isinstance(decorator, ast.expr) or not isinstance(function, ast.FunctionDef):
+        return None
+    callee = decorator.func if isinstance(decorator, ast.Call) else decorator
+    body = function.body[bool(ast.get_docstring(function)) :]
+    if spot.dotted(callee) != "torch.no_grad" or not body:
+        return None
+    # An inner decorator's own work, and a generator's pauses, lie outside a block.
+    is_generator = any(isinstance(n, ast.Yield | ast.YieldFrom) for n in ast.walk(function))
+    if function.decorator_list[-1] is not decorator or is_generator:
+        return None
+    block = spot.span(body[0])._replace(end=spot.span(body[-1]).end)
+    header = f"with {ast.unparse(callee)}():"
+    return fix("Use a `with` block", RemoveDecorator(spot.span(decorator)), Wrap(block, header))

@@ -1,0 +1,67 @@
+"""`break` and `continue` in a loop that the compiler unrolls."""
+
+import ast
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems
+from tslint.intents import (
+    DeleteStatement,
+    InsertBefore,
+    Intent,
+    ReplaceStatement,
+    Wrap,
+)
+from tslint.repairs.modules import containers
+from tslint.repairs.modules.loops import outlives, stretch
+from tslint.repairs.names import occurrences
+from tslint.repairs.spot import Spot, fix, mends
+
+_OPPOSITES = {ast.Eq: "!=", ast.NotEq: "==", ast.Is: "is not", ast.IsNot: "is", ast.In: "not in"}
+
+
+@mends(problems.ModuleLoop)
+def replace_jump(spot: Spot) -> Fix | None:
+    """`if test: continue` guards the rest of the round, and `break` also all later rounds."""
+    jump, branch = spot.node, spot.parent
+    loop = spot.outline.enclosing(jump, ast.For)
+    if not loop or containers.jumps(loop) != [jump] or not isinstance(branch, ast.If):
+        return None
+    if branch not in loop.body or branch.orelse or branch.body[-1] is not jump or loop.orelse:
+        return None
+    split = loop.body.index(branch) + 1
+    before, rest = loop.body[: split - 1], loop.body[split:]
+    if isinstance(jump, ast.Continue) and len(branch.body) == 1 and rest:
+        guard = Wrap(stretch(spot, rest), f"if {_negated(spot, branch.test)}:")
+        return fix("Guard the rest of the round", DeleteStatement(spot.span(branch)), guard)
+    flag = spot.fresh("skip" if isinstance(jump, ast.Continue) else "done")
+    reset = f"{flag} = False  # TorchScript unrolls this loop, and cannot jump in it"
+    intents: list[Intent] = [ReplaceStatement(spot.span(jump), f"{flag} = True")]
+    if isinstance(jump, ast.Continue):
+        intents.append(InsertBefore(spot.span(branch), reset))
+    elif outlives(spot, loop) or (rest and _hands_over(spot, [*before, branch], rest)):
+        return None
+    else:
+        intents.append(InsertBefore(spot.span(loop), reset))
+        intents.append(Wrap(stretch(spot, [*before, branch]), f"if not {flag}:"))
+    if rest:
+        intents.append(Wrap(stretch(spot, rest), f"if not {flag}:"))
+    return fix(f"Use a flag `{flag}` instead", *intents)
+
+
+def _hands_over(spot: Spot, first: list[ast.stmt], rest: list[ast.stmt]) -> bool:
+    """Whether a variable that is new in one part of a round is read in the other."""
+    names = (n for each in first for n in ast.walk(each) if isinstance(n, ast.Name))
+    new = {
+        n.id for n in names if occurrences(n.id, spot.function)[0] is n and type(n.ctx) is ast.Store
+    }
+    new -= {each.arg for each in ast.walk(spot.function) if isinstance(each, ast.arg)}
+    return any(occurrences(name, each) for name in new for each in rest)
+
+
+def _negated(spot: Spot, test: ast.expr) -> str:
+    match test:
+        case ast.UnaryOp(ast.Not(), operand):
+            return spot.keep(operand)
+        case ast.Compare(left, [operator], [right]) if type(operator) in _OPPOSITES:
+            return f"{spot.keep(left)} {_OPPOSITES[type(operator)]} {spot.keep(right)}"
+    return f"not {spot.keep(test)}"

@@ -1,0 +1,172 @@
+"""Members of a module that compiled code does not have, or has under another name."""
+
+import ast
+from collections.abc import Iterator
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems
+from tslint.infer.eager import layers, lineage
+from tslint.infer.eager import values as eager
+from tslint.infer.problems import Problem
+from tslint.infer.script.shapes import Shape
+from tslint.infer.script.units import Compiled
+from tslint.infer.script.values import Submodule
+from tslint.intents import Intent, Replace, Wrap
+from tslint.repairs.modules import families
+from tslint.repairs.modules.declarations import list_name
+from tslint.repairs.modules.families import Family, own_attribute
+from tslint.repairs.modules.reach import ERRORS_IN_CODE, idle_properties
+from tslint.repairs.registry import Case, repair
+from tslint.repairs.spot import SCRIPTING, Spot, fix, mends
+
+_MOST_PARAMETERS = 8
+_IN_ANY_BRANCH = (
+    problems.ComprehensionClause,
+    problems.ModuleIndex,
+    problems.NestedFunction,
+    problems.UnsupportedSyntax,
+    problems.VariadicParameters,
+)
+
+
+@repair(problems.MissingForward)
+def rename_call_to_forward(problem: problems.MissingForward, case: Case) -> Fix | None:
+    method = lineage.find(problem.shape.cls, "__call__")
+    if not isinstance(method, eager.Function) or not method.owner:
+        return None
+    node, family = method.original.node, Family(method.owner, case.project)
+    if not isinstance(node, ast.FunctionDef) or not lineage.inherits(family.cls, "torch.nn.Module"):
+        return None
+    # `Module.__call__` would find the other `forward`, or this one would call itself.
+    delegates = any(getattr(each, "attr", "") in ("forward", "__call__") for each in ast.walk(node))
+    inherited = [each for each in family.defining("__call__") if each not in family.descendants]
+    if delegates or family.defining("forward") or len(inherited) > 1:
+        return None
+    return fix("Rename `__call__` to `forward`", Replace(family.source.name_span(node), "forward"))
+
+
+@repair(*ERRORS_IN_CODE, *_IN_ANY_BRANCH, turn="last")
+def leave_property_out(problem: Problem, case: Case) -> Fix | None:
+    """Every property is compiled, even one that no compiled code reads."""
+    units = [each.unit for each in case.sightings if isinstance(each.unit, Compiled)]
+    found = [idle_properties(unit, case) for unit in units]
+    functions = dict.fromkeys(each.function for part in found for each in part)
+    intents: list[Intent] = []
+    for function in functions:
+        if not function.owner or not lineage.inherits(function.owner, "torch.nn.Module"):
+            return None
+        family = Family(function.owner, case.project)
+        intents += list_name(family, "__jit_unused_properties__", function.name)
+    names = " and ".join(f"`{function.name}`" for function in functions)
+    return (
+        fix(f"Leave {names} to eager mode, where alone it is read", *intents)
+        if intents and all(found)
+        else None
+    )
+
+
+@mends(problems.MissingAttribute)
+def spell_private_name(spot: Spot) -> Fix | None:
+    """Python renames `self.__x` after its class, and the compiler does not."""
+    name, family = spot.problem.name, families.family_of(spot)
+    if not family or not name.startswith("__") or name.endswith("__"):
+        return None
+    assert isinstance(spot.node, ast.Attribute)
+    if method := families.method_named(family.node, name):
+        new = family.fresh(name[1:])
+        uses = (n for n in ast.walk(family.node) if isinstance(n, ast.Attribute) and n.attr == name)
+        changes = (spot.replace(use, f"{spot.keep(use.value)}.{new}") for use in uses)
+        return fix(f"Rename it to `{new}`", Replace(spot.source.name_span(method), new), *changes)
+    # Renaming the attribute would change its key in a checkpoint.
+    real = f"_{family.node.name.lstrip('_')}{name}"
+    change = spot.replace(spot.node, f"{spot.keep(spot.node.value)}.{real}")
+    return fix(f"Write the name that Python gives it, `{real}`", change)
+
+
+@mends(problems.MissingAttribute)
+def write_class_name(spot: Spot) -> Fix | None:
+    family = families.family_of(spot)
+    whole = spot.parent if own_attribute(spot.node) == "__class__" else spot.node
+    if not family or not isinstance(whole, ast.Attribute) or whole.attr != "__name__":
+        return None
+    if whole is spot.node and not isinstance(spot.statement, ast.Raise | ast.Assert):
+        return None
+    name = family.node.name
+    if family.descendants:
+        attribute = family.fresh("class_name")
+        setting = family.in_constructor(f"self.{attribute} = type(self).__name__")
+        change = spot.replace(whole, f"self.{attribute}")
+        return setting and fix("Keep the name in an attribute", setting, change)
+    field = spot.at(whole).parent
+    if not isinstance(field, ast.FormattedValue):
+        return fix("Write the name out", spot.replace(whole, f'"{name}"'))
+    string = spot.at(field).parent
+    assert isinstance(string, ast.JoinedStr)
+    text = spot.source.segment(string)
+    changed = text.replace(f"{{{ast.unparse(whole)}}}", name)
+    if (
+        sum(isinstance(each, ast.FormattedValue) for each in string.values) == 1
+        and "{" not in changed
+    ):
+        changed = changed.removeprefix("f")
+    return fix("Write the name out", spot.replace(string, changed)) if changed != text else None
+
+
+@mends(problems.ModuleMethod)
+def replace_module_method(spot: Spot) -> Fix | None:
+    node, call = spot.node, spot.parent
+    if not isinstance(node, ast.Attribute):
+        return None
+    owner = spot.keep(node.value)
+    match node.attr, call, spot.at(call).parent if call else None:
+        case "flatten_parameters", ast.Call(), ast.Expr() as statement:
+            guard = Wrap(spot.span(statement), f"if not {SCRIPTING}:")
+            return fix("Compact the weights in eager mode only; it changes no result", guard)
+        case "_modules", ast.Subscript(_, ast.Constant(str(key)), ast.Load()) as item, _:
+            if key.isidentifier() and key in spot.problem.shape.members:
+                return fix("Use the attribute", spot.replace(item, f"{owner}.{key}"))
+        case "_modules", ast.Attribute(attr="values" | "items" as how), ast.Call() as listing:
+            if how == "values" and spot.problem.shape.container in ("Sequential", "ModuleList"):
+                return fix("Loop over the container", spot.replace(listing, owner))
+            method = "children" if how == "values" else "named_children"
+            assuming = "no submodule is None, or registered twice"
+            change = spot.replace(listing, f"{owner}.{method}()")
+            return fix(f"Use `{method}`", change, assuming=assuming)
+        case "parameters", ast.Call(args=[], keywords=[]) as listing, user:
+            return _name_parameters(spot, listing, user, ast.unparse(node.value))
+    return None
+
+
+def _name_parameters(spot: Spot, listing: ast.Call, user: ast.AST | None, owner: str) -> Fix | None:
+    paths = list(_parameters(spot.problem.shape, owner))
+    if isinstance(user, ast.Call) and ast.unparse(user.func) == "next" and paths and paths[0]:
+        assuming = f"`{paths[0]}` is always the first parameter"
+        return fix(f"Use `{paths[0]}`", spot.replace(user, paths[0]), assuming=assuming)
+    if not 0 < len(paths) <= _MOST_PARAMETERS or not all(paths):
+        return None
+    change = spot.replace(listing, f"[{', '.join(filter(None, paths))}]")
+    return fix("List the parameters", change, assuming="the module always has just these, untied")
+
+
+def _parameters(shape: Shape, path: str) -> Iterator[str | None]:
+    """The code for each parameter, in torch's order. None stands for any that are not known."""
+    instance = shape.instance
+    if instance.open or instance.hooks or (shape.container or "").startswith("Parameter"):
+        yield None
+    if layer := instance.layer:
+        if not layer.details.same_attributes or not layer.exact:
+            yield None
+        for name, attribute in layer.details.attributes.items():
+            held = layers.attribute(instance, name) if attribute.kind == "parameter" else eager.NONE
+            if attribute.kind == "submodule" or not isinstance(held, eager.Tensor | eager.Const):
+                yield None
+            elif isinstance(held, eager.Tensor):
+                yield f"{path}.{name}"
+    for name, member in shape.members.items():
+        if member.slot.kind == "parameter" and isinstance(member.slot.value, eager.Tensor):
+            yield f"{path}.{name}"
+        elif isinstance(member.slot.value, eager.Unknown) and not member.slot.value.kind:
+            yield None
+    for name, item in shape.items().items():
+        step = f"[{name}]" if name.isdigit() else f".{name}"
+        yield from _parameters(item.shape, path + step) if isinstance(item, Submodule) else [None]

@@ -1,0 +1,125 @@
+"""`weight_norm` and `spectral_norm`, whose hooks are objects that cannot be compiled.
+
+Dropping a hook would keep a stale weight, and torch's parametrizations rename checkpoint keys.
+So when the module is scripted, each hook gives way to a function that does the same.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems, types
+from tslint.infer.eager import lineage
+from tslint.infer.eager import values as eager
+from tslint.infer.script import members
+from tslint.infer.script.shapes import Shape
+from tslint.infer.script.values import Submodule
+from tslint.intents import AddDefinition, AddMethod, Intent, ref
+from tslint.project.outline import Definition, bindings
+from tslint.repairs.modules.families import Family
+from tslint.repairs.registry import Case, repair
+
+_PREPARE = "__prepare_scriptable__"
+_SIGNATURE = f"(layer, inputs: {ref('typing.Tuple')}[{ref('torch.Tensor')}]) -> None"
+_NORMALIZE, _MV = ref("torch.nn.functional.normalize"), ref("torch.mv")
+_SWAP = '''
+
+def _make_{name}_scriptable(module):
+    """TorchScript cannot compile the hook of `{name}`, so swap in one that does the same."""
+    for layer in module.modules():
+        for key, hook in layer._forward_pre_hooks.items():
+            if type(hook).__name__ == "{hook}" and hook.name == "weight":
+                layer.{name}_settings = {settings}
+                layer._forward_pre_hooks[key] = _{name}_hook
+'''
+_DEFINITIONS = {
+    "weight_norm": f"""\
+def _weight_norm_hook{_SIGNATURE}:
+    layer.weight = {ref("torch")}._weight_norm(layer.weight_v, layer.weight_g, layer.weight_norm_settings)
+"""
+    + _SWAP.format(name="weight_norm", hook="WeightNorm", settings="hook.dim"),
+    "spectral_norm": f"""\
+def _spectral_norm_hook{_SIGNATURE}:
+    dim, rounds, eps = layer.spectral_norm_settings
+    matrix = layer.weight_orig.movedim(dim, 0).flatten(1)
+    u, v = layer.weight_u, layer.weight_v
+    if layer.training:
+        with {ref("torch.no_grad")}():
+            for _ in range(rounds):
+                v.copy_({_NORMALIZE}({_MV}(matrix.t(), u), dim=0, eps=eps))
+                u.copy_({_NORMALIZE}({_MV}(matrix, v), dim=0, eps=eps))
+    # The next call changes the buffers in place, perhaps before this one's backward pass.
+    layer.weight = layer.weight_orig / {ref("torch.dot")}(u.clone(), {_MV}(matrix, v.clone()))
+"""
+    + _SWAP.format(
+        name="spectral_norm",
+        hook="SpectralNorm",
+        settings="hook.dim, hook.n_power_iterations, float(hook.eps)",
+    ),
+}
+
+
+@repair(problems.UnscriptableHook)
+def swap_norm_hook(problem: problems.UnscriptableHook, case: Case) -> Fix | None:
+    # Older releases compile no hooks, and do not call `__prepare_scriptable__`.
+    release = tuple(map(int, (case.project.target_torch or "2.0").split(".")))
+    if not _norm(problem.hook) or release < (1, 13):
+        return None
+    layers = {each.unit for each in case.sightings}
+    roots = (unit for build in case.builds for unit in build.unit.reaches)
+    shapes = (each for root in roots if isinstance(root, Shape) for each in _beneath(root, None))
+    intents: list[Intent] = []
+    for holder in dict.fromkeys(holder for shape, holder in shapes if shape in layers):
+        made = holder and _prepare(holder, case)
+        if not made:
+            return None
+        intents += made
+    return Fix.safe("Swap in a hook that compiles when it is scripted", *dict.fromkeys(intents))
+
+
+def _norm(hook: eager.Hook) -> str | None:
+    """Which of the two made a hook, if it is for the weight."""
+    name = getattr(hook.function, "type", "").removeprefix("torch.nn.utils.")
+    match hook.site.node:
+        case ast.Call(args=[_], keywords=keywords) if name in _DEFINITIONS:
+            named = (each.value for each in keywords if each.arg in ("name", None))
+            return name if all(getattr(each, "value", "") == "weight" for each in named) else None
+    return None
+
+
+def _beneath(shape: Shape, holder: Shape | None) -> Iterator[tuple[Shape, Shape | None]]:
+    """Each module, with the nearest one around it that is of the user's own class."""
+    holder = shape if isinstance(shape.cls, eager.Class) else holder
+    yield shape, holder
+    children = (item.shape for item in shape.items().values() if isinstance(item, Submodule))
+    for child in dict.fromkeys(children):
+        yield from _beneath(child, holder)
+
+
+def _prepare(holder: Shape, case: Case) -> list[Intent] | None:
+    cls = holder.cls
+    if not isinstance(cls, eager.Class) or lineage.find(cls, _PREPARE):
+        return None
+    hooked = [(s, hook) for s, _ in _beneath(holder, None) for hook in s.instance.hooks]
+    normed = [
+        (shape, _norm(hook)) for shape, hook in hooked if type(hook.function) is eager.Foreign
+    ]
+    if not all(name and _takes_one_tensor(shape, case) for shape, name in normed):
+        return None
+    if Family(cls, case.project).defining(_PREPARE):
+        return None
+    source, names = cls.site.source, sorted({name for _, name in normed if name})
+    calls = "".join(f"    _make_{name}_scriptable(self)\n" for name in names)
+    intents: list[Intent] = [
+        AddMethod(cls.site.span, f"def {_PREPARE}(self):\n{calls}    return self")
+    ]
+    first = next(each for each in source.tree.body if isinstance(each, Definition))
+    bound = {name for name, _ in bindings(source.tree)}
+    missing = (name for name in names if f"_make_{name}_scriptable" not in bound)
+    return intents + [AddDefinition(source.span(first), _DEFINITIONS[name]) for name in missing]
+
+
+def _takes_one_tensor(layer: Shape, case: Case) -> bool:
+    """No hook compiles for a `forward` with optional parameters, such as `ConvTranspose1d`'s."""
+    overloads = members.forward_overloads(case.compiler, layer) or ()
+    return [[formal.type for formal in each.formals] for each in overloads] == [[types.TENSOR]]

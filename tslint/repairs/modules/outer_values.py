@@ -1,0 +1,138 @@
+"""Globals, variables of an enclosing function and class attributes, read in compiled code."""
+
+import ast
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems, types
+from tslint.infer.eager import values as eager
+from tslint.infer.script import casting
+from tslint.intents import AddParameter, Intent, Replace, ReplaceStatement, keep, ref
+from tslint.project.outline import bindings, first_row, outline
+from tslint.repairs.modules import families
+from tslint.repairs.modules.declarations import declare_constant
+from tslint.repairs.modules.families import Family, own_attribute
+from tslint.repairs.modules.reach import reached
+from tslint.repairs.names import local_scope, occurrences
+from tslint.repairs.registry import Case, repair
+from tslint.repairs.spot import Spot, annotation, fix, mends, spot_of
+from tslint.repairs.uses import Use, attribute_uses, self_class
+
+_SCALARS = (types.INT, types.FLOAT, types.BOOL, types.STR)
+
+
+@mends(problems.GlobalValue)
+def read_through_module(spot: Spot) -> Fix | None:
+    """The compiler takes `math.pi` for a constant, though not a bare `pi`."""
+    node = spot.node
+    dotted = spot.dotted(node) if isinstance(node, ast.Name) else ""
+    if isinstance(node, ast.Name) and dotted.startswith(("math.", "numpy.", "torch.")):
+        module, _, name = dotted.rpartition(".")
+        return fix(f"Write `{dotted}`", spot.replace(node, f"{ref(module)}.{name}"))
+    return None
+
+
+@repair(problems.GlobalValue)
+def bring_global_in(problem: problems.GlobalValue, case: Case) -> Fix | None:
+    """A value that never changes becomes an attribute of the module, or a parameter's default."""
+    spot = spot_of(problem, case)
+    node, function = spot.node, spot.function
+    kind = casting.type_of(case.compiler, problem.value)
+    if not isinstance(node, ast.Name) or not isinstance(function, ast.FunctionDef) or not kind:
+        return None
+    if read_through_module(spot) or not _is_settled(spot, node):
+        return None
+    reads = [use for each in function.body for use in occurrences(node.id, each)]
+    wanted, family = node.id.lower(), families.family_of(spot)
+    if family and families.receiver_name(function) == "self":
+        name, setting = _attribute_for(node.id, family)
+        if setting is not None:
+            changes = (spot.replace(read, f"self.{name}") for read in reads)
+            return fix(f"Keep it in an attribute `{name}`", *setting, *changes)
+    spec, spelled = function.args, annotation(str(kind))
+    is_typed_in_comment = "# type:" in spot.source.segment(function)
+    if not spelled or kind.kind in ("List", "Dict") or is_typed_in_comment:
+        return None
+    if spec.vararg or spec.kwarg or spec.kwonlyargs or kind == types.NONE:
+        return None
+    name = wanted if wanted == node.id else spot.fresh(wanted)
+    changes = (spot.replace(read, name) for read in reads if name != node.id)
+    parameter = AddParameter(spot.span(function), f"{name}: {spelled} = {node.id}")
+    return fix(f"Make it the default of a parameter `{name}`", parameter, *changes)
+
+
+@mends(problems.GlobalValue)
+def name_global_lambda(spot: Spot) -> Fix | None:
+    held = spot.problem.value
+    if not isinstance(held, eager.Function) or not isinstance(held.node, ast.Lambda):
+        return None
+    source = held.site.source
+    match outline(source).parent(held.node):
+        case ast.Assign([ast.Name(name)]) as statement:
+            code = f"def {name}({ast.unparse(held.node.args)}):\n"
+            code += f"    return {keep(source.span(held.node.body))}"
+            return fix(
+                f"Define `{name}` with `def`", ReplaceStatement(source.span(statement), code)
+            )
+    return None
+
+
+@repair(problems.ClassAttribute)
+def declare_class_constant(problem: problems.ClassAttribute, case: Case) -> Fix | None:
+    """A constant is read from the class when the module is scripted, so no copy can go stale."""
+    spot, name = spot_of(problem, case), problem.name
+    family, node = families.family_of(spot), spot.node
+    constant = problem.value and casting.constant_of(case.compiler, problem.value)
+    if not family or not constant or not isinstance(node, ast.Attribute):
+        return None
+    if not all(problem.cls in getattr(shape.cls, "mro", ()) for shape in families.shapes_of(spot)):
+        return None
+    writes, compiled = family.writes(name), {unit.site.node for unit in reached(case)}
+    if any(families.method_around(use) in compiled for use in writes):
+        return None
+    home = family if problem.cls in family.cls.mro else Family(problem.cls, case.project)
+    is_own = name in home.cls.variables and constant.type in _SCALARS
+    intents = declare_constant(home, name, str(constant.type) if is_own and not writes else None)
+    if not own_attribute(node):
+        is_shadowed = len(family.defining(name)) > 1 or any(map(family.is_own, writes))
+        if is_shadowed or families.receiver_name(spot.function) != "self":  # type: ignore[arg-type]
+            return None
+        intents.append(Replace(spot.span(node.value), "self"))
+    return fix(f"Declare `{name}` constant", *intents)
+
+
+def _is_settled(spot: Spot, name: ast.Name) -> bool:
+    """Whether a variable has its last value before the function that reads it is defined."""
+    scope = local_scope(name, spot.source) or spot.source.tree
+    definition = next(e for e in spot.outline.ancestors(name) if spot.outline.parent(e) is scope)
+    binders = [node for bound, node in bindings(scope) if bound == name.id]
+    assert isinstance(definition, ast.stmt)
+    if not binders or any(getattr(each, "lineno", 0) >= first_row(definition) for each in binders):
+        return False
+    shared = (n for n in ast.walk(scope) if isinstance(n, ast.Global | ast.Nonlocal))
+    if any(name.id in each.names for each in shared):
+        return False
+    if any(families.is_mutation(Use(spot.source, use)) for use in occurrences(name.id, definition)):
+        return False
+    outside = (
+        attribute_uses(name.id, spot.source, spot.project) if scope is spot.source.tree else []
+    )
+    return not any(
+        families.is_write(use) and not self_class(getattr(use.node, "value", use.node), use.source)
+        for use in outside
+    )
+
+
+def _attribute_for(variable: str, family: Family) -> tuple[str, list[Intent] | None]:
+    """The attribute that holds a global, and what sets it unless the constructor does already."""
+    constructor = families.method_named(family.node, "__init__")
+    if constructor and any(name == variable for name, _ in bindings(constructor)):
+        return "", None
+    for statement in constructor.body if constructor else ():
+        match statement:
+            case ast.Assign([target], ast.Name(given)) if given == variable:
+                name = own_attribute(target)
+                if name and len(family.writes(name)) == 1:
+                    return name, []
+    name = family.fresh(variable.lower())
+    intent = family.in_constructor(f"self.{name} = {variable}")
+    return name, intent and [intent]

@@ -1,0 +1,89 @@
+"""What else is compiled along with a problem, and what brings a function into the compilation."""
+
+import ast
+
+from tslint.infer import problems
+from tslint.infer.script.units import Compiled, Unit
+from tslint.infer.script.values import Held, Method
+from tslint.infer.sites import Site
+from tslint.repairs.registry import Case
+
+# The errors that stand in a function's body, and are not raised for a branch that is skipped.
+ERRORS_IN_CODE = (
+    problems.ArgumentCount,
+    problems.ArgumentType,
+    problems.AttributeTypeChange,
+    problems.ClassAttribute,
+    problems.ComputedName,
+    problems.ConditionalAttribute,
+    problems.GlobalValue,
+    problems.LegacyConstructor,
+    problems.MissingAttribute,
+    problems.MissingMethod,
+    problems.ModuleAsValue,
+    problems.ModuleInForward,
+    problems.ModuleLoop,
+    problems.ModuleMethod,
+    problems.NewAttribute,
+    problems.NotACondition,
+    problems.NotATuple,
+    problems.NotAValue,
+    problems.NotCallable,
+    problems.NotIterable,
+    problems.NumberMismatch,
+    problems.PythonCallAtSave,
+    problems.PythonOnlyCall,
+    problems.StarredList,
+    problems.SuperCall,
+    problems.UncheckedOptional,
+    problems.UnconvertibleAttribute,
+    problems.UndefinedName,
+    problems.UnknownKeyword,
+    problems.UnsupportedFunction,
+    problems.UnsupportedIndex,
+)
+
+
+def reached(case: Case) -> list[Compiled]:
+    """Every function that is compiled for the roots that have the problem."""
+    return [unit for unit in _closure(case) if isinstance(unit, Compiled)]
+
+
+def callers_of(unit: Compiled, case: Case) -> list[tuple[Compiled, Site]]:
+    """Each place that names a function. Empty if it is compiled in any case, as `forward` is."""
+    found: list[tuple[Compiled, Site]] = []
+    for caller in _closure(case):
+        if unit not in caller.reaches:
+            continue
+        if not isinstance(caller, Compiled):
+            return []
+        found += (
+            (caller, caller.site.at(node))
+            for node, value in caller.values.items()
+            if isinstance(node, ast.expr)
+            and isinstance(value, Held | Method)
+            and value[0] is unit.function
+        )
+    return found
+
+
+def idle_properties(unit: Compiled, case: Case) -> list[Compiled]:
+    """The properties that alone bring a function in, if no compiled code reads any of them."""
+    needed: list[Unit] = [build.unit for build in case.builds]
+    seen = set(needed)
+    for each in needed:
+        wanted = (u for u in each.reaches if isinstance(each, Compiled) or not _is_property(u))
+        needed += (new := [u for u in wanted if u not in seen])
+        seen.update(new)
+    if unit in seen:
+        return []
+    idle = (each for each in reached(case) if _is_property(each) and each not in seen)
+    return [each for each in idle if any(found is unit for found, _ in each.closure())]
+
+
+def _is_property(unit: Unit) -> bool:
+    return isinstance(unit, Compiled) and "property" in unit.function.marks
+
+
+def _closure(case: Case) -> list[Unit]:
+    return list(dict.fromkeys(unit for build in case.builds for unit, _ in build.unit.closure()))

@@ -1,0 +1,226 @@
+"""A submodule that is picked at run time, by a method that goes through all the candidates."""
+
+import ast
+import re
+from typing import NamedTuple
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems
+from tslint.infer.problems import Problem
+from tslint.infer.script import members
+from tslint.infer.script.values import Submodule
+from tslint.intents import MARK, AddMethod, DeleteStatement, Intent
+from tslint.repairs.effects import is_pure
+from tslint.repairs.modules import families
+from tslint.repairs.modules.containers import container, is_rebound, item_name
+from tslint.repairs.modules.families import Family
+from tslint.repairs.names import fresh_name, occurrences
+from tslint.repairs.registry import Case, repair
+from tslint.repairs.spot import SCRIPTING, Spot, annotation, fix, is_plain, spot_of
+
+
+class Picker(NamedTuple):
+    """A method's source. `{}` in its body stands for what follows the chosen item."""
+
+    name: str
+    key: str
+    body: str
+
+
+def by_position(holder: ast.expr, spot: Spot) -> Picker:
+    code, shape = ast.unparse(holder), container(spot, holder)
+    item = item_name(holder, shape)
+    kind = shape.container if shape else ""
+    # A scripted ParameterList has no length.
+    test = "i == index" if kind == "ParameterList" else f"index in (i, i - len({code}))"
+    eager = f"if not {SCRIPTING}:\n    return {code}[index]{{}}\n" * (kind == "ParameterList")
+    body = (
+        f"{eager}# TorchScript can index a {kind} only with a literal.\n"
+        f"for i, {item} in enumerate({code}):\n"
+        f"    if {test}:\n"
+        f"        return {item}{{}}\n"
+        "raise IndexError(index)"
+    )
+    return Picker(getattr(holder, "attr", "layer").strip("_"), "index: int", body)
+
+
+def _by_key(holder: ast.expr, spot: Spot) -> Picker:
+    code, item = ast.unparse(holder), item_name(holder, container(spot, holder))
+    body = (
+        "# TorchScript can index a ModuleDict only with a literal.\n"
+        f"for name, {item} in {code}.items():\n"
+        "    if name == key:\n"
+        f"        return {item}{{}}\n"
+        "raise KeyError(key)"
+    )
+    return Picker(getattr(holder, "attr", "layer").strip("_"), "key: str", body)
+
+
+_BY_NAME = Picker(
+    "child",
+    "name: str",
+    f"if not {SCRIPTING}:\n"
+    "    return getattr(self, name){}\n"
+    "# TorchScript takes only a literal as the name of an attribute.\n"
+    "for child_name, child in self.named_children():\n"
+    "    if child_name == name:\n"
+    "        return child{}\n"
+    "raise AttributeError(name)",
+)
+
+
+@repair(problems.ModuleIndex, turn="last")
+def pick_from_container(problem: problems.ModuleIndex, case: Case) -> Fix | None:
+    spot = spot_of(problem, case)
+    node, kind = spot.node, problem.shape.container
+    if not isinstance(node, ast.Subscript) or problem.reason != "variable":
+        return None
+    if not ast.unparse(node.value).startswith("self") or not container(spot, node.value):
+        return None
+    if kind == "ParameterList":
+        return _pick_parameter(spot, node)
+    picker = (_by_key if kind == "ModuleDict" else by_position)(node.value, spot)
+    return None if kind == "ParameterDict" else _pick(spot, node, node.slice, picker)
+
+
+@repair(problems.ComputedName, problems.ModuleMethod)
+def pick_child(problem: Problem, case: Case) -> Fix | None:
+    """`getattr(self, name)(x)`, where each child can be given the same arguments."""
+    spot = spot_of(problem, case)
+    match spot.node, spot.parent:
+        case ast.Call(ast.Name("getattr"), [ast.Name("self"), key]) as choice, _:
+            pass
+        case ast.Attribute(ast.Name("self"), "_modules"), ast.Subscript(_, key) as choice:
+            if isinstance(key, ast.Constant):
+                return None
+        case _:
+            return None
+    calls, _ = _calls(spot, choice)
+    fits = all(_children_take(spot, call, case) for call in calls)
+    return _pick(spot, choice, key, _BY_NAME) if fits else None
+
+
+def _children_take(spot: Spot, call: ast.Call, case: Case) -> bool:
+    for shape in families.shapes_of(spot):
+        children = [item.shape for item in shape.items().values() if isinstance(item, Submodule)]
+        for child in children:
+            overloads = members.forward_overloads(case.compiler, child)
+            counts = (
+                range(sum(formal.required for formal in each.formals), len(each.formals) + 1)
+                for each in overloads or ()
+            )
+            if overloads != () and not any(len(call.args) in each for each in counts):
+                return False
+    return True
+
+
+def _pick_parameter(spot: Spot, node: ast.Subscript) -> Fix | None:
+    family, picker = families.family_of(spot), by_position(node.value, spot)
+    if family is None or not isinstance(node.ctx, ast.Load):
+        return None
+    code = f"(self, {picker.key}):\n{_indented(picker.body.format('', ''))}"
+    name, intents = _method(family, f"_get_{picker.name}", code)
+    change = spot.replace(node, f"self.{name}({spot.keep(node.slice)})")
+    return fix(f"Pick the parameter in a method `{name}`", *intents, change)
+
+
+def _pick(spot: Spot, choice: ast.expr, key: ast.expr, picker: Picker) -> Fix | None:
+    calls, assignment = _calls(spot, choice)
+    if not calls or (assignment and not _holds_still(spot, key, assignment, calls)):
+        return None
+    made = route(spot, calls, picker, spot.keep(key))
+    removal = [DeleteStatement(spot.span(assignment))] if assignment else []
+    return made and fix("Pick the module in a method that loops over them", *made, *removal)
+
+
+def route(spot: Spot, calls: list[ast.Call], picker: Picker, key: str) -> list[Intent] | None:
+    """Send calls of a chosen module through a method that is given the choice as `key`."""
+    family = families.family_of(spot)
+    codes = {_source(spot, call, picker) for call in calls if is_plain(call)}
+    if family is None or len(codes) != 1 or not all(map(is_plain, calls)):
+        return None
+    name, intents = _method(family, f"_call_{picker.name}", codes.pop())
+    for call in calls:
+        arguments = map(spot.keep, (*call.args, *(each.value for each in call.keywords)))
+        intents.append(spot.replace(call, f"self.{name}({', '.join([key, *arguments])})"))
+    return intents
+
+
+def _calls(spot: Spot, choice: ast.expr) -> tuple[list[ast.Call], ast.Assign | None]:
+    """The calls of what was chosen, and the assignment that names it on the way, if any."""
+    match spot.at(choice).parent:
+        case ast.Call(func=callee) as call if callee is choice:
+            return [call], None
+        case ast.Assign(targets=[ast.Name(id=name)]) as assignment:
+            calls = calls_of_alias(spot, name, assignment)
+            return calls, assignment
+    return [], None
+
+
+def calls_of_alias(spot: Spot, name: str, assignment: ast.Assign) -> list[ast.Call]:
+    """The calls of a name in the rest of its block, if it is used for nothing else."""
+    block = spot.outline.block(assignment)
+    later = [u for each in block[block.index(assignment) + 1 :] for u in occurrences(name, each)]
+    parents = [(use, spot.at(use).parent) for use in later]
+    calls = [call for use, call in parents if isinstance(call, ast.Call) and call.func is use]
+    others = [use for use in occurrences(name, spot.function) if use not in later]
+    # Elsewhere the name may be used again, as long as it is first set again.
+    escapes = next((use for use in others if use.lineno > assignment.lineno), None)
+    is_read = escapes is not None and isinstance(escapes.ctx, ast.Load)
+    return calls if len(calls) == len(later) and not is_read else []
+
+
+def _holds_still(spot: Spot, key: ast.expr, assignment: ast.Assign, calls: list[ast.Call]) -> bool:
+    """Whether the key can be worked out at each call instead."""
+    block = spot.outline.block(assignment)
+    between = [s for s in block if assignment.lineno < s.lineno <= calls[-1].lineno]
+    formats = (ast.unparse(n.func).rpartition(".")[2] for n in ast.walk(key) if type(n) is ast.Call)
+    is_harmless = is_pure(key) or set(formats) <= {"str", "format"}
+    return is_harmless and not is_rebound(key, between)
+
+
+def _source(spot: Spot, call: ast.Call, picker: Picker) -> str:
+    """The method from its parameters on."""
+    body = _tree(picker.body.format("", ""))
+    taken = ["self", picker.key.partition(":")[0]]
+    formals, actuals = [], []
+    given = [(None, each) for each in call.args] + [(k.arg, k.value) for k in call.keywords]
+    for keyword, value in given:
+        # With one argument the name says nothing, and calls that differ only in it share a method.
+        wanted = keyword or (getattr(value, "id", "x") if len(given) > 1 else "x")
+        name = fresh_name(wanted, body, taken)
+        taken.append(name)
+        kind = spot.type(value)
+        spelled = annotation(kind) if kind not in ("Tensor", "None") else None
+        formals.append(f"{name}: {spelled}" if spelled else name)
+        actuals.append(f"{keyword}={name}" if keyword else name)
+    arguments = f"({', '.join(actuals)})"
+    header = f"({', '.join(['self', picker.key, *formals])})"
+    is_empty = isinstance(spot.problem, problems.ModuleIndex) and not spot.problem.shape.items()
+    # With nothing to loop over, the compiler would take the result for None.
+    header += f" -> {annotation('Tensor')}" if is_empty else ""
+    return f"{header}:\n{_indented(picker.body.format(arguments, arguments))}"
+
+
+def _indented(code: str) -> str:
+    return "\n".join(f"    {line}" for line in code.split("\n"))
+
+
+def _method(family: Family, wanted: str, code: str) -> tuple[str, list[Intent]]:
+    """A new method, or the one that an earlier fix made for the same purpose."""
+    gist = _gist(_tree(f"def _{code}").body[0])
+    for method in (each for each in family.node.body if isinstance(each, ast.FunctionDef)):
+        if method.name.startswith(wanted) and _gist(method) == gist:
+            return method.name, []
+    name = family.fresh(wanted)
+    return name, [AddMethod(family.cls.site.span, f"def {name}{code}")]
+
+
+def _gist(method: ast.stmt) -> list[object]:
+    """The loop and which parameters have types: what does not depend on the file's imports."""
+    assert isinstance(method, ast.FunctionDef)
+    return [*map(ast.dump, method.body[-2:]), *(bool(a.annotation) for a in method.args.args)]
+
+
+def _tree(code: str) -> ast.Module:
+    return ast.parse(re.sub(f"{MARK}.*?{MARK}", "_", code))

@@ -1,0 +1,128 @@
+"""An attribute used as a condition: a submodule, None, or a container."""
+
+import ast
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems
+from tslint.infer.eager import values as eager
+from tslint.infer.script.shapes import Shape
+from tslint.intents import Intent, Replace, keep
+from tslint.project.outline import outline, parameters
+from tslint.repairs.conditions import is_a_test
+from tslint.repairs.modules import families
+from tslint.repairs.modules.families import Family, own_attribute
+from tslint.repairs.modules.settings import new_flag
+from tslint.repairs.names import dotted_name
+from tslint.repairs.spot import Spot, fix, mends
+from tslint.repairs.uses import Use
+
+_CONTAINERS = ("Sequential", "ModuleList", "ModuleDict", "ParameterList", "ParameterDict")
+
+
+@mends(problems.NotACondition)
+def compare_attribute_with_none(spot: Spot) -> Fix | None:
+    """`if self.norm:` is `is not None`, unless it may hold False or an empty container."""
+    name, family = own_attribute(spot.node), families.family_of(spot)
+    if not name or not family or not is_a_test(spot, spot.node):
+        return None
+    held = [_held(shape, name) for shape in families.shapes_of(spot)]
+    values = [(use, families.assigned_value(use)) for use in family.writes(name)]
+    given = [
+        Use(use.source, each) for use, value in values if value for each in families.outcomes(value)
+    ]
+    is_complete = bool(values) and all(value for _, value in values)
+    if is_complete and all(map(_is_container, given)) and not all(map(_is_none_or_true, given)):
+        return _rewrite(spot, "Test its length", "len({}) > 0", "len({}) == 0")
+    is_called = _is_called(name, family)
+    if not is_called and not all(isinstance(each, eager.Instance) for each in held):
+        return None
+    doubtful = [each for each in given if not _is_none_or_true(each)]
+    tests = "Compare it with None", "{} is not None", "{} is None"
+    if is_complete and all(map(_is_argument, doubtful)):
+        spans = (each.source.span(each.node) for each in doubtful)
+        return _rewrite(spot, *tests, *(Replace(at, f"{keep(at)} or None") for at in spans))
+    if any(isinstance(each.node, ast.Constant) for each in doubtful) or any(map(_is_empty, held)):
+        return None
+    return _rewrite(spot, *tests, assuming=f"`{name}` is never False or an empty container")
+
+
+@mends(problems.NotACondition)
+def keep_truth_in_a_flag(spot: Spot) -> Fix | None:
+    """A setting that is None or a tuple here, and something else elsewhere."""
+    name, family = own_attribute(spot.node), families.family_of(spot)
+    if not name or not family or not is_a_test(spot, spot.node) or _is_called(name, family):
+        return None
+    made = new_flag(spot.problem.at, families.shapes_of(spot)[0], family)
+    return made and fix(f"Test the constant flag `{made[0]}`", *made[1])
+
+
+def _rewrite(
+    spot: Spot, message: str, test: str, negated: str, *more: Intent, assuming: str | None = None
+) -> Fix:
+    node, parent = spot.node, spot.parent
+    assert isinstance(node, ast.expr)
+    whole, code = (parent, negated) if isinstance(parent, ast.UnaryOp) else (node, test)
+    change = spot.replace(whole, code.format(spot.keep(node)))
+    return fix(message, change, *more, assuming=assuming)
+
+
+def _held(shape: Shape, name: str) -> eager.Value | None:
+    return shape.members[name].slot.value if name in shape.members else None
+
+
+def _is_empty(value: eager.Value | None) -> bool:
+    is_module = isinstance(value, eager.Instance) and value.class_name in _CONTAINERS
+    return is_module and not getattr(value, "attributes", None)
+
+
+def _is_called(name: str, family: Family) -> bool:
+    uses = filter(family.is_own, family.uses(name))
+    return any(isinstance(use.parent, ast.Call) and use.parent.func is use.node for use in uses)
+
+
+def _is_container(value: Use) -> bool:
+    callee = dotted_name(value.node.func, value.source) if isinstance(value.node, ast.Call) else ""
+    return (callee or "").rpartition(".")[2] in _CONTAINERS
+
+
+def _is_none_or_true(value: Use, depth: int = 0) -> bool:
+    """Whether a value that gets called, if it is not None, is sure to be true."""
+    match value.node:
+        case ast.Constant(None) | ast.Lambda() | ast.BoolOp(ast.Or(), [*_, ast.Constant(None)]):
+            return True
+        case ast.Attribute() if name := dotted_name(value.node, value.source):
+            return name.startswith("torch.")
+        case ast.Call(args=layers) if _is_container(value):
+            return any(isinstance(each, ast.Call) for each in layers) and not any(
+                getattr(getattr(each, "func", None), "id", "") == "OrderedDict" for each in layers
+            )
+        case ast.Call(func=callee):
+            results = _results(callee, value)
+            return depth < 3 and all(_is_none_or_true(each, depth + 1) for each in results)
+    return False
+
+
+def _results(callee: ast.expr, call: Use) -> list[Use]:
+    """What a builder function of the same file returns, seen through its local variables."""
+    name = getattr(callee, "id", None) or own_attribute(callee) or ""
+    scope = outline(call.source).enclosing(callee, ast.ClassDef) if own_attribute(callee) else None
+    builder = families.method_named(scope or call.source.tree, name)
+    nodes = list(ast.walk(builder)) if builder else []
+    returned = [node.value for node in nodes if isinstance(node, ast.Return) and node.value]
+    found = []
+    for value in returned:
+        assigned = [
+            node.value
+            for node in nodes
+            if isinstance(node, ast.Assign) and isinstance(value, ast.Name)
+            if any(getattr(target, "id", None) == value.id for target in node.targets)
+        ]
+        found += [each for one in assigned or [value] for each in families.outcomes(one)]
+    return [Use(call.source, each) for each in found]
+
+
+def _is_argument(value: Use) -> bool:
+    """A constructor's parameter that is stored as it came, and so can be made None if false."""
+    method = families.method_around(value)
+    names = [each.arg for each in parameters(method)] if method else []
+    return families.is_in_constructor(value) and getattr(value.node, "id", None) in names

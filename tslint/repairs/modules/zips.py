@@ -1,0 +1,96 @@
+"""`zip` of something that is unrolled with something whose length is known only at run time."""
+
+import ast
+from collections.abc import Sequence
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems
+from tslint.intents import (
+    InsertBefore,
+    Intent,
+    Replace,
+    keep,
+)
+from tslint.repairs.effects import is_trivial
+from tslint.repairs.modules import containers
+from tslint.repairs.modules.containers import container, is_rebound
+from tslint.repairs.modules.loops import Loop, body_of, outlives, stretch
+from tslint.repairs.names import fresh_name, occurrences
+from tslint.repairs.spot import Spot, fix, is_plain, mends
+
+_COUNT = "Count the modules, and index the rest"
+# A loop's variables, each with what it runs over.
+_Pairs = list[tuple[ast.expr, ast.expr]]
+
+
+@mends(problems.ModuleLoop)
+def index_the_lists(spot: Spot) -> Fix | None:
+    """In `zip(features, self.layers)`, the modules are counted and the list is indexed."""
+    call, loop = spot.node, spot.parent
+    if not isinstance(call, ast.Call) or not is_plain(call):
+        return None
+    modules = [each for each in call.args if container(spot, each)]
+    if not modules:
+        tuples = [each for each in call.args if spot.type(each).startswith("Tuple[")]
+        changes = [spot.replace(each, _as_list(spot, each)) for each in tuples]
+        return fix("Zip lists alone", *changes) if changes else None
+    if not isinstance(loop, Loop) or not isinstance(loop.target, ast.Tuple):
+        return None
+    if len(loop.target.elts) != len(call.args) or outlives(spot, loop):
+        return None
+    pairs = list(zip(loop.target.elts, call.args, strict=True))
+    lists = [(target, source) for target, source in pairs if source not in modules]
+    if not all(spot.type(each).startswith(("List[", "Tensor")) for _, each in lists):
+        return None
+    counter = spot.fresh("i")
+    names = ", ".join(spot.keep(target) for target, source in pairs if source in modules)
+    holders = ", ".join(map(spot.keep, modules))
+    if len(modules) > 1:
+        names, holders = f"({names})", f"zip({holders})"
+    header = [
+        spot.replace(loop.target, f"{counter}, {names}"),
+        spot.replace(call, f"enumerate({holders})"),
+    ]
+    if isinstance(loop, ast.For):
+        return _indexed_in_loop(spot, loop, lists, counter, header)
+    return _indexed_in_comprehension(spot, loop, lists, counter, header)
+
+
+def _as_list(spot: Spot, node: ast.expr) -> str:
+    return (
+        f"[{spot.keep_all(node.elts)}]"
+        if isinstance(node, ast.Tuple)
+        else f"list({spot.keep(node)})"
+    )
+
+
+def _indexed_in_loop(
+    spot: Spot, loop: ast.For, lists: _Pairs, counter: str, header: Sequence[Intent]
+) -> Fix | None:
+    """`zip` stops with the shortest, so each round first checks that the lists go on."""
+    if containers.jumps(loop):
+        return None
+    intents, tests, lines = list(header), [], []
+    for target, source in lists:
+        code = ast.unparse(source)
+        if not is_trivial(source) or is_rebound(source, [loop.target, *loop.body]):
+            code = fresh_name(f"{getattr(target, 'id', 'item')}_values", spot.function)
+            intents.append(InsertBefore(spot.span(loop), f"{code} = {spot.keep(source)}"))
+        tests.append(f"{counter} < len({code})")
+        lines.append(f"    {ast.unparse(target)} = {code}[{counter}]")
+    body = stretch(spot, loop.body)
+    guard = "\n".join([f"if {' and '.join(tests)}:", *lines, f"    {keep(body)}"])
+    return fix(_COUNT, *intents, Replace(body, guard))
+
+
+def _indexed_in_comprehension(
+    spot: Spot, clause: Loop, lists: _Pairs, counter: str, header: Sequence[Intent]
+) -> Fix | None:
+    intents = list(header)
+    for target, source in lists:
+        if not isinstance(target, ast.Name) or not is_trivial(source):
+            return None
+        uses = (use for part in body_of(spot, clause) for use in occurrences(target.id, part))
+        intents += (spot.replace(use, f"{ast.unparse(source)}[{counter}]") for use in uses)
+    names = " and ".join(f"`{ast.unparse(source)}`" for _, source in lists)
+    return fix(_COUNT, *intents, assuming=f"{names} has an item for each module")
