@@ -130,9 +130,8 @@ def test_a_fix_that_is_wrong_only_when_an_option_is_given(fixed):
 
 
 def test_a_fix_that_holds_only_for_tensors_where_a_tuple_also_works(fixed):
-    code = net("a, b = x", "return a.bool()")
-    [rejected] = fixed(code, [("a.bool()", "a != 0"), ("a, b = x", "a, b = x.unbind(0)")]).rejected
-    assert "'tuple' object has no attribute 'unbind'" in rejected.refusal.reason
+    [rejected] = fixed(net("return x[0].bool()"), [("x[0].bool()", "x.select(0, 0) != 0")]).rejected
+    assert "'tuple' object has no attribute 'select'" in rejected.refusal.reason
 
 
 def test_the_wrong_one_is_found_among_many_and_its_alternative_is_taken(fixed):

@@ -56,9 +56,10 @@ def parts_for(
         if final.owns(function.path)
         for pair in _parts_of(function, places, step.before, final, remaining)
     ]
-    for path, name in dict.fromkeys(owner for _, owner in owners[:1] if owner):
-        for bare in (False, True):
-            found.append((Part(path, name, "class", bare=bare),) * 2)
+    function, owner = owners[0]
+    # What is mended in a constructor or a class body may show in no method.
+    if owner and (function is None or function.name.endswith(".__init__") or not found):
+        found += ((Part(*owner, "class", bare=bare),) * 2 for bare in (False, True))
     return list(dict.fromkeys(found))
 
 
@@ -91,11 +92,21 @@ def _parts_of(
     broken = statements_at(new, [at for each in errors for at in _places(each)], new_source)
     sound = set(statements(new)) - broken
     unsound = counterparts(broken, new, old)
-    for old_usable, new_usable in ((set(statements(old)) - unsound, sound), (set(), set())):
-        yield (
-            whole._replace(source=excerpt(old, old_targets, old_usable, signature)),
-            whole._replace(source=excerpt(new, new_targets, new_usable, signature)),
-        )
+    sliced = (set(statements(old)) - unsound, sound)
+    for (old_usable, new_usable), stubs in (
+        (sliced, False),
+        (sliced, True),
+        ((set(), set()), True),
+    ):
+        if old_targets:
+            part = whole._replace(stubs=stubs)
+            yield (
+                part._replace(source=excerpt(old, old_targets, old_usable, signature)),
+                part._replace(source=excerpt(new, new_targets, new_usable, signature)),
+            )
+    if signature:
+        first, second = (excerpt(each, set(), set(), signature) for each in (old, new))
+        yield whole._replace(source=first, stubs=True), whole._replace(source=second, stubs=True)
     variables = {name for function in (old, new) for name, _ in bindings(function)}
     for before, after in product(_in_order(old_targets)[:1], _in_order(new_targets)[-1:]):
         pair = changed_expression(

@@ -28,6 +28,8 @@ class Part(NamedTuple):
     kind: Literal["function", "class"]
     # For a function: the source of a `def stand_in` to compile in its place.
     source: str | None = None
+    # For a method: whether the project's own layers give way to ones that are sure to compile.
+    stubs: bool = False
     # For a class: its attributes and layers, with none of its methods.
     bare: bool = False
 

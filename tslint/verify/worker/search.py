@@ -63,7 +63,8 @@ class Search:
         if first is None:
             return []
         found = [first]
-        ranks = {_ranks(first.call)}
+        # Convolutions also take one image without its batch, which no model is written for.
+        ranks = {_ranks(first.call), *((rank,) for rank in shapes.unbatched_ranks(self._target))}
         signed = dataclasses.replace(first.call, signed=True)
         uneven = signed.with_values(with_draws(first.call.values, _uneven))
         others = [each for each in starts if _ranks(each) not in ranks]

@@ -22,6 +22,12 @@ def likely_draws(target: Any) -> list[Draw]:
     return list(dict.fromkeys(found))
 
 
+def unbatched_ranks(target: Any) -> set[int]:
+    layers = target.modules() if isinstance(target, nn.Module) else ()
+    convolutions = (nn.Conv1d, nn.Conv2d, nn.Conv3d)
+    return {len(each.kernel_size) + 1 for each in layers if isinstance(each, convolutions)}
+
+
 def _taken_by(layer: Any) -> tuple[Draw, ...]:
     if isinstance(layer, nn.Embedding):
         return Draw((4, 4), "int64"), Draw((4,), "int64")

@@ -75,7 +75,24 @@ def _targets(
         function = _written(part["source"], function)
     if "self" not in function.__code__.co_varnames[:1]:
         return [function]
+    for each in owners if part["stubs"] else ():
+        _stub_layers(each)
     return [_isolated(_without_other_layers(each, function), function) for each in owners]
+
+
+class _Stub(torch.nn.Module):
+    def forward(self, x: torch.Tensor, a: Any = None, b: Any = None, c: Any = None) -> torch.Tensor:
+        return x
+
+
+def _stub_layers(module: Any) -> None:
+    for name, layer in module._modules.items():
+        if type(layer).__module__ == torch.nn.Sequential.__module__:
+            _stub_layers(layer)
+        elif layer is not None:
+            layer._forward_pre_hooks.clear()
+            if not type(layer).__module__.startswith("torch."):
+                module._modules[name] = _Stub()
 
 
 def _nothing(self) -> None:  # type: ignore[no-untyped-def]
