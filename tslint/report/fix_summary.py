@@ -61,7 +61,9 @@ def _applied(applied: Sequence[Applied], project: Project) -> Iterator[str]:
 
     for (level, limit), group in groupby(sorted(applied, key=order), lambda each: each.evidence):
         name = style(level, fg="green" if level == "equivalent" else "yellow")
-        yield f"  {name}: {MEANINGS[level]}" + (f" ({printable(limit)})" if limit else "")
+        yield f"  {name}: {MEANINGS[level]}"
+        if limit:
+            yield style(f"  (no higher, as {printable(uncapitalised(limit))})", dim=True)
         for each in group:
             yield f"    {_entry(each.diagnostic, described(each.fix), project)}"
 

@@ -13,8 +13,9 @@ def notes(diagnostic: Diagnostic, project: Project) -> Iterator[str]:
     for related in diagnostic.related:
         message = printable(uncapitalised(related.message))
         yield f"{message} at {Place.of(related.at, project).to_row}"
-    if help := _help(diagnostic):
-        yield "help: " + "\n".join(map(printable, help.split("\n")))
+    # A safe fix already says what to do.
+    if diagnostic.help and not has_safe_fix(diagnostic):
+        yield "help: " + "\n".join(map(printable, uncapitalised(diagnostic.help).split("\n")))
     for index, fix in enumerate(diagnostic.fixes):
         kind = "or" if index else "fix"
         label = kind if fix.assumption is None else f"{kind} (unsafe)"
@@ -23,8 +24,8 @@ def notes(diagnostic: Diagnostic, project: Project) -> Iterator[str]:
 
 def with_help(diagnostic: Diagnostic) -> str:
     """The message, for formats that have no other place for the help."""
-    help = _help(diagnostic)
-    return f"{diagnostic.message}\nhelp: {help}" if help else diagnostic.message
+    help = diagnostic.help
+    return f"{diagnostic.message}\nhelp: {uncapitalised(help)}" if help else diagnostic.message
 
 
 def has_safe_fix(diagnostic: Diagnostic) -> bool:
@@ -35,8 +36,3 @@ def described(fix: Fix) -> str:
     if fix.assumption is None:
         return fix.message
     return f"{fix.message}, assuming {uncapitalised(fix.assumption)}"
-
-
-def _help(diagnostic: Diagnostic) -> str:
-    """A safe fix already says what to do."""
-    return "" if has_safe_fix(diagnostic) else uncapitalised(diagnostic.help or "")
