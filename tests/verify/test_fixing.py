@@ -101,11 +101,11 @@ def test_a_right_fix_is_equivalent_and_nothing_is_written_yet(fixed, tree):
         ([("x.bool()", "x.abs_().to(torch.bool)")], "arguments changed"),
         ([("x.bool()", "x.to(torch.bool) ^ self.training")], "in training mode"),
         ([*RIGHT, ("self.old", "self.new")], "the old checkpoint does not load"),
-        ([*RIGHT, ("nn.Linear(2, 2)", "missing")], "no longer runs in eager mode"),
+        ([*RIGHT, ("nn.Linear(2, 2)", "missing")], "eager mode no longer runs"),
         ([("x.bool()", "(x != 0) * torch.full([1], True)")], "differ from eager mode"),
         (
             [("x.bool()", "(x.reshape(7) if torch.jit.is_scripting() else x) != 0")],
-            "would script, and then raise",
+            "would compile, and then raise",
         ),
         ([("x.bool()", "(x.numpy() != 0, x != 0)[1]")], "fails to script"),
     ],
@@ -208,7 +208,7 @@ def test_every_configuration_that_is_built_is_compared(fixed):
 def test_where_errors_are_left_a_fix_is_checked_in_a_part(fixed, code):
     [applied] = fixed(code, RIGHT).applied
     assert applied.evidence.level == "isolated"
-    assert applied.evidence.limit.startswith("the root ")
+    assert applied.evidence.limit.startswith(("other errors remain", "the root could not"))
 
 
 def test_where_errors_are_left_eager_results_are_still_compared(fixed):

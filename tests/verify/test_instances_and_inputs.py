@@ -59,7 +59,7 @@ torch.jit.script(Net(**options))
 def test_the_construction_site_gives_the_instance(verified, site):
     outcome = verified(NET + site, {"config.json": json.dumps({"width": 7})})
     verdict = outcome.verdicts[-1]
-    assert (verdict.instance.startswith("built as at model.py"), verdict.notes) == (True, ())
+    assert (verdict.instance.startswith("built at model.py"), verdict.notes) == (True, ())
     assert agrees(verdict)
     assert verdict.inputs[0].endswith("7]")
 
@@ -77,7 +77,7 @@ def test_every_round_of_a_loop_is_a_configuration(verified):
 def test_a_named_class_is_built_as_elsewhere_in_the_project(verified):
     user = {"train.py": "from model import Net\n\ndef main():\n    net = Net(width=2 * 3)\n"}
     [verdict] = verified(NET, user, roots=["model.py::Net"]).verdicts
-    assert (verdict.instance, agrees(verdict)) == ("built as at train.py:4", True)
+    assert (verdict.instance, agrees(verdict)) == ("built at train.py:4", True)
 
 
 def test_examples_give_instances_and_inputs(verified):

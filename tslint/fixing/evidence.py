@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from tslint.fixing.outcome import Evidence
 from tslint.verify.trials import COMPILING, Trial
 
-_VERBS = {"script": "scripts", "save": "saves", "load": "loads"}
+_STEPS = {"script": "scripting", "save": "saving", "load": "loading"}
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Comparison:
         if after.change or not before.was_built:
             return after.change
         if not after.was_built and after.obstacle:
-            return f"the root no longer runs in eager mode: {after.obstacle.reason}"
+            return f"eager mode no longer runs: {after.obstacle.reason}"
         if new := after.failed_statements - before.failed_statements:
             return f"importing the file now raises {min(new)}"
         return None
@@ -48,15 +48,15 @@ class Comparison:
         before, after = self.before, self.after
         for stage in COMPILING:
             if before.passed(stage) and not after.passed(stage) and after.obstacle:
-                return f"the root no longer {_VERBS[stage]}: {after.obstacle.reason}"
+                return f"{_STEPS[stage]} no longer works: {after.obstacle.reason}"
         earlier = {run.call: run.outcome for run in before.runs}
         for run in after.runs:
             if run.failure and earlier.get(run.call) == "agrees":
-                return f"the scripted root no longer agrees with eager mode: {run.failure.reason}"
+                return f"the script no longer agrees with eager mode: {run.failure.reason}"
             if run.failure and run.outcome == "differs" != earlier.get(run.call):
-                return f"the root would script, and differ from eager mode: {run.failure.reason}"
+                return f"the script would compile, and differ from eager mode: {run.failure.reason}"
         outcomes = {run.outcome for run in after.runs} - {"refused", "unknown"}
         explained = self.has_findings or "raises" in earlier.values()
         if outcomes == {"raises"} and not explained and after.failure:
-            return f"the root would script, and then raise: {after.failure.reason}"
+            return f"the script would compile, and then raise: {after.failure.reason}"
         return None

@@ -22,23 +22,28 @@ def isolated(
     parts: Sequence[tuple[Part, Part]],
     texts: tuple[Mapping[Path, str], Mapping[Path, str]],
     wholes: Sequence[Trial],
+    has_findings: bool,
     bench: Bench,
 ) -> Evidence | Refusal:
     """Look for a part that fails in the first of `texts` and compiles in the second."""
-    built = [trial for trial in wholes if trial.was_built]
-    whole = next(iter(built or wholes), None)
-    obstacle = whole and whole.obstacle
+    whole = max(wholes, key=lambda trial: trial.was_built, default=None)
     limit = "no root reaches it"
-    if obstacle:
-        what = "could not be built" if obstacle.stage == "build" else f"fails to {obstacle.stage}"
-        limit = f"the root {what}: {obstacle.reason}"
+    is_unexplained = False
+    if whole and (obstacle := whole.obstacle):
+        if obstacle.stage == "build":
+            limit = f"the root could not be built: {obstacle.reason}"
+        elif has_findings:
+            limit = "other errors remain"
+        else:
+            limit, is_unexplained = f"the root fails to {obstacle.stage}: {obstacle.reason}", True
     for old, new in parts:
-        after = bench.part(new, texts[1], whole)
-        if after.compiles:
+        if bench.part(new, texts[1], whole).compiles:
             failure = bench.part(old, texts[0], whole).obstacle
             if failure and failure.stage != "build":
                 return Evidence("isolated", limit)
-    return Refusal("unchecked", limit)
+    if is_unexplained:
+        return Refusal("failed", limit)
+    return Refusal("unchecked", f"no part of the code could show that it works, and {limit}")
 
 
 def parts_for(

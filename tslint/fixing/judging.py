@@ -95,8 +95,8 @@ class Judge:
             if found[-1].harm:
                 counts = range(1, len(group.steps))
                 index = bisect_left(counts, True, key=lambda n: bool(compare(n).harm))
-                harm = compare(index + 1).harm or ""
-                return [], {group.steps[index]: Refusal("failed", _about(subject.root, harm))}
+                harm = f"in `{subject.root.name}`, {compare(index + 1).harm}"
+                return [], {group.steps[index]: Refusal("failed", harm)}
         return found, {}
 
     def _after(self, group: Group, subject: Subject, before: Trial, count: int) -> Comparison:
@@ -120,17 +120,4 @@ class Judge:
         remaining = [each for key in step.diagnostic.roots for each in self._remaining.get(key, ())]
         parts = parts_for(step, self._final, remaining)
         texts = group.texts_in(step.before), group.texts_in(self._final)
-        verdict = isolated(parts, texts, wholes, self._bench)
-        was_refused = any(each.obstacle and each.obstacle.stage != "build" for each in wholes)
-        if isinstance(verdict, Refusal) and was_refused and not remaining:
-            # Nothing else is known that would explain it.
-            return verdict._replace(kind="failed")
-        return verdict
-
-
-def _about(root: Root, harm: str) -> str:
-    return (
-        harm.replace("the root", f"`{root.name}`", 1)
-        if "the root" in harm
-        else f"in `{root.name}`, {harm}"
-    )
+        return isolated(parts, texts, wholes, bool(remaining), self._bench)

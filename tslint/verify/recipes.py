@@ -40,7 +40,7 @@ class Recipe:
     def phrase(self, arguments: dict[str, str]) -> str | None:
         match self.kind:
             case "scripted" | "constructed":
-                return f"built as at {self.path.name}:{self.row}"
+                return f"built at {self.path.name}:{self.row}"
             case "example":
                 return f"from the example `{self.name}`"
             case "maker":

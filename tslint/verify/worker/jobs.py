@@ -35,13 +35,20 @@ class _WarmUp(torch.nn.Module):
 
 
 def warm_up() -> None:
-    """Have torch build its tables of operators here, and not again in every child."""
+    """Have torch build its tables here, and not again in every child."""
     # Later runs would be optimised, which is slow and is not what is being judged.
     getattr(torch._C, "_jit_set_num_profiled_runs", int)(10**6)
     archive = io.BytesIO()
     torch.jit.save(torch.jit.script(_WarmUp()), archive)
     archive.seek(0)
     torch.jit.load(archive)(torch.zeros(1))  # type: ignore[no-untyped-call]
+    # The first exception out of each library has C++ index it for unwinding, which is slow.
+    torch.jit.script(_WarmUp()).state_dict()
+    with suppress(RuntimeError):
+        torch.jit.CompilationUnit("def f(x):\n  return x.nothing()")
+    with suppress(RuntimeError):
+        torch.conv2d(torch.zeros(2, 1, 4, 4), torch.zeros(1, 1, 3, 3)).view(7)
+    preload(["numpy.random"])
     substitutes.install_lasting()
 
 

@@ -179,8 +179,7 @@ class Program:
         if "*" in binds(leaf):
             return True
         # An import of the project's own that nothing uses fills a registry or patches something.
-        if any(binds(leaf) & reads(other) for other in self.slicer.body):
-            return False
         name = leaf.names[0].name if isinstance(leaf, ast.Import) else leaf.module or ""
         top = name.partition(".")[0]
-        return bool(getattr(leaf, "level", 0) or self._workspace.find_spec(top, None))
+        is_own = getattr(leaf, "level", 0) or self._workspace.find_spec(top, None)
+        return bool(is_own) and not any(binds(leaf) & reads(other) for other in self.slicer.body)
