@@ -103,5 +103,7 @@ class Examination:
     dependencies: frozenset[Path]
     # `*_like` calls that only torch 1.4 and older reject, when that is not the target.
     partial_like_calls: frozenset[Span] = frozenset()
+    # The arguments of scripting calls that could not be worked out, and so were not judged.
+    unresolved: frozenset[Span] = frozenset()
     # Internal errors, each of which cost one definition: (where, traceback).
     crashes: tuple[tuple[Definition, str], ...] = ()

@@ -33,7 +33,7 @@ def of_tslint(paths):
     project = Project(load_settings(paths[0].parent, target_torch=release))
     bench = Workbench(project, table_for(release))
     for path in paths:
-        examination = Survey(bench, path).run((), (), all_modules=False)
+        examination = Survey(bench, path, repairs=False).run((), (), all_modules=False)
         assert not examination.crashes, (path, examination.crashes[0][1])
         errors = [
             found

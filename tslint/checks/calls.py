@@ -145,7 +145,7 @@ def python_only_call(problem: problems.PythonOnlyCall) -> Finding:
 @rule("TS109", "legacy-constructor")
 def legacy_constructor(problem: problems.LegacyConstructor) -> Finding:
     if problem.name.endswith("Variable"):
-        return Finding("`Variable` cannot be compiled", "Use the tensor itself")
+        return Finding("`Variable` cannot be compiled", "Use `detach()`, which is what it does")
     if isinstance(problem.at.node, ast.Call):
         help = "Use `torch.tensor` for data, and `torch.empty` or `torch.zeros` for a size"
         return Finding(f"`{problem.name}(...)` cannot be compiled", help)

@@ -27,9 +27,11 @@ class Examiner:
         names: Sequence[str] = (),
         examples: Sequence[str] = (),
         all_modules: bool = False,
+        repairs: bool = True,
     ) -> Examination:
+        """Without `repairs`, which may read the whole project, most diagnostics have no fix."""
         *older, newest = (
-            Survey(bench, path).run(names, examples, all_modules=all_modules)
+            Survey(bench, path, repairs=repairs).run(names, examples, all_modules=all_modules)
             for bench in self._benches
         )
         # Between two tables, only what holds in both is reported.

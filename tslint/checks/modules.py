@@ -1,5 +1,7 @@
 """TS3xx: modules, their attributes and their containers."""
 
+import ast
+
 from tslint.checks import phrases
 from tslint.checks.rule import Finding, rule
 from tslint.infer import problems, types
@@ -263,6 +265,18 @@ def interface_mismatch(problem: problems.InterfaceMismatch) -> Finding:
         f"`{problem.shape.name}.forward` does not match `{problem.declared.qualified_name}`",
         "Give both the same parameters, by name and by type, and the same result",
         (("the interface is declared", problem.declared.site),),
+    )
+
+
+@rule("TS322", "static-forward")
+def static_forward(problem: problems.StaticForward) -> Finding:
+    node, at = problem.function.node, problem.at
+    first = [parameter.arg for parameter in node.args.args[:1]]
+    uses = (each for each in ast.walk(node) if isinstance(each, ast.Name) and each.id in first)
+    return Finding(
+        "The compiler passes the module as the first argument of `forward`, static or not",
+        "Remove `@staticmethod`, and add `self`",
+        tuple(("it is used", at.at(use)) for use in uses),
     )
 
 

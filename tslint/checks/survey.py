@@ -46,13 +46,14 @@ class Workbench:
 
 
 class Survey:
-    def __init__(self, bench: Workbench, path: Path) -> None:
+    def __init__(self, bench: Workbench, path: Path, *, repairs: bool = True) -> None:
         self._bench = bench
         self._namespace = bench.compiler.program.namespace(path)
-        self._tally = Tally(bench.compiler)
+        self._tally = Tally(bench.compiler, repairs=repairs)
         self._roots: list[Root] = []
         self._reached: set[Definition] = set()
         self._like_calls: set[Span] = set()
+        self._unresolved: set[Span] = set()
         self._crashes: dict[Definition, str] = {}
         self._definitions: set[ast.AST] = set()
         # Each class that a root has built, so that it need not be built from its defaults.
@@ -81,6 +82,7 @@ class Survey:
             frozenset(self._reached),
             frozenset(namespace.dependencies() | self._tally.files_read),
             frozenset(self._like_calls),
+            frozenset(self._unresolved),
             tuple(self._crashes.items()),
         )
 
@@ -105,6 +107,8 @@ class Survey:
         groups = judging.builds(self._bench.compiler, candidate)
         if not groups and candidate.reason in ("named", "example"):
             self._add_root(candidate, None)
+        if not groups and candidate.reason in ("named", "example", "call"):
+            self._unresolved.add(candidate.at.tight_span)
         for builds in groups:
             value = builds[0].value
             if isinstance(value, eager.Function | eager.Class):

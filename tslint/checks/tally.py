@@ -31,7 +31,8 @@ class _Cause:
 
 
 class Tally:
-    def __init__(self, compiler: Compiler) -> None:
+    def __init__(self, compiler: Compiler, *, repairs: bool) -> None:
+        self._wants_repairs = repairs
         self._compiler = compiler
         self._causes: dict[tuple[str, Span], _Cause] = {}
         # The files that repairs have looked at, on which the fixes depend.
@@ -48,7 +49,13 @@ class Tally:
     ) -> None:
         if found.key not in self._causes:
             trail = [("compiled for the call", each) for each in path[-1:] if _is_use(each, found)]
-            verb = "scripted" if root.reason in ("call", "decorator") else "defined"
+            verb = (
+                "scripted"
+                if root.reason in ("call", "decorator")
+                else "built"
+                if root.builder
+                else "defined"
+            )
             trail.append((f"reached from {root.name}, {verb}", scripted_at))
             self._causes[found.key] = _Cause(trail=trail, condition=condition)
         cause = self._causes[found.key]
@@ -91,6 +98,8 @@ class Tally:
         )
 
     def _repairs(self, cause: _Cause) -> tuple[Fix, ...]:
+        if not self._wants_repairs:
+            return ()
         from tslint.repairs.registry import Case, Sighting, fixes_for
 
         sightings = tuple(

@@ -11,7 +11,7 @@ from tslint.infer.eager.frames import Run
 from tslint.infer.roots import Candidate
 from tslint.infer.script import blame, classes, members, modules, shapes, signatures
 from tslint.infer.script.compiler import Compiler
-from tslint.infer.script.units import Unit
+from tslint.infer.script.units import Compiled, Unit
 
 
 class Build(NamedTuple):
@@ -58,6 +58,7 @@ def _module(
 ) -> None:
     shape = shapes.shape_of(compiler, instance, run, {})
     unit.reaches[shape] = candidate.at
+    unit.problems += _unknown_classes(shape)
     for problem in modules.root_problems(compiler, shape):
         # Among all modules there are bases and bundles that nobody means to call.
         is_meant = candidate.reason != "all-modules" or "__call__" in getattr(
@@ -65,6 +66,20 @@ def _module(
         )
         if is_meant or not isinstance(problem, problems.MissingForward):
             unit.problems.append(problem)
+
+
+def _unknown_classes(root: shapes.Shape) -> Iterator[problems.Problem]:
+    units = [unit for unit, _ in root.closure()]
+    found = [unit for unit in units if isinstance(unit, shapes.Shape)]
+    named = [pair for unit in units if isinstance(unit, Compiled) for pair in unit.named_classes]
+    if named and not any(map(_may_hold_more, found)):
+        present = {shape.cls for shape in found}
+        yield from (problem for cls, problem in named if cls not in present)
+
+
+def _may_hold_more(shape: shapes.Shape) -> bool:
+    held = (member.slot.value for member in shape.members.values())
+    return shape.instance.open or any(isinstance(v, eager.Unknown) and not v.kind for v in held)
 
 
 def _function(

@@ -455,6 +455,13 @@ class InterfaceMismatch(NamedTuple):
     declared: eager.Function
 
 
+class StaticForward(NamedTuple):
+    """`at` is a `forward` without `self`, whose first parameter gets the module all the same."""
+
+    at: Site
+    function: eager.Function
+
+
 class ScriptedMethod(NamedTuple):
     """`at` is a method that is decorated with `torch.jit.script`."""
 

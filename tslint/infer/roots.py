@@ -18,7 +18,9 @@ from tslint.project import TslintError
 from tslint.spelling import suggestion
 
 _SCRIPT = eager.External("torch.jit.script")
-_SCRIPTS = re.compile(r"\bscript\b|script_if_tracing")
+# Starting with a literal lets the search run at the speed of `str.find`.
+_SCRIPTS = re.compile(r"script(?:(?<!\wscript)\b|_if_tracing)")
+_SCRIPT_IN_CODE = re.compile(r"script(?<!\wscript)\b(?! (?!as))")
 
 
 class Candidate(NamedTuple):
@@ -125,9 +127,8 @@ def _aliases(namespace: Namespace) -> set[str]:
                 path = project.find_module(module or "", level, namespace.path)
                 if path and path.suffix and project.owns(path):
                     namespace.uses.add(other := namespace.program.namespace(path))
-                    if "jit" in (text := project.text(path)) and re.search(
-                        r"\bscript\b(?! (?!as))|ScriptModule", text
-                    ):
+                    text = project.text(path)
+                    if "jit" in text and ("ScriptModule" in text or _SCRIPT_IN_CODE.search(text)):
                         own = _own_aliases(other)
                         found |= {a.asname or a.name for a in names if a.name in own}
     return found | _own_aliases(namespace) if mentions else found
@@ -204,8 +205,9 @@ def example(namespace: Namespace, name: str) -> Candidate:
             several = isinstance(result, eager.Items) and result.kind is not tuple
             for case in containers.items_of(result, run).items if several else [result]:
                 target, *inputs = containers.items_of(case, run).items or [eager.NONE]
-                run.inputs[id(target)] = inputs
-                yield target
+                # One target with several inputs is one root.
+                if run.inputs.setdefault(id(target), inputs) is inputs:
+                    yield target
 
     return Candidate("example", function.site, targets, builder=function)
 

@@ -26,7 +26,7 @@ class Type(NamedTuple):
             return "Tuple[()]"
         if self.args:
             return f"{self.kind}[{', '.join(map(str, self.args))}]"
-        return "None" if self.kind == "NoneType" else self.kind
+        return {"NoneType": "None", "Unknown": "..."}.get(self.kind, self.kind)
 
     @property
     def known(self) -> bool:

@@ -14,6 +14,7 @@ from tslint.infer.eager import (
     objects,
     operators,
     statements,
+    twins,
 )
 from tslint.infer.eager.frames import Frame, RaisedError, Run
 from tslint.infer.eager.values import (
@@ -55,7 +56,7 @@ def call(callee: Value, arguments: Arguments, frame: Frame) -> Value:
         case Bound(function, receiver):
             return invoke(function, arguments.after(receiver), frame)
         case Class():
-            return instantiate(callee, arguments, frame)
+            return _instantiate_or_copy(callee, arguments, frame)
         case Partial(function, given):
             merged = arguments.after(*given.positional)._replace(
                 keywords=given.keywords | arguments.keywords,
@@ -153,6 +154,28 @@ def free_parameter(parameter: ast.arg, frame: Frame) -> Value:
             if isinstance(cls, Class) and "dataclass" in cls.marks:
                 return instantiate(cls, Arguments([], {}, frame.site(parameter)), frame)
     return Unknown("parameter", None, parameter.arg)
+
+
+def _instantiate_or_copy(cls: Class, arguments: Arguments, frame: Frame) -> Value:
+    run = frame.run
+    recipe = twins.recipe(cls, arguments)
+    key = recipe, run.repeating > 0
+    if original := run.built.get(key):
+        run.modules_built += 1
+        copies: dict[object, Value] = {}
+        copy = twins.twin(original, copies)
+        run.steps -= len(copies)
+        return copy
+    built = instantiate(cls, arguments, frame)
+    # A constructor that changes its arguments, as by taking from a list, must run each time.
+    if (
+        isinstance(built, Instance)
+        and built.is_module
+        and recipe
+        and recipe == twins.recipe(cls, arguments)
+    ):
+        run.built[key] = twins.twin(built, {})
+    return built
 
 
 def instantiate(cls: Class, arguments: Arguments, frame: Frame) -> Value:

@@ -32,6 +32,7 @@ from tslint.infer.eager.values import (
 from tslint.infer.sites import Site
 
 _TYPES = (External, Class, TypeExpression)
+_BUILTINS = {name: External(f"builtins.{name}") for name in dir(builtins)}
 
 
 def evaluate(node: ast.expr, frame: Frame) -> Value:
@@ -79,10 +80,12 @@ def _constant(node: ast.Constant, frame: Frame) -> Value:
 def _name(node: ast.Name, frame: Frame) -> Value:
     name = node.id
     value = frame.variables.get(name) or frame.find(name)
-    if value is None or (type(value) is Unknown and value.reason == "star import"):
+    if value is not None and type(value) is not Unknown:
+        return value
+    if value is None or value.reason == "star import":
         if name == "__name__":
             return Const(frame.namespace.path.stem)
-        return External(f"builtins.{name}") if hasattr(builtins, name) else Unknown("undefined")
+        return _BUILTINS.get(name) or Unknown("undefined")
     return frame.run.settled(value)
 
 

@@ -13,6 +13,7 @@ from tslint.infer.eager.values import (
     Class,
     Const,
     Function,
+    Instance,
     Items,
     Unknown,
     Value,
@@ -54,6 +55,8 @@ class Run:
     # What an example gives each of its targets, by the target's identity: arguments, then keywords.
     inputs: dict[int, list[Value]] = field(default_factory=dict)
     modules_built: int = 0
+    # Modules as their constructors left them, by `twins.recipe`.
+    built: dict[object, Instance] = field(default_factory=dict)
     steps: int = MAX_STEPS
     # The calls in progress, each with the number of `decisions` when it began.
     calls: list[tuple[ast.AST, int]] = field(default_factory=list)
@@ -78,7 +81,9 @@ class Run:
         left, right, negated = value.equality or (value, value, False)
         key = (id(left), _identity(right)) if value.equality else id(value)
         if key not in self.truths:
-            holds = self.leans if forced is None else forced != negated
+            # A run that leans to true takes values to be present, and so not None.
+            asks_for_none = isinstance(right, Const) and right.value is None
+            holds = self.leans != asks_for_none if forced is None else forced != negated
             self.truths[key] = holds
             # The keys are identities, so their objects must stay alive.
             self.pinned.setdefault(value, value)

@@ -203,11 +203,15 @@ def _register(instance: Instance, kind: str, arguments: Arguments) -> None:
         )
 
 
+def function_in(value: Value) -> Function | None:
+    while isinstance(value, Bound | Partial):
+        value = value.function
+    return value if isinstance(value, Function) else None
+
+
 def _apply(instance: Instance, arguments: Arguments, frame: Frame) -> None:
-    given = function = arguments.get(0, "fn") or NONE
-    while isinstance(function, Bound | Partial):
-        function = function.function
-    if isinstance(function, Function):
+    given = arguments.get(0, "fn") or NONE
+    if function := function_in(given):
         site = function.site
         if not statements.may_restructure(site.source.segment(site.span)):
             return

@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
-from tslint.infer.eager import calls, containers, definitions, layers, natives, operators
+from tslint.infer.eager import calls, containers, definitions, layers, natives, operators, twins
 from tslint.infer.eager.frames import Frame
 from tslint.infer.eager.values import (
     FALSE,
@@ -18,7 +18,6 @@ from tslint.infer.eager.values import (
     Arguments,
     Class,
     Declared,
-    Entries,
     External,
     Foreign,
     Function,
@@ -185,27 +184,16 @@ def _scripted(arguments: Arguments, frame: Frame) -> Value:
     return definitions.marked(target, "script")
 
 
-def _copied(value: Value, copies: dict[int, Value]) -> Value:
-    if id(value) in copies:
-        return copies[id(value)]
-    if isinstance(value, Instance):
-        instance = copies[id(value)] = replace(value, attributes={})
-        for name, slot in value.attributes.items():
-            instance.attributes[name] = slot._replace(value=_copied(slot.value, copies))
-    elif isinstance(value, Items):
-        items = copies[id(value)] = replace(value, items=[])
-        items.items = [_copied(item, copies) for item in value.items]
-    elif isinstance(value, Entries):
-        entries = copies[id(value)] = Entries({}, value.exact)
-        entries.entries = {k: (key, _copied(v, copies)) for k, (key, v) in value.entries.items()}
-    return copies.get(id(value), value)
-
-
 def _copy(arguments: Arguments, frame: Frame) -> Value:
-    copies: dict[int, Value] = {}
-    result = _copied(_first(arguments, frame), copies)
+    copies: dict[object, Value] = {}
+    result = twins.copied(_first(arguments, frame), copies)
     frame.run.steps -= len(copies)
     return result
+
+
+def _environment(arguments: Arguments, frame: Frame) -> Value:
+    """Code is judged as it is built when no variable of the environment asks otherwise."""
+    return arguments.get(1, "default") or NONE
 
 
 def _namespace(name: str) -> Callable[[Arguments, Frame], Value]:
@@ -288,6 +276,8 @@ _MODELS: dict[str, Callable[[Arguments, Frame], Value]] = {
     "logging.getLogger": _returning(Foreign("logging.Logger")),
     "typing.TypeVar": _returning(Foreign("typing.TypeVar")),
     "typing.NewType": _returning(Foreign("typing.NewType")),
+    "os.getenv": _environment,
+    "os.environ.get": _environment,
     "typing.cast": lambda arguments, frame: arguments.get(1, "val") or NONE,
     "torch.nn.Parameter": _returning(Tensor("parameter")),
     "torch.nn.Buffer": _returning(Tensor("buffer")),

@@ -59,6 +59,7 @@ class Namespace:
     def __init__(self, program: Program, path: Path) -> None:
         self.program = program
         self.path = path
+        self.is_folder = not path.suffix and path.is_dir()
         self.frame = Frame(Run(program), self, {})
         # The files that names were fetched from.
         self.uses: set[Namespace] = set()
@@ -72,7 +73,7 @@ class Namespace:
     @cached_property
     def body(self) -> list[ast.stmt] | None:
         """None if the file cannot be parsed."""
-        if not self.path.suffix:
+        if self.is_folder:
             return []
         try:
             return self.source.tree.body
@@ -111,8 +112,8 @@ class Namespace:
     def attribute(self, name: str) -> Value | None:
         """A global, or else a submodule."""
         found = self.lookup(name)
-        if found is None and (self.path.stem == "__init__" or not self.path.suffix):
-            inside = self.path if self.path.suffix else self.path / "__init__.py"
+        if found is None and (self.path.stem == "__init__" or self.is_folder):
+            inside = self.path / "__init__.py" if self.is_folder else self.path
             found = self._module(name, 1, inside)
         return found
 
@@ -140,7 +141,7 @@ class Namespace:
             fresh = pending.pop().uses - seen
             seen |= fresh
             pending += fresh
-        return {namespace.path for namespace in seen if namespace.path.suffix}
+        return {namespace.path for namespace in seen if not namespace.is_folder}
 
     def _module(self, dotted: str, level: int, importer: Path) -> Imported | None:
         path = self.program.project.find_module(dotted, level, importer)
@@ -177,7 +178,7 @@ class Namespace:
                 return found
             elif name in self._bindings and statement in self._bindings[name]:
                 fallback = Unknown("bound in a branch not taken")
-        if fallback is None and re.search(rf"\bglobal .*\b{name}\b|globals\(\)", self._text):
+        if fallback is None and not self._rebound.isdisjoint((name, "*")):
             return Unknown("bound by a function")
         return fallback
 
@@ -232,15 +233,16 @@ class Namespace:
         if isinstance(value, Items | Entries) and name in self._mutated:
             value.exact = False
         empty = isinstance(value, Const) and value.value is None
-        if empty and re.search(rf"\bglobal .*\b{name}\b", self._text):
+        if empty and name in self._rebound:
             return Unknown("bound by a function")
         return value
 
     @cached_property
-    def _text(self) -> str:
-        """The source, if a function in it may bind globals."""
-        text = self.source.text if self.path.suffix else ""
-        return text if "global " in text or "globals()" in text else ""
+    def _rebound(self) -> frozenset[str]:
+        """The globals that a function may bind; `*` if it may bind any."""
+        text = "" if self.is_folder else self.source.text
+        lines = " ".join(re.findall(r"global (?<!\wglobal )(.*)", text))
+        return frozenset(re.findall(r"\w+", lines) + ["*"] * ("globals()" in text))
 
     @cached_property
     def _mutated(self) -> frozenset[str]:

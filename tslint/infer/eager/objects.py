@@ -30,7 +30,6 @@ from tslint.infer.eager.values import (
     Tensor,
     Unknown,
     Value,
-    derived,
     lifted,
     widened,
 )
@@ -88,7 +87,9 @@ def get_attribute(owner: Value, name: str, frame: Frame, node: ast.AST) -> Value
             return Const(owner.name)
         case _ if owner is NDARRAY and name in ("astype", "reshape", "transpose", "copy"):
             return External("numpy.array")
-    return derived("attribute of an unknown value", None, owner)
+        case Unknown(parameter=str(parameter)):
+            return Unknown("attribute of a parameter", None, f"{parameter}.{name}")
+    return Unknown("attribute of an unknown value")
 
 
 def library_constant(external: External) -> Value | None:
@@ -110,12 +111,17 @@ def of_library(owner: External, name: str, program: Program) -> Value | None:
             return lifted(value) if isinstance(value, float) else Unknown("torch's state")
         case Opaque(python_type="bool" | "int" | "str" | "TorchVersion"):
             return Unknown("torch's state")
-    return Unknown("the machine's state") if owner.name in ("sys", "os") else found
+    is_state = owner.name in ("sys", "os") and name not in ("environ", "getenv")
+    return Unknown("the machine's state") if is_state else found
 
 
 def _of_instance(instance: Instance, name: str, frame: Frame, node: ast.AST) -> Value | None:
     if slot := instance.attributes.get(name):
         return slot.value.value if isinstance(slot.value, Declared) else slot.value
+    if name in ("_forward_hooks", "_forward_pre_hooks"):
+        # Whoever holds these can remove or replace the hooks in them.
+        instance.hooks = tuple(h for h in instance.hooks if (h.kind == "pre") != ("pre" in name))
+        return Unknown("hooks")
     if name == "__class__":
         return instance.cls
     if instance.is_module and (found := layers.attribute(instance, name)):

@@ -210,7 +210,7 @@ def _contains(container: Value, item: Value) -> bool | None:
     if isinstance(container, Const) and isinstance(item, Const):
         return truth(computed(operator.contains, bool, container, item))
     if not isinstance(container, Items | Entries):
-        return None
+        return False if container == External("os.environ") else None
     if isinstance(container, Items):
         members = container.items
     else:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, Literal
 
-from tslint.infer.eager import containers, definitions, expressions, objects, operators
+from tslint.infer.eager import containers, definitions, expressions, layers, objects, operators
 from tslint.infer.eager.frames import Frame, RaisedError
 from tslint.infer.eager.values import (
     NONE,
@@ -42,6 +43,7 @@ def execute(block: list[ast.stmt], frame: Frame) -> Exit:
     return None
 
 
+@lru_cache(maxsize=256)
 def may_restructure(code: str) -> bool:
     """Whether code that is handed a module may change what the compiler sees of it."""
     return _RESTRUCTURES.search(code) is not None
@@ -124,6 +126,9 @@ def _for(node: ast.For, frame: Frame) -> Exit:
         case ast.Call(func=ast.Attribute(attr=name)) if _VISITS_LAYERS.fullmatch(name):
             if not may_restructure(frame.namespace.source.segment(node)):
                 return None
+        case ast.Call(func=ast.Attribute(attr="children" | "named_children")):
+            if _applies_harmless_function(frame):
+                return None
     items = containers.items_of(expressions.evaluate(node.iter, frame), frame.run)
 
     def rounds() -> Exit:
@@ -134,6 +139,15 @@ def _for(node: ast.For, frame: Frame) -> Exit:
         return execute(node.orelse, frame)
 
     return rounds() if items.exact else _repeated(rounds, frame)
+
+
+def _applies_harmless_function(frame: Frame) -> bool:
+    """Whether this is a home-made `Module.apply`, given a function that only sets weights."""
+    given = [each for each in map(layers.function_in, frame.variables.values()) if each]
+    if not given or not frame.function:
+        return False
+    sites = (function.site for function in (frame.function, *given))
+    return not any(may_restructure(site.source.segment(site.span)) for site in sites)
 
 
 def _while(node: ast.While, frame: Frame) -> Exit:

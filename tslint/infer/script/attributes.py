@@ -214,16 +214,8 @@ def _of_class(body: Body, cls: eager.Class, name: str, node: ast.expr) -> Value:
             return UNKNOWN
         if unit := compiler.classes.get(cls):
             body.reach(unit, node)
-        is_own_class = cls is getattr(
-            getattr(body.compiled.receiver, "definition", None), "cls", None
-        )
-        # A module's class can be named only by itself, or after an instance of it is compiled.
-        if (
-            is_module
-            and not is_own_class
-            and all(each.cls is not cls for each in compiler.shapes.values())
-        ):
-            body.report(problems.SuperCall(site, name, found))
+        if is_module:
+            body.needs_instance(cls, problems.SuperCall(site, name, found))
         return UNKNOWN if "classmethod" in found.marks and is_module else Held(found)
     if found is None and lineage.inherits(cls, *ENUMS):
         body.report(problems.MissingMethod(site, Typed(Type("enum", name=cls.name)), name, False))

@@ -14,6 +14,7 @@ from tslint.infer.script.values import UNKNOWN, Argument, Call, Origin, Typed
 from tslint.infer.sites import Site
 from tslint.infer.types import Type
 from tslint.schemas import Table
+from tslint.spelling import closest
 
 _LIKE_OPTIONS = ("dtype", "layout", "device")
 _NUMBERS = {types.INT, types.FLOAT, types.NUMBER, types.BOOL}
@@ -87,7 +88,9 @@ def of_call(call: Call, table: Table) -> tuple[list[Problem], Type]:
         rest = call._replace(arguments=tuple(a for a in call.arguments if a not in unknown))
         match = resolve(call.overloads, given_by(rest))
         results = {overload.result for overload in call.overloads}
-        return found, results.pop() if match and len(results) == 1 else types.UNKNOWN
+        # A misspelled keyword leaves the result as it is; one that eager mode knows may not.
+        is_typo = all(closest(each.name or "", known) for each in unknown)
+        return found, results.pop() if match and is_typo and len(results) == 1 else types.UNKNOWN
     if partial := partial_like(call):
         return [partial._replace(rejected=True)], types.TENSOR
     suspects = [each for each in (*call.arguments, call.receiver) if each]
@@ -197,6 +200,8 @@ def _fault(call: Call, argument: Argument, formal: Formal | None) -> tuple[int, 
         return 1, of_origin(value, call.site, evidence or wanted) or _generic(
             call, argument, formal
         )
+    if problem := _parameter_among(call, argument, wanted):
+        return 2, problem
     for number in (types.FLOAT, types.INT):
         changed = _with_numbers(value.type, number)
         if changed != value.type and (match := _retry(call, {_Key(argument): Typed(changed)})):
@@ -205,6 +210,15 @@ def _fault(call: Call, argument: Argument, formal: Formal | None) -> tuple[int, 
     if problem := of_parameter(value.origin, call.site, wanted, "used"):
         return (3 if argument is not call.receiver else 6), problem
     return (4 if value.type != types.TENSOR else 5), _generic(call, argument, formal)
+
+
+def _parameter_among(call: Call, argument: Argument, wanted: Type | None) -> Problem | None:
+    """Blame an unannotated parameter that is written into a tuple or list of sizes."""
+    if wanted is None or wanted.present != types.list_of(types.INT):
+        return None
+    origins = (item.origin for item in argument.items if item.type == types.TENSOR)
+    blamed = (of_parameter(origin, call.site, types.INT, "used") for origin in origins)
+    return next(filter(None, blamed), None)
 
 
 def _stopping_at(problem: Problem, call: Call) -> Problem:

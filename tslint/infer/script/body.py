@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from tslint.infer.eager import values as eager
 from tslint.infer.problems import Problem
 from tslint.infer.script.units import Compiled, Unit
 from tslint.infer.script.values import Typed, Value
@@ -59,6 +60,10 @@ class Body:
     def reach(self, unit: Unit, node: ast.AST) -> None:
         if not self.doubt:
             self.compiled.reaches.setdefault(unit, self.site(node))
+
+    def needs_instance(self, cls: eager.Class | eager.External, otherwise: Problem) -> None:
+        if not self.doubt:
+            self.compiled.named_classes.append((cls, otherwise))
 
     def find(self, name: str, *, outer: bool = False) -> Variable | None:
         """A variable of this block or an enclosing one; with `outer`, of an enclosing one only."""

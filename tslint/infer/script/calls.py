@@ -86,14 +86,22 @@ def arguments_of(body: Body, node: ast.Call) -> Arguments:
             arguments += [Argument(each, value) for value in spread or ()]
             complete &= spread is not None
         else:
-            arguments.append(Argument(each, expressions.typed(body, each)))
+            arguments.append(_argument(body, each, expressions.typed(body, each)))
     for keyword in node.keywords:
         compile_value = expressions.typed if keyword.arg else expressions.sugared
         value = compile_value(body, keyword.value)
         complete &= keyword.arg is not None
         if isinstance(value, Typed):
-            arguments.append(Argument(keyword.value, value, keyword))
+            arguments.append(_argument(body, keyword.value, value, keyword))
     return tuple(arguments) if complete else None
+
+
+def _argument(
+    body: Body, node: ast.expr, value: Typed, keyword: ast.keyword | None = None
+) -> Argument:
+    if not isinstance(node, ast.Tuple | ast.List):
+        return Argument(node, value, keyword)
+    return Argument(node, value, keyword, tuple(filter(None, map(body.compiled.typed, node.elts))))
 
 
 def apply(body: Body, callee: Overloaded, arguments: Arguments, node: ast.AST) -> Typed:
@@ -172,7 +180,8 @@ def _call_python(
 def call_module(body: Body, module: Type, node: ast.Call) -> Typed:
     shape = module.definition
     arguments = arguments_of(body, node)
-    if function := members.forward_of(shape):
+    function = members.forward_of(shape)
+    if function and "staticmethod" not in function.marks:
         return call_function(body, function, module, arguments, node)
     callee = members.forward_overloads(body.compiler, shape)
     if callee is None:

@@ -9,7 +9,10 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from tslint.infer import problems, relations, types
+from tslint.infer.eager import expressions as python
+from tslint.infer.eager import lineage
 from tslint.infer.eager import values as eager
+from tslint.infer.eager.frames import Frame, Run
 from tslint.infer.script import attributes, blame, calls, expressions, signatures
 from tslint.infer.script.body import Body, Variable
 from tslint.infer.script.values import BOOL, UNKNOWN, Argument, Form, Held, Typed
@@ -67,6 +70,13 @@ def _special(body: Body, node: ast.expr) -> Condition | None:
             return _identity(body, left, right)
         case ast.Compare(left, [ast.IsNot()], [right]):
             return _identity(body, left, right).negated()
+        case ast.Compare(ast.Name(), [ast.Eq() | ast.NotEq() as equality], [ast.Constant(None)]):
+            # It is refused, but go on as if it said `is`, so that nothing else is blamed.
+            expressions.typed(body, node)
+            with body.doubtful():
+                condition = _identity(body, node.left, node.comparators[0])
+            narrowing = Condition(if_false=condition.if_false)
+            return narrowing if isinstance(equality, ast.Eq) else narrowing.negated()
         case ast.Compare(left, [_, _, *_] as operators, rest):
             chain = [Argument(each, expressions.typed(body, each)) for each in (left, *rest)]
             for relation, pair in zip(operators, pairwise(chain), strict=True):
@@ -164,10 +174,9 @@ def _reflective(body: Body, node: ast.Call) -> Condition | None:
 
 def _isinstance(body: Body, subject: ast.expr, asked: ast.expr) -> Condition:
     found = expressions.typed(body, subject).type
-    if found.kind in ("module", "Unknown"):
-        # A module's class can be named here only once an instance of it has been compiled.
-        return _DOUBTFUL
     nodes = asked.elts if isinstance(asked, ast.Tuple) else [asked]
+    if found.kind in ("module", "Unknown"):
+        return _is_module_of(body, found, nodes) if found.definition else _DOUBTFUL
     wanted = [signatures.read_annotation(body, each) for each in nodes]
     if not all(each.known for each in (found, *wanted)):
         return _DOUBTFUL
@@ -183,6 +192,22 @@ def _isinstance(body: Body, subject: ast.expr, asked: ast.expr) -> Condition:
     if not isinstance(subject, ast.Name):
         return _RUNTIME
     return Condition(None, {subject.id: types.union(matching)}, {subject.id: types.union(others)})
+
+
+def _is_module_of(body: Body, module: Type, asked: list[ast.expr]) -> Condition:
+    """The compiler compares a module's own type, and knows nothing of its base classes."""
+    frame = Frame(Run(body.compiler.program), body.compiled.function.original.frame.namespace, {})
+    named = [python.evaluate(node, frame) for node in asked]
+    for node, cls in zip(asked, named, strict=True):
+        if not isinstance(cls, eager.Class | eager.External):
+            return _DOUBTFUL
+        if lineage.is_module(cls, body.compiler.table):
+            site = body.site(node)
+            body.needs_instance(cls, problems.UnsupportedAnnotation(site, site, "module"))
+    if module.definition.cls not in named:
+        return Condition(False)
+    # A class has a type for each shape, and its name means only the first that was compiled.
+    return Condition(True) if module.name == "Identity" else _DOUBTFUL
 
 
 def conditional(body: Body, node: ast.IfExp, hint: Type | None) -> Typed:

@@ -97,6 +97,8 @@ def as_typed(body: Body, value: Value, node: ast.expr) -> Typed:
             body.report(problems.NotAValue(site, f"`{name}`"))
         case Form("slice object"):
             body.report(problems.NotAValue(site, "a slice"))
+        case Form("int" | "float" | "bool" | "str" | "list" | "tuple" | "dict"):
+            body.report(problems.NotAValue(site, "a class"))
         case Form("raised"):
             body.report(problems.NotAValue(site, "an exception"))
         case _:
@@ -128,7 +130,8 @@ def _python_value(body: Body, value: Held, node: ast.expr) -> problems.Problem |
     # A name that the tables do not cover may be a constant, if it is read through its module.
     is_numpy_type = held.name.startswith(("numpy.float", "numpy.int", "numpy.uint", "numpy.bool"))
     if entry or is_numpy_type or isinstance(node, ast.Name):
-        return problems.NotAValue(site, "a class" if is_numpy_type else "a function")
+        is_class = is_numpy_type or held.name.rpartition(".")[2][:1].isupper()
+        return problems.NotAValue(site, "a class" if is_class else "a function")
     return None
 
 

@@ -71,6 +71,8 @@ def _is_nearest(shape: Shape, method: eager.Function) -> bool:
 def forward_overloads(compiler: Compiler, shape: Shape) -> tuple[Overload, ...] | None:
     """How a module can be called: empty if that is unknown, and None if it has no `forward`."""
     if function := forward_of(shape):
+        if "staticmethod" in function.marks:
+            return ()
         if function.marks & {"ignore", "unused"}:
             return (signatures.stub(compiler, function, shape.type).overload,)
         return tuple(each.overload for each in compile_method(compiler, function, shape.type))

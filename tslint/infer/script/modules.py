@@ -46,6 +46,9 @@ def compile_module(compiler: Compiler, shape: Shape, declared: Declarations) -> 
         shape.problems += _member_problems(compiler, shape, name)
     shape.problems += _layer_problems(compiler, shape)
     for function in _entry_points(shape):
+        if function is members.forward_of(shape) and "staticmethod" in function.marks:
+            shape.problems.append(problems.StaticForward(function.site, function))
+            continue
         for compiled in members.compile_method(compiler, function, shape.type):
             shape.reaches[compiled] = instance.site
             shape.problems += signatures.none_defaults(compiled.overload)

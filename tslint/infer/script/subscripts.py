@@ -135,7 +135,10 @@ def _of_tensor(body: Body, owner: Typed, node: ast.Subscript) -> Typed:
             selects = given.type.present == types.TENSOR or given.type.kind == "List"
             if selects and after_ellipsis:
                 _refuse(body, node, index, owner, "after-ellipsis")
-            elif not (selects or unsure or given.type in (types.INT, types.NONE, types.UNKNOWN)):
+            elif (
+                not (selects or unsure or given.type in (types.INT, types.NONE))
+                and given.type.known
+            ):
                 _wrong_index(body, node, index, owner, given)
                 unsure = True
     return UNKNOWN if unsure else TENSOR

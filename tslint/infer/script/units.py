@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tslint.infer import types
 from tslint.infer.eager import values as eager
@@ -13,6 +13,9 @@ from tslint.infer.script.overloads import Overload
 from tslint.infer.script.values import Call, Origin, Typed, Value
 from tslint.infer.sites import Site
 from tslint.infer.types import Type
+
+if TYPE_CHECKING:
+    from tslint.infer.dtypes.facts import Inferred
 
 
 class Unit:
@@ -62,6 +65,11 @@ class Compiled(Unit):
         self.statements: dict[ast.stmt, None] = {}
         self.calls: dict[ast.AST, Call] = {}
         self.conversions: list[Conversion] = []
+        # A module's class can be named only if the model has an instance of it. Each such name,
+        # with the problem that it is otherwise.
+        self.named_classes: list[tuple[eager.Class | eager.External, Problem]] = []
+        # Filled in by `infer.dtypes`, when a rule first asks.
+        self.dtypes: Inferred | None = None
 
     def typed(self, node: ast.AST) -> Typed | None:
         """The value of an expression, an assigned name or a parameter, if it has a type."""

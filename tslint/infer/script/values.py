@@ -118,6 +118,8 @@ class Argument(NamedTuple):
     node: ast.expr
     value: Typed
     keyword: ast.keyword | None = None
+    # The items, if it is a tuple or list that is written out.
+    items: tuple[Typed, ...] = ()
 
     @property
     def name(self) -> str | None:
