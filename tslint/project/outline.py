@@ -1,9 +1,10 @@
 """Finding one's way around a parsed file: what lies at a span, and what encloses a node."""
 
 import ast
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import TypeVar, cast
 
 from tslint.project.source import Located, Source
@@ -15,30 +16,43 @@ _Node = TypeVar("_Node", bound=ast.AST)
 
 
 class Outline:
-    """An index of one file's tree. Each top-level statement is indexed when first asked about."""
+    """An index of one file's tree. Each statement is indexed when first asked about."""
 
     def __init__(self, source: Source) -> None:
         self.source = source
         self._parents: dict[ast.AST, ast.AST] = {}
         self._by_row: dict[int, list[ast.AST]] = defaultdict(list)
-
-    @cached_property
-    def _top_level(self) -> dict[int, list[ast.stmt]]:
-        rows = defaultdict(list)
-        for statement in self.source.tree.body:
-            for row in range(first_row(statement), (statement.end_lineno or 0) + 1):
-                rows[row].append(statement)
-        return rows
+        self._inner: dict[ast.AST, list[ast.stmt]] = {}
+        self._rows_seen: set[int] = set()
 
     def _index(self, row: int) -> None:
-        for statement in self._top_level.get(row, ()):
-            if statement in self._parents:
-                continue
-            self._parents[statement] = self.source.tree
-            for node in ast.walk(statement):
-                self._parents.update(dict.fromkeys(ast.iter_child_nodes(node), node))
-                if hasattr(node, "lineno"):
-                    self._by_row[node.lineno].append(node)
+        """Go down through the statements that cover a row, and note the nodes of each."""
+        if row in self._rows_seen:
+            return
+        self._rows_seen.add(row)
+        pending: list[ast.AST] = [self.source.tree]
+        for statement in pending:
+            if statement not in self._inner:
+                self._inner[statement] = self._note(statement)
+            inner = self._inner[statement]
+            index = bisect_left(inner, row, key=lambda each: each.end_lineno or 0)
+            while index < len(inner) and first_row(inner[index]) <= row:
+                pending.append(inner[index])
+                index += 1
+
+    def _note(self, statement: ast.AST) -> list[ast.stmt]:
+        """Index a statement down to the statements in it, and return those."""
+        nodes, inner = [statement], []
+        for node in nodes:
+            if hasattr(node, "lineno"):
+                self._by_row[node.lineno].append(node)
+            for child in ast.iter_child_nodes(node):
+                self._parents[child] = node
+                if isinstance(child, ast.stmt):
+                    inner.append(child)
+                else:
+                    nodes.append(child)
+        return sorted(inner, key=lambda each: (each.lineno, each.col_offset))
 
     def starting_on(self, row: int) -> list[ast.AST]:
         """The nodes that start on a row, outermost first."""
@@ -53,7 +67,10 @@ class Outline:
         return None
 
     def parent(self, node: ast.AST) -> ast.AST | None:
-        self._index(getattr(node, "lineno", 0))
+        if node not in self._parents and node is not self.source.tree:
+            # A few kinds of node, such as a comprehension's clause, have no place of their own.
+            rows = (each.lineno for each in ast.walk(node) if hasattr(each, "lineno"))
+            self._index(next(rows, 0))
         return self._parents.get(node)
 
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
@@ -97,7 +114,7 @@ def outline(source: Source) -> Outline:
 def first_row(statement: ast.stmt) -> int:
     """Where a statement starts, counting its decorators."""
     decorators = statement.decorator_list if isinstance(statement, Definition) else []
-    return min(node.lineno for node in (statement, *decorators))
+    return decorators[0].lineno if decorators else statement.lineno
 
 
 def parameters(function: Function | ast.Lambda) -> list[ast.arg]:

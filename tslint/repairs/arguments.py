@@ -4,6 +4,8 @@ import ast
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
+from tslint.infer.eager import values as eager
+from tslint.infer.script.values import Held, Method, Value
 from tslint.intents import AddArgument, RemoveArgument, Replace, ref
 from tslint.repairs.conditions import as_float
 from tslint.repairs.sequences import destinations, ignores_kind
@@ -13,6 +15,7 @@ from tslint.spelling import closest
 
 # The positions of parameters that only eager mode has a name for.
 _RENAMED = {"split_size_or_sections": 1}
+_PLAIN_LISTS = ("List[int]", "List[float]", "List[str]")
 # Where these want an int, eager mode refuses a fraction.
 _TAKE_SIZES = {
     *(
@@ -61,15 +64,16 @@ def convert_argument(spot: Spot) -> Fix | None:
     return None
 
 
-@mends(problems.NumberMismatch, problems.ArgumentType, problems.UnsupportedIndex)
+@mends(problems.NumberMismatch, problems.UnsupportedIndex)
 def cast_bound(spot: Spot) -> Fix | None:
-    """Eager mode takes a tensor of one integer in `range`, as a size and in a slice."""
+    """Eager mode takes a tensor of one integer as a bound of a `range` or a slice."""
+    spot = spot.at(getattr(spot.problem, "part", spot).node)
     node = spot.node
-    if (
-        isinstance(node, ast.expr)
-        and spot.type(node) in ("Tensor", "number", "float")
-        and _wants_an_index(spot)
-    ):
+    if not isinstance(node, ast.expr) or spot.type(node) not in ("Tensor", "number", "float"):
+        return None
+    # A parameter without annotation may be None, which a slice takes.
+    is_bound = isinstance(spot.parent, ast.Slice) and not spot.is_assumed(node)
+    if is_bound or spot.is_call(spot.parent, "builtins.range"):
         return fix("Convert it with `int`", as_int(spot, node))
     return None
 
@@ -80,6 +84,9 @@ def rename_keyword(spot: Spot) -> Fix | None:
     argument, problem = spot.node, spot.problem
     meant = problem.in_eager or closest(problem.keyword, problem.unused)
     if not isinstance(argument, ast.keyword) or meant in (None, problem.keyword):
+        return None
+    # A decorator may take keywords that the function under it does not.
+    if any(_is_wrapped(unit.values.get(problem.call.site.node.func)) for unit in spot.units):
         return None
     at = spot.span(argument)
     name = at._replace(end=Position(at.start.row, at.start.column + len(problem.keyword)))
@@ -137,6 +144,24 @@ def nonzero_without_flag(spot: Spot) -> Fix | None:
     return fix("Use `torch.where`", spot.replace(call, f"{ref('torch.where')}({mask})"))
 
 
+@mends(problems.UnknownKeyword)
+def sort_then_reverse(spot: Spot) -> Fix | None:
+    match spot.parent:
+        case ast.Call(args=[items], keywords=[ast.keyword("reverse", ast.Constant(True))]) as call:
+            if spot.is_call(call, "builtins.sorted") and spot.type(items) in _PLAIN_LISTS:
+                code = f"{spot.keep(call.func)}({spot.keep(items)})[::-1]"
+                return fix("Reverse the sorted list", spot.replace(call, code))
+    return None
+
+
+@mends(problems.PythonOnlyCall)
+def drop_cast(spot: Spot) -> Fix | None:
+    match spot.node:
+        case ast.Call(args=[_, value]) as call if spot.is_call(call, "typing.cast"):
+            return fix("Use the value without `cast`", spot.replace(call, spot.keep(value)))
+    return None
+
+
 def as_int(spot: Spot, node: ast.expr) -> Replace:
     return spot.replace(node, f"{ref('builtins.int')}({spot.keep(node)})")
 
@@ -152,13 +177,8 @@ def _call(spot: Spot) -> ast.AST | None:
 def _wants_an_index(spot: Spot) -> bool:
     """Whether eager mode takes nothing but whole numbers there, so that `int` cuts nothing off."""
     call = _call(spot)
-    if isinstance(call, ast.Slice) or spot.is_call(call, "builtins.range"):
-        return True
-    return (
-        isinstance(call, ast.Call)
-        and spot.is_torch_call(call)
-        and getattr(call.func, "attr", "") in _TAKE_SIZES
-    )
+    name = getattr(getattr(call, "func", None), "attr", "")
+    return name in _TAKE_SIZES and spot.is_torch_call(call)
 
 
 def _float_assumption(spot: Spot, ints: list[ast.expr], expected: str) -> str | None:
@@ -169,3 +189,10 @@ def _float_assumption(spot: Spot, ints: list[ast.expr], expected: str) -> str | 
     if variables and expected != "float":
         return f"`{ast.unparse(variables[0])}` is always a single number"
     return None
+
+
+def _is_wrapped(callee: Value | None) -> bool:
+    match callee:
+        case Held(eager.Function() as function) | Method(function):
+            return bool(function.wrappers)
+    return False

@@ -61,6 +61,8 @@ def _method_uses(
     members = {each for _, each in family}
     heirs = [(s, c) for s, c in family if c is owner or not _defines(c, method.name)]
     class_uses = [use for s, c in heirs for use in references(c, s, project)]
+    bases = (dotted_name(base, source) or "" for base in owner.bases)
+    has_own_base = not all(base.startswith("torch.") for base in bases)
     for use in attribute_uses(method.name, source, project):
         receiver = use.node.value if isinstance(use.node, ast.Attribute) else None
         is_bound = not is_static(method)
@@ -79,7 +81,9 @@ def _method_uses(
                 yield use, is_bound, True
         elif holder := self_class(receiver, use.source):
             # A base class's call reaches this method if it overrides the base's.
-            if (use.source, holder) in heirs or _derives(owner, holder, use.source, project):
+            if (use.source, holder) in heirs or (
+                has_own_base and _derives(owner, holder, use.source, project)
+            ):
                 yield use, is_bound, holder in members
         elif method.name != "__init__" and dotted_name(receiver, use.source) is None:
             yield use, is_bound, False

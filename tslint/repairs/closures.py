@@ -20,7 +20,9 @@ from tslint.repairs.effects import can_hoist, is_trivial
 from tslint.repairs.names import fresh_name, local_scope, occurrences
 from tslint.repairs.sequences import as_list, is_consumed_once
 from tslint.repairs.spot import Spot, annotation, fix, is_plain, mends
-from tslint.repairs.uses import self_class
+from tslint.repairs.uses import attribute_uses, self_class
+
+_OF_EVERY_MODULE = {"_apply", "_buffers", "_modules", "_parameters", "_version"}
 
 
 @mends(problems.NestedFunction, problems.PythonOnlyCall)
@@ -31,8 +33,7 @@ def map_to_comprehension(spot: Spot) -> Fix | None:
     if not isinstance(call, ast.Call) or len(call.args) < 2 or not is_plain(call):
         return None
     consumer = spot.at(call).parent
-    # In a loop, the function's calls alternate with the body; a list would make them all first.
-    if not is_consumed_once(spot, call) or isinstance(consumer, ast.For):
+    if not _is_drained(spot, call):
         return None
     function, *sequences = call.args
     match function:
@@ -68,7 +69,7 @@ def comprehension_to_loop(spot: Spot) -> Fix | None:
     )
     if whole is None or not can_hoist(whole, spot.source):
         return None
-    if isinstance(whole, ast.GeneratorExp) and not is_consumed_once(spot, whole):
+    if isinstance(whole, ast.GeneratorExp) and not _is_drained(spot, whole):
         return None
     renamed = _private_names(spot, whole)
 
@@ -136,7 +137,9 @@ def lift_function(spot: Spot) -> Fix | None:
         return None
     if owner:
         assert receiver is not None
-        new_name = fresh_name(f"_{name.lstrip('_')}", owner)
+        wanted = f"_{name.lstrip('_')}"
+        is_taken = wanted in _OF_EVERY_MODULE or attribute_uses(wanted, spot.source, spot.project)
+        new_name = fresh_name(wanted, owner, [wanted] if is_taken else [])
         callee, leading = f"{receiver.id}.{new_name}", [receiver.id, *captured]
     else:
         callee = new_name = fresh_name(f"_{name.lstrip('_')}", spot.source.tree)
@@ -174,6 +177,12 @@ def definition_code(
 def signature(function: ast.FunctionDef) -> str:
     # `ast.unparse` writes `n: int=1`.
     return re.sub(r"(: [^=]*?)=", r"\1 = ", ast.unparse(function.args))
+
+
+def _is_drained(spot: Spot, iterator: ast.expr) -> bool:
+    """Whether all items are made at once. In a loop, making them alternates with its body."""
+    statement = spot.at(iterator).statement
+    return is_consumed_once(spot, iterator) and not isinstance(statement, ast.For)
 
 
 def _can_move(spot: Spot, inner: ast.FunctionDef | ast.Lambda, name: str) -> bool:

@@ -5,13 +5,11 @@ import re
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
-from tslint.intents import AnnotateReturn, InsertBefore, ref
+from tslint.intents import AnnotateReturn, ref
 from tslint.repairs.effects import is_pure, is_trivial
 from tslint.repairs.names import occurrences
 from tslint.repairs.sequences import as_list, destinations
 from tslint.repairs.spot import NUMBERS, Spot, annotation, fix, mends, number
-
-_NOT_EMPTY = {"int": "{} != 0", "float": "{} != 0", "str": '{} != ""', "bool": "{}"}
 
 
 @mends(
@@ -21,29 +19,26 @@ _NOT_EMPTY = {"int": "{} != 0", "float": "{} != 0", "str": '{} != ""', "bool": "
     problems.NumberMismatch,
 )
 def or_as_conditional(spot: Spot) -> Fix | None:
-    """`a or b` as a value becomes `a if a != 0 else b`."""
-    choice = spot.node if isinstance(spot.node, ast.BoolOp) else spot.parent
-    match choice:
-        case ast.BoolOp(op=ast.Or(), values=[first, second]) if is_trivial(first):
-            if is_a_test(spot, choice):
-                return None
-            if spot.type(first) == "None":
-                test = f"{spot.keep(first)} is not None"
-                assumption = f"`{ast.unparse(first)}` is never zero or empty"
-            elif test := _truth(spot, first) or "":
-                assumption = None
-            else:
-                return None
-            code = f"{spot.keep(first)} if {test} else {spot.keep(second)}"
-            return fix(
-                "Choose with `if` and `else`", spot.replace(choice, code), assuming=assumption
-            )
+    """`a or b` as a value, which compiles to a bool, becomes `a if a else b`."""
+    values = (unit.typed(node) for unit in spot.units for node in ast.walk(spot.node))
+    origins = (value.origin for value in values if value and value.origin)
+    made = (
+        each.site.node
+        for each in origins
+        if each.kind == "boolean" and each.site.source is spot.source
+    )
+    for choice in (spot.node, spot.parent, *made):
+        match choice:
+            case ast.BoolOp(op=ast.Or(), values=[first, second]) if is_trivial(first):
+                if not is_a_test(spot, choice) and (test := _truth(spot, first)):
+                    code = f"{spot.keep(first)} if {test} else {spot.keep(second)}"
+                    return fix("Choose with `if` and `else`", spot.replace(choice, code))
     return None
 
 
 @mends(problems.NotACondition)
 def spell_out_truth(spot: Spot) -> Fix | None:
-    """`if name:` of an optional variable becomes `if name is not None and name != "":`."""
+    """`if name:` of an optional variable becomes `if name is not None and name:`."""
     node = spot.node
     if isinstance(node, ast.Name) and is_a_test(spot, node) and (test := _truth(spot, node)):
         return fix("Say what is tested", spot.replace(node, test))
@@ -105,22 +100,6 @@ def type_to_isinstance(spot: Spot) -> Fix | None:
             assumption = f"the value is never of a subclass of `{ast.unparse(kind)}`"
             return fix("Use `isinstance`", spot.replace(test, code), assuming=assumption)
     return None
-
-
-@mends(problems.UncheckedOptional)
-def assert_not_none(spot: Spot) -> Fix | None:
-    """For an optional variable that is used where `None` would raise in eager mode too."""
-    node = spot.node
-    if not isinstance(node, ast.Name) or not re.match(r"(Optional|Union)\[", spot.type(node)):
-        return None
-    if (
-        not _refuses_none(spot)
-        or not is_always_reached(spot, node)
-        or "Optional" not in spot.type(node)
-    ):
-        return None
-    intent = InsertBefore(spot.span(spot.statement), f"assert {node.id} is not None")
-    return fix(f"Assert that `{node.id}` is not `None`", intent)
 
 
 @mends(problems.BranchTypes)
@@ -254,15 +233,13 @@ def _meets_a_tensor(spot: Spot) -> bool:
 
 
 def _truth(spot: Spot, node: ast.expr) -> str | None:
-    """A test that is true exactly when a value is."""
+    """A test that compiles, and that is true exactly when a value is, whatever its type."""
     kind, x = spot.type(node), spot.keep(node)
-    inner = kind.removeprefix("Optional[")[:-1] if kind.startswith("Optional[") else kind
-    test = _NOT_EMPTY.get(inner) or (
-        "len({}) > 0" if inner.startswith(("List[", "Dict[")) else None
-    )
-    if test is None:
+    if not re.match(r"(Optional\[)?(None|int|float|bool|str|List|Dict)\b", kind):
         return None
-    return f"{x} is not None and {test.format(x)}" if inner != kind else test.format(x)
+    # An attribute that is a number here may be None in another instance.
+    may_be_none = kind.startswith(("Optional", "None")) or isinstance(node, ast.Attribute)
+    return f"{x} is not None and {x}" if may_be_none else x
 
 
 def is_a_test(spot: Spot, node: ast.AST) -> bool:
@@ -278,38 +255,33 @@ def is_a_test(spot: Spot, node: ast.AST) -> bool:
 
 
 def _is_float_setting(spot: Spot) -> bool:
-    """Whether an expression is a keyword argument of torch's, such as `p=` or `eps=`."""
-    argument = spot.parent
-    is_setting = isinstance(argument, ast.keyword) and argument.arg not in (
-        "other",
-        "value",
-        "fill_value",
-        "min",
-        "max",
-    )
-    return is_setting and argument is not None and spot.is_torch_call(spot.at(argument).parent)
+    """Whether an expression is an argument that one of torch's functions takes only as a float."""
+    node = spot.at(spot.parent).parent if isinstance(spot.parent, ast.keyword) else spot.parent
+    calls = [unit.calls[node] for unit in spot.units if node in unit.calls]
+    formals = [
+        formal
+        for call in calls
+        if call.match
+        for argument, formal in zip(call.arguments, call.match.formals, strict=True)
+        if argument.node is spot.node
+    ]
+    is_float = bool(formals) and all(each and str(each.type.present) == "float" for each in formals)
+    return is_float and spot.is_torch_call(node)
 
 
-def _refuses_none(spot: Spot) -> bool:
+def refuses_none(spot: Spot) -> bool:
+    """Whether eager mode raises if the expression is None."""
     match spot.parent:
-        case ast.Attribute() | ast.BinOp() | ast.AugAssign():
-            return True
-        case ast.UnaryOp(op=operator):
-            return not isinstance(operator, ast.Not)
-        case (
-            ast.Subscript(value=value)
-            | ast.For(iter=value)
-            | ast.Assign(targets=[ast.Tuple()], value=value)
-        ):
+        case ast.BinOp(op=operator) | ast.UnaryOp(op=operator) | ast.AugAssign(op=operator):
+            return not isinstance(operator, ast.Not | ast.Mod)
+        case ast.Attribute(value=value) | ast.Subscript(value=value) | ast.For(iter=value):
             return value is spot.node
-        case ast.Compare(ops=operators):
-            return all(isinstance(each, ast.Lt | ast.LtE | ast.Gt | ast.GtE) for each in operators)
-        case ast.Call(args=[first, *_]) as call if first is spot.node:
-            is_function = spot.dotted(call.func).startswith("torch.") and "is_" not in spot.dotted(
-                call.func
-            )
-            return is_function or spot.is_call(call, "builtins.len", "builtins.range")
-    return False
+        case (
+            ast.Assign(targets=[ast.Tuple()])
+            | ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()])
+        ):
+            return True
+    return spot.is_call(spot.parent, "builtins.len", "builtins.range")
 
 
 def _is_none(node: ast.expr) -> bool:

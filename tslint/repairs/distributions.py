@@ -7,22 +7,29 @@ from tslint.infer import problems
 from tslint.intents import InsertBefore, Intent, ReplaceStatement, ref
 from tslint.repairs.effects import can_hoist
 from tslint.repairs.names import occurrences
-from tslint.repairs.spot import NUMBERS, Spot, fix, is_plain, mends
+from tslint.repairs.sequences import LIST
+from tslint.repairs.spot import Spot, fix, is_plain, mends
 
 _LOG_ROOT = f"0.5 * {ref('math.log')}(2 * {ref('math.pi')})"
+_SIZES = f"{LIST}({{0}}) + {LIST}({{probs}}.shape)"
 _ROWS = "{logits}.exp().reshape(-1, {logits}.size(-1))"
 # Members by the number of arguments that they are called with; None for a property.
 _MEMBERS: dict[str, dict[tuple[str, int | None], str]] = {
     "Normal": {
         ("sample", 0): f"{ref('torch.normal')}({{loc}}.detach(), {{scale}}.detach())",
-        ("rsample", 0): f"{{loc}} + {ref('torch.randn_like')}({{loc}}) * {{scale}}",
+        ("rsample", 0): f"{{loc}} + {ref('torch.randn_like')}({{scale}}) * {{scale}}",
         (
             "log_prob",
             1,
         ): f"-0.5 * (({{0}} - {{loc}}) / {{scale}}) ** 2 - {{scale}}.log() - {_LOG_ROOT}",
         ("entropy", 0): f"0.5 + {_LOG_ROOT} + {{scale}}.log()",
-        **dict.fromkeys([("loc", None), ("mean", None)], "{loc}"),
+        **dict.fromkeys([("loc", None), ("mean", None)], "{loc}.expand_as({scale})"),
         **dict.fromkeys([("scale", None), ("stddev", None)], "{scale}"),
+    },
+    "Bernoulli": {
+        ("sample", 0): f"{ref('torch.bernoulli')}({{probs}}.detach())",
+        ("sample", 1): f"{ref('torch.bernoulli')}({{probs}}.detach().expand({_SIZES}))",
+        ("probs", None): "{probs}",
     },
     "Categorical": {
         ("sample", 0): f"{ref('torch.multinomial')}({_ROWS}, 1, True).view({{logits}}.shape[:-1])",
@@ -76,20 +83,25 @@ def write_out_distribution(spot: Spot) -> Fix | None:
 
 
 def _state(spot: Spot, built: ast.Call, kind: str) -> tuple[dict[str, str], str] | None:
-    """The variables that replace the distribution, and the statement that sets them."""
+    """The variables that replace the distribution, and the statements that set them."""
     order = ("loc", "scale") if kind == "Normal" else ("probs", "logits")
     given = dict(zip(order, built.args, strict=False)) | {k.arg: k.value for k in built.keywords}
-    match given:
-        case {"loc": loc, "scale": scale} if spot.type(loc) == "Tensor":
-            first, second = spot.fresh("loc"), spot.fresh("scale")
-            if spot.type(scale) in NUMBERS:
-                setup = f"{first} = {spot.keep(loc)}\n"
-                setup += f"{second} = {ref('torch.full_like')}({first}, {spot.keep(scale)})"
-            else:
-                both = f"{spot.keep(loc)}, {spot.keep(scale)}"
-                setup = f"{first}, {second} = {ref('torch.broadcast_tensors')}({both})"
-            return {"loc": first, "scale": second}, setup
-        case {"logits": logits} if kind == "Categorical":
-            name = spot.fresh("log_probs")
-            return {"logits": name}, f"{name} = {spot.keep(logits)}.log_softmax(-1)"
+    code = {name: spot.keep(value) for name, value in given.items()}
+    match kind, sorted(name for name in given if name in order):
+        case "Normal", ["loc", "scale"] if spot.type(given["loc"]) == "Tensor":
+            loc, scale = spot.fresh("loc"), spot.fresh("scale")
+            # The sum broadcasts the scale, be it a tensor or a number.
+            spread = f"{ref('torch.zeros_like')}({loc}) + {code['scale']}"
+            setup = f"{loc} = {code['loc']}\n{scale} = {spread}"
+            return {"loc": loc, "scale": scale}, setup
+        case "Categorical", ["logits"]:
+            name = spot.fresh("log_p")
+            return {"logits": name}, f"{name} = {code['logits']}.log_softmax(-1)"
+        case "Categorical", ["probs"]:
+            name, normalise = spot.fresh("log_p"), ref("torch.nn.functional.normalize")
+            value = f"{normalise}({code['probs']}, 1.0, -1).clamp(min=1e-38).log()"
+            return {"logits": name}, f"{name} = {value}"
+        case "Bernoulli", ["probs"]:
+            name = spot.fresh("probs")
+            return {"probs": name}, f"{name} = {ref('torch.as_tensor')}({code['probs']})"
     return None

@@ -5,7 +5,7 @@ import ast
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import DeleteStatement, Intent, ref
-from tslint.repairs.effects import is_trivial
+from tslint.repairs.effects import is_pure, is_trivial
 from tslint.repairs.names import occurrences
 from tslint.repairs.spot import Spot, fix, is_plain, mends
 
@@ -101,6 +101,9 @@ def functional_form(spot: Spot) -> Fix | None:
     for use in uses:
         call = spot.at(use).parent
         if not isinstance(call, ast.Call) or call.func is not use or not call.args:
+            return None
+        # The settings now come after the inputs, which matters if both have effects.
+        if not any(all(map(is_pure, each)) for each in (settings.values(), call.args)):
             return None
         arguments = ", ".join([spot.keep_all([*call.args, *call.keywords]), *options])
         intents.append(spot.replace(call, f"{ref(f'{home}.{function}')}({arguments})"))

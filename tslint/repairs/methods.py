@@ -12,23 +12,22 @@ from tslint.repairs.spot import Spot, fix, mends
 from tslint.repairs.uses import is_static, references, subclasses
 
 
-@mends(problems.ArgumentType, problems.MissingMethod)
+@mends(problems.StaticForward)
 def give_forward_a_self(spot: Spot) -> Fix | None:
-    """A static `forward` is compiled as a method, so its first parameter gets the module."""
-    function = spot.function
-    if not isinstance(function, ast.FunctionDef) or function.name != "forward":
+    function, owner = spot.node, spot.parent
+    if not isinstance(function, ast.FunctionDef) or not isinstance(owner, ast.ClassDef):
         return None
     if not is_static(function) or len(function.decorator_list) > 1 or not function.args.args:
         return None
-    owner = spot.outline.parent(function)
-    uses = references(owner, spot.source, spot.project) if isinstance(owner, ast.ClassDef) else []
+    family = subclasses(owner, spot.source, spot.project)
+    uses = (use for source, each in family for use in references(each, source, spot.project))
     if any(getattr(use.parent, "attr", "") == "forward" for use in uses):
         return None
     first = spot.span(function.args.args[0])
     return fix(
         "Make `forward` an ordinary method",
         RemoveDecorator(spot.span(function.decorator_list[0])),
-        Replace(first._replace(end=first.start), f"{spot.fresh('self')}, "),
+        Replace(first._replace(end=first.start), f"{fresh_name('self', function)}, "),
         assuming="nothing outside the project calls it on the class",
     )
 

@@ -1,10 +1,12 @@
 """NumPy in compiled code."""
 
 import ast
+import re
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import ref
+from tslint.repairs.sequences import destinations
 from tslint.repairs.spot import NUMBERS, Spot, fix, is_plain, mends, number
 
 # These give the same number in `math`, or raise only where NumPy gives NaN.
@@ -33,8 +35,13 @@ def scalar_math(spot: Spot) -> Fix | None:
     call, name = _numpy_call(spot)
     if call is None or call.keywords:
         return None
+    # NumPy's scalars have methods that Python's lack.
+    if any(isinstance(spot.at(use).parent, ast.Attribute) for use in destinations(spot, call)):
+        return None
     arguments = spot.keep_all(call.args)
-    if name == "prod" and [spot.type(each) for each in call.args] == ["List[int]"]:
+    if name == "prod" and re.fullmatch(
+        r"(List|Tuple)\[int(, int)*]", " ".join(map(spot.type, call.args))
+    ):
         code = f"{ref('builtins.int')}({ref('torch.tensor')}({arguments}).prod())"
         outer = spot.at(call).parent
         whole = (

@@ -26,14 +26,17 @@ def starred_sizes(spot: Spot) -> Fix | None:
     call = spot.parent if isinstance(spot.node, ast.Starred) else spot.node
     if not isinstance(call, ast.Call) or not _has_star(call.args):
         return None
-    is_method = isinstance(call.func, ast.Attribute) and call.func.attr in _SIZED_METHODS
-    if not (spot.is_call(call, *_SIZED_FUNCTIONS) or (is_method and not spot.dotted(call.func))):
+    is_method = getattr(call.func, "attr", "") in _SIZED_METHODS and spot.is_torch_call(call)
+    if not is_method and not spot.is_call(call, *_SIZED_FUNCTIONS):
         return None
     match call.args:
         case [ast.Starred(value=sizes)] if spot.type(sizes) == "List[int]" and not _is_lazy(
             spot, sizes
         ):
             code = spot.keep(sizes)
+        # Its one item may itself be the list of sizes.
+        case [ast.Starred(value=sizes)] if spot.is_assumed(sizes):
+            return None
         case _:
             code = concatenation(spot, call.args)
     head = f"{spot.keep(call.func)}({code}"
@@ -191,15 +194,13 @@ def concatenation(spot: Spot, items: list[ast.expr]) -> str:
 
 def as_list(spot: Spot, node: ast.expr, message: str, *intents: Intent) -> Fix | None:
     """A fix that turns a tuple into a list, as safe as the tuple's uses allow."""
-    uses = destinations(spot, node)
-    if any(
-        isinstance(use := spot.at(each).parent, ast.Subscript) and use.slice is each
-        for each in uses
-    ):
+    uses = [spot.at(each) for each in destinations(spot, node)]
+    doubtful = [use for use in uses if not ignores_kind(use)]
+    # A list does not index, add or compare as a tuple does.
+    if any(isinstance(use.parent, ast.Subscript | ast.BinOp | ast.Compare) for use in doubtful):
         return None
-    if all(ignores_kind(spot.at(use)) for use in uses):
-        return fix(message, *intents)
-    return fix(message, *intents, assuming="what receives the tuple takes a list as well")
+    assumption = "what receives the tuple takes a list as well" if doubtful else None
+    return fix(message, *intents, assuming=assumption)
 
 
 def is_consumed_once(spot: Spot, iterator: ast.expr) -> bool:

@@ -188,3 +188,8 @@ def is_plain(call: ast.Call) -> bool:
     """Whether a call has neither `*` nor `**`."""
     is_starred = any(isinstance(each, ast.Starred) for each in call.args)
     return not is_starred and all(each.arg for each in call.keywords)
+
+
+def is_literal(node: ast.expr) -> bool:
+    parts = (ast.Constant, ast.List, ast.Tuple, ast.UnaryOp, ast.USub, ast.Load)
+    return all(isinstance(each, parts) for each in ast.walk(node))

@@ -4,11 +4,10 @@ import ast
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
-from tslint.intents import DeleteStatement, RemoveArgument, ref
+from tslint.intents import RemoveArgument, ref
 from tslint.repairs.effects import is_pure, is_trivial
-from tslint.repairs.names import occurrences
 from tslint.repairs.sequences import LIST, concatenation
-from tslint.repairs.spot import Spot, fix, is_plain, keyword, mends, number
+from tslint.repairs.spot import Spot, fix, is_literal, is_plain, keyword, mends
 from tslint.schemas import table_for
 from tslint.spelling import closest
 
@@ -98,9 +97,12 @@ def new_like(spot: Spot) -> Fix | None:
         )
     if len(call.args) != 1 or not is_plain(call) or not is_trivial(tensor):
         return None
-    is_data = name == "new_tensor" or (
-        name == "new" and isinstance(call.args[0], ast.List | ast.ListComp)
-    )
+    [given], x = call.args, spot.keep(tensor)
+    is_tensor = spot.type(given) == "Tensor" and not spot.is_assumed(given)
+    if name == "new_tensor" and is_tensor and not call.keywords:
+        code = f"{spot.keep(given)}.detach().to({x}.device, {x}.dtype, copy=True)"
+        return fix("Copy it with `.to`", spot.replace(call, code))
+    is_data = name == "new_tensor" or (name == "new" and _is_data(spot, given))
     if not is_data or not (data := _data(spot, call.args[0])):
         return None
     options = [spot.keep(each) for each in call.keywords]
@@ -126,10 +128,12 @@ def legacy_constructor(spot: Spot) -> Fix | None:
         return fix(
             "Use `torch.empty`", spot.replace(call, f"{ref('torch.empty')}({sizes}{options})")
         )
-    if len(call.args) != 1 or not (data := _data(spot, call.args[0], as_floats=is_default)):
+    if len(call.args) != 1 or not _is_data(spot, call.args[0]) or "bool" in spot.type(call.args[0]):
+        return None
+    if not (data := _data(spot, call.args[0], as_floats=is_default)):
         return None
     assumption = None
-    if is_default and not _is_literal(call.args[0]) and "float" not in spot.type(call.args[0]):
+    if is_default and not is_literal(call.args[0]) and "float" not in spot.type(call.args[0]):
         options, assumption = f", dtype={ref('torch.float32')}", "the default dtype is float32"
     return fix(
         "Use `torch.tensor`", spot.replace(call, f"{TENSOR}({data}{options})"), assuming=assumption
@@ -226,62 +230,6 @@ def track_gradients_afterwards(spot: Spot) -> Fix | None:
     return fix("Remove it, since `False` is the default", removal)
 
 
-@mends(problems.UnsupportedIndex)
-def select_after_ellipsis(spot: Spot) -> Fix | None:
-    """`x[..., [2, 0]]` becomes an `index_select` along the last dimension."""
-    subscripts = (
-        n for n in (spot.node, *spot.outline.ancestors(spot.node)) if isinstance(n, ast.Subscript)
-    )
-    match next(subscripts, None):
-        case (
-            ast.Subscript(
-                value=tensor,
-                slice=ast.Tuple(
-                    elts=[ast.Constant(value=dots), ast.List(elts=[_, *_] as items) as index]
-                ),
-                ctx=ast.Load(),
-            ) as node
-        ) if dots is ... and is_trivial(tensor):
-            # `index_select` takes no negative index.
-            if all(isinstance(value := number(item), int) and value >= 0 for item in items):
-                x = spot.keep(tensor)
-                code = f"{x}.index_select(-1, {TENSOR}({spot.keep(index)}, device={x}.device))"
-                return fix("Use `.index_select`", spot.replace(node, code))
-    return None
-
-
-@mends(problems.NotAValue)
-def inline_slices(spot: Spot) -> Fix | None:
-    """`index = (slice(None), slice(1, -1))` and `x[index]` become `x[:, 1:-1]`."""
-    match spot.statement:
-        case (
-            ast.Assign(
-                targets=[ast.Name(id=name) as target], value=ast.Tuple(elts=items)
-            ) as statement
-        ):
-            parts = [_slice(spot, item) for item in items]
-        case _:
-            return None
-    uses = [each for each in occurrences(name, spot.function) if each is not target]
-    is_index = all(getattr(spot.at(use).parent, "slice", None) is use for use in uses)
-    if not is_index or not all(parts) or len(parts) < 2:
-        return None
-    intents = [spot.replace(use, ", ".join(parts)) for use in uses]
-    return fix("Write the slices in the subscript", DeleteStatement(spot.span(statement)), *intents)
-
-
-def _slice(spot: Spot, node: ast.expr) -> str:
-    """One literal index as it is written in a subscript, or nothing."""
-    if (
-        isinstance(node, ast.Call)
-        and spot.is_call(node, "builtins.slice")
-        and all(map(_is_literal, node.args))
-    ):
-        bounds = ["" if (code := ast.unparse(each)) == "None" else code for each in node.args]
-        return ":".join(bounds if len(bounds) > 1 else ["", *bounds])
-    return ast.unparse(node) if _is_literal(node) else ""
-
-
 def _call_around(spot: Spot) -> ast.Call | None:
     """The spot's call, whether the spot is the call or its callee."""
     if isinstance(spot.parent, ast.Call) and spot.parent.func is spot.node:
@@ -302,10 +250,7 @@ def _sizes(spot: Spot, arguments: list[ast.expr]) -> str | None:
     match arguments:
         case []:
             return "[0]"
-        case [
-            ast.Attribute(attr="shape")
-            | ast.Call(func=ast.Attribute(attr="size"), args=[]) as shape
-        ]:
+        case [shape] if _is_shape(spot, shape):
             return spot.keep(shape)
         case [ast.Starred(value=sizes)] if spot.type(sizes) == "List[int]":
             return spot.keep(sizes)
@@ -314,11 +259,28 @@ def _sizes(spot: Spot, arguments: list[ast.expr]) -> str | None:
     return concatenation(spot, arguments)
 
 
+def _is_shape(spot: Spot, node: ast.expr) -> bool:
+    """Whether it is a `torch.Size` in eager mode, which is all that tells sizes from data."""
+    match node:
+        case ast.Subscript(value=whole, slice=ast.Slice()):
+            return _is_shape(spot, whole)
+        case ast.Attribute(tensor, "shape") | ast.Call(ast.Attribute(tensor, "size"), [], []):
+            return spot.type(tensor) == "Tensor"
+    return False
+
+
+def _is_data(spot: Spot, node: ast.expr) -> bool:
+    """Whether a legacy constructor certainly takes it for data. Other ints may be a shape."""
+    is_display = isinstance(node, ast.List | ast.Tuple | ast.ListComp)
+    is_list = spot.type(node).startswith(("List[float", "List[List"))
+    return is_display or is_list or spot.is_call(node, "builtins.range", "builtins.list")
+
+
 def _data(spot: Spot, data: ast.expr, as_floats: bool = False) -> str | None:
     """Data as the compiled `torch.tensor` takes it: a list with one type of number in it."""
     if spot.is_call(data, "builtins.range"):
         return f"{LIST}({spot.keep(data)})"
-    if _is_literal(data) and isinstance(data, ast.List | ast.Tuple):
+    if is_literal(data) and isinstance(data, ast.List | ast.Tuple):
         numbers = [node for node in ast.walk(data) if isinstance(node, ast.Constant)]
         ints = [node for node in numbers if type(node.value) is int]
         if ints and (as_floats or any(isinstance(node.value, float) for node in numbers)):
@@ -327,11 +289,6 @@ def _data(spot: Spot, data: ast.expr, as_floats: bool = False) -> str | None:
     kind = spot.type(data)
     is_numbers = kind.startswith(("List[", "Tuple[")) and "Tensor" not in kind
     return spot.keep(data) if is_numbers or (kind in ("int", "float") and not as_floats) else None
-
-
-def _is_literal(node: ast.expr) -> bool:
-    parts = (ast.Constant, ast.List, ast.Tuple, ast.UnaryOp, ast.USub, ast.Load)
-    return all(isinstance(each, parts) for each in ast.walk(node))
 
 
 def _legacy_type(name: str) -> tuple[str, str] | None:

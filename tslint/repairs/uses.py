@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tslint.project import Project, Source, SourceError
 from tslint.project.outline import Definition, outline
+from tslint.project.words import nodes_near
 from tslint.repairs.names import dotted_name, local_scope
 
 _REFLECTION = {f"builtins.{name}attr" for name in ("get", "set", "has", "del")}
@@ -26,15 +27,15 @@ def references(definition: Definition, source: Source, project: Project) -> list
     name = definition.name
     found = []
     for other in _users(name, source, project):
-        nodes = _by_name(other.tree)
-        aliases = {n.asname or name for n in nodes.get(name, ()) if isinstance(n, ast.alias)}
+        nodes = _named(name, other)
+        aliases = {n.asname or name for n in nodes if isinstance(n, ast.alias)}
         is_own = any(getattr(each, "name", None) == name for each in other.tree.body)
         if other is source or not is_own:
             aliases.add(name)
         for alias in sorted(aliases):
-            names = (node for node in nodes.get(alias, ()) if isinstance(node, ast.Name))
+            names = (node for node in _named(alias, other) if isinstance(node, ast.Name))
             found += [Use(other, n) for n in names if _may_be_ours(n, other, source, project)]
-        members = (node for node in nodes.get(name, ()) if isinstance(node, ast.Attribute))
+        members = (node for node in nodes if isinstance(node, ast.Attribute))
         found += [Use(other, n) for n in members if _is_project_module(n.value, other, project)]
     return found
 
@@ -60,7 +61,7 @@ def attribute_uses(name: str, source: Source, project: Project) -> list[Use]:
     """
     found = []
     for other in _users(name, source, project, handed_on=True):
-        for node in _by_name(other.tree).get(name, ()):
+        for node in _named(name, other):
             if isinstance(node, ast.Attribute) or (
                 isinstance(node, ast.Call) and dotted_name(node.func, other) in _REFLECTION
             ):
@@ -96,15 +97,18 @@ def _parses(project: Project, path: Path) -> bool:
         return False
 
 
-@lru_cache(maxsize=32)
-def _by_name(tree: ast.Module) -> dict[str, list[ast.AST]]:
-    nodes: dict[str, list[ast.AST]] = {}
-    for node in ast.walk(tree):
+@lru_cache(maxsize=256)
+def _named(name: str, source: Source) -> list[ast.AST]:
+    nodes: list[ast.AST] = []
+    for node in nodes_near(name, source):
         match node:
-            case ast.Name(id=name) | ast.Attribute(attr=name) | ast.alias(name=name):
-                nodes.setdefault(name, []).append(node)
-            case ast.Call(args=[_, ast.Constant(value=str(name)), *_]):
-                nodes.setdefault(name, []).append(node)
+            case (
+                ast.Name(id=found)
+                | ast.Attribute(attr=found)
+                | ast.alias(name=found)
+                | ast.Call(args=[_, ast.Constant(value=str(found)), *_])
+            ) if found == name:
+                nodes.append(node)
     return nodes
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
-from tslint.infer.script.values import Method
-from tslint.intents import InsertBefore
-from tslint.repairs.conditions import _refuses_none as refuses_none
+from tslint.infer.script.values import Call, Method
+from tslint.intents import InsertAfter, InsertBefore
+from tslint.repairs.conditions import refuses_none
 from tslint.repairs.conditions import is_always_reached
 from tslint.repairs.effects import can_hoist, is_trivial
 from tslint.repairs.names import fresh_name
@@ -20,6 +20,8 @@ def narrow_through_variable(spot: Spot) -> Fix | None:
     node = spot.node
     if not isinstance(node, ast.expr) or isinstance(node, ast.Name) or not spot.units:
         return None
+    if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+        return _augmented(spot, node)
     if not isinstance(node, ast.Attribute) or not is_trivial(node):
         return _hoisted(spot, node)
     found = (p.at.node for p in spot.units[0].problems if isinstance(p, problems.UncheckedOptional))
@@ -32,8 +34,23 @@ def narrow_through_variable(spot: Spot) -> Fix | None:
     return None
 
 
+@mends(problems.UncheckedOptional)
+def assert_not_none(spot: Spot) -> Fix | None:
+    """For an optional variable that is used as if it had a value."""
+    node = spot.node
+    if not isinstance(node, ast.Name) or not isinstance(node.ctx, ast.Load):
+        return None
+    if not is_always_reached(spot, node):
+        return None
+    return fix(
+        f"Assert that `{node.id}` is not `None`",
+        InsertBefore(spot.span(spot.statement), f"assert {node.id} is not None"),
+        assuming=None if _raises_on_none(spot) else f"`{node.id}` is never None there",
+    )
+
+
 def _starts(spot: Spot, use: ast.Attribute) -> Iterator[tuple[ast.stmt, bool]]:
-    """The statements before which the variable can be set, and whether it then needs an `assert`."""
+    """The statements before which the variable can be set, and whether it needs an `assert`."""
     child: ast.AST = use
     for parent in spot.outline.ancestors(use):
         if isinstance(parent, ast.FunctionDef):
@@ -44,7 +61,7 @@ def _starts(spot: Spot, use: ast.Attribute) -> Iterator[tuple[ast.stmt, bool]]:
                 statement = spot.outline.enclosing(statement, ast.If) or statement
             yield statement, False
         child = parent
-    if refuses_none(spot) and is_always_reached(spot, use):
+    if _raises_on_none(spot) and is_always_reached(spot, use):
         yield spot.statement, True
 
 
@@ -137,12 +154,40 @@ def _name_for(spot: Spot, read: ast.Attribute) -> str:
 
 
 def _hoisted(spot: Spot, node: ast.expr) -> Fix | None:
-    if not refuses_none(spot) or not can_hoist(node, spot.source):
+    if not _raises_on_none(spot) or not can_hoist(node, spot.source):
         return None
     name = spot.fresh("value")
     code = f"{name} = {spot.text(node, {})}\nassert {name} is not None"
     intents = InsertBefore(spot.span(spot.statement), code), spot.replace(node, name)
     return fix(f"Put it into `{name}`, and assert that it is not `None`", *intents)
+
+
+def _augmented(spot: Spot, target: ast.Attribute) -> Fix | None:
+    statement = spot.statement
+    if not isinstance(statement, ast.AugAssign) or not is_trivial(target):
+        return None
+    name, attribute = _name_for(spot, target), ast.unparse(target)
+    before = f"{name} = {attribute}\nassert {name} is not None"
+    return fix(
+        f"Read it into `{name}` first",
+        InsertBefore(spot.span(statement), before),
+        spot.replace(target, name),
+        InsertAfter(spot.span(statement), f"{attribute} = {name}"),
+    )
+
+
+def _raises_on_none(spot: Spot) -> bool:
+    """Whether None would be an error in eager mode too, so that an `assert` takes nothing away."""
+    calls = (unit.calls.get(spot.problem.use.node) for unit in spot.units)
+    return refuses_none(spot) or any(map(_is_strict, filter(None, calls)))
+
+
+def _is_strict(call: Call) -> bool:
+    """Whether it is one of torch's operators or layers, of those that look at their arguments."""
+    is_torchs = all(overload.signature for overload in call.overloads)
+    is_stored = call.symbol in ("aten::append", "aten::insert", "aten::_set_item")
+    lets_pass = any(word in call.callee for word in ("Identity", "Sequential", "is_", "print"))
+    return is_torchs and isinstance(call.site.node, ast.Call) and not is_stored and not lets_pass
 
 
 def _is_same(first: ast.expr, second: ast.Attribute) -> bool:
