@@ -1,0 +1,1 @@
+"""TS8xx: code that compiles, and then does something else than in Python."""

@@ -1,0 +1,146 @@
+"""Python's numbers and truth values, which the compiler has only approximately."""
+
+from __future__ import annotations
+
+import ast
+import operator
+from collections.abc import Callable, Iterator
+from functools import reduce
+
+from tslint.checks.rule import Finding, rule
+from tslint.checks.semantics import advice, evidence, flow
+from tslint.checks.semantics.flow import Fate
+from tslint.diagnostics import Fix
+from tslint.infer import types
+from tslint.infer.dtypes.flow import infer
+from tslint.infer.script.units import Compiled
+from tslint.repairs.effects import is_trivial
+
+_INT64 = range(-(2**63), 2**63)
+_GROWING: dict[type, Callable[[int, int], int]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.LShift: lambda value, by: value << max(0, min(by, 64)),
+}
+# No size or count is multiplied by as much as this; the state of a hash or a generator is.
+_HUGE_FACTOR = 2**40
+
+
+@rule("TS811", "boolean-as-value", "warning", on=ast.BoolOp)
+def boolean_as_value(node: ast.BoolOp, compiled: Compiled) -> Iterator[Finding]:
+    is_or = isinstance(node.op, ast.Or)
+    # All that `and` can give of its earlier operands is a zero, which is as good as False.
+    operands = node.values if is_or else node.values[-1:]
+    if all(compiled.type_of(each) in (types.BOOL, types.UNKNOWN) for each in operands):
+        return
+    if any(problem.at.node in node.values for problem in compiled.problems):
+        return
+    if use := flow.shown_at(compiled, node, _as_bool):
+        yield Finding(
+            f"When scripted, `{'or' if is_or else 'and'}` gives True or False, not an operand",
+            "Write a conditional expression",
+            advice.shown(compiled, use),
+            compiled.site.at(node),
+            fixes=_as_conditional(compiled, node),
+        )
+
+
+def _as_bool(compiled: Compiled, value: ast.expr, user: ast.AST) -> Fate:
+    if isinstance(user, ast.BoolOp):
+        # The outer expression has a finding of its own.
+        return "hidden" if value in user.values and isinstance(value, ast.BoolOp) else "carried"
+    if isinstance(user, ast.Return) and compiled.overload.result == types.BOOL:
+        return "hidden" if getattr(compiled.site.node, "returns", None) else "shown"
+    call = compiled.calls.get(user)
+    formal = call and flow.formal_of(call, value)
+    wants_truth = call and (call.callee == "bool" or (formal and formal.type == types.BOOL))
+    return "hidden" if wants_truth and isinstance(user, ast.Call) else "shown"
+
+
+def _as_conditional(compiled: Compiled, node: ast.BoolOp) -> tuple[Fix, ...]:
+    *tested, last = node.values
+    if len({compiled.type_of(each) for each in node.values}) > 1 or not all(
+        map(is_trivial, tested)
+    ):
+        return ()
+    form = "{0} if {0} else {1}" if isinstance(node.op, ast.Or) else "({1}) if {0} else {0}"
+    *codes, code = (advice.kept(compiled, each) for each in (*tested, last))
+    if len(tested) == 1:
+        form = form.replace("({1})", "{1}")
+    code = reduce(lambda rest, first: form.format(first, rest), reversed(codes), code)
+    intent = advice.replace(compiled, node, code)
+    return advice.offer(compiled, "Write it as a conditional expression", intent)
+
+
+@rule("TS813", "int-overflow", "warning", on=Compiled)
+def int_overflow(compiled: Compiled) -> Iterator[Finding]:
+    for node, call in compiled.calls.items():
+        if not call.match or call.match.result != types.INT:
+            continue
+        if isinstance(node, ast.BinOp | ast.AugAssign) and type(node.op) in _GROWING:
+            left, right = (_known_int(compiled, each.node) for each in call.arguments)
+            if left is None or right is None:
+                is_product = isinstance(node.op, ast.Mult)
+                overflows = is_product and abs(left or right or 0) >= _HUGE_FACTOR
+            else:
+                overflows = _GROWING[type(node.op)](left, right) not in _INT64
+        elif call.callee == "math.factorial":
+            overflows = (_known_int(compiled, call.arguments[0].node) or 0) > 20
+        else:
+            continue
+        carrier = node.target if isinstance(node, ast.AugAssign) else node
+        if (
+            overflows
+            and isinstance(carrier, ast.expr)
+            and flow.shown_at(compiled, carrier, _wrapped)
+        ):
+            yield Finding(
+                "When scripted, ints have 64 bits, and this one wraps around",
+                "Reduce the operands first, or compute with floats",
+                at=call.site,
+            )
+
+
+def _known_int(compiled: Compiled, node: ast.expr) -> int | None:
+    number = infer(compiled).number(node)
+    value = number.value if number else None
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.LShift):
+        left, right = _known_int(compiled, node.left), _known_int(compiled, node.right)
+        value = None if left is None or right is None else _GROWING[ast.LShift](left, right)
+    return value if type(value) is int and value in _INT64 else None
+
+
+def _wrapped(compiled: Compiled, value: ast.expr, user: ast.AST) -> Fate:
+    """The low bits of a sum or a product are right, and a mask keeps no others."""
+    match user:
+        case ast.BinOp(op=ast.BitAnd()) | ast.AugAssign(op=ast.BitAnd()):
+            return "hidden"
+        case ast.BinOp(op=ast.Mod()) | ast.AugAssign(op=ast.Mod()):
+            modulus = _known_int(compiled, flow.other_operand(user, value))
+            return "hidden" if modulus and modulus.bit_count() == 1 else "shown"
+        case ast.BinOp(op=ast.Add() | ast.Sub() | ast.Mult() | ast.BitXor() | ast.BitOr()):
+            return "carried"
+    return "shown"
+
+
+@rule("TS814", "float-floor-division", "warning", on=Compiled)
+def float_floor_division(compiled: Compiled) -> Iterator[Finding]:
+    for call in compiled.calls.values():
+        if call.callee not in ("//", "divmod") or not call.match or len(call.arguments) != 2:
+            continue
+        dividend, divisor = call.arguments
+        if divisor.value.type != types.FLOAT or dividend.value.type in (
+            types.TENSOR,
+            types.UNKNOWN,
+        ):
+            continue
+        step = evidence.constant(compiled, divisor.node)
+        # The two ways agree where the divisor is a short binary fraction, such as 2.0 or 0.25.
+        if isinstance(step, float) and not (step * 1024).is_integer():
+            yield Finding(
+                f"When scripted, this floors the rounded quotient, so a multiple of {step} can give"
+                " one more than in Python",
+                "Say which is meant: `math.floor(a / b)` is the same in both modes",
+                at=call.site,
+            )

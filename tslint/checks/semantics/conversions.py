@@ -1,0 +1,305 @@
+"""Tensors and `item()` results that the compiler silently turns into an int or a float."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import cast
+
+from tslint.checks.rule import Finding, rule
+from tslint.checks.semantics import advice, evidence, flow, ranks
+from tslint.checks.semantics.flow import Fate
+from tslint.diagnostics import Fix
+from tslint.infer import types
+from tslint.infer.dtypes.flow import infer
+from tslint.infer.dtypes.promotion import INEXACT
+from tslint.infer.script.overloads import Formal
+from tslint.infer.script.units import Compiled, Conversion
+from tslint.infer.script.values import Argument, Call
+from tslint.infer.sites import Site
+from tslint.infer.types import Type
+from tslint.intents import AnnotateParameter, AnnotateReturn, Intent, ReplaceStatement, ref
+from tslint.repairs.effects import is_pure
+
+_NUMBERS = (types.INT, types.FLOAT, types.NUMBER)
+_COMMUTING = ("+", "*", "&", "|", "^", "==", "!=")
+_STORING = ("list.append", "list.insert", "[]=")
+_IN_PLACE = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
+
+
+@rule("TS821", "tensor-becomes-number", "warning", on=Compiled)
+def tensor_becomes_number(compiled: Compiled) -> Iterator[Finding]:
+    for conversion in compiled.conversions:
+        if conversion.value.type == types.TENSOR:
+            is_variable = isinstance(getattr(conversion.site.node, "ctx", None), ast.Store)
+            yield from (_rebound if is_variable else _returned)(compiled, conversion)
+    for call, argument, formal in _converted(compiled, types.TENSOR):
+        if call.symbol is None:
+            yield from _passed(compiled, call, argument, formal)
+        elif isinstance(call.site.node, ast.BinOp | ast.Compare) and call.callee[-2:] != "in":
+            yield from _operand(compiled, call, argument, formal.type)
+        elif call.callee in ("min", "max") and len(call.arguments) > 1:
+            yield from _extreme(compiled, call, argument, formal.type)
+        elif call.callee in _STORING and formal.name == "el":
+            yield _finding(compiled, argument.node, formal.type, "in a list of numbers", None)
+
+
+def _converted(compiled: Compiled, given: Type) -> Iterator[tuple[Call, Argument, Formal]]:
+    """In each call of the user's code or on numbers, the first argument that is converted."""
+    for call in compiled.calls.values():
+        match = call.match
+        if not match or (match.overload.signature and match.result == types.TENSOR):
+            continue
+        for argument, formal in zip(call.arguments, match.formals, strict=True):
+            if argument.value.type == given and formal and formal.type.present in _NUMBERS:
+                yield call, argument, formal._replace(type=formal.type.present)
+                break
+
+
+def _finding(
+    compiled: Compiled,
+    node: ast.expr,
+    to: Type,
+    where: str,
+    help: str | None,
+    fixes: tuple[Fix, ...] = (),
+) -> Finding:
+    is_float = to == types.INT and evidence.is_integral(compiled, node) is False
+    risk = (
+        "has dimensions, requires grad or holds floats"
+        if to == types.INT
+        else ("has dimensions or requires grad")
+    )
+    return Finding(
+        f"When scripted, this tensor becomes {'an' if to == types.INT else 'a'} {to} {where},"
+        f" which raises if it {risk}",
+        help or "Convert it yourself, or keep it a tensor",
+        at=compiled.site.at(node),
+        severity=advice.severity(compiled, node, raises=_must_raise(compiled, node, is_float)),
+        fixes=fixes,
+    )
+
+
+def _must_raise(compiled: Compiled, node: ast.expr, is_float: bool) -> bool:
+    dtypes = infer(compiled).tensor(node).dtypes
+    return (is_float and dtypes <= INEXACT) or ranks.has_dimensions(compiled, node)
+
+
+def _matters(compiled: Compiled, tensor: ast.expr, to: Type, result: ast.expr) -> bool:
+    """Whether the conversion can raise, or its result is used where a tensor would differ."""
+    integral = evidence.is_integral(compiled, tensor)
+    if (to == types.INT and integral is False) or ranks.has_dimensions(compiled, tensor):
+        return True
+    is_count = integral and ranks.exact_rank(compiled, tensor) == 0
+    return bool(flow.shown_at(compiled, result, _as_count if is_count else _as_number))
+
+
+def _as_count(compiled: Compiled, value: ast.expr, user: ast.AST) -> Fate:
+    """One integer computes like a tensor that holds it, so only its type can show."""
+    if isinstance(user, ast.BinOp | ast.AugAssign):
+        is_tensor = compiled.type_of(flow.other_operand(user, value)) == types.TENSOR
+        return "hidden" if is_tensor else "carried"
+    if isinstance(user, ast.Return):
+        return "hidden" if getattr(compiled.site.node, "returns", None) else "shown"
+    if isinstance(user, ast.Call):
+        call = compiled.calls.get(user)
+        return "carried" if call and call.callee in ("abs", "min", "max") else "hidden"
+    return (
+        "carried" if isinstance(user, ast.UnaryOp | ast.Tuple | ast.List | ast.Dict) else "hidden"
+    )
+
+
+def _as_number(compiled: Compiled, value: ast.expr, user: ast.AST) -> Fate:
+    """Where Python wants a number too, the tensor must have been one."""
+    if isinstance(user, ast.BinOp | ast.AugAssign):
+        if compiled.type_of(flow.other_operand(user, value)) == types.TENSOR:
+            return "shown"
+    return _as_count(compiled, value, user)
+
+
+def _rebound(compiled: Compiled, conversion: Conversion) -> Iterator[Finding]:
+    target = cast(ast.Name, conversion.site.node)
+    statement = flow.parent(compiled, target)
+    value = statement.value if isinstance(statement, ast.AugAssign) else None
+    value = value or flow.assigned_value(compiled, target)
+    if value and _matters(compiled, value, conversion.to, target):
+        name, start = target.id, conversion.because
+        where, help = f"because `{name}` started as one", f"Start `{name}` as a tensor"
+        fixes = _start_as_tensor(compiled, conversion)
+        found = _finding(compiled, value, conversion.to, where, help, fixes)
+        related = (f"`{name}` starts", start), ("it is also given a tensor", start.at(value))
+        yield found._replace(related=related, cause=start)
+
+
+def _first_literal(compiled: Compiled, conversion: Conversion) -> ast.expr | None:
+    """The number that a variable starts as, if it is written out in an assignment of its own."""
+    first = conversion.because.node
+    match flow.parent(compiled, first):
+        case ast.Assign([_], value) if isinstance(first, ast.Name):
+            inner = value.operand if isinstance(value, ast.UnaryOp) else value
+            match inner:
+                case ast.Constant(int() | float()) | ast.Call(ast.Name("float"), [ast.Constant()]):
+                    return value
+    return None
+
+
+def _start_as_tensor(compiled: Compiled, conversion: Conversion) -> tuple[Fix, ...]:
+    literal, name = _first_literal(compiled, conversion), conversion.site.text
+    if literal is None:
+        return ()
+    intents: list[Intent] = [advice.wrap(compiled, literal, "torch.tensor")]
+    # In place, the first tensor would impose its dtype, device and shape on the sum.
+    for each in compiled.statements:
+        match each:
+            case ast.AugAssign(ast.Name(id=found), op, value) if found == name:
+                if type(op) not in _IN_PLACE:
+                    return ()
+                code = f"{name} = {name} {_IN_PLACE[type(op)]} {advice.kept(compiled, value)}"
+                intents.append(ReplaceStatement(compiled.site.at(each).span, code))
+    assuming = f"a tensor of the default dtype serves wherever `{name}` was a number"
+    return advice.offer(compiled, f"Start `{name}` as a tensor", *intents, assuming=assuming)
+
+
+def _returned(compiled: Compiled, conversion: Conversion) -> Iterator[Finding]:
+    value, fixes = cast(ast.expr, conversion.site.node), cast(tuple[Fix, ...], ())
+    if evidence.is_assumed(compiled, value):
+        return
+    returns = (each.value for each in compiled.statements if isinstance(each, ast.Return))
+    if isinstance(conversion.because.node, ast.expr) and all(
+        each and compiled.type_of(each) == types.TENSOR for each in returns
+    ):
+        intent = AnnotateReturn(compiled.site.span, ref("torch.Tensor"))
+        fixes = (Fix("Annotate the result as a tensor", (intent,)),)
+    help = f"Annotate the result `Tensor`, or return `{conversion.to}(...)`"
+    yield _finding(compiled, value, conversion.to, "as it is returned", help, fixes)
+
+
+def _passed(
+    compiled: Compiled, call: Call, argument: Argument, formal: Formal
+) -> Iterator[Finding]:
+    parameter = formal.origin.site if formal.origin else None
+    units = (each for each in compiled.reaches if isinstance(each, Compiled))
+    callee = next((u for u in units if parameter and parameter.node in u.values), None)
+    node = argument.node
+    if not callee or not parameter or isinstance(node, ast.Starred):
+        return
+    if evidence.is_assumed(compiled, node) and formal.type == types.INT:
+        return
+    integral = evidence.is_integral(compiled, node)
+    effect = _as_count if integral and ranks.exact_rank(compiled, node) == 0 else _as_number
+    use = flow.shown_at(callee, cast(ast.arg, parameter.node), effect)
+    if use or _must_raise(compiled, node, formal.type == types.INT):
+        fixes = _take_a_tensor(callee, parameter, formal) if use else ()
+        help = f"Annotate `{formal.name}` as a tensor, or pass `{formal.type}(...)`"
+        found = _finding(compiled, node, formal.type, f"for `{formal.name}`", help, fixes)
+        yield found._replace(related=((f"`{formal.name}` is declared", parameter),))
+
+
+def _take_a_tensor(callee: Compiled, parameter: Site, formal: Formal) -> tuple[Fix, ...]:
+    project = callee.function.frame.namespace.program.project
+    is_annotated = getattr(parameter.node, "annotation", None)
+    if not formal.required or not is_annotated or not project.owns(parameter.source.path):
+        return ()
+    intent = AnnotateParameter(callee.site.span, formal.name, ref("torch.Tensor"))
+    assuming = "every scripted caller passes a tensor"
+    return (Fix(f"Annotate `{formal.name}` as a tensor", (intent,), assuming),)
+
+
+def _operand(compiled: Compiled, call: Call, tensor: Argument, to: Type) -> Iterator[Finding]:
+    """With a number on the left, the compiler may know the operator only for two numbers."""
+    node, sign, number = cast(ast.expr, call.site.node), call.callee, call.arguments[0]
+    is_flag_or_item = number.value.type in (types.BOOL, types.NUMBER)
+    if not is_flag_or_item and not _matters(compiled, tensor.node, to, node):
+        return
+    left, right = (advice.kept(compiled, each.node) for each in call.arguments)
+    fixes: tuple[Fix, ...] = ()
+    if tensor is number or len(getattr(node, "ops", ())) > 1:
+        pass
+    elif sign in _COMMUTING and (is_pure(number.node) or is_pure(tensor.node)):
+        intent = advice.replace(compiled, node, f"{right} {sign} {left}")
+        fixes = advice.offer(compiled, "Put the tensor first", intent)
+    elif number.value.type == types.NUMBER:
+        integral = evidence.is_integral(compiled, number.node)
+        intent = advice.wrap(
+            compiled, number.node, "builtins.int" if integral else "builtins.float"
+        )
+        kinds = getattr(infer(compiled).number(number.node), "kinds", ())
+        assuming = None if len(kinds) == 1 else f"`{advice.text(compiled, number.node)}` is a float"
+        fixes = advice.offer(compiled, "Give the number a type", intent, assuming=assuming)
+    else:
+        is_exact = number.value.type == types.INT and ranks.has_dimensions(compiled, tensor.node)
+        assuming = None if is_exact else "the right operand has dimensions, and is not float64"
+        intent = advice.wrap(compiled, number.node, "torch.tensor")
+        fixes = advice.offer(compiled, "Make the number a tensor", intent, assuming=assuming)
+    where = f"after `{advice.text(compiled, number.node)} {sign}`"
+    help = "Put the tensor first, or make the left operand a tensor"
+    yield _finding(compiled, tensor.node, to, where, help, fixes)
+
+
+def _extreme(compiled: Compiled, call: Call, tensor: Argument, to: Type) -> Iterator[Finding]:
+    node, name = cast(ast.Call, call.site.node), call.callee
+    tensors = [each.node for each in call.arguments if each.value.type == types.TENSOR]
+    if not evidence.builtin_called(compiled, node):
+        return
+    if not any(_matters(compiled, each, to, node) for each in tensors):
+        return
+    first = advice.kept(compiled, tensor.node)
+    other = advice.kept(compiled, call.arguments[tensor is call.arguments[0]].node)
+    if len(tensors) == 2:
+        spelling, code = f"torch.{name}", f"{ref('torch')}.{name}({first}, {other})"
+        assuming = "both are tensors of one dtype, and neither is NaN"
+    else:
+        spelling, code = "clamp", f"{first}.clamp({'min' if name == 'max' else 'max'}={other})"
+        assuming = "a tensor serves where the number used to be chosen"
+    fixes = advice.offer(
+        compiled, f"Use `{spelling}`", advice.replace(compiled, node, code), assuming=assuming
+    )
+    yield _finding(compiled, tensor.node, to, f"in `{name}`", f"Use `{spelling}`", fixes)
+
+
+@rule("TS822", "item-truncated", "warning", on=Compiled)
+def item_truncated(compiled: Compiled) -> Iterator[Finding]:
+    message = "When scripted, this loses its fraction, because {} an int"
+    for conversion in compiled.conversions:
+        if conversion.value.type != types.NUMBER or conversion.to != types.INT:
+            continue
+        node = cast(ast.expr, conversion.site.node)
+        if not isinstance(getattr(node, "ctx", None), ast.Store):
+            if evidence.is_integral(compiled, node) is False:
+                help = "Annotate the result `float`, or return `int(...)`"
+                yield Finding(message.format("the result is declared"), help, at=conversion.site)
+        elif found := _accumulated(compiled, conversion, node, message):
+            yield found
+    for call, argument, formal in _converted(compiled, types.NUMBER):
+        if formal.type == types.INT and (call.symbol is None or call.callee in _STORING):
+            if evidence.is_integral(compiled, argument.node) is False:
+                at = compiled.site.at(argument.node)
+                yield Finding(message.format(f"`{call.callee}` takes"), "Pass `int(...)`", at=at)
+
+
+def _accumulated(
+    compiled: Compiled, conversion: Conversion, target: ast.expr, message: str
+) -> Finding | None:
+    statement, name = flow.parent(compiled, target), conversion.site.text
+    value = getattr(statement, "value", None)
+    items = [
+        each
+        for each in (ast.walk(value) if value else ())
+        if isinstance(each, ast.Call | ast.Name) and compiled.type_of(each) == types.NUMBER
+    ]
+    if not value or all(evidence.is_integral(compiled, each) for each in items):
+        return None
+    if not flow.shown_at(compiled, target, _as_number):
+        return None
+    fixes: tuple[Fix, ...] = ()
+    if isinstance(literal := _first_literal(compiled, conversion), ast.Constant):
+        intent = advice.replace(compiled, literal, repr(float(cast(int, literal.value))))
+        assuming = f"`{name}` always ends up as a float"
+        fixes = advice.offer(compiled, f"Start `{name}` as a float", intent, assuming=assuming)
+    return Finding(
+        message.format(f"`{name}` started as"),
+        f"Start `{name}` as a float",
+        ((f"`{name}` starts", conversion.because),),
+        compiled.site.at(value),
+        fixes=fixes,
+    )

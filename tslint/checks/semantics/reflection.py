@@ -1,0 +1,158 @@
+"""`isinstance`, `hasattr` and `getattr`, which the compiler answers from its own types."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from tslint.checks.rule import Finding, finder, rule
+from tslint.checks.semantics import advice, evidence
+from tslint.diagnostics import Fix
+from tslint.infer import types
+from tslint.infer.differences import HiddenAttribute
+from tslint.infer.dtypes.results import LEGACY_DTYPES
+from tslint.infer.eager import lineage
+from tslint.infer.eager import values as eager
+from tslint.infer.script.shapes import Shape
+from tslint.infer.script.units import Compiled
+from tslint.infer.script.values import Form, Submodule, Typed
+from tslint.intents import ref
+from tslint.repairs.effects import is_trivial
+from tslint.repairs.names import dotted_name
+
+_TENSOR_CLASSES = {"Parameter", "Buffer", "Variable", *LEGACY_DTYPES}
+
+
+def _calls(compiled: Compiled, *names: str) -> Iterator[ast.Call]:
+    text = compiled.site.source.text
+    if any(name in text for name in names):
+        for node in compiled.values:
+            if type(node) is ast.Call and len(node.args) > 1:
+                form = compiled.values.get(node.func)
+                if type(form) is Form and form.name in names:
+                    yield node
+
+
+@rule("TS843", "static-isinstance", "warning", on=Compiled)
+def static_isinstance(compiled: Compiled) -> Iterator[Finding]:
+    for node in _calls(compiled, "isinstance"):
+        subject, asked = node.args[:2]
+        classes = asked.elts if isinstance(asked, ast.Tuple) else [asked]
+        source = compiled.site.source
+        names = {(dotted_name(e, source) or ast.unparse(e)).rpartition(".")[2] for e in classes}
+        if told := _difference(compiled, node, subject, names):
+            yield told._replace(at=compiled.site.at(node))
+
+
+def _difference(
+    compiled: Compiled, node: ast.Call, subject: ast.expr, names: set[str]
+) -> Finding | None:
+    typed = compiled.typed(subject)
+    found = typed.type if typed else types.UNKNOWN
+    if types.BOOL in found.members and "int" in names and "bool" not in names:
+        message = "In Python a bool is an int; when scripted, it is not"
+        return Finding(message, "Name `bool` too", fixes=_also(compiled, node, "bool"))
+    if (
+        typed
+        and types.TENSOR in found.members
+        and names & _TENSOR_CLASSES
+        and "Tensor" not in names
+    ):
+        held = typed.origin and typed.origin.held
+        if held == eager.Tensor("parameter") and "Parameter" in names:
+            return None
+        message = "When scripted, the kinds of tensor cannot be told apart, so the answer is fixed"
+        fixes = _by_dtype(compiled, node, names) if found == types.TENSOR else ()
+        return Finding(message, "Test its `dtype`, `device` or `requires_grad`", fixes=fixes)
+    if len(names & {"list", "tuple"}) == 1:
+        kind = evidence.sequence_kind(compiled, subject)
+        if kind and kind.__name__ != found.kind.lower():
+            message = (
+                f"This is a {kind.__name__} in Python, and a {found.kind.lower()} when scripted"
+            )
+            fixes = _also(compiled, node, found.kind.lower()) if kind.__name__ in names else ()
+            return Finding(message, "Test for `(tuple, list)`", fixes=fixes)
+    if found.kind == "module" and compiled.receiver and compiled.receiver.kind == "module":
+        if any(_has_several_types(compiled.receiver.definition, name) for name in names):
+            message = "When scripted, this is true for only one configuration of the module's class"
+            return Finding(message, "Decide it in `__init__`, or test for an attribute")
+    return None
+
+
+def _also(compiled: Compiled, node: ast.Call, builtin: str) -> tuple[Fix, ...]:
+    asked = node.args[1]
+    classes = asked.elts if isinstance(asked, ast.Tuple) else [asked]
+    code = ", ".join([*(advice.kept(compiled, e) for e in classes), ref(f"builtins.{builtin}")])
+    return advice.offer(
+        compiled, f"Name `{builtin}` too", advice.replace(compiled, asked, f"({code})")
+    )
+
+
+def _by_dtype(compiled: Compiled, node: ast.Call, names: set[str]) -> tuple[Fix, ...]:
+    dtype, subject = LEGACY_DTYPES.get(min(names)), node.args[0]
+    if (
+        len(names) > 1
+        or not dtype
+        or not is_trivial(subject)
+        or "cuda" in ast.unparse(node.args[1])
+    ):
+        return ()
+    tensor = advice.kept(compiled, subject)
+    code = f'{tensor}.dtype == {ref(f"torch.{dtype}")} and {tensor}.device.type == "cpu"'
+    return advice.offer(
+        compiled,
+        "Test the dtype and the device",
+        advice.replace(compiled, node, code),
+        assuming=f"`{advice.text(compiled, subject)}` is always a dense tensor",
+    )
+
+
+def _has_several_types(owner: Shape, name: str) -> bool:
+    """Each subclass, and each set of constants, makes a compiled type of its own."""
+    kinds = set()
+    for unit, _ in owner.closure():
+        ancestry = getattr(unit.cls, "mro", [unit.cls]) if isinstance(unit, Shape) else []
+        named = (getattr(each, "name", "").rpartition(".")[2] for each in ancestry)
+        if isinstance(unit, Shape) and name != "Module" and name in named:
+            if unit.name != name:
+                return True
+            given = unit.instance.layer.arguments if unit.instance.layer else {}
+            kinds.add(tuple((k, v.value) for k, v in given.items() if isinstance(v, eager.Const)))
+    return len(kinds) > 1
+
+
+@finder
+def hidden_attributes(compiled: Compiled) -> Iterator[HiddenAttribute]:
+    for node in _calls(compiled, "hasattr", "getattr"):
+        owner, name = compiled.values.get(node.args[0]), getattr(node.args[1], "value", None)
+        answer, default = compiled.typed(node), compiled.values.get(node.args[-1])
+        is_missed = default if len(node.args) == 3 else answer and answer.constant is False
+        is_plain_getattr = len(node.args) == 2 and getattr(node.func, "id", "") == "getattr"
+        if not isinstance(owner, Submodule) or not isinstance(name, str):
+            continue
+        if not is_missed or is_plain_getattr:
+            continue
+        site, cls = compiled.site.at(node), owner.shape.cls
+        if member := owner.shape.members.get(name):
+            yield HiddenAttribute(site, name, member.slot.site, None, member.slot.value)
+        elif isinstance(cls, eager.Class) and (value := lineage.find(cls, name)):
+            is_default = (
+                isinstance(value, eager.Const)
+                and len(node.args) == 3
+                and (isinstance(default, Typed) and default.constant == value.value)
+            )
+            if not is_default:
+                home = next(
+                    e for e in cls.mro if isinstance(e, eager.Class) and name in e.variables
+                )
+                yield HiddenAttribute(site, name, home.site, home, value)
+
+
+@rule("TS844", "hidden-attribute", "warning")
+def hidden_attribute(problem: HiddenAttribute) -> Finding:
+    reason = "belongs to the class" if problem.cls else "has no TorchScript type"
+    return Finding(
+        f"`{problem.name}` {reason}, so the scripted module behaves as if it were not there",
+        "Declare it `Final`" if problem.cls else "Give it a type, or test a flag instead",
+        ((f"`{problem.name}` is set", problem.defined),),
+    )

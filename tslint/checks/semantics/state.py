@@ -1,0 +1,162 @@
+"""State that behaves otherwise when scripted: shared objects, containers, the random generator."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from tslint.checks.rule import Finding, rule
+from tslint.checks.semantics import advice, flow
+from tslint.infer.eager import values as eager
+from tslint.infer.script.shapes import Shape
+from tslint.infer.script.units import Compiled
+from tslint.infer.script.values import Argument, Call
+from tslint.project.outline import outline
+
+_RESIZING = frozenset(
+    "list.append list.extend list.insert list.pop list.remove list.clear del +=".split()
+)
+_CHANGING = _RESIZING | frozenset(
+    "[]= list.sort list.reverse dict.update dict.pop dict.clear dict.setdefault".split()
+)
+_RANDOM = frozenset(
+    f"aten::{name}"
+    for name in "rand randn randint randperm rand_like randn_like randint_like multinomial normal"
+    " bernoulli poisson".split()
+)
+
+
+@rule("TS861", "copied-state", "warning", on=Shape)
+def copied_state(shape: Shape) -> Iterator[Finding]:
+    first: dict[int, tuple[str, eager.Slot]] = {}
+    for name, slot in _mutable_slots(shape.instance, nested=isinstance(shape.cls, eager.Class)):
+        earlier, other = first.setdefault(id(slot.value), (name, slot))
+        if earlier == name:
+            continue
+        names = {each.rpartition(".")[2] for each in (name, earlier)}
+        if change := _change(shape, slot.value, names):
+            yield Finding(
+                f"`{name}` and `{earlier}` are one object in Python; scripting copies it for each",
+                "Keep it under one name",
+                (("it is changed", change[0].site.at(change[1])), ("it is also kept", other.site)),
+                slot.site,
+            )
+
+
+def _mutable_slots(instance: eager.Instance, *, nested: bool) -> Iterator[tuple[str, eager.Slot]]:
+    """The lists, dicts and objects of a module; with `nested`, its submodules' lists and dicts."""
+    for name, slot in instance.attributes.items():
+        value = slot.value
+        if isinstance(value, eager.Instance) and isinstance(value.cls, eager.Class):
+            yield name, slot
+            for inner, held in value.attributes.items() if nested else ():
+                if _is_container(held.value):
+                    yield f"{name}.{inner}", held
+        elif _is_container(value):
+            yield name, slot
+
+
+def _is_container(value: eager.Value) -> bool:
+    return type(value) is eager.Entries or (type(value) is eager.Items and value.kind is list)
+
+
+def _change(shape: Shape, value: eager.Value, names: set[str]) -> tuple[Compiled, ast.AST] | None:
+    """Where compiled code changes a shared object."""
+    for unit in (unit for unit, _ in shape.closure() if isinstance(unit, Compiled)):
+        if isinstance(value, eager.Instance):
+            is_own = unit.receiver and getattr(unit.receiver.definition, "cls", None) is value.cls
+            changes = _rebindings(unit) if is_own and unit.function.name != "__init__" else []
+        else:
+            changed = ((n, _changed(call, _CHANGING)) for n, call in unit.calls.items())
+            changes = [
+                n for n, a in changed if a and a.value.origin and a.value.origin.name in names
+            ]
+        if changes:
+            return unit, changes[0]
+    return None
+
+
+def _rebindings(unit: Compiled) -> list[ast.AST]:
+    """Tensors stay shared, so what is done to them in place is not lost."""
+    return [
+        each
+        for each in unit.statements
+        if (isinstance(each, ast.Assign) and isinstance(each.targets[0], ast.Attribute))
+        or (
+            isinstance(each, ast.AugAssign)
+            and isinstance(each.target, ast.Attribute)
+            and unit.type_of(each.target).kind not in ("Tensor", "Unknown")
+        )
+    ]
+
+
+def _changed(call: Call, operations: frozenset[str]) -> Argument | None:
+    """The list or dict that a call changes, if it is one of these operations."""
+    subject = call.receiver or next(iter(call.arguments), None)
+    is_change = (
+        call.callee in operations and subject and subject.value.type.kind in ("List", "Dict")
+    )
+    return subject if is_change else None
+
+
+@rule("TS862", "resized-in-loop", "warning", on=ast.For)
+def resized_in_loop(loop: ast.For, compiled: Compiled) -> Iterator[Finding]:
+    match loop.iter:
+        case ast.Call(ast.Name("enumerate" | "zip"), sequences):
+            pass
+        case _:
+            sequences = [loop.iter]
+    lists = {
+        ast.unparse(each)
+        for each in sequences
+        if isinstance(each, ast.Name | ast.Attribute) and compiled.type_of(each).kind == "List"
+    }
+    for node in ast.walk(loop) if lists else ():
+        call = compiled.calls.get(node)
+        subject = call and _changed(call, _RESIZING)
+        if (
+            call
+            and subject
+            and ast.unparse(subject.node) in lists
+            and not _then_leaves(compiled, node)
+        ):
+            yield Finding(
+                f"When scripted, the loop keeps the length that `{advice.text(compiled, subject.node)}`"
+                " had at its start",
+                "Loop over a copy, or use `while`",
+                (("the loop starts", compiled.site.at(loop)),),
+                call.site,
+            )
+
+
+def _then_leaves(compiled: Compiled, node: ast.AST) -> bool:
+    tree = outline(compiled.site.source)
+    return isinstance(tree.block(tree.statement(node))[-1], ast.Break | ast.Return | ast.Raise)
+
+
+@rule("TS863", "popitem-order", "warning", on=Compiled)
+def popitem_order(compiled: Compiled) -> Iterator[Finding]:
+    for call in compiled.calls.values():
+        if call.callee == "dict.popitem":
+            yield Finding(
+                "When scripted, `popitem` takes the first item, not the last",
+                "Pop the key `list(d.keys())[-1]`",
+                at=call.site,
+            )
+
+
+@rule("TS864", "dropped-random-call", "warning", on=Compiled)
+def dropped_random_call(compiled: Compiled) -> Iterator[Finding]:
+    calls = compiled.calls
+    for node, call in calls.items():
+        if call.symbol not in _RANDOM or not isinstance(node, ast.Call) or call.argument("out"):
+            continue
+        # An unused variable is common, and matters only to code that counts on the very numbers.
+        is_seeded = any(each.symbol == "aten::manual_seed" for each in calls.values())
+        is_statement = any(type(e) is ast.Expr and e.value is node for e in compiled.statements)
+        if is_statement or (is_seeded and not any(flow.uses(compiled, node))):
+            yield Finding(
+                "The compiler removes a call whose result is unused, so later random numbers differ",
+                "Use the result, or remove the call",
+                at=call.site,
+            )

@@ -1,0 +1,76 @@
+"""Repairs for what the compiler drops or fixes in advance: decorators, autocast, class attributes."""
+
+import ast
+
+from tslint.diagnostics import Fix
+from tslint.infer import differences, problems, types
+from tslint.infer.script import casting
+from tslint.intents import RemoveDecorator, Wrap, ref
+from tslint.repairs.modules import families
+from tslint.repairs.modules.declarations import declare_constant
+from tslint.repairs.modules.reach import reached
+from tslint.repairs.spot import Spot, fix, mends
+
+_SCALARS = (types.BOOL, types.INT, types.FLOAT, types.STR)
+
+
+@mends(differences.DroppedDecorator, problems.HiddenGlobal)
+def decorator_to_block(spot: Spot) -> Fix | None:
+    decorator, function = spot.node, spot.problem.function.original.node
+    if not isinstance(decorator, ast.expr) or not isinstance(function, ast.FunctionDef):
+        return None
+    body = function.body[bool(ast.get_docstring(function)) :]
+    # An inner decorator's own work, and a generator's pauses, lie outside a block.
+    is_generator = any(isinstance(n, ast.Yield | ast.YieldFrom) for n in ast.walk(function))
+    if not body or function.decorator_list[-1] is not decorator or is_generator:
+        return None
+    call = decorator if isinstance(decorator, ast.Call) else ast.Call(decorator, [], [])
+    given = [*call.args, *(keyword.value for keyword in call.keywords)]
+    name, assuming = spot.dotted(call.func), None
+    if name == "torch.no_grad":
+        manager = f"{ast.unparse(call.func)}()"
+    elif name == "torch.inference_mode" and not given:
+        manager = f"{ref('torch.no_grad')}()"
+        assuming = "ordinary tensors serve in place of inference tensors"
+    elif name.startswith("torch.") and name.endswith(".autocast"):
+        # In the body, any other name could be a parameter, or a global that the compiler refuses.
+        if not all(isinstance(e, ast.Constant) or spot.dotted(e)[:6] == "torch." for e in given):
+            return None
+        manager = spot.text(decorator, {})
+    else:
+        return None
+    if "script" in spot.problem.function.marks:
+        assuming = "the decorator is meant to take effect"
+    block = spot.span(body[0])._replace(end=spot.span(body[-1]).end)
+    intents = RemoveDecorator(spot.span(decorator)), Wrap(block, f"with {manager}:")
+    return fix("Use a `with` block", *intents, assuming=assuming)
+
+
+@mends(differences.RuntimeAutocast)
+def freeze_autocast_setting(spot: Spot) -> Fix | None:
+    value = spot.problem.value
+    origin = value.origin
+    if not origin or not origin.shape or spot.problem.is_dtype:
+        return None
+    family = families.keeper_of(origin.site, origin.shape, spot.project)
+    return _declared(spot, family, origin.name, str(value.type))
+
+
+@mends(differences.HiddenAttribute)
+def declare_hidden_constant(spot: Spot) -> Fix | None:
+    problem = spot.problem
+    constant = problem.cls and casting.constant_of(spot.case.compiler, problem.value)
+    if not constant or not isinstance(problem.cls.node, ast.ClassDef):
+        return None
+    kind = str(constant.type) if constant.type in _SCALARS else None
+    return _declared(spot, families.Family(problem.cls, spot.project), problem.name, kind)
+
+
+def _declared(
+    spot: Spot, family: families.Family | None, name: str, kind: str | None
+) -> Fix | None:
+    """Python is not affected; compiled code can no longer assign the attribute."""
+    compiled = {unit.site.node for unit in reached(spot.case)}
+    if not family or any(families.method_around(use) in compiled for use in family.writes(name)):
+        return None
+    return fix(f"Declare `{name}` constant", *declare_constant(family, name, kind))
