@@ -76,12 +76,9 @@ def scripted(path, report):
         report["stage"] = "save"
         archive = reloaded(compiled, report)
         report["stage"] = "run"
-        if "use" in vars(module):
-            # An archive has lost the Python side of a module, which `use` may be there to show.
-            archive = compiled
-        elif not isinstance(target, torch.nn.Module):
-            archive = archive.forward
-        results.append(observe(vars(module), archive, *arguments))
+        # An archive has lost a function's defaults, and the Python side that `use` may show.
+        is_whole = isinstance(target, torch.nn.Module) and "use" not in vars(module)
+        results.append(observe(vars(module), archive if is_whole else compiled, *arguments))
     report["scripted"] = results
 
 

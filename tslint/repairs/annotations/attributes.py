@@ -25,7 +25,7 @@ from tslint.repairs.uses import attribute_uses
 
 @repair(problems.AttributeTypeChange)
 def declare_attribute(problem: problems.AttributeTypeChange, case: Case) -> Fix | None:
-    """For an attribute that starts as None and gets a value later, or as an int and gets a float."""
+    """For an attribute that starts as None and gets a value, or as an int and gets a float."""
     sighted = (each.problem for each in case.sightings)
     owners = [p.owner.type.definition for p in sighted if isinstance(p, type(problem))]
     found = [problem.before.type, *(t for o in owners for t in _assigned(o, problem.name, case))]

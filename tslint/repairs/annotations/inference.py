@@ -25,8 +25,8 @@ _CANDIDATES = tuple(
     map(
         parse_type,
         (
-            *("int", "float", "bool", "str", "Device"),
-            *("Tuple[Tensor, Tensor]", "List[Tensor]", "List[int]", "List[float]"),
+            *("int", "float", "bool", "Device", "str"),
+            *("List[Tensor]", "Tuple[Tensor, Tensor]", "List[int]", "List[float]"),
             *("Dict[str, Tensor]", "List[Tuple[Tensor, Tensor]]", "List[Optional[Tensor]]"),
             *("List[List[Tensor]]", "List[str]"),
         ),
@@ -52,6 +52,7 @@ class Inference:
         self._units: dict[ast.AST, list[Compiled]] = defaultdict(list)
         self._users: dict[Unit, list[Unit]] = defaultdict(list)
         self._blamed: dict[ast.AST, list[Type]] = defaultdict(list)
+        self._suspects: set[ast.arg] = set()
         for unit in dict.fromkeys(unit for build in builds for unit, _ in build.unit.closure()):
             for reached in unit.reaches:
                 self._users[reached].append(unit)
@@ -60,6 +61,9 @@ class Inference:
             for problem in unit.problems:
                 if isinstance(problem, problems.TakenForTensor | problems.NoneDefault):
                     self._blamed[problem.at.node] += filter(None, [problem.evidence])
+                elif isinstance(problem, problems.ArgumentType | problems.NumberMismatch):
+                    for node in operands(problem.at.node, unit):
+                        self._suspects.add(node)
 
     def parameter(self, node: ast.AST, function: ast.AST) -> Parameter | None:
         units = (unit for unit in self._units.get(function, ()) if unit.typed(node))
@@ -88,7 +92,7 @@ class Inference:
         found = [*supplies.default(self.compiler, unit, node), *self._arguments(parameter)]
         found += supplies.from_examples(self.compiler, self.builds, unit, node)
         # Searching the project is slow, and a parameter that passes for a Tensor needs none.
-        if self.is_blamed(parameter) or any(each.type != types.TENSOR for each in found):
+        if self._is_suspect(parameter, 0) or any(each.type != types.TENSOR for each in found):
             found += supplies.from_eager_callers(self.compiler, unit, node, self._units)
         return found
 
@@ -106,6 +110,8 @@ class Inference:
             blank = _with_tensors(joined.present)
             alike = tuple(each for each in _CANDIDATES if each.kind == blank.kind)
             return self._fittest(parameter, blank, alike, optional)
+        if joined.present.kind == "Tuple" and len(items := set(joined.present.args)) == 1:
+            return self._fittest(parameter, joined.present, (types.list_of(*items),), optional)
         return joined
 
     def misfit(self, parameter: Parameter, kind: Type) -> Misfit:
@@ -147,7 +153,7 @@ class Inference:
         return total
 
     def _handed_on(self, unit: Compiled, node: ast.arg) -> Iterator[tuple[Parameter, Supposed]]:
-        """The open parameters that get something made of this one, with all that the call passes."""
+        """The open parameters that get this one or a part, each with all that its call passes."""
         for call in unit.calls.values():
             pairs = [(a, f) for a, f in passed(call) if f.origin and f.origin.kind == "unannotated"]
             given = {p: a.value.type for a, f in pairs if (p := parameter_of(f))}
@@ -168,7 +174,8 @@ class Inference:
     def _is_suspect(self, parameter: Parameter, depth: int = _MAX_DEPTH) -> bool:
         """Whether it fails as a Tensor, here or further on."""
         onward = self._handed_on(*parameter) if depth else ()
-        return self.is_blamed(parameter) or any(self._is_suspect(p, depth - 1) for p, _ in onward)
+        fails_here = self.is_blamed(parameter) or parameter.node in self._suspects
+        return fails_here or any(self._is_suspect(p, depth - 1) for p, _ in onward)
 
     def _arguments(self, parameter: Parameter) -> Iterator[Supply]:
         """What compiled code passes, for every shape of module that has the function."""
@@ -203,6 +210,23 @@ class _ByIdentity(NamedTuple):
 @lru_cache(maxsize=4)
 def _shared(compiler: Compiler, builds: tuple[_ByIdentity, ...]) -> Inference:
     return Inference(compiler, tuple(each.build for each in builds))
+
+
+def operands(node: ast.AST, unit: Unit) -> Iterator[ast.arg]:
+    """The parameters without a telling type that an expression is, or has as items."""
+    match node:
+        case ast.Tuple(items) | ast.List(items):
+            values = [(each, "unannotated") for each in items]
+        case ast.Attribute(operand) | (ast.Name() as operand):
+            values = [(operand, "annotation")]
+        case _:
+            return
+    for each, kind in values:
+        value = unit.typed(each) if isinstance(unit, Compiled) else None
+        if value and value.origin and value.origin.kind == kind:
+            is_vague = kind == "unannotated" or value.type.present == types.ANY
+            if is_vague and isinstance(value.origin.site.node, ast.arg):
+                yield value.origin.site.node
 
 
 def _open_parameters(unit: Compiled) -> Iterator[Parameter]:

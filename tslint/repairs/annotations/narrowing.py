@@ -2,36 +2,51 @@
 
 import ast
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from tslint.diagnostics import Fix
-from tslint.infer import problems
+from tslint.infer import problems, types
+from tslint.infer.script.blame import given_by
+from tslint.infer.script.overloads import resolve
 from tslint.infer.script.values import Call, Method
-from tslint.intents import InsertAfter, InsertBefore
-from tslint.repairs.conditions import refuses_none
-from tslint.repairs.conditions import is_always_reached
+from tslint.intents import InsertAfter, InsertBefore, Intent
+from tslint.repairs.conditions import is_always_reached, refuses_none
 from tslint.repairs.effects import can_hoist, is_trivial
 from tslint.repairs.names import fresh_name
 from tslint.repairs.spot import Spot, fix, mends
 
+# Callees that may keep a None, or hand it on, without looking at it.
+_LENIENT = ("list.", "dict.", "Identity", "Sequential", "is_", "print")
+
+
+class _Reading(NamedTuple):
+    """One variable, and the reads of the attribute that it stands for."""
+
+    name: str
+    start: ast.stmt
+    reads: list[ast.Attribute]
+    asserts: bool
+
 
 @mends(problems.UncheckedOptional)
 def narrow_through_variable(spot: Spot) -> Fix | None:
-    """Uses that one variable can serve all get the same fix, that of the first of them."""
+    """Uses that one variable can serve all get the same fix."""
     node = spot.node
     if not isinstance(node, ast.expr) or isinstance(node, ast.Name) or not spot.units:
         return None
-    if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
-        return _augmented(spot, node)
     if not isinstance(node, ast.Attribute) or not is_trivial(node):
         return _hoisted(spot, node)
-    found = (p.at.node for p in spot.units[0].problems if isinstance(p, problems.UncheckedOptional))
-    alike = [each for each in found if isinstance(each, ast.Attribute) and _is_same(each, node)]
-    for first in sorted(alike, key=spot.span):
-        for start, asserts in _starts(spot.at(first), first):
-            reads = _reads_from(spot, start, first, only_here=not asserts)
-            if first in reads and node in reads:
-                return _through_variable(spot, start, reads, asserts)
-    return None
+    reading = next((each for each in _readings(spot) if node in each.reads), None)
+    if reading is None:
+        return None
+    name, start, reads, asserts = reading
+    attribute = ast.unparse(node)
+    ending = f"\nassert {name} is not None" if asserts else "  # TorchScript narrows only variables"
+    intents: list[Intent] = [InsertBefore(spot.span(start), f"{name} = {attribute}{ending}")]
+    intents += (spot.replace(each, name) for each in sorted(reads, key=spot.span))
+    if isinstance(node.ctx, ast.Store):
+        intents.append(InsertAfter(spot.span(start), f"{attribute} = {name}"))
+    return fix(f"Read it into `{name}` first", *intents)
 
 
 @mends(problems.UncheckedOptional)
@@ -40,13 +55,37 @@ def assert_not_none(spot: Spot) -> Fix | None:
     node = spot.node
     if not isinstance(node, ast.Name) or not isinstance(node.ctx, ast.Load):
         return None
-    if not is_always_reached(spot, node):
+    call = spot.units[0].calls.get(spot.problem.use.node) if spot.units else None
+    if not call or not is_always_reached(spot, node) or _takes_none(call, node):
+        return None
+    if call.callee.startswith(("list.", "dict.", "[]")):
         return None
     return fix(
         f"Assert that `{node.id}` is not `None`",
         InsertBefore(spot.span(spot.statement), f"assert {node.id} is not None"),
         assuming=None if _raises_on_none(spot) else f"`{node.id}` is never None there",
     )
+
+
+def _readings(spot: Spot) -> Iterator[_Reading]:
+    """Those for the whole function, as they are applied together and must not share a name."""
+    unchecked = (p for p in spot.units[0].problems if isinstance(p, problems.UncheckedOptional))
+    names: list[str] = []
+    served: set[ast.AST] = set()
+    for problem in sorted(unchecked, key=lambda each: each.at.span):
+        use = problem.at.node
+        if not isinstance(use, ast.Attribute) or not is_trivial(use) or use in served:
+            continue
+        for start, asserts in _starts(spot._replace(node=use, problem=problem), use):
+            is_target = asserts and isinstance(use.ctx, ast.Store)
+            reads = [use] if is_target else _reads_from(spot, start, use, only_here=not asserts)
+            if use in reads:
+                words = (word.strip("_") for word in ast.unparse(use).split(".")[1:][-2:])
+                wanted = name if (name := "_".join(words)).isidentifier() else "value"
+                names.append(fresh_name(wanted, spot.function, names))
+                served.update(reads)
+                yield _Reading(names[-1], start, reads, asserts)
+                break
 
 
 def _starts(spot: Spot, use: ast.Attribute) -> Iterator[tuple[ast.stmt, bool]]:
@@ -136,58 +175,30 @@ def _effective_at(spot: Spot, change: ast.AST, statements: list[ast.stmt]) -> tu
     return spot.span(change if isinstance(change, ast.Call) else spot.outline.statement(change)).end
 
 
-def _through_variable(
-    spot: Spot, start: ast.stmt, reads: list[ast.Attribute], asserts: bool
-) -> Fix:
-    first = reads[0]
-    name = _name_for(spot, first)
-    code = f"{name} = {ast.unparse(first)}"
-    code += f"\nassert {name} is not None" if asserts else "  # TorchScript narrows only variables"
-    intents = (spot.replace(each, name) for each in sorted(reads, key=spot.span))
-    return fix(f"Read it into `{name}` first", InsertBefore(spot.span(start), code), *intents)
-
-
-def _name_for(spot: Spot, read: ast.Attribute) -> str:
-    wanted = "_".join(part.strip("_") for part in ast.unparse(read).split(".")[1:][-2:])
-    wanted = wanted if wanted.isidentifier() else "value"
-    return fresh_name(wanted, spot.function)
-
-
 def _hoisted(spot: Spot, node: ast.expr) -> Fix | None:
     if not _raises_on_none(spot) or not can_hoist(node, spot.source):
         return None
-    name = spot.fresh("value")
+    others = (p.at for p in spot.units[0].problems if isinstance(p, problems.UncheckedOptional))
+    rank = sum(not isinstance(at.node, ast.Name) and at.span < spot.span(node) for at in others)
+    name = spot.fresh(f"value{rank + 1}" if rank else "value")
     code = f"{name} = {spot.text(node, {})}\nassert {name} is not None"
     intents = InsertBefore(spot.span(spot.statement), code), spot.replace(node, name)
     return fix(f"Put it into `{name}`, and assert that it is not `None`", *intents)
 
 
-def _augmented(spot: Spot, target: ast.Attribute) -> Fix | None:
-    statement = spot.statement
-    if not isinstance(statement, ast.AugAssign) or not is_trivial(target):
-        return None
-    name, attribute = _name_for(spot, target), ast.unparse(target)
-    before = f"{name} = {attribute}\nassert {name} is not None"
-    return fix(
-        f"Read it into `{name}` first",
-        InsertBefore(spot.span(statement), before),
-        spot.replace(target, name),
-        InsertAfter(spot.span(statement), f"{attribute} = {name}"),
-    )
-
-
 def _raises_on_none(spot: Spot) -> bool:
     """Whether None would be an error in eager mode too, so that an `assert` takes nothing away."""
-    calls = (unit.calls.get(spot.problem.use.node) for unit in spot.units)
-    return refuses_none(spot) or any(map(_is_strict, filter(None, calls)))
-
-
-def _is_strict(call: Call) -> bool:
-    """Whether it is one of torch's operators or layers, of those that look at their arguments."""
+    call = spot.units[0].calls.get(spot.problem.use.node) if spot.units else None
+    if refuses_none(spot) or not call or not isinstance(call.site.node, ast.Call):
+        return refuses_none(spot)
     is_torchs = all(overload.signature for overload in call.overloads)
-    is_stored = call.symbol in ("aten::append", "aten::insert", "aten::_set_item")
-    lets_pass = any(word in call.callee for word in ("Identity", "Sequential", "is_", "print"))
-    return is_torchs and isinstance(call.site.node, ast.Call) and not is_stored and not lets_pass
+    lets_pass = any(word in call.callee for word in _LENIENT)
+    return is_torchs and not lets_pass and not _takes_none(call, spot.node)
+
+
+def _takes_none(call: Call, node: ast.AST) -> bool:
+    given = (types.NONE if each.node is node else types.UNKNOWN for each in call.arguments)
+    return bool(resolve(call.overloads, given_by(call)._replace(types=tuple(given))))
 
 
 def _is_same(first: ast.expr, second: ast.Attribute) -> bool:

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
-from tslint.infer.script import syntax
+from tslint.infer.eager import calls
+from tslint.infer.script import casting, syntax
 from tslint.infer.script.overloads import Formal
 from tslint.infer.sites import Site
 from tslint.infer.types import Type
 from tslint.intents import AnnotateParameter, Intent, Replace
 from tslint.project.outline import defaults
-from tslint.repairs.annotations.inference import Inference, Parameter, inference
+from tslint.repairs.annotations.inference import Inference, Parameter, inference, operands
 from tslint.repairs.annotations.joining import join
 from tslint.repairs.annotations.spelling import DTYPE, shown, spelled
 from tslint.repairs.annotations.supplies import Supply
@@ -49,8 +50,21 @@ def pass_optional_on(problem: problems.UncheckedOptional, case: Case) -> Iterato
     formals = (f for a, f in (passed(call) if call else ()) if a.node is problem.at.node)
     known = inference(case)
     parameter = _own_parameter(next(formals, None), known)
-    if parameter and not parameter.node.annotation:
+    if parameter and (not parameter.node.annotation or _copes_with_none(parameter, known)):
         yield from annotations_for(parameter, known)
+
+
+@repair(problems.ArgumentType, problems.NumberMismatch, problems.MissingMethod)
+def annotate_operand(
+    problem: problems.ArgumentType | problems.NumberMismatch | problems.MissingMethod, case: Case
+) -> Iterator[Fix | None]:
+    """For a parameter that is declared `Any`, or is taken for a Tensor among sizes."""
+    if not case.compiled:
+        return
+    for node in operands(problem.at.node, case.compiled):
+        known = inference(case)
+        if parameter := known.parameter(node, case.compiled.site.node):
+            yield from annotations_for(parameter, known)
 
 
 @repair(problems.AnnotationMismatch)
@@ -66,11 +80,13 @@ def annotations_for(parameter: Parameter, known: Inference) -> Iterator[Fix | No
     unit, node = parameter
     declared, given = unit.type_of(node), known.supplies(parameter)
     origin = getattr(unit.typed(node), "origin", None)
-    if origin and origin.kind != "unannotated" and declared.known:
+    if declared.present == types.ANY:
+        kind = known.choose(parameter, given)
+    elif origin and origin.kind != "unannotated" and declared.known:
         kind = join([declared, *(each.type for each in given)])
     else:
         kind = known.choose(parameter, given)
-    if kind == declared or not kind.known:
+    if kind == declared or not kind.known or not _admits_default(parameter, kind):
         return
     if kind.present.kind == "Union" and known.misfit(parameter, kind).errors:
         yield _repeat_default(parameter, kind, given, known)
@@ -80,7 +96,7 @@ def annotations_for(parameter: Parameter, known: Inference) -> Iterator[Fix | No
     ):
         yield _fix(parameter, types.NONE, given, known, f"`{node.arg}` is never given a value")
         return
-    if types.NUMBER in kind.members:
+    if types.NUMBER in kind.members and known.misfit(parameter, kind).errors:
         kind = join([kind, types.FLOAT])
         yield _fix(parameter, kind, given, known, f"`{node.arg}` is a float")
         return
@@ -132,6 +148,18 @@ def _assumption(
         return None
     as_tensor, as_number = (known.misfit(parameter, each) for each in (types.TENSOR, kind.present))
     return None if as_tensor > as_number else f"`{untyped.text}` is not a tensor"
+
+
+def _admits_default(parameter: Parameter, kind: Type) -> bool:
+    function = parameter.unit.function.original
+    node = defaults(function.node).get(parameter.node.arg)
+    return not node or casting.is_castable(calls.default_value(node, function), kind)
+
+
+def _copes_with_none(parameter: Parameter, known: Inference) -> bool:
+    unit, node = parameter
+    trial = known.trials.compiled(unit, {node: types.optional(unit.type_of(node))})
+    return len(trial.problems) <= len(unit.problems)
 
 
 def _is_only_ever_none(parameter: Parameter, kind: Type, known: Inference) -> bool:

@@ -16,7 +16,7 @@ _BUILTIN_GENERICS = {f"builtins.{name}" for name in ("list", "tuple", "dict", "s
 
 
 def evaluate_annotations(namespace: Namespace) -> Fix | None:
-    """Remove the import, if it is there, and quote each annotation that Python might not evaluate."""
+    """Remove the import, if it is there, and quote what Python might fail to evaluate."""
     if not namespace.postpones_annotations:
         return Fix(_MESSAGE, ())
     source = namespace.source

@@ -18,6 +18,7 @@ _LIBRARY_NAMES = {
     "Any": "typing.Any",
     "PackedSequence": "torch.nn.utils.rnn.PackedSequence",
 }
+_SHOWN = {"Device": "torch.device", "dtype": "torch.dtype", "number": "Union[int, float, complex]"}
 _FEATURES = {"Device": "device-annotation", "dtype": "dtype-annotation", "Union": "union"}
 _BUILTIN_GENERIC = re.compile(r"(?:\w: |-> |\[)(?:list|tuple|dict)\[")
 _UNION_OPERATOR = re.compile(r"^[^#\"'\n]*(?:\w: |-> )[\w.\[\], ]+ \| None\b", re.MULTILINE)
@@ -29,6 +30,8 @@ DTYPE = Type("dtype")
 def spelled(kind: Type, at: Site, compiler: Compiler) -> str | None:
     """A type as code for an intent, or None if it cannot be named there."""
     features, text = compiler.table.features, at.source.text
+    if kind == types.NUMBER:
+        kind = Type("Union", (types.INT, types.FLOAT, types.COMPLEX))
     if kind.kind in _FEATURES and _FEATURES[kind.kind] not in features:
         return None
     if kind in (types.INT, types.FLOAT, types.COMPLEX, types.BOOL, types.STR, types.NONE):
@@ -54,9 +57,7 @@ def spelled(kind: Type, at: Site, compiler: Compiler) -> str | None:
 
 def shown(kind: Type) -> str:
     """A type for a fix's message."""
-    return (
-        "`" + re.sub(r"\b(Device|dtype)\b", lambda name: _LIBRARY_NAMES[name[0]], str(kind)) + "`"
-    )
+    return re.sub(r"\w+", lambda word: _SHOWN.get(word[0], word[0]), f"`{kind}`")
 
 
 def _holds(definition: Site, at: Site) -> bool:

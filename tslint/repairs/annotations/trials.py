@@ -103,7 +103,11 @@ def misfit(trial: Compiled) -> Misfit:
 
 def _counts(problem: Problem, trial: Compiled) -> bool:
     match problem:
-        case problems.MissingMethod(exists_in_eager=True):
+        case (
+            problems.MissingMethod(exists_in_eager=True)
+            | problems.TakenForTensor(how="default")
+            | problems.AnnotationMismatch(role="default")
+        ):
             return False
         # A callee that lacks an annotation is judged by a trial of its own.
         case problems.TakenForTensor() | problems.NoneDefault():

@@ -155,8 +155,12 @@ def _is_field(statement: Site) -> bool:
 
 
 def _builtin_class(asked: Site) -> Fix | None:
-    """To `isinstance`, `typing.List` is `list`."""
+    """For `isinstance`, to which `typing.List` is `list`."""
+    parent = outline(asked.source).parent(asked.node)
     name = dotted_name(asked.node, asked.source) if isinstance(asked.node, ast.expr) else None
+    if name in ("numbers.Number", "numbers.Real") and isinstance(parent, ast.Call):
+        intent = Replace(asked.span, f"({ref('builtins.int')}, {ref('builtins.float')})")
+        return fix("Test for `int` and `float`", intent, assuming="no other kind of number is used")
     if name not in ("typing.List", "typing.Tuple"):
         return None
     builtin = name.removeprefix("typing.").lower()

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems, relations, types
+from tslint.infer.dtypes import facts, flow
 from tslint.infer.script.units import Compiled
 from tslint.infer.sites import Site
 from tslint.infer.types import Type
@@ -62,9 +63,13 @@ def annotate_container(problem: problems.UntypedContainer, case: Case) -> Fix | 
     if kind.kind != ("Dict" if "ict(" in problem.at.text or "{" in problem.at.text else "List"):
         return None
     assumption = None
+    if kind.args[-1].present.kind == "Union":
+        return None
     if kind.args[-1] == types.NUMBER:
-        kind = kind._replace(args=(*kind.args[:-1], types.FLOAT))
-        assumption = "what `item()` gives there is a float"
+        item = _kind_of_items(uses, case)
+        if item == types.NUMBER and _is_computed_with(problem.at):
+            item, assumption = types.FLOAT, "what `item()` gives there is a float"
+        kind = kind._replace(args=(*kind.args[:-1], item))
     intent = _declared(problem.at, kind, case) if kind != problem.assumed else None
     return fix(f"Annotate it as {shown(kind)}", intent, assuming=assumption) if intent else None
 
@@ -129,6 +134,32 @@ def write_items_as_floats(spot: Spot) -> Fix | None:
     intents = (spot.replace(each, repr(float(number(each) or 0))) for each in ints)
     assumption = "their uses take floats as they did the ints"
     return fix("Write every item as a float", *intents, assuming=assumption)
+
+
+def _kind_of_items(uses: list[problems.UntypedContainer], case: Case) -> Type:
+    """`item()` gives an int or a float, which shows only in the dtype of its tensor."""
+    kinds: set[str] = set()
+    for unit in settled_units(case):
+        for call in filter(None, (unit.calls.get(each.use.node) for each in uses)):
+            fact = flow.infer(unit).facts.get(call.arguments[-1].node)
+            kinds |= fact.kinds if isinstance(fact, facts.Number) else {"int", "float"}
+    return Type(kinds.pop()) if len(kinds) == 1 else types.NUMBER
+
+
+def _is_computed_with(display: Site) -> bool:
+    """Whether more is done with a container than to fill it and return it."""
+    tree = outline(display.source)
+    names = [name for name, value in _pairs(tree.statement(display.node)) if value is display.node]
+    function = tree.enclosing(display.node, ast.FunctionDef)
+    if not function or not names:
+        return True
+    reads = (n for n in occurrences(ast.unparse(names[0]), function) if isinstance(n.ctx, ast.Load))
+    parents = (tree.parent(each) for each in reads)
+    return not all(
+        isinstance(each, ast.Return | ast.Tuple | ast.Attribute)
+        or isinstance(getattr(each, "ctx", None), ast.Store)
+        for each in parents
+    )
 
 
 def _takes_tensors(unit: Compiled, display: Site) -> bool:
@@ -203,4 +234,5 @@ def _can_be_split(pairs: list[tuple[ast.expr, ast.expr]]) -> bool:
     is_shared = len(set(values)) < len(values) and not isinstance(values[0], ast.Constant)
     names = {n.id for value in values for n in ast.walk(value) if isinstance(n, ast.Name)}
     is_plain = all(is_pure(value) or ast.unparse(value) == "dict()" for value in values)
-    return is_plain and not is_shared and names <= {"list", "dict"}
+    targets = {ast.unparse(target).partition(".")[0] for target, _ in pairs}
+    return is_plain and not is_shared and targets.isdisjoint(names)

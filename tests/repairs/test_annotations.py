@@ -1,0 +1,63 @@
+"""The repairs that annotate, each from a program that fails to one that agrees with eager mode."""
+
+import tomllib
+from pathlib import Path
+
+import pytest
+from real_compiler import assert_repairs, attempt, findings, fixed
+
+CASES = tomllib.loads(Path(__file__).with_name("annotations.toml").read_text())
+IMPORTS = """\
+from collections import namedtuple
+from dataclasses import dataclass
+from typing import Any, Dict, Final, List, Optional, Sequence, Tuple, Union
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+"""
+
+
+def program(case):
+    """The case's own example, or else a call of `M` or `f` with one tensor."""
+    code = case["code"].strip()
+    target = "M()" if "class M(" in code else "f"
+    example = f"def example():\n    return {target}, (torch.rand(2, 4),)\n"
+    return f"{case.get('head', '')}{IMPORTS}{code}\n\n{'' if 'def example' in code else example}"
+
+
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+def test_annotation(case, tmp_path):
+    before = program(case)
+    after, fixes = fixed(before, tmp_path)
+    if "gives" not in case:
+        assert findings(before, tmp_path)
+        assert after == before
+        return
+    for expected in case["gives"]:
+        assert expected in after
+    assumptions = " ".join(fix.assumption for fix in fixes if fix.assumption)
+    assert case["assuming"] in assumptions if "assuming" in case else not assumptions
+    assert_repairs(before, after)
+
+
+def test_the_int_that_a_default_suggests_would_truncate_a_tensor():
+    before = program(CASES["example-gives-a-tensor"])
+    wrong = attempt(before.replace("t=1", "t: int = 1"))
+    assert not wrong.scripted_error
+    assert wrong.fault
+
+
+def test_a_caller_in_another_file_counts(tmp_path):
+    (tmp_path / "train.py").write_text("from model import f\n\nrate = 0.5\nf(None, rate)\n")
+    after, _ = fixed(program({"code": "def f(x, t=1):\n    return x * t"}), tmp_path)
+    assert "t: float = 1" in after
+
+
+def test_annotations_follow_the_style_of_the_file(tmp_path):
+    code = "def g(a: list[int], b: int | None): ...\ndef f(x, rest=None):\n    {}"
+    body = "return x if rest is None else torch.cat(rest)"
+    after, _ = fixed(program({"code": code.format(body)}), tmp_path)
+    assert "rest: list[Tensor] | None = None" in after

@@ -1,0 +1,90 @@
+"""Optionals that come of a helper: one that hides a test for None, or ends without `return`."""
+
+import ast
+from collections.abc import Iterator
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems
+from tslint.infer.eager import values as eager
+from tslint.infer.script.units import Compiled
+from tslint.infer.script.values import Held
+from tslint.intents import InsertAfter, Replace, keep
+from tslint.repairs.names import occurrences
+from tslint.repairs.registry import Case, repair
+from tslint.repairs.spot import Spot, fix, mends
+
+
+@repair(problems.TakenForTensor, problems.UncheckedOptional, problems.ArgumentType)
+def inline_none_test(
+    problem: problems.TakenForTensor | problems.UncheckedOptional | problems.ArgumentType,
+    case: Case,
+) -> Fix | None:
+    """`exists(mask)` becomes `mask is not None`, which the compiler can narrow by."""
+    units = dict.fromkeys(each.unit for each in case.sightings)
+    tests = [test for unit in units if isinstance(unit, Compiled) for test in _hidden_tests(unit)]
+    about = [
+        intent
+        for helper, argument, intent in tests
+        if problem.at.node in helper.node.args.args or problem.at.text == argument
+    ]
+    return fix("Test for `None` in place", *dict.fromkeys(about)) if about else None
+
+
+@mends(problems.UncheckedOptional)
+def raise_at_the_end(spot: Spot) -> Fix | None:
+    """For the result of a function that returns None only by running off its end."""
+    call = _source_of(spot)
+    callees = (u for unit in spot.units for u in unit.reaches if isinstance(u, Compiled))
+    calls = (unit.calls.get(call) for unit in spot.units if call)
+    overloads = {overload for each in calls if each for overload in each.overloads}
+    callee = next((each for each in callees if each.overload in overloads), None)
+    function = callee and callee.site.node
+    if not callee or not isinstance(function, ast.FunctionDef) or function.returns:
+        return None
+    returns = (each for each in callee.statements if isinstance(each, ast.Return))
+    kinds = {callee.type_of(each.value).kind if each.value else "NoneType" for each in returns}
+    if not isinstance(last := function.body[-1], ast.If) or kinds & {"NoneType", "Optional"}:
+        return None
+    tested = last.test.left if isinstance(last.test, ast.Compare) else None
+    subject = getattr(tested, "attr", None) or getattr(tested, "id", "argument")
+    return fix(
+        f"End `{function.name}` with `raise`",
+        InsertAfter(callee.site.at(last).span, f'raise ValueError("unexpected {subject}")'),
+        assuming=f"nothing relies on `{function.name}` returning None",
+    )
+
+
+def _source_of(spot: Spot) -> ast.expr | None:
+    """The expression itself; for a variable, what was last assigned to it."""
+    node = spot.node
+    if not isinstance(node, ast.Name):
+        return node if isinstance(node, ast.expr) else None
+    names = occurrences(node.id, spot.function)
+    stores = (
+        each for each in reversed(names[: names.index(node) + 1]) if type(each.ctx) is ast.Store
+    )
+    statements = (spot.outline.statement(each) for each in stores)
+    is_read = isinstance(node.ctx, ast.Load)
+    earlier = (each for each in statements if not (is_read and each is spot.statement))
+    return getattr(next(earlier, None), "value", None)
+
+
+def _hidden_tests(unit: Compiled) -> Iterator[tuple[eager.Function, str, Replace]]:
+    """Each call of a function that only tests for None: (function, argument, the test itself)."""
+    for node in unit.calls:
+        match node, unit.values.get(getattr(node, "func", node)):
+            case ast.Call(_, [argument], []), Held(eager.Function() as helper):
+                if (relation := _relation(helper)) and not isinstance(argument, ast.Starred):
+                    code = f"{keep(unit.site.at(argument).span)} {relation} None"
+                    yield helper, ast.unparse(argument), Replace(unit.site.at(node).span, code)
+
+
+def _relation(helper: eager.Function) -> str | None:
+    match helper.node:
+        case ast.FunctionDef(
+            args=ast.arguments(args=[ast.arg(parameter)]),
+            body=[ast.Return(ast.Compare(ast.Name(name), [relation], [ast.Constant(None)]))],
+            decorator_list=[],
+        ) if name == parameter:
+            return {ast.Is: "is", ast.IsNot: "is not"}.get(type(relation))
+    return None
