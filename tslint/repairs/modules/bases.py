@@ -67,7 +67,7 @@ def reach_the_base(spot: Spot) -> Fix | None:
     if layer is None or name != "forward" or not arguments:
         return None
     made = _layer(spot, call, arguments, layer, family)
-    return made and fix(f"Do what `{layer.name.rpartition('.')[2]}` does", *made)
+    return fix(f"Do what `{layer.name.rpartition('.')[2]}` does", *made) if made else None
 
 
 def _is_super(spot: Spot) -> bool:
@@ -82,9 +82,16 @@ def _has_one_meaning(spot: Spot, family: Family) -> bool:
     """Under multiple inheritance, `super()` leads elsewhere for each subclass."""
     if not _is_super(spot):
         return True
-    named = [ast.unparse(each) for each in spot.node.value.args]  # type: ignore[attr-defined]
-    mixes = any(len(getattr(each.node, "bases", ())) > 1 for each in family.descendants)
-    return not mixes and named in ([], [family.node.name, "self"])
+    named = [ast.unparse(each) for each in ast.walk(spot.node) if isinstance(each, ast.Name)]
+    if named not in (["super"], ["super", family.node.name, "self"]) or family.heirs is None:
+        return False
+    table, cls = family.cls.frame.namespace.program.table, family.cls
+    rests = (
+        each.mro[each.mro.index(cls) + 1 :] for each in (cls, *family.heirs) if cls in each.mro
+    )
+    providers = {lineage.provider(rest, spot.problem.name, table) for rest in rests}
+    # A mixin that is used with one base only has none of its own that could answer.
+    return len(providers - {None, lineage.MODULE}) == 1
 
 
 def _call_on_self(spot: Spot, call: ast.Call, name: str, given: list[ast.expr]) -> Intent:
@@ -140,7 +147,7 @@ def _layer(
         takes_bias = shared and any("bias" in str(each) for each in shared.signatures)
         code = f"self._conv_forward({x}, self.weight, self.bias)"
         return [spot.replace(call, code)] if takes_bias else None
-    if re.fullmatch(r"BatchNorm\dd", kind) and lineage.inherits(family.cls, layer.name):
+    if re.fullmatch(r"BatchNorm\dd", kind):
         name = family.fresh("_batch_norm")
         method = _BATCH_NORM.format(name=name, function=_functional("batch_norm"))
         return [AddMethod(family.cls.site.span, method), spot.replace(call, f"self.{name}({x})")]

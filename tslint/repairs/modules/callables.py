@@ -38,7 +38,8 @@ def name_lambda(problem: _Unconvertible, case: Case) -> Fix | None:
     if not isinstance(held, eager.Function) or not isinstance(held.node, ast.Lambda):
         return None
     site, node, name = held.site, held.node, problem.name
-    if not all(isinstance(each, ast.Constant) for each in defaults(node).values()):
+    is_variadic = node.args.vararg or node.args.kwarg
+    if is_variadic or not all(isinstance(each, ast.Constant) for each in defaults(node).values()):
         return None
     names = (each for each in ast.walk(node.body) if isinstance(each, ast.Name))
     captured = {each.id for each in names if local_scope(each, site.source) not in (None, node)}
@@ -88,7 +89,7 @@ def unbind_method(problem: _Unconvertible, case: Case) -> Fix | None:
 def spread_partial(problem: _Unconvertible, case: Case) -> Fix | None:
     """The function is called itself, with the keywords that were bound to it."""
     family = families.keeper_of(problem.slot.site, problem.shape, case.project)
-    statement = family and _sole_assignment(problem.name, family)
+    statement = family and _sole_assignment(problem.name, family, always=False)
     made = statement and statement.value
     if not family or not statement or not isinstance(problem.slot.value, eager.Partial):
         return None
@@ -135,12 +136,17 @@ def _as_seen_from_methods(callee: ast.expr, family: Family) -> str | None:
     return ast.unparse(callee) if is_path and not is_local else None
 
 
-def _sole_assignment(name: str, family: Family) -> ast.Assign | None:
-    """The one statement that sets an attribute, if the constructor always runs it."""
+def _sole_assignment(name: str, family: Family, always: bool = True) -> ast.Assign | None:
+    """The one statement that sets an attribute, if it is the constructor's, and `always` runs."""
     writes, constructor = family.writes(name), families.method_named(family.node, "__init__")
-    statement = writes[0].parent if len(writes) == 1 and not family.defining(name) else None
-    is_sole = isinstance(statement, ast.Assign) and len(statement.targets) == 1
-    return statement if is_sole and constructor and statement in constructor.body else None
+    if len(writes) != 1 or family.defining(name) or constructor is None:
+        return None
+    statement = writes[0].parent
+    if not isinstance(statement, ast.Assign) or len(statement.targets) > 1:
+        return None
+    return (
+        statement if statement in (constructor.body if always else ast.walk(constructor)) else None
+    )
 
 
 def _may_be_module(site: Site, name: str, family: Family) -> bool:

@@ -21,7 +21,7 @@ def loop_over_sequential(spot: Spot) -> Fix | None:
                 else chain(spot, call, given, spot.keep(holder))
             )
             assuming = "no hook is registered on the `Sequential` itself"
-            return made and fix("Run the layers one by one", *made, assuming=assuming)
+            return fix("Run the layers one by one", *made, assuming=assuming) if made else None
     return None
 
 

@@ -138,15 +138,15 @@ def _in_arguments(total: Sum, family: Family) -> Sum | None:
     constructor = families.method_named(family.node, "__init__")
     result: Sum = {}
     for term, factor in total.items():
-        part: Sum | None = {term: 1}
+        part = {term: 1}
         if term.startswith("self.") and term[5:].isidentifier():
             writes = family.writes(term[5:])
             is_fixed = len(writes) == 1 and families.method_around(writes[0]) is constructor
             value = families.assigned_value(writes[0]) if is_fixed else None
-            part = value and (as_sum(value) if _is_steady(value, constructor) else {term: 1})
+            if value is None:
+                return None
+            part = as_sum(value) if _is_steady(value, constructor) else part
         elif term and not (term.isidentifier() and _is_steady(ast.Name(term), constructor)):
-            return None
-        if part is None:
             return None
         result = added(result, part, factor)
     return result

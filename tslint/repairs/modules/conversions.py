@@ -8,10 +8,11 @@ from tslint.infer import problems, types
 from tslint.infer.eager import values as eager
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Submodule
-from tslint.intents import Intent, Replace, keep, ref
+from tslint.intents import InsertAfter, Intent, Replace, keep, ref
 from tslint.project.outline import outline
 from tslint.repairs.annotations.declarations import declare
 from tslint.repairs.modules import families
+from tslint.repairs.modules.families import Family
 from tslint.repairs.registry import Case, repair
 from tslint.repairs.spot import fix
 from tslint.repairs.uses import Use
@@ -41,11 +42,8 @@ def store_plain_data(problem: _Unconvertible, case: Case) -> Fix | None:
             is_sure = _only(uses, _is_size) or not (is_given or _may_be_float(stored.node))
             assuming = None if is_sure else f"`{problem.name}` is always a whole number"
             return converted("int({})", "a Python int", assuming)
-        case eager.Foreign("numpy.ndarray") if _only(uses, _is_index) and not is_given:
-            # torch refuses an array with negative strides, which a copy does not have.
-            return converted(f"{ref('torch.from_numpy')}({{}}.copy())", "a tensor")
-        case eager.Foreign("numpy.ndarray") if _only(uses, _is_copied) and not is_given:
-            return converted("{}.tolist()", "a list")
+        case eager.Foreign("numpy.ndarray") if not is_given:
+            return _from_array(problem.name, family)
         case eager.Items(kind, items) if kind is range and items and _only(uses, _is_read_as_list):
             return converted("list({})", "a list")
         case eager.Items(kind, items) if kind is set and _only(uses, _is_membership):
@@ -102,6 +100,23 @@ def register_modules(problem: _Unconvertible, case: Case) -> Fix | None:
         intents.append(Replace(site.span, "self.children()"))
     assuming = f"`{name}` always holds just the module's children, in their order"
     return fix("Loop over the module's children", *intents, assuming=assuming)
+
+
+def _from_array(name: str, family: Family) -> Fix | None:
+    """Once the constructor is done with an array, it may be turned into what its readers take."""
+    constructor = families.method_named(family.node, "__init__")
+    later = [use for use in family.uses(name) if families.method_around(use) is not constructor]
+    if not constructor or not family.is_always_set(name):
+        return None
+    if _only(later, _is_index):
+        # torch refuses an array with negative strides, which a copy does not have.
+        what, code = "a tensor", f"{ref('torch.from_numpy')}(self.{name}.copy())"
+    elif _only(later, _is_copied):
+        what, code = "a list", f"self.{name}.tolist()"
+    else:
+        return None
+    at = family.source.span(constructor.body[-1])
+    return fix(f"Store {what}", InsertAfter(at, f"self.{name} = {code}"))
 
 
 def _stored(problem: _Unconvertible) -> Use | None:

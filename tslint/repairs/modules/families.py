@@ -34,6 +34,17 @@ class Family:
         return [Site(*each) for each in subclasses(self.node, self.source, self.project)[1:]]
 
     @cached_property
+    def heirs(self) -> list[eager.Class] | None:
+        """The descendants with their ancestry, unless one is defined inside a function."""
+        program = self.cls.frame.namespace.program
+        found = [
+            program.namespace(each.source.path).lookup(getattr(each.node, "name", ""))
+            for each in self.descendants
+        ]
+        classes = [each for each in found if isinstance(each, eager.Class)]
+        return classes if len(classes) == len(found) else None
+
+    @cached_property
     def members(self) -> list[Site]:
         ancestors = (each.site for each in self.cls.mro if isinstance(each, eager.Class))
         return [*ancestors, *self.descendants]

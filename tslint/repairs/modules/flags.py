@@ -23,9 +23,11 @@ from tslint.repairs.modules.guards import (
     operands,
     static_outcome,
 )
-from tslint.repairs.modules.reach import ERRORS_IN_CODE, callers_of, reached
+from tslint.repairs.modules.reach import ERRORS_IN_CODE, callers_of, is_compiled
 from tslint.repairs.modules.settings import new_flag
 from tslint.repairs.registry import Case, repair
+
+_MAY_SKIP = (ast.IfExp, ast.BoolOp, ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.Lambda)
 
 
 class _Frozen(NamedTuple):
@@ -54,11 +56,10 @@ def assert_presence(problem: problems.ConditionalAttribute, case: Case) -> Fix |
     if own_attribute(read) != problem.name or not holder or not any(guards(site.at(statement))):
         return None
     writes = Family(holder, case.project).writes(problem.name)
-    compiled = {unit.site.node for unit in reached(case)}
-    if any(families.method_around(use) in compiled for use in (*writes, problem.assigned)):
+    if is_compiled([*writes, problem.assigned], case):
         return None
     around = tree.ancestors(read)
-    if any(isinstance(each, ast.IfExp | ast.BoolOp | ast.ListComp) for each in around):
+    if any(isinstance(each, _MAY_SKIP) for each in around):
         return None
     name = problem.name
     test = f"self.{name} is not None" if problem.is_none else f'hasattr(self, "{name}")'
@@ -160,7 +161,7 @@ def _freeze(test: Site, unit: Compiled, case: Case, wanted: bool | None) -> _Fro
     settings = [each for each in open_parts if is_setting(each)]
     flags = [each for each in settings if _is_flag(each, unit)]
     is_whole = len(flags) < len(settings) == len(operands(node)) > 1
-    for parts in (flags, [node] if is_whole else [], settings):
+    for parts in (flags, [node] if is_whole else [], *([each] for each in settings), settings):
         outcomes = {part: built_outcome(part, unit, case.builds) for part in parts}
         known = {part: outcome for part, outcome in outcomes.items() if outcome is not None}
         outcome = static_outcome(node, unit, known) if known else None
@@ -168,7 +169,7 @@ def _freeze(test: Site, unit: Compiled, case: Case, wanted: bool | None) -> _Fro
             continue
         family = Family(cls, case.project)
         found = [_constant(test.at(part), unit, family, case) for part in known]
-        if all(frozen := [each for each in found if each]) and len(frozen) == len(found):
+        if len(frozen := list(filter(None, found))) == len(found):
             return _Frozen(
                 tuple(flag for each in frozen for flag in each.flags),
                 tuple(intent for each in frozen for intent in each.intents),
@@ -190,7 +191,6 @@ def _constant(part: Site, unit: Compiled, family: Family, case: Case) -> _Frozen
     if not (name := own_attribute(node)) or not _is_flag(node, unit):
         made = new_flag(part, shape, family)
         return made and _Frozen((made[0],), tuple(made[1]), adds_flag=True)
-    compiled = {each.site.node for each in reached(case)}
-    if any(families.method_around(use) in compiled for use in family.writes(name)):
+    if is_compiled(family.writes(name), case):
         return None
     return _Frozen((name,), tuple(declare_constant(family, name, "bool")), adds_flag=False)

@@ -5,7 +5,7 @@ import ast
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.infer.eager import values as eager
-from tslint.intents import AddDefinition, RemoveDecorator, Wrap
+from tslint.intents import AddDefinition, RemoveDecorator
 from tslint.project.outline import bindings, parameters
 from tslint.repairs.closures import signature
 from tslint.repairs.effects import is_pure
@@ -73,19 +73,8 @@ def _is_note(statement: ast.stmt, context: str) -> bool:
     return False
 
 
-@mends(problems.HiddenGlobal)
-def decorator_to_block(spot: Spot) -> Fix | None:
-    decorator, function = spot.node, spot.problem.function.original.node
-    if not isinstance(decorator, ast.expr) or not isinstance(function, ast.FunctionDef):
-        return None
-    callee = decorator.func if isinstance(decorator, ast.Call) else decorator
-    body = function.body[bool(ast.get_docstring(function)) :]
-    if spot.dotted(callee) != "torch.no_grad" or not body:
-        return None
-    # An inner decorator's own work, and a generator's pauses, lie outside a block.
-    is_generator = any(isinstance(n, ast.Yield | ast.YieldFrom) for n in ast.walk(function))
-    if function.decorator_list[-1] is not decorator or is_generator:
-        return None
-    block = spot.span(body[0])._replace(end=spot.span(body[-1]).end)
-    header = f"with {ast.unparse(callee)}():"
-    return fix("Use a `with` block", RemoveDecorator(spot.span(decorator)), Wrap(block, header))
+@mends(problems.ScriptedMethod)
+def remove_script_decorator(spot: Spot) -> Fix | None:
+    decorators = getattr(spot.node, "decorator_list", ())
+    found = [each for each in decorators if spot.dotted(each) == "torch.jit.script"]
+    return fix("Remove the decorator", RemoveDecorator(spot.span(found[0]))) if found else None

@@ -31,18 +31,22 @@ _IN_ANY_BRANCH = (
 
 @repair(problems.MissingForward)
 def rename_call_to_forward(problem: problems.MissingForward, case: Case) -> Fix | None:
-    method = lineage.find(problem.shape.cls, "__call__")
-    if not isinstance(method, eager.Function) or not method.owner:
+    cls = problem.shape.cls
+    ancestors = (each for each in getattr(cls, "mro", ()) if isinstance(each, eager.Class))
+    owners = [each for each in ancestors if "__call__" in each.variables]
+    if not owners or not lineage.inherits(owners[-1], "torch.nn.Module"):
         return None
-    node, family = method.original.node, Family(method.owner, case.project)
-    if not isinstance(node, ast.FunctionDef) or not lineage.inherits(family.cls, "torch.nn.Module"):
+    family = Family(owners[-1], case.project)
+    if family.defining("forward") or any(map(family.is_own, family.uses("forward"))):
         return None
-    # `Module.__call__` would find the other `forward`, or this one would call itself.
-    delegates = any(getattr(each, "attr", "") in ("forward", "__call__") for each in ast.walk(node))
-    inherited = [each for each in family.defining("__call__") if each not in family.descendants]
-    if delegates or family.defining("forward") or len(inherited) > 1:
-        return None
-    return fix("Rename `__call__` to `forward`", Replace(family.source.name_span(node), "forward"))
+    intents = []
+    for owner in family.defining("__call__"):
+        method = families.method_named(owner.node, "__call__")
+        # `super().__call__` would now lead back to the same method.
+        if not method or any(getattr(each, "attr", "") == "__call__" for each in ast.walk(method)):
+            return None
+        intents.append(Replace(owner.source.name_span(method), "forward"))
+    return fix("Rename `__call__` to `forward`", *intents)
 
 
 @repair(*ERRORS_IN_CODE, *_IN_ANY_BRANCH, turn="last")
@@ -96,7 +100,7 @@ def write_class_name(spot: Spot) -> Fix | None:
         attribute = family.fresh("class_name")
         setting = family.in_constructor(f"self.{attribute} = type(self).__name__")
         change = spot.replace(whole, f"self.{attribute}")
-        return setting and fix("Keep the name in an attribute", setting, change)
+        return fix("Keep the name in an attribute", setting, change) if setting else None
     field = spot.at(whole).parent
     if not isinstance(field, ast.FormattedValue):
         return fix("Write the name out", spot.replace(whole, f'"{name}"'))

@@ -35,7 +35,8 @@ def _make_{name}_scriptable(module):
 _DEFINITIONS = {
     "weight_norm": f"""\
 def _weight_norm_hook{_SIGNATURE}:
-    layer.weight = {ref("torch")}._weight_norm(layer.weight_v, layer.weight_g, layer.weight_norm_settings)
+    dim = layer.weight_norm_settings
+    layer.weight = {ref("torch")}._weight_norm(layer.weight_v, layer.weight_g, dim)
 """
     + _SWAP.format(name="weight_norm", hook="WeightNorm", settings="hook.dim"),
     "spectral_norm": f"""\

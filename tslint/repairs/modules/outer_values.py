@@ -11,7 +11,7 @@ from tslint.project.outline import bindings, first_row, outline
 from tslint.repairs.modules import families
 from tslint.repairs.modules.declarations import declare_constant
 from tslint.repairs.modules.families import Family, own_attribute
-from tslint.repairs.modules.reach import reached
+from tslint.repairs.modules.reach import is_compiled
 from tslint.repairs.names import local_scope, occurrences
 from tslint.repairs.registry import Case, repair
 from tslint.repairs.spot import Spot, annotation, fix, mends, spot_of
@@ -43,7 +43,7 @@ def bring_global_in(problem: problems.GlobalValue, case: Case) -> Fix | None:
         return None
     reads = [use for each in function.body for use in occurrences(node.id, each)]
     wanted, family = node.id.lower(), families.family_of(spot)
-    if family and families.receiver_name(function) == "self":
+    if family and _has_self(spot):
         name, setting = _attribute_for(node.id, family)
         if setting is not None:
             changes = (spot.replace(read, f"self.{name}") for read in reads)
@@ -86,18 +86,23 @@ def declare_class_constant(problem: problems.ClassAttribute, case: Case) -> Fix 
         return None
     if not all(problem.cls in getattr(shape.cls, "mro", ()) for shape in families.shapes_of(spot)):
         return None
-    writes, compiled = family.writes(name), {unit.site.node for unit in reached(case)}
-    if any(families.method_around(use) in compiled for use in writes):
+    writes = family.writes(name)
+    if is_compiled(writes, case):
         return None
     home = family if problem.cls in family.cls.mro else Family(problem.cls, case.project)
     is_own = name in home.cls.variables and constant.type in _SCALARS
     intents = declare_constant(home, name, str(constant.type) if is_own and not writes else None)
     if not own_attribute(node):
         is_shadowed = len(family.defining(name)) > 1 or any(map(family.is_own, writes))
-        if is_shadowed or families.receiver_name(spot.function) != "self":  # type: ignore[arg-type]
+        if is_shadowed or not _has_self(spot):
             return None
         intents.append(Replace(spot.span(node.value), "self"))
     return fix(f"Declare `{name}` constant", *intents)
+
+
+def _has_self(spot: Spot) -> bool:
+    function = spot.function
+    return isinstance(function, ast.FunctionDef) and families.receiver_name(function) == "self"
 
 
 def _is_settled(spot: Spot, name: ast.Name) -> bool:
@@ -135,4 +140,4 @@ def _attribute_for(variable: str, family: Family) -> tuple[str, list[Intent] | N
                     return name, []
     name = family.fresh(variable.lower())
     intent = family.in_constructor(f"self.{name} = {variable}")
-    return name, intent and [intent]
+    return name, [intent] if intent else None

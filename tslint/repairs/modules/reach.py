@@ -1,12 +1,15 @@
 """What else is compiled along with a problem, and what brings a function into the compilation."""
 
 import ast
+from collections.abc import Iterable
 
 from tslint.infer import problems
 from tslint.infer.script.units import Compiled, Unit
 from tslint.infer.script.values import Held, Method
 from tslint.infer.sites import Site
+from tslint.repairs.modules.families import method_around
 from tslint.repairs.registry import Case
+from tslint.repairs.uses import Use
 
 # The errors that stand in a function's body, and are not raised for a branch that is skipped.
 ERRORS_IN_CODE = (
@@ -47,6 +50,12 @@ ERRORS_IN_CODE = (
 def reached(case: Case) -> list[Compiled]:
     """Every function that is compiled for the roots that have the problem."""
     return [unit for unit in _closure(case) if isinstance(unit, Compiled)]
+
+
+def is_compiled(places: Iterable[Use | Site], case: Case) -> bool:
+    """Whether any of some places lies in such a function."""
+    compiled: set[ast.AST | None] = {unit.site.node for unit in reached(case)}
+    return any(method_around(place) in compiled for place in places)
 
 
 def callers_of(unit: Compiled, case: Case) -> list[tuple[Compiled, Site]]:

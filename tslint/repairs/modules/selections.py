@@ -9,7 +9,8 @@ from tslint.infer import problems
 from tslint.infer.problems import Problem
 from tslint.infer.script import members
 from tslint.infer.script.values import Submodule
-from tslint.intents import MARK, AddMethod, DeleteStatement, Intent
+from tslint.intents import MARK, AddMethod, AnnotateParameter, DeleteStatement, Intent
+from tslint.project.outline import bindings, defaults
 from tslint.repairs.effects import is_pure
 from tslint.repairs.modules import families
 from tslint.repairs.modules.containers import container, is_rebound, item_name
@@ -19,15 +20,16 @@ from tslint.repairs.registry import Case, repair
 from tslint.repairs.spot import SCRIPTING, Spot, annotation, fix, is_plain, spot_of
 
 
-class Picker(NamedTuple):
+class _Picker(NamedTuple):
     """A method's source. `{}` in its body stands for what follows the chosen item."""
 
     name: str
     key: str
+    key_type: str
     body: str
 
 
-def by_position(holder: ast.expr, spot: Spot) -> Picker:
+def _by_position(holder: ast.expr, spot: Spot) -> _Picker:
     code, shape = ast.unparse(holder), container(spot, holder)
     item = item_name(holder, shape)
     kind = shape.container if shape else ""
@@ -41,10 +43,10 @@ def by_position(holder: ast.expr, spot: Spot) -> Picker:
         f"        return {item}{{}}\n"
         "raise IndexError(index)"
     )
-    return Picker(getattr(holder, "attr", "layer").strip("_"), "index: int", body)
+    return _Picker(getattr(holder, "attr", "layer").strip("_"), "index", "int", body)
 
 
-def _by_key(holder: ast.expr, spot: Spot) -> Picker:
+def _by_key(holder: ast.expr, spot: Spot) -> _Picker:
     code, item = ast.unparse(holder), item_name(holder, container(spot, holder))
     body = (
         "# TorchScript can index a ModuleDict only with a literal.\n"
@@ -53,12 +55,13 @@ def _by_key(holder: ast.expr, spot: Spot) -> Picker:
         f"        return {item}{{}}\n"
         "raise KeyError(key)"
     )
-    return Picker(getattr(holder, "attr", "layer").strip("_"), "key: str", body)
+    return _Picker(getattr(holder, "attr", "layer").strip("_"), "key", "str", body)
 
 
-_BY_NAME = Picker(
+_BY_NAME = _Picker(
     "child",
-    "name: str",
+    "name",
+    "str",
     f"if not {SCRIPTING}:\n"
     "    return getattr(self, name){}\n"
     "# TorchScript takes only a literal as the name of an attribute.\n"
@@ -79,7 +82,7 @@ def pick_from_container(problem: problems.ModuleIndex, case: Case) -> Fix | None
         return None
     if kind == "ParameterList":
         return _pick_parameter(spot, node)
-    picker = (_by_key if kind == "ModuleDict" else by_position)(node.value, spot)
+    picker = (_by_key if kind == "ModuleDict" else _by_position)(node.value, spot)
     return None if kind == "ParameterDict" else _pick(spot, node, node.slice, picker)
 
 
@@ -115,31 +118,61 @@ def _children_take(spot: Spot, call: ast.Call, case: Case) -> bool:
 
 
 def _pick_parameter(spot: Spot, node: ast.Subscript) -> Fix | None:
-    family, picker = families.family_of(spot), by_position(node.value, spot)
+    family, picker = families.family_of(spot), _by_position(node.value, spot)
     if family is None or not isinstance(node.ctx, ast.Load):
         return None
-    code = f"(self, {picker.key}):\n{_indented(picker.body.format('', ''))}"
+    code = f"(self, index: int):\n{_indented(picker.body.format('', ''))}"
     name, intents = _method(family, f"_get_{picker.name}", code)
     change = spot.replace(node, f"self.{name}({spot.keep(node.slice)})")
     return fix(f"Pick the parameter in a method `{name}`", *intents, change)
 
 
-def _pick(spot: Spot, choice: ast.expr, key: ast.expr, picker: Picker) -> Fix | None:
+def _pick(spot: Spot, choice: ast.expr, key: ast.expr, picker: _Picker) -> Fix | None:
     calls, assignment = _calls(spot, choice)
     if not calls or (assignment and not _holds_still(spot, key, assignment, calls)):
         return None
-    made = route(spot, calls, picker, spot.keep(key))
-    removal = [DeleteStatement(spot.span(assignment))] if assignment else []
-    return made and fix("Pick the module in a method that loops over them", *made, *removal)
+    made = _route(spot, calls, picker, spot.keep(key))
+    if made is None:
+        return None
+    if assignment:
+        made.append(DeleteStatement(spot.span(assignment)))
+    function = spot.outline.enclosing(choice, ast.FunctionDef)
+    if (
+        function
+        and isinstance(key, ast.Name)
+        and spot.is_assumed(key)
+        and _is_given(key.id, function)
+    ):
+        made.append(AnnotateParameter(spot.span(function), key.id, picker.key_type))
+    return fix("Pick the module in a method that loops over them", *made)
 
 
-def route(spot: Spot, calls: list[ast.Call], picker: Picker, key: str) -> list[Intent] | None:
+def _is_given(name: str, function: ast.FunctionDef) -> bool:
+    """Whether it is a parameter with no default to go by, and is never rebound."""
+    binders = [node for bound, node in bindings(function) if bound == name]
+    return name not in defaults(function) and len(binders) == 1 and isinstance(binders[0], ast.arg)
+
+
+def route_item(spot: Spot, uses: list[ast.Name], holder: ast.expr, key: str) -> list[Intent] | None:
+    """Route the uses of a loop's variable, if all are calls of it."""
+    calls = _calls_among(spot, uses)
+    if len(calls) < len(uses) or not ast.unparse(holder).startswith("self"):
+        return None
+    return _route(spot, calls, _by_position(holder, spot), key)
+
+
+def _calls_among(spot: Spot, uses: list[ast.Name]) -> list[ast.Call]:
+    parents = ((use, spot.at(use).parent) for use in uses)
+    return [call for use, call in parents if isinstance(call, ast.Call) and call.func is use]
+
+
+def _route(spot: Spot, calls: list[ast.Call], picker: _Picker, key: str) -> list[Intent] | None:
     """Send calls of a chosen module through a method that is given the choice as `key`."""
     family = families.family_of(spot)
     codes = {_source(spot, call, picker) for call in calls if is_plain(call)}
     if family is None or len(codes) != 1 or not all(map(is_plain, calls)):
         return None
-    name, intents = _method(family, f"_call_{picker.name}", codes.pop())
+    name, intents = _method(family, f"_call_{picker.name.lower()}", codes.pop())
     for call in calls:
         arguments = map(spot.keep, (*call.args, *(each.value for each in call.keywords)))
         intents.append(spot.replace(call, f"self.{name}({', '.join([key, *arguments])})"))
@@ -161,8 +194,7 @@ def calls_of_alias(spot: Spot, name: str, assignment: ast.Assign) -> list[ast.Ca
     """The calls of a name in the rest of its block, if it is used for nothing else."""
     block = spot.outline.block(assignment)
     later = [u for each in block[block.index(assignment) + 1 :] for u in occurrences(name, each)]
-    parents = [(use, spot.at(use).parent) for use in later]
-    calls = [call for use, call in parents if isinstance(call, ast.Call) and call.func is use]
+    calls = _calls_among(spot, later)
     others = [use for use in occurrences(name, spot.function) if use not in later]
     # Elsewhere the name may be used again, as long as it is first set again.
     escapes = next((use for use in others if use.lineno > assignment.lineno), None)
@@ -179,10 +211,10 @@ def _holds_still(spot: Spot, key: ast.expr, assignment: ast.Assign, calls: list[
     return is_harmless and not is_rebound(key, between)
 
 
-def _source(spot: Spot, call: ast.Call, picker: Picker) -> str:
+def _source(spot: Spot, call: ast.Call, picker: _Picker) -> str:
     """The method from its parameters on."""
     body = _tree(picker.body.format("", ""))
-    taken = ["self", picker.key.partition(":")[0]]
+    taken = ["self", picker.key]
     formals, actuals = [], []
     given = [(None, each) for each in call.args] + [(k.arg, k.value) for k in call.keywords]
     for keyword, value in given:
@@ -194,8 +226,8 @@ def _source(spot: Spot, call: ast.Call, picker: Picker) -> str:
         spelled = annotation(kind) if kind not in ("Tensor", "None") else None
         formals.append(f"{name}: {spelled}" if spelled else name)
         actuals.append(f"{keyword}={name}" if keyword else name)
-    arguments = f"({', '.join(actuals)})"
-    header = f"({', '.join(['self', picker.key, *formals])})"
+    arguments, key = f"({', '.join(actuals)})", f"{picker.key}: {picker.key_type}"
+    header = f"({', '.join(['self', key, *formals])})"
     is_empty = isinstance(spot.problem, problems.ModuleIndex) and not spot.problem.shape.items()
     # With nothing to loop over, the compiler would take the result for None.
     header += f" -> {annotation('Tensor')}" if is_empty else ""

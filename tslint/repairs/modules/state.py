@@ -7,13 +7,16 @@ from tslint.infer import problems, types
 from tslint.infer.problems import Problem
 from tslint.infer.types import Type
 from tslint.intents import InsertBefore, ReplaceStatement, ref
+from tslint.project.outline import outline
+from tslint.repairs.effects import is_trivial
 from tslint.repairs.modules import families
-from tslint.repairs.modules.families import own_attribute
+from tslint.repairs.modules.families import Family, own_attribute
 from tslint.repairs.modules.guards import guards
 from tslint.repairs.modules.reach import reached
 from tslint.repairs.names import occurrences
 from tslint.repairs.registry import Case, repair
-from tslint.repairs.spot import Spot, fix, mends, spot_of
+from tslint.repairs.spot import SCRIPTING, Spot, fix, mends, spot_of
+from tslint.repairs.uses import Use
 
 _PLACEHOLDERS = {
     "Tensor": f"{ref('torch.empty')}(0)",
@@ -48,19 +51,13 @@ def set_in_constructor(problem: Problem, case: Case) -> Fix | None:
         kinds = {types.TENSOR}
     kinds.discard(types.UNKNOWN)
     value = _placeholder(types.union(kinds)) if kinds else None
-    # Code that asks whether it exists would now get another answer.
-    is_asked_for = any(
-        isinstance(node, ast.Constant) and node.value == name
-        for member in family.members
-        for node in ast.walk(member.node)
-    ) or any(isinstance(use.node, ast.Call) for use in family.uses(name))
-    if not value or is_asked_for or any(map(families.is_in_constructor, family.writes(name))):
+    if not value or _is_asked_for(name, family):
         return None
-    if any(_is_tried(spot, use.node) for use in family.uses(name) if use.source is spot.source):
+    if any(map(families.is_in_constructor, family.writes(name))):
         return None
     code = f"self.{name} = {value}  # TorchScript cannot add an attribute later"
     intent = family.in_constructor(code)
-    return intent and fix(f"Give `{name}` a first value in `__init__`", intent)
+    return fix(f"Give `{name}` a first value in `__init__`", intent) if intent else None
 
 
 @mends(problems.UndefinedName)
@@ -71,7 +68,7 @@ def set_before_the_loop(spot: Spot) -> Fix | None:
     if loop is None or not stores or not all(use in ast.walk(loop) for use in stores):
         return None
     kinds = {unit.type_of(use) for unit in spot.units for use in stores} - {types.UNKNOWN}
-    value = _placeholder(kinds.pop()) if len(kinds) == 1 else None
+    value = _placeholder(types.union(kinds or [types.TENSOR]))
     if not value or value == "None" or not any(guards(spot.problem.at)):
         return None
     code = f"{name} = {value}  # TorchScript needs a value before the first round"
@@ -83,20 +80,33 @@ def change_in_place(spot: Spot) -> Fix | None:
     target, statement = spot.node, spot.statement
     if not isinstance(target, ast.Attribute) or spot.problem.owner.type != types.TENSOR:
         return None
-    tensor, assuming = spot.keep(target.value), None
+    tensor = spot.keep(target.value)
     match target.attr, statement:
         case "requires_grad", ast.Assign([_], value):
             code = f"{tensor}.requires_grad_({spot.keep(value)})"
         case "data", ast.AugAssign(_, operator, value) if type(operator) in _IN_PLACE:
             code = f"{tensor}.data.{_IN_PLACE[type(operator)]}({spot.keep(value)})"
         case "data", ast.Assign([only], value) if only is target:
-            code = f"{tensor}.data.copy_({spot.keep(value)})"
             if not _keeps_form(spot, value, target.value):
-                assuming = "the new value has the same sizes and dtype, and need not stay shared"
+                return _swap_storage(spot, target, value) if is_trivial(target) else None
+            code = f"{tensor}.data.copy_({spot.keep(value)})"
         case _:
             return None
-    intent = ReplaceStatement(spot.span(statement), code)
-    return fix("Change the tensor in place", intent, assuming=assuming)
+    return fix("Change the tensor in place", ReplaceStatement(spot.span(statement), code))
+
+
+def _swap_storage(spot: Spot, target: ast.Attribute, value: ast.expr) -> Fix:
+    """`copy_` would keep the old sizes, and autograd notices `set_`, so eager mode has neither."""
+    name = value.id if isinstance(value, ast.Name) else spot.fresh("data")
+    code = "" if isinstance(value, ast.Name) else f"{name} = {spot.keep(value)}\n"
+    code += (
+        f"if {SCRIPTING}:\n"
+        f"    with {ref('torch.no_grad')}():\n"
+        f"        {ast.unparse(target.value)}.set_({name})\n"
+        f"else:\n"
+        f"    {ast.unparse(target)} = {name}"
+    )
+    return fix("Use `set_` when scripting", ReplaceStatement(spot.span(spot.statement), code))
 
 
 def _keeps_form(spot: Spot, value: ast.expr, tensor: ast.expr) -> bool:
@@ -111,8 +121,25 @@ def _keeps_form(spot: Spot, value: ast.expr, tensor: ast.expr) -> bool:
     return False
 
 
-def _is_tried(spot: Spot, node: ast.AST) -> bool:
-    return any(isinstance(each, ast.Try) for each in spot.outline.ancestors(node))
+def _is_asked_for(name: str, family: Family) -> bool:
+    """Whether code that goes on without the attribute would now find it."""
+    asking = [
+        Use(member.source, node)
+        for member in family.members
+        for node in ast.walk(member.node)
+        if isinstance(node, ast.Constant) and node.value == name
+    ]
+    for use in family.uses(name):
+        is_tried = outline(use.source).enclosing(use.node, ast.Try) and not families.is_write(use)
+        asking += [use] if is_tried or isinstance(use.node, ast.Call) else []
+    return not all(_demands(outline(use.source).statement(use.node)) for use in asking)
+
+
+def _demands(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Assert(test) | ast.If(ast.UnaryOp(ast.Not(), test), [ast.Raise()]):
+            return isinstance(test, ast.Call) and ast.unparse(test.func) == "hasattr"
+    return False
 
 
 def _placeholder(kind: Type) -> str | None:

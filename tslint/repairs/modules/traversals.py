@@ -64,7 +64,7 @@ def run_slice(spot: Spot) -> Fix | None:
             limit = _limit(spot, holder, part, counter)
             if limit and is_sequential(spot, holder):
                 made = chain(spot, call, given, spot.keep(holder), (counter, limit))
-                return made and fix("Run the layers one by one", *made)
+                return fix("Run the layers one by one", *made) if made else None
     return None
 
 
@@ -134,17 +134,15 @@ def _limit(spot: Spot, holder: ast.expr, part: ast.Slice, counter: str) -> str |
         return None
     bounds = []
     for bound in (part.lower, part.upper):
-        value = bound and number(bound)
-        code = bound and ast.unparse(bound)
+        value = number(bound) if bound else None
         if bound and not isinstance(value, int):
             return None
-        if isinstance(value, int) and value < 0:
-            code = f"len({ast.unparse(holder)}) - {-value}"
-        bounds.append(code)
+        from_end = value is not None and value < 0
+        bounds.append(f"len({ast.unparse(holder)}) - {abs(value or 0)}" if from_end else value)
     low, high = bounds
-    if low and high:
-        return f"{low} <= {counter} < {high}"
-    return f"{counter} >= {low}" if low else high and f"{counter} < {high}"
+    if high is None:
+        return None if low is None else f"{counter} >= {low}"
+    return f"{low} <= {counter} < {high}" if low else f"{counter} < {high}"
 
 
 def _own_name(spot: Spot, loop: ast.For, target: ast.Name) -> tuple[str, list[Intent]]:
@@ -158,15 +156,12 @@ def _own_name(spot: Spot, loop: ast.For, target: ast.Name) -> tuple[str, list[In
 
 def _backwards(spot: Spot, loop: Loop, holder: ast.expr) -> Fix | None:
     """Count down, and have a method pick each module."""
-    target, code = loop.target, ast.unparse(holder)
-    if not isinstance(target, ast.Name) or not container(spot, holder) or code[:4] != "self":
+    target, counter = loop.target, spot.fresh("i")
+    if not isinstance(target, ast.Name) or not container(spot, holder):
         return None
     uses = [use for part in body_of(spot, loop) for use in occurrences(target.id, part)]
-    parents = ((use, spot.at(use).parent) for use in uses)
-    calls = [call for use, call in parents if isinstance(call, ast.Call) and call.func is use]
-    counter = spot.fresh("i")
-    made = selections.route(spot, calls, selections.by_position(holder, spot), counter)
-    if not made or len(calls) < len(uses):
+    made = selections.route_item(spot, uses, holder, counter)
+    if not made:
         return None
-    countdown = spot.replace(loop.iter, f"range(len({code}) - 1, -1, -1)")
+    countdown = spot.replace(loop.iter, f"range(len({spot.keep(holder)}) - 1, -1, -1)")
     return fix("Count down, and pick each module", spot.replace(target, counter), countdown, *made)

@@ -53,7 +53,7 @@ def keep_truth_in_a_flag(spot: Spot) -> Fix | None:
     if not name or not family or not is_a_test(spot, spot.node) or _is_called(name, family):
         return None
     made = new_flag(spot.problem.at, families.shapes_of(spot)[0], family)
-    return made and fix(f"Test the constant flag `{made[0]}`", *made[1])
+    return fix(f"Test the constant flag `{made[0]}`", *made[1]) if made else None
 
 
 def _rewrite(

@@ -12,7 +12,7 @@ from tslint.intents import (
     keep,
 )
 from tslint.repairs.effects import is_trivial
-from tslint.repairs.modules import containers
+from tslint.repairs.modules import containers, selections
 from tslint.repairs.modules.containers import container, is_rebound
 from tslint.repairs.modules.loops import Loop, body_of, outlives, stretch
 from tslint.repairs.names import fresh_name, occurrences
@@ -43,6 +43,8 @@ def index_the_lists(spot: Spot) -> Fix | None:
     if not all(spot.type(each).startswith(("List[", "Tensor")) for _, each in lists):
         return None
     counter = spot.fresh("i")
+    if not isinstance(loop, ast.For):
+        return _indexed_in_comprehension(spot, loop, pairs, counter)
     names = ", ".join(spot.keep(target) for target, source in pairs if source in modules)
     holders = ", ".join(map(spot.keep, modules))
     if len(modules) > 1:
@@ -51,9 +53,7 @@ def index_the_lists(spot: Spot) -> Fix | None:
         spot.replace(loop.target, f"{counter}, {names}"),
         spot.replace(call, f"enumerate({holders})"),
     ]
-    if isinstance(loop, ast.For):
-        return _indexed_in_loop(spot, loop, lists, counter, header)
-    return _indexed_in_comprehension(spot, loop, lists, counter, header)
+    return _indexed_in_loop(spot, loop, lists, counter, header)
 
 
 def _as_list(spot: Spot, node: ast.expr) -> str:
@@ -83,14 +83,21 @@ def _indexed_in_loop(
     return fix(_COUNT, *intents, Replace(body, guard))
 
 
-def _indexed_in_comprehension(
-    spot: Spot, clause: Loop, lists: _Pairs, counter: str, header: Sequence[Intent]
-) -> Fix | None:
-    intents = list(header)
-    for target, source in lists:
+def _indexed_in_comprehension(spot: Spot, clause: Loop, pairs: _Pairs, counter: str) -> Fix | None:
+    """A comprehension cannot skip a round, so it counts, and a method picks each module."""
+    intents: list[Intent] = []
+    for target, source in pairs:
         if not isinstance(target, ast.Name) or not is_trivial(source):
             return None
-        uses = (use for part in body_of(spot, clause) for use in occurrences(target.id, part))
-        intents += (spot.replace(use, f"{ast.unparse(source)}[{counter}]") for use in uses)
-    names = " and ".join(f"`{ast.unparse(source)}`" for _, source in lists)
-    return fix(_COUNT, *intents, assuming=f"{names} has an item for each module")
+        uses = [use for part in body_of(spot, clause) for use in occurrences(target.id, part)]
+        if container(spot, source):
+            routed = selections.route_item(spot, uses, source, counter)
+            if routed is None:
+                return None
+            intents += routed
+        else:
+            intents += (spot.replace(use, f"{ast.unparse(source)}[{counter}]") for use in uses)
+    lengths = ", ".join(f"len({ast.unparse(source)})" for _, source in pairs)
+    shortest = f"min({lengths})" if len(pairs) == 2 else f"min([{lengths}])"
+    header = spot.replace(clause.target, counter), spot.replace(clause.iter, f"range({shortest})")
+    return fix(_COUNT, *header, *intents)
