@@ -107,7 +107,7 @@ def test_a_right_fix_is_equivalent_and_nothing_is_written_yet(fixed, tree):
             [("x.bool()", "(x.reshape(7) if torch.jit.is_scripting() else x) != 0")],
             "would compile, and then raise",
         ),
-        ([("x.bool()", "(x.numpy() != 0, x != 0)[1]")], "fails to script"),
+        ([("x.bool()", "(x.numpy() != 0, x != 0)[1]")], "no part of the code could show"),
     ],
 )
 def test_a_wrong_fix_is_caught_and_not_written(fixed, offer, reason):
@@ -209,6 +209,12 @@ def test_where_errors_are_left_a_fix_is_checked_in_a_part(fixed, code):
     [applied] = fixed(code, RIGHT).applied
     assert applied.evidence.level == "isolated"
     assert applied.evidence.limit.startswith(("other errors remain", "the root could not"))
+
+
+def test_an_annotation_is_checked_where_both_the_caller_and_the_callee_still_fail(fixed):
+    callee = f"def repeat(x, n):\n    {HOPELESS}\n    return x * n\n"
+    outcome = fixed(callee + net(HOPELESS, "return repeat(x, 2)"), [("x, n)", "x, n: int)")])
+    assert levels(outcome) == ["isolated"]
 
 
 def test_where_errors_are_left_eager_results_are_still_compared(fixed):

@@ -128,6 +128,19 @@ def test_a_module_of_which_nothing_is_compiled_does_not_pass(verified, method):
     assert verified(code).verdicts[0].stages["script"].status == "failed"
 
 
+def test_a_base_class_is_no_root_of_its_own(verified):
+    outcome = verified("""
+        class Base(nn.Module):
+            def size(self):
+                return 1
+
+        class Net(Base):
+            def forward(self, x):
+                return x * self.size()
+    """)
+    assert [(each.root.name, each.failed) for each in outcome.verdicts] == [("Net", False)]
+
+
 def test_exported_methods_are_compared_too(verified):
     [verdict] = verified("""
         class Net(nn.Module):

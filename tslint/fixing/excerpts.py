@@ -71,6 +71,19 @@ def excerpt(
     return ast.unparse(ast.fix_missing_locations(result))
 
 
+def passing(old: Function, new: Function, names: Set[str]) -> Iterator[tuple[str, str]]:
+    """A call that passes a value of a parameter's new type, to its old and its new declaration."""
+    declared = {each.arg: each for each in parameters(old)}
+    for parameter in parameters(new):
+        if parameter.arg in names & declared.keys() and parameter.annotation:
+            call = f"def stand_in(value: {ast.unparse(parameter.annotation)}):\n    callee(value)"
+            first, second = (
+                f"def callee({ast.unparse(each)}):\n    pass\n{call}"
+                for each in (declared[parameter.arg], parameter)
+            )
+            yield first, second
+
+
 def _dependencies(
     function: Function, targets: Set[ast.stmt], usable: Set[ast.stmt]
 ) -> tuple[set[ast.stmt], set[str]]:

@@ -1,16 +1,17 @@
 """Checking one fix in a part of its root, for when the whole still fails."""
 
 import ast
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
 
 from tslint.diagnostics import Definition, Diagnostic
-from tslint.fixing.excerpts import counterparts, excerpt, statements, statements_at
+from tslint.fixes import plan
+from tslint.fixing.excerpts import counterparts, excerpt, passing, statements, statements_at
 from tslint.fixing.expressions import changed_expression, stand_ins
 from tslint.fixing.outcome import Evidence, Refusal
 from tslint.fixing.rounds import Step
-from tslint.project import Project, Source
+from tslint.project import Project, Source, split_lines
 from tslint.project import outline as outlines
 from tslint.project.outline import Function, bindings, first_row, parameters
 from tslint.spans import Span
@@ -23,6 +24,7 @@ def isolated(
     texts: tuple[Mapping[Path, str], Mapping[Path, str]],
     wholes: Sequence[Trial],
     has_findings: bool,
+    written: Container[tuple[Path, int]],
     bench: Bench,
 ) -> Evidence | Refusal:
     """Look for a part that fails in the first of `texts` and compiles in the second."""
@@ -36,6 +38,9 @@ def isolated(
             limit = "other errors remain"
         else:
             limit, is_unexplained = f"the root fails to {obstacle.stage}: {obstacle.reason}", True
+            # A part may compile where the fix, among its real neighbours, does not.
+            if any(place in written for place in obstacle.places[:1]):
+                return Refusal("failed", limit)
     for old, new in parts:
         if bench.part(new, texts[1], whole).compiles:
             failure = bench.part(old, texts[0], whole).obstacle
@@ -46,10 +51,20 @@ def isolated(
     return Refusal("unchecked", f"no part of the code could show that it works, and {limit}")
 
 
+def rows_written(step: Step, final: Project) -> set[tuple[Path, int]]:
+    """Where the lines that a step wrote are in the final text."""
+    rows = set()
+    for path, text in plan([step.fix], step.before).texts.items():
+        new = set(split_lines(text)) - set(step.before.source(path).lines)
+        lines = enumerate(final.source(path).lines, 1)
+        rows |= {(path, row) for row, line in lines if line in new}
+    return rows
+
+
 def parts_for(
     step: Step, final: Project, remaining: Sequence[Diagnostic]
 ) -> list[tuple[Part, Part]]:
-    """Each part before and after, from the largest and most telling to the smallest."""
+    """Each part before and after, roughly from the largest to the smallest."""
     diagnostic = step.diagnostic
     places = _places(diagnostic)
     owners = [_definitions_at(place, step.before) for place in places]
@@ -94,31 +109,32 @@ def _parts_of(
         if not any(place.path == function.path and _holds(old, place) for place in places):
             return
         signature = {each.arg for each in (*parameters(old), *parameters(new))} | {"return"}
-    broken = statements_at(new, [at for each in errors for at in _places(each)], new_source)
-    sound = set(statements(new)) - broken
-    unsound = counterparts(broken, new, old)
-    sliced = (set(statements(old)) - unsound, sound)
-    for (old_usable, new_usable), stubs in (
-        (sliced, False),
-        (sliced, True),
-        ((set(), set()), True),
-    ):
-        if old_targets:
-            part = whole._replace(stubs=stubs)
-            yield (
-                part._replace(source=excerpt(old, old_targets, old_usable, signature)),
-                part._replace(source=excerpt(new, new_targets, new_usable, signature)),
-            )
     if signature:
         first, second = (excerpt(each, set(), set(), signature) for each in (old, new))
-        yield whole._replace(source=first, stubs=True), whole._replace(source=second, stubs=True)
-    variables = {name for function in (old, new) for name, _ in bindings(function)}
+        sources = [*passing(old, new, signature), (first, second)]
+        yield from _written(whole._replace(stubs=True), sources)
+    if not old_targets:
+        return
+
+    def excerpts(old_usable: set[ast.stmt], new_usable: set[ast.stmt]) -> list[tuple[str, str]]:
+        first = excerpt(old, old_targets, old_usable, signature)
+        return [(first, excerpt(new, new_targets, new_usable, signature))]
+
+    broken = statements_at(new, [at for each in errors for at in _places(each)], new_source)
+    unsound = counterparts(broken, new, old)
+    sliced = excerpts(set(statements(old)) - unsound, set(statements(new)) - broken)
+    yield from _written(whole, sliced)
+    yield from _written(whole._replace(stubs=True), sliced + excerpts(set(), set()))
+    variables = {name for each in (old, new) for name, _ in bindings(each)}
     for before, after in product(_in_order(old_targets)[:1], _in_order(new_targets)[-1:]):
         pair = changed_expression(
             before, after, lambda node: any(_overlap(old_source.span(node), at) for at in places)
         )
-        for first, second in stand_ins(*pair, variables) if pair else ():
-            yield whole._replace(source=first), whole._replace(source=second)
+        yield from _written(whole, stand_ins(*pair, variables) if pair else ())
+
+
+def _written(part: Part, sources: Iterable[tuple[str, str]]) -> Iterator[tuple[Part, Part]]:
+    return ((part._replace(source=old), part._replace(source=new)) for old, new in sources)
 
 
 def _in_order(chosen: Iterable[ast.stmt]) -> list[ast.stmt]:

@@ -9,7 +9,7 @@ from functools import partial
 from tslint.diagnostics import Diagnostic, Root
 from tslint.fixing.evidence import Comparison
 from tslint.fixing.groups import Group
-from tslint.fixing.isolation import isolated, parts_for
+from tslint.fixing.isolation import isolated, parts_for, rows_written
 from tslint.fixing.outcome import LEVELS, Evidence, Refusal
 from tslint.fixing.rounds import Step
 from tslint.project import Project
@@ -120,4 +120,5 @@ class Judge:
         remaining = [each for key in step.diagnostic.roots for each in self._remaining.get(key, ())]
         parts = parts_for(step, self._final, remaining)
         texts = group.texts_in(step.before), group.texts_in(self._final)
-        return isolated(parts, texts, wholes, bool(remaining), self._bench)
+        written = set() if remaining else rows_written(step, self._final)
+        return isolated(parts, texts, wholes, bool(remaining), written, self._bench)

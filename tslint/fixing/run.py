@@ -126,7 +126,7 @@ class _Run:
             for judgement in judgements
             for trial in judgement.trials
             if trial.subject and trial.subject.root.key in roots
-            if trial.was_built and not trial.is_guessed
+            if trial.was_built and not trial.is_guessed and not trial.is_base_class
         ]
         missed = self._analyser.shown(result.project, merged_failures(trials, result.project))
         diagnostics = sorted((*analysis.diagnostics, *missed), key=reading_order)

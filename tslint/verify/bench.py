@@ -81,6 +81,7 @@ class Bench:
         details = {
             "earlier": str(baseline.record),
             "exact": exact,
+            "scripted_before": baseline.trial.compiles,
             "arguments": baseline.trial.arguments,
             "without_calls": "no_calls" in baseline.trial.report,
         }

@@ -49,7 +49,7 @@ def verify(
         subjects = list(distinct.values())
         done = progress and partial(progress, "Verifying")
         found = bench.worker.each(partial(_trials, bench), subjects, done)
-    trials = [trial for each in found for trial in each]
+    trials = [trial for each in found for trial in each if not trial.is_base_class]
     failures = merged_failures(trials, project)
     diagnostics = (*unread, *analyser.shown(project, failures))
     return VerifyOutcome(tuple(map(Trial.verdict, trials)), diagnostics, bench.toolchain)

@@ -82,6 +82,12 @@ class Trial:
         return bool(self.report.get("choice", {}).get("used"))
 
     @property
+    def is_base_class(self) -> bool:
+        """Whether it has nothing to compile, and is a root only because every module is one."""
+        implied = self.subject is not None and self.subject.root.reason == "all-modules"
+        return implied and "empty" in self.report
+
+    @property
     def files(self) -> set[Path]:
         """Those of the project that were imported."""
         return set(map(Path, self.report.get("files", ())))

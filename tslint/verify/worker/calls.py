@@ -58,6 +58,8 @@ class Call:
     positional: int = 0
     # Whether tensors hold negative numbers too.
     signed: bool = False
+    # Whether it passes something else where the compiler would take a Tensor.
+    unusual: bool = False
 
     def __str__(self) -> str:
         if self.values is None:

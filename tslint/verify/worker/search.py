@@ -175,11 +175,12 @@ class Search:
 
     def _other_kinds(self, call: Call, types: Mapping[str, Any]) -> Iterator[list[Call]]:
         """What else callers may pass in eager mode, where no annotation says otherwise."""
-        for name, value in (call.values or {}).items():
+        call = dataclasses.replace(call, unusual=True)
+        for index, (name, value) in enumerate((call.values or {}).items()):
             if isinstance(value, Draw) and name not in types:
                 rows = [Draw(value.shape[1:]), value] if value.shape else [value]
                 sequences = [(row,) * length for row in rows for length in (2, 3, 4)]
-                for kinds in (sequences, [2, 0.75]):
+                for kinds in (sequences, [2, 0.75] if index else []):
                     yield [call.with_values({name: each}) for each in kinds]
 
     def _working(self, calls: Iterable[Call]) -> Iterator[Attempt]:

@@ -13,6 +13,10 @@ import torch
 
 from .statements import DEFINITIONS, FUNCTIONS, executed
 
+# A fix may bring imports that the running version lacks.
+TYPE_NAMES = {name: getattr(typing, name) for name in typing.__all__}
+TYPE_NAMES.update(typing=typing, torch=torch, Tensor=torch.Tensor)
+
 
 class Entry(NamedTuple):
     # "" for the target itself.
@@ -65,9 +69,7 @@ def declared_types(function: Any, text: str) -> dict[str, Any] | None:
         with suppress(SyntaxError):
             listed: Any = ast.parse(f"[{comment[1]}]", mode="eval").body
             written.update(zip((each.arg for each in parameters[::-1]), listed.elts[::-1]))
-    # A fix may bring imports that the running version lacks.
-    namespace = {**vars(typing), "typing": typing, "torch": torch, "Tensor": torch.Tensor}
-    namespace.update(function.__globals__)
+    namespace = {**TYPE_NAMES, **function.__globals__}
     types = {}
     for name, annotation in written.items():
         with suppress(Exception):

@@ -6,7 +6,7 @@ import inspect
 import io
 from contextlib import suppress
 from itertools import islice
-from typing import Any, Iterator, Mapping, Optional
+from typing import Any, Iterator, Mapping
 
 import torch
 
@@ -14,6 +14,7 @@ from . import instances, substitutes
 from .errors import described
 from .programs import Workspace, remember
 from .serving import report
+from .signatures import TYPE_NAMES
 
 _NAME = "stand_in"
 _MAX_INSTANCES, _MAX_GUESSES = 6, 60
@@ -47,6 +48,9 @@ def try_part(workspace: Workspace, request: Mapping[str, Any]) -> None:
 def _targets(
     workspace: Workspace, request: Mapping[str, Any], part: Mapping[str, Any]
 ) -> list[Any]:
+    if part["source"] and "(self" not in part["source"] and "<locals>" not in part["name"]:
+        recipe = {**part, "kind": "value", "type": None}
+        return [_written(part["source"], next(instances.subjects(workspace, recipe, 0)).build())]
     root = _first_built(
         workspace, request["recipes"], request["configuration"], request.get("arguments")
     )
@@ -133,7 +137,7 @@ def _unwrapped(member: Any) -> Any:
 def _written(source: str, original: Any) -> Any:
     """The function in `source`, among the globals and the closure of the one that it stands for."""
     original = _unwrapped(original)
-    namespace = {"Optional": Optional, "Tensor": torch.Tensor, **original.__globals__}
+    namespace = {**TYPE_NAMES, **original.__globals__}
     namespace.update(inspect.getclosurevars(original).nonlocals)
     remember(f"{_NAME}.py", source)
     exec(compile(source, f"{_NAME}.py", "exec", dont_inherit=True), namespace)

@@ -215,6 +215,9 @@ class Trial:
 
     def _change(self, earlier: Record, results: list[Any]) -> str | None:
         for step, old, new in zip(earlier.steps, earlier.results, results):
+            # What scripts already is called with the types that the script takes.
+            if step.call.unusual and self._request["scripted_before"]:
+                continue
             if old and isinstance(new, str):
                 return f"eager mode raises for {step}: {new}"
             parts = zip(Outcome._fields, old, new) if old else ()
@@ -319,4 +322,5 @@ def _require_compiled(target: Any, scripted: Any) -> None:
                 "its `forward` is marked as ignored or unused, so it is not compiled"
             )
         if not has_forward(target) and not any(each.method for each in entries(target)):
+            report(empty=True)
             raise RuntimeError("it has no `forward` and exports no method, so nothing is compiled")
