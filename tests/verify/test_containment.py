@@ -159,6 +159,14 @@ def test_fixing_a_training_script_neither_trains_nor_writes(project_of, worker, 
     assert {path.name for path in tree.root.iterdir()} <= {".git", ".tslint_cache", "model.py"}
 
 
+def test_without_fork_each_attempt_starts_anew(verified, tmp_path, monkeypatch):
+    (tmp_path / "hook").mkdir()
+    (tmp_path / "hook" / "sitecustomize.py").write_text("import os\ndel os.fork\n")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "hook"))
+    outcome = verified(with_constructor("os._exit(3)"), worker=None)
+    assert reason_for_bad(outcome) == "it ended the process with status 3"
+
+
 def test_without_torch_the_message_says_what_to_do(verified, tmp_path):
     venv.create(tmp_path / "bare", symlinks=True)
     with pytest.raises(TorchMissing, match=r"No module named 'torch'.*--python"):

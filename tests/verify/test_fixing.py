@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 
 import pytest
+from small_modules import net
 
 from tslint.analysis import Analyser, analyse
 from tslint.diagnostics import Fix
@@ -12,22 +13,6 @@ from tslint.intents import Replace
 from tslint.project import Target
 from tslint.spans import Span
 from tslint.verify import verify
-
-
-def net(*statements, init="pass", parameters="x"):
-    body = "\n        ".join(statements)
-    return f"""
-class Net(nn.Module):
-    def __init__(self):
-        super().__init__()
-        {init}
-
-    def forward(self, {parameters}):
-        {body}
-
-torch.jit.script(Net())
-"""
-
 
 # No rule can repair this.
 HOPELESS = "x = x + len(os.listdir())"

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from small_modules import net
 
 from tslint.project import Target
 from tslint.verify import STAGES, Worker, verify
@@ -17,23 +18,9 @@ def line_of(diagnostic):
     return diagnostic.at.path.read_text().splitlines()[diagnostic.at.start.row - 1]
 
 
-def module(body, init="pass", parameters="x"):
-    return f"""
-class Net(nn.Module):
-    def __init__(self):
-        super().__init__()
-        {init}
-
-    def forward(self, {parameters}):
-        {body}
-
-torch.jit.script(Net())
-"""
-
-
 def test_a_sound_module_passes_every_stage_in_both_modes(verified):
     layers = "self.layers = nn.Sequential(nn.Conv2d(3, 5, 3), nn.BatchNorm2d(5), nn.Dropout())"
-    outcome = verified(module("return self.layers(x)", layers))
+    outcome = verified(net("return self.layers(x)", init=layers))
     [verdict] = outcome.verdicts
     assert statuses(verdict) == "passed passed passed passed passed"
     assert any(call.endswith("in training mode") for call in verdict.inputs)
@@ -45,27 +32,27 @@ def test_a_sound_module_passes_every_stage_in_both_modes(verified):
 @pytest.mark.parametrize(
     ("code", "expected", "reason", "line"),
     [
-        (module("return x.bool()"), "failed skipped skipped skipped skipped", "bool", "x.bool()"),
+        (net("return x.bool()"), "failed skipped skipped skipped skipped", "bool", "x.bool()"),
         (
-            module("return x", parameters="x, mask=None"),
+            net("return x", parameters="x, mask=None"),
             "passed failed skipped skipped skipped",
             "undefined Tensor",
             "script(Net())",
         ),
         (
-            module("return x", 'self.parts = nn.ModuleDict({"class": nn.ReLU()})'),
+            net("return x", init='self.parts = nn.ModuleDict({"class": nn.ReLU()})'),
             "passed passed failed skipped skipped",
             "class",
             "script(Net())",
         ),
         (
-            module("return x.reshape(7 if torch.jit.is_scripting() else -1)"),
+            net("return x.reshape(7 if torch.jit.is_scripting() else -1)"),
             "passed passed passed failed skipped",
             "invalid for input",
             "x.reshape",
         ),
         (
-            module("return torch.full([2], True)"),
+            net("return torch.full([2], True)"),
             "passed passed passed passed failed",
             "torch.int64 for torch.bool",
             "script(Net())",
@@ -84,7 +71,7 @@ def test_a_failure_names_its_stage_and_line(verified, code, expected, reason, li
 
 def test_an_error_in_another_file_stands_there_with_the_call_as_related(verified):
     helper = {"ops.py": "def mask(x):\n    return x.bool()\n"}
-    [diagnostic] = verified("from ops import mask\n" + module("return mask(x)"), helper).diagnostics
+    [diagnostic] = verified("from ops import mask\n" + net("return mask(x)"), helper).diagnostics
     assert (diagnostic.at.path.name, diagnostic.at.start.row) == ("ops.py", 2)
     assert {related.at.path.name for related in diagnostic.related} == {"model.py"}
 
@@ -100,6 +87,28 @@ def test_a_bad_scripted_function_does_not_hide_the_next(verified):
             return x * times
     """)
     assert {v.root.name: v.failed for v in outcome.verdicts} == {"bad": True, "good": False}
+
+
+def test_a_bad_script_class_fails_only_what_uses_it(verified):
+    library = """
+        import torch
+
+        @torch.jit.script
+        class Mask:
+            def __init__(self, x: torch.Tensor):
+                self.x = x.bool()
+
+        def plain(x):
+            return x + 1
+
+        def masked(x):
+            return Mask(x).x
+    """
+    code = "from ops import *\ntorch.jit.script(plain)\ntorch.jit.script(masked)"
+    outcome = verified(code, {"ops.py": library})
+    failed = {each.root.name: each.failed for each in outcome.verdicts}
+    assert failed == {"plain": False, "masked": True, "Mask": True}
+    assert [each.at.start.row for each in outcome.diagnostics] == [7]
 
 
 def test_script_classes_and_script_modules(verified):
@@ -159,28 +168,28 @@ def test_exported_methods_are_compared_too(verified):
 def test_weights_that_start_at_zero_hide_nothing(verified):
     init = "self.gate = nn.Parameter(torch.zeros(1))"
     body = "return x + self.gate * (x.dim() or 7)"
-    assert verified(module(body, init)).verdicts[0].stages["agrees"].status == "failed"
+    assert verified(net(body, init=init)).verdicts[0].stages["agrees"].status == "failed"
 
 
 def test_results_that_are_only_nan_prove_nothing(verified):
-    [verdict] = verified(module("return x * float('nan')")).verdicts
+    [verdict] = verified(net("return x * float('nan')")).verdicts
     assert verdict.stages["agrees"].status == "skipped"
 
 
 def test_other_keys_in_the_archive_are_noted(verified):
     init = "self.register_buffer('table', torch.ones(4), persistent=False)"
-    [verdict] = verified(module("return x + self.table", init)).verdicts
+    [verdict] = verified(net("return x + self.table", init=init)).verdicts
     assert verdict.notes == ("the archive's `state_dict` adds table",)
 
 
 def test_switching_the_compiler_off_causes_no_pass(verified, monkeypatch):
     monkeypatch.setenv("PYTORCH_JIT", "0")
     with Worker(Path(sys.executable)) as worker:
-        assert verified(module("return x.bool()"), worker=worker).verdicts[0].failed
+        assert verified(net("return x.bool()"), worker=worker).verdicts[0].failed
 
 
 def test_unsaved_text_is_what_gets_compiled(project_of, worker):
-    project = project_of(module("return x.bool()"))
+    project = project_of(net("return x.bool()"))
     path = project.settings.root / "model.py"
     edited = project.with_overlay({path: project.text(path).replace("bool", "abs")})
     assert not verify(edited, [Target(path)], worker=worker).verdicts[0].failed

@@ -40,8 +40,8 @@ class Comparison:
             return after.change
         if not after.was_built and after.obstacle:
             return f"eager mode no longer runs: {after.obstacle.reason}"
-        if new := after.failed_statements - before.failed_statements:
-            return f"importing the file now raises {min(new)}"
+        if new := after.failed_statements.keys() - before.failed_statements.keys():
+            return f"importing now raises: {after.failed_statements[min(new)]}"
         return None
 
     def _scripted_harm(self) -> str | None:

@@ -110,7 +110,12 @@ class Bench:
             configuration, total = configuration + 1, report.get("configurations", 0)
 
     def _trial(self, subject: Subject, texts: Texts, details: Mapping[str, Any]) -> Trial:
-        request = {"planned": {}, **self._request("trial", subject, texts), **details}
+        request = {
+            "planned": {},
+            "without_calls": False,
+            **self._request("trial", subject, texts),
+            **details,
+        }
         report = self._ask(request)
         if "died" in report and report.get("doing") == "eager" and "earlier" not in request:
             # It can still be compiled.
@@ -140,6 +145,7 @@ class Bench:
             "texts": _by_name(snapshot | dict(texts)),
             "recipes": [recipe.as_json(project) for recipe in ways],
             "kind": subject and subject.root.kind,
+            "arguments": None,
             "configuration": subject.configuration if subject else 0,
         }
 

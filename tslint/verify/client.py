@@ -133,6 +133,8 @@ class Worker:
         with self._lock:
             if self._closed:
                 raise TslintError("Verification was cancelled")
+            # One that has waited for long may have been killed meanwhile.
+            self._idle = [lane for lane in self._idle if not lane.has_ended]
             if not self._idle:
                 self._idle.append(_Lane(self.python))
                 self._lanes += self._idle
@@ -175,6 +177,10 @@ class _Lane:
         except OSError as error:
             shutil.rmtree(self._scratch)
             raise TslintError(f"Cannot run {python}: {error.strerror}") from error
+
+    @property
+    def has_ended(self) -> bool:
+        return self._version is not None and self._process.poll() is not None
 
     def torch_version(self) -> str:
         if self._version is None:

@@ -93,8 +93,9 @@ class Trial:
         return set(map(Path, self.report.get("files", ())))
 
     @property
-    def failed_statements(self) -> set[str]:
-        return set(self.report.get("failed_statements", ()))
+    def failed_statements(self) -> dict[str, str]:
+        """Of the top-level ones that were run: something that names each, and its error."""
+        return dict(self.report.get("failed_statements", {}))
 
     @property
     def change(self) -> str | None:

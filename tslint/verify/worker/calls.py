@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import enum
+import pickle
 import sys
 from dataclasses import dataclass
 from typing import Any, Callable, Sequence
@@ -52,25 +53,30 @@ class Made:
 class Call:
     # "" for the target itself.
     method: str
-    # Literals, lists, tuples and dicts with `Draw` and `Made` in them. None for an example's own.
-    values: dict[str, Any] | None
+    # Literals, lists, tuples and dicts with `Draw` and `Made` in them.
+    values: dict[str, Any]
     # How many of the values are passed by position.
     positional: int = 0
     # Whether tensors hold negative numbers too.
     signed: bool = False
     # Whether it passes something else where the compiler would take a Tensor.
     unusual: bool = False
+    # In place of values: an example's (args, kwargs), pickled.
+    example: bytes | None = None
 
     def __str__(self) -> str:
-        if self.values is None:
+        if self.example:
             return "the example's arguments"
         arguments = ", ".join(f"{name}: {value!r}" for name, value in self.values.items())
         return f"{self.method}({arguments})" if self.method else arguments or "no arguments"
 
     def with_values(self, values: dict[str, Any]) -> Call:
-        return dataclasses.replace(self, values={**(self.values or {}), **values})
+        return dataclasses.replace(self, values={**self.values, **values})
 
     def arguments(self) -> tuple[list[Any], dict[str, Any]]:
+        if self.example:
+            args, kwargs = pickle.loads(self.example)
+            return list(args), kwargs
         made = list(_made(self.values, self.signed).items())
         return [value for _, value in made[: self.positional]], dict(made[self.positional :])
 

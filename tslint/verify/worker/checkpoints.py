@@ -31,7 +31,20 @@ class Layout(NamedTuple):
         return state  # type: ignore[no-any-return]
 
 
-def layout_of(module: torch.nn.Module) -> Layout:
+def randomise(target: Any) -> Layout | None:
+    """Give a module random weights. None for one that cannot take its own checkpoint."""
+    if not isinstance(target, torch.nn.Module):
+        return None
+    try:
+        layout = _layout_of(target)
+        target.load_state_dict(layout.checkpoint())
+    except Exception:
+        # Lazy layers, for one, have no weights before their first call.
+        return None
+    return layout
+
+
+def _layout_of(module: torch.nn.Module) -> Layout:
     state = module.state_dict(keep_vars=True)
     entries = {}
     for key, value in state.items():

@@ -10,7 +10,8 @@ import sys
 import tempfile
 from contextlib import nullcontext
 from functools import partial
-from typing import Any, Callable, Iterator, Mapping, NamedTuple, Sequence
+from itertools import islice
+from typing import Any, Callable, Iterator, Mapping, NamedTuple
 
 import torch
 
@@ -19,13 +20,15 @@ from .patience import time_limit
 from .programs import Program, Workspace
 from .statements import reads
 
+_MAX_GUESSES = 150
+
 
 class Subject(NamedTuple):
     # Makes the target anew, the same each time.
     build: Callable[[], Any]
     # What leads to the same subject in another version of the code.
     choice: dict[str, Any]
-    # For an example: makes its (args, kwargs) anew.
+    # For an example: the (args, kwargs) that came with the latest target.
     arguments: Callable[[], tuple[Any, Any]] | None = None
     # How many configurations the recipe has. It is known once the target has been built.
     configurations: Callable[[], int] = lambda: 1
@@ -40,6 +43,30 @@ def seed(number: int = 0) -> None:
     torch.default_generator.manual_seed(number)
     if "numpy" in sys.modules:
         sys.modules["numpy"].random.seed(number)
+
+
+def built(
+    workspace: Workspace,
+    recipe: Mapping[str, Any],
+    configuration: int = 0,
+    arguments: Mapping[str, str] | None = None,
+) -> Iterator[tuple[Subject, Any]]:
+    """Each way to follow a recipe that works, with its target. Raises if there is none."""
+    errors = []
+    tried = 0
+    for subject in islice(subjects(workspace, recipe, configuration, arguments), _MAX_GUESSES):
+        tried += 1
+        try:
+            target = _checked(subject, recipe)
+        except (ImportError, OSError, MemoryError):
+            # Other arguments would not help.
+            raise
+        except Exception as error:
+            errors.append(error)
+        else:
+            yield subject, target
+    if len(errors) == tried:
+        raise errors[0]
 
 
 def subjects(
@@ -67,7 +94,7 @@ def subjects(
             yield _guessed(program, maker, each, configuration)
 
 
-def build(subject: Subject, recipe: Mapping[str, Any]) -> Any:
+def _checked(subject: Subject, recipe: Mapping[str, Any]) -> Any:
     """Raises if what comes out is not what the analysis took the root for."""
     target = subject.build()
     names = [getattr(each, "__name__", "") for each in (target, *type(target).__mro__)]
@@ -104,22 +131,19 @@ def _at_site(workspace: Workspace, recipe: Mapping[str, Any], configuration: int
 
 
 def _example(function: Callable[[], Any], configuration: int) -> Subject:
-    counts = []
+    latest: dict[str, Any] = {}
 
-    def entry() -> Sequence[Any]:
+    def make() -> Any:
         result = _anew(function)
         entries = result if isinstance(result, list) else [result]
-        counts.append(len(entries))
         if not all(isinstance(each, tuple) and len(each) in (2, 3) for each in entries):
             raise TypeError("an example returns (target, args), (target, args, kwargs) or a list")
         target, args, *kwargs = entries[configuration]
-        return target, args if isinstance(args, (tuple, list)) else (args,), dict(*kwargs)
+        args = args if isinstance(args, (tuple, list)) else (args,)
+        latest.update(arguments=(args, dict(*kwargs)), count=len(entries))
+        return target
 
-    def arguments() -> tuple[Any, Any]:
-        _, args, kwargs = entry()
-        return args, kwargs
-
-    return Subject(lambda: entry()[0], {}, arguments, lambda: counts[-1])
+    return Subject(make, {}, lambda: latest["arguments"], lambda: latest["count"])
 
 
 def _guessed(

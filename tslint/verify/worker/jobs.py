@@ -15,7 +15,7 @@ import torch
 from . import guard, observing, standins, substitutes
 from .programs import Workspace
 from .serving import report
-from .trials import Trial
+from .trials import try_root
 
 # Slow to import, and known to do no harm in a process that forks.
 _WORTH_PRELOADING = (
@@ -74,7 +74,7 @@ def do(request: Mapping[str, Any]) -> None:
         guard.install(os.getcwd())
         substitutes.install(workspace.loaded, request["folders"])
         if request["job"] == "trial":
-            Trial(workspace, request).run(earlier, keep)
+            try_root(workspace, request, earlier, keep)
         elif request["job"] == "part":
             standins.try_part(workspace, request)
         else:

@@ -10,6 +10,7 @@ import torch
 from . import instances
 from .programs import Workspace
 from .serving import report
+from .steps import set_mode
 
 
 def observe(workspace: Workspace, request: Mapping[str, Any]) -> None:
@@ -28,11 +29,10 @@ def observe(workspace: Workspace, request: Mapping[str, Any]) -> None:
         subject = next(instances.subjects(workspace, recipe, request["configuration"]))
         target = subject.build()
         report(doing="eager", configurations=subject.configurations())
+        assert subject.arguments is not None
+        args, kwargs = subject.arguments()
         for training in (False, True):
-            assert subject.arguments is not None
-            args, kwargs = subject.arguments()
-            if isinstance(target, torch.nn.Module):
-                target.train(training)
+            set_mode(target, training)
             sys.settrace(on_call)
             try:
                 target(*args, **kwargs)

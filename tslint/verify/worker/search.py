@@ -127,7 +127,7 @@ class Search:
 
     def _neighbours(self, failed: Attempt, types: Mapping[str, Any]) -> Iterator[Call]:
         call, error = failed.call, failed.error or ""
-        values = call.values or {}
+        values = call.values
         sizes = shapes.sizes_in(self._target)
 
         def reshaped(part: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -149,7 +149,7 @@ class Search:
 
     def _option_groups(self, call: Call, types: Mapping[str, Any]) -> Iterator[list[Call]]:
         """Groups of calls of which one is wanted: each option given, and each choice taken."""
-        values = call.values or {}
+        values = call.values
         shape = [*draws(values), Draw((4, 4))][0].shape
         related = [shape, shape[:2], shape[:-1], shape[:1], (*shape[:1], 1, *shape[2:])]
         related += [(*shape[:2], *shape[1:2]), (*shape[:1], *shape[2:]), shape[1:2] * 2]
@@ -176,7 +176,7 @@ class Search:
     def _other_kinds(self, call: Call, types: Mapping[str, Any]) -> Iterator[list[Call]]:
         """What else callers may pass in eager mode, where no annotation says otherwise."""
         call = dataclasses.replace(call, unusual=True)
-        for index, (name, value) in enumerate((call.values or {}).items()):
+        for index, (name, value) in enumerate(call.values.items()):
             if isinstance(value, Draw) and name not in types:
                 rows = [Draw(value.shape[1:]), value] if value.shape else [value]
                 sequences = [(row,) * length for row in rows for length in (2, 3, 4)]

@@ -5,7 +5,6 @@ from __future__ import annotations
 import inspect
 import io
 from contextlib import suppress
-from itertools import islice
 from typing import Any, Iterator, Mapping
 
 import torch
@@ -15,9 +14,10 @@ from .errors import described
 from .programs import Workspace, remember
 from .serving import report
 from .signatures import TYPE_NAMES
+from .stages import report_failure
 
 _NAME = "stand_in"
-_MAX_INSTANCES, _MAX_GUESSES = 6, 60
+_MAX_INSTANCES = 6
 
 
 def try_part(workspace: Workspace, request: Mapping[str, Any]) -> None:
@@ -36,11 +36,7 @@ def try_part(workspace: Workspace, request: Mapping[str, Any]) -> None:
             if not isinstance(target, type):
                 torch.jit.save(scripted, io.BytesIO())
     except Exception as error:
-        cause = workspace.cause(error)
-        if cause is not error and "undefined value" in str(error):
-            report(unbuilt=[described(cause, workspace)])
-        else:
-            report(script=described(error, workspace))
+        report_failure("script", error, workspace)
     else:
         report(script=True)
 
@@ -52,7 +48,7 @@ def _targets(
         recipe = {**part, "kind": "value", "type": None}
         return [_written(part["source"], next(instances.subjects(workspace, recipe, 0)).build())]
     root = _first_built(
-        workspace, request["recipes"], request["configuration"], request.get("arguments")
+        workspace, request["recipes"], request["configuration"], request["arguments"]
     )
     *outer, last = part["name"].split(".")
     owner_name = (outer[-1] if outer else None) if part["kind"] == "function" else last
@@ -108,14 +104,7 @@ def _first_built(
 ) -> Any:
     for recipe in recipes:
         with suppress(Exception, SystemExit):
-            ways = instances.subjects(workspace, recipe, configuration, arguments)
-            for subject in islice(ways, _MAX_GUESSES):
-                try:
-                    return instances.build(subject, recipe)
-                except (ImportError, OSError, MemoryError):
-                    break
-                except Exception:
-                    continue
+            return next(instances.built(workspace, recipe, configuration, arguments))[1]
     return None
 
 

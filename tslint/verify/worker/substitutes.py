@@ -70,13 +70,23 @@ def install_lasting() -> None:
 def compile_script(target: Any) -> Any:
     """The real `torch.jit.script`, after the classes whose decorators were put off."""
     torch.jit.script = _script
-    for deferred, namespace in _deferred:
-        # The names in a class are looked up in the frame that scripts it.
-        scripted = eval("script(target)", namespace, {"script": _script, "target": deferred})
+    failures = {}
+    while _deferred:
+        deferred, namespace = _deferred.pop(0)
+        try:
+            # The names in a class are looked up in the frame that scripts it.
+            eval("script(target)", namespace, {"script": _script, "target": deferred})
+        except Exception as error:
+            if deferred is target:
+                raise
+            # Each is a root with its own verdict, and counts here only if the target uses it.
+            failures[deferred.__name__] = error
         if deferred is target:
-            return scripted
-    _deferred.clear()
-    return _script(target)
+            return target
+    try:
+        return _script(target)
+    except Exception as error:
+        raise next((each for name, each in failures.items() if name in str(error)), error) from None
 
 
 @contextmanager

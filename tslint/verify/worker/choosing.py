@@ -1,0 +1,95 @@
+"""Settling on an instance of a root, and on the calls to make of it."""
+
+from __future__ import annotations
+
+import inspect
+import os
+import pickle
+from itertools import islice
+from typing import Any, Mapping, NamedTuple
+
+from . import instances
+from .calls import Call
+from .checkpoints import Layout, randomise
+from .errors import described
+from .instances import Subject
+from .programs import Workspace
+from .search import Search
+from .serving import report
+from .signatures import declared_types, entries
+from .steps import set_mode
+
+# How many calls a search may try: for a given instance, for each of several guessed ones, and by
+# annotations that a fix replaces.
+_EFFORT, _EFFORT_PER_GUESS, _EFFORT_FOR_OLD_TYPES = 600, 200, 30
+_MAX_GUESSES_SEARCHED = 4
+
+
+class Choice(NamedTuple):
+    subject: Subject
+    layout: Layout | None
+    calls: list[Call]
+    # Why there are no calls.
+    error: str | None = None
+
+
+def choose(workspace: Workspace, request: Mapping[str, Any], with_calls: bool) -> Choice | None:
+    """By the first recipe that works: an instance that can be called, else one that is built."""
+    problems = []
+    for index, recipe in enumerate(request["recipes"]):
+        report(recipe=index)
+        uncallable = []
+        built = instances.built(workspace, recipe, request["configuration"], request["arguments"])
+        try:
+            for subject, target in islice(built, _MAX_GUESSES_SEARCHED):
+                report(choice=subject.choice, configurations=subject.configurations())
+                choice = Choice(subject, randomise(target), [])
+                if with_calls:
+                    report(doing="eager")
+                    choice = _with_calls(choice, target, workspace, request["planned"])
+                if choice.calls or not with_calls:
+                    return choice
+                uncallable.append(choice)
+                report(doing="build")
+        except (Exception, SystemExit) as error:
+            problems.append(described(workspace.cause(error), workspace))
+            report(unbuilt=problems)
+        if uncallable:
+            report(choice=uncallable[0].subject.choice)
+            return uncallable[0]
+    return None
+
+
+def _with_calls(
+    choice: Choice, target: Any, workspace: Workspace, planned: Mapping[str, str]
+) -> Choice:
+    subject = choice.subject
+    if subject.arguments:
+        # A fix may change how many random numbers the example has drawn before its arguments.
+        return choice._replace(calls=[Call("", {}, example=pickle.dumps(subject.arguments()))])
+    set_mode(target, False)
+    found: dict[str, Call] = {}
+    error = None
+    for entry in entries(target):
+        effort = _EFFORT_PER_GUESS if subject.choice.get("used") else _EFFORT
+        for types in _typings(entry.function, workspace, planned):
+            search = Search(target, entry, workspace.loaded, effort)
+            calls = search.calls(types)
+            found.update((repr(call), call) for call in calls)
+            error = error or search.furthest_error
+            effort = _EFFORT_FOR_OLD_TYPES if calls else effort
+    return choice._replace(calls=list(found.values()), error=None if found else error)
+
+
+def _typings(
+    function: Any, workspace: Workspace, planned: Mapping[str, str]
+) -> list[dict[str, Any]]:
+    """The parameters' types as a fix plans them, and as they are."""
+    path = function.__code__.co_filename if inspect.isfunction(function) else ""
+    if path not in workspace.loaded:
+        return [dict(getattr(function, "__annotations__", {}))]
+    present = declared_types(function, workspace.text(path)) or {}
+    texts = {os.path.realpath(name): text for name, text in planned.items()}
+    text = texts.get(os.path.realpath(path))
+    future = declared_types(function, text) if text else None
+    return [future, present] if future and repr(future) != repr(present) else [present]
