@@ -105,5 +105,6 @@ def fixed(program, folder, *, unsafe=True, **settings):
     """The text after `tslint fix --no-verify`, and the fixes that went into it."""
     project, target = _project(program, folder, settings)
     outcome = fix(project, [target], unsafe=unsafe, verify=False)
+    assert not outcome.remaining.crashes, outcome.remaining.crashes[0][1]
     assert not outcome.rejected, outcome.rejected[0].refusal
     return outcome.texts.get(target.path, program), [each.fix for each in outcome.applied]

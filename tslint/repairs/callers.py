@@ -29,6 +29,8 @@ class Callers(NamedTuple):
     calls: list[Caller]
     # Whether it, or a module whose `forward` it is, goes where its calls cannot be followed.
     escapes: bool
+    # The calls that others are asked to make, as in `torch.jit.trace(model, (x, 2.5))`.
+    samples: list[Caller]
 
 
 def callers(function: ast.FunctionDef, source: Source, project: Project) -> Callers:
@@ -44,13 +46,17 @@ def callers(function: ast.FunctionDef, source: Source, project: Project) -> Call
             function.name, outline(source).enclosing(function, ast.FunctionDef) or source.tree
         )
         uses = [(Use(source, name), False, True) for name in names]
-    calls, escapes = [], False
+    calls, escapes, samples = [], False, []
     for use, is_bound, certain in uses:
         if call := _call_of(use):
             calls.append(Caller(use.source, call, *_bind(call, function, is_bound), certain))
         else:
             escapes |= not _is_harmless(use)
-    return Callers(calls, escapes)
+            if sample := _sample_call(use):
+                samples.append(
+                    Caller(use.source, sample, *_bind(sample, function, is_bound), certain)
+                )
+    return Callers(calls, escapes, samples)
 
 
 def _method_uses(
@@ -125,6 +131,16 @@ def _instances(made: Use) -> list[Use]:
 def _call_of(use: Use) -> ast.Call | None:
     parent = use.parent
     return parent if isinstance(parent, ast.Call) and parent.func is use.node else None
+
+
+def _sample_call(use: Use) -> ast.Call | None:
+    """The call that a function or module stands for when a tuple of arguments follows it."""
+    parent = use.parent
+    items = getattr(parent, "elts", None) or (parent.args if isinstance(parent, ast.Call) else [])
+    match items:
+        case [first, ast.Tuple(arguments), *_] if first is use.node:
+            return ast.copy_location(ast.Call(first, arguments, []), first)
+    return None
 
 
 def _is_harmless(use: Use) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from tslint.diagnostics import Fix
 from tslint.infer import problems, relations, types
 from tslint.infer.eager import values as eager
+from tslint.infer.script import classes
 from tslint.infer.script.shapes import Shape
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Origin
@@ -83,6 +84,19 @@ def hold_a_float(problem: problems.NumberMismatch, case: Case) -> Fix | None:
     holders = [each.shape for each in sighted if each and each.shape]
     intents = declare(case.compiler, holders, origin.name, types.FLOAT)
     return fix(f"Declare `{origin.name}` as `float`", *intents) if intents else None
+
+
+@repair(problems.ArgumentType)
+def declare_enum(problem: problems.ArgumentType, case: Case) -> Fix | None:
+    """The member of an enum that derives from `str` or `int` is taken for a plain one of those."""
+    for argument in problem.call.arguments:
+        match argument.value.origin:
+            case Origin(name=name, shape=Shape() as shape, held=eager.Member(cls)):
+                kind = classes.class_type(case.compiler, cls)
+                if kind and kind != argument.value.type:
+                    intents = declare(case.compiler, [shape], name, kind)
+                    return fix(f"Declare `{name}` as {shown(kind)}", *intents) if intents else None
+    return None
 
 
 def _assigned(owner: Shape, name: str, case: Case) -> Iterator[Type]:

@@ -10,10 +10,15 @@ from typing import NamedTuple
 
 from tslint.infer import problems, types
 from tslint.infer.judging import Build
+from tslint.infer.reaching import reaching
+from tslint.infer.script.classes import ScriptClass
 from tslint.infer.script.compiler import Compiler
+from tslint.infer.script.shapes import Shape
 from tslint.infer.script.units import Compiled, Unit
-from tslint.infer.script.values import Argument
+from tslint.infer.script.values import Argument, Typed
+from tslint.infer.sites import Site
 from tslint.infer.types import Type, parse_type
+from tslint.project.outline import outline
 from tslint.repairs.annotations import supplies
 from tslint.repairs.annotations.joining import join
 from tslint.repairs.annotations.supplies import Supply
@@ -53,7 +58,7 @@ class Inference:
         self._users: dict[Unit, list[Unit]] = defaultdict(list)
         self._blamed: dict[ast.AST, list[Type]] = defaultdict(list)
         self._suspects: set[ast.arg] = set()
-        for unit in dict.fromkeys(unit for build in builds for unit, _ in build.unit.closure()):
+        for unit in dict.fromkeys(_reached(builds)):
             for reached in unit.reaches:
                 self._users[reached].append(unit)
             if isinstance(unit, Compiled):
@@ -73,6 +78,11 @@ class Inference:
     def is_blamed(self, parameter: Parameter) -> bool:
         return parameter.node in self._blamed
 
+    def is_entry(self, unit: Compiled) -> bool:
+        """Whether Python's calls of a function go to its scripted form."""
+        is_root = any(unit in supplies.entries(build) for build in self.builds)
+        return is_root or bool(unit.function.marks & {"script", "export"})
+
     def settled(self, unit: Compiled, *, free_result: bool = False) -> Compiled:
         """A function as it will compile once its parameters are annotated."""
         supposed = {each.node: self.type_of(each) for each in _open_parameters(unit)}
@@ -83,7 +93,11 @@ class Inference:
         if parameter.node not in self._types:
             # For a cycle of calls.
             self._types[parameter.node] = types.UNKNOWN
-            self._types[parameter.node] = self.choose(parameter, self.supplies(parameter))
+            given = self.supplies(parameter)
+            kind = self.choose(parameter, given)
+            if kind.present.kind == "Union" and not self.is_entry(parameter.unit):
+                kind = self.choose(parameter, [each for each in given if not each.is_eager])
+            self._types[parameter.node] = kind
         return self._types[parameter.node]
 
     def supplies(self, parameter: Parameter) -> list[Supply]:
@@ -101,9 +115,10 @@ class Inference:
         optional = types.NONE in joined.members
         if joined.present in (types.NONE, types.UNKNOWN):
             is_free = not any(each.caller for each in given if each.type != types.NONE)
-            if not optional and not (is_free and self._is_suspect(parameter)):
-                return types.TENSOR if is_free else types.UNKNOWN
-            return self._fittest(parameter, types.TENSOR, _CANDIDATES, optional)
+            kind = types.TENSOR
+            if optional or self._is_suspect(parameter):
+                kind = self._fittest(parameter, types.TENSOR, _CANDIDATES, optional)
+            return types.UNKNOWN if kind == types.TENSOR and not is_free else kind
         if joined.present == types.INT and all(_may_be_float(each) for each in given):
             return self._fittest(parameter, types.INT, (types.FLOAT, types.BOOL), optional)
         if not joined.known:
@@ -160,7 +175,7 @@ class Inference:
             for argument, formal in pairs:
                 assert formal.origin and formal.origin.function
                 callee = self.parameter(formal.origin.site.node, formal.origin.function.node)
-                if callee and node.arg in _stems(argument.node):
+                if callee and node in _stems(argument.node, unit.site):
                     yield callee, given
 
     def _so_far(self, parameter: Parameter) -> Type:
@@ -212,6 +227,17 @@ def _shared(compiler: Compiler, builds: tuple[_ByIdentity, ...]) -> Inference:
     return Inference(compiler, tuple(each.build for each in builds))
 
 
+def _reached(builds: tuple[Build, ...]) -> Iterator[Unit]:
+    """All that is compiled for some roots, the classes of the objects in attributes included."""
+    for build in builds:
+        for unit, _ in build.unit.closure():
+            yield unit
+            for member in unit.members.values() if isinstance(unit, Shape) else ():
+                held = member.value.type.definition if isinstance(member.value, Typed) else None
+                if isinstance(held, ScriptClass):
+                    yield from (part for part, _ in held.closure())
+
+
 def operands(node: ast.AST, unit: Unit) -> Iterator[ast.arg]:
     """The parameters without a telling type that an expression is, or has as items."""
     match node:
@@ -247,16 +273,27 @@ def _supplied(argument: Argument) -> Type:
     return types.list_of(types.UNKNOWN) if is_empty else argument.value.type
 
 
-def _stems(node: ast.expr) -> set[str]:
-    """The variables of which an expression is the value, or an item."""
+def _stems(node: ast.AST, function: Site, depth: int = _MAX_DEPTH) -> Iterator[ast.arg]:
+    """The parameters of which an expression may be the value, or an item."""
+    assert isinstance(function.node, ast.FunctionDef | ast.AsyncFunctionDef)
+    parts: list[ast.AST] = []
     match node:
-        case ast.Name(name):
-            return {name}
+        case ast.arg():
+            yield node
+        case ast.Name(ctx=ast.Load()):
+            parts += reaching(function.node).binders.get(node, ())
+        case ast.Name():
+            statement = outline(function.source).statement(node)
+            if isinstance(statement, ast.Assign | ast.For):
+                parts.append(statement.iter if isinstance(statement, ast.For) else statement.value)
         case ast.Subscript(owner):
-            return _stems(owner)
+            parts.append(owner)
         case ast.IfExp(_, first, second):
-            return _stems(first) | _stems(second)
-    return set()
+            parts += first, second
+        case ast.Call(ast.Name("zip" | "enumerate"), arguments):
+            parts += arguments
+    for part in parts if depth else ():
+        yield from _stems(part, function, depth - 1)
 
 
 def _may_be_float(supply: Supply) -> bool:

@@ -51,14 +51,12 @@ def narrow_through_variable(spot: Spot) -> Fix | None:
 
 @mends(problems.UncheckedOptional)
 def assert_not_none(spot: Spot) -> Fix | None:
-    """For an optional variable that is used as if it had a value."""
-    node = spot.node
-    if not isinstance(node, ast.Name) or not isinstance(node.ctx, ast.Load):
+    """For an optional variable that is used as if it could not be None."""
+    node, call = spot.node, _call_at(spot)
+    if not isinstance(node, ast.Name) or not is_always_reached(spot, node):
         return None
-    call = spot.units[0].calls.get(spot.problem.use.node) if spot.units else None
-    if not call or not is_always_reached(spot, node) or _takes_none(call, node):
-        return None
-    if call.callee.startswith(("list.", "dict.", "[]")):
+    is_kept = call and (_takes_none(call, node) or call.callee.startswith(("list.", "dict.", "[]")))
+    if not refuses_none(spot) and (is_kept or not call):
         return None
     return fix(
         f"Assert that `{node.id}` is not `None`",
@@ -188,12 +186,16 @@ def _hoisted(spot: Spot, node: ast.expr) -> Fix | None:
 
 def _raises_on_none(spot: Spot) -> bool:
     """Whether None would be an error in eager mode too, so that an `assert` takes nothing away."""
-    call = spot.units[0].calls.get(spot.problem.use.node) if spot.units else None
+    call = _call_at(spot)
     if refuses_none(spot) or not call or not isinstance(call.site.node, ast.Call):
         return refuses_none(spot)
     is_torchs = all(overload.signature for overload in call.overloads)
     lets_pass = any(word in call.callee for word in _LENIENT)
     return is_torchs and not lets_pass and not _takes_none(call, spot.node)
+
+
+def _call_at(spot: Spot) -> Call | None:
+    return spot.units[0].calls.get(spot.problem.use.node) if spot.units else None
 
 
 def _takes_none(call: Call, node: ast.AST) -> bool:

@@ -38,6 +38,8 @@ def admit_argument(
     problem: problems.ArgumentType | problems.NumberMismatch, case: Case
 ) -> Iterator[Fix | None]:
     """For an annotation that leaves out what the function is given in eager mode."""
+    if not problem.formal or not parameter_of(problem.formal):
+        return
     known = inference(case)
     if parameter := _own_parameter(problem.formal, known):
         yield from annotations_for(parameter, known)
@@ -48,8 +50,10 @@ def pass_optional_on(problem: problems.UncheckedOptional, case: Case) -> Iterato
     """The callee gets the None in eager mode, so it is the one to deal with it."""
     call = case.compiled and case.compiled.calls.get(problem.use.node)
     formals = (f for a, f in (passed(call) if call else ()) if a.node is problem.at.node)
+    if not (formal := next(filter(parameter_of, formals), None)):
+        return
     known = inference(case)
-    parameter = _own_parameter(next(formals, None), known)
+    parameter = _own_parameter(formal, known)
     if parameter and (not parameter.node.annotation or _copes_with_none(parameter, known)):
         yield from annotations_for(parameter, known)
 
@@ -90,6 +94,7 @@ def annotations_for(parameter: Parameter, known: Inference) -> Iterator[Fix | No
         return
     if kind.present.kind == "Union" and known.misfit(parameter, kind).errors:
         yield _repeat_default(parameter, kind, given, known)
+        yield _for_compiled_callers(parameter, given, known)
         return
     if all(each.type == types.NONE for each in given) and _is_only_ever_none(
         parameter, kind, known
@@ -125,7 +130,7 @@ def _feeding(given: list[Supply], known: Inference) -> Iterator[tuple[Parameter,
 
     Left as tensors they would still compile, and be cut down to numbers at the call.
     """
-    for _, site, caller in given:
+    for _, site, caller, _ in given:
         if not site or not caller:
             continue
         names = {each.id for each in ast.walk(site.node) if isinstance(each, ast.Name)}
@@ -167,6 +172,25 @@ def _is_only_ever_none(parameter: Parameter, kind: Type, known: Inference) -> bo
     trial = known.trials.compiled(parameter.unit, {parameter.node: kind})
     callees = (p.at.node for p in trial.problems if isinstance(p, problems.NotCallable))
     return any(ast.unparse(getattr(c, "func", c)) == parameter.node.arg for c in callees)
+
+
+def _for_compiled_callers(
+    parameter: Parameter, given: list[Supply], known: Inference
+) -> Fix | None:
+    """Leave out of account the callers that stay in Python, where they pass another type."""
+    kind = known.type_of(parameter)
+    others = (each.site for each in given if each.is_eager and join([each.type, kind]) != kind)
+    other = next(others, None)
+    if (
+        not other
+        or parameter.node.annotation
+        or kind.present.kind == "Union"
+        or kind == types.TENSOR
+    ):
+        return None
+    return _fix(
+        parameter, kind, given, known, f"the call that passes `{other.text}` is not compiled"
+    )
 
 
 def _repeat_default(

@@ -16,8 +16,9 @@ from tslint.repairs.spot import fix
 
 @repair(problems.AnnotationMismatch)
 def correct_result(problem: problems.AnnotationMismatch, case: Case) -> Fix | None:
-    is_lasting = any(each.at == problem.at for each in lasting(problems.AnnotationMismatch, case))
-    if problem.role != "return" or not is_lasting:
+    if problem.role != "return":
+        return None
+    if all(each.at != problem.at for each in lasting(problems.AnnotationMismatch, case)):
         return None
     function = problem.at.node
     if not isinstance(function, ast.FunctionDef):
@@ -29,8 +30,12 @@ def correct_result(problem: problems.AnnotationMismatch, case: Case) -> Fix | No
 def returned(case: Case) -> Type:
     """What the function would be found to return if it had no return annotation."""
     units = (each.unit for each in case.sightings if isinstance(each.unit, Compiled))
-    found = {inference(case).settled(unit, free_result=True).overload.result for unit in units}
-    return found.pop() if len(found) == 1 else types.UNKNOWN
+    found = []
+    for trial in (inference(case).settled(unit, free_result=True) for unit in units):
+        results = (each.value for each in trial.statements if isinstance(each, ast.Return))
+        several = types.union(trial.type_of(each) if each else types.NONE for each in results)
+        found.append(trial.overload.result if trial.overload.result.known else several)
+    return types.union(found)
 
 
 def annotate_result(kind: Type, case: Case, *more: Intent) -> Fix | None:

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from tslint.diagnostics import Definition
@@ -22,10 +23,14 @@ from tslint.repairs.names import local_scope
 from tslint.repairs.uses import self_class
 
 _MAX_DEPTH = 4
+_OBSERVED = {"torch.dtype": "int", "torch.device": "Device"}
 _SAMPLES: dict[Type, eager.Value] = {
     types.TENSOR: eager.TENSOR,
     **{types.OF_PYTHON_TYPE[t]: eager.Unknown("annotated", t) for t in (int, float, bool, str)},
 }
+
+# A function's parameters are asked about one after another.
+_callers = lru_cache(maxsize=8)(callers)
 
 
 class Supply(NamedTuple):
@@ -34,6 +39,8 @@ class Supply(NamedTuple):
     site: Site | None = None
     # The compiled function that passes it.
     caller: Compiled | None = None
+    # Whether it is passed by code that these roots do not compile.
+    is_eager: bool = False
 
 
 def default(compiler: Compiler, unit: Compiled, parameter: ast.arg) -> Iterator[Supply]:
@@ -61,9 +68,6 @@ def from_examples(
                 yield Supply(_type_of(compiler, keywords[parameter.arg][1]))
 
 
-_OBSERVED = {"torch.dtype": "int", "torch.device": "Device"}
-
-
 def entries(build: Build) -> Iterator[Unit]:
     """What is run by calling a root."""
     for reached in build.unit.reaches:
@@ -81,12 +85,15 @@ def from_eager_callers(
     function, source = unit.site.node, unit.site.source
     if not isinstance(function, ast.FunctionDef):
         return
-    for caller in callers(function, source, compiler.program.project).calls:
+    found = _callers(function, source, compiler.program.project)
+    for caller in (*found.calls, *found.samples):
         argument = (caller.arguments or {}).get(parameter.arg)
-        around = outline(caller.source).enclosing(caller.call, ast.FunctionDef)
-        if argument and caller.certain and around not in compiled:
+        if not argument or not caller.certain:
+            continue
+        if outline(caller.source).enclosing(argument, ast.FunctionDef) not in compiled:
             site = Site(caller.source, argument)
-            yield from (Supply(_type_of(compiler, each), site) for each in _values(compiler, site))
+            kinds = (_type_of(compiler, each) for each in _values(compiler, site))
+            yield from (Supply(kind, site, is_eager=True) for kind in kinds)
 
 
 def _type_of(compiler: Compiler, value: eager.Value) -> Type:
@@ -120,17 +127,29 @@ def _values(compiler: Compiler, site: Site, depth: int = 0) -> list[eager.Value]
 
 def _binders(site: Site) -> list[Site]:
     """The places that set a variable, or an attribute of `self`."""
-    found: list[ast.AST] = []
+    scope: ast.AST | None = None
     match site.node:
-        case ast.Name(name) as node:
+        case ast.Name() as node:
             scope = local_scope(node, site.source) or site.source.tree
-            found = [
-                n for b, n in bindings(scope) if b == name and isinstance(n, ast.Name | ast.arg)
-            ]
-        case ast.Attribute(owner, name) if cls := self_class(owner, site.source):
-            stores = (n for n in ast.walk(cls) if isinstance(getattr(n, "ctx", None), ast.Store))
-            found = [each for each in stores if getattr(each, "attr", None) == name]
-    return [site.at(node) for node in found]
+        case ast.Attribute(owner):
+            scope = self_class(owner, site.source)
+    name = getattr(site.node, "id", None) or getattr(site.node, "attr", "")
+    return [site.at(node) for node in _stores(scope).get(name, ())] if scope else []
+
+
+@lru_cache(maxsize=32)
+def _stores(scope: ast.AST) -> dict[str, list[ast.AST]]:
+    """Of a class, the assignments to attributes; of any other scope, to its variables."""
+    found: dict[str, list[ast.AST]] = {}
+    if isinstance(scope, ast.ClassDef):
+        for node in ast.walk(scope):
+            if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+                found.setdefault(node.attr, []).append(node)
+        return found
+    for name, node in bindings(scope):
+        if isinstance(node, ast.Name | ast.arg):
+            found.setdefault(name, []).append(node)
+    return found
 
 
 def _bound(compiler: Compiler, binder: Site, depth: int) -> list[eager.Value]:

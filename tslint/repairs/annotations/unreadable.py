@@ -51,6 +51,8 @@ def replace_annotation(problem: problems.UnsupportedAnnotation, case: Case) -> F
         whole.node, case.compiler.program.namespace(whole.source.path).frame, case.compiler
     )
     match tree.parent(whole.node):
+        case ast.arg(name) as parameter if not kind.known and _stays_in_python(case):
+            return fix("Remove the annotation", Replace(whole.at(parameter).span, name))
         case ast.arg() as parameter:
             kind = _completed(kind, parameter, case)
         case ast.FunctionDef():
@@ -119,6 +121,10 @@ def _united(members: list[Type]) -> Type:
     """Compiled code never meets an alternative that has no script type, such as an array."""
     kind = join(members)
     return Type("Optional", (UNKNOWN,)) if kind == types.NONE and UNKNOWN in members else kind
+
+
+def _stays_in_python(case: Case) -> bool:
+    return bool(case.compiled and case.compiled.function.marks & {"unused", "ignore"})
 
 
 def _completed(kind: Type, node: ast.arg, case: Case) -> Type:
