@@ -71,6 +71,14 @@ def argument_type(problem: problems.ArgumentType) -> Finding:
         *(phrases.origin(each.value) for each in call.arguments if each is argument),
     )
     if not isinstance(call.site.node, ast.Call):
+        if call.callee == "[]=":
+            container, *_, item = (phrases.typed(each.value) for each in call.arguments)
+            return Finding(
+                f"{item} cannot be stored at this index of {container}",
+                help,
+                related[1:],
+                call.site,
+            )
         operands = " and ".join(phrases.typed(each.value) for each in call.arguments)
         return Finding(
             f"`{call.callee}` is not defined for {operands}", help, related[1:], call.site

@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 
 from tslint.checks.findings import Occurrence
-from tslint.infer import problems
+from tslint.infer import problems, types
 from tslint.infer.eager.frames import Guess, Run
+from tslint.infer.script.values import Argument
 from tslint.infer.sites import Site
 from tslint.project.outline import outline
 
@@ -43,6 +44,18 @@ def condition_for(found: Occurrence, run: Run) -> str | None:
     if not deciding and len({guess.parameter for guess in run.guesses}) > 1:
         return None
     return next((_phrase(guess) for guess in deciding or free), None)
+
+
+def awaits_value(found: Occurrence) -> bool:
+    """Whether it fails on a None that whoever builds the module is meant to replace."""
+    match found.problem:
+        case (
+            problems.ArgumentType(argument=Argument(value=value))
+            | problems.NoneComparison(right=value)
+        ):
+            is_none = types.NONE in (value.type, *value.type.args)
+            return is_none and value.origin is not None and value.origin.kind == "attribute"
+    return False
 
 
 def _is_guarded(site: Site) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 import traceback
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -90,10 +91,12 @@ class Survey:
         classes = roots.module_classes(self._namespace)
         bases = {base for cls in classes for base in cls.mro[1:] if isinstance(base, eager.Class)}
         text = self._namespace.source.text
-        # Those that nothing else in the file calls go first, as they build the others.
-        for cls in sorted(classes[::-1], key=lambda cls: text.count(f"{cls.name}(") > 1):
+        used = {cls.name: _mentions(cls.name, text) for cls in classes}
+        # Those that nothing else in the file names go first, as they build the others.
+        for cls in sorted(classes[::-1], key=lambda cls: used[cls.name] > 1):
             if all(other.cls is not cls for other in others):
-                yield roots.of_class(cls, "all-modules", is_base=cls in bases)
+                candidate = roots.of_class(cls, "all-modules", is_base=cls in bases)
+                yield candidate._replace(built_elsewhere=used[cls.name] > 1)
 
     def _judge(self, candidate: Candidate) -> None:
         if candidate.cls and candidate.reason == "all-modules" and candidate.cls in self._built:
@@ -123,6 +126,8 @@ class Survey:
         everywhere = set.intersection(*({each.key for each, _ in one} for one in found))
         for build, one in zip(builds, found, strict=True):
             for occurrence, path in one:
+                if candidate.built_elsewhere and configurations.awaits_value(occurrence):
+                    continue
                 certain = occurrence.key in everywhere
                 condition = None if certain else configurations.condition_for(occurrence, build.run)
                 if certain or condition:
@@ -184,6 +189,11 @@ class Survey:
         )
         self._roots.append(root)
         return root
+
+
+def _mentions(name: str, text: str) -> int:
+    """How often code names a class, not counting `super(Name, self)` and `__all__`."""
+    return len(re.findall(rf"""{name}(?<![\w"']{name})(?<!super\({name})\b""", text))
 
 
 def _definition(defined: eager.Class | eager.Function) -> Definition:

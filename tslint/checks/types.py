@@ -223,7 +223,11 @@ def not_iterable(problem: problems.NotIterable) -> Finding:
 @rule("TS214", "unsupported-index")
 def unsupported_index(problem: problems.UnsupportedIndex) -> Finding:
     message, help = _BAD_INDEX[problem.reason]
-    words = {"container": problem.container.type, "index": problem.type or problem.part.text}
+    container = problem.container.type
+    words = {
+        "container": container.kind if len(container.args) > 4 else container,
+        "index": problem.type or problem.part.text,
+    }
     return Finding(message.format(**words), help, (phrases.origin(problem.container),))
 
 

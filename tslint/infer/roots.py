@@ -32,6 +32,8 @@ class Candidate(NamedTuple):
     builder: eager.Function | None = None
     # The class, if it is to be built without a construction site.
     cls: eager.Class | None = None
+    # Whether other code builds that class in ways that were not followed.
+    built_elsewhere: bool = False
 
 
 def declared(namespace: Namespace) -> Iterator[Candidate]:

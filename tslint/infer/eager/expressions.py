@@ -91,7 +91,7 @@ def _name(node: ast.Name, frame: Frame) -> Value:
 
 def _attribute(node: ast.Attribute, frame: Frame) -> Value:
     owner = evaluate(node.value, frame)
-    found = objects.get_attribute(owner, node.attr, frame, node)
+    found = objects.get_attribute(owner, frame.mangled(node.attr), frame, node)
     return frame.run.settled(found) if found else Unknown("no such attribute")
 
 

@@ -129,6 +129,13 @@ class Frame:
             frame = frame.parent
         return self.namespace.lookup(name, self.before)
 
+    def mangled(self, name: str) -> str:
+        """An attribute's real name: inside a class, Python renames a private one."""
+        if name[:2] != "__" or name[-2:] == "__":
+            return name
+        cls = self.defining or (self.function and self.function.owner)
+        return f"_{cls.name.lstrip('_')}{name}" if cls else name
+
     def closure(self) -> Frame:
         """The scope as a function defined in it sees it when it is called later."""
         outer = self

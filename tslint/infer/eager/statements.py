@@ -55,7 +55,9 @@ def assign(target: ast.expr, value: Value, frame: Frame, statement: ast.AST) -> 
             frame.variables[name] = value
         case ast.Attribute(receiver, name):
             owner = expressions.evaluate(receiver, frame)
-            objects.set_attribute(owner, name, value, frame.site(statement), frame.run)
+            objects.set_attribute(
+                owner, frame.mangled(name), value, frame.site(statement), frame.run
+            )
         case ast.Subscript(receiver, index):
             owner, key = expressions.evaluate(receiver, frame), expressions.index(index, frame)
             containers.set_item(owner, key, value, frame.site(statement), frame.run)
@@ -255,7 +257,8 @@ def _raise(node: ast.Raise, frame: Frame) -> Exit:
 
 
 def _define(node: ast.FunctionDef | ast.AsyncFunctionDef, frame: Frame) -> None:
-    frame.variables[node.name] = definitions.define_function(node, frame)
+    name = frame.mangled(node.name) if frame.defining else node.name
+    frame.variables[name] = definitions.define_function(node, frame)
 
 
 def _define_class(node: ast.ClassDef, frame: Frame) -> None:

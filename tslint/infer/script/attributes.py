@@ -251,7 +251,7 @@ def write(body: Body, target: ast.Attribute, value: Typed) -> None:
             body.report(problems.NewAttribute(site, owner, name, value, "not-an-object"))
     body.compiled.values[target] = before or UNKNOWN
     if isinstance(before, Typed) and not relations.is_subtype(value.type, before.type):
-        unchecked = blame.of_value(value, site, before.type)
+        unchecked = before.type != types.NONE and blame.of_value(value, site, before.type)
         body.report(unchecked or problems.AttributeTypeChange(site, owner, name, before, value))
 
 

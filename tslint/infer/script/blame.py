@@ -94,6 +94,17 @@ def of_call(call: Call, table: Table) -> tuple[list[Problem], Type]:
     if partial := partial_like(call):
         return [partial._replace(rejected=True)], types.TENSOR
     suspects = [each for each in (*call.arguments, call.receiver) if each]
+    container = call.receiver or next(iter(call.arguments), None)
+    origin = container and container.value.origin
+    if (
+        container
+        and origin
+        and origin.kind == "empty"
+        and (filled := _filled_type(call, container))
+    ):
+        return [
+            problems.UntypedContainer(origin.site, container.value.type, call.site, filled)
+        ], types.UNKNOWN
     optional = [each for each in suspects if each.value.type.kind == "Optional"]
     present = {
         each: each.value._replace(type=each.value.type.present) for each in map(_Key, optional)

@@ -1,0 +1,35 @@
+from textwrap import dedent
+
+import pytest
+
+from tslint.checks import Examiner
+
+IMPORTS = "import torch\nimport torch.nn.functional as F\nfrom torch import nn\n"
+
+
+@pytest.fixture
+def examine(tree):
+    """Examines `main.py`, given alone or among other files, each after the usual imports."""
+
+    def run(main, others=None, target_torch="2.13", **options):
+        files = {"main.py": main, **(others or {})}
+        project = tree(
+            {name: IMPORTS + dedent(text) for name, text in files.items()},
+            target_torch=target_torch,
+        )
+        examination = Examiner(project).examine(tree.root / "main.py", repairs=False, **options)
+        assert not examination.crashes, examination.crashes[0][1]
+        return examination
+
+    return run
+
+
+@pytest.fixture
+def findings(examine, tree):
+    """Each diagnostic's rule, with the code that it underlines."""
+
+    def run(*arguments, **options):
+        found = examine(*arguments, **options).diagnostics
+        return sorted((each.name, tree().source(each.at.path).segment(each.at)) for each in found)
+
+    return run
