@@ -55,10 +55,21 @@ def test_what_cannot_be_read_says_why(tree):
         project.source(tree.root / "self.py")
 
 
-def test_the_search_for_words_follows_edits(tree):
-    a, b = tree.root / "a.py", tree.root / "b.py"
-    project = tree({"a.py": "größe = helper_2()", "b.py": "x.helper()"})
-    assert project.files_mentioning("helper") == [b]
-    assert project.files_mentioning("größe") == [a]
-    assert project.with_overlay({a: "helper", b: ""}).files_mentioning("helper") == [a]
-    assert project.files_mentioning("helper") == [b]
+def test_the_users_of_a_name_and_of_an_attribute(tree):
+    files = {
+        "home.py": "def größe(): ...",
+        "star.py": "from home import *",
+        "user.py": "import star, passed\nstar.größe()",
+        "far.py": "import between\ngröße = 1",
+        "between.py": "import user\ngrößer = 1",
+        "passed.py": "it.größe",
+        "stranger.py": "it.größe",
+    }
+    project, home = tree(files), tree.root / "home.py"
+
+    def users(project, **options):
+        return [path.stem for path in project.users_of("größe", home, **options)]
+
+    assert users(project) == ["home", "user"]
+    assert users(project, handed_on=True) == ["passed", "user"]
+    assert users(project.with_overlay({tree.root / "star.py": ""})) == ["home"]

@@ -138,3 +138,20 @@ def test_importers_are_found_without_parsing(tree, statement):
     project = tree({**files, "user.py": statement.encode()})
     importers = project.importers(tree.root / "pkg/a.py")
     assert {path.name for path in importers} == {"a.py", "between.py", "user.py"}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "sys.path.append('core')",
+        "sys.path.insert(0, '../core/')",
+        "sys.path += [os.getcwd() + '/core']",
+        "sys.path.append(os.path.join(os.path.dirname(os.path.abspath(__file__)), '..', 'core'))",
+        "ROOT = Path(__file__).resolve().parents[1]\nif x:\n    sys.path.append(f'{ROOT}/core')",
+        "def add(p): sys.path.insert(0, p)\nadd(str(Path(__file__).parent.parent / 'core'))",
+    ],
+)
+def test_what_a_script_adds_to_the_path_is_searched(tree, change):
+    project = tree({"core/raft.py": "", "tools/demo.py": change.encode(), "other/user.py": ""})
+    for importer in ("tools/demo.py", "other/user.py"):
+        assert project.find_module("raft", 0, tree.root / importer) == tree.root / "core/raft.py"

@@ -71,6 +71,8 @@ def test_a_table_is_json_with_nothing_of_the_machine_that_made_it(path):
 def test_every_entry_decodes(table):
     assert all(table.operator(symbol) for symbol in table.keys("operator"))
     assert all(table.module_class(name) for name in table.keys("module"))
+    assert table.module_class("torch.nn.Conv2d").forward
+    assert table.keys("dtypes") and table.keys("fill") and table.keys("keywords")
     uncovered = [name for name in table.keys("name") if table.lookup(name) is None]
     assert all("cuda" in name for name in uncovered)
 

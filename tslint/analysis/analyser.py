@@ -32,6 +32,8 @@ class Analysis:
     crashes: tuple[tuple[Definition, str], ...] = ()
     dependencies: frozenset[Path] = frozenset()
     reached: frozenset[Definition] = frozenset()
+    # Scripting calls, builders and examples whose value could not be worked out, and so not judged.
+    unresolved: frozenset[Span] = frozenset()
     # What settings and comments hide. The compiler may still reject it.
     hidden: tuple[Diagnostic, ...] = ()
 
@@ -45,22 +47,33 @@ class Analyser:
     """Analyses one snapshot after another, examining again only what has changed between them.
 
     It is not for use by several threads at once. `before_job` can raise to give up an analysis
-    that is no longer wanted; what was examined until then is kept.
+    that is no longer wanted; what was examined until then is kept. Without `repairs`, diagnostics
+    come sooner and without fixes.
     """
 
-    def __init__(self, before_job: Callable[[], object] = lambda: None) -> None:
+    def __init__(
+        self, before_job: Callable[[], object] = lambda: None, *, repairs: bool = True
+    ) -> None:
+        self._repairs = repairs
+        self._found_by_search: list[Path] = []
         self._before_job = before_job
         self._memory: dict[str, Result] = {}
         self._latest: Results | None = None
 
-    def analyse(self, project: Project, targets: Sequence[Target]) -> Analysis:
+    def analyse(
+        self, project: Project, targets: Sequence[Target], *, search: bool = True
+    ) -> Analysis:
+        """Without `search`, the modules that reach the targets are taken to be those last found."""
         results = self._results(project)
         selection = Selection(project, results.rules)
         scope = Scope.of(project, targets)
         if not scope.paths and not scope.problems:
             return Analysis()
-        coverage = Coverage(scope, results)
-        parts = [scope.part_of(found, job.path) for job, found in coverage.examinations().items()]
+        coverage = Coverage(scope, results, repairs=self._repairs)
+        examinations = coverage.examinations(None if search else self._found_by_search)
+        if search:
+            self._found_by_search = coverage.found_by_search
+        parts = [scope.part_of(found, job.path) for job, found in examinations.items()]
         crashes = {where: trace for part in parts for where, trace in part.crashes}
         found = merged([*scope.problems, *(each for part in parts for each in part.diagnostics)])
         shown: list[Diagnostic] = []
@@ -80,6 +93,7 @@ class Analyser:
             crashes=tuple(crashes.items()),
             dependencies=frozenset(scope.paths).union(*(part.dependencies for part in parts)),
             reached=frozenset().union(*(part.reached for part in parts)),
+            unresolved=frozenset().union(*(part.unresolved for part in parts)),
             hidden=tuple(hidden),
         )
 
@@ -90,11 +104,11 @@ class Analyser:
     def describe(self, project: Project, path: Path, position: Position) -> tuple[Span, str] | None:
         """The type that TorchScript gives the expression at a place, if a root reaches it."""
         results = self._results(project)
-        coverage = Coverage(Scope.of(project, [Target(path)]), results)
-        for job, examination in coverage.examinations().items():
+        coverage = Coverage(Scope.of(project, [Target(path)]), results, repairs=self._repairs)
+        for job, examination in coverage.examinations(self._found_by_search).items():
             if any(definition.path == path for definition in examination.reached):
                 # A recalled result holds no types, so the job is done (again) in this process.
-                results.runner.run(job)
+                results.runner.run(job._replace(repairs=False))
                 ask = partial(results.runner.examiner.describe, path, position)
                 if description := with_deep_stack(ask):
                     return description

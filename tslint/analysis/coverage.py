@@ -16,7 +16,10 @@ from tslint.diagnostics import Definition, Examination
 
 
 class Coverage:
-    def __init__(self, scope: Scope, results: Results) -> None:
+    def __init__(self, scope: Scope, results: Results, *, repairs: bool) -> None:
+        self._repairs = repairs
+        # The files outside the scope that a search found to be the first to reach into it.
+        self.found_by_search: list[Path] = []
         self._scope = scope
         self._results = results
         self._project = project = results.project
@@ -44,14 +47,17 @@ class Coverage:
             for job, examination in self._examine(batch, all_modules=False).items()
         )
 
-    def examinations(self) -> dict[Job, Examination]:
+    def examinations(self, found_earlier: Iterable[Path] | None = None) -> dict[Job, Examination]:
+        """`found_earlier` takes the place of the search for modules outside the scope."""
         all_modules = self._project.settings.all_modules or self.implies_all_modules
         found = self._examine(self._scope.paths, all_modules=all_modules)
         if not self.implies_all_modules and (outside := self._declaring - set(self._scope.paths)):
             # A file that a setting names may be ignored by git, and then is in no search.
             users = (outside - self._elsewhere).union(*map(self._importers, self._scope.paths))
             found |= self._examine(outside & users, all_modules=False)
-        if all_modules and self._elsewhere:
+        if all_modules and found_earlier is not None:
+            found |= self._examine(self._elsewhere.intersection(found_earlier), all_modules=True)
+        elif all_modules and self._elsewhere:
             self._add_modules_elsewhere(found)
         return found
 
@@ -75,11 +81,16 @@ class Coverage:
                 wanted = Definition(path, member.qualified)
                 if wanted in reached or member.name.startswith("__"):
                     continue
+                self._results.before_job()
                 for user in callers.modules_reaching(member):
                     if user not in tried:
                         tried.add(user)
                         [(job, examination)] = self._examine([user], all_modules=True).items()
                         found[job] = examination
+                        if any(
+                            each.path in self._scope.files for each in examination.reached - reached
+                        ):
+                            self.found_by_search.append(user)
                         reached |= examination.reached
                     if wanted in reached:
                         break
@@ -96,8 +107,10 @@ class Coverage:
     def _job(self, path: Path, all_modules: bool) -> Job:
         all_modules = all_modules and "class" in self._project.text(path)
         if path not in self._declaring:
-            return Job(path, has_roots=all_modules, all_modules=all_modules)
+            return Job(path, has_roots=all_modules, all_modules=all_modules, repairs=self._repairs)
         settings = self._project.settings
         names = {name for at, name in (*self._scope.named, *settings.roots) if name and at == path}
         examples = {name for at, name in settings.examples if name and at == path}
-        return Job(path, True, tuple(sorted(names)), tuple(sorted(examples)), all_modules)
+        return Job(
+            path, True, tuple(sorted(names)), tuple(sorted(examples)), all_modules, self._repairs
+        )

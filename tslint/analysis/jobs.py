@@ -27,6 +27,7 @@ class Job(NamedTuple):
     names: tuple[str, ...] = ()
     examples: tuple[str, ...] = ()
     all_modules: bool = False
+    repairs: bool = True
 
 
 class Result(NamedTuple):
@@ -42,6 +43,8 @@ class Runner:
     def __init__(self, project: Project) -> None:
         self._snapshot = Snapshot(project)
         self._examiner: Examiner | None = None
+        # Trees from an earlier snapshot are held by its owner, so dropping them would gain nothing.
+        self._inherited = project.parsed_size
 
     @property
     def examiner(self) -> Examiner:
@@ -52,7 +55,7 @@ class Runner:
         return self._examiner
 
     def run(self, job: Job) -> Result:
-        if self._snapshot.project.parsed_size > _PARSED_SIZE_LIMIT:
+        if self._snapshot.project.parsed_size - self._inherited > _PARSED_SIZE_LIMIT:
             self._start_afresh()
         # Nearly all that a job allocates stays alive, so collecting meanwhile is wasted time.
         collecting = gc.isenabled()
@@ -67,6 +70,7 @@ class Runner:
 
     def _start_afresh(self) -> None:
         self._snapshot, self._examiner = Snapshot(self._snapshot.project.without_trees()), None
+        self._inherited = 0
         gc.collect()
 
     def _examine(self, job: Job) -> Examination:
@@ -77,7 +81,11 @@ class Runner:
         examiner = self.examiner
         try:
             found = examiner.examine(
-                job.path, names=job.names, examples=job.examples, all_modules=job.all_modules
+                job.path,
+                names=job.names,
+                examples=job.examples,
+                all_modules=job.all_modules,
+                repairs=job.repairs,
             )
         except TslintError:
             raise

@@ -25,7 +25,7 @@ class Results:
     def __init__(
         self, project: Project, memory: dict[str, Result], before_job: Callable[[], object]
     ) -> None:
-        self._before_job = before_job
+        self.before_job = before_job
         self.project = project
         self.runner = Runner(project)
         self._memory = memory
@@ -79,7 +79,7 @@ class Results:
         return in_parallel(self._do, jobs, workers)
 
     def _do(self, job: Job) -> Result:
-        self._before_job()
+        self.before_job()
         result = self.runner.run(job)
         # What holds only for unsaved text, or for one run of the examples, is not worth keeping.
         saved = self.project.overlay.keys().isdisjoint(path for path, _ in result.inputs)

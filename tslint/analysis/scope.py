@@ -74,6 +74,7 @@ class Scope:
             diagnostics=diagnostics,
             reached=examination.reached if roots else frozenset(),
             partial_like_calls=frozenset(likes),
+            unresolved=examination.unresolved if asked_file else frozenset(),
         )
 
     def _touches(self, paths: Iterable[Path]) -> bool:

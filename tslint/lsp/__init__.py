@@ -1,7 +1,7 @@
 """The language server.
 
-The event loop only passes messages. One thread analyses, and another waits for the compiler, so
-that a slow verdict never holds up diagnostics.
+The event loop only passes messages. Diagnostics, quick-fixes and the compiler's verdicts each have
+a thread, so that the slower never hold up the quicker.
 """
 
 from tslint.lsp.server import serve

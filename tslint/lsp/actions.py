@@ -1,6 +1,8 @@
 """Listing code actions, which runs none of the workspace's code."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -8,9 +10,10 @@ from typing import NamedTuple
 from lsprotocol import types
 
 from tslint.diagnostics import Diagnostic, Fix
-from tslint.lsp.analyses import Snapshot, View
+from tslint.lsp.analyses import Analyses, Request, Stale, View
 from tslint.lsp.cursor import root_at
-from tslint.lsp.editor import Editor, path_of, typed
+from tslint.lsp.editor import Buffers, Editor, path_of, typed
+from tslint.lsp.findings import Findings
 from tslint.project import Project
 
 QUICK_FIX = "quickfix"
@@ -33,37 +36,57 @@ class OfferedFix(NamedTuple):
 
 
 class Actions:
-    def __init__(self, editor: Editor) -> None:
+    def __init__(self, editor: Editor, findings: Findings) -> None:
         self._editor = editor
+        self._findings = findings
+        # On a thread of its own, so that slow repairs never hold up diagnostics.
+        self._analyses = Analyses(repairs=True)
         self._tickets = count()
         # By the argument of the command that follows the edit.
         self.offered: dict[int, OfferedFix] = {}
 
-    def listed(self, snapshot: Snapshot, params: types.CodeActionParams) -> list[types.CodeAction]:
-        """Runs on the analysis thread."""
-        path = path_of(params.text_document.uri)
+    async def listed(self, params: types.CodeActionParams) -> list[types.CodeAction]:
+        snapshot, path = await self._findings.current(), path_of(params.text_document.uri)
         if path is None or path not in snapshot.views:
             return []
-        actions: list[types.CodeAction] = []
-        if _is_wanted(QUICK_FIX, params.context):
-            actions += self._quick_fixes(snapshot, path, params.range)
+        view, context = snapshot.views[path], params.context
+        actions = []
+        if _is_wanted(QUICK_FIX, context) and any(_on_lines(view, path, params.range)):
+            actions = await self._repaired(path, params.range, snapshot.buffers)
         # Editors also ask for `source.fixAll` on save, and saving must not run the user's code.
-        is_automatic = params.context.trigger_kind == types.CodeActionTriggerKind.Automatic
-        if self._editor.is_trusted and not is_automatic:
-            offered = self._with_compiler(snapshot.views[path], path, params)
-            actions += (each for each in offered if _is_wanted(str(each.kind), params.context))
+        if (
+            self._editor.is_trusted
+            and context.trigger_kind != types.CodeActionTriggerKind.Automatic
+        ):
+            offered = self._with_compiler(view, path, params)
+            more = await self._findings.analyses.consult(lambda: list(offered))
+            actions += (action for action in more if _is_wanted(str(action.kind), context))
         return actions
 
+    def close(self) -> None:
+        self._analyses.close()
+
+    async def _repaired(
+        self, path: Path, within: types.Range, buffers: Buffers
+    ) -> list[types.CodeAction]:
+        def quick_fixes(request: Request) -> list[types.CodeAction]:
+            view = self._analyses.run(request).views.get(path)
+            return list(self._quick_fixes(view, path, within, buffers)) if view else []
+
+        # A survey makes a request stale too, but only an edit makes its answer wrong.
+        while (request := self._findings.request()).buffers == buffers:
+            with suppress(Stale):
+                actions = await self._analyses.consult(partial(quick_fixes, request))
+                if self._editor.buffers() == buffers:
+                    return actions
+        return []
+
     def _quick_fixes(
-        self, snapshot: Snapshot, path: Path, within: types.Range
+        self, view: View, path: Path, within: types.Range, buffers: Buffers
     ) -> Iterator[types.CodeAction]:
-        project, _, analysis = snapshot.views[path]
-        translator = snapshot.buffers.translator(project)
-        first, last = within.start.line + 1, within.end.line + 1
-        for diagnostic in analysis.diagnostics:
-            at = diagnostic.at
-            if at.path != path or at.end.row < first or at.start.row > last:
-                continue
+        project = view.project
+        translator = buffers.translator(project)
+        for diagnostic in _on_lines(view, path, within):
             for json, fix in translator.actions(diagnostic):
                 action = typed(json, types.CodeAction)
                 if fix and self._editor.is_trusted:
@@ -83,7 +106,7 @@ class Actions:
             "textDocument": {"uri": params.text_document.uri},
             "position": {"line": start.line, "character": start.character},
         }
-        if any(each.at.path == path and each.fixes for each in view.analysis.diagnostics):
+        if any(each.at.path == path for each in view.analysis.diagnostics):
             action = types.CodeAction("tslint: fix all, checked by the compiler", FIX_ALL)
             action.data = cursor
             resolved = self._editor.capability("text_document.code_action.resolve_support")
@@ -107,3 +130,11 @@ def _command(title: str, name: str, argument: object) -> types.Command:
 
 def _is_wanted(kind: str, context: types.CodeActionContext) -> bool:
     return not context.only or any(f"{kind}.".startswith(f"{only}.") for only in context.only)
+
+
+def _on_lines(view: View, path: Path, within: types.Range) -> Iterator[Diagnostic]:
+    first, last = within.start.line + 1, within.end.line + 1
+    for diagnostic in view.analysis.diagnostics:
+        at = diagnostic.at
+        if at.path == path and at.start.row <= last and first <= at.end.row:
+            yield diagnostic

@@ -1,18 +1,31 @@
-"""From the open buffers to their findings. All of it runs on the analysis thread."""
+"""From the open buffers to their findings, on a thread."""
 
+import asyncio
 import traceback
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tslint.analysis import Analyser, Analysis
 from tslint.lsp.editor import Buffers
 from tslint.project import Project, Settings, Target, TslintError, load_settings
 
+_Result = TypeVar("_Result")
+
 
 class Stale(Exception):
     """The buffers have changed again, so nobody wants this analysis."""
+
+
+class Request(NamedTuple):
+    buffers: Buffers
+    overrides: Mapping[str, object]
+    # A new one has the disk read again, and the project searched for modules that use the buffers.
+    # Both are too slow for each keystroke.
+    survey: int
+    is_stale: Callable[[], bool]
 
 
 class View(NamedTuple):
@@ -36,32 +49,36 @@ class Snapshot:
 class Analyses:
     """Keeps what one analysis learnt for the next, for each project that has an open file."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, repairs: bool) -> None:
+        self._repairs = repairs
+        self._thread = ThreadPoolExecutor(1, "tslint-analysis")
         self._views: dict[Settings, View] = {}
         self._settings: dict[Path, Settings] = {}
-        self._disk_version = 0
-        self._is_stale: Callable[[], bool] = lambda: False
+        self._survey = 0
+        self._running: Request | None = None
 
-    def run(
-        self,
-        buffers: Buffers,
-        disk_version: int,
-        overrides: Mapping[str, object],
-        is_stale: Callable[[], bool],
-    ) -> Snapshot:
-        """The disk is read again only for a new `disk_version`. Raises Stale."""
-        if disk_version != self._disk_version:
+    async def consult(self, question: Callable[[], _Result]) -> _Result:
+        """Call something that uses `run` or a view, both of which belong to the thread."""
+        return await asyncio.wrap_future(self._thread.submit(question))
+
+    def close(self) -> None:
+        self._thread.shutdown(wait=False, cancel_futures=True)
+
+    def run(self, request: Request) -> Snapshot:
+        """Raises Stale."""
+        texts = request.buffers.texts
+        is_survey, self._survey = request.survey != self._survey, request.survey
+        if is_survey:
             self._settings.clear()
             for settings, view in self._views.items():
-                self._views[settings] = view._replace(project=view.project.refreshed(buffers.texts))
-            self._disk_version = disk_version
-        snapshot = Snapshot(buffers)
-        projects = self._files_by_project(snapshot, overrides)
+                self._views[settings] = view._replace(project=view.project.refreshed(texts))
+        snapshot = Snapshot(request.buffers)
+        projects = self._files_by_project(snapshot, request.overrides)
         self._views = {key: view for key, view in self._views.items() if key in projects}
         for settings, paths in projects.items():
+            self._running = request
             try:
-                self._is_stale = is_stale
-                view = self._views[settings] = self._analyse(settings, paths, buffers)
+                view = self._analyse(settings, paths, texts, search=is_survey)
             except Stale:
                 raise
             except TslintError as error:
@@ -73,7 +90,7 @@ class Analyses:
                 crashes = view.analysis.crashes
                 snapshot.tracebacks.extend(f"in {at.path}\n{trace}" for at, trace in crashes)
             finally:
-                self._is_stale = lambda: False
+                self._running = None
         return snapshot
 
     def _files_by_project(
@@ -90,17 +107,20 @@ class Analyses:
                 projects.setdefault(self._settings[path.parent], []).append(path)
         return projects
 
-    def _analyse(self, settings: Settings, paths: list[Path], buffers: Buffers) -> View:
+    def _analyse(
+        self, settings: Settings, paths: list[Path], texts: Mapping[Path, str], *, search: bool
+    ) -> View:
         if earlier := self._views.get(settings):
-            project, analyser = earlier.project.with_overlay(buffers.texts), earlier.analyser
+            project, analyser = earlier.project.with_overlay(texts), earlier.analyser
         else:
-            project, analyser = Project(settings, buffers.texts), Analyser(self._stop_if_stale)
+            project = Project(settings, texts)
+            analyser = Analyser(self._stop_if_stale, repairs=self._repairs)
         # Kept at once, so that a stale or failed analysis still leaves what it has learnt.
         self._views[settings] = View(project, analyser, Analysis())
         # A library's file that the user only looks into is not theirs to mend.
         targets = [Target(path) for path in paths if project.owns(path)]
-        return View(project, analyser, analyser.analyse(project, targets))
+        return View(project, analyser, analyser.analyse(project, targets, search=search))
 
     def _stop_if_stale(self) -> None:
-        if self._is_stale():
+        if self._running and self._running.is_stale():
             raise Stale

@@ -82,7 +82,7 @@ class Compiler:
 
     async def verify(self, uri: str, line: int) -> None:
         snapshot, path, view = await self._open(uri)
-        choice = await self._findings.consult(lambda: root_at(view, path, line + 1))
+        choice = await self._findings.analyses.consult(lambda: root_at(view, path, line + 1))
         if choice is None:
             raise TslintError("Put the cursor in a class or a function, or on a scripting call.")
         project, (name, target, keys) = _apart(view), choice
@@ -106,7 +106,7 @@ class Compiler:
             worker.close()
 
     async def _open(self, uri: str) -> tuple[Snapshot, Path, View]:
-        self._findings.disk_changed()
+        self._findings.survey()
         snapshot, path = await self._findings.current(), path_of(uri)
         if path is None or path not in snapshot.views:
             raise TslintError(next(iter(snapshot.obstacles), f"{uri} is no open Python file."))

@@ -1,34 +1,31 @@
 """Keeping the editor's diagnostics up to date with its buffers."""
 
 import asyncio
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TypeVar
 
 from lsprotocol import types
 
 from tslint.diagnostics import Diagnostic
-from tslint.lsp.analyses import Analyses, Snapshot
+from tslint.lsp.analyses import Analyses, Request, Snapshot
 from tslint.lsp.editor import Editor, path_of, typed
 from tslint.report.formats.lsp import Json
 
-_Result = TypeVar("_Result")
 # By URI: the buffer's version, and its diagnostics.
 _Reports = dict[str, tuple[int | None, list[Json]]]
 
-# An editor that watches no files leaves us to look for changes, once typing has paused this long.
+# A survey follows when typing has paused this long.
 _PAUSE_SECONDS = 1.0
 
 
 class Findings:
     def __init__(self, editor: Editor) -> None:
         self._editor = editor
-        self._analyses = Analyses()
-        self._thread = ThreadPoolExecutor(1, "tslint-analysis")
-        self._version = self._disk_version = 0
+        # Repairs read the whole project, so they are left until actions are listed.
+        self.analyses = Analyses(repairs=False)
+        self._version = self._survey = 0
         self._task: asyncio.Task[Snapshot] | None = None
-        self._look_at_disk: asyncio.TimerHandle | None = None
+        self._pause: asyncio.TimerHandle | None = None
         self._from_compiler: list[Diagnostic] = []
         self._reports: _Reports = {}
         self._pushed: _Reports = {}
@@ -40,21 +37,14 @@ class Findings:
         wanted = ("text_document.diagnostic", "workspace.diagnostics.refresh_support")
         return all(map(self._editor.capability, wanted))
 
-    @property
-    def is_disk_watched(self) -> bool:
-        name = "workspace.did_change_watched_files.dynamic_registration"
-        return bool(self._editor.capability(name))
-
     def buffer_changed(self) -> None:
         self._from_compiler = []
         self._restart()
-        if not self.is_disk_watched:
-            loop = asyncio.get_running_loop()
-            self._look_at_disk = loop.call_later(_PAUSE_SECONDS, self.disk_changed)
+        self._pause = asyncio.get_running_loop().call_later(_PAUSE_SECONDS, self.survey)
 
-    def disk_changed(self) -> None:
-        """Also for a file that was opened or closed, since the disk then counts or stops to."""
-        self._disk_version += 1
+    def survey(self) -> None:
+        """Analyse thoroughly, since anything on disk, or the set of open files, may be new."""
+        self._survey += 1
         self._restart()
 
     def add_from_compiler(self, diagnostics: Iterable[Diagnostic]) -> None:
@@ -76,34 +66,31 @@ class Findings:
         _, diagnostics = self._reports.get(uris.get(path, uri) if path else uri, (None, []))
         return typed(diagnostics, list[types.Diagnostic])
 
-    async def consult(self, question: Callable[[], _Result]) -> _Result:
-        """Run something that uses a view, which belongs to the analysis thread."""
-        return await asyncio.wrap_future(self._thread.submit(question))
+    def request(self) -> Request:
+        """For an analysis of the buffers as they are now."""
+        version, overrides = self._version, {"python": self._editor.options.get("python")}
+        buffers = self._editor.buffers()
+        return Request(buffers, overrides, self._survey, lambda: version != self._version)
 
     def close(self) -> None:
         self._version += 1
-        self._thread.shutdown(wait=False, cancel_futures=True)
+        self.analyses.close()
 
     def _restart(self) -> None:
         self._version += 1
-        for pending in (self._task, self._look_at_disk):
+        for pending in (self._task, self._pause):
             if pending:
                 pending.cancel()
-        self._task = asyncio.create_task(self._update(self._version))
+        self._task = asyncio.create_task(self._update(self.request()))
 
-    async def _update(self, version: int) -> Snapshot:
-        buffers, disk_version = self._editor.buffers(), self._disk_version
-        overrides = {"python": self._editor.options.get("python")}
-
+    async def _update(self, request: Request) -> Snapshot:
         def analyse() -> tuple[Snapshot, _Reports]:
-            snapshot = self._analyses.run(
-                buffers, disk_version, overrides, lambda: version != self._version
-            )
+            snapshot = self.analyses.run(request)
             return snapshot, _reports(snapshot, self._from_compiler)
 
-        snapshot, reports = await self.consult(analyse)
+        snapshot, reports = await self.analyses.consult(analyse)
         self._tell(snapshot)
-        self._publish(reports, set(buffers.uris.values()))
+        self._publish(reports, set(request.buffers.uris.values()))
         return snapshot
 
     def _publish(self, reports: _Reports, open_uris: set[str]) -> None:

@@ -29,11 +29,15 @@ def serve() -> int:
         nonlocal status
         status = 0
 
-    with closing(Findings(editor)) as findings, closing(Compiler(editor, findings)) as compiler:
+    with (
+        closing(Findings(editor)) as findings,
+        closing(actions.Actions(editor, findings)) as offers,
+        closing(Compiler(editor, findings)) as compiler,
+    ):
         _route_diagnostics(editor, findings)
         _route_changes(editor, findings)
         _route_hover(editor, findings)
-        _route_actions(editor, findings, compiler)
+        _route_actions(editor, offers, compiler)
         editor.start_io()
     return status
 
@@ -64,7 +68,7 @@ def _route_diagnostics(editor: Editor, findings: Findings) -> None:
     def initialized(params: types.InitializedParams) -> None:
         if not is_pull_advertised():
             editor.feature(types.TEXT_DOCUMENT_DIAGNOSTIC)(pull)
-        if findings.is_disk_watched:
+        if editor.capability("workspace.did_change_watched_files.dynamic_registration"):
             method = types.WORKSPACE_DID_CHANGE_WATCHED_FILES
             watchers = {"watchers": [{"globPattern": pattern} for pattern in _WATCHED]}
             registration = types.Registration("tslint-files", method, watchers)
@@ -82,7 +86,7 @@ def _route_changes(editor: Editor, findings: Findings) -> None:
     @editor.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
     @editor.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
     def disk_changed(params: Any) -> None:
-        findings.disk_changed()
+        findings.survey()
 
 
 def _route_hover(editor: Editor, findings: Findings) -> None:
@@ -103,11 +107,10 @@ def _route_hover(editor: Editor, findings: Findings) -> None:
             contents = types.MarkupContent(kind, f"TorchScript: {found[1]}")
             return types.Hover(contents, typed(translator.range(found[0]), types.Range))
 
-        return await findings.consult(describe)
+        return await findings.analyses.consult(describe)
 
 
-def _route_actions(editor: Editor, findings: Findings, compiler: Compiler) -> None:
-    offers = actions.Actions(editor)
+def _route_actions(editor: Editor, offers: actions.Actions, compiler: Compiler) -> None:
     kinds = [actions.QUICK_FIX, actions.FIX_ALL, actions.VERIFY]
 
     @contextmanager
@@ -119,8 +122,7 @@ def _route_actions(editor: Editor, findings: Findings, compiler: Compiler) -> No
 
     @editor.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(kinds))
     async def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
-        snapshot = await findings.current()
-        return await findings.consult(lambda: offers.listed(snapshot, params))
+        return await offers.listed(params)
 
     @editor.feature(types.CODE_ACTION_RESOLVE)
     async def resolve(action: types.CodeAction) -> types.CodeAction:

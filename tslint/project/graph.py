@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from tslint.project.imports import Resolver
+from tslint.project.words import mentions, names_attribute
 
 # It starts with a literal, which lets the search run at the speed of `str.find`.
 _IMPORT = re.compile(r"import(?<!\wimport)\b[ \t]*(\((?:#.*|[^)#])*+\)|(?:\\\r?\n?|[\w., \t*])+)")
@@ -30,27 +31,56 @@ class ImportGraph:
     """It errs towards an edge: what reads like an import in a string or a comment counts."""
 
     def __init__(self, texts: Mapping[Path, str], resolver: Resolver, readings: Readings) -> None:
-        for path, text in texts.items():
-            if path not in readings or readings[path][0] != text:
-                readings[path] = text, frozenset(_imports_in(text))
-        self._imports = {path: readings[path][1] for path in texts}
+        self._texts = texts
         self._resolver = resolver
+        self._readings = readings
         self._direct: dict[Path, set[Path]] = {}
         self._importers: dict[Path, frozenset[Path]] = {}
         self._imported: dict[Path, frozenset[Path]] = {}
+        self._holders: dict[Path, frozenset[Path]] = {}
+        self._naming: dict[str, frozenset[Path]] = {}
 
     def importers(self, path: Path) -> frozenset[Path]:
         """A file and all that import it, directly or not."""
         if path not in self._importers:
-            found, pending = {path}, [path]
-            while pending:
-                new = self._direct_importers(pending.pop()) - found
-                found |= new
-                pending += new
-            self._importers[path] = frozenset(found)
+            self._importers[path] = frozenset(self._upstream(path, lambda _: True))
         return self._importers[path]
 
-    def imported_by(self, path: Path) -> frozenset[Path]:
+    def name_users(self, name: str, path: Path) -> set[Path]:
+        """The importers that hold a name, and to which a chain of files can have handed it on."""
+        users = set()
+
+        def hands_on(file: Path) -> bool:
+            text = self._texts.get(file, "")
+            if mentions(name, text):
+                users.add(file)
+                return True
+            return file == path or file.name == "__init__.py" or "import *" in text
+
+        self._upstream(path, hands_on)
+        return users
+
+    def attribute_users(self, name: str, path: Path) -> frozenset[Path]:
+        if path not in self._holders:
+            importers = self.importers(path)
+            # A package's `__init__.py` imports in order to export, and passes no objects on.
+            passing = (file for file in importers if file.name != "__init__.py")
+            self._holders[path] = importers.union(*map(self._imported_by, passing))
+        if name not in self._naming:
+            texts = self._texts.items()
+            self._naming[name] = frozenset(p for p, text in texts if names_attribute(name, text))
+        return self._holders[path] & self._naming[name]
+
+    def _upstream(self, path: Path, goes_on: Callable[[Path], bool]) -> set[Path]:
+        found, pending = {path}, [path]
+        while pending:
+            if goes_on(file := pending.pop()):
+                new = self._direct_importers(file) - found
+                found |= new
+                pending += new
+        return found
+
+    def _imported_by(self, path: Path) -> frozenset[Path]:
         if path not in self._imported:
             files = (self._resolver.find(*each, path) for each in self._imports.get(path, ()))
             self._imported[path] = frozenset(f for f in files if f and f in self._imports)
@@ -65,6 +95,13 @@ class ImportGraph:
                 if self._resolver.find(dotted, level, importer) == path
             }
         return self._direct[path]
+
+    @cached_property
+    def _imports(self) -> dict[Path, frozenset[Import]]:
+        for path, text in self._texts.items():
+            if path not in self._readings or self._readings[path][0] != text:
+                self._readings[path] = text, frozenset(_imports_in(text))
+        return {path: self._readings[path][1] for path in self._texts}
 
     @cached_property
     def _by_last_name(self) -> dict[str, list[tuple[Path, Import]]]:

@@ -4,30 +4,41 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from tslint.project.environment import Environment, names_in
 from tslint.project.layout import enclosing_folders
+from tslint.project.targets import absolute
 
 
 class Resolver:
     """Follows Python's import system over a likely `sys.path`, listing each folder once.
 
     How a file will be run is not written anywhere, so the path holds every folder that a script
-    could be started from: the file's own and those above it, up to the root.
+    could be started from: the file's own and those above it, up to the root. It ends with what
+    any of the project's `texts` adds to `sys.path`, since that script may be the one that runs.
     """
 
-    def __init__(self, root: Path, environment: Environment, unsaved: Iterable[Path]) -> None:
+    def __init__(
+        self,
+        root: Path,
+        environment: Environment,
+        unsaved: Iterable[Path],
+        texts: Mapping[Path, str],
+    ) -> None:
         self._root = root
         self._environment = environment
         self._unsaved = list(unsaved)
+        self._added = {
+            path: self._added_by(path, text) for path, text in texts.items() if "sys.path" in text
+        }
         self._names: dict[Path, frozenset[str]] = {}
         self._paths: dict[Path, list[Path]] = {}
         self._found: dict[tuple[str, int, str], list[Path]] = {}
 
     def find(self, dotted: str, level: int, importer: Path) -> Path | None:
-        key = dotted, level, os.path.dirname(importer)
+        key = dotted, level, str(importer) if importer in self._added else os.path.dirname(importer)
         if key not in self._found:
             self._found[key] = list(self._candidates(dotted, level, importer))
         # `import timm` in a `timm.py` of the project's own means the other one.
@@ -36,17 +47,22 @@ class Resolver:
                 return found
         return None
 
-    def search_path(self, folder: Path) -> list[Path]:
-        """The entries of `sys.path` for code in `folder`, the likeliest first."""
-        if folder not in self._paths:
-            above = self._folders_above(folder)
+    def search_path(self, importer: Path) -> list[Path]:
+        """The entries of `sys.path` for a file, the likeliest first."""
+        key = importer if importer in self._added else importer.parent
+        if key not in self._paths:
+            added = self._added.get(importer, {})
+            inserted = [folder for folder, is_first in reversed(added.items()) if is_first]
+            others = [folder for folders in self._added.values() for folder in folders]
+            above = self._folders_above(importer.parent)
             packages = [entry for entry in above if self._is_package(entry)]
             plain = [entry for entry in above if entry not in packages]
             sources = [entry / "src" for entry in above if "src" in self._names_in(entry)]
             # A package's folder is on the path only for a script that is started inside it.
-            entries = [*plain, *sources, *self._environment.import_path, *packages]
-            self._paths[folder] = list(dict.fromkeys(entries))
-        return self._paths[folder]
+            last = [*added, *packages, *others]
+            entries = [*inserted, *plain, *sources, *self._environment.import_path, *last]
+            self._paths[key] = list(dict.fromkeys(entries))
+        return self._paths[key]
 
     def import_root(self, folder: Path) -> Path:
         """The folder above the outermost package that holds `folder`; `folder` if there is none."""
@@ -59,6 +75,17 @@ class Resolver:
             if self._is_package(entry) and not stray:
                 root = entry.parent
         return root
+
+    def _added_by(self, path: Path, text: str) -> dict[Path, bool]:
+        """Each folder that a file adds to `sys.path`, and whether it goes first."""
+        from tslint.project.path_changes import additions
+
+        found = {}
+        for folder, is_first in additions(path, text):
+            places = (absolute(start / folder) for start in (path.parent, self._root))
+            if place := next(filter(os.path.isdir, places), None):
+                found[place] = is_first
+        return found
 
     def _folders_above(self, folder: Path) -> list[Path]:
         """From `folder` up to the root, and on to the first that is not a package."""
@@ -76,11 +103,12 @@ class Resolver:
             above = importer.parents[level - 1 : level]
             yield from filter(None, (self._descend(package, parts) for package in above))
         elif parts and parts[0] not in sys.stdlib_module_names:
-            yield from self._absolute(parts, importer.parent)
+            yield from self._absolute(parts, importer)
 
-    def _absolute(self, parts: list[str], folder: Path) -> Iterator[Path]:
-        own = [entry.parent for entry in self._folders_above(folder) if entry.name == parts[0]]
-        entries = [*own, *self.search_path(folder)]
+    def _absolute(self, parts: list[str], importer: Path) -> Iterator[Path]:
+        above = self._folders_above(importer.parent)
+        own = [entry.parent for entry in above if entry.name == parts[0]]
+        entries = [*own, *self.search_path(importer)]
         # A module or a regular package wins over a namespace package anywhere on the path.
         namespaces = []
         for entry in entries:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -17,7 +17,6 @@ from tslint.project.imports import Resolver
 from tslint.project.layout import INSTALL_FOLDERS, is_shared
 from tslint.project.settings import Settings
 from tslint.project.source import Source, decode, read_bytes
-from tslint.project.words import mentions
 
 # What stands in for files on disk: a `Source.text`, or the bytes of a whole file.
 Overlay = Mapping[Path, str | bytes]
@@ -56,7 +55,7 @@ class Project:
         project._sources = dict(self._sources)
         project.environment = self.environment
         if not overlay:
-            project._resolver = self._resolver
+            project._resolver, project._graph = self._resolver, self._graph
         for path, replacement in overlay.items():
             if self.overlay.get(path) != replacement:
                 project._sources.pop(path, None)
@@ -119,32 +118,20 @@ class Project:
         root = self.settings.root
         return self.listing(root, recursive=not is_shared(root)).files
 
-    def files_mentioning(self, word: str, on_behalf_of: Path | None = None) -> list[Path]:
-        """Those of `files()` that hold an identifier. Prefer `users_of`, which reads fewer.
-
-        A result that rests on the answer must name one of its dependencies as `on_behalf_of`.
-        """
-        if on_behalf_of:
-            self.questions[on_behalf_of].add(f"?{word}")
-        return self._mentioning(word, self._texts)
-
     def importers(self, path: Path) -> frozenset[Path]:
         """A file and all of `files()` that import it, directly or not."""
         self.questions[path].add("<")
         return self._graph.importers(path)
 
     def users_of(self, word: str, path: Path, *, handed_on: bool = False) -> list[Path]:
-        """The importers of a file, and the file itself, where they hold an identifier.
+        """The files that may use a file's top-level name, that file included.
 
-        With `handed_on`, also the files that they import, and so may pass its objects to.
+        With `handed_on` the word is an attribute. The files are then those that name it and can
+        get hold of the file's objects: its importers, and what they import and may pass them to.
         """
         self.questions[path].add(f"{'>' if handed_on else '<'}{word}")
-        files = self._graph.importers(path)
-        if handed_on:
-            # A package's `__init__.py` imports in order to export.
-            passing = (file for file in files if file.name != "__init__.py")
-            files = files.union(*map(self._graph.imported_by, passing))
-        return self._mentioning(word, files)
+        search = self._graph.attribute_users if handed_on else self._graph.name_users
+        return sorted(search(word, path), key=str)
 
     def answer(self, question: str, asker: Path) -> tuple[list[Path], list[Path]]:
         """Ask one of `questions` again: the files whose names matter, and those whose text does."""
@@ -153,8 +140,6 @@ class Project:
                 return sorted(self.importers(asker), key=str), []
             case "<" | ">" as reach, word:
                 return [], self.users_of(word, asker, handed_on=reach == ">")
-            case "?", word:
-                return [], self.files_mentioning(word)
         dotted = question.lstrip(".")
         found = self.find_module(dotted, len(question) - len(dotted), asker)
         return [found] if found else [], []
@@ -193,7 +178,7 @@ class Project:
 
     def search_path(self, path: Path) -> list[Path]:
         """The folders in which the absolute imports of a file are sought, in order."""
-        return self._resolver.search_path(path.parent)
+        return self._resolver.search_path(path)
 
     def module_name(self, path: Path) -> tuple[Path, str]:
         """The `sys.path` entry and the dotted name under which a file is imported."""
@@ -233,15 +218,12 @@ class Project:
 
     @cached_property
     def _resolver(self) -> Resolver:
-        return Resolver(self.settings.root, self.environment, self.overlay)
+        return Resolver(self.settings.root, self.environment, self.overlay, self._texts)
 
     @cached_property
     def _excluded(self) -> Patterns | None:
         settings = self.settings
         return setting_patterns(settings.root, settings.exclude) if settings.exclude else None
-
-    def _mentioning(self, word: str, files: Iterable[Path]) -> list[Path]:
-        return sorted((path for path in files if mentions(word, self.text(path))), key=str)
 
     def _load(self, path: Path) -> Source:
         replacement = self.overlay.get(path)

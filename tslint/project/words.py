@@ -23,6 +23,11 @@ def mentions(word: str, text: str) -> bool:
     return word in text and next(occurrences(word, text), None) is not None
 
 
+def names_attribute(word: str, text: str) -> bool:
+    """Whether `word` follows a dot, or a quote as in `getattr(it, "word")`."""
+    return any(text.endswith((".", '"', "'"), 0, start) for start in occurrences(word, text))
+
+
 def nodes_near(word: str, source: Source) -> list[ast.AST]:
     """What `ast.walk` gives, without the far greater part whose rows do not hold `word`."""
     # Identifiers outside ASCII are normalised, and so may be spelled otherwise in the text.

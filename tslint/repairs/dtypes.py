@@ -4,9 +4,9 @@ import ast
 
 from tslint.diagnostics import Fix
 from tslint.infer.dtypes import problems
-from tslint.infer.dtypes.promotion import ANY
+from tslint.infer.dtypes.promotion import ANY, INTEGRAL
 from tslint.infer.dtypes.results import LEGACY_DTYPES, leaves
-from tslint.intents import AddArgument, Intent, Replace, ref
+from tslint.intents import AddArgument, Intent, RemoveArgument, Replace, ref
 from tslint.repairs.effects import is_trivial
 from tslint.repairs.sequences import LIST
 from tslint.repairs.spot import Spot, fix, keyword, mends, number
@@ -74,8 +74,9 @@ def name_the_dtype(spot: Spot) -> Fix | None:
     dtype = problem.call.args[-1]
     if not problem.has_keyword or dtype is not spot.node:
         return None
-    start = spot.span(dtype)._replace(end=spot.span(dtype).start)
-    return fix("Pass it as `dtype=`", Replace(start, "dtype="))
+    call, at = spot.span(problem.call), spot.span(dtype)
+    named = AddArgument(call, spot.source.segment(at), keyword="dtype")
+    return fix("Pass it as `dtype=`", RemoveArgument(call, at), named)
 
 
 @mends(problems.DtypeAsValue)
@@ -216,7 +217,9 @@ def copy_or_stack(spot: Spot) -> Fix | None:
 @mends(problems.RoundedData)
 def fill_with_the_number(spot: Spot) -> Fix | None:
     call, data = spot.node, spot.problem.data
-    if not isinstance(call, ast.Call) or keyword(call, "requires_grad") or not call.keywords:
+    if not isinstance(call, ast.Call) or call is data or not call.keywords:
+        return None
+    if keyword(call, "requires_grad"):
         return None
     match data:
         case ast.List([value]) if spot.type(value) == "float":
@@ -227,3 +230,21 @@ def fill_with_the_number(spot: Spot) -> Fix | None:
             return None
     code = f"{ref('torch.full')}({size}, {spot.keep(value)}, {spot.keep_all(call.keywords)})"
     return fix("Use `torch.full`", spot.replace(call, code)) if data in call.args else None
+
+
+@mends(problems.RoundedData)
+def assign_a_tensor(spot: Spot) -> Fix | None:
+    value = spot.problem.data
+    if value is not spot.node:
+        return None
+    code = f"{ref('torch.full')}([], {spot.keep(value)}, dtype={_dtype('float64')})"
+    return fix("Assign a float64 tensor", spot.replace(value, code))
+
+
+@mends(problems.ListedAs)
+def widen_before_listing(spot: Spot) -> Fix | None:
+    problem: problems.ListedAs = spot.problem
+    assert isinstance(spot.node, ast.expr)
+    if problem.kind != "int" or not problem.tensor.dtypes <= INTEGRAL - {"bool"}:
+        return None
+    return fix("Convert it to int64", spot.replace(spot.node, f"{spot.keep(spot.node)}.long()"))

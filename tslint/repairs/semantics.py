@@ -1,4 +1,4 @@
-"""Repairs for what the compiler drops or fixes in advance: decorators, autocast, class attributes."""
+"""Repairs for what the compiler leaves out: decorators, autocast settings, class attributes."""
 
 import ast
 

@@ -34,7 +34,7 @@ def legacy_size(problem: problems.LegacySize) -> Finding:
 def unreadable_data(problem: problems.UnreadableData) -> Finding:
     message, help = {
         "mixed": (
-            "Scripted code cannot make a tensor of mixed ints and floats: it fails or misreads them",
+            "Scripted code cannot make a tensor of mixed numbers: it fails or misreads them",
             "Write them all as floats, or all as ints",
         ),
         "tuples": ("Scripted code cannot make a tensor of rows that are tuples", "Use lists"),
@@ -73,6 +73,16 @@ def tensor_from_tensors(problem: problems.TensorFromTensors) -> Finding:
 @rule("TS733", "rounded-data", "warning")
 def rounded_data(problem: problems.RoundedData) -> Finding:
     return Finding(
-        "When scripted, these floats pass through float32 on their way to float64, and lose digits",
+        "When scripted, floats pass through float32 on their way into this float64 tensor",
         "Use `torch.full` for one number; for more, make the tensor in `__init__`",
+    )
+
+
+@rule("TS734", "tolist-dtype")
+def tolist_dtype(problem: problems.ListedAs) -> Finding:
+    wanted = {"bool": "bool", "int": "int64", "float": "floating-point"}[problem.kind]
+    return Finding(
+        f"When scripted, `tolist()` gives {problem.kind}s only of a tensor that is {wanted};"
+        f" this one is {problem.tensor.dtype or 'not'}",
+        "Convert the tensor first, or correct the annotation",
     )

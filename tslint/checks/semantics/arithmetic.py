@@ -81,8 +81,11 @@ def int_overflow(compiled: Compiled) -> Iterator[Finding]:
         if isinstance(node, ast.BinOp | ast.AugAssign) and type(node.op) in _GROWING:
             left, right = (_known_int(compiled, each.node) for each in call.arguments)
             if left is None or right is None:
-                is_product = isinstance(node.op, ast.Mult)
-                overflows = is_product and abs(left or right or 0) >= _HUGE_FACTOR
+                factors = {
+                    ast.Mult: left or right,
+                    ast.LShift: right and _GROWING[ast.LShift](1, right),
+                }
+                overflows = abs(factors.get(type(node.op)) or 0) >= _HUGE_FACTOR
             else:
                 overflows = _GROWING[type(node.op)](left, right) not in _INT64
         elif call.callee == "math.factorial":

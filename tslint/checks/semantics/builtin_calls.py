@@ -44,7 +44,7 @@ def _iterating(compiled: Compiled, call: Call, node: ast.Call) -> Iterator[Findi
         # Of no rows at all, Python's sum is the int 0.
         assuming = f"`{advice.text(compiled, tensor)}` is a tensor with at least one row"
         yield Finding(
-            "In Python `sum` adds up the rows of a tensor; when scripted, it is `torch.sum`",
+            "In Python `sum` adds up the rows of a tensor; when scripted, all of its elements",
             "Use `.sum(0)`",
             at=call.site,
             fixes=advice.offer(compiled, "Use `.sum(0)`", intent, assuming=assuming)
@@ -64,7 +64,7 @@ def _iterating(compiled: Compiled, call: Call, node: ast.Call) -> Iterator[Findi
         intent = advice.replace(compiled, node, f"{code}.{name}()")
         assuming = f"`{advice.text(compiled, tensor)}` is a vector without NaN"
         yield Finding(
-            f"When scripted, `{name}` takes a tensor for one number, and raises if it has dimensions",
+            f"When scripted, `{name}` takes a tensor for one number, and raises on a vector",
             f"Use `.{name}()`",
             at=call.site,
             severity=advice.severity(compiled, node, raises=ranks.has_dimensions(compiled, tensor)),

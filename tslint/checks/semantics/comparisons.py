@@ -65,10 +65,8 @@ def mixed_comparison(node: ast.Compare, compiled: Compiled) -> Iterator[Finding]
             at=call.site,
         )
     elif found <= {"List", "Tuple"}:
-        if {evidence.sequence_kind(compiled, each.node) for each in call.arguments} == {
-            list,
-            tuple,
-        }:
+        kinds = {evidence.sequence_kind(compiled, each.node) for each in call.arguments}
+        if kinds == {list, tuple}:
             yield Finding(
                 "In Python a list never equals a tuple or a shape; when scripted, it can",
                 "Make both sides lists, or both tuples",

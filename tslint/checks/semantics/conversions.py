@@ -34,23 +34,27 @@ def tensor_becomes_number(compiled: Compiled) -> Iterator[Finding]:
             is_variable = isinstance(getattr(conversion.site.node, "ctx", None), ast.Store)
             yield from (_rebound if is_variable else _returned)(compiled, conversion)
     for call, argument, formal in _converted(compiled, types.TENSOR):
-        if call.symbol is None:
+        assert call.match
+        if call.match.overload.signature is None:
             yield from _passed(compiled, call, argument, formal)
+        elif call.callee in _STORING and formal.name == "el":
+            yield _finding(compiled, argument.node, formal.type, "in a list of numbers", None)
+        elif call.match.result.kind in ("Tensor", "List"):
+            # Python's operators take any tensor of one element for a number.
+            if ranks.has_dimensions(compiled, argument.node) and call.symbol:
+                yield _finding(compiled, argument.node, formal.type, f"in `{call.callee}`", None)
         elif isinstance(call.site.node, ast.BinOp | ast.Compare) and call.callee[-2:] != "in":
             yield from _operand(compiled, call, argument, formal.type)
         elif call.callee in ("min", "max") and len(call.arguments) > 1:
             yield from _extreme(compiled, call, argument, formal.type)
-        elif call.callee in _STORING and formal.name == "el":
-            yield _finding(compiled, argument.node, formal.type, "in a list of numbers", None)
 
 
 def _converted(compiled: Compiled, given: Type) -> Iterator[tuple[Call, Argument, Formal]]:
-    """In each call of the user's code or on numbers, the first argument that is converted."""
+    """In each call, the first argument of a type that is converted to another number type."""
     for call in compiled.calls.values():
-        match = call.match
-        if not match or (match.overload.signature and match.result == types.TENSOR):
-            continue
-        for argument, formal in zip(call.arguments, match.formals, strict=True):
+        for argument, formal in zip(
+            call.arguments, call.match.formals if call.match else (), strict=False
+        ):
             if argument.value.type == given and formal and formal.type.present in _NUMBERS:
                 yield call, argument, formal._replace(type=formal.type.present)
                 break
@@ -90,7 +94,9 @@ def _matters(compiled: Compiled, tensor: ast.expr, to: Type, result: ast.expr) -
     integral = evidence.is_integral(compiled, tensor)
     if (to == types.INT and integral is False) or ranks.has_dimensions(compiled, tensor):
         return True
-    is_count = integral and ranks.exact_rank(compiled, tensor) == 0
+    is_count = (integral and ranks.exact_rank(compiled, tensor) == 0) or any(
+        isinstance(user, ast.Slice) for _, user in flow.uses(compiled, result)
+    )
     return bool(flow.shown_at(compiled, result, _as_count if is_count else _as_number))
 
 
@@ -111,10 +117,9 @@ def _as_count(compiled: Compiled, value: ast.expr, user: ast.AST) -> Fate:
 
 def _as_number(compiled: Compiled, value: ast.expr, user: ast.AST) -> Fate:
     """Where Python wants a number too, the tensor must have been one."""
-    if isinstance(user, ast.BinOp | ast.AugAssign):
-        if compiled.type_of(flow.other_operand(user, value)) == types.TENSOR:
-            return "shown"
-    return _as_count(compiled, value, user)
+    other = flow.other_operand(user, value) if isinstance(user, ast.BinOp | ast.AugAssign) else None
+    meets_tensor = other and compiled.type_of(other) == types.TENSOR
+    return "shown" if meets_tensor else _as_count(compiled, value, user)
 
 
 def _rebound(compiled: Compiled, conversion: Conversion) -> Iterator[Finding]:
@@ -181,7 +186,11 @@ def _passed(
     units = (each for each in compiled.reaches if isinstance(each, Compiled))
     callee = next((u for u in units if parameter and parameter.node in u.values), None)
     node = argument.node
-    if not callee or not parameter or isinstance(node, ast.Starred):
+    if isinstance(node, ast.Starred):
+        return
+    if not callee or not parameter:
+        if call.match and call.match.result.fields and formal.type == types.FLOAT:
+            yield _finding(compiled, node, formal.type, f"for the field `{formal.name}`", None)
         return
     if evidence.is_assumed(compiled, node) and formal.type == types.INT:
         return
@@ -271,10 +280,10 @@ def item_truncated(compiled: Compiled) -> Iterator[Finding]:
         elif found := _accumulated(compiled, conversion, node, message):
             yield found
     for call, argument, formal in _converted(compiled, types.NUMBER):
-        if formal.type == types.INT and (call.symbol is None or call.callee in _STORING):
-            if evidence.is_integral(compiled, argument.node) is False:
-                at = compiled.site.at(argument.node)
-                yield Finding(message.format(f"`{call.callee}` takes"), "Pass `int(...)`", at=at)
+        is_kept = formal.type == types.INT and (call.symbol is None or call.callee in _STORING)
+        if is_kept and evidence.is_integral(compiled, argument.node) is False:
+            at = compiled.site.at(argument.node)
+            yield Finding(message.format(f"`{call.callee}` takes"), "Pass `int(...)`", at=at)
 
 
 def _accumulated(

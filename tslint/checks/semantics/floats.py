@@ -48,13 +48,13 @@ def _computed(compiled: Compiled) -> Iterator[_Widened]:
         name = call.callee
         if name not in ("**", "pow", "round", "min", "max") or not call.match:
             continue
-        if call.match.result != types.FLOAT or not isinstance(node, ast.expr):
+        if call.match.result not in (types.FLOAT, types.NUMBER) or not isinstance(node, ast.expr):
             continue
         if isinstance(node, ast.Call) and not evidence.builtin_called(compiled, node):
             continue
         given = [each.value.type for each in call.arguments]
         if name in ("min", "max"):
-            if types.INT in given and types.TENSOR not in given:
+            if set(given) == {types.INT, types.FLOAT}:
                 message = f"When scripted, `{name}` of an int and a float is always a float"
                 yield _Widened(node, call.site, message, "Give it numbers of one type")
         elif name == "round":
@@ -87,10 +87,12 @@ def _declared(compiled: Compiled) -> Iterator[_Widened]:
             if isinstance(default, ast.Constant) and type(default.value) is int:
                 message = f"When scripted, the default of `{node.arg}` is {default.value}.0"
                 yield _Widened(node, compiled.site.at(default), message, help)
-        elif isinstance(node, ast.Attribute) and value.origin.held:
-            if eager.kind_of(value.origin.held) is int:
-                message = f"`{node.attr}` is given an int, which is a float when scripted"
-                yield _Widened(node, value.origin.site, message, help)
+        elif (
+            isinstance(node, ast.Attribute)
+            and eager.kind_of(value.origin.held or eager.NONE) is int
+        ):
+            message = f"`{node.attr}` is given an int, which is a float when scripted"
+            yield _Widened(node, value.origin.site, message, help)
 
 
 def _as_float(compiled: Compiled, value: ast.expr, user: ast.AST) -> Fate:

@@ -129,44 +129,69 @@ def _single(
         return
     first, last = sorted(map(indices.index, selectors))
     is_sliced = [isinstance(each, ast.Slice) for each in indices]
-    if any(is_sliced[first:last]) and any(is_sliced[: indices.index(others[0])]):
-        if ranks.exact_rank(compiled, others[0]) != 0:
-            intent = advice.wrap(compiled, index, "builtins.int")
-            yield Finding(
-                "When scripted, this index is a tensor and no int, which reorders the dimensions",
-                "Convert it to an int",
-                at=compiled.site.at(index),
-                fixes=advice.offer(compiled, "Index with an int", intent),
-            )
+    is_moved = any(is_sliced[first:last]) and any(is_sliced[: indices.index(others[0])])
+    if is_moved and ranks.exact_rank(compiled, others[0]) != 0:
+        intent = advice.wrap(compiled, index, "builtins.int")
+        yield Finding(
+            "When scripted, this index is a tensor and no int, which reorders the dimensions",
+            "Convert it to an int",
+            at=compiled.site.at(index),
+            fixes=advice.offer(compiled, "Index with an int", intent),
+        )
 
 
 @rule("TS834", "strict-assignment", on=Compiled)
 def strict_assignment(compiled: Compiled) -> Iterator[Finding]:
-    inferred = infer(compiled)
-    for target, value in inferred.item_assignments:
-        if not compiled.type_of(target.value) == compiled.type_of(value) == types.TENSOR:
-            continue
-        given, room = ranks.rank(compiled, value), ranks.rank(compiled, target)
-        if given.base is room.base and given.more > room.more:
-            code = advice.kept(compiled, value) + ".squeeze(0)" * (given.more - room.more)
-            intent = advice.replace(compiled, value, code)
-            yield Finding(
-                "This has more dimensions than its target; only Python drops leading ones of size 1",
-                "Squeeze them out",
-                at=compiled.site.at(value),
-                severity=advice.severity(compiled, value),
-                fixes=advice.offer(compiled, "Squeeze them out", intent),
+    for target, value in infer(compiled).item_assignments:
+        if compiled.type_of(target.value) == compiled.type_of(value) == types.TENSOR:
+            yield from _extra_dimensions(compiled, target, value)
+            yield from _other_dtype(compiled, target, value)
+
+
+def _extra_dimensions(
+    compiled: Compiled, target: ast.Subscript, value: ast.expr
+) -> Iterator[Finding]:
+    given, room = ranks.rank(compiled, value), ranks.rank(compiled, target)
+    is_sure = given.base is room.base
+    extra = given.more - room.more if is_sure else int(_is_batch_of_one(compiled, target, value))
+    if extra > 0:
+        intent = advice.replace(
+            compiled, value, advice.kept(compiled, value) + ".squeeze(0)" * extra
+        )
+        yield Finding(
+            "Only Python drops the leading dimensions of size 1 that a value has beyond its target",
+            "Squeeze them out",
+            at=compiled.site.at(value),
+            severity=advice.severity(compiled, value, raises=is_sure),
+            fixes=advice.offer(compiled, "Squeeze them out", intent),
+        )
+
+
+def _is_batch_of_one(compiled: Compiled, target: ast.Subscript, value: ast.expr) -> bool:
+    """Whether one row is given a value that was expressly made with a leading 1."""
+    if compiled.type_of(target.slice) != types.INT:
+        return False
+    match value:
+        case ast.Subscript(_, ast.Constant(None)):
+            return True
+        case ast.Call() if (call := compiled.calls.get(value)) and (dim := call.argument("dim")):
+            keepdim = call.argument("keepdim")
+            is_kept = call.symbol == "aten::unsqueeze" or bool(
+                keepdim and keepdim.value.constant is True
             )
-        elif selectors := selecting(compiled, target):
-            dtypes = inferred.tensor(target.value).dtypes, inferred.tensor(value).dtypes
-            if dtypes[0].isdisjoint(dtypes[1]) and all(
-                ranks.exact_rank(compiled, each) == 0 for each in selectors
-            ):
-                intents = (advice.wrap(compiled, each, "builtins.int") for each in selectors)
-                yield Finding(
-                    "When scripted, a value that is stored at a tensor index is not cast to the dtype",
-                    "Convert the index to an int",
-                    at=compiled.site.at(target),
-                    severity=advice.severity(compiled, value),
-                    fixes=advice.offer(compiled, "Index with an int", *intents),
-                )
+            return is_kept and dim.value.constant == 0
+    return False
+
+
+def _other_dtype(compiled: Compiled, target: ast.Subscript, value: ast.expr) -> Iterator[Finding]:
+    selectors, inferred = selecting(compiled, target), infer(compiled)
+    differ = inferred.tensor(target.value).dtypes.isdisjoint(inferred.tensor(value).dtypes)
+    if differ and selectors and all(ranks.exact_rank(compiled, each) == 0 for each in selectors):
+        intents = (advice.wrap(compiled, each, "builtins.int") for each in selectors)
+        yield Finding(
+            "When scripted, what is stored at a tensor index is not cast to the target's dtype",
+            "Convert the index to an int",
+            at=compiled.site.at(target),
+            severity=advice.severity(compiled, value),
+            fixes=advice.offer(compiled, "Index with an int", *intents),
+        )

@@ -72,10 +72,11 @@ def _difference(
             )
             fixes = _also(compiled, node, found.kind.lower()) if kind.__name__ in names else ()
             return Finding(message, "Test for `(tuple, list)`", fixes=fixes)
-    if found.kind == "module" and compiled.receiver and compiled.receiver.kind == "module":
-        if any(_has_several_types(compiled.receiver.definition, name) for name in names):
-            message = "When scripted, this is true for only one configuration of the module's class"
-            return Finding(message, "Decide it in `__init__`, or test for an attribute")
+    owner = compiled.receiver and compiled.receiver.definition
+    is_module = isinstance(compiled.values.get(subject), Submodule)
+    if is_module and isinstance(owner, Shape) and any(_has_several_types(owner, name) for name in names):
+        message = "When scripted, this is true for only one configuration of the module's class"
+        return Finding(message, "Decide it in `__init__`, or test for an attribute")
     return None
 
 

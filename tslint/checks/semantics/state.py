@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from tslint.checks.rule import Finding, rule
-from tslint.checks.semantics import advice, flow
+from tslint.checks.semantics import flow
 from tslint.infer.eager import values as eager
 from tslint.infer.script.shapes import Shape
 from tslint.infer.script.units import Compiled
@@ -121,8 +121,7 @@ def resized_in_loop(loop: ast.For, compiled: Compiled) -> Iterator[Finding]:
             and not _then_leaves(compiled, node)
         ):
             yield Finding(
-                f"When scripted, the loop keeps the length that `{advice.text(compiled, subject.node)}`"
-                " had at its start",
+                "When scripted, a loop keeps the length that its list had at the start",
                 "Loop over a copy, or use `while`",
                 (("the loop starts", compiled.site.at(loop)),),
                 call.site,
@@ -156,7 +155,7 @@ def dropped_random_call(compiled: Compiled) -> Iterator[Finding]:
         is_statement = any(type(e) is ast.Expr and e.value is node for e in compiled.statements)
         if is_statement or (is_seeded and not any(flow.uses(compiled, node))):
             yield Finding(
-                "The compiler removes a call whose result is unused, so later random numbers differ",
+                "The compiler removes this unused call, so later random numbers differ",
                 "Use the result, or remove the call",
                 at=call.site,
             )

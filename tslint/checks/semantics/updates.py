@@ -123,13 +123,21 @@ def _through_a_copy(
     ):
         return
     is_sure = all(ranks.exact_rank(compiled, each) == 0 for each in selectors)
-    for value, user in flow.uses(compiled, node):
-        statement = _writing(compiled, value, user)
+    writes = [(value, _writing(compiled, value, user)) for value, user in flow.uses(compiled, node)]
+    is_only_written = all(statement for _, statement in writes)
+    for value, statement in writes:
         owner = node.value
-        is_seen = value is node or (
-            is_sure
-            and statement
-            and (not isinstance(owner, ast.Name) or flow.is_read_after(compiled, owner, statement))
+        is_seen = (
+            value is node
+            or is_only_written
+            or (
+                is_sure
+                and statement
+                and (
+                    not isinstance(owner, ast.Name)
+                    or flow.is_read_after(compiled, owner, statement)
+                )
+            )
         )
         if statement and is_seen:
             intents = (advice.wrap(compiled, each, "builtins.int") for each in selectors)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from functools import lru_cache
 
 from tslint.checks.rule import Finding, finder, rule
 from tslint.checks.semantics import flow
@@ -14,8 +15,14 @@ from tslint.infer.eager import values as eager
 from tslint.infer.script.shapes import Shape
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import VARIES, Held, Submodule
+from tslint.project import Source
 from tslint.project.outline import parameters
 
+_BACKWARD_HOOKS = (
+    "register_backward_hook",
+    "register_full_backward_hook",
+    "register_full_backward_pre_hook",
+)
 _AUTOCAST_SETTINGS = ("device_type", "enabled", "dtype")
 
 
@@ -102,12 +109,13 @@ def skipped_override(shape: Shape) -> Iterator[Finding]:
     if not isinstance(shape.cls, eager.Class):
         return
     call = lineage.find(shape.cls, "__call__")
-    if isinstance(call, eager.Function) and call.name == "__call__" and not _only_passes_on(call):
+    if isinstance(call, eager.Function) and _has_forward(shape.cls) and not _only_passes_on(call):
         yield Finding(
             f"When scripted, calling `{shape.name}` goes straight to `forward`, past `__call__`",
             "Do this work in `forward`",
             at=call.original.site,
         )
+    yield from _backward_hooks(shape.cls)
     for name, member in shape.members.items():
         replacement = member.slot.value
         if isinstance(replacement, eager.Bound) and name != "forward":
@@ -118,6 +126,29 @@ def skipped_override(shape: Shape) -> Iterator[Finding]:
                     "Choose between the methods inside the compiled code",
                     at=member.slot.site,
                 )
+
+
+def _has_forward(cls: eager.Class) -> bool:
+    """A module without one is an error of another rule."""
+    table = cls.frame.namespace.program.table
+    return lineage.provider(cls.mro, "forward", table) not in (None, lineage.MODULE)
+
+
+def _backward_hooks(cls: eager.Class) -> Iterator[Finding]:
+    constructor = lineage.find(cls, "__init__")
+    if isinstance(constructor, eager.Function) and _mentions_hooks(constructor.site.source):
+        for node in ast.walk(constructor.node):
+            if isinstance(node, ast.Attribute) and node.attr in _BACKWARD_HOOKS:
+                yield Finding(
+                    "Scripting drops backward hooks, so the gradients pass unchanged",
+                    "Write the change to the gradient into `forward`, with `detach`",
+                    at=constructor.site.at(node),
+                )
+
+
+@lru_cache(maxsize=32)
+def _mentions_hooks(source: Source) -> bool:
+    return "_backward_" in source.text
 
 
 def _is_used(shape: Shape, name: str) -> bool:
@@ -147,7 +178,7 @@ def autocast_arguments(compiled: Compiled) -> Iterator[RuntimeAutocast]:
 
 
 def _varies(compiled: Compiled, node: ast.AST) -> bool:
-    """Whether folding constants surely leaves it: a parameter, an attribute, a tensor's property."""
+    """Whether it is surely no constant: a parameter, an attribute or a tensor's property."""
     typed = compiled.typed(node)
     if typed is None or not typed.type.known or typed.constant is not VARIES or typed.named:
         return False

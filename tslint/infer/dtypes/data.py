@@ -12,12 +12,14 @@ from collections.abc import Iterator
 from tslint.infer import types
 from tslint.infer.dtypes import problems
 from tslint.infer.dtypes.facts import Inferred, Invocation
+from tslint.infer.dtypes.promotion import INEXACT
 from tslint.infer.dtypes.ranges import misfit
 from tslint.infer.dtypes.results import LEGACY_DTYPES, leaves, stated_dtypes
 from tslint.infer.problems import Problem
 from tslint.infer.types import Type
 
 _NUMBERS = {"bool", "int", "float", "complex", "number"}
+_LISTABLE = {"bool": {"bool"}, "int": {"int64"}, "float": INEXACT}
 
 
 def odd_data(inferred: Inferred) -> Iterator[Problem]:
@@ -29,6 +31,22 @@ def odd_data(inferred: Inferred) -> Iterator[Problem]:
             data = node.args[0] if name in LEGACY_DTYPES and len(node.args) == 1 else None
         if data and (problem := _problem(inferred, invocation, data)):
             yield problem
+    # The compiler makes a tensor of an assigned number in the same way.
+    for target, value in inferred.item_assignments:
+        is_float = inferred.compiled.type_of(value) == types.FLOAT
+        if (
+            is_float
+            and inferred.tensor(target).dtype == "float64"
+            and not _is_exact(inferred, value)
+        ):
+            yield problems.RoundedData(inferred.site(value), value)
+    for call, owner in inferred.listings:
+        kind, tensor = (
+            min(_innermost(inferred.compiled.type_of(call)), default=""),
+            inferred.tensor(owner),
+        )
+        if kind in _LISTABLE and tensor.dtypes.isdisjoint(_LISTABLE[kind]):
+            yield problems.ListedAs(inferred.site(owner), tensor, kind)
 
 
 def _innermost(found: Type) -> set[str]:
@@ -64,9 +82,8 @@ def _problem(inferred: Inferred, invocation: Invocation, data: ast.expr) -> Prob
         return problems.TensorFromTensors(at, data, "tensors", legacy=legacy)
     if not kinds <= _NUMBERS:
         return None
-    written = typed.origin.site if typed.origin and typed.origin.kind == "mixed" else None
-    display = data if isinstance(data, ast.List | ast.Tuple) or not written else written.node
-    items = [*leaves(display)] if isinstance(display, ast.expr) else []
+    display = _written(inferred, data)
+    items = [*leaves(display)]
     if isinstance(display, ast.ListComp):
         items = [display.elt]
     typed_items = [(each, inferred.compiled.type_of(each).kind) for each in items]
@@ -76,7 +93,7 @@ def _problem(inferred: Inferred, invocation: Invocation, data: ast.expr) -> Prob
     seen = {kind for _, kind in typed_items} & _NUMBERS
     if len(kinds | seen) > 1 or "number" in kinds:
         narrower = tuple(each for each, kind in typed_items if kind in ("int", "bool"))
-        place = written if written and display is not data else inferred.site(data)
+        place = inferred.site(display)
         return problems.UnreadableData(place, node, "mixed", narrower if "float" in seen else ())
     if _holds_tuples(found):
         return problems.UnreadableData(inferred.site(data), node, "tuples")
@@ -87,6 +104,21 @@ def _problem(inferred: Inferred, invocation: Invocation, data: ast.expr) -> Prob
             else problems.RoundedData(at, data)
         )
     return None
+
+
+def _written(inferred: Inferred, data: ast.expr) -> ast.expr:
+    """The list that a variable stands for, if that is all that it is ever assigned."""
+    name = data.id if isinstance(data, ast.Name) else None
+    assigned = [
+        statement
+        for statement in inferred.compiled.statements
+        if isinstance(statement, ast.Assign)
+        and any(isinstance(each, ast.Name) and each.id == name for each in statement.targets)
+    ]
+    match assigned:
+        case [ast.Assign(value=ast.List([_, *_]) | ast.ListComp() as display)]:
+            return display
+    return data
 
 
 def _python_type(inferred: Inferred, node: ast.expr) -> str | None:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tslint.infer import types
-from tslint.infer.dtypes import results
+from tslint.infer.dtypes import attributes, results
 from tslint.infer.dtypes.facts import (
     Dtype,
     Fact,
@@ -91,6 +91,8 @@ class Reader:
             return None
         if value.type == types.INT and (name := self._dtype_named(value)):
             return Dtype(frozenset({name}) & ANY or ANY)
+        if value.type == types.TENSOR and value.origin and value.origin.kind == "attribute":
+            return attributes.of_attribute(value.origin, self.inferred.table)
         if isinstance(owner, Items) and node.attr in ("values", "indices"):
             is_pair = self.compiled.type_of(node.value).fields == ("values", "indices")
             return owner.items[node.attr == "indices"] if is_pair else None
@@ -139,6 +141,8 @@ class Reader:
         match node:
             case ast.Call(ast.Name("float"), [ast.Constant("inf" | "-inf" | "nan" as text)]):
                 return _literal(float(text))
+            case ast.Call(ast.Attribute(tensor, "tolist")):
+                inferred.listings.append((node, tensor))
         return None
 
     def _forget_rank(self, node: ast.expr) -> None:

@@ -88,6 +88,8 @@ class Inferred:
         self.applications: list[Application] = []
         self.invocations: list[Invocation] = []
         self.item_assignments: list[tuple[ast.Subscript, ast.expr]] = []
+        # Each call of `tolist`, with its tensor.
+        self.listings: list[tuple[ast.Call, ast.expr]] = []
         self.result: Fact | None = None
 
     def site(self, node: ast.AST) -> Site:

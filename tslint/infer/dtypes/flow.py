@@ -15,9 +15,9 @@ from tslint.infer.script.units import Compiled
 
 def infer(compiled: Compiled) -> Inferred:
     """The facts of a function, worked out once. Nothing is assumed about its parameters."""
-    inferred: Inferred | None = vars(compiled).get("dtypes")
+    inferred = compiled.dtypes
     if inferred is None:
-        inferred = vars(compiled)["dtypes"] = Inferred(compiled)
+        inferred = compiled.dtypes = Inferred(compiled)
         flow = _Flow(inferred)
         flow.run(getattr(compiled.site.node, "body", []))
         inferred.result = reduce(join, flow.returned) if flow.returned else None

@@ -147,7 +147,15 @@ class TensorFromTensors(NamedTuple):
 
 
 class RoundedData(NamedTuple):
-    """`at` is a call that makes a float64 tensor of Python floats."""
+    """`at` is a call that makes a float64 tensor of Python floats, or a float assigned into one."""
 
     at: Site
     data: ast.expr
+
+
+class ListedAs(NamedTuple):
+    """`at` is a tensor whose `tolist()` is annotated with numbers that it does not hold."""
+
+    at: Site
+    tensor: Operand
+    kind: str

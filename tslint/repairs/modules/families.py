@@ -67,6 +67,10 @@ class Family:
     def writes(self, name: str) -> list[Use]:
         return [use for use in self.uses(name) if is_write(use)]
 
+    def calls(self, name: str) -> bool:
+        uses = filter(self.is_own, self.uses(name))
+        return any(isinstance(use.parent, ast.Call) and use.parent.func is use.node for use in uses)
+
     def is_always_set(self, name: str) -> bool:
         """Whether each instance has the attribute, and never as None."""
         constructors = filter(None, (method_named(each.node, "__init__") for each in self.members))

@@ -191,6 +191,7 @@ def _constant(part: Site, unit: Compiled, family: Family, case: Case) -> _Frozen
     if not (name := own_attribute(node)) or not _is_flag(node, unit):
         made = new_flag(part, shape, family)
         return made and _Frozen((made[0],), tuple(made[1]), adds_flag=True)
-    if is_compiled(family.writes(name), case):
+    # What is called is False only here. As `Final`, it could not be a module elsewhere.
+    if is_compiled(family.writes(name), case) or family.calls(name):
         return None
     return _Frozen((name,), tuple(declare_constant(family, name, "bool")), adds_flag=False)

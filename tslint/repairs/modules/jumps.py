@@ -16,7 +16,7 @@ from tslint.repairs.modules.loops import outlives, stretch
 from tslint.repairs.names import occurrences
 from tslint.repairs.spot import Spot, fix, mends
 
-_OPPOSITES = {ast.Eq: "!=", ast.NotEq: "==", ast.Is: "is not", ast.IsNot: "is", ast.In: "not in"}
+_OPPOSITES = {ast.Eq: ast.NotEq, ast.NotEq: ast.Eq, ast.Is: ast.IsNot, ast.In: ast.NotIn}
 
 
 @mends(problems.ModuleLoop)
@@ -31,7 +31,7 @@ def replace_jump(spot: Spot) -> Fix | None:
     split = loop.body.index(branch) + 1
     before, rest = loop.body[: split - 1], loop.body[split:]
     if isinstance(jump, ast.Continue) and len(branch.body) == 1 and rest:
-        guard = Wrap(stretch(spot, rest), f"if {_negated(spot, branch.test)}:")
+        guard = Wrap(stretch(spot, rest), f"if {_negated(branch.test)}:")
         return fix("Guard the rest of the round", DeleteStatement(spot.span(branch)), guard)
     flag = spot.fresh("skip" if isinstance(jump, ast.Continue) else "done")
     reset = f"{flag} = False  # TorchScript unrolls this loop, and cannot jump in it"
@@ -58,10 +58,11 @@ def _hands_over(spot: Spot, first: list[ast.stmt], rest: list[ast.stmt]) -> bool
     return any(occurrences(name, each) for name in new for each in rest)
 
 
-def _negated(spot: Spot, test: ast.expr) -> str:
+def _negated(test: ast.expr) -> str:
+    negation: ast.expr = ast.UnaryOp(ast.Not(), test)
     match test:
         case ast.UnaryOp(ast.Not(), operand):
-            return spot.keep(operand)
-        case ast.Compare(left, [operator], [right]) if type(operator) in _OPPOSITES:
-            return f"{spot.keep(left)} {_OPPOSITES[type(operator)]} {spot.keep(right)}"
-    return f"not {spot.keep(test)}"
+            negation = operand
+        case ast.Compare(left, [operator], right) if type(operator) in _OPPOSITES:
+            negation = ast.Compare(left, [_OPPOSITES[type(operator)]()], right)
+    return ast.unparse(negation)

@@ -20,6 +20,7 @@ from tslint.repairs.registry import Case, repair
 from tslint.repairs.spot import SCRIPTING, Spot, fix, mends
 
 _MOST_PARAMETERS = 8
+_LAYER_PARAMETERS = ("weight", "bias")
 _IN_ANY_BRANCH = (
     problems.ComprehensionClause,
     problems.ModuleIndex,
@@ -69,7 +70,7 @@ def leave_property_out(problem: Problem, case: Case) -> Fix | None:
     )
 
 
-@mends(problems.MissingAttribute)
+@mends(problems.MissingAttribute, problems.ConditionalAttribute)
 def spell_private_name(spot: Spot) -> Fix | None:
     """Python renames `self.__x` after its class, and the compiler does not."""
     name, family = spot.problem.name, families.family_of(spot)
@@ -158,14 +159,14 @@ def _parameters(shape: Shape, path: str) -> Iterator[str | None]:
     if instance.open or instance.hooks or (shape.container or "").startswith("Parameter"):
         yield None
     if layer := instance.layer:
-        if not layer.details.same_attributes or not layer.exact:
+        kinds = {name: attribute.kind for name, attribute in layer.details.attributes.items()}
+        others = (kind for name, kind in kinds.items() if name not in _LAYER_PARAMETERS)
+        if not layer.exact or {"parameter", "submodule"}.intersection(others):
             yield None
-        for name, attribute in layer.details.attributes.items():
-            held = layers.attribute(instance, name) if attribute.kind == "parameter" else eager.NONE
-            if attribute.kind == "submodule" or not isinstance(held, eager.Tensor | eager.Const):
-                yield None
-            elif isinstance(held, eager.Tensor):
-                yield f"{path}.{name}"
+        for name in (each for each in _LAYER_PARAMETERS if each in kinds):
+            held = layers.attribute(instance, name)
+            if not isinstance(held, eager.Const):
+                yield f"{path}.{name}" if held == eager.Tensor("parameter") else None
     for name, member in shape.members.items():
         if member.slot.kind == "parameter" and isinstance(member.slot.value, eager.Tensor):
             yield f"{path}.{name}"

@@ -98,7 +98,7 @@ def pick_child(problem: Problem, case: Case) -> Fix | None:
                 return None
         case _:
             return None
-    calls, _ = _calls(spot, choice)
+    calls, _ = calls_of(spot, choice)
     fits = all(_children_take(spot, call, case) for call in calls)
     return _pick(spot, choice, key, _BY_NAME) if fits else None
 
@@ -128,8 +128,8 @@ def _pick_parameter(spot: Spot, node: ast.Subscript) -> Fix | None:
 
 
 def _pick(spot: Spot, choice: ast.expr, key: ast.expr, picker: _Picker) -> Fix | None:
-    calls, assignment = _calls(spot, choice)
-    if not calls or (assignment and not _holds_still(spot, key, assignment, calls)):
+    calls, assignment = calls_of(spot, choice)
+    if not calls or (assignment and not holds_still(spot, key, assignment, calls)):
         return None
     made = _route(spot, calls, picker, spot.keep(key))
     if made is None:
@@ -179,18 +179,18 @@ def _route(spot: Spot, calls: list[ast.Call], picker: _Picker, key: str) -> list
     return intents
 
 
-def _calls(spot: Spot, choice: ast.expr) -> tuple[list[ast.Call], ast.Assign | None]:
+def calls_of(spot: Spot, choice: ast.expr) -> tuple[list[ast.Call], ast.Assign | None]:
     """The calls of what was chosen, and the assignment that names it on the way, if any."""
     match spot.at(choice).parent:
         case ast.Call(func=callee) as call if callee is choice:
             return [call], None
         case ast.Assign(targets=[ast.Name(id=name)]) as assignment:
-            calls = calls_of_alias(spot, name, assignment)
+            calls = _calls_of_alias(spot, name, assignment)
             return calls, assignment
     return [], None
 
 
-def calls_of_alias(spot: Spot, name: str, assignment: ast.Assign) -> list[ast.Call]:
+def _calls_of_alias(spot: Spot, name: str, assignment: ast.Assign) -> list[ast.Call]:
     """The calls of a name in the rest of its block, if it is used for nothing else."""
     block = spot.outline.block(assignment)
     later = [u for each in block[block.index(assignment) + 1 :] for u in occurrences(name, each)]
@@ -202,7 +202,7 @@ def calls_of_alias(spot: Spot, name: str, assignment: ast.Assign) -> list[ast.Ca
     return calls if len(calls) == len(later) and not is_read else []
 
 
-def _holds_still(spot: Spot, key: ast.expr, assignment: ast.Assign, calls: list[ast.Call]) -> bool:
+def holds_still(spot: Spot, key: ast.expr, assignment: ast.Assign, calls: list[ast.Call]) -> bool:
     """Whether the key can be worked out at each call instead."""
     block = spot.outline.block(assignment)
     between = [s for s in block if assignment.lineno < s.lineno <= calls[-1].lineno]

@@ -13,7 +13,7 @@ from tslint.intents import (
 from tslint.repairs.effects import is_pure
 from tslint.repairs.modules import containers, selections
 from tslint.repairs.modules.chains import chain, is_sequential
-from tslint.repairs.modules.containers import container, is_rebound
+from tslint.repairs.modules.containers import container
 from tslint.repairs.modules.loops import Loop, body_of, loop_binding, outlives, stretch
 from tslint.repairs.names import occurrences
 from tslint.repairs.spot import Spot, fix, mends, number
@@ -23,25 +23,30 @@ from tslint.repairs.spot import Spot, fix, mends, number
 def loop_over_slice(spot: Spot) -> Fix | None:
     """`for layer in self.layers[1:]` goes over all of them, and skips the others."""
     loop = _loop_giving(spot)
-    if not loop or not isinstance(loop.target, ast.Name) or outlives(spot, loop):
+    if not loop or outlives(spot, loop):
         return None
-    match loop.iter:
-        case ast.Subscript(holder, ast.Slice(None, None, step)) if step and number(step) == -1:
-            return _backwards(spot, loop, holder)
-        case ast.Subscript(holder, ast.Slice() as part) if isinstance(loop, ast.For):
+    match loop.target, loop.iter:
+        case ast.Name(), ast.Subscript(holder, ast.Slice(None, None, step)) if step:
+            return _backwards(spot, loop, holder) if number(step) == -1 else None
+        case ast.Name() as item, ast.Subscript(holder, ast.Slice() as part):
             counter = spot.fresh("i")
-            limit = _limit(spot, holder, part, counter)
-            if not limit or containers.jumps(loop) or is_rebound(loop.iter, loop.body):
-                return None
-            name, renames = _own_name(spot, loop, loop.target)
-            return fix(
-                "Loop over the whole container, and skip the others",
-                spot.replace(loop.target, f"{counter}, {name}"),
-                spot.replace(loop.iter, f"enumerate({spot.keep(holder)})"),
-                Wrap(stretch(spot, loop.body), f"if {limit}:"),
-                *renames,
-            )
-    return None
+        case ast.Tuple([ast.Name(counter), ast.Name() as item]), ast.Call(
+            ast.Name("enumerate"), [ast.Subscript(holder, ast.Slice(None) as part)], []
+        ):
+            pass
+        case _:
+            return None
+    limit = _limit(spot, holder, part, counter)
+    if not limit or not isinstance(loop, ast.For) or containers.jumps(loop):
+        return None
+    name, renames = _own_name(spot, loop, item)
+    return fix(
+        "Loop over the whole container, and skip the others",
+        spot.replace(loop.target, f"{counter}, {name}"),
+        spot.replace(loop.iter, f"enumerate({spot.keep(holder)})"),
+        Wrap(stretch(spot, loop.body), f"if {limit}:"),
+        *renames,
+    )
 
 
 @mends(problems.ArgumentType, problems.PythonOnlyCall, problems.NotIterable)
@@ -55,7 +60,7 @@ def loop_backwards(spot: Spot) -> Fix | None:
     return None
 
 
-@mends(problems.ModuleAsValue)
+@mends(problems.ModuleAsValue, problems.NotCallable)
 def run_slice(spot: Spot) -> Fix | None:
     """`y = self.features[:4](x)` runs those layers one after another."""
     match spot.node:
@@ -83,25 +88,18 @@ def unpack_by_index(spot: Spot) -> Fix | None:
     return None
 
 
-@mends(problems.ModuleAsValue)
+@mends(problems.ModuleAsValue, problems.BranchTypes)
 def call_in_each_arm(spot: Spot) -> Fix | None:
     """`layer = self.a if test else self.b` and `layer(x)` become a choice between two calls."""
-    callee = getattr(spot.node, "func", None)
-    stores = occurrences(callee.id, spot.function)[:1] if isinstance(callee, ast.Name) else []
-    assignment = spot.at(stores[0]).statement if stores else None
-    choice = assignment.value if isinstance(assignment, ast.Assign) else callee
-    if not isinstance(choice, ast.IfExp) or not isinstance(spot.node, ast.Call):
+    choice = getattr(spot.node, "func", spot.node)
+    if isinstance(choice, ast.Name):
+        choice = getattr(spot.at(occurrences(choice.id, spot.function)[0]).parent, "value", None)
+    if not isinstance(choice, ast.IfExp) or not is_pure(choice):
         return None
-    calls: list[ast.Call] = [spot.node]
-    intents: list[Intent] = []
-    if isinstance(assignment, ast.Assign):
-        calls = selections.calls_of_alias(spot, stores[0].id, assignment)
-        block = spot.outline.block(assignment)
-        if not calls or is_rebound(choice, block[block.index(assignment) :]):
-            return None
-        intents.append(DeleteStatement(spot.span(assignment)))
-    if not is_pure(choice):
+    calls, assignment = selections.calls_of(spot, choice)
+    if not calls or (assignment and not selections.holds_still(spot, choice, assignment, calls)):
         return None
+    intents: list[Intent] = [DeleteStatement(spot.span(assignment))] if assignment else []
     test, first, second = map(spot.keep, (choice.test, choice.body, choice.orelse))
     for call in calls:
         given = spot.keep_all([*call.args, *call.keywords])

@@ -10,7 +10,7 @@ from tslint.intents import Intent, Replace, keep
 from tslint.project.outline import outline, parameters
 from tslint.repairs.conditions import is_a_test
 from tslint.repairs.modules import families
-from tslint.repairs.modules.families import Family, own_attribute
+from tslint.repairs.modules.families import own_attribute
 from tslint.repairs.modules.settings import new_flag
 from tslint.repairs.names import dotted_name
 from tslint.repairs.spot import Spot, fix, mends
@@ -33,7 +33,7 @@ def compare_attribute_with_none(spot: Spot) -> Fix | None:
     is_complete = bool(values) and all(value for _, value in values)
     if is_complete and all(map(_is_container, given)) and not all(map(_is_none_or_true, given)):
         return _rewrite(spot, "Test its length", "len({}) > 0", "len({}) == 0")
-    is_called = _is_called(name, family)
+    is_called = family.calls(name)
     if not is_called and not all(isinstance(each, eager.Instance) for each in held):
         return None
     doubtful = [each for each in given if not _is_none_or_true(each)]
@@ -50,7 +50,7 @@ def compare_attribute_with_none(spot: Spot) -> Fix | None:
 def keep_truth_in_a_flag(spot: Spot) -> Fix | None:
     """A setting that is None or a tuple here, and something else elsewhere."""
     name, family = own_attribute(spot.node), families.family_of(spot)
-    if not name or not family or not is_a_test(spot, spot.node) or _is_called(name, family):
+    if not name or not family or not is_a_test(spot, spot.node) or family.calls(name):
         return None
     made = new_flag(spot.problem.at, families.shapes_of(spot)[0], family)
     return fix(f"Test the constant flag `{made[0]}`", *made[1]) if made else None
@@ -73,11 +73,6 @@ def _held(shape: Shape, name: str) -> eager.Value | None:
 def _is_empty(value: eager.Value | None) -> bool:
     is_module = isinstance(value, eager.Instance) and value.class_name in _CONTAINERS
     return is_module and not getattr(value, "attributes", None)
-
-
-def _is_called(name: str, family: Family) -> bool:
-    uses = filter(family.is_own, family.uses(name))
-    return any(isinstance(use.parent, ast.Call) and use.parent.func is use.node for use in uses)
 
 
 def _is_container(value: Use) -> bool:

@@ -11,7 +11,6 @@ from typing import Any, Callable
 from .probing import define, isolated, torch
 
 DTYPES = "bool uint8 int8 int16 int32 int64 float16 bfloat16 float32 float64 complex64 complex128"
-SCALARS = (True, 2, 2.5, 2j)
 REFUSED, CANNOT_HOLD, UNKNOWN = "x", "!", "?"
 # The kernels for these differ between devices, so a failure on the CPU proves nothing.
 _PATCHY = ("float16", "bfloat16", "complex64", "complex128")
@@ -111,7 +110,8 @@ def _operands() -> list[Any]:
     """Tensors with dimensions, then tensors without, then Python numbers."""
     dtypes = available()
     tensors = [d and torch.ones(shape).to(d) for shape in ((2, 2), ()) for d in dtypes]
-    return [*tensors, *SCALARS]
+    # A release without complex tensors reads `2j` as 0, and dies dividing by it.
+    return [*tensors, True, 2, 2.5, dtypes[-1] and 2j]
 
 
 def _outcome(call: Callable[..., Any], *operands: Any) -> str:

@@ -8,7 +8,6 @@ import linecache
 import os
 import pickle
 import re
-import signal
 import sys
 import types
 from typing import Any, Callable, NamedTuple
@@ -24,7 +23,6 @@ jit_script = torch.jit.script if IS_PUBLIC else torch.jit._script.script
 # No callee takes this keyword, so a call with it makes the compiler list what it tried.
 STRAY_KEYWORD = "no_such_keyword=0"
 
-_SECONDS = 900
 _SCHEMA_LINE = re.compile(r"^\s*([\w:.<>]*\(.*\) -> .*):$", re.MULTILINE)
 _serial = itertools.count()
 
@@ -38,7 +36,6 @@ def isolated(question: Callable[..., Any], *arguments: Any) -> Any:
     child = os.fork()
     if child == 0:
         try:
-            signal.alarm(_SECONDS)
             with os.fdopen(writing, "wb") as pipe:
                 pickle.dump(question(*arguments), pipe)
             os._exit(0)

@@ -65,11 +65,18 @@ class Study:
     def variants(self) -> list[dict[str, Any]]:
         found = []
         for parameter, usual in self.usual.items():
-            for given, values in _candidates(usual).items():
+            tried = _candidates(usual)
+            # Forks are most of the cost, so each variant gets its own only after a crash.
+            outcomes = isolated(self._try_all, parameter, tried) or [
+                isolated(self._try, parameter, values) for values in tried.values()
+            ]
+            for (given, values), outcome in zip(tried.items(), outcomes):
                 variant = {"parameter": parameter, "given": given, "value": stored(values[0])}
-                outcome = isolated(self._try, parameter, values) or {"outcome": "invalid"}
-                found.append({**variant, **outcome})
+                found.append({**variant, **(outcome or {"outcome": "invalid"})})
         return found
+
+    def _try_all(self, parameter: str, tried: dict[str, list[Any]]) -> list[Any]:
+        return [self._try(parameter, values) for values in tried.values()]
 
     def _try(self, parameter: str, values: list[Any]) -> dict[str, Any] | None:
         for value in values:
