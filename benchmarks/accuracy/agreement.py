@@ -21,9 +21,8 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         judged, refused, differing = verdicts.disagreements(generated, Path(folder))
     for source, real, own in differing:
-        print(
-            f"seed {seeds[generated.index(source)]}\n  torch:  {real!r:.300}\n  tslint: {own!r:.300}"
-        )
+        print(f"seed {seeds[generated.index(source)]}")
+        print(f"  torch:  {real!r:.300}\n  tslint: {own!r:.300}")
     agreed = 100 * (1 - len(differing) / judged)
     print(f"programs={judged} refused={refused} agreed={agreed:.2f}")
 

@@ -110,7 +110,8 @@ class Writer:
         kind = self.dice.choice(list(grammar.TYPES))
         values = self.expression(kind, 1), self.expression(kind, 1)
         name = self.fresh(kind)
-        return f"if {test}:\n{first}\n    {name} = {values[0]}\nelse:\n{second}\n    {name} = {values[1]}"
+        taken = f"if {test}:\n{first}\n    {name} = {values[0]}"
+        return f"{taken}\nelse:\n{second}\n    {name} = {values[1]}"
 
     def loop(self, depth):
         header, kinds = self.dice.choice(
@@ -183,9 +184,8 @@ class Writer:
         assigned.append(f"if flag:\n    {layer}" if self.slip(6) else layer)
         modules = [each for each in grammar.LAYERS if each.startswith(("nn.", "Inner"))]
         listed = ", ".join(dice.sample(modules, dice.randint(1, 3)))
-        assigned.append(
-            f"self.layers = {dice.choice(['nn.ModuleList([{}])', 'nn.Sequential({})']).format(listed)}"
-        )
+        container = dice.choice(["nn.ModuleList([{}])", "nn.Sequential({})"])
+        assigned.append(f"self.layers = {container.format(listed)}")
         members = [
             "\n".join(declared),
             "def __init__(self, width, flag):\n" + indent("\n".join(assigned), "    "),

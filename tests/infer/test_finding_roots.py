@@ -25,7 +25,7 @@ UNGATED = [("conditional-attribute", "self.gate")]
         "from torch.jit import script as freeze\nfreeze(Net(gated=False).eval())",
         "from torch import jit\nflags = dict(gated=False)\nnet = Net(**flags)\njit.script(net)",
         "def main():\n    net = Net(False).to('cpu')\n    torch.jit.script(net).save('a')",
-        "def export(path, model):\n    torch.jit.script(model.eval()).save(path)\nexport('a', Net(0))",
+        "def export(path, net):\n    torch.jit.script(net.eval()).save(path)\nexport('a', Net(0))",
         "for gated in (True, False):\n    torch.jit.script(Net(gated))",
         "def build(name):\n    return {'net': Net}[name](False)\ntorch.jit.script(build('net'))",
         "net = Net()\ndel net.gate\ntorch.jit.script(net)",
@@ -43,7 +43,7 @@ def test_the_scripted_instance_is_judged(findings, script):
         "torch.jit.script(Net())",
         "Net(False)\ntorch.jit.script(Net(True))",
         "net = Net(False)\nnet.gate = nn.Tanh()\ntorch.jit.script(net)",
-        "def mend(net):\n    net.gate = nn.Tanh()\nnet = Net(False)\nmend(net)\ntorch.jit.script(net)",
+        "def mend(m):\n    m.gate = nn.Tanh()\nnet = Net(False)\nmend(net)\ntorch.jit.script(net)",
         "import sys\ntorch.jit.script(Net(len(sys.argv) > 1))",
     ],
 )

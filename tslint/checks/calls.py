@@ -189,7 +189,7 @@ def layer_argument(problem: problems.LayerArgument) -> Finding:
 def not_callable(problem: problems.NotCallable) -> Finding:
     return Finding(
         f"A value of type `{problem.callee.type}` cannot be called",
-        "Functions and modules cannot be passed as arguments: make it a submodule, or call it by name",
+        "Functions and modules cannot be arguments: make it a submodule, or call it by name",
         (phrases.origin(problem.callee),),
     )
 

@@ -62,7 +62,7 @@ def undefined_name(problem: problems.UndefinedName) -> Finding:
 @rule("TS503", "decorator-hides-globals")
 def decorator_hides_globals(problem: problems.HiddenGlobal) -> Finding:
     return Finding(
-        f"Behind this decorator the compiler looks for `{problem.use.text}` in the decorator's file",
+        f"This decorator makes the compiler seek `{problem.use.text}` in the decorator's file",
         "Do the decorator's work inside the function, with a `with` block if it has that form",
         (("the name is used", problem.use),),
     )

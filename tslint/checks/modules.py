@@ -60,12 +60,12 @@ def conditional_attribute(problem: problems.ConditionalAttribute) -> Finding:
     name = problem.name
     if problem.is_none:
         return Finding(
-            f"`{name}` is None in this `{problem.shape.name}`, but the code that uses it is compiled",
+            f"`{name}` is None in this `{problem.shape.name}`, but code that uses it is compiled",
             f"Guard it with `if self.{name} is not None:`, or with a flag that is `Final[bool]`",
             (("it is set to None", problem.assigned),),
         )
     return Finding(
-        f"`{name}` is not set in this `{problem.shape.name}`, but the code that uses it is compiled",
+        f"`{name}` is not set in this `{problem.shape.name}`, but code that uses it is compiled",
         "Declare the flag that guards it `Final[bool]`, or set it to None and test for that",
         (("it is set only", problem.assigned),),
     )
@@ -74,7 +74,7 @@ def conditional_attribute(problem: problems.ConditionalAttribute) -> Finding:
 @rule("TS303", "class-attribute")
 def class_attribute(problem: problems.ClassAttribute) -> Finding:
     return Finding(
-        f"`{problem.name}` belongs to the class `{problem.cls.name}`, and only instances are compiled",
+        f"`{problem.name}` belongs to the class `{problem.cls.name}`, not to the instance",
         "Declare it `Final`, or set it in `__init__`",
         (phrases.literal(problem.value),),
     )
@@ -112,7 +112,8 @@ def new_attribute(problem: problems.NewAttribute) -> Finding:
 def attribute_type_change(problem: problems.AttributeTypeChange) -> Finding:
     starts_empty = problem.before.type == types.NONE
     return Finding(
-        f"`{problem.name}` is `{problem.before.type}`, and cannot be assigned {phrases.typed(problem.after)}",
+        f"`{problem.name}` is `{problem.before.type}`,"
+        f" and cannot be assigned {phrases.typed(problem.after)}",
         f"Annotate it `{types.optional(problem.after.type)}` at class level"
         if starts_empty
         else "Give it a first value of the type that it will hold",
@@ -123,7 +124,8 @@ def attribute_type_change(problem: problems.AttributeTypeChange) -> Finding:
 @rule("TS307", "invalid-constant")
 def invalid_constant(problem: problems.InvalidConstant) -> Finding:
     return Finding(
-        f"`{problem.owner}.{problem.name}` is a constant, and cannot be {phrases.python_value(problem.value)}",
+        f"`{problem.owner}.{problem.name}` is a constant,"
+        f" and cannot be {phrases.python_value(problem.value)}",
         "Pass a plain Python number"
         if problem.parameter
         else "Give it a number, string or tuple, or do not make it constant",
@@ -253,7 +255,8 @@ def sequential_input(problem: problems.SequentialInput) -> Finding:
     help = "Loop over the layers, so that the value keeps its type"
     if problem.layer:
         return Finding(
-            f"`{problem.layer.name}` cannot take the `{problem.given}` that this `Sequential` hands it",
+            f"`{problem.layer.name}` cannot take the `{problem.given}`"
+            " that this `Sequential` hands it",
             help,
         )
     return Finding(f"A `Sequential` takes only a tensor, not `{problem.given}`", help)

@@ -93,7 +93,7 @@ class Survey:
         text = self._namespace.source.text
         used = {cls.name: _mentions(cls.name, text) for cls in classes}
         # Those that nothing else in the file names go first, as they build the others.
-        for cls in sorted(classes[::-1], key=lambda cls: used[cls.name] > 1):
+        for cls in sorted(classes, key=lambda cls: (used[cls.name] > 1, -cls.node.lineno)):
             if all(other.cls is not cls for other in others):
                 candidate = roots.of_class(cls, "all-modules", is_base=cls in bases)
                 yield candidate._replace(built_elsewhere=used[cls.name] > 1)

@@ -63,8 +63,8 @@ def _folder(node: ast.expr, known: Mapping[str, str]) -> str | None:
     match node:
         case ast.Constant(str(text)):
             return text
-        case ast.Name(name):
-            return known.get(name)
+        case ast.Name(variable):
+            return known.get(variable)
         case ast.Attribute(attr="pardir"):
             return ".."
         case ast.Attribute(owner, "parent"):

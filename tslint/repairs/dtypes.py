@@ -237,6 +237,7 @@ def assign_a_tensor(spot: Spot) -> Fix | None:
     value = spot.problem.data
     if value is not spot.node:
         return None
+    assert isinstance(value, ast.expr)
     code = f"{ref('torch.full')}([], {spot.keep(value)}, dtype={_dtype('float64')})"
     return fix("Assign a float64 tensor", spot.replace(value, code))
 

@@ -74,7 +74,11 @@ def _difference(
             return Finding(message, "Test for `(tuple, list)`", fixes=fixes)
     owner = compiled.receiver and compiled.receiver.definition
     is_module = isinstance(compiled.values.get(subject), Submodule)
-    if is_module and isinstance(owner, Shape) and any(_has_several_types(owner, name) for name in names):
+    if (
+        is_module
+        and isinstance(owner, Shape)
+        and any(_has_several_types(owner, name) for name in names)
+    ):
         message = "When scripted, this is true for only one configuration of the module's class"
         return Finding(message, "Decide it in `__init__`, or test for an attribute")
     return None

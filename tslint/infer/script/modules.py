@@ -142,10 +142,10 @@ def _layer_problems(compiler: Compiler, shape: Shape) -> Iterator[Problem]:
     for parameter in dict.fromkeys((*layer.arguments, *shape.instance.attributes)):
         # What is assigned to the layer afterwards counts, not what its constructor got.
         slot = shape.instance.attributes.get(parameter)
-        value = slot.value if slot else layer.arguments.get(parameter)
+        value = slot.value if slot else layer.arguments[parameter]
         variant = layers.variant_for(details, parameter, value)
         copied = not slot or getattr(details.attributes.get(parameter), "copies", None) == parameter
-        if value and variant and variant.outcome == "rejected" and copied:
+        if variant and variant.outcome == "rejected" and copied:
             tried = (v for v in details.variants if v.parameter == parameter)
             accepted = tuple(v.given for v in tried if v.outcome == "scripts")
             yield problems.LayerArgument(
