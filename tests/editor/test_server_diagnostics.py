@@ -22,7 +22,7 @@ from tslint.analysis import Analyser
 from tslint.cli import main
 
 analyse = Analyser.analyse
-def fail_once(*arguments):
+def fail_once(*arguments, **keywords):
     Analyser.analyse = analyse
     raise RuntimeError("a fault")
 Analyser.analyse = fail_once

@@ -92,7 +92,8 @@ def test_torch_does_as_the_page_says(name):
         attempt(text, interpreter(settings))
         for text, settings in (program(name, each) for each in ("Example", "Fixed", "Near miss"))
     )
-    assert example.fault, "the example is fine"
+    # Some code is wrong in the same way in both modes, and its fence says so.
+    assert bool(example.fault) != ("modes-agree" in sections(name)["Example"]), example.fault
     if quoted := block(name, "What torch says", "text"):
         assert words(quoted.text) in words(example.scripted_error or example.eager_error or "")
     else:

@@ -97,6 +97,7 @@ def test_each_kind_of_name(table):
     assert table.lookup("torch.int64") == Constant("torch.int64", "int", 4, "dtype")
     assert table.lookup("torch.nn") == Namespace("torch.nn", complete=True)
     assert table.lookup("torch.jit.annotations.List") == Foreign("typing.List")
+    assert table.lookup("torch.jit.annotations.Any") == Foreign("typing.Any")
     for name, kind in [
         ("torch.nn.functional.relu", Function),
         ("torch.nn.functional.max_pool2d", Dispatch),

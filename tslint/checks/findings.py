@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 from tslint.checks.definitions import InstalledCode
@@ -46,8 +47,8 @@ def occurrences(unit: Unit) -> list[Occurrence]:
         # A finder may know the real cause of something that the compiler refuses.
         explained = {node for problem in extra for node in getattr(problem, "explains", ())}
         problems = [each for each in problems if each.at.node not in explained] + extra
-        for node in (*unit.statements, *unit.values):
-            for rule in rules.patterns.get(type(node), ()):
+        for kind, watching in rules.patterns.items():
+            for node, rule in product(unit.nodes(kind), watching):
                 found += [_placed(rule, each, unit) for each in rule.check(node, unit)]
     return [worded(problem, unit) for problem in problems] + found
 

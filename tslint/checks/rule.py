@@ -48,7 +48,7 @@ _Check = TypeVar("_Check", bound=Callable[..., Any])
 class Registry(NamedTuple):
     # By the name of the problem record's class.
     wording: dict[str, Rule]
-    # By the class of what they look at: a node, `Compiled` or `Shape`.
+    # By the class of what they look at: a node or a unit.
     patterns: dict[type, list[Rule]]
     finders: list[Finder]
 
@@ -63,7 +63,7 @@ def rule(
 
     Without `on`, the function takes the problem record that its annotation names and returns a
     `Finding`. With node classes, it takes `(node, compiled)` for each such node that the compiler
-    gets to, and yields findings. With `Compiled` or `Shape`, it takes each one of those.
+    gets to, and yields findings. With a class of unit, such as `Shape`, it takes each one of those.
     """
 
     def register(check: _Check) -> _Check:

@@ -1,4 +1,4 @@
-"""The records of those changes in meaning whose repairs must look beyond one function."""
+"""The records of those changes in meaning that are mended in `tslint.repairs`."""
 
 from __future__ import annotations
 
@@ -7,6 +7,13 @@ from typing import NamedTuple
 from tslint.infer.eager import values as eager
 from tslint.infer.script.values import Typed
 from tslint.infer.sites import Site
+
+
+class BooleanAsValue(NamedTuple):
+    """`at` is an `and` or an `or` of which more than the truth is used."""
+
+    at: Site
+    shown: Site
 
 
 class DroppedDecorator(NamedTuple):

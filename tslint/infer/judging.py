@@ -12,6 +12,16 @@ from tslint.infer.roots import Candidate
 from tslint.infer.script import blame, classes, members, modules, shapes, signatures
 from tslint.infer.script.compiler import Compiler
 from tslint.infer.script.units import Compiled, Unit
+from tslint.infer.sites import Site
+
+
+class Scripted(Unit):
+    """A root's own problems, and through what it reaches, all others."""
+
+    def __init__(self, at: Site) -> None:
+        super().__init__()
+        self.at = at
+        self.shape: shapes.Shape | None = None
 
 
 class Build(NamedTuple):
@@ -19,8 +29,7 @@ class Build(NamedTuple):
 
     value: eager.Instance | eager.Function | eager.Class
     run: Run
-    # The root's own problems, and through what it reaches, all others.
-    unit: Unit
+    unit: Scripted
 
 
 def builds(compiler: Compiler, candidate: Candidate) -> list[list[Build]]:
@@ -38,7 +47,7 @@ def builds(compiler: Compiler, candidate: Candidate) -> list[list[Build]]:
 
 def _compiled(compiler: Compiler, candidate: Candidate, run: Run) -> Iterator[Build | None]:
     for value in candidate.evaluate(run):
-        unit = Unit()
+        unit = Scripted(candidate.at)
         if isinstance(value, eager.Instance) and value.is_module:
             _module(compiler, value, run, unit, candidate)
         elif isinstance(value, eager.Function):
@@ -54,9 +63,9 @@ def _compiled(compiler: Compiler, candidate: Candidate, run: Run) -> Iterator[Bu
 
 
 def _module(
-    compiler: Compiler, instance: eager.Instance, run: Run, unit: Unit, candidate: Candidate
+    compiler: Compiler, instance: eager.Instance, run: Run, unit: Scripted, candidate: Candidate
 ) -> None:
-    shape = shapes.shape_of(compiler, instance, run, {})
+    shape = unit.shape = shapes.shape_of(compiler, instance, run, {})
     unit.reaches[shape] = candidate.at
     unit.problems += _unknown_classes(shape)
     for problem in modules.root_problems(compiler, shape):

@@ -2,14 +2,16 @@
 
 import ast
 import re
+from collections.abc import Callable
+from functools import partial
 
 from tslint.diagnostics import Fix
-from tslint.infer import problems
+from tslint.infer import differences, problems
 from tslint.intents import AnnotateReturn, ref
 from tslint.repairs.effects import is_pure, is_trivial
 from tslint.repairs.names import occurrences
 from tslint.repairs.sequences import as_list, destinations
-from tslint.repairs.spot import NUMBERS, Spot, annotation, fix, mends, number
+from tslint.repairs.spot import NUMBERS, Spot, annotation, fix, in_either_mode, mends, number
 
 
 @mends(
@@ -29,11 +31,34 @@ def or_as_conditional(spot: Spot) -> Fix | None:
     )
     for choice in (spot.node, spot.parent, *made):
         match choice:
-            case ast.BoolOp(op=ast.Or(), values=[first, second]) if is_trivial(first):
-                if not is_a_test(spot, choice) and (test := _truth(spot, first)):
-                    code = f"{spot.keep(first)} if {test} else {spot.keep(second)}"
-                    return fix("Choose with `if` and `else`", spot.replace(choice, code))
+            case ast.BoolOp(op=ast.Or(), values=[_, _]) if not is_a_test(spot, choice):
+                if found := _as_conditional(spot, choice, partial(_truth, spot)):
+                    return found
     return None
+
+
+@mends(differences.BooleanAsValue)
+def operand_as_conditional(spot: Spot) -> Fix | None:
+    choice = spot.node
+    if not isinstance(choice, ast.BoolOp) or len(set(map(spot.type, choice.values))) > 1:
+        return None
+    found = _as_conditional(spot, choice, lambda each: _truth(spot, each) or spot.keep(each))
+    return found and in_either_mode(found, spot.units[0])
+
+
+def _as_conditional(
+    spot: Spot, choice: ast.BoolOp, truth: Callable[[ast.expr], str | None]
+) -> Fix | None:
+    *tested, last = choice.values
+    code = spot.keep(last)
+    for each in reversed(tested):
+        if not is_trivial(each) or not (test := truth(each)):
+            return None
+        if isinstance(choice.op, ast.Or):
+            code = f"{spot.keep(each)} if {test} else {code}"
+        else:
+            code = f"{code if each is tested[-1] else f'({code})'} if {test} else {spot.keep(each)}"
+    return fix("Choose with `if` and `else`", spot.replace(choice, code))
 
 
 @mends(problems.NotACondition)

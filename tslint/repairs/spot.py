@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 from tslint.diagnostics import Fix
@@ -151,6 +152,13 @@ def spot_of(problem: Problem, case: Case) -> Spot:
 def fix(message: str, *intents: Intent, assuming: str | None = None) -> Fix:
     """A fix that is safe unless it needs an assumption."""
     return Fix(message, intents, assuming)
+
+
+def in_either_mode(change: Fix, compiled: Compiled) -> Fix:
+    """For a fix that gives compiled code Python's meaning, which `@torch.jit.script` never had."""
+    if change.assumption or "script" not in compiled.function.marks:
+        return change
+    return replace(change, assumption="the function is meant to do what it does in Python")
 
 
 def annotation(spelled: str) -> str | None:

@@ -190,7 +190,8 @@ class _Lane:
                 reason = greeting.get("no_torch") or errors.rpartition("\n")[2] or "it ended"
                 raise TorchMissing(
                     f"{self._python} has no usable torch ({reason}). Activate the project's "
-                    "environment, name its interpreter with `--python`, or install torch"
+                    "environment, name its interpreter with `--python`, or install torch. "
+                    "`tslint fix --no-verify` writes fixes without checking them."
                 )
             self._version = greeting["torch"]
         return self._version

@@ -9,6 +9,7 @@ from tslint.diagnostics import Fix, Severity
 from tslint.infer.script.units import Compiled
 from tslint.infer.sites import Site
 from tslint.intents import Intent, Replace, keep, ref
+from tslint.repairs.spot import in_either_mode
 
 
 def text(compiled: Compiled, node: ast.AST) -> str:
@@ -31,10 +32,7 @@ def wrap(compiled: Compiled, node: ast.AST, function: str) -> Replace:
 def offer(
     compiled: Compiled, message: str, *intents: Intent, assuming: str | None = None
 ) -> tuple[Fix, ...]:
-    """A fix. Under `@torch.jit.script` none is safe, as the compiled meaning is the only one."""
-    if assuming is None and "script" in compiled.function.marks:
-        assuming = "the function is meant to do what it does in Python"
-    return (Fix(message, intents, assuming),)
+    return (in_either_mode(Fix(message, intents, assuming), compiled),)
 
 
 def shown(compiled: Compiled, use: ast.AST | None) -> tuple[tuple[str, Site], ...]:

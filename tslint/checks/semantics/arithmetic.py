@@ -5,16 +5,14 @@ from __future__ import annotations
 import ast
 import operator
 from collections.abc import Callable, Iterator
-from functools import reduce
 
-from tslint.checks.rule import Finding, rule
-from tslint.checks.semantics import advice, evidence, flow
+from tslint.checks.rule import Finding, finder, rule
+from tslint.checks.semantics import evidence, flow
 from tslint.checks.semantics.flow import Fate
-from tslint.diagnostics import Fix
 from tslint.infer import types
+from tslint.infer.differences import BooleanAsValue
 from tslint.infer.dtypes.flow import infer
 from tslint.infer.script.units import Compiled
-from tslint.repairs.effects import is_trivial
 
 _INT64 = range(-(2**63), 2**63)
 _GROWING: dict[type, Callable[[int, int], int]] = {
@@ -27,23 +25,27 @@ _GROWING: dict[type, Callable[[int, int], int]] = {
 _HUGE_FACTOR = 2**40
 
 
-@rule("TS811", "boolean-as-value", "warning", on=ast.BoolOp)
-def boolean_as_value(node: ast.BoolOp, compiled: Compiled) -> Iterator[Finding]:
-    is_or = isinstance(node.op, ast.Or)
-    # All that `and` can give of its earlier operands is a zero, which is as good as False.
-    operands = node.values if is_or else node.values[-1:]
-    if all(compiled.type_of(each) in (types.BOOL, types.UNKNOWN) for each in operands):
-        return
-    if any(problem.at.node in node.values for problem in compiled.problems):
-        return
-    if use := flow.shown_at(compiled, node, _as_bool):
-        yield Finding(
-            f"When scripted, `{'or' if is_or else 'and'}` gives True or False, not an operand",
-            "Write a conditional expression",
-            advice.shown(compiled, use),
-            compiled.site.at(node),
-            fixes=_as_conditional(compiled, node),
-        )
+@finder
+def booleans_as_values(compiled: Compiled) -> Iterator[BooleanAsValue]:
+    for node in compiled.nodes(ast.BoolOp):
+        # All that `and` can give of its earlier operands is a zero, which is as good as False.
+        operands = node.values if isinstance(node.op, ast.Or) else node.values[-1:]
+        if all(compiled.type_of(each) in (types.BOOL, types.UNKNOWN) for each in operands):
+            continue
+        if any(problem.at.node in node.values for problem in compiled.problems):
+            continue
+        if use := flow.shown_at(compiled, node, _as_bool):
+            yield BooleanAsValue(compiled.site.at(node), compiled.site.at(use))
+
+
+@rule("TS811", "boolean-as-value", "warning")
+def boolean_as_value(problem: BooleanAsValue) -> Finding:
+    word = "or" if isinstance(getattr(problem.at.node, "op", None), ast.Or) else "and"
+    return Finding(
+        f"When scripted, `{word}` gives True or False, not an operand",
+        "Write a conditional expression",
+        (("the difference shows", problem.shown),),
+    )
 
 
 def _as_bool(compiled: Compiled, value: ast.expr, user: ast.AST) -> Fate:
@@ -56,21 +58,6 @@ def _as_bool(compiled: Compiled, value: ast.expr, user: ast.AST) -> Fate:
     formal = call and flow.formal_of(call, value)
     wants_truth = call and (call.callee == "bool" or (formal and formal.type == types.BOOL))
     return "hidden" if wants_truth and isinstance(user, ast.Call) else "shown"
-
-
-def _as_conditional(compiled: Compiled, node: ast.BoolOp) -> tuple[Fix, ...]:
-    *tested, last = node.values
-    if len({compiled.type_of(each) for each in node.values}) > 1 or not all(
-        map(is_trivial, tested)
-    ):
-        return ()
-    form = "{0} if {0} else {1}" if isinstance(node.op, ast.Or) else "({1}) if {0} else {0}"
-    *codes, code = (advice.kept(compiled, each) for each in (*tested, last))
-    if len(tested) == 1:
-        form = form.replace("({1})", "{1}")
-    code = reduce(lambda rest, first: form.format(first, rest), reversed(codes), code)
-    intent = advice.replace(compiled, node, code)
-    return advice.offer(compiled, "Write it as a conditional expression", intent)
 
 
 @rule("TS813", "int-overflow", "warning", on=Compiled)

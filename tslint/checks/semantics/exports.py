@@ -3,36 +3,30 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from tslint.checks.rule import Finding, rule
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.infer.eager import lineage
 from tslint.infer.eager import values as eager
+from tslint.infer.judging import Scripted
 from tslint.infer.script.shapes import Shape
 from tslint.infer.script.units import Compiled
 from tslint.infer.sites import Site
 from tslint.intents import AddDecorator, ref
-from tslint.project import Source
 from tslint.project.outline import Function, bindings, outline
 from tslint.repairs.names import dotted_name, occurrences
 
-_KEEPS_SCRIPTED = re.compile(r"=\s*[\w.]*script\(")
 
-
-@rule("TS803", "unexported-method", on=Shape)
-def unexported_method(shape: Shape) -> Iterator[Finding]:
-    if not isinstance(shape.cls, eager.Class):
+@rule("TS803", "unexported-method", on=(Shape, Scripted))
+def unexported_method(unit: Shape | Scripted) -> Iterator[Finding]:
+    shape = unit.shape if isinstance(unit, Scripted) else unit
+    if not shape or not isinstance(shape.cls, eager.Class):
         return
-    source = shape.instance.site.source
-    if not _may_call_from_python(source) and not _may_call_from_python(shape.cls.site.source):
-        return
-    units = [unit for unit, _ in shape.closure() if isinstance(unit, Compiled)]
-    compiled = {unit.site.node for unit in units}
-    for use in (*_in_ignored_methods(shape, units), *_on_the_scripted(shape)):
+    uses = _on_the_scripted(unit.at) if isinstance(unit, Scripted) else _in_ignored_methods(shape)
+    for use in uses:
+        compiled = (each.site.node for each, _ in shape.closure() if isinstance(each, Compiled))
         name = getattr(use.node, "attr", "")
         method = lineage.find(shape.cls, name)
         if not isinstance(method, eager.Function) or method.original.node in compiled:
@@ -52,12 +46,6 @@ def unexported_method(shape: Shape) -> Iterator[Finding]:
         )
 
 
-@lru_cache(maxsize=32)
-def _may_call_from_python(source: Source) -> bool:
-    text = source.text
-    return "ignore" in text or ("script(" in text and _KEEPS_SCRIPTED.search(text) is not None)
-
-
 def _is_unconditional(use: Site) -> bool:
     for each in outline(use.source).ancestors(use.node):
         if isinstance(each, Function):
@@ -67,30 +55,29 @@ def _is_unconditional(use: Site) -> bool:
     return True
 
 
-def _in_ignored_methods(shape: Shape, units: list[Compiled]) -> Iterator[Site]:
+def _in_ignored_methods(shape: Shape) -> Iterator[Site]:
     """When compiled code calls an ignored method, its `self` is the scripted module."""
-    for unit in units:
-        for problem in unit.problems if unit.receiver == shape.type else ():
+    methods = [each for each in shape.reaches if isinstance(each, Compiled)]
+    for method in methods:
+        own = (e for e in method.reaches if isinstance(e, Compiled) and e.receiver == shape.type)
+        methods += [each for each in own if each not in methods]
+        for problem in method.problems:
             callee = problem.callee if isinstance(problem, problems.PythonCallAtSave) else None
             if isinstance(callee, eager.Function) and callee.owner and callee.node.args.args:
                 yield from _attributes_of(callee.node.args.args[0].arg, callee.site)
 
 
-def _on_the_scripted(shape: Shape) -> Iterator[Site]:
-    """The uses of `scripted`, after `scripted = torch.jit.script(...)` of this very module."""
-    source, built = shape.instance.site
+def _on_the_scripted(argument: Site) -> Iterator[Site]:
+    """The uses of `scripted`, after `scripted = torch.jit.script(argument)`."""
+    source, node = argument
+    if not isinstance(node, ast.expr):
+        return
     tree = outline(source)
-    scope = Site(source, tree.enclosing(built, ast.FunctionDef) or source.tree)
-    holders: list[ast.AST] = [built]
-    match tree.parent(built):
-        case ast.Assign([ast.Name(name)]):
-            holders += occurrences(name, scope.node) if _is_bound_once(name, scope) else []
-    for holder in holders:
-        call = tree.parent(holder)
-        if isinstance(call, ast.Call) and dotted_name(call.func, source) == "torch.jit.script":
-            match tree.parent(call):
-                case ast.Assign([ast.Name(name)]) if _is_bound_once(name, scope):
-                    yield from _attributes_of(name, scope)
+    scope = Site(source, tree.enclosing(node, ast.FunctionDef) or source.tree)
+    match tree.parent(tree.parent(node) or node):
+        case ast.Assign([ast.Name(name)], ast.Call(callee)) if _is_bound_once(name, scope):
+            if dotted_name(callee, source) == "torch.jit.script":
+                yield from _attributes_of(name, scope)
 
 
 def _is_bound_once(name: str, scope: Site) -> bool:

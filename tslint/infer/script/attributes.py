@@ -219,7 +219,7 @@ def _of_class(body: Body, cls: eager.Class, name: str, node: ast.expr) -> Value:
         return UNKNOWN if "classmethod" in found.marks and is_module else Held(found)
     if found is None and lineage.inherits(cls, *ENUMS):
         body.report(problems.MissingMethod(site, Typed(Type("enum", name=cls.name)), name, False))
-    if found and not isinstance(found, eager.Unknown | eager.Class):
+    if found and not isinstance(found, eager.Class) and getattr(found, "kind", True):
         body.report(problems.ClassAttribute(site, cls, name, found))
     return UNKNOWN
 

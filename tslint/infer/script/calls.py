@@ -58,13 +58,17 @@ def compile_call(body: Body, node: ast.Call, hint: Type | None) -> Value:
         case Held(eager.Bound(function, eager.Class())):
             # A classmethod is compiled with its class in the first parameter's place.
             return call_function(body, function, types.UNKNOWN, arguments_of(body, node), node)
+        case Unrolled() | Typed(Type("Tuple")) if _is_slice_of_modules(body, node.func):
+            body.report(problems.ModuleAsValue(body.site(node), "slice-called", None))
         case Typed():
             return _call_value(body, callee, node)
-        case Unrolled():
-            body.report(problems.ModuleAsValue(body.site(node), "slice-called", None))
         case _:
             expressions.as_typed(body, callee, node.func)
     return skip(body, node)
+
+
+def _is_slice_of_modules(body: Body, node: ast.expr) -> bool:
+    return isinstance(node, ast.Subscript) and type(body.compiled.values[node.value]) is Submodule
 
 
 def skip(body: Body, node: ast.Call) -> Typed:

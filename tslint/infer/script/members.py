@@ -48,6 +48,7 @@ def compile_method(
         lines = declaration.site.source.segment(declaration.site.span)
         if not (annotated or getattr(declaration.node, "returns", None) or "# type:" in lines):
             unit.problems = [problems.UntypedOverload(declaration.site)]
+            unit.overload = Overload((), types.UNKNOWN, vararg=True)
     return compiled
 
 
@@ -120,7 +121,8 @@ def unmet(compiler: Compiler, shape: Shape, interface: Type, at: Site) -> list[p
 
 def read(body: Body, shape: Shape, name: str, node: ast.expr) -> Value:
     found = lookup(body, shape, name, node)
-    if found is None:
+    added = (each for each in body.compiled.problems if isinstance(each, problems.NewAttribute))
+    if found is None and not any(each.name == name for each in added):
         body.report(_absence(body, shape, name, body.site(node)))
     return found or UNKNOWN
 
@@ -158,7 +160,7 @@ def lookup(body: Body, shape: Shape, name: str, node: ast.expr) -> Value | None:
 def _defined(
     body: Body, shape: Shape, found: eager.Value, name: str, node: ast.expr
 ) -> Value | None:
-    if isinstance(found, eager.Unknown):
+    if isinstance(found, eager.Unknown) and not found.kind:
         return UNKNOWN
     if not isinstance(found, eager.Function):
         return UNKNOWN if shape.instance.open else None
@@ -215,7 +217,8 @@ def _absence(body: Body, shape: Shape, name: str, site: Site) -> problems.Proble
     if isinstance(owner, eager.External) or name in ("_modules", "_parameters", "_buffers"):
         return problems.ModuleMethod(site, shape, name)
     assigned = _assignment(shape, name)
-    if assigned and assigned.span.start != site.span.start and not _is_in(assigned, body):
+    is_private = name.startswith("__")
+    if assigned and not is_private and not _is_in(assigned, body):
         return problems.ConditionalAttribute(site, shape, name, assigned, is_none=False)
     return problems.MissingAttribute(site, shape, name)
 

@@ -66,7 +66,8 @@ def compile_module(compiler: Compiler, shape: Shape, declared: Declarations) -> 
 def _apply_annotation(compiler: Compiler, shape: Shape, name: str, declared: Declarations) -> None:
     member = shape.members[name]
     held, node = member.slot.value, declared.annotation(name)
-    if member.kind in ("constant", "function"):
+    # A lambda is refused for what it is, whatever the annotation says.
+    if member.kind in ("constant", "function", "unconvertible"):
         return
     if node and declared.owner:
         site, frame = declared.owner.site.at(node), declared.owner.frame

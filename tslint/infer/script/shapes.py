@@ -129,7 +129,7 @@ def _member(compiler: Compiler, name: str, slot: eager.Slot, declared: Declarati
     if _is_function(compiler, value):
         return Member("function", UNKNOWN, slot)
     annotation = declared.annotation(name)
-    if annotation or isinstance(value, eager.Declared):
+    if (annotation and not isinstance(value, eager.Function)) or isinstance(value, eager.Declared):
         # `modules.compile_module` reads the annotation, and reports on it once.
         return Member("attribute", UNKNOWN, slot)
     found = casting.type_of(compiler, value)

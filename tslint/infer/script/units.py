@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from tslint.infer import types
 from tslint.infer.eager import values as eager
@@ -16,6 +17,8 @@ from tslint.infer.types import Type
 
 if TYPE_CHECKING:
     from tslint.infer.dtypes.facts import Inferred
+
+_Node = TypeVar("_Node", bound=ast.AST)
 
 
 class Unit:
@@ -70,6 +73,17 @@ class Compiled(Unit):
         self.named_classes: list[tuple[eager.Class | eager.External, Problem]] = []
         # Filled in by `infer.dtypes`, when a rule first asks.
         self.dtypes: Inferred | None = None
+
+    def nodes(self, kind: type[_Node]) -> Sequence[_Node]:
+        """The statements or expressions of one class that the compiler got to."""
+        return self._by_class.get(kind, ())
+
+    @cached_property
+    def _by_class(self) -> dict[type, list[Any]]:
+        found: dict[type, list[Any]] = {}
+        for node in (*self.statements, *self.values):
+            found.setdefault(type(node), []).append(node)
+        return found
 
     def typed(self, node: ast.AST) -> Typed | None:
         """The value of an expression, an assigned name or a parameter, if it has a type."""

@@ -239,10 +239,15 @@ def _reached(builds: tuple[Build, ...]) -> Iterator[Unit]:
 
 
 def operands(node: ast.AST, unit: Unit) -> Iterator[ast.arg]:
-    """The parameters without a telling type that an expression is, or has as items."""
+    """The parameters without a telling type that an expression is, has as items, or is one of."""
+    values: list[tuple[ast.AST, str]]
     match node:
         case ast.Tuple(items) | ast.List(items):
             values = [(each, "unannotated") for each in items]
+        case ast.Name() | ast.Subscript() if (
+            isinstance(unit, Compiled) and unit.type_of(node) == types.TENSOR
+        ):
+            values = [(each, "unannotated") for each in _stems(node, unit.site)]
         case ast.Attribute(operand) | (ast.Name() as operand):
             values = [(operand, "annotation")]
         case _:

@@ -4,10 +4,14 @@ import ast
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
-from tslint.intents import InsertBefore, Intent, ReplaceStatement
+from tslint.intents import InsertBefore, Intent, ReplaceStatement, ref
 from tslint.repairs.effects import can_hoist
 from tslint.repairs.modules.containers import container
+from tslint.repairs.modules.conversions import is_looped_over
+from tslint.repairs.modules.families import is_write, keeper_of, own_attribute, shape_of
+from tslint.repairs.modules.reach import reached
 from tslint.repairs.spot import Spot, fix, mends
+from tslint.repairs.uses import Use
 
 
 @mends(problems.SequentialInput)
@@ -23,6 +27,38 @@ def loop_over_sequential(spot: Spot) -> Fix | None:
             assuming = "no hook is registered on the `Sequential` itself"
             return fix("Run the layers one by one", *made, assuming=assuming) if made else None
     return None
+
+
+@mends(problems.SequentialInput)
+def hold_in_a_list(spot: Spot) -> Fix | None:
+    """A `Sequential` has its `forward` compiled even if nothing calls it. A list has none."""
+    site = spot.problem.shape.instance.site
+    spot = spot._replace(source=site.source, node=site.node)
+    holders = (unit for unit in reached(spot.case) if shape_of(unit))
+    shape = next((s for s in map(shape_of, holders) if s and spot.problem.shape in s.reaches), None)
+    family = shape and keeper_of(site, shape, spot.project)
+    match spot.node, spot.parent:
+        case ast.Call(args=layers, keywords=[]) as call, ast.Assign([target]) if family:
+            name = own_attribute(target)
+        case _:
+            return None
+    # Layers that have names, as from an `OrderedDict`, would get other keys in the `state_dict`.
+    keys = list(spot.problem.shape.items())
+    if not name or not spot.is_call(call, "torch.nn.Sequential") or not all(map(str.isdigit, keys)):
+        return None
+    if not spot.problem.layer or not all(map(_is_traversal, family.uses(name))):
+        return None
+    is_listed = len(layers) == 1 and isinstance(layers[0], ast.Starred)
+    given = (
+        spot.keep(getattr(layers[0], "value", call)) if is_listed else f"[{spot.keep_all(layers)}]"
+    )
+    code = f"{ref('torch.nn.ModuleList')}({given})"
+    assuming = f"no other code calls `{name}` itself"
+    return fix("Make it a `ModuleList`", spot.replace(call, code), assuming=assuming)
+
+
+def _is_traversal(use: Use) -> bool:
+    return is_write(use) or is_looped_over(use)
 
 
 def is_sequential(spot: Spot, node: ast.expr) -> bool:

@@ -95,7 +95,7 @@ def register_modules(problem: _Unconvertible, case: Case) -> Fix | None:
     intents: list[Intent] = []
     for site in dict.fromkeys(each.problem.at for each in case.sightings):
         use = Use(site.source, site.node)  # type: ignore[arg-type]
-        if not families.own_attribute(site.node) or not _is_looped_over(use):
+        if not families.own_attribute(site.node) or not is_looped_over(use):
             return None
         intents.append(Replace(site.span, "self.children()"))
     assuming = f"`{name}` always holds just the module's children, in their order"
@@ -164,14 +164,14 @@ def _is_membership(use: Use) -> bool:
     return False
 
 
-def _is_looped_over(use: Use) -> bool:
+def is_looped_over(use: Use) -> bool:
     is_source = getattr(use.parent, "iter", None) is use.node
     return is_source or _callee(use) in ("enumerate", "zip")
 
 
 def _is_read_as_list(use: Use) -> bool:
     is_indexed = isinstance(use.parent, ast.Subscript) and use.parent.value is use.node
-    return is_indexed or _is_looped_over(use) or _is_membership(use) or _callee(use) == "len"
+    return is_indexed or is_looped_over(use) or _is_membership(use) or _callee(use) == "len"
 
 
 def _filled(use: Use, unit: Compiled) -> types.Type | None:

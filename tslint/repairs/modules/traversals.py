@@ -60,7 +60,7 @@ def loop_backwards(spot: Spot) -> Fix | None:
     return None
 
 
-@mends(problems.ModuleAsValue, problems.NotCallable)
+@mends(problems.ModuleAsValue)
 def run_slice(spot: Spot) -> Fix | None:
     """`y = self.features[:4](x)` runs those layers one after another."""
     match spot.node:

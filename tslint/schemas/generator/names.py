@@ -35,8 +35,9 @@ def names(listed: dict[str, Any], found: list[Member], canonical: dict[int, str]
         value = member.value
         home = homes.get(id(value)) or canonical.get(id(value))
         symbol = builtin_registry._find_builtin(value)
-        foreign = None if symbol else foreign_home(value)
-        if foreign:
+        foreign = foreign_home(value)
+        # Whatever `torch/__init__.py` imports is registered as a builtin, `typing.List` too.
+        if foreign and (not symbol or foreign.startswith("typing.")):
             entries[member.dotted] = {"is": "foreign", "home": foreign}
         elif home and home != member.dotted:
             entries[member.dotted] = home
