@@ -1,5 +1,7 @@
 """However a model gets to `torch.jit.script`, it is the root, as it was built and then changed."""
 
+from textwrap import dedent
+
 import pytest
 
 from tslint.project import TslintError
@@ -89,3 +91,33 @@ def test_what_cannot_be_worked_out_is_said_to_be_unresolved(examine):
     examination = examine("from nowhere import Net\ntorch.jit.script(Net())")
     assert not examination.roots
     assert [span.start.row for span in examination.unresolved] == [5]
+
+
+def test_builders_behind_registering_and_forwarding_decorators(findings):
+    source = NET + dedent("""
+        import functools, inspect
+        BUILDERS, BLOCKS = {}, {}
+        def register(builder):
+            if builder.__name__ in BUILDERS:
+                raise ValueError
+            BUILDERS[builder.__name__] = builder
+            return builder
+        def register_block(name, block):
+            BLOCKS[name] = block
+        def by_keyword(builder):
+            count = len(inspect.signature(builder).parameters)
+            @functools.wraps(builder)
+            def wrapper(*args, **kwargs):
+                return builder(*args[:count], **kwargs)
+            return wrapper
+        register_block("plain", Net)
+        @register
+        @by_keyword
+        def large(gated=True):
+            return BLOCKS["plain"](gated)
+        @register
+        @by_keyword
+        def small(gated=False):
+            return BLOCKS["plain"](gated)
+    """)
+    assert findings(source, names=["large", "small"]) == UNGATED

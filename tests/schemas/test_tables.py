@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tslint import schemas
+from tslint.report.summary import FIRST_WITHOUT_SCRIPT
 from tslint.schemas import (
     Absent,
     Builtin,
@@ -168,7 +169,10 @@ def test_a_dispatch_may_choose_twice():
 def test_releases_differ():
     old, new = table_for("1.4"), table_for("2.13")
     assert {"enum", "partial-like-call", "with"} <= new.features - old.features
-    assert "public-script" in new.features - table_for("2.16").features
+    withdrawn = [
+        r for r in releases() if "public-script" not in table_for(f"{r[0]}.{r[1]}").features
+    ]
+    assert withdrawn[0] == FIRST_WITHOUT_SCRIPT
     assert "partial-like-call" in table_for("1.5").features
     assert isinstance(old.lookup("torch.linalg.norm"), Absent)
     padded = new.module_class("torch.nn.Conv2d").variant("padding", "str")

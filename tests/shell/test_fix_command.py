@@ -116,3 +116,23 @@ def test_an_interrupt_leaves_no_worker_and_no_edit(tmp_path, number):
     assert process.returncode == 128 + number
     assert not any(map(is_running, workers))
     assert (tmp_path / "model.py").read_text() == SLOW_TO_BUILD
+
+
+def test_a_call_that_check_cannot_work_out_is_named_and_then_verified(run_tslint, tmp_path):
+    (tmp_path / "export.py").write_text(
+        "import importlib, torch\n"
+        "torch.jit.script(importlib.import_module('parts').Sum())\n"
+        "torch.jit.script(torch.nn.ReLU())\n"
+    )
+    (tmp_path / "parts.py").write_text(
+        "import torch\nclass Sum(torch.nn.Module):\n"
+        "    def forward(self, x):\n        return x.sum(dimm=0)\n"
+    )
+    assert "cannot tell what is scripted at export.py:2" in run_tslint("check").stderr
+    done = run_tslint("verify", "--output-format", "concise")
+    assert (done.returncode, done.stdout[:10]) == (1, "parts.py:4")
+
+
+def test_a_release_without_the_compiler_is_said_to_be_one(run_tslint, founding):
+    assert "has no `torch.jit.script`" in run_tslint("check", "--target-torch", "2.16").stderr
+    assert "has no `torch.jit.script`" not in run_tslint("check").stderr

@@ -65,9 +65,12 @@ class Survey:
     ) -> Examination:
         namespace = self._namespace
         if namespace.body is not None:
+            declared = list(roots.declared(namespace))
+            if names or examples or declared:
+                namespace.fill_registries()
             candidates = [roots.named(namespace, name) for name in names]
             candidates += [roots.example(namespace, name) for name in examples]
-            candidates += roots.declared(namespace)
+            candidates += declared
             for candidate in (*candidates, *(self._all_modules(candidates) if all_modules else ())):
                 try:
                     self._judge(candidate)
@@ -81,7 +84,10 @@ class Survey:
             tuple(self._roots),
             diagnostics,
             frozenset(self._reached),
-            frozenset(namespace.dependencies() | self._tally.files_read),
+            # A registry can lead to a file that is not imported from here.
+            frozenset(namespace.dependencies() | self._tally.files_read).union(
+                definition.path for definition in self._reached
+            ),
             frozenset(self._like_calls),
             frozenset(self._unresolved),
             tuple(self._crashes.items()),

@@ -574,3 +574,10 @@ class UnusedCall(NamedTuple):
 
     at: Site
     function: eager.Function
+
+
+def stops_compiler(problem: Problem) -> bool:
+    """The others show only later, or only in another release."""
+    if isinstance(problem, PartialLikeOptions):
+        return problem.rejected
+    return not isinstance(problem, PythonCallAtSave | UnloadableName | UnusedCall)

@@ -173,7 +173,7 @@ def return_a_union(spot: Spot) -> Fix | None:
     if any(own in unit.reaches for unit in spot.everywhere().units for own in spot.units):
         return None
     # Other repairs may yet change what is returned.
-    if not all(isinstance(p, problems.ReturnTypes) for unit in spot.units for p in unit.problems):
+    if not all(isinstance(p, problems.ReturnTypes) for unit in spot.units for p in unit.errors):
         return None
     returns = sorted((n for n in ast.walk(function) if isinstance(n, ast.Return)), key=spot.span)
     reached = [each for each in returns if any(each in unit.statements for unit in spot.units)]

@@ -7,10 +7,12 @@ from tslint.analysis import Analysis
 from tslint.diagnostics import Diagnostic, Root
 from tslint.project import Project
 from tslint.report.notes import has_safe_fix
-from tslint.report.places import filename
+from tslint.report.places import Place, filename
 from tslint.report.wording import bold, counted, printable
 
 _NAMED_ROOTS = 3
+# The tables know this too, but a cached run loads none.
+FIRST_WITHOUT_SCRIPT = (2, 16)
 
 
 def check_summary(analysis: Analysis, project: Project) -> Iterator[str]:
@@ -37,9 +39,18 @@ def coverage(analysis: Analysis, project: Project) -> Iterator[str]:
         )
     else:
         if analysis.implied_all_modules:
-            yield "Nothing in the project is scripted, so every `nn.Module` was taken for a root."
+            yield "No scripted model was found, so every `nn.Module` was taken for a root."
         version = f"torch {project.target_torch}" if project.target_torch else "the newest torch"
         yield f"Checked {files} from {roots_by_name(analysis.roots)}, for {version}."
+    for at in sorted(analysis.unresolved)[:_NAMED_ROOTS]:
+        yield (
+            bold("Not checked:", "yellow")
+            + f" tslint cannot tell what is scripted at {Place.of(at, project).to_row}."
+            " Name its class as `file.py::Name`, or run `tslint verify`."
+        )
+    target = project.target_torch
+    if target and tuple(map(int, target.split(".")[:2])) >= FIRST_WITHOUT_SCRIPT:
+        yield f"torch {target} has no `torch.jit.script`: script with an older release."
     if analysis.partial_like_calls and project.settings.target_torch is None:
         calls = counted(len(analysis.partial_like_calls), "`*_like` call")
         yield f"{calls} would need a rewrite for torch 1.4 and older; see `--target-torch 1.4`."

@@ -40,7 +40,8 @@ def verify(
     # A file that cannot be read may hold roots, so it must not pass in silence.
     codes = {rule.code for rule in SOURCE_RULES}
     unread = [each for each in analysis.diagnostics if each.code in codes]
-    roots = list(filter(only, analysis.roots))
+    unknown = sorted(analysis.unresolved - {root.at for root in analysis.roots})
+    roots = list(filter(only, (*analysis.roots, *(_whatever_is(at, project) for at in unknown))))
     if not roots:
         return VerifyOutcome((), tuple(unread), None)
     with bench_for(project, worker) as bench:
@@ -65,6 +66,13 @@ def merged_failures(trials: Sequence[Trial], project: Project) -> list[Diagnosti
             roots = tuple(dict.fromkeys(old.roots + new.roots))
             found[new.at, failure.reason] = replace(old, roots=roots)
     return sorted(found.values(), key=lambda each: each.at)
+
+
+def _whatever_is(scripted: Span, project: Project) -> Root:
+    """The analysis cannot tell what a call scripts, but running the code can."""
+    name = " ".join(project.source(scripted.path).segment(scripted).split())
+    key = f"{scripted.path}::{name}@{scripted.start.row}"
+    return Root(key, name, "module", "call", scripted, definition=None)
 
 
 def _trials(bench: Bench, subject: Subject) -> list[Trial]:

@@ -97,7 +97,7 @@ def get_item(owner: Value, key: Value | slice, frame: Frame, node: ast.AST) -> V
     if isinstance(key, slice) and owner.exact:
         return Items(owner.kind, owner.items[key])
     if isinstance(key, slice) or kind_of(key) is slice:
-        return Items(owner.kind, list(owner.items), exact=False)
+        return Items(owner.kind, list(owner.items), owner.exact and not owner.items)
     if owner.exact and isinstance(position, int):
         inside = -len(owner.items) <= position < len(owner.items)
         return owner.items[position] if inside else Unknown("index out of range")

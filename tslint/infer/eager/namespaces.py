@@ -96,11 +96,21 @@ class Namespace:
         if before is None:
             # Star imports can go round in a circle.
             self._final[name] = None
-            self._final[name] = self._latest(name, sys.maxsize)
-            for statement in self._bindings.get(f"{name}.", ()):
+        found = self._latest(name, before or sys.maxsize)
+        if before is None:
+            self._final[name] = found
+        for statement in self._bindings.get(f"{name}.", ()):
+            if statement.lineno < (before or sys.maxsize):
                 self._execute(statement)
-            return self._final[name]
-        return self._latest(name, before)
+        return found
+
+    def fill_registries(self) -> None:
+        """Make the top-level calls, such as `register_block(...)`, that builders count on."""
+        for statement in self.body or ():
+            match statement:
+                case ast.Expr(ast.Call(ast.Name(name) | ast.Attribute(attr=name))):
+                    if "register" in name:
+                        self._execute(statement)
 
     def names(self) -> list[str]:
         return [name for name in self._bindings if name.isidentifier()]

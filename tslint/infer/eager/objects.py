@@ -84,7 +84,7 @@ def get_attribute(owner: Value, name: str, frame: Frame, node: ast.AST) -> Value
         case Member() if name in ("name", "value"):
             return Const(owner.name) if name == "name" else owner.value
         case Function() if name == "__name__":
-            return Const(owner.name)
+            return Const(owner.original.name)
         case _ if owner is NDARRAY and name in ("astype", "reshape", "transpose", "copy"):
             return External("numpy.array")
         case Unknown(parameter=str(parameter)):
@@ -162,7 +162,9 @@ def _inherited(
 
 
 def set_attribute(owner: Value, name: str, value: Value, site: Site, run: Run) -> None:
-    if isinstance(owner, Class):
+    if isinstance(owner, Class) and name == "__annotations__":
+        annotate_by_dict(owner, site)
+    elif isinstance(owner, Class):
         # Classes are shared between runs, so what one run stores must hold for all.
         owner.variables[name] = widened(value) if owner.variables.get(name) else value
     if not isinstance(owner, Instance):
@@ -186,6 +188,15 @@ def set_attribute(owner: Value, name: str, value: Value, site: Site, run: Run) -
         ):
             owner.open = True
     owner.attributes[name] = slot
+
+
+def annotate_by_dict(cls: Class, statement: Site) -> None:
+    """`__annotations__ = {...}`, as code from before Python 3.6 has it."""
+    match statement.node:
+        case ast.Assign(value=ast.Dict(keys, annotations)) if statement.source is cls.site.source:
+            for key, annotation in zip(keys, annotations, strict=True):
+                if isinstance(key, ast.Constant) and isinstance(key.value, str):
+                    cls.annotations[key.value] = annotation
 
 
 def delete_attribute(owner: Value, name: str) -> None:

@@ -51,6 +51,8 @@ def may_restructure(code: str) -> bool:
 
 def assign(target: ast.expr, value: Value, frame: Frame, statement: ast.AST) -> None:
     match target:
+        case ast.Name("__annotations__") if frame.defining:
+            objects.annotate_by_dict(frame.defining, frame.site(statement))
         case ast.Name(name):
             frame.variables[name] = value
         case ast.Attribute(receiver, name):

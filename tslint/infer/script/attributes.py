@@ -109,9 +109,7 @@ def _of_object(body: Body, found: Type, name: str, node: ast.expr) -> Value | No
     method = calls.own_method(unit.cls, name) if found.kind == "class" else None
     if method is None:
         # What a failed `super().__init__` would have set is not missed a second time.
-        return (
-            UNKNOWN if len(unit.cls.mro) > 1 and found.kind == "class" and unit.problems else None
-        )
+        return UNKNOWN if len(unit.cls.mro) > 1 and found.kind == "class" and unit.errors else None
     if "property" in method.marks:
         return calls.call_function(body, method, found, (), node)
     if "classmethod" in method.marks:

@@ -81,7 +81,7 @@ def instance_type(compiler: Compiler, cls: eager.Class) -> Type | None:
         return types.UNKNOWN
     found = class_type(compiler, cls)
     unit = compiler.classes.get(cls)
-    fails = unit and "script" not in cls.marks and any(part.problems for part, _ in unit.closure())
+    fails = unit and "script" not in cls.marks and any(part.errors for part, _ in unit.closure())
     return None if fails else found
 
 

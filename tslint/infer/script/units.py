@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from tslint.infer import types
 from tslint.infer.eager import values as eager
-from tslint.infer.problems import Problem
+from tslint.infer.problems import Problem, stops_compiler
 from tslint.infer.script.overloads import Overload
 from tslint.infer.script.values import Call, Origin, Typed, Value
 from tslint.infer.sites import Site
@@ -28,6 +28,10 @@ class Unit:
         self.problems: list[Problem] = []
         # What it brings into the compilation, and where it first does.
         self.reaches: dict[Unit, Site] = {}
+
+    @property
+    def errors(self) -> list[Problem]:
+        return list(filter(stops_compiler, self.problems))
 
     def closure(self) -> Iterator[tuple[Unit, tuple[Site, ...]]]:
         """Itself and all that it reaches, each with the sites that lead there."""

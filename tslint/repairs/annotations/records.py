@@ -50,7 +50,7 @@ def script_dataclass(problem: problems.UnscriptableClass, case: Case) -> Fix | N
     if problem.reason != "dataclass" or not isinstance(node, ast.ClassDef) or not unit:
         return None
     # Any other fault would now end the import of the file.
-    others = [each for part, _ in unit.closure() for each in part.problems if each != problem]
+    others = [each for part, _ in unit.closure() for each in part.errors if each != problem]
     if others or node.bases or not node.decorator_list or not _has_plain_defaults(node):
         return None
     first = problem.at.at(node.decorator_list[0]).span

@@ -77,7 +77,7 @@ def _nearest(node: ast.expr, frame: Frame, compiler: Compiler, depth: int = 0) -
 
     unit = Unit()
     found = hints.in_unit(compiler, unit, frame.site(node), frame).read(node)
-    if not unit.problems:
+    if not unit.errors:
         return found
     match node:
         case ast.BinOp(left, ast.BitOr(), right):
