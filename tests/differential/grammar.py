@@ -22,7 +22,7 @@ TYPES = {
 }
 
 
-def _split(text):
+def split(text):
     return [part.strip() for line in text.strip().splitlines() for part in line.split(" ; ")]
 
 
@@ -48,7 +48,7 @@ LEAVES = {
 }
 
 EXPRESSIONS = {
-    "T": _split("""
+    "T": split("""
         <T> + <T> ; <T> * <float> ; <int> - <T> ; <T> / <int> ; <T> @ <T> ; <T> ** <int> ; -<T>
         <T> > <float> ; <T> == <T> ; ~<T> ; <T> & <T> ; <T> % <int> ; <T> // <int> ; <float> / <T>
         <T>.view(<int>, <int>) ; <T>.view(<ints>) ; <T>.reshape(<pair>) ; <T>.view(*<pair>)
@@ -74,7 +74,7 @@ EXPRESSIONS = {
         scaled(<T>, by=<float>) ; scaled(<T>) ; filled(<T>, <T?>) ; untyped(<T>) ; <Ts>.pop()
         <T> if <bool> else <T>
     """),
-    "int": _split("""
+    "int": split("""
         <int> + <int> ; <int> * <int> ; <int> // 2 ; <int> % 3 ; -<int> ; <int> << 1 ; <int> & 1
         <T>.size(<int>) ; <T>.shape[<int>] ; <T>.dim() ; <T>.numel() ; <T>.ndim ; int(<T>)
         len(<ints>) ; len(<T>) ; len(<str>) ; len(<pair>) ; len(<table>) ; int(<float>)
@@ -84,12 +84,12 @@ EXPRESSIONS = {
         <mode>.value ; <int> if <bool> else <int> ; or_zero(<int?>) ; int(<T>.item())
         <counts>.get(<int>, 0) ; ord(<str>) ; divmod(<int>, 2)[0] ; int(<bool>)
     """),
-    "float": _split("""
+    "float": split("""
         <float> + <int> ; <float> * <float> ; <int> / 2 ; <int> ** 2 ; float(<T>) ; float(<int>)
         math.sqrt(<int>) ; math.log(<float>) ; max(<float>, <float>) ; <floats>[<int>]
         round(<float>) ; <point>.y ; sum(<floats>) ; float('inf') ; <float> if <bool> else <float>
     """),
-    "bool": _split("""
+    "bool": split("""
         <int> < <int> ; <float> >= <int> ; <str> == <str> ; not <bool> ; <bool> and <bool>
         <bool> or <bool> ; <T?> is None ; <int?> is not None ; <int> in <ints> ; <str> in <table>
         <int> not in <pair> ; bool(<T>) ; <T>.is_cuda ; <ints> == <ints> ; <int> < <int> <= <int>
@@ -97,29 +97,29 @@ EXPRESSIONS = {
         <mode> == Mode.B ; any([<bool>, <bool>]) ; <T>.dtype == torch.float32 ; <T> is None
         <T>.shape == <pair> ; torch.equal(<T>, <T>) ; <str> in ['a', 'b'] ; bool(<int>)
     """),
-    "str": _split("""
+    "str": split("""
         <str> + <str> ; str(<int>) ; <str>.lower() ; '{}'.format(<int>) ; '-'.join([<str>, <str>])
         <str>[<int>:] ; <mode>.name ; <T>.device.type ; 'n%d' % <int> ; <str>.split(<str>)[0]
     """),
-    "ints": _split("""
+    "ints": split("""
         [<int>, <int>] ; <T>.shape ; <T>.size() ; list(<T>.shape) ; <ints> + <ints> ; <ints> * <int>
         <ints>[<int>:] ; <ints>[::-1] ; [k + <int> for k in <ints>] ; list(range(<int>))
         [k.dim() for k in <Ts>] ; sorted(<ints>) ; list(<pair>) ; <ints> + <pair> ; [*<pair>, 1]
         list(<counts>.keys()) ; [k for k, _ in enumerate(<Ts>)] ; <ints>.copy()
     """),
-    "floats": _split("[<float>, <float>] ; [k / 2 for k in <ints>] ; <floats> + <floats>"),
-    "Ts": _split("""
+    "floats": split("[<float>, <float>] ; [k / 2 for k in <ints>] ; <floats> + <floats>"),
+    "Ts": split("""
         [<T>, <T>] ; <T>.chunk(<int>) ; <T>.split(<ints>, <int>) ; <T>.unbind(<int>) ; <Ts> + <Ts>
         [k * <int> for k in <Ts>] ; list(<table>.values()) ; [j + k for j, k in zip(<Ts>, <Ts>)]
         <Ts>[1:] ; torch.meshgrid(<T>, <T>, indexing='ij')
     """),
-    "pair": _split(
+    "pair": split(
         "(<int>, <int>) ; (<int>,) + (<int>,) ; (1, <int>, <int>)[1:] ; divmod(<int>, 2)"
     ),
     "mixed": ["(<T>, <int>)", "both(<T>)"],
     "T?": ["<T> if <bool> else None", "<table>.get(<str>)"],
     "int?": ["None if <bool> else <int>", "<counts>.get(<int>)"],
-    "table": _split("{<str>: <T>} ; dict(a=<T>) ; {str(k): <T> for k in <ints>} ; <table>.copy()"),
+    "table": split("{<str>: <T>} ; dict(a=<T>) ; {str(k): <T> for k in <ints>} ; <table>.copy()"),
     "counts": ["{<int>: <int>}", "{k: k for k in range(<int>)}"],
     "either": ["either_of(<bool>)"],
     "point": ["Point(<int>, <float>)", "Point(y=<float>, x=<int>)"],
@@ -129,7 +129,7 @@ EXPRESSIONS = {
 
 # Ordinary Python that the compiler may or may not take.
 RISKY = {
-    "T": _split("""
+    "T": split("""
         <T>.bool() ; <T>.view(*<ints>) ; <T>.sum(axis=1) ; torch.Tensor(<ints>) ; <T>.new(<int>)
         torch.from_numpy(np.ones(2)) ; nn.ReLU()(<T>) ; sum(<Ts>) ; <T>[..., <ints>] ; <T>.grad
         torch.zeros(2, requires_grad=True) ; <T>.norm(dim=1) ; F.dropout(<T>, 0) ; <T>[<pair>]
@@ -137,24 +137,24 @@ RISKY = {
         <T>.view([<T>, 1]) ; <T> * SCALE ; <T>.unique() ; <T>.flip(<int>) ; <T>.to(<str>)
         <T>.item() * <T> ; torch.cat(<T>) ; <T>.softmax() ; <T>.expand(<int>, *<pair>)
     """),
-    "int": _split("""
+    "int": split("""
         <T>.item() ; round(<float>) ; <int> ** 2 ; <int?> or 1 ; <T>.nelement() ; +<int>
         <ints>.count(<float>) ; len(range(<int>)) ; <mixed>[<int>] ; <pair>[2] ; max(<pair>)
         math.prod(<ints>) ; <either> ; <point>[0] ; <box>.missing ; hash(<str>) ; <bool> + <bool>
     """),
-    "float": _split("np.sqrt(<float>) ; np.pi ; round(<float>, 1) ; torch.finfo().eps ; <int>"),
-    "bool": _split("""
+    "float": split("np.sqrt(<float>) ; np.pi ; round(<float>, 1) ; torch.finfo().eps ; <int>"),
+    "bool": split("""
         <T?> == None ; <int?> == 1 ; <int> in {1, 2} ; type(<T>) is Tensor ; not <T?> ; not <pair>
         torch.is_tensor(<T>) ; hasattr(<point>, 'x') ; <mode> is Mode.A ; <pair> == <pair>
         <int> in range(3) ; <str> < <str> ; <table> == <table> ; <float> in <ints> ; <T>
     """),
-    "str": _split("<str> * 2 ; repr(<int>) ; str(<ints>) ; '{a}'.format(a=1)"),
-    "ints": _split("""
+    "str": split("<str> * 2 ; repr(<int>) ; str(<ints>) ; '{a}'.format(a=1)"),
+    "ints": split("""
         [] ; <T>.tolist() ; [k for k in <ints> if k] ; list(reversed(<ints>)) ; [<int>, <float>]
         list(map(int, <floats>)) ; <pair> ; [k for k in <pair>] ; [*<ints>] ; range(<int>)
     """),
-    "Ts": _split("[] ; [<T>, None] ; list(<T>) ; (<T>, <T>) ; <T>.tolist()"),
-    "pair": _split("tuple(<ints>) ; <T>.shape[2:] ; <pair> * 1 ; <pair>[::-1] ; tuple(<pair>)"),
+    "Ts": split("[] ; [<T>, None] ; list(<T>) ; (<T>, <T>) ; <T>.tolist()"),
+    "pair": split("tuple(<ints>) ; <T>.shape[2:] ; <pair> * 1 ; <pair>[::-1] ; tuple(<pair>)"),
     "T?": ["None", "<T>"],
     "int?": ["None", "<int>"],
     "table": ["{}", "{'a': <T>, 'b': <int>}"],
@@ -162,7 +162,7 @@ RISKY = {
 }
 
 # `$int` is an existing variable of that type.
-STATEMENTS = _split("""
+STATEMENTS = split("""
     $T += <T> ; $T *= <float> ; $int += <int> ; $float *= <int> ; $T[<int>] = <T> ; $T[:, 0] = <int>
     $T[<T>] = <float> ; $ints.append(<int>) ; $Ts.append(<T>) ; $ints += <ints> ; $str += <str>
     $table[<str>] = <T> ; $counts[<int>] = <int> ; $ints[<int>] += <int> ; $Ts.extend(<Ts>)
@@ -170,7 +170,7 @@ STATEMENTS = _split("""
     $box.size = <int> ; $T[<int>] += <T> ; del $counts[<int>] ; $floats.sort() ; $int -= 1
     $int, $T = <int>, <T> ; $T, $int = <mixed> ; $int, _ = <ints> ; $table.update(<table>)
 """)
-RISKY_STATEMENTS = _split("""
+RISKY_STATEMENTS = split("""
     $int //= 2 ; $int += <float> ; $int += <T> ; $T.data = <T> ; $T, _ = <T> ; $pair[0] = 1
     $ints[0:1] = <ints> ; $int, *_ = <ints> ; $int, *_ = <pair> ; $int /= 2 ; $point.x = 1
     $ints.append(<T>) ; $T[0] = <ints> ; $box.extra = 1 ; $T = None ; $float = <int> ; $ints = []
@@ -179,28 +179,28 @@ RISKY_STATEMENTS = _split("""
 
 # Attributes of a module: the type that `self.name` has, and ways to set it.
 ATTRIBUTES = {
-    "T": _split("nn.Parameter(torch.ones(2)) ; torch.zeros(2) ; torch.ones(2) * 2"),
-    "int": _split("2 ; width ; width // 2 ; len([1, 2])"),
-    "float": _split("0.5 ; width / 2 ; np.sqrt(2) ; math.log(2)"),
-    "bool": _split("True ; False ; flag ; width > 1 ; not flag"),
+    "T": split("nn.Parameter(torch.ones(2)) ; torch.zeros(2) ; torch.ones(2) * 2"),
+    "int": split("2 ; width ; width // 2 ; len([1, 2])"),
+    "float": split("0.5 ; width / 2 ; np.sqrt(2) ; math.log(2)"),
+    "bool": split("True ; False ; flag ; width > 1 ; not flag"),
     "str": ["'a'"],
-    "ints": _split("[1, 2] ; [width] * 2 ; list(range(2))"),
-    "pair": _split("(1, 2) ; (width, width)"),
+    "ints": split("[1, 2] ; [width] * 2 ; list(range(2))"),
+    "pair": split("(1, 2) ; (width, width)"),
     "Ts": ["[torch.ones(1)]"],
     "table": ["{'a': torch.ones(1)}"],
     "box": ["Box(2)"],
     "mode": ["Mode.B"],
 }
-RISKY_ATTRIBUTES = _split("""
+RISKY_ATTRIBUTES = split("""
     None ; [] ; {} ; np.ones(2) ; np.prod([1, 2]) ; {1, 2} ; [1, 2.0] ; lambda v: v ; range(2)
     [nn.ReLU()] ; 1 ; 1.0 ; (1, 'a') ; Point(1, 2.0)
 """)
-LAYERS = _split("""
+LAYERS = split("""
     nn.Linear(width, 2) ; nn.ReLU() ; nn.Conv2d(1, 2, 3, bias=flag) ; nn.BatchNorm1d(2) ; Inner()
     nn.Sequential(nn.Linear(2, 2), nn.Tanh()) ; nn.Dropout(0.1) ; nn.Identity() ; nn.LayerNorm(2)
     torch.tanh ; F.relu ; untyped ; nn.Upsample(scale_factor=2) ; nn.MaxPool2d(2) ; Inner(flag)
 """)
-RISKY_LAYERS = _split("""
+RISKY_LAYERS = split("""
     None ; nn.Dropout(0) ; nn.LSTM(2, 2) ; lambda v: v ; nn.ModuleList([nn.ReLU()]) ; nn.Module()
     nn.utils.weight_norm(nn.Linear(2, 2)) ; nn.Linear(np.prod([2]), 2) ; nn.LeakyReLU(1)
     nn.Sequential(nn.GRU(2, 2), nn.ReLU()) ; functools.partial(F.relu) ; nn.Bilinear(2, 2, 2)

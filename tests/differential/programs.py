@@ -23,13 +23,14 @@ def program(seed):
 
 
 class Writer:
-    def __init__(self, dice, slips):
+    def __init__(self, dice, slips, words=grammar):
+        self.words = words
         self.dice = dice
         self.slips = slips
         # What can be read here, with its type.
         self.scope = {}
         self.count = 0
-        self.result = dice.choice(list(grammar.TYPES))
+        self.result = dice.choice(list(words.TYPES))
         self.in_module = False
 
     def slip(self, weight=1):
@@ -37,15 +38,15 @@ class Writer:
 
     def expression(self, kind, depth=2):
         if self.slip(0.5):
-            kind = self.dice.choice(list(grammar.TYPES))
-        if kind in grammar.RISKY and self.slip():
-            return self.fill(self.dice.choice(grammar.RISKY[kind]), depth - 1)
+            kind = self.dice.choice(list(self.words.TYPES))
+        if kind in self.words.RISKY and self.slip():
+            return self.fill(self.dice.choice(self.words.RISKY[kind]), depth - 1)
         names = [name for name, found in self.scope.items() if found == kind]
         if depth <= 0 or self.dice.random() < 0.35:
             return self.dice.choice(
-                names if names and self.dice.random() < 0.8 else grammar.LEAVES[kind]
+                names if names and self.dice.random() < 0.8 else self.words.LEAVES[kind]
             )
-        return self.fill(self.dice.choice(grammar.EXPRESSIONS[kind]), depth - 1)
+        return self.fill(self.dice.choice(self.words.EXPRESSIONS[kind]), depth - 1)
 
     def fill(self, template, depth=1):
         def part(hole):

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import programs
 import pytest
+import results
+import runnable
 import verdicts
 
 SNIPPETS = sorted((Path(__file__).parent / "snippets").glob("*.txt"))
@@ -42,3 +44,9 @@ def test_generated_programs(tmp_path):
     assert judged > 100
     assert 25 < refused < 75
     assert not differing, described(differing)
+
+
+def test_generated_results(tmp_path):
+    compared = list(results.comparisons([runnable.program(seed) for seed in range(150)], tmp_path))
+    assert sum(each.fate in ("differs", "raises") for each in compared) > 10
+    assert not [each for each in compared if each.is_missed or each.is_false_error]

@@ -286,6 +286,36 @@ def item_truncated(compiled: Compiled) -> Iterator[Finding]:
             yield Finding(message.format(f"`{call.callee}` takes"), "Pass `int(...)`", at=at)
 
 
+@rule("TS825", "item-of-bool", on=ast.Call)
+def item_of_bool(node: ast.Call, compiled: Compiled) -> Iterator[Finding]:
+    call = compiled.calls.get(node)
+    tensor = call.receiver if call and call.symbol == "aten::item" else None
+    if not tensor or infer(compiled).tensor(tensor.node).dtype != "bool":
+        return
+    if use := flow.shown_at(compiled, node, _as_operand):
+        intent = advice.wrap(compiled, node, "builtins.int")
+        yield Finding(
+            "When scripted, `item()` of a bool tensor is no number, and computing with it raises",
+            "Convert it to an int",
+            (("it is used", compiled.site.at(use)),),
+            compiled.site.at(node),
+            severity=advice.severity(compiled, use),
+            fixes=advice.offer(compiled, "Wrap it in `int()`", intent)
+            if all(_as_operand(compiled, *each) == "shown" for each in flow.uses(compiled, node))
+            else (),
+        )
+
+
+def _as_operand(compiled: Compiled, value: ast.expr, user: ast.AST) -> Fate:
+    call = compiled.calls.get(user)
+    if not call or not isinstance(user, ast.BinOp | ast.AugAssign | ast.Compare):
+        return (
+            "shown" if isinstance(user, ast.Call) and call and call.callee == "float" else "hidden"
+        )
+    others = {each.value.type for each in call.arguments if each.node is not value}
+    return "shown" if others <= {types.INT, types.FLOAT} else "hidden"
+
+
 def _accumulated(
     compiled: Compiled, conversion: Conversion, target: ast.expr, message: str
 ) -> Finding | None:

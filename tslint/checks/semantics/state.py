@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from tslint.checks.rule import Finding, rule
-from tslint.checks.semantics import flow
+from tslint.checks.semantics import advice, flow
 from tslint.infer.eager import values as eager
 from tslint.infer.script.shapes import Shape
 from tslint.infer.script.units import Compiled
@@ -131,6 +131,23 @@ def resized_in_loop(loop: ast.For, compiled: Compiled) -> Iterator[Finding]:
 def _then_leaves(compiled: Compiled, node: ast.AST) -> bool:
     tree = outline(compiled.site.source)
     return isinstance(tree.block(tree.statement(node))[-1], ast.Break | ast.Return | ast.Raise)
+
+
+@rule("TS865", "self-extension", "warning", on=Compiled)
+def self_extension(compiled: Compiled) -> Iterator[Finding]:
+    for call in compiled.calls.values():
+        if call.callee not in ("+=", "list.extend") or not call.match:
+            continue
+        whole, added = (each.node for each in (call.receiver, *call.arguments) if each)
+        is_list = compiled.type_of(added).kind == "List"
+        if is_list and advice.text(compiled, whole) == advice.text(compiled, added):
+            copy = advice.wrap(compiled, added, "builtins.list")
+            yield Finding(
+                "When scripted, a list that is extended by itself gets None for each new item",
+                "Extend it by a copy",
+                at=call.site,
+                fixes=advice.offer(compiled, "Extend it by a copy", copy),
+            )
 
 
 @rule("TS863", "popitem-order", "warning", on=Compiled)

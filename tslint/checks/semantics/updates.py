@@ -25,7 +25,9 @@ _VIEWS = frozenset(
     "view view_as reshape flatten squeeze unsqueeze t transpose permute narrow select diagonal"
     " detach contiguous split chunk unbind".split()
 )
-_NEVER_NEGATIVE = frozenset("arange abs argmax argmin randperm rand rand_like relu exp".split())
+_NEVER_NEGATIVE = frozenset(
+    "arange abs argmax argmin randperm rand rand_like relu exp ones".split()
+)
 
 
 @rule("TS831", "lost-update", "warning", on=(ast.AugAssign, ast.Subscript))
@@ -176,7 +178,8 @@ def _writing(compiled: Compiled, value: ast.expr, user: ast.AST | None) -> ast.A
 @rule("TS832", "in-place-remainder", "warning", on=ast.AugAssign)
 def in_place_remainder(node: ast.AugAssign, compiled: Compiled) -> Iterator[Finding]:
     target = node.target
-    if not isinstance(node.op, ast.Mod) or compiled.type_of(target) != types.TENSOR:
+    found = compiled.type_of(target)
+    if not isinstance(node.op, ast.Mod) or found not in (types.TENSOR, types.INT, types.FLOAT):
         return
     divisor = evidence.constant(compiled, node.value)
     if _is_never_negative(compiled, target) and not (
@@ -184,13 +187,15 @@ def in_place_remainder(node: ast.AugAssign, compiled: Compiled) -> Iterator[Find
     ):
         return
     fixes = _call_in_place(compiled, node, "remainder_")
-    if isinstance(target, ast.Subscript) and selecting(compiled, target):
+    is_number = found != types.TENSOR
+    if is_number or (isinstance(target, ast.Subscript) and selecting(compiled, target)):
         left, right = advice.kept(compiled, target), advice.kept(compiled, node.value)
         intent = ReplaceStatement(compiled.site.at(node).span, f"{left} = {left} % {right}")
         fixes = advice.offer(compiled, "Assign the remainder", intent) if is_pure(target) else ()
     yield Finding(
-        "When scripted, `%=` on a tensor is `fmod_`, whose result has the sign of the dividend",
-        "Call `remainder_`",
+        f"When scripted, `%=` is `fmod`, whose result {'is a float and ' * (found == types.INT)}"
+        "has the sign of the dividend",
+        "Write `x = x % y`" if is_number else "Call `remainder_`",
         at=compiled.site.at(node),
         fixes=fixes,
     )

@@ -18,6 +18,8 @@ from tslint.infer.script.body import Body
 from tslint.infer.script.values import UNKNOWN, Argument, Origin, Submodule, Typed, Unrolled, Value
 
 # For a tensor or a list, these operators work in place.
+# These go straight to the operators, without the special cases of `+` and `%`.
+_DIRECT = {ast.Add: ("Tuple", "str"), ast.Mod: ("Tuple", "str", "int", "float", "number")}
 _IN_PLACE = {ast.Add: "add_", ast.Sub: "sub_", ast.Mult: "mul_", ast.Div: "div_", ast.Mod: "fmod_"}
 
 
@@ -118,8 +120,7 @@ def augmented(body: Body, node: ast.AugAssign) -> None:
     elif found.kind in ("Tensor", "List") and type(node.op) in _IN_PLACE:
         calls.operator(body, f"{sign}=", f"aten::{_IN_PLACE[type(node.op)]}", [left, right], node)
         result = left.value
-    elif found.kind in ("Tuple", "str") and type(node.op) in (ast.Add, ast.Mod):
-        # These go straight to the operators, without the special cases of `+` and `%`.
+    elif found.kind in _DIRECT.get(type(node.op), ()):
         symbol = "aten::add" if isinstance(node.op, ast.Add) else "aten::fmod"
         result = calls.operator(body, f"{sign}=", symbol, [left, right], node)
     else:
