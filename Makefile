@@ -23,4 +23,5 @@ install: $(VENV)/installed
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv "$(VENV)"
 	"$(BIN)/pip" install --quiet --editable ".[dev]"
+	"$(BIN)/python" -m compileall -q tslint
 	touch $@

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from lsprotocol import types
 from pygls.lsp.client import LanguageClient
-from speed import TSLINT, measure, repository
+from speed import TSLINT, measure, precompile, repository
 
 # Most of its prefixes parse, so that few edits end early with a syntax error.
 TYPED = "x = x + x.dim() * self.training - x.shape[0] + x.ndim"
@@ -65,6 +65,7 @@ def main() -> int:
     parser.add_argument("--packages", type=Path, required=True, help="the folder that holds timm")
     parser.add_argument("--file", default="models/resnet.py", help="the file of timm to edit")
     options = parser.parse_args()
+    precompile()
     with tempfile.TemporaryDirectory() as scratch:
         root = repository(Path(scratch), options.packages / "timm")
         (root / "pyproject.toml").write_text("[tool.tslint]\nall-modules = true\n")

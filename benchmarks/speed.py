@@ -5,6 +5,7 @@ set-up and the results. Run it with the interpreter that has tslint and torch.
 """
 
 import argparse
+import compileall
 import os
 import shutil
 import statistics
@@ -17,6 +18,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from speed_inputs import GROWTH, NANOGPT_EXPORT
+
+import tslint
 
 TSLINT = str(Path(sys.executable).with_name("tslint"))
 CHECK = (TSLINT, "check", "--all-modules")
@@ -53,6 +56,11 @@ def measure(
                 output.seek(0)
                 sys.exit(f"{output.read().decode()[-2000:]}\n{' '.join(command)} failed")
     return Cost(statistics.median(c.seconds for c in costs), max(c.megabytes for c in costs))
+
+
+def precompile() -> None:
+    """pip does this for every package that it installs, but not for an editable one."""
+    compileall.compile_dir(Path(tslint.__file__).parent, quiet=1)
 
 
 def against_torchfix(work: str, cost: Cost, torchfix: Cost, needed: int) -> Row:
@@ -154,6 +162,7 @@ def main() -> int:
     parser.add_argument("--nanogpt", help="a clone of karpathy/nanoGPT", **path)
     parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
     options = parser.parse_args()
+    precompile()
     print("| Work | Seconds | MB | Comparison | Goal |\n|---|---:|---:|---|---|")
     missed = 0
     for name in options.only:

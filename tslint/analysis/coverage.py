@@ -50,11 +50,12 @@ class Coverage:
     def examinations(self, found_earlier: Iterable[Path] | None = None) -> dict[Job, Examination]:
         """`found_earlier` takes the place of the search for modules outside the scope."""
         all_modules = self._project.settings.all_modules or self.implies_all_modules
-        found = self._examine(self._scope.paths, all_modules=all_modules)
+        jobs = self._jobs(self._scope.paths, all_modules=all_modules)
         if not self.implies_all_modules and (outside := self._declaring - set(self._scope.paths)):
             # A file that a setting names may be ignored by git, and then is in no search.
             users = (outside - self._elsewhere).union(*map(self._importers, self._scope.paths))
-            found |= self._examine(outside & users, all_modules=False)
+            jobs += self._jobs(outside & users, all_modules=False)
+        found = self._done(jobs)
         if all_modules and found_earlier is not None:
             found |= self._examine(self._elsewhere.intersection(found_earlier), all_modules=True)
         elif all_modules and self._elsewhere:
@@ -73,7 +74,7 @@ class Coverage:
         A function is compiled from its own signature, whoever calls it. One root that reaches it
         therefore shows all that is wrong in it, and a popular helper costs no more than a rare one.
         """
-        callers = Callers(self._view)
+        callers = Callers(self._view, self._elsewhere)
         reached = set().union(*(examination.reached for examination in found.values()))
         tried = set(self._scope.paths)
         for path in sorted(self._scope.files):
@@ -101,8 +102,13 @@ class Coverage:
         return bool(examination.roots) or (broken and plainly_scripts(self._project.text(job.path)))
 
     def _examine(self, paths: Iterable[Path], *, all_modules: bool) -> dict[Job, Examination]:
-        jobs = [self._job(path, all_modules) for path in sorted(paths, key=str)]
+        return self._done(self._jobs(paths, all_modules=all_modules))
+
+    def _done(self, jobs: list[Job]) -> dict[Job, Examination]:
         return dict(zip(jobs, self._results.examinations(jobs), strict=True))
+
+    def _jobs(self, paths: Iterable[Path], *, all_modules: bool) -> list[Job]:
+        return [self._job(path, all_modules) for path in sorted(paths, key=str)]
 
     def _job(self, path: Path, all_modules: bool) -> Job:
         all_modules = all_modules and "class" in self._project.text(path)

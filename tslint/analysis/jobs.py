@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from tslint.checks import Examiner
 
 # Past this many parsed characters a runner starts afresh, which bounds its memory.
-_PARSED_SIZE_LIMIT = 4_000_000
+_PARSED_SIZE_LIMIT = 5_000_000
 
 
 class Job(NamedTuple):

@@ -7,7 +7,7 @@ import re
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +15,11 @@ from tslint.project import Project
 from tslint.project.words import mentions, occurrences
 
 _HEADER = re.compile(r"(?m)^([ \t]*)(?:async[ \t]+)?(?:def|class)[ \t]+(\w+)")
+_FROM_TORCH = re.compile(r"from torch[. ].*")
 _COMPILED_ANYWAY = re.compile(r"@(?:[\w.]*export|property|[\w.]*script_method)\s*\Z")
+# Splitting all the text into words costs about as much as this many searches.
+_SEARCHES_BEFORE_INDEX = 40
+_SPACED = bytes(each if each > 127 or f"_{each:c}".isidentifier() else 32 for each in range(256))
 
 
 class Member(NamedTuple):
@@ -31,10 +35,14 @@ class Member(NamedTuple):
 
 
 class Callers:
-    """Follows names backwards from a function to the `forward` methods that may call it."""
+    """Follows names backwards from a function to the `forward` methods that may call it.
 
-    def __init__(self, project: Project) -> None:
+    The way leads only through the `others`. A caller in the scope gets a search of its own.
+    """
+
+    def __init__(self, project: Project, others: set[Path]) -> None:
         self._project = project
+        self._others = others
         self._users_of = cache(project.users_of)
         self._members: dict[Path, tuple[list[int], list[Member]]] = {}
         self._mentions: dict[Member, list[tuple[Path, Member | None]]] = {}
@@ -56,17 +64,28 @@ class Callers:
 
     def _mentions_of(self, member: Member) -> list[tuple[Path, Member | None]]:
         if member not in self._mentions:
-            users = self._users_of(member.owner, member.path)
+            is_cheaper = len(self._mentions) > _SEARCHES_BEFORE_INDEX
+            if is_cheaper and not {member.owner, member.name} <= self._words:
+                return []
+            users = filter(self._others.__contains__, self._users_of(member.owner, member.path))
             files = (path for path in users if mentions(member.name, self._project.text(path)))
             found = ((path, caller) for path in files for caller in self._callers(path, member))
             self._mentions[member] = list(dict.fromkeys(found))
         return self._mentions[member]
 
+    @cached_property
+    def _words(self) -> set[str]:
+        text = " ".join(map(self._project.text, self._others)).encode(errors="replace")
+        return set(text.translate(_SPACED).decode().split())
+
     def _callers(self, path: Path, member: Member) -> Iterator[Member | None]:
         """What uses `member` in one file; None for code that is compiled with its module."""
         text = self._project.text(path)
         offsets, members = self._outline(path)
+        is_torchs = any(mentions(member.name, line) for line in _FROM_TORCH.findall(text))
         for start in occurrences(member.name, text):
+            if text.endswith("torch.", 0, start) or (is_torchs and text[start - 1] != "."):
+                continue
             after = text[start : start + 200].removeprefix(member.name)
             if renamed := re.match(r"\s+as\s+(\w+)", after):
                 yield Member(path, renamed[1], renamed[1])

@@ -1,5 +1,6 @@
 """The commands. Each imports what only it needs when it runs, since start-up time counts."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,8 @@ def check(**given: Any) -> Status:
 
     Imports neither torch nor your code.
     """
+    # The process is short-lived, and a long run collects when it lets go of its trees.
+    gc.disable()
     invocation = Invocation.of(**given)
     project, analysis = invocation.run.project, invocation.run.check()
     invocation.report(analysis.diagnostics, project)

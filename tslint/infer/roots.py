@@ -15,6 +15,7 @@ from tslint.infer.eager.frames import Frame, Run
 from tslint.infer.eager.namespaces import Namespace, blocks_of
 from tslint.infer.sites import Site
 from tslint.project import TslintError
+from tslint.project.words import nodes_near
 from tslint.spelling import suggestion
 
 _SCRIPT = eager.External("torch.jit.script")
@@ -41,10 +42,9 @@ def declared(namespace: Namespace) -> Iterator[Candidate]:
     text = namespace.source.text
     aliases = _aliases(namespace)
     if _SCRIPTS.search(text) or aliases:
-        for node in ast.walk(namespace.source.tree):
-            yield from _scripted_by(
-                node, namespace, aliases | {"script", "script_if_tracing", "_script_if_tracing"}
-            )
+        names = aliases | {"script", "script_if_tracing", "_script_if_tracing"}
+        for node in nodes_near(namespace.source, *names):
+            yield from _scripted_by(node, namespace, names)
     if "ScriptModule" in text or aliases:
         for cls in module_classes(namespace):
             if lineage.inherits(cls, "torch.jit.ScriptModule"):

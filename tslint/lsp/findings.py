@@ -1,6 +1,7 @@
 """Keeping the editor's diagnostics up to date with its buffers."""
 
 import asyncio
+import gc
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -16,6 +17,8 @@ _Reports = dict[str, tuple[int | None, list[Json]]]
 
 # A survey follows when typing has paused this long.
 _PAUSE_SECONDS = 1.0
+# The trees of earlier keystrokes are collected when nothing has happened for this long.
+_IDLE_SECONDS = 2.0
 
 
 class Findings:
@@ -26,6 +29,7 @@ class Findings:
         self._version = self._survey = 0
         self._task: asyncio.Task[Snapshot] | None = None
         self._pause: asyncio.TimerHandle | None = None
+        self._sweep: asyncio.TimerHandle | None = None
         self._from_compiler: list[Diagnostic] = []
         self._reports: _Reports = {}
         self._pushed: _Reports = {}
@@ -78,7 +82,7 @@ class Findings:
 
     def _restart(self) -> None:
         self._version += 1
-        for pending in (self._task, self._pause):
+        for pending in (self._task, self._pause, self._sweep):
             if pending:
                 pending.cancel()
         self._task = asyncio.create_task(self._update(self.request()))
@@ -91,6 +95,7 @@ class Findings:
         snapshot, reports = await self.analyses.consult(analyse)
         self._tell(snapshot)
         self._publish(reports, set(request.buffers.uris.values()))
+        self._sweep = asyncio.get_running_loop().call_later(_IDLE_SECONDS, gc.collect)
         return snapshot
 
     def _publish(self, reports: _Reports, open_uris: set[str]) -> None:

@@ -38,7 +38,6 @@ class ImportGraph:
         self._importers: dict[Path, frozenset[Path]] = {}
         self._imported: dict[Path, frozenset[Path]] = {}
         self._holders: dict[Path, frozenset[Path]] = {}
-        self._naming: dict[str, frozenset[Path]] = {}
 
     def importers(self, path: Path) -> frozenset[Path]:
         """A file and all that import it, directly or not."""
@@ -55,7 +54,7 @@ class ImportGraph:
             if mentions(name, text):
                 users.add(file)
                 return True
-            return file == path or file.name == "__init__.py" or "import *" in text
+            return file == path or file in self._reexporting
 
         self._upstream(path, hands_on)
         return users
@@ -66,10 +65,12 @@ class ImportGraph:
             # A package's `__init__.py` imports in order to export, and passes no objects on.
             passing = (file for file in importers if file.name != "__init__.py")
             self._holders[path] = importers.union(*map(self._imported_by, passing))
-        if name not in self._naming:
-            texts = self._texts.items()
-            self._naming[name] = frozenset(p for p, text in texts if names_attribute(name, text))
-        return self._holders[path] & self._naming[name]
+        kin = {path, *self._imported_by(path)}
+        return frozenset(
+            file
+            for file in self._holders[path]
+            if names_attribute(name, self._texts.get(file, ""), on_self=file in kin)
+        )
 
     def _upstream(self, path: Path, goes_on: Callable[[Path], bool]) -> set[Path]:
         found, pending = {path}, [path]
@@ -82,16 +83,16 @@ class ImportGraph:
 
     def _imported_by(self, path: Path) -> frozenset[Path]:
         if path not in self._imported:
-            files = (self._resolver.find(*each, path) for each in self._imports.get(path, ()))
+            own = (e for e in self._imports.get(path, ()) if _last_name(e, path) in self._stems)
+            files = (self._resolver.find(*each, path) for each in own)
             self._imported[path] = frozenset(f for f in files if f and f in self._imports)
         return self._imported[path]
 
     def _direct_importers(self, path: Path) -> set[Path]:
         if path not in self._direct:
-            name = path.parent.name if path.name == "__init__.py" else path.stem
             self._direct[path] = {
                 importer
-                for importer, (dotted, level) in self._by_last_name.get(name, ())
+                for importer, (dotted, level) in self._by_last_name.get(_stem(path), ())
                 if self._resolver.find(dotted, level, importer) == path
             }
         return self._direct[path]
@@ -104,14 +105,31 @@ class ImportGraph:
         return {path: self._readings[path][1] for path in self._texts}
 
     @cached_property
+    def _reexporting(self) -> frozenset[Path]:
+        """The files that may hand on a name without spelling it."""
+        texts = self._texts.items()
+        return frozenset(p for p, text in texts if p.name == "__init__.py" or "import *" in text)
+
+    @cached_property
     def _by_last_name(self) -> dict[str, list[tuple[Path, Import]]]:
         """So that only the few imports that can name a given file need be resolved."""
         index = defaultdict(list)
         for path, imports in self._imports.items():
             for each in imports:
-                name = each.dotted.rpartition(".")[2] or path.parts[-each.level - 1 :][0]
-                index[name].append((path, each))
+                index[_last_name(each, path)].append((path, each))
         return index
+
+    @cached_property
+    def _stems(self) -> frozenset[str]:
+        return frozenset(map(_stem, self._texts))
+
+
+def _stem(path: Path) -> str:
+    return path.parent.name if path.name == "__init__.py" else path.stem
+
+
+def _last_name(imported: Import, importer: Path) -> str:
+    return imported.dotted.rpartition(".")[2] or importer.parts[-imported.level - 1 :][0]
 
 
 def _imports_in(text: str) -> Iterator[Import]:

@@ -128,6 +128,7 @@ class Project:
 
         With `handed_on` the word is an attribute. The files are then those that name it and can
         get hold of the file's objects: its importers, and what they import and may pass them to.
+        `self.word` counts only in the file and in those that may hold its base classes.
         """
         self.questions[path].add(f"{'>' if handed_on else '<'}{word}")
         search = self._graph.attribute_users if handed_on else self._graph.name_users

@@ -23,17 +23,22 @@ def mentions(word: str, text: str) -> bool:
     return word in text and next(occurrences(word, text), None) is not None
 
 
-def names_attribute(word: str, text: str) -> bool:
+def names_attribute(word: str, text: str, *, on_self: bool) -> bool:
     """Whether `word` follows a dot, or a quote as in `getattr(it, "word")`."""
-    return any(text.endswith((".", '"', "'"), 0, start) for start in occurrences(word, text))
+    return any(
+        text.endswith((".", '"', "'"), 0, start)
+        and (on_self or not text.endswith((" self.", "(self.", "[self."), 0, start))
+        for start in occurrences(word, text)
+    )
 
 
-def nodes_near(word: str, source: Source) -> list[ast.AST]:
-    """What `ast.walk` gives, without the far greater part whose rows do not hold `word`."""
+def nodes_near(source: Source, *words: str) -> list[ast.AST]:
+    """What `ast.walk` gives, without the far greater part whose rows hold none of `words`."""
     # Identifiers outside ASCII are normalised, and so may be spelled otherwise in the text.
-    if not word.isascii():
+    if not all(map(str.isascii, words)):
         return list(ast.walk(source.tree))
-    rows = [source.position(offset).row for offset in occurrences(word, source.text)]
+    offsets = (offset for word in words for offset in occurrences(word, source.text))
+    rows = sorted(source.position(offset).row for offset in offsets)
     found: list[ast.AST] = [source.tree] if rows else []
     for node in found:
         for child in ast.iter_child_nodes(node):

@@ -69,7 +69,8 @@ def _method_uses(
     class_uses = [use for s, c in heirs for use in references(c, s, project)]
     bases = (dotted_name(base, source) or "" for base in owner.bases)
     has_own_base = not all(base.startswith("torch.") for base in bases)
-    for use in attribute_uses(method.name, source, project):
+    homes = dict.fromkeys(where for where, _ in family)
+    for use in dict.fromkeys(u for h in homes for u in attribute_uses(method.name, h, project)):
         receiver = use.node.value if isinstance(use.node, ast.Attribute) else None
         is_bound = not is_static(method)
         if receiver is None:

@@ -57,7 +57,8 @@ def attribute_uses(name: str, source: Source, project: Project) -> list[Use]:
     """Each `anything.name`, and each `getattr(anything, "name")` and its like (the call).
 
     The files searched are those that can get hold of an object of a class in `source`: its
-    importers, and the project's files that they import and may hand the object to.
+    importers, and the project's files that they import and may hand the object to. For what a
+    subclass does with `self`, ask with the subclass's source.
     """
     found = []
     for other in _users(name, source, project, handed_on=True):
@@ -100,7 +101,7 @@ def _parses(project: Project, path: Path) -> bool:
 @lru_cache(maxsize=256)
 def _named(name: str, source: Source) -> list[ast.AST]:
     nodes: list[ast.AST] = []
-    for node in nodes_near(name, source):
+    for node in nodes_near(source, name):
         match node:
             case (
                 ast.Name(id=found)

@@ -42,7 +42,7 @@ def identity_test(node: ast.Compare, compiled: Compiled) -> Iterator[Finding]:
 
 
 def _is_gradient(compiled: Compiled, node: ast.expr) -> bool:
-    if isinstance(node, ast.Name) and ".grad" not in compiled.site.source.text:
+    if all(each.attr != "grad" for each in compiled.nodes(ast.Attribute)):
         return False
     return any(
         isinstance(each, ast.Attribute)

@@ -309,9 +309,7 @@ def item_of_bool(node: ast.Call, compiled: Compiled) -> Iterator[Finding]:
 def _as_operand(compiled: Compiled, value: ast.expr, user: ast.AST) -> Fate:
     call = compiled.calls.get(user)
     if not call or not isinstance(user, ast.BinOp | ast.AugAssign | ast.Compare):
-        return (
-            "shown" if isinstance(user, ast.Call) and call and call.callee == "float" else "hidden"
-        )
+        return "shown" if call and call.callee == "float" else "hidden"
     others = {each.value.type for each in call.arguments if each.node is not value}
     return "shown" if others <= {types.INT, types.FLOAT} else "hidden"
 

@@ -24,13 +24,10 @@ _TENSOR_CLASSES = {"Parameter", "Buffer", "Variable", *LEGACY_DTYPES}
 
 
 def _calls(compiled: Compiled, *names: str) -> Iterator[ast.Call]:
-    text = compiled.site.source.text
-    if any(name in text for name in names):
-        for node in compiled.values:
-            if type(node) is ast.Call and len(node.args) > 1:
-                form = compiled.values.get(node.func)
-                if type(form) is Form and form.name in names:
-                    yield node
+    for node in compiled.nodes(ast.Call):
+        form = compiled.values.get(node.func)
+        if type(form) is Form and form.name in names and len(node.args) > 1:
+            yield node
 
 
 @rule("TS843", "static-isinstance", "warning", on=Compiled)

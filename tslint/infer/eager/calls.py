@@ -160,12 +160,14 @@ def _instantiate_or_copy(cls: Class, arguments: Arguments, frame: Frame) -> Valu
     run = frame.run
     recipe = twins.recipe(cls, arguments)
     key = recipe, run.repeating > 0
-    if original := run.built.get(key):
+    if original := run.built.get(key) or run.program.built.get(key):
         run.modules_built += 1
+        run.doubts += key in run.built
         copies: dict[object, Value] = {}
         copy = twins.twin(original, copies)
         run.steps -= len(copies)
         return copy
+    doubts = run.doubts
     built = instantiate(cls, arguments, frame)
     # A constructor that changes its arguments, as by taking from a list, must run each time.
     if (
@@ -174,7 +176,8 @@ def _instantiate_or_copy(cls: Class, arguments: Arguments, frame: Frame) -> Valu
         and recipe
         and recipe == twins.recipe(cls, arguments)
     ):
-        run.built[key] = twins.twin(built, {})
+        keeper = run.program if run.doubts == doubts and run.steps > 0 else run
+        keeper.built[key] = twins.twin(built, {})
     return built
 
 

@@ -15,6 +15,7 @@ from tslint.infer.eager.values import (
     Class,
     Const,
     Entries,
+    External,
     Function,
     Instance,
     Items,
@@ -26,6 +27,7 @@ from tslint.infer.eager.values import (
     key_of,
     kind_of,
     lifted,
+    sequence,
     text_of,
     widened,
 )
@@ -61,6 +63,12 @@ def items_of(value: Value, run: Run) -> Items:
         case Tensor():
             return Items(list, [TENSOR], exact=False)
     return Items(list, [derived("item of an unknown value", None, value)], exact=False)
+
+
+def as_set(values: list[Value], *, exact: bool) -> Items:
+    unique = list({key_of(each): each for each in values}.values())
+    are_distinct = len(unique) < 2 or all(type(each) in (Const, Class, External) for each in unique)
+    return sequence(set, unique, exact=exact and are_distinct)
 
 
 def samples(items: Items) -> list[Value]:

@@ -163,8 +163,9 @@ def _comprehension(
         known = all(not isinstance(key, Unknown) for key, _ in pairs)
         return Entries({key_of(key): (key, value) for key, value in pairs}, exact[0] and known)
     values = [evaluate(node.elt, inner) for _ in rounds]
-    kind = list if type(node) is ast.ListComp else set if type(node) is ast.SetComp else map
-    return sequence(kind, values, exact=exact[0] and kind is not set)
+    if type(node) is ast.SetComp:
+        return containers.as_set(values, exact=exact[0])
+    return sequence(list if type(node) is ast.ListComp else map, values, exact=exact[0])
 
 
 def _rounds(clauses: list[ast.comprehension], frame: Frame, exact: list[bool]) -> Iterator[None]:
@@ -218,6 +219,11 @@ def _boolean(node: ast.BoolOp, frame: Frame) -> Value:
 
 def _compare(node: ast.Compare, frame: Frame) -> Value:
     left = evaluate(node.left, frame)
+    if type(node.ops[0]) is ast.In:
+        match node.comparators:
+            case [ast.Call(ast.Name("dir"), [owner])]:
+                asked = Arguments([evaluate(owner, frame), left], {}, frame.site(node))
+                return calls.call(_BUILTINS["hasattr"], asked, frame)
     outcomes = []
     for operator, operand in zip(node.ops, node.comparators, strict=True):
         right = evaluate(operand, frame)

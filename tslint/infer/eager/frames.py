@@ -61,23 +61,30 @@ class Run:
     # The calls in progress, each with the number of `decisions` when it began.
     calls: list[tuple[ast.AST, int]] = field(default_factory=list)
     decisions: int = 0
+    # Counts all that would go otherwise in another run: decisions, what follows from them, limits.
+    doubts: int = 0
     # Above zero inside a loop whose number of rounds is unknown.
     repeating: int = 0
 
     def settled(self, value: Value) -> Value:
         """The value in the light of the guesses made so far."""
-        return self.pinned.get(value, value) if type(value) is Unknown else value
+        if type(value) is not Unknown or value not in self.pinned:
+            return value
+        self.doubts += 1
+        return self.pinned[value]
 
     def enter(self, function: ast.AST) -> None:
         """Begin a call. Recursion that only guesses keep going would never end, so it raises."""
         earlier = [decisions for node, decisions in self.calls if node is function]
         self.calls.append((function, self.decisions))
         if len(self.calls) > MAX_DEPTH or len({*earlier, self.decisions}) > 2:
+            self.doubts += 1
             raise RaisedError
 
     def decide(self, value: Unknown, test: Site, forced: bool | None = None) -> bool:
         """The truth of an unknown value. `forced` is the only outcome that does not raise."""
         self.decisions += 1
+        self.doubts += 1
         left, right, negated = value.equality or (value, value, False)
         key = (id(left), _identity(right)) if value.equality else id(value)
         if key not in self.truths:

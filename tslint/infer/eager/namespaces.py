@@ -16,6 +16,7 @@ from tslint.infer.eager.values import (
     Entries,
     External,
     Imported,
+    Instance,
     Items,
     Unknown,
     Value,
@@ -36,6 +37,8 @@ class Program:
     def __init__(self, project: Project, table: Table) -> None:
         self.project = project
         self.table = table
+        # As `Run.built`, for the modules that come out the same in every run.
+        self.built: dict[object, Instance] = {}
         self._namespaces: dict[Path, Namespace] = {}
         self._externals: dict[str, External] = {}
 
@@ -69,6 +72,10 @@ class Namespace:
     @cached_property
     def source(self) -> Source:
         return self.program.project.source(self.path)
+
+    @cached_property
+    def name(self) -> str:
+        return self.program.project.module_name(self.path)[1]
 
     @cached_property
     def body(self) -> list[ast.stmt] | None:

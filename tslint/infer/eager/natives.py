@@ -107,8 +107,9 @@ def _sequential(name: str, arguments: Arguments, frame: Frame) -> Value | None:
             return made if exact else Items(range, [derived("counter", int, *values)], exact=False)
         case "list" | "tuple" | "set", [] | [_]:
             items = containers.items_of(values[0], run) if values else Items(list, [])
-            unique = name != "set" or len(items.items) < 2
-            return Items(getattr(builtins, name), list(items.items), items.exact and unique)
+            if name == "set":
+                return containers.as_set(items.items, exact=items.exact)
+            return Items(getattr(builtins, name), list(items.items), items.exact)
         case "dict", [] | [_]:
             result = Entries({})
             containers.call_method(result, "update", arguments, frame)

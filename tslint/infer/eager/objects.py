@@ -25,6 +25,7 @@ from tslint.infer.eager.values import (
     Items,
     Member,
     NativeMethod,
+    Partial,
     Slot,
     Super,
     Tensor,
@@ -83,6 +84,9 @@ def get_attribute(owner: Value, name: str, frame: Frame, node: ast.AST) -> Value
             return Unknown("attribute of a subclass") if isinstance(owner, Items) else None
         case Member() if name in ("name", "value"):
             return Const(owner.name) if name == "name" else owner.value
+        case Partial(function, given) if name in ("func", "keywords"):
+            pairs = ((key, (Const(key), value)) for key, value in given.keywords.items())
+            return function if name == "func" else Entries(dict(pairs), not given.more_keywords)
         case Function() if name == "__name__":
             return Const(owner.original.name)
         case _ if owner is NDARRAY and name in ("astype", "reshape", "transpose", "copy"):
@@ -124,6 +128,8 @@ def _of_instance(instance: Instance, name: str, frame: Frame, node: ast.AST) -> 
         return Unknown("hooks")
     if name == "__class__":
         return instance.cls
+    if name == "__module__" and isinstance(instance.cls, Class):
+        return Const(instance.cls.frame.namespace.name)
     if instance.is_module and (found := layers.attribute(instance, name)):
         return found
     ancestors = lineage.ancestry(instance.cls, frame.run.program.table)

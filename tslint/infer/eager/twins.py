@@ -16,6 +16,7 @@ from tslint.infer.eager.values import (
     Items,
     Partial,
     Slot,
+    Unknown,
     Value,
 )
 
@@ -45,6 +46,9 @@ def _of_value(value: Value, depth: int) -> Hashable:
     if type(value) is Const:
         # A literal is where a wrong type is mended, and `1 == True` must not merge two.
         return value.value, type(value.value), value.site and value.site.node
+    if type(value) is Unknown and not value.equality:
+        # Tests of either go the way that the run leans.
+        return Unknown, value.kind, value.parameter
     if type(value) not in _COMPOUND:
         return value
     if isinstance(value, Partial) and depth < 3:

@@ -23,6 +23,7 @@ class Compiler:
         self.functions: dict[tuple[object, ...], Compiled] = {}
         self.classes: dict[eager.Class, classes.ScriptClass] = {}
         self.shapes: dict[object, shapes.Shape] = {}
+        self.declarations: dict[eager.Class | eager.External, shapes.Declarations] = {}
         # Each internal error, which costs the function that it happened in and no more.
         self.crashes: dict[Compiled, str] = {}
         self._overloads: dict[int, tuple[tuple[Signature, ...], tuple[Overload, ...]]] = {}

@@ -58,6 +58,12 @@ class Declarations(NamedTuple):
 
 
 def declarations(compiler: Compiler, cls: eager.Class | eager.External) -> Declarations:
+    if cls not in compiler.declarations:
+        compiler.declarations[cls] = _declared_by(compiler, cls)
+    return compiler.declarations[cls]
+
+
+def _declared_by(compiler: Compiler, cls: eager.Class | eager.External) -> Declarations:
     base = lineage.library_base(cls, compiler.table)
     owner = None
     for each in cls.mro if isinstance(cls, eager.Class) else ():

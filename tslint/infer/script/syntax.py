@@ -46,6 +46,7 @@ _AUGMENTED: dict[type, tuple[str, str]] = {
     ast.BitAnd: ("augmented-bitwise", "`&=`"),
     ast.BitXor: ("augmented-bitwise", "`^=`"),
 }
+_ALWAYS = frozenset({ast.Attribute, ast.Call, ast.BinOp, ast.Assign})
 _LEAVES = (ast.Name, ast.expr_context, ast.operator, ast.cmpop, ast.unaryop, ast.boolop)
 _IGNORE_COMMENT = re.compile(r"# type: ignore(\[[a-zA-Z-]+\])?$")
 _MISSPELLED_COMMENT = re.compile(r"#[\t ]*type[\t ]*(?!: ignore(\[.*\])?$):")
@@ -65,7 +66,7 @@ def refusals(function: Function, features: frozenset[str]) -> tuple[Problem, ...
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
             found.append(problems.NestedFunction(site.at(node)))
             continue
-        if problem := _refusal(site.at(node), function, features):
+        if type(node) not in _ALWAYS and (problem := _refusal(site.at(node), function, features)):
             found.append(problem)
         if not isinstance(node, ast.ClassDef):
             pending += [
@@ -87,8 +88,6 @@ def _parameters(function: Function) -> Iterator[Problem]:
 
 def _refusal(site: Site, function: Function, features: frozenset[str]) -> Problem | None:
     node = site.node
-    if type(node) in (ast.Attribute, ast.Call, ast.BinOp, ast.Assign):
-        return None
     match node:
         case ast.keyword(arg=None):
             return problems.VariadicParameters(site, function, "expansion")
