@@ -1,7 +1,7 @@
 """Time the language server from an edit to its diagnostics, beside `import torch`.
 
 The edits type a line, one key at a time, into a `forward` method in a copy of timm. Run it with
-the interpreter that has tslint and torch. docs/editors.md gives the result.
+the interpreter that has tslint and torch. docs/performance.md gives the result.
 """
 
 import argparse
@@ -37,7 +37,7 @@ async def latencies(file: Path, root: Path) -> list[float]:
     await client.initialize_async(types.InitializeParams(able, None, root_uri=root.as_uri()))
     client.initialized(types.InitializedParams())
 
-    *_, forward = re.finditer(r"(?m)^    def forward\(self, x\b.*:\n", text)
+    *_, forward = re.finditer(r"(?m)^    def forward\(\s*self,\s*x\b[^\"]*?:\n", text)
     head, tail = text[: forward.end()], text[forward.end() :]
     typed = [f"{TYPED[:keys]}  # {turn}" for turn in range(ROUNDS) for keys in range(len(TYPED))]
     seconds = []

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tslint.analysis.catalogue import SOURCE_RULES
 from tslint.analysis.coverage import Coverage
-from tslint.analysis.jobs import Result
+from tslint.analysis.jobs import Job, Result
 from tslint.analysis.merging import merged, reading_order
 from tslint.analysis.results import Results
 from tslint.analysis.scope import Scope
@@ -55,7 +55,7 @@ class Analyser:
         self, before_job: Callable[[], object] = lambda: None, *, repairs: bool = True
     ) -> None:
         self._repairs = repairs
-        self._found_by_search: list[Path] = []
+        self._found_by_search: list[Job] | None = None
         self._before_job = before_job
         self._memory: dict[str, Result] = {}
         self._latest: Results | None = None
@@ -63,15 +63,17 @@ class Analyser:
     def analyse(
         self, project: Project, targets: Sequence[Target], *, search: bool = True
     ) -> Analysis:
-        """Without `search`, the modules that reach the targets are taken to be those last found."""
+        """Without `search`, the roots that reach the targets are taken to be those last found."""
         results = self._results(project)
         selection = Selection(project, results.rules)
         scope = Scope.of(project, targets)
         if not scope.paths and not scope.problems:
             return Analysis()
         coverage = Coverage(scope, results, repairs=self._repairs)
-        examinations = coverage.examinations(None if search else self._found_by_search)
         if search:
+            self._found_by_search = None
+        examinations = coverage.examinations(self._found_by_search)
+        if self._found_by_search is None:
             self._found_by_search = coverage.found_by_search
         parts = [scope.part_of(found, job.path) for job, found in examinations.items()]
         crashes = {where: trace for part in parts for where, trace in part.crashes}

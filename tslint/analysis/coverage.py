@@ -18,8 +18,8 @@ from tslint.diagnostics import Definition, Examination
 class Coverage:
     def __init__(self, scope: Scope, results: Results, *, repairs: bool) -> None:
         self._repairs = repairs
-        # The files outside the scope that a search found to be the first to reach into it.
-        self.found_by_search: list[Path] = []
+        # For the files outside the scope that a search found to reach into it.
+        self.found_by_search: list[Job] = []
         self._scope = scope
         self._results = results
         self._project = project = results.project
@@ -47,18 +47,19 @@ class Coverage:
             for job, examination in self._examine(batch, all_modules=False).items()
         )
 
-    def examinations(self, found_earlier: Iterable[Path] | None = None) -> dict[Job, Examination]:
-        """`found_earlier` takes the place of the search for modules outside the scope."""
+    def examinations(self, found_earlier: Iterable[Job] | None = None) -> dict[Job, Examination]:
+        """`found_earlier` takes the place of the search for roots outside the scope."""
         all_modules = self._project.settings.all_modules or self.implies_all_modules
         jobs = self._jobs(self._scope.paths, all_modules=all_modules)
+        if found_earlier is not None:
+            inside = set(self._scope.paths)
+            return self._done(jobs + [job for job in found_earlier if job.path not in inside])
         if not self.implies_all_modules and (outside := self._declaring - set(self._scope.paths)):
             # A file that a setting names may be ignored by git, and then is in no search.
             users = (outside - self._elsewhere).union(*map(self._importers, self._scope.paths))
-            jobs += self._jobs(outside & users, all_modules=False)
-        found = self._done(jobs)
-        if all_modules and found_earlier is not None:
-            found |= self._examine(self._elsewhere.intersection(found_earlier), all_modules=True)
-        elif all_modules and self._elsewhere:
+            self.found_by_search += self._jobs(outside & users, all_modules=False)
+        found = self._done(jobs + self.found_by_search)
+        if all_modules and self._elsewhere:
             self._add_modules_elsewhere(found)
         return found
 
@@ -91,7 +92,7 @@ class Coverage:
                         if any(
                             each.path in self._scope.files for each in examination.reached - reached
                         ):
-                            self.found_by_search.append(user)
+                            self.found_by_search.append(job)
                         reached |= examination.reached
                     if wanted in reached:
                         break

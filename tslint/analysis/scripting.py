@@ -13,6 +13,7 @@ from pathlib import Path
 
 from tslint.project import Project, SourceError
 from tslint.project.parsing import parse_quietly
+from tslint.project.source import Source, kept_with_source
 from tslint.project.words import occurrences
 
 _NAMES = frozenset(
@@ -27,7 +28,7 @@ _BEFORE_STATEMENT = re.compile(r"\n(?=def |class )")
 
 def scripting_files(project: Project, files: list[Path]) -> set[Path]:
     """Those of `files` that use torch's scripting names, or the project's own names for them."""
-    found = {path for path in files if _uses_scripting(project.text(path))}
+    found = {path for path in files if project.text(path) and _uses_scripting(project.source(path))}
     pending = [(path, _NAMES) for path in found]
     seen = set()
     while pending:
@@ -46,7 +47,9 @@ def plainly_scripts(text: str) -> bool:
     return "jit.script" in text
 
 
-def _uses_scripting(text: str) -> bool:
+@kept_with_source
+def _uses_scripting(source: Source) -> bool:
+    text = source.text
     return "ScriptModule" in text or any(
         _CODE_AFTER.match(text, found.end())
         and (

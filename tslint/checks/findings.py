@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import ast
+from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -48,7 +49,8 @@ def occurrences(unit: Unit) -> list[Occurrence]:
         explained = {node for problem in extra for node in getattr(problem, "explains", ())}
         problems = [each for each in problems if each.at.node not in explained] + extra
         for kind, watching in rules.patterns.items():
-            for node, rule in product(unit.nodes(kind), watching):
+            nodes: Sequence[ast.AST] = unit.nodes(kind)
+            for node, rule in product(nodes, watching):
                 found += [_placed(rule, each, unit) for each in rule.check(node, unit)]
     return [worded(problem, unit) for problem in problems] + found
 

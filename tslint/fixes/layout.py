@@ -4,13 +4,13 @@ import ast
 import re
 from bisect import bisect_left
 from collections import Counter
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import TypeVar
 
 from tslint.fixes.splices import Unfixable
 from tslint.project import Source
 from tslint.project.outline import Definition, first_row, outline
-from tslint.project.source import Located
+from tslint.project.source import Located, kept_with_source
 from tslint.spans import Position, Span
 
 LINE_END = re.compile(r"\r\n|\r|\n")
@@ -158,6 +158,6 @@ class Layout:
         return [at for at in starts if self.line(at).strip() and not self.in_string(at)]
 
 
-@lru_cache(maxsize=32)
+@kept_with_source
 def layout(source: Source) -> Layout:
     return Layout(source)

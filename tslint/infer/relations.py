@@ -1,7 +1,5 @@
 """How the compiler relates two types. An unknown type fits everywhere."""
 
-from functools import lru_cache
-
 from tslint.infer.types import (
     ANY,
     BOOL,
@@ -163,7 +161,6 @@ def unify_all(types: tuple[Type, ...] | list[Type], *, to_union: bool = False) -
     return merged
 
 
-@lru_cache(maxsize=4096)
 def has_variables(formal: Type) -> bool:
     return formal.kind == "variable" or any(map(has_variables, formal.args))
 

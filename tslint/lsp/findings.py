@@ -1,7 +1,6 @@
 """Keeping the editor's diagnostics up to date with its buffers."""
 
 import asyncio
-import gc
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from lsprotocol import types
 from tslint.diagnostics import Diagnostic
 from tslint.lsp.analyses import Analyses, Request, Snapshot
 from tslint.lsp.editor import Editor, path_of, typed
+from tslint.lsp.garbage import Collector
 from tslint.report.formats.lsp import Json
 
 # By URI: the buffer's version, and its diagnostics.
@@ -17,8 +17,6 @@ _Reports = dict[str, tuple[int | None, list[Json]]]
 
 # A survey follows when typing has paused this long.
 _PAUSE_SECONDS = 1.0
-# The trees of earlier keystrokes are collected when nothing has happened for this long.
-_IDLE_SECONDS = 2.0
 
 
 class Findings:
@@ -26,10 +24,10 @@ class Findings:
         self._editor = editor
         # Repairs read the whole project, so they are left until actions are listed.
         self.analyses = Analyses(repairs=False)
-        self._version = self._survey = 0
+        self._collector = Collector()
+        self._version = self._survey = self._surveyed = 0
         self._task: asyncio.Task[Snapshot] | None = None
         self._pause: asyncio.TimerHandle | None = None
-        self._sweep: asyncio.TimerHandle | None = None
         self._from_compiler: list[Diagnostic] = []
         self._reports: _Reports = {}
         self._pushed: _Reports = {}
@@ -82,7 +80,8 @@ class Findings:
 
     def _restart(self) -> None:
         self._version += 1
-        for pending in (self._task, self._pause, self._sweep):
+        self._collector.busy()
+        for pending in (self._task, self._pause):
             if pending:
                 pending.cancel()
         self._task = asyncio.create_task(self._update(self.request()))
@@ -95,7 +94,8 @@ class Findings:
         snapshot, reports = await self.analyses.consult(analyse)
         self._tell(snapshot)
         self._publish(reports, set(request.buffers.uris.values()))
-        self._sweep = asyncio.get_running_loop().call_later(_IDLE_SECONDS, gc.collect)
+        self._collector.answered(has_surveyed=request.survey != self._surveyed)
+        self._surveyed = request.survey
         return snapshot
 
     def _publish(self, reports: _Reports, open_uris: set[str]) -> None:

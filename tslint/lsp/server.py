@@ -1,6 +1,5 @@
 """Which message of the protocol goes where."""
 
-import gc
 import signal
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -23,8 +22,6 @@ def serve() -> int:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)
     editor = Editor()
-    # A full collection walks every tree for a quarter of a second, so it waits for a pause.
-    gc.set_threshold(*gc.get_threshold()[:2], 10**9)
     status = 1
 
     @editor.feature(types.SHUTDOWN)

@@ -4,10 +4,9 @@ import ast
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import TypeVar, cast
 
-from tslint.project.source import Located, Source
+from tslint.project.source import Located, Source, kept_with_source
 from tslint.spans import Span
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -106,7 +105,7 @@ class Outline:
         return isinstance(statement, ast.If) and self.source.text.startswith("elif", start)
 
 
-@lru_cache(maxsize=32)
+@kept_with_source
 def outline(source: Source) -> Outline:
     return Outline(source)
 

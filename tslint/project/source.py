@@ -8,10 +8,11 @@ import os
 import re
 import stat
 from bisect import bisect_right
+from collections.abc import Callable
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar, cast
 
 from tslint.project.errors import SourceError
 from tslint.project.parsing import parse
@@ -22,6 +23,8 @@ MAX_FILE_BYTES = 4 * 2**20
 MAX_NOTEBOOK_BYTES = 128 * 2**20
 
 _DEFINED_NAME = re.compile(r"(?:async[\s\\]+)?(?:def|class)[\s\\]+([^\s\\(:\[]+)")
+
+_Derived = TypeVar("_Derived")
 
 
 class Located(Protocol):
@@ -44,6 +47,7 @@ class Source:
         self.path = path
         self.text = text
         self.encoding = encoding
+        self.derived: dict[object, object] = {}
 
     def with_text(self, text: str) -> Source:
         """The same file after an edit."""
@@ -121,6 +125,17 @@ class Source:
         if line.isascii():
             return Position(row, utf8_offset + 1)
         return Position(row, len(line.encode()[:utf8_offset].decode(errors="ignore")) + 1)
+
+
+def kept_with_source(derive: Callable[[Source], _Derived]) -> Callable[[Source], _Derived]:
+    """A cache that ends with the source. Any other would keep the trees of old edits alive."""
+
+    def cached(source: Source) -> _Derived:
+        if derive not in source.derived:
+            source.derived[derive] = derive(source)
+        return cast(_Derived, source.derived[derive])
+
+    return cached
 
 
 def split_lines(text: str) -> list[str]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from functools import lru_cache
 
 from tslint.checks.rule import Finding, finder, rule
 from tslint.checks.semantics import flow
@@ -15,8 +14,8 @@ from tslint.infer.eager import values as eager
 from tslint.infer.script.shapes import Shape
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import VARIES, Held, Submodule
-from tslint.project import Source
 from tslint.project.outline import parameters
+from tslint.project.source import Source, kept_with_source
 
 _BACKWARD_HOOKS = (
     "register_backward_hook",
@@ -146,7 +145,7 @@ def _backward_hooks(cls: eager.Class) -> Iterator[Finding]:
                 )
 
 
-@lru_cache(maxsize=32)
+@kept_with_source
 def _mentions_hooks(source: Source) -> bool:
     return "_backward_" in source.text
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import traceback
+from functools import cache, partial
 
 from tslint.infer import types
 from tslint.infer.eager import values as eager
@@ -26,6 +27,7 @@ class Compiler:
         self.declarations: dict[eager.Class | eager.External, shapes.Declarations] = {}
         # Each internal error, which costs the function that it happened in and no more.
         self.crashes: dict[Compiled, str] = {}
+        self._refusals = cache(partial(syntax.refusals, features=self.table.features))
         self._overloads: dict[int, tuple[tuple[Signature, ...], tuple[Overload, ...]]] = {}
 
     def function(
@@ -55,7 +57,7 @@ class Compiler:
         compiled = body.compiled
         node = compiled.function.original.node
         assert not isinstance(node, ast.Lambda)
-        compiled.problems += syntax.refusals(compiled.function.original, self.table.features)
+        compiled.problems += self._refusals(compiled.function.original)
         compiled.overload = signatures.declare(body, declaration)
         statements.compile_body(body, node)
         if body.declared_result:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import NamedTuple
 
 from tslint.infer import relations
@@ -29,7 +28,7 @@ class Formal(NamedTuple):
 class Overload:
     """Compared by identity, which keeps the memo of `resolve` cheap."""
 
-    __slots__ = ("formals", "is_operator", "result", "signature", "vararg")
+    __slots__ = ("formals", "is_operator", "memo", "result", "signature", "vararg")
 
     def __init__(
         self,
@@ -45,6 +44,8 @@ class Overload:
         self.vararg = vararg
         self.signature = signature
         self.is_operator = is_operator
+        # Kept here, it ends with the compiler. A global one would keep old snapshots alive.
+        self.memo: dict[object, Match | None] = {}
 
 
 class Given(NamedTuple):
@@ -78,8 +79,14 @@ def _overload(signature: Signature, is_operator: bool) -> Overload:
     return Overload(formals, result, vararg=vararg, signature=signature, is_operator=is_operator)
 
 
-@lru_cache(maxsize=8192)
 def resolve(overloads: tuple[Overload, ...], given: Given) -> Match | None:
+    memo, key = overloads[0].memo if overloads else {}, (overloads, given)
+    if key not in memo:
+        memo[key] = _resolve(overloads, given)
+    return memo[key]
+
+
+def _resolve(overloads: tuple[Overload, ...], given: Given) -> Match | None:
     known = all(each.known for each in given.types) and (given.receiver or TENSOR).known
     for implicit in (False, True) if len(overloads) > 1 else (True,):
         matches = filter(None, (_match(overload, given, implicit) for overload in overloads))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from tslint.infer import problems
 from tslint.infer.eager.values import Function
@@ -52,7 +51,6 @@ _IGNORE_COMMENT = re.compile(r"# type: ignore(\[[a-zA-Z-]+\])?$")
 _MISSPELLED_COMMENT = re.compile(r"#[\t ]*type[\t ]*(?!: ignore(\[.*\])?$):")
 
 
-@lru_cache(maxsize=512)
 def refusals(function: Function, features: frozenset[str]) -> tuple[Problem, ...]:
     site = function.site
     assert not isinstance(function.node, ast.Lambda)
