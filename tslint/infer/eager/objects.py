@@ -151,6 +151,8 @@ def _inherited(
     if isinstance(owner, External) and isinstance(receiver, Instance):
         if receiver.is_module or name == "__init__":
             return NativeMethod(receiver, name, owner.name)
+        if (owner.name, name) == ("torch.autograd.Function", "apply"):
+            return External(f"{owner.name}.{name}")
     elif isinstance(owner, External):
         return External(f"{owner.name}.{name}")
     if not isinstance(owner, Class):

@@ -184,6 +184,9 @@ def _of_library(body: Body, owner: eager.External, name: str, node: ast.expr) ->
     if isinstance(entry, schemas.Class) and entry.kind == "module":
         body.report(problems.SuperCall(body.site(node), name, owner))
         return UNKNOWN
+    if isinstance(entry, schemas.Builtin | schemas.Function):
+        body.report(problems.NotAValue(body.site(node), "a function"))
+        return UNKNOWN
     external = compiler.program.external(f"{owner.name}.{name}")
     entry = compiler.table.lookup(external.name)
     if isinstance(entry, schemas.Constant):

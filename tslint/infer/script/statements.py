@@ -19,6 +19,12 @@ from tslint.infer.sites import Site
 
 _NOT_IMPLEMENTED = Held(External("builtins.NotImplemented"))
 
+_ASSERTED = {
+    **{name: name for name in ("int", "float", "bool", "str")},
+    **dict.fromkeys(("list", "tuple"), "List[Tensor]"),
+    "dict": "Dict[str, Tensor]",
+}
+
 
 def compile_body(body: Body, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
     compile_block(body, node.body)
@@ -112,7 +118,23 @@ def _assert(body: Body, node: ast.Assert) -> None:
     # An assertion is not expected to fail for certain, so what follows is not in doubt.
     if condition.doubtful:
         return
+    if condition.static is False and (problem := _never_met(body, node.test)):
+        body.report(problem)
+        return
     _branch(body, node, condition, lambda: None, fail)
+
+
+def _never_met(body: Body, test: ast.expr) -> problems.Problem | None:
+    """`assert isinstance(xs, list)` of a parameter that is taken for a tensor always raises."""
+    match test:
+        case ast.Call(
+            ast.Name("isinstance"), [subject, ast.Name(cls) | ast.Tuple([ast.Name(cls), *_])]
+        ):
+            value = body.compiled.typed(subject)
+            if value and cls in _ASSERTED:
+                meant = types.parse_type(_ASSERTED[cls])
+                return blame.of_parameter(value.origin, body.site(test), meant, "used")
+    return None
 
 
 def _if(body: Body, node: ast.If) -> None:
