@@ -19,6 +19,8 @@ def model(statement):
         (f"{STATEMENT}  # tslint: ignore[unknown-keyword]", []),
         (f"{STATEMENT}  # noqa # tslint: ignore[TS101] on purpose", []),
         (f"{STATEMENT}  # tslint: ignore", []),
+        (f"{STATEMENT}  # tslint: ignore=TS101", []),
+        (f"{STATEMENT}  # tslint: ignore TS201", [FOUND, UNUSED]),
         (f"# tslint: ignore[unknown-keyword]\n# because\n{STATEMENT}", []),
         (f"{STATEMENT} + \\\n1  # tslint: ignore[unknown-keyword]", []),
         (f"{STATEMENT}, '# tslint: ignore[unknown-keyword]'", [FOUND]),

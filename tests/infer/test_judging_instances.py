@@ -127,3 +127,13 @@ def test_between_two_tables_only_what_both_refuse_is_reported(findings):
     source = "@torch.jit.script\ndef run(x, n: int | None):\n    return x.bool()"
     assert len(findings(source, target_torch="2.1")) == 2
     assert findings(source, target_torch="2.3") == [("unsupported-method", "x.bool")]
+
+
+def test_a_model_that_fails_whichever_way_it_is_built_gets_warnings(examine):
+    classes = "".join(
+        f"class {name}(nn.Module):\n    def forward(self, x):\n        return x.sum(dimm=0)\n"
+        for name in "AB"
+    )
+    source = f"import json\n{classes}torch.jit.script(A() if json.load(open('c')) else B())"
+    assert [each.severity for each in examine(source).diagnostics] == ["warning"] * 2
+    assert not examine(source.replace("dimm", "dim", 1)).diagnostics

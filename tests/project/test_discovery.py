@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tslint.project import SourceError
+from tslint.project import SourceError, TslintError
 
 
 def listed(project, folder=""):
@@ -73,3 +73,10 @@ def test_the_users_of_a_name_and_of_an_attribute(tree):
     assert users(project) == ["home", "user"]
     assert users(project, handed_on=True) == ["passed", "user"]
     assert users(project.with_overlay({tree.root / "star.py": ""})) == ["home"]
+
+
+def test_a_pattern_with_a_reversed_range_is_passed_over_in_gitignore_and_refused_in_settings(tree):
+    project = tree({".gitignore": "run_[a-Z]*\nb.py\n", "a.py": "", "b.py": ""})
+    assert [path.name for path in project.files()] == ["a.py"]
+    with pytest.raises(TslintError, match="cannot be read"):
+        tree(exclude=["[z-a]"]).files()

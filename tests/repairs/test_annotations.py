@@ -61,3 +61,19 @@ def test_annotations_follow_the_style_of_the_file(tmp_path):
     body = "return x if rest is None else torch.cat(rest)"
     after, _ = fixed(program({"code": code.format(body)}), tmp_path)
     assert "rest: list[Tensor] | None = None" in after
+
+
+@pytest.mark.parametrize(
+    ("use", "is_safe"),
+    [
+        ("scripted = torch.jit.script(M())\nscripted.save('m.pt')", True),
+        ("net = M()\nnet = torch.jit.script(net)\nnet(torch.ones(1), 2)", True),
+        ("train(torch.jit.script(M()))", False),
+        ("net = M()\ntrain(torch.jit.script(net))", False),
+    ],
+)
+def test_an_int_is_unsafe_where_unseen_code_may_pass_a_tensor(use, is_safe, tmp_path):
+    (tmp_path / "train.py").write_text(f"import torch\nfrom model import M\n{use}\n")
+    code = "class M(nn.Module):\n    def forward(self, x, t=1):\n        return x * t"
+    _, [fix] = fixed(program({"code": code}), tmp_path)
+    assert (fix.assumption is None) == is_safe

@@ -43,11 +43,13 @@ def test_the_readme_shows_real_output(run_tslint, founding, checkout):
     assert f"$ tslint check\n{done.stdout}{done.stderr}" in (checkout / "README.md").read_text()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "latin-1"])
-def test_a_diff_applies_to_the_file_as_it_is_saved(run_tslint, founding, tmp_path, encoding):
+@pytest.mark.parametrize(
+    ("encoding", "end"), [("utf-8-sig", "\r\n"), ("latin-1", "\r\n"), ("utf-8", "\r")]
+)
+def test_a_diff_applies_to_the_file_as_it_is_saved(run_tslint, founding, tmp_path, encoding, end):
     coding = "# coding: latin-1\n" if encoding == "latin-1" else ""
     text = coding + founding.read_text().replace("16)", "16)  # é")
-    saved = text.replace("\n", "\r\n").encode(encoding)
+    saved = text.replace("\n", end).encode(encoding)
     founding.write_bytes(saved)
     done = run_tslint("fix", "--diff", "--no-verify", text=False)
     assert (done.returncode, founding.read_bytes()) == (1, saved)

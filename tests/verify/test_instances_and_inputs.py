@@ -131,6 +131,7 @@ def test_a_registry_across_a_package_is_filled(verified):
         ("config", "nn.Embedding(config.vocab_size, config.n_embd)"),
         ("width", "nn.GroupNorm(32, width)"),
         ("mode", "{'max': nn.MaxPool1d, 'avg': nn.AvgPool1d}[mode](2)"),
+        ("configs", "nn.Linear(configs.d_model, 2)"),
     ],
 )
 def test_arguments_are_guessed_last(verified, parameters, layer):

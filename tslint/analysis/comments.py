@@ -8,14 +8,19 @@ from typing import NamedTuple
 from tslint.project import Source
 from tslint.spans import Position, Span
 
-_DIRECTIVE = re.compile(r"#\s*tslint:\s*ignore(?![\w-])(?:\s*\[(?P<rules>[^]#]*)\]?)?")
+_RULE = r"(?:TS\d+|[a-z]+(?:-[a-z]+)+)"
+# Rules that follow without brackets, as in `ignore=TS201`, must not pass for "every rule".
+_DIRECTIVE = re.compile(
+    r"#\s*tslint:\s*ignore(?![\w-])"
+    rf"(?:\s*\[(?P<listed>[^]#]*)\]?|[\s:=(]+(?P<bare>{_RULE}(?:,\s*{_RULE})*))?"
+)
 _NOT_CODE = (tokenize.COMMENT, tokenize.NL, tokenize.INDENT, tokenize.DEDENT)
 
 
 class Ignore(NamedTuple):
     """One rule in one comment."""
 
-    # As written; None for a comment without brackets, which silences every rule.
+    # As written; None for a comment that names none, and so silences every rule.
     rule: str | None
     at: Span
     rows: range
@@ -62,9 +67,9 @@ def silencing_edit(source: Source, row: int, rule: str) -> tuple[Span, str]:
 
 def _rules(directive: re.Match[str]) -> Sequence[tuple[str | None, tuple[int, int]]]:
     """Each rule that a directive names, with its place in the comment."""
-    if directive["rules"] is None:
+    if directive.lastgroup is None:
         return [(None, directive.span())]
-    names = re.compile(r"[^\s,]+").finditer(directive.string, *directive.span("rules"))
+    names = re.compile(r"[^\s,]+").finditer(directive.string, *directive.span(directive.lastgroup))
     return [(name[0], name.span()) for name in names] or [("", directive.span())]
 
 

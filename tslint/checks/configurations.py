@@ -30,20 +30,26 @@ _FROM_GUESSED_VALUES = (
 )
 
 
-def condition_for(found: Occurrence, run: Run) -> str | None:
-    """The configuration to warn of, or None if the finding is better left unsaid."""
+def is_telling(found: Occurrence) -> bool:
+    """Whether it is an error that owes nothing to a guessed value."""
     problem = found.problem
     if not found.is_error or problem is None or isinstance(problem, _FROM_GUESSED_VALUES):
-        return None
-    if isinstance(problem, problems.ConditionalAttribute) and not _is_guarded(problem.at):
-        # Such a module fails in eager mode too, so nobody builds it.
+        return False
+    # A module that always uses what it lacks fails in eager mode too, so nobody builds it.
+    return not isinstance(problem, problems.ConditionalAttribute) or _is_guarded(problem.at)
+
+
+def condition_for(found: Occurrence, run: Run, *, fails_either_way: bool) -> str | None:
+    """The configuration to warn of, or None if the finding is better left unsaid."""
+    if not is_telling(found):
         return None
     places = [site for _, site in found.finding.related if site]
     free = [guess for guess in run.guesses if guess.parameter]
     deciding = [guess for guess in free if any(_decides(guess, place) for place in places)]
+    otherwise = "in one of the ways that it may be built" if fails_either_way else None
     if not deciding and len({guess.parameter for guess in run.guesses}) > 1:
-        return None
-    return next((_phrase(guess) for guess in deciding or free), None)
+        return otherwise
+    return next((_phrase(guess) for guess in deciding or free), otherwise)
 
 
 def awaits_value(found: Occurrence) -> bool:

@@ -6,6 +6,7 @@ import ast
 import re
 import traceback
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from tslint.checks import configurations, findings
@@ -130,12 +131,15 @@ class Survey:
         """What every build has is a finding. What only one has may be worth a warning."""
         found = [list(self._found_in(build)) for build in builds]
         everywhere = set.intersection(*({each.key for each, _ in one} for one in found))
+        apart = ((each for each, _ in one if each.key not in everywhere) for one in found)
+        is_doomed = all(any(map(configurations.is_telling, each)) for each in apart)
+        condition_for = partial(configurations.condition_for, fails_either_way=is_doomed)
         for build, one in zip(builds, found, strict=True):
             for occurrence, path in one:
                 if candidate.built_elsewhere and configurations.awaits_value(occurrence):
                     continue
                 certain = occurrence.key in everywhere
-                condition = None if certain else configurations.condition_for(occurrence, build.run)
+                condition = None if certain else condition_for(occurrence, build.run)
                 if certain or condition:
                     self._tally.add(occurrence, root, candidate.at, build, path, condition)
 

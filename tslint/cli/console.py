@@ -26,6 +26,8 @@ class Status(IntEnum):
 def emit(output: str | bytes, *, err: bool = False) -> None:
     """Write to a stream, with colour where it is wanted."""
     stream = sys.stderr if err else sys.stdout
+    if stream is None:
+        return
     if isinstance(output, str):
         output = output.encode(stream.encoding, "backslashreplace").decode(stream.encoding)
     try:

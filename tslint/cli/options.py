@@ -91,7 +91,7 @@ like_style = click.option(
     "--like-style",
     type=click.Choice(LIKE_STYLES),
     help="Mend a partial *_like call by passing all arguments, or by calling torch.full and its "
-    "relatives. [default: arguments]",
+    "relatives, which may lose the memory layout. [default: arguments]",
 )
 stdin_filename = click.option(
     "--stdin-filename",

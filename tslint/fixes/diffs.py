@@ -1,11 +1,12 @@
 """New texts as a patch."""
 
 import difflib
+import io
 import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from tslint.project import Project, split_lines
+from tslint.project import Project
 
 
 def unified_diff(texts: Mapping[Path, str], project: Project) -> str:
@@ -15,7 +16,9 @@ def unified_diff(texts: Mapping[Path, str], project: Project) -> str:
         source = project.source(path)
         # Through the file's bytes, so that a notebook's diff is one of its JSON.
         encoding = "utf-8" if source.encoding == "utf-8-sig" else source.encoding
-        old, new = (split_lines(source.encode(t).decode(encoding)) for t in (source.text, text))
+        saved = (source.encode(each).decode(encoding) for each in (source.text, text))
+        # To git, a lone carriage return ends no line.
+        old, new = (io.StringIO(each, newline="\n").readlines() for each in saved)
         name = Path(os.path.relpath(path)).as_posix()
         lines += difflib.unified_diff(old, new, _label(f"a/{name}"), _label(f"b/{name}"))
     return "".join(

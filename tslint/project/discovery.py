@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -25,7 +26,10 @@ class Patterns:
         import pathspec
 
         self._prefix = os.path.join(folder, "")
-        self._spec = pathspec.GitIgnoreSpec.from_lines(lines)
+        try:
+            self._spec = pathspec.GitIgnoreSpec.from_lines(lines)
+        except re.error as error:
+            raise ValueError(error.msg) from error
 
     def verdict(self, path: Path | str, *, is_folder: bool = False) -> bool | None:
         """True for a match, False where a `!` line takes it back, None if no line speaks of it."""

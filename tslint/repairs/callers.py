@@ -10,7 +10,10 @@ from tslint.repairs.names import dotted_name, local_scope, occurrences
 from tslint.repairs.uses import Use, attribute_uses, is_static, references, self_class, subclasses
 
 # What takes a function or a module without ever calling it on arguments of its own choice.
-_HARMLESS = {"torch.jit.script", "builtins.isinstance", "builtins.super", "builtins.issubclass"}
+_HARMLESS = {
+    *(f"torch.{name}" for name in ("jit.script", "jit.save", "save")),
+    *(f"builtins.{name}" for name in ("isinstance", "super", "issubclass", "print")),
+}
 _RETURNING_SELF = {"eval", "train", "to", "cuda", "cpu", "float", "half", "double"}
 
 
@@ -31,6 +34,8 @@ class Callers(NamedTuple):
     escapes: bool
     # The calls that others are asked to make, as in `torch.jit.trace(model, (x, 2.5))`.
     samples: list[Caller]
+    # Where it escapes without such a call.
+    strays: list[Use]
 
 
 def callers(function: ast.FunctionDef, source: Source, project: Project) -> Callers:
@@ -46,7 +51,7 @@ def callers(function: ast.FunctionDef, source: Source, project: Project) -> Call
             function.name, outline(source).enclosing(function, ast.FunctionDef) or source.tree
         )
         uses = [(Use(source, name), False, True) for name in names]
-    calls, escapes, samples = [], False, []
+    calls, escapes, samples, strays = [], False, [], []
     for use, is_bound, certain in uses:
         if call := _call_of(use):
             calls.append(Caller(use.source, call, *_bind(call, function, is_bound), certain))
@@ -56,7 +61,9 @@ def callers(function: ast.FunctionDef, source: Source, project: Project) -> Call
                 samples.append(
                     Caller(use.source, sample, *_bind(sample, function, is_bound), certain)
                 )
-    return Callers(calls, escapes, samples)
+            elif certain and not _is_harmless(use):
+                strays.append(use)
+    return Callers(calls, escapes, samples, strays)
 
 
 def _method_uses(
@@ -112,21 +119,34 @@ def _instances(made: Use) -> list[Use]:
         case ast.Attribute(attr=name) as method if name in _RETURNING_SELF:
             if call := _call_of(Use(source, method)):
                 return _instances(Use(source, call))
+        case ast.Call(callee, [first, *_]) as call if first is made.node:
+            if dotted_name(callee, source) == "torch.jit.script":
+                return _instances(Use(source, call))
         case ast.IfExp() as choice:
             return _instances(Use(source, choice))
         case ast.Assign(targets=[ast.Name(id=name) as target]):
             names = occurrences(name, local_scope(target, source) or source.tree)
-            return [Use(source, each) for each in names if isinstance(each.ctx, ast.Load)]
+            reads = (Use(source, each) for each in names if isinstance(each.ctx, ast.Load))
+            return [use for read in reads for use in _with_scripted(read, name)]
         case ast.Assign(targets=[ast.Attribute(value=ast.Name(id=name), attr=attribute)]):
             scope = tree.enclosing(made.node, ast.ClassDef) or source.tree
-            reads = (tree.parent(each) for each in occurrences(name, scope))
             return [
                 Use(source, read)
-                for read in reads
+                for read in map(tree.parent, occurrences(name, scope))
                 if isinstance(read, ast.Attribute) and read.attr == attribute
                 if isinstance(read.ctx, ast.Load)
             ]
     return [made]
+
+
+def _with_scripted(read: Use, name: str) -> list[Use]:
+    """In place of `torch.jit.script(name)`, the uses of its result."""
+    match call := read.parent:
+        case ast.Call(callee) if dotted_name(callee, read.source) == "torch.jit.script":
+            holder = outline(read.source).parent(call)
+            is_rebound = isinstance(holder, ast.Assign) and ast.unparse(holder.targets[0]) == name
+            return [] if is_rebound else _instances(Use(read.source, call))
+    return [read]
 
 
 def _call_of(use: Use) -> ast.Call | None:

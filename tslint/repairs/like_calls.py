@@ -29,7 +29,7 @@ def use_the_plain_factory(spot: Spot) -> Fix | None:
         return None
     call, base, name, intents = found
     factory = spot.dotted(call.func).removesuffix("_like")
-    if keyword(call, "memory_format"):
+    if keyword(call, "memory_format") or not call.args:
         return None
     at, shape = spot.span(call), f"{name}.shape"
     intents.append(spot.replace(call.func, ref(factory)))
@@ -49,9 +49,11 @@ def use_the_plain_factory(spot: Spot) -> Fix | None:
 def _named_base(spot: Spot) -> tuple[ast.Call, ast.expr, str, list[Intent]] | None:
     """The call, its first argument, a way to repeat that for free, and what this needs."""
     call = spot.node
-    if not isinstance(call, ast.Call) or not call.args or not is_plain(call):
+    if not isinstance(call, ast.Call) or not is_plain(call):
         return None
-    base = call.args[0]
+    named = (each.value for each in call.keywords if each.arg == "input")
+    if (base := next(iter((*call.args, *named)), None)) is None:
+        return None
     if is_trivial(base):
         return call, base, spot.keep(base), []
     if not can_hoist(base, spot.source):

@@ -5,22 +5,26 @@ import re
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
+from tslint.infer.reaching import reaching
 from tslint.intents import ref
 from tslint.repairs.sequences import destinations
 from tslint.repairs.spot import NUMBERS, Spot, fix, is_plain, mends, number
 
-# These give the same number in `math`, or raise only where NumPy gives NaN.
+# These give the same number in `math`, for any finite argument.
 _SAME_IN_MATH = {
-    **{name: name for name in ("sqrt", "sin", "cos", "tan", "tanh", "sinh", "cosh", "fabs")},
-    "arcsin": "asin",
-    "arccos": "acos",
+    **{name: name for name in ("sin", "cos", "tan", "tanh", "fabs")},
     "arctan": "atan",
     "arctan2": "atan2",
     "deg2rad": "radians",
     "rad2deg": "degrees",
 }
-# `math` raises where these are infinite.
-_FINITE_IN_MATH = {name: name for name in ("log", "log10", "log1p", "exp")}
+# `math` raises where these are infinite or NaN.
+_FINITE_IN_MATH = {
+    **{name: name for name in ("sqrt", "log", "log10", "log1p", "exp", "sinh", "cosh")},
+    "arcsin": "asin",
+    "arccos": "acos",
+}
+_COUNTS = ("size", "shape", "dim", "ndim", "numel", "len")
 _DTYPES = {
     **{name: name for name in ("float16", "float32", "float64", "int32", "int64", "uint8")},
     "double": "float64",
@@ -51,7 +55,8 @@ def scalar_math(spot: Spot) -> Fix | None:
     if not all(spot.type(each) in NUMBERS for each in call.args):
         return None
     assumption = None
-    if not all((number(each) or 0) > 0 for each in call.args) and name not in _SAME_IN_MATH:
+    is_sure = all((number(each) or 0) > 0 for each in call.args) or name in _SAME_IN_MATH
+    if not is_sure and not (name == "sqrt" and _is_a_magnitude(spot, call.args[0])):
         assumption = "the result is always finite"
     if function := _SAME_IN_MATH.get(name) or _FINITE_IN_MATH.get(name):
         intent = spot.replace(call.func, ref(f"math.{function}"))
@@ -71,6 +76,30 @@ def scalar_math(spot: Spot) -> Fix | None:
     if name == "power" and any(spot.type(each) == "float" for each in call.args):
         return fix("Use `math.pow`", spot.replace(call.func, ref("math.pow")), assuming=assumption)
     return None
+
+
+def _is_a_magnitude(spot: Spot, node: ast.AST, depth: int = 8) -> bool:
+    """Whether a number is made of sizes and of the module's settings, without a subtraction."""
+    parts: list[ast.AST]
+    match node:
+        case ast.Constant() | ast.Attribute(ast.Name("self")):
+            return True
+        case ast.Attribute(attr=name) | ast.Call(ast.Attribute(attr=name) | ast.Name(name)) if (
+            name in _COUNTS
+        ):
+            return True
+        case ast.BinOp(left, operator, right) if not isinstance(operator, ast.Sub):
+            parts = [left, right]
+        case ast.Subscript(whole) | ast.Call(ast.Name("int" | "float"), [whole]):
+            parts = [whole]
+        case ast.Tuple(items):
+            parts = [*items]
+        case ast.Name() if isinstance(spot.function, ast.FunctionDef):
+            statements = map(spot.outline.statement, reaching(spot.function).binders.get(node, ()))
+            parts = [each.value if isinstance(each, ast.Assign) else each for each in statements]
+        case _:
+            return False
+    return bool(depth and parts) and all(_is_a_magnitude(spot, e, depth - 1) for e in parts)
 
 
 @mends(problems.PythonOnlyCall, problems.UnsupportedFunction)

@@ -61,7 +61,7 @@ def merged_failures(trials: Sequence[Trial], project: Project) -> list[Diagnosti
     found: dict[tuple[Span, str], Diagnostic] = {}
     for trial in trials:
         if trial.subject and (failure := trial.failure):
-            new = _diagnostic(trial.subject.root, failure, project, trial.is_guessed)
+            new = _diagnostic(trial.subject.root, failure, project, trial)
             old = found.setdefault((new.at, failure.reason), new)
             roots = tuple(dict.fromkeys(old.roots + new.roots))
             found[new.at, failure.reason] = replace(old, roots=roots)
@@ -79,15 +79,18 @@ def _trials(bench: Bench, subject: Subject) -> list[Trial]:
     return list(in_each_configuration(subject, partial(bench.alone, texts={}), guessed=False))
 
 
-def _diagnostic(root: Root, failure: Failure, project: Project, is_guessed: bool) -> Diagnostic:
+def _diagnostic(root: Root, failure: Failure, project: Project, trial: Trial) -> Diagnostic:
     at, *callers = [_line(project, *place) for place in failure.places] or [root.at]
     related = [Related("reached from here", place) for place in callers]
     if not any(place.contains(root.at) for place in (at, *callers)):
         related.append(Related(f"`{root.name}` is a root here", root.at))
     help = _GIVE_AN_EXAMPLE if failure.stage == "build" else None
-    if is_guessed and not help:
+    if trial.is_guessed and not help:
         help = f"Its arguments were guessed. {_GIVE_AN_EXAMPLE} to use your own"
-    message = f"`{root.name}` {_HEADLINES[failure.stage]}: {failure.reason}"
+    headline = _HEADLINES[failure.stage]
+    if trial.is_guessed and trial.report.get("no_input") and failure.stage == "script":
+        headline += " with guessed arguments, which do not run in eager mode either"
+    message = f"`{root.name}` {headline}: {failure.reason}"
     diagnostic = COMPILER_ERROR.diagnostic(message, at, help)
     return replace(diagnostic, related=tuple(related), roots=(root.key,))
 

@@ -172,5 +172,5 @@ def _key(instance: eager.Instance, members: dict[str, Member]) -> object:
         parts += ((name, layers.given_kind(value)) for name, value in layer.arguments.items())
         # What is wrong with a layer is reported where it is built.
         parts += layer.exact, layer.site.node, eager.NUMPY_INT in layer.arguments.values()
-    parts += (hook.site.node for hook in instance.hooks)
+    parts += ((hook.site.node, getattr(hook.function, "type", None)) for hook in instance.hooks)
     return tuple(parts)

@@ -16,7 +16,7 @@ from tslint.project.outline import defaults
 from tslint.repairs.annotations.inference import Inference, Parameter, inference, operands
 from tslint.repairs.annotations.joining import join
 from tslint.repairs.annotations.spelling import DTYPE, shown, spelled
-from tslint.repairs.annotations.supplies import Supply
+from tslint.repairs.annotations.supplies import Supply, has_unseen_callers
 from tslint.repairs.annotations.trials import parameter_of, passed
 from tslint.repairs.registry import Case, repair
 from tslint.spans import Position, Span
@@ -96,6 +96,9 @@ def annotations_for(parameter: Parameter, known: Inference) -> Iterator[Fix | No
         yield _repeat_default(parameter, kind, given, known)
         yield _for_compiled_callers(parameter, given, known)
         return
+    # A function that takes several kinds of value may serve none of them once it takes one.
+    if _is_told_apart(parameter) and known.misfit(parameter, kind).errors:
+        return
     if all(each.type == types.NONE for each in given) and _is_only_ever_none(
         parameter, kind, known
     ):
@@ -149,16 +152,33 @@ def _assumption(
 ) -> str | None:
     """A wrong type is refused aloud, but for a tensor, which the compiler turns into any number."""
     untyped = next((each.site for each in given if each.type == types.UNKNOWN and each.site), None)
-    if not untyped or kind.present not in _NUMBERS:
+    unit = parameter.unit
+    if untyped and kind.present in _NUMBERS:
+        assumption = f"`{untyped.text}` is not a tensor"
+    elif (
+        kind.present == types.INT
+        and known.is_entry(unit)
+        and has_unseen_callers(known.compiler, unit)
+    ):
+        assumption = f"no caller passes a tensor for `{parameter.node.arg}`"
+    else:
         return None
     as_tensor, as_number = (known.misfit(parameter, each) for each in (types.TENSOR, kind.present))
-    return None if as_tensor > as_number else f"`{untyped.text}` is not a tensor"
+    return None if as_tensor > as_number else assumption
 
 
 def _admits_default(parameter: Parameter, kind: Type) -> bool:
     function = parameter.unit.function.original
     node = defaults(function.node).get(parameter.node.arg)
     return not node or casting.is_castable(calls.default_value(node, function), kind)
+
+
+def _is_told_apart(parameter: Parameter) -> bool:
+    """Whether the outcome of an `isinstance` of it is kept, which hides it from the compiler."""
+    assignments = (each.value for each in parameter.unit.nodes(ast.Assign))
+    tests = (each for value in assignments for each in ast.walk(value))
+    wanted = f"isinstance({parameter.node.arg},"
+    return any(isinstance(e, ast.Call) and ast.unparse(e).startswith(wanted) for e in tests)
 
 
 def _copes_with_none(parameter: Parameter, known: Inference) -> bool:

@@ -96,6 +96,13 @@ def from_eager_callers(
             yield from (Supply(kind, site, is_eager=True) for kind in kinds)
 
 
+def has_unseen_callers(compiler: Compiler, unit: Compiled) -> bool:
+    """Whether the project hands the function, or its module, to code that is not followed."""
+    function, source = unit.site.node, unit.site.source
+    assert isinstance(function, ast.FunctionDef)
+    return bool(_callers(function, source, compiler.program.project).strays)
+
+
 def _type_of(compiler: Compiler, value: eager.Value) -> Type:
     if isinstance(value, eager.Items) and value.kind is list and not value.items:
         return types.list_of(types.UNKNOWN)

@@ -108,7 +108,8 @@ def _copies(family: Family, config: str, read: ast.AST, name: str) -> list[Inten
     suffix = f".{field}" if isinstance(read, ast.Attribute) else f'["{field}"]'
     intents: list[Intent] = []
     aliases = {f"self.{config}"}
-    for use in family.uses(config):
+    covered: list[Site] = []
+    for use in sorted(family.uses(config), key=lambda use: use.node.lineno):
         if not families.is_write(use) and not _stores(use.parent, field):
             continue
         statement = outline(use.source).statement(use.node)
@@ -123,9 +124,11 @@ def _copies(family: Family, config: str, read: ast.AST, name: str) -> list[Inten
         given = value.id if isinstance(value, ast.Name) else f"{module}.{config}"
         aliases.add(given)
         code = f"{module}.{name} = {given}{suffix}"
-        for each in (statement, *_aliased_writes(use, given, field)):
-            if not _is_followed_by(Site(use.source, each), code):
-                intents.append(InsertAfter(use.source.span(each), code))
+        last = _last_write(Site(use.source, statement), {given, f"{module}.{config}"}, field)
+        is_covered = any(each.span.contains(last.span) for each in covered)
+        if not is_covered and not _is_followed_by(last, code):
+            intents.append(InsertAfter(last.span, code))
+        covered.append(last)
     # An attribute of that name that is copied from elsewhere is not this field.
     copied = (families.assigned_value(use) for use in family.writes(name) if family.is_own(use))
     owners = {ast.unparse(getattr(value, "value", read)) for value in copied}
@@ -145,15 +148,18 @@ def _is_followed_by(statement: Site, code: str) -> bool:
     return any(ast.unparse(each) == code.replace('"', "'") for each in later)
 
 
-def _aliased_writes(stored: Use, alias: str, field: str) -> list[ast.stmt]:
-    """Later writes through the variable that was stored: `config.size = 8` in the constructor."""
-    tree = outline(stored.source)
-    return [
-        tree.statement(node)
-        for node in ast.walk(families.method_around(stored) or stored.node)
+def _last_write(statement: Site, aliases: set[str], field: str) -> Site:
+    """The last statement of its block to set the field, which may not exist before."""
+    assert isinstance(statement.node, ast.stmt)
+    block = outline(statement.source).block(statement.node)
+    writing = (
+        each
+        for each in reversed(block[block.index(statement.node) :])
+        for node in ast.walk(each)
         if isinstance(node, ast.Attribute | ast.Subscript) and _stores(node, field)
-        if getattr(node.value, "id", None) == alias and node.lineno > stored.node.lineno
-    ]
+        if ast.unparse(node.value) in aliases
+    )
+    return statement.at(next(writing, statement.node))
 
 
 def _is_written_by_another_class(family: Family, field: str) -> bool:

@@ -70,8 +70,10 @@ def swap_norm_hook(problem: problems.UnscriptableHook, case: Case) -> Fix | None
     roots = (unit for build in case.builds for unit in build.unit.reaches)
     shapes = (each for root in roots if isinstance(root, Shape) for each in _beneath(root, None))
     intents: list[Intent] = []
-    for holder in dict.fromkeys(holder for shape, holder in shapes if shape in layers):
-        made = holder and _prepare(holder, case)
+    holders = dict.fromkeys(holder for shape, holder in shapes if shape in layers)
+    for holder in holders:
+        # One method serves every instance of the class.
+        made = holder and _prepare([h for h in holders if h and h.cls is holder.cls], case)
         if not made:
             return None
         intents += made
@@ -97,11 +99,12 @@ def _beneath(shape: Shape, holder: Shape | None) -> Iterator[tuple[Shape, Shape 
         yield from _beneath(child, holder)
 
 
-def _prepare(holder: Shape, case: Case) -> list[Intent] | None:
-    cls = holder.cls
+def _prepare(holders: list[Shape], case: Case) -> list[Intent] | None:
+    cls = holders[0].cls
     if not isinstance(cls, eager.Class) or lineage.find(cls, _PREPARE):
         return None
-    hooked = [(s, hook) for s, _ in _beneath(holder, None) for hook in s.instance.hooks]
+    shapes = (shape for holder in holders for shape, _ in _beneath(holder, None))
+    hooked = [(shape, hook) for shape in shapes for hook in shape.instance.hooks]
     normed = [
         (shape, _norm(hook)) for shape, hook in hooked if type(hook.function) is eager.Foreign
     ]

@@ -38,7 +38,9 @@ def compare_attribute_with_none(spot: Spot) -> Fix | None:
         return None
     doubtful = [each for each in given if not _is_none_or_true(each)]
     tests = "Compare it with None", "{} is not None", "{} is None"
-    if is_complete and all(map(_is_argument, doubtful)):
+    # An empty container that is made None can no longer be filled.
+    is_opaque = not any(isinstance(use.parent, ast.Attribute) for use in family.uses(name))
+    if is_complete and all(is_opaque and _is_argument(each) for each in doubtful):
         spans = (each.source.span(each.node) for each in doubtful)
         return _rewrite(spot, *tests, *(Replace(at, f"{keep(at)} or None") for at in spans))
     if any(isinstance(each.node, ast.Constant) for each in doubtful) or any(map(_is_empty, held)):
@@ -120,4 +122,5 @@ def _is_argument(value: Use) -> bool:
     """A constructor's parameter that is stored as it came, and so can be made None if false."""
     method = families.method_around(value)
     names = [each.arg for each in parameters(method)] if method else []
-    return families.is_in_constructor(value) and getattr(value.node, "id", None) in names
+    is_whole = not isinstance(value.parent, ast.IfExp)
+    return is_whole and families.is_in_constructor(value) and getattr(value.node, "id", "") in names

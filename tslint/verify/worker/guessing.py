@@ -19,6 +19,7 @@ _BY_NAME = (
     (r"^(args?|opts?|options|cfg|conf|hp|hps|h?params)$|config|settings", ["Guessed()"]),
     (r"^(use|is|has|with|do|no|add|apply|enable)_|^(bias|affine|bn|train\w*)$", ["False", "True"]),
     (r"^(pretrained|bidirectional|batch_first|inplace|residual|cuda|gpu)$", ["False", "True"]),
+    (r"^(d|dim)_", _SIZES),
     (r"device", ["'cpu'"]),
     (r"dtype", ["torch.float32"]),
     (r"drop|prob|^p$|momentum|eps|smooth", ["0.25", "False"]),
@@ -141,9 +142,19 @@ def _options(
     if name.endswith("block"):
         options += [key for key in classes if re.search("Block|Bottleneck", key)]
     options += _matching(_BY_NAME, name)
+    if _is_called(maker, parameter.name):
+        options = [each for each in options if not each.isdigit()] + ["torch.nn.Identity()"]
     if spelled == "int":
         options = [*filter(str.isdigit, options), *_SIZES]
     return list(dict.fromkeys([*options, *_ANYTHING, *words]))
+
+
+def _is_called(maker: Callable[..., Any], name: str) -> bool:
+    """Whether `forward` calls an attribute of that name."""
+    try:
+        return f"self.{name}(" in inspect.getsource(vars(maker)["forward"])
+    except (KeyError, OSError, TypeError):
+        return False
 
 
 def _small_dataclass(name: str, kind: Any) -> str:
