@@ -69,8 +69,8 @@ class Runner:
         return Result(examination, inputs, self._snapshot.state(inputs))
 
     def _start_afresh(self) -> None:
-        self._snapshot, self._examiner = Snapshot(self._snapshot.project.without_trees()), None
-        self._inherited = 0
+        self._snapshot.project = self._snapshot.project.without_trees()
+        self._examiner, self._inherited = None, 0
         gc.collect()
 
     def _examine(self, job: Job) -> Examination:

@@ -1,5 +1,6 @@
 """Doing many jobs on all cores."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -35,6 +36,7 @@ def in_parallel(work: Callable[[Job], Result], jobs: Sequence[Job], workers: int
 def _start(work: Callable[[Job], Result]) -> None:
     global _work
     _work = work
+    gc.disable()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(
         target=_end_with, args=(multiprocessing.parent_process(),), daemon=True

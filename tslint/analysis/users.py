@@ -12,14 +12,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tslint.project import Project
-from tslint.project.words import mentions, occurrences
+from tslint.project.words import mentions, occurrences, words_in
 
 _HEADER = re.compile(r"(?m)^([ \t]*)(?:async[ \t]+)?(?:def|class)[ \t]+(\w+)")
 _FROM_TORCH = re.compile(r"from torch[. ].*")
 _COMPILED_ANYWAY = re.compile(r"@(?:[\w.]*export|property|[\w.]*script_method)\s*\Z")
 # Splitting all the text into words costs about as much as this many searches.
 _SEARCHES_BEFORE_INDEX = 40
-_SPACED = bytes(each if each > 127 or f"_{each:c}".isidentifier() else 32 for each in range(256))
 
 
 class Member(NamedTuple):
@@ -75,8 +74,7 @@ class Callers:
 
     @cached_property
     def _words(self) -> set[str]:
-        text = " ".join(map(self._project.text, self._others)).encode(errors="replace")
-        return set(text.translate(_SPACED).decode().split())
+        return words_in(" ".join(map(self._project.text, self._others)))
 
     def _callers(self, path: Path, member: Member) -> Iterator[Member | None]:
         """What uses `member` in one file; None for code that is compiled with its module."""

@@ -86,7 +86,7 @@ class Survey:
             diagnostics,
             frozenset(self._reached),
             # A registry can lead to a file that is not imported from here.
-            frozenset(namespace.dependencies() | self._tally.files_read).union(
+            frozenset(namespace.dependencies()).union(
                 definition.path for definition in self._reached
             ),
             frozenset(self._like_calls),

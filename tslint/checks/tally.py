@@ -6,7 +6,6 @@ import ast
 import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from tslint.checks.findings import Occurrence
 from tslint.diagnostics import Definition, Diagnostic, Fix, Related, Root
@@ -35,8 +34,7 @@ class Tally:
         self._wants_repairs = repairs
         self._compiler = compiler
         self._causes: dict[tuple[str, Span], _Cause] = {}
-        # The files that repairs have looked at, on which the fixes depend.
-        self.files_read: set[Path] = set()
+        self._memo: dict[object, object] = {}
 
     def add(
         self,
@@ -107,7 +105,7 @@ class Tally:
         )
         if not sightings:
             return ()
-        return fixes_for(Case(self._compiler, sightings, tuple(cause.builds), self.files_read))
+        return fixes_for(Case(self._compiler, sightings, tuple(cause.builds), self._memo))
 
 
 def _is_use(site: Site, found: Occurrence) -> bool:

@@ -3,12 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from tslint.project.imports import Resolver
-from tslint.project.words import mentions, names_attribute
+from tslint.project.words import WordIndex, mentions, names_attribute
 
 # It starts with a literal, which lets the search run at the speed of `str.find`.
 _IMPORT = re.compile(r"import(?<!\wimport)\b[ \t]*(\((?:#.*|[^)#])*+\)|(?:\\\r?\n?|[\w., \t*])+)")
@@ -34,6 +34,8 @@ class ImportGraph:
         self._texts = texts
         self._resolver = resolver
         self._readings = readings
+        self._words = WordIndex(texts)
+        self._names = cache(lambda name, file, on_self: names_attribute(name, texts[file], on_self))
         self._direct: dict[Path, set[Path]] = {}
         self._importers: dict[Path, frozenset[Path]] = {}
         self._imported: dict[Path, frozenset[Path]] = {}
@@ -47,11 +49,13 @@ class ImportGraph:
 
     def name_users(self, name: str, path: Path) -> set[Path]:
         """The importers that hold a name, and to which a chain of files can have handed it on."""
-        users = set()
+        users: set[Path] = set()
+        possible = self._words.may_hold(name)
+        if possible == {path}:
+            return {path}
 
         def hands_on(file: Path) -> bool:
-            text = self._texts.get(file, "")
-            if mentions(name, text):
+            if file in possible and mentions(name, self._texts[file]):
                 users.add(file)
                 return True
             return file == path or file in self._reexporting
@@ -66,11 +70,8 @@ class ImportGraph:
             passing = (file for file in importers if file.name != "__init__.py")
             self._holders[path] = importers.union(*map(self._imported_by, passing))
         kin = {path, *self._imported_by(path)}
-        return frozenset(
-            file
-            for file in self._holders[path]
-            if names_attribute(name, self._texts.get(file, ""), on_self=file in kin)
-        )
+        held = self._holders[path].intersection(self._words.may_hold(name))
+        return frozenset(file for file in held if self._names(name, file, file in kin))
 
     def _upstream(self, path: Path, goes_on: Callable[[Path], bool]) -> set[Path]:
         found, pending = {path}, [path]

@@ -2,9 +2,15 @@
 
 import ast
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
 
 from tslint.project.source import Source
+
+_SEARCHES_PER_INDEX = 100
+_SPACED = bytes(each if each > 127 or f"_{each:c}".isidentifier() else 32 for each in range(256))
 
 
 def occurrences(word: str, text: str) -> Iterator[int]:
@@ -23,7 +29,34 @@ def mentions(word: str, text: str) -> bool:
     return word in text and next(occurrences(word, text), None) is not None
 
 
-def names_attribute(word: str, text: str, *, on_self: bool) -> bool:
+def words_in(text: str) -> set[str]:
+    return set(text.encode(errors="replace").translate(_SPACED).decode().split())
+
+
+class WordIndex:
+    """Which texts hold a word. It searches them until indexing them all would have been cheaper."""
+
+    def __init__(self, texts: Mapping[Path, str]) -> None:
+        self._texts = texts
+        self._searches = 0
+
+    def may_hold(self, word: str) -> Collection[Path]:
+        self._searches += 1
+        if self._searches < _SEARCHES_PER_INDEX or not word.isascii():
+            return self._texts
+        return set(self._holders.get(word, ()))
+
+    @cached_property
+    def _holders(self) -> dict[str, list[Path]]:
+        holders = defaultdict(list)
+        for path, text in self._texts.items():
+            # A word may stand next to a dash or a quotation mark that is not ASCII.
+            for word in words_in(text.encode("ascii", "replace").decode()):
+                holders[word].append(path)
+        return holders
+
+
+def names_attribute(word: str, text: str, on_self: bool) -> bool:
     """Whether `word` follows a dot, or a quote as in `getattr(it, "word")`."""
     return any(
         text.endswith((".", '"', "'"), 0, start)

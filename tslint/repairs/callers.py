@@ -7,7 +7,15 @@ from typing import NamedTuple
 from tslint.project import Project, Source
 from tslint.project.outline import outline
 from tslint.repairs.names import dotted_name, local_scope, occurrences
-from tslint.repairs.uses import Use, attribute_uses, is_static, references, self_class, subclasses
+from tslint.repairs.uses import (
+    Use,
+    attribute_uses,
+    attribute_uses_in,
+    is_static,
+    references,
+    self_class,
+    subclasses,
+)
 
 # What takes a function or a module without ever calling it on arguments of its own choice.
 _HARMLESS = {
@@ -38,12 +46,17 @@ class Callers(NamedTuple):
     strays: list[Use]
 
 
-def callers(function: ast.FunctionDef, source: Source, project: Project) -> Callers:
-    """For `__init__` these are the constructions, and for `forward` the calls of instances too."""
+def callers(
+    function: ast.FunctionDef, source: Source, project: Project, *, by_name: bool = True
+) -> Callers:
+    """For `__init__` these are the constructions, and for `forward` the calls of instances too.
+
+    Without `by_name`, files that do not name a method's class are not searched for its name.
+    """
     owner = outline(source).parent(function)
     uses: list[tuple[Use, bool, bool]]
     if isinstance(owner, ast.ClassDef):
-        uses = list(_method_uses(function, owner, source, project))
+        uses = list(_method_uses(function, owner, source, project, by_name))
     elif isinstance(owner, ast.Module):
         uses = [(use, False, True) for use in references(function, source, project)]
     else:
@@ -67,7 +80,7 @@ def callers(function: ast.FunctionDef, source: Source, project: Project) -> Call
 
 
 def _method_uses(
-    method: ast.FunctionDef, owner: ast.ClassDef, source: Source, project: Project
+    method: ast.FunctionDef, owner: ast.ClassDef, source: Source, project: Project, by_name: bool
 ) -> Iterator[tuple[Use, bool, bool]]:
     """Expressions whose call runs a method: (use, whether `self` is bound, whether certain)."""
     family = subclasses(owner, source, project)
@@ -77,7 +90,12 @@ def _method_uses(
     bases = (dotted_name(base, source) or "" for base in owner.bases)
     has_own_base = not all(base.startswith("torch.") for base in bases)
     homes = dict.fromkeys(where for where, _ in family)
-    for use in dict.fromkeys(u for h in homes for u in attribute_uses(method.name, h, project)):
+    if by_name:
+        uses = [use for home in homes for use in attribute_uses(method.name, home, project)]
+    else:
+        homes |= dict.fromkeys(use.source for use in class_uses)
+        uses = [use for home in homes for use in attribute_uses_in(method.name, home)]
+    for use in dict.fromkeys(uses):
         receiver = use.node.value if isinstance(use.node, ast.Attribute) else None
         is_bound = not is_static(method)
         if receiver is None:
@@ -96,7 +114,7 @@ def _method_uses(
         elif holder := self_class(receiver, use.source):
             # A base class's call reaches this method if it overrides the base's.
             if (use.source, holder) in heirs or (
-                has_own_base and _derives(owner, holder, use.source, project)
+                has_own_base and _may_derive(owner, holder, (source, use.source))
             ):
                 yield use, is_bound, holder in members
         elif method.name != "__init__" and dotted_name(receiver, use.source) is None:
@@ -177,8 +195,18 @@ def _defines(owner: ast.ClassDef, name: str) -> bool:
     return any(isinstance(each, ast.FunctionDef) and each.name == name for each in owner.body)
 
 
-def _derives(derived: ast.ClassDef, base: ast.ClassDef, where: Source, project: Project) -> bool:
-    return any(each is derived for _, each in subclasses(base, where, project))
+def _may_derive(derived: ast.ClassDef, base: ast.ClassDef, homes: tuple[Source, Source]) -> bool:
+    """A base class that neither file defines, and that is not torch's, may lead anywhere."""
+    classes = {c.name: (c, s) for s in homes for c in s.tree.body if isinstance(c, ast.ClassDef)}
+    line = [(derived, homes[0])]
+    for each, where in line:
+        for named in each.bases:
+            dotted = dotted_name(named, where) or ast.unparse(named)
+            found = classes.get(dotted.rpartition(".")[2])
+            if not found and not dotted.startswith(("torch.", "builtins.")):
+                return True
+            line += [found] if found and found not in line else []
+    return any(each is base for each, _ in line)
 
 
 def _bind(

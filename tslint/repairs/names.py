@@ -58,7 +58,7 @@ def occurrences(name: str, scope: ast.AST) -> list[ast.Name]:
     return sorted(found, key=lambda node: (node.lineno, node.col_offset))
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=16)
 def _bound_in(scope: ast.AST) -> dict[str, list[ast.AST]]:
     binders: dict[str, list[ast.AST]] = {}
     for name, node in bindings(scope):

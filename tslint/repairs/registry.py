@@ -6,6 +6,7 @@ import importlib
 import pkgutil
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -16,6 +17,7 @@ from tslint.infer.problems import Problem
 from tslint.infer.script.compiler import Compiler
 from tslint.infer.script.units import Compiled, Unit
 from tslint.project import Project
+from tslint.repairs.uses import TooWidelyUsedError
 
 
 class Sighting(NamedTuple):
@@ -31,8 +33,8 @@ class Case(NamedTuple):
     sightings: tuple[Sighting, ...]
     # The roots that reach it, as they were built.
     builds: tuple[Build, ...]
-    # A repair adds each file that it reads, so that a cached fix is never stale.
-    files_read: set[Path]
+    # What the repairs of one file's diagnostics share. A global cache would keep old snapshots.
+    memo: dict[object, Any]
 
     @property
     def project(self) -> Project:
@@ -82,7 +84,9 @@ def fixes_for(case: Case) -> tuple[Fix, ...]:
 
 def _offered(case: Case, turn: Turn) -> list[Fix]:
     problem = case.sightings[0].problem
-    offered = (function(problem, case) for function in _REPAIRS[type(problem), turn])
-    return [
-        fix for each in offered for fix in ([each] if isinstance(each, Fix) else each or ()) if fix
-    ]
+    fixes: list[Fix] = []
+    for function in _REPAIRS[type(problem), turn]:
+        with suppress(TooWidelyUsedError):
+            made = function(problem, case)
+            fixes += filter(None, [made] if isinstance(made, Fix) else list(made or ()))
+    return fixes

@@ -1,16 +1,24 @@
 """Who else in the project uses a definition or an attribute, in eager code too."""
 
 import ast
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from tslint.project import Project, Source, SourceError
 from tslint.project.outline import Definition, outline
+from tslint.project.source import kept_with_source
 from tslint.project.words import nodes_near
 from tslint.repairs.names import dotted_name, local_scope
 
 _REFLECTION = {f"builtins.{name}attr" for name in ("get", "set", "has", "del")}
+# Characters in the other files that use one name. Reading more would cost seconds for one fix.
+MAX_SEARCHED = 1_000_000
+
+
+class TooWidelyUsedError(Exception):
+    """Nothing can be vouched for that needs all the uses of this name."""
 
 
 class Use(NamedTuple):
@@ -60,14 +68,17 @@ def attribute_uses(name: str, source: Source, project: Project) -> list[Use]:
     importers, and the project's files that they import and may hand the object to. For what a
     subclass does with `self`, ask with the subclass's source.
     """
-    found = []
-    for other in _users(name, source, project, handed_on=True):
-        for node in _named(name, other):
-            if isinstance(node, ast.Attribute) or (
-                isinstance(node, ast.Call) and dotted_name(node.func, other) in _REFLECTION
-            ):
-                found.append(Use(other, node))
-    return found
+    others = _users(name, source, project, handed_on=True)
+    return [use for other in others for use in attribute_uses_in(name, other)]
+
+
+def attribute_uses_in(name: str, source: Source) -> list[Use]:
+    return [
+        Use(source, node)
+        for node in _named(name, source)
+        if isinstance(node, ast.Attribute)
+        or (isinstance(node, ast.Call) and dotted_name(node.func, source) in _REFLECTION)
+    ]
 
 
 def self_class(node: ast.expr, source: Source) -> ast.ClassDef | None:
@@ -87,6 +98,8 @@ def is_static(method: ast.AST) -> bool:
 
 def _users(word: str, source: Source, project: Project, handed_on: bool = False) -> list[Source]:
     paths = project.users_of(word, source.path, handed_on=handed_on)
+    if sum(len(project.text(path)) for path in paths if path != source.path) > MAX_SEARCHED:
+        raise TooWidelyUsedError
     others = [path for path in paths if path != source.path and _parses(project, path)]
     return [source, *map(project.source, others)]
 
@@ -98,8 +111,16 @@ def _parses(project: Project, path: Path) -> bool:
         return False
 
 
-@lru_cache(maxsize=256)
 def _named(name: str, source: Source) -> list[ast.AST]:
+    return _index(source)(name)
+
+
+@kept_with_source
+def _index(source: Source) -> Callable[[str], list[ast.AST]]:
+    return cache(partial(_search, source))
+
+
+def _search(source: Source, name: str) -> list[ast.AST]:
     nodes: list[ast.AST] = []
     for node in nodes_near(source, name):
         match node:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cache, partial
+from typing import NamedTuple, cast
 
 from tslint.infer import problems, types
 from tslint.infer.judging import Build
@@ -53,6 +53,7 @@ class Inference:
 
     def __init__(self, compiler: Compiler, builds: tuple[Build, ...]) -> None:
         self.compiler, self.builds, self.trials = compiler, builds, Trials(compiler)
+        self.callers = cache(partial(supplies.callers_of, compiler))
         self._types: dict[ast.arg, Type] = {}
         self._units: dict[ast.AST, list[Compiled]] = defaultdict(list)
         self._users: dict[Unit, list[Unit]] = defaultdict(list)
@@ -107,7 +108,9 @@ class Inference:
         found += supplies.from_examples(self.compiler, self.builds, unit, node)
         # Searching the project is slow, and a parameter that passes for a Tensor needs none.
         if self._is_suspect(parameter, 0) or any(each.type != types.TENSOR for each in found):
-            found += supplies.from_eager_callers(self.compiler, unit, node, self._units)
+            found += supplies.from_eager_callers(
+                self.compiler, self.callers(unit.site), node, self._units
+            )
         return found
 
     def choose(self, parameter: Parameter, given: list[Supply]) -> Type:
@@ -212,19 +215,11 @@ class Inference:
 
 
 def inference(case: Case) -> Inference:
-    return _shared(case.compiler, tuple(map(_ByIdentity, case.builds)))
-
-
-class _ByIdentity(NamedTuple):
-    build: Build
-
-    def __hash__(self) -> int:
-        return hash(self.build.unit)
-
-
-@lru_cache(maxsize=4)
-def _shared(compiler: Compiler, builds: tuple[_ByIdentity, ...]) -> Inference:
-    return Inference(compiler, tuple(each.build for each in builds))
+    """The diagnostics of one set of roots come one after another, and share it."""
+    key = tuple(build.unit for build in case.builds)
+    if case.memo.get(Inference, (None,))[0] != key:
+        case.memo[Inference] = key, Inference(case.compiler, case.builds)
+    return cast(Inference, case.memo[Inference][1])
 
 
 def _reached(builds: tuple[Build, ...]) -> Iterator[Unit]:

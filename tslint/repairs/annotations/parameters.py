@@ -16,7 +16,7 @@ from tslint.project.outline import defaults
 from tslint.repairs.annotations.inference import Inference, Parameter, inference, operands
 from tslint.repairs.annotations.joining import join
 from tslint.repairs.annotations.spelling import DTYPE, shown, spelled
-from tslint.repairs.annotations.supplies import Supply, has_unseen_callers
+from tslint.repairs.annotations.supplies import Supply
 from tslint.repairs.annotations.trials import parameter_of, passed
 from tslint.repairs.registry import Case, repair
 from tslint.spans import Position, Span
@@ -155,11 +155,7 @@ def _assumption(
     unit = parameter.unit
     if untyped and kind.present in _NUMBERS:
         assumption = f"`{untyped.text}` is not a tensor"
-    elif (
-        kind.present == types.INT
-        and known.is_entry(unit)
-        and has_unseen_callers(known.compiler, unit)
-    ):
+    elif kind.present == types.INT and known.is_entry(unit) and known.callers(unit.site).strays:
         assumption = f"no caller passes a tensor for `{parameter.node.arg}`"
     else:
         return None

@@ -18,7 +18,7 @@ from tslint.infer.script.units import Compiled, Unit
 from tslint.infer.sites import Site
 from tslint.infer.types import Type
 from tslint.project.outline import bindings, defaults, outline
-from tslint.repairs.callers import callers
+from tslint.repairs.callers import Callers, callers
 from tslint.repairs.names import local_scope
 from tslint.repairs.uses import self_class
 
@@ -28,9 +28,6 @@ _SAMPLES: dict[Type, eager.Value] = {
     types.TENSOR: eager.TENSOR,
     **{types.OF_PYTHON_TYPE[t]: eager.Unknown("annotated", t) for t in (int, float, bool, str)},
 }
-
-# A function's parameters are asked about one after another.
-_callers = lru_cache(maxsize=8)(callers)
 
 
 class Supply(NamedTuple):
@@ -78,14 +75,16 @@ def entries(build: Build) -> Iterator[Unit]:
             yield from (each for each in methods if each.function.name == "forward")
 
 
+def callers_of(compiler: Compiler, function: Site) -> Callers:
+    if not isinstance(function.node, ast.FunctionDef):
+        return Callers([], escapes=True, samples=[], strays=[])
+    return callers(function.node, function.source, compiler.program.project, by_name=False)
+
+
 def from_eager_callers(
-    compiler: Compiler, unit: Compiled, parameter: ast.arg, compiled: Collection[ast.AST]
+    compiler: Compiler, found: Callers, parameter: ast.arg, compiled: Collection[ast.AST]
 ) -> Iterator[Supply]:
     """The arguments of the project's calls outside the `compiled` functions."""
-    function, source = unit.site.node, unit.site.source
-    if not isinstance(function, ast.FunctionDef):
-        return
-    found = _callers(function, source, compiler.program.project)
     for caller in (*found.calls, *found.samples):
         argument = (caller.arguments or {}).get(parameter.arg)
         if not argument or not caller.certain:
@@ -94,13 +93,6 @@ def from_eager_callers(
             site = Site(caller.source, argument)
             kinds = (_type_of(compiler, each) for each in _values(compiler, site))
             yield from (Supply(kind, site, is_eager=True) for kind in kinds)
-
-
-def has_unseen_callers(compiler: Compiler, unit: Compiled) -> bool:
-    """Whether the project hands the function, or its module, to code that is not followed."""
-    function, source = unit.site.node, unit.site.source
-    assert isinstance(function, ast.FunctionDef)
-    return bool(_callers(function, source, compiler.program.project).strays)
 
 
 def _type_of(compiler: Compiler, value: eager.Value) -> Type:
@@ -144,7 +136,7 @@ def _binders(site: Site) -> list[Site]:
     return [site.at(node) for node in _stores(scope).get(name, ())] if scope else []
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=8)
 def _stores(scope: ast.AST) -> dict[str, list[ast.AST]]:
     """Of a class, the assignments to attributes; of any other scope, to its variables."""
     found: dict[str, list[ast.AST]] = {}
