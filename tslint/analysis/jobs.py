@@ -43,6 +43,8 @@ class Runner:
     def __init__(self, project: Project) -> None:
         self._snapshot = Snapshot(project)
         self._examiner: Examiner | None = None
+        # It outlives the trees, so that no file is parsed again only to see that it parses.
+        self._problems: dict[Path, tuple[Diagnostic, ...]] = {}
         # Trees from an earlier snapshot are held by its owner, so dropping them would gain nothing.
         self._inherited = project.parsed_size
 
@@ -101,8 +103,10 @@ class Runner:
         return replace(found, diagnostics=(*found.diagnostics, *unread))
 
     def _problems_with(self, path: Path) -> tuple[Diagnostic, ...]:
-        try:
-            _ = self._snapshot.project.source(path).tree
-        except SourceError as error:
-            return (source_diagnostic(error),)
-        return ()
+        if path not in self._problems:
+            try:
+                _ = self._snapshot.project.source(path).tree
+                self._problems[path] = ()
+            except SourceError as error:
+                self._problems[path] = (source_diagnostic(error),)
+        return self._problems[path]
