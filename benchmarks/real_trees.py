@@ -5,7 +5,9 @@ It fails on an internal error, or on a fixed file that does not parse.
 """
 
 import argparse
+import os
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -14,7 +16,7 @@ from tslint.project import SourceError
 
 
 def faults_in(folder: Path, *, fixing: bool) -> list[str]:
-    settings = {"all_modules": True, "no_cache": True, "no_verify": True, "unsafe_fixes": True}
+    settings = {"all_modules": True, "no_verify": True, "unsafe_fixes": True}
     run = Run.of([folder], **settings)
     started = time.perf_counter()
     analysis = run.check()
@@ -32,7 +34,10 @@ def faults_in(folder: Path, *, fixing: bool) -> list[str]:
             faults.append(f"{path}:{error.span.start.row}: after the fix: {error}")
     counts = len(analysis.files), len(analysis.roots), len(analysis.diagnostics), len(texts)
     seconds = f"{checked - started:.0f} | {time.perf_counter() - checked:.0f}"
-    print(f"| {folder.name} | {' | '.join(map(str, counts))} | {seconds} | {len(faults)} |")
+    print(
+        f"| {folder.name} | {' | '.join(map(str, counts))} | {seconds} | {len(faults)} |",
+        flush=True,
+    )
     return faults
 
 
@@ -43,7 +48,11 @@ def main() -> int:
     options = parser.parse_args()
     print("| Tree | Files | Roots | Findings | Files fixed | `check`, s | `fix`, s | Faults |")
     print("|---|---:|---:|---:|---:|---:|---:|---:|")
-    faults = [f for folder in options.folders for f in faults_in(folder, fixing=not options.no_fix)]
+    with tempfile.TemporaryDirectory() as cache:
+        # It starts empty, and `fix` starts from what `check` leaves in it.
+        os.environ["TSLINT_CACHE_DIR"] = cache
+        fixing = not options.no_fix
+        faults = [fault for each in options.folders for fault in faults_in(each, fixing=fixing)]
     for fault in faults:
         print(fault, file=sys.stderr)
     return 1 if faults else 0

@@ -12,7 +12,7 @@ from tslint.analysis.results import Results
 from tslint.analysis.scope import Scope, require_file
 from tslint.analysis.scripting import plainly_scripts, scripting_files
 from tslint.analysis.users import Callers
-from tslint.diagnostics import Definition, Examination
+from tslint.diagnostics import Examination
 
 
 class Coverage:
@@ -78,24 +78,23 @@ class Coverage:
         callers = Callers(self._view, self._elsewhere)
         reached = set().union(*(examination.reached for examination in found.values()))
         tried = set(self._scope.paths)
-        for path in sorted(self._scope.files):
-            for member in callers.members(path):
-                wanted = Definition(path, member.qualified)
-                if wanted in reached or member.name.startswith("__"):
-                    continue
-                self._results.before_job()
-                for user in callers.modules_reaching(member):
-                    if user not in tried:
-                        tried.add(user)
-                        [(job, examination)] = self._examine([user], all_modules=True).items()
-                        found[job] = examination
-                        if any(
-                            each.path in self._scope.files for each in examination.reached - reached
-                        ):
-                            self.found_by_search.append(job)
-                        reached |= examination.reached
-                    if wanted in reached:
-                        break
+        members = [
+            member
+            for path in sorted(self._scope.files)
+            for member in callers.members(path)
+            if member.definition not in reached and not member.name.startswith("__")
+        ]
+        for member in callers.worth_seeking(members):
+            self._results.before_job()
+            users = callers.modules_reaching(member)
+            while member.definition not in reached and (user := next(users, None)):
+                if user not in tried:
+                    tried.add(user)
+                    [(job, examination)] = self._examine([user], all_modules=True).items()
+                    found[job] = examination
+                    if any(new.path in self._scope.files for new in examination.reached - reached):
+                        self.found_by_search.append(job)
+                    reached |= examination.reached
 
     def _has_roots(self, job: Job, examination: Examination) -> bool:
         # A half-typed export script must not turn every module of the project into a root.

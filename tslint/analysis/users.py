@@ -7,10 +7,11 @@ import re
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from tslint.diagnostics import Definition
 from tslint.project import Project
 from tslint.project.words import mentions, occurrences, words_in
 
@@ -18,7 +19,7 @@ _HEADER = re.compile(r"(?m)^([ \t]*)(?:async[ \t]+)?(?:def|class)[ \t]+(\w+)")
 _FROM_TORCH = re.compile(r"from torch[. ].*")
 _COMPILED_ANYWAY = re.compile(r"@(?:[\w.]*export|property|[\w.]*script_method)\s*\Z")
 # Splitting all the text into words costs about as much as this many searches.
-_SEARCHES_BEFORE_INDEX = 40
+_SEARCHES_PER_PASS = 30
 
 
 class Member(NamedTuple):
@@ -29,8 +30,9 @@ class Member(NamedTuple):
     name: str
 
     @property
-    def qualified(self) -> str:
-        return self.name if self.owner == self.name else f"{self.owner}.{self.name}"
+    def definition(self) -> Definition:
+        is_method = self.owner != self.name
+        return Definition(self.path, f"{self.owner}.{self.name}" if is_method else self.name)
 
 
 class Callers:
@@ -50,6 +52,15 @@ class Callers:
         """What a file defines at its top level and in its classes."""
         return self._outline(path)[1]
 
+    def worth_seeking(self, members: list[Member]) -> list[Member]:
+        """If they are many, only those that the other files name at all."""
+        if len({member.owner for member in members}) < _SEARCHES_PER_PASS:
+            return members
+        absent = {name.encode() for member in members for name in (member.owner, member.name)}
+        for path in self._others:
+            absent.difference_update(words_in(self._project.text(path)))
+        return [m for m in members if absent.isdisjoint((m.owner.encode(), m.name.encode()))]
+
     def modules_reaching(self, member: Member) -> Iterator[Path]:
         """The files whose modules may reach `member`, nearest first."""
         pending, seen = deque([member]), {member}
@@ -63,18 +74,11 @@ class Callers:
 
     def _mentions_of(self, member: Member) -> list[tuple[Path, Member | None]]:
         if member not in self._mentions:
-            is_cheaper = len(self._mentions) > _SEARCHES_BEFORE_INDEX
-            if is_cheaper and not {member.owner, member.name} <= self._words:
-                return []
             users = filter(self._others.__contains__, self._users_of(member.owner, member.path))
             files = (path for path in users if mentions(member.name, self._project.text(path)))
             found = ((path, caller) for path in files for caller in self._callers(path, member))
             self._mentions[member] = list(dict.fromkeys(found))
         return self._mentions[member]
-
-    @cached_property
-    def _words(self) -> set[str]:
-        return words_in(" ".join(map(self._project.text, self._others)))
 
     def _callers(self, path: Path, member: Member) -> Iterator[Member | None]:
         """What uses `member` in one file; None for code that is compiled with its module."""

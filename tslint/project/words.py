@@ -29,8 +29,8 @@ def mentions(word: str, text: str) -> bool:
     return word in text and next(occurrences(word, text), None) is not None
 
 
-def words_in(text: str) -> set[str]:
-    return set(text.encode(errors="replace").translate(_SPACED).decode().split())
+def words_in(text: str, encoding: str = "utf-8") -> list[bytes]:
+    return text.encode(encoding, "replace").translate(_SPACED).split()
 
 
 class WordIndex:
@@ -44,14 +44,14 @@ class WordIndex:
         self._searches += 1
         if self._searches < _SEARCHES_PER_INDEX or not word.isascii():
             return self._texts
-        return set(self._holders.get(word, ()))
+        return set(self._holders.get(word.encode(), ()))
 
     @cached_property
-    def _holders(self) -> dict[str, list[Path]]:
+    def _holders(self) -> dict[bytes, list[Path]]:
         holders = defaultdict(list)
         for path, text in self._texts.items():
             # A word may stand next to a dash or a quotation mark that is not ASCII.
-            for word in words_in(text.encode("ascii", "replace").decode()):
+            for word in set(words_in(text, "ascii")):
                 holders[word].append(path)
         return holders
 
