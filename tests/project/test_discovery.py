@@ -3,6 +3,7 @@ import os
 import pytest
 
 from tslint.project import SourceError, TslintError
+from tslint.project.searches import Search
 
 
 def listed(project, folder=""):
@@ -67,12 +68,12 @@ def test_the_users_of_a_name_and_of_an_attribute(tree):
     }
     project, home = tree(files), tree.root / "home.py"
 
-    def users(project, **options):
-        return [path.stem for path in project.users_of("größe", home, **options)]
+    def users(project, *, is_attribute=False):
+        return [path.stem for path in project.search(Search("größe", home, is_attribute)).users]
 
-    assert users(project) == ["home", "user"]
-    assert users(project, handed_on=True) == ["passed", "user"]
-    assert users(project.with_overlay({tree.root / "star.py": ""})) == ["home"]
+    assert users(project) == ["user"]
+    assert users(project, is_attribute=True) == ["passed", "user"]
+    assert users(project.with_overlay({tree.root / "star.py": ""})) == []
 
 
 def test_a_pattern_with_a_reversed_range_is_passed_over_in_gitignore_and_refused_in_settings(tree):

@@ -4,18 +4,12 @@ import os
 import sys
 from contextlib import suppress
 from functools import cache
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 import tslint
 from tslint.analysis import plain
-
-
-def digest(data: str | bytes) -> str:
-    return sha256(
-        data.encode(errors="surrogatepass") if isinstance(data, str) else data
-    ).hexdigest()
+from tslint.analysis.inputs import digest
 
 
 class Cache:

@@ -1,60 +1,75 @@
 """What a result was made from, and whether that still holds."""
 
 from collections.abc import Iterable
+from functools import cache
+from hashlib import sha256
 from pathlib import Path
+from typing import NamedTuple
 
-from tslint.analysis.cache import digest
 from tslint.project import Project, SourceError
+from tslint.project.searches import Search
 
-# Each file that was read, with the `Project.questions` asked for its sake, separated by spaces.
-Inputs = tuple[tuple[Path, str], ...]
+
+def digest(data: str | bytes) -> str:
+    return sha256(
+        data.encode(errors="surrogatepass") if isinstance(data, str) else data
+    ).hexdigest()
+
+
+class Read(NamedTuple):
+    path: Path
+    # The modules that were sought for it, separated by spaces.
+    sought: str
+
+
+Inputs = tuple[Read | Search, ...]
+
+
+def inputs_of(dependencies: Iterable[Path], project: Project) -> Inputs:
+    paths, pending = set(), list(dependencies)
+    while pending:
+        if (path := pending.pop()) not in paths:
+            paths.add(path)
+            # Such a package is no file to depend on, but modules are sought on its behalf.
+            pending += (each / "__init__.py" for each in project.namespaces.get(path, ()))
+    reads = (Read(path, " ".join(sorted(project.sought[path]))) for path in paths)
+    return (*reads, *project.searched)
 
 
 class Snapshot:
-    """Answers those questions again for the project as it is now.
+    """Seeks and searches again in the project as it is now.
 
     Asking again, and not just comparing files, is what notices a new file that shadows an old
     one, or a package that has been installed since.
     """
 
     def __init__(self, project: Project) -> None:
-        self.project = project
-        self._contents: dict[Path, str] = {}
-        self._answers: dict[tuple[str, Path], str] = {}
-        self._states: dict[tuple[Path, str], str] = {}
-
-    def inputs(self, dependencies: Iterable[Path]) -> Inputs:
-        paths, pending = set(), list(dependencies)
-        while pending:
-            if (path := pending.pop()) not in paths:
-                paths.add(path)
-                # Such a package is no file to depend on, but modules are sought on its behalf.
-                pending += (each / "__init__.py" for each in self.project.namespaces.get(path, ()))
-        return tuple((path, self._questions(path)) for path in sorted(paths, key=str))
+        # A view of its own, since what is asked here is no input of any examination.
+        self._project = project.with_overlay({})
+        self._contents = cache(self._digest)
+        self._state = cache(self._state_of)
 
     def state(self, inputs: Inputs) -> str:
-        for each in inputs:
-            if each not in self._states:
-                path, questions = each
-                answers = (self._answer(question, path) for question in questions.split())
-                self._states[each] = digest("\n".join((self._digest(path), *answers)))
-        return digest("".join(map(self._states.__getitem__, inputs)))
+        return digest("".join(map(self._state, inputs)))
 
-    def _questions(self, path: Path) -> str:
-        return " ".join(sorted(self.project.questions[path]))
+    def _state_of(self, one: Read | Search) -> str:
+        return self._file_state(*one) if isinstance(one, Read) else self._search_state(one)
 
-    def _answer(self, question: str, asker: Path) -> str:
-        if (question, asker) not in self._answers:
-            named, read = self.project.answer(question, asker)
-            self._answers[question, asker] = " ".join(
-                map(str, (*named, *read, *map(self._digest, read)))
-            )
-        return self._answers[question, asker]
+    def _file_state(self, path: Path, sought: str) -> str:
+        found = (
+            self._project.find_module(name := each.lstrip("."), len(each) - len(name), path)
+            for each in sought.split()
+        )
+        return digest("\n".join((self._contents(path), *map(str, found))))
+
+    def _search_state(self, search: Search) -> str:
+        if (found := self._project.search(search)) is None:
+            return "too many"
+        users = (f"{path} {self._contents(path)}" for path in found.users)
+        return digest("\n".join((*users, *sorted(map(str, found.carriers)))))
 
     def _digest(self, path: Path) -> str:
-        if path not in self._contents:
-            try:
-                self._contents[path] = digest(self.project.contents(path))
-            except SourceError as error:
-                self._contents[path] = error.message
-        return self._contents[path]
+        try:
+            return digest(self._project.contents(path))
+        except SourceError as error:
+            return error.message

@@ -9,15 +9,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from tslint.analysis.catalogue import source_diagnostic
-from tslint.analysis.inputs import Inputs, Snapshot
+from tslint.analysis.inputs import Inputs, inputs_of
 from tslint.diagnostics import Definition, Diagnostic, Examination
-from tslint.project import Project, SourceError, TslintError, with_deep_stack
+from tslint.project import Project, Source, SourceError, TslintError, with_deep_stack
 
 if TYPE_CHECKING:
     from tslint.checks import Examiner
 
-# Past this many parsed characters a runner starts afresh, which bounds its memory.
-_PARSED_SIZE_LIMIT = 5_000_000
+# When it has parsed this many characters a runner starts afresh, which bounds its memory.
+_PARSED_LIMIT = 4_000_000
+# It then keeps the trees that it has had to parse twice, up to this many characters.
+_KEPT_LIMIT = 4_000_000
 
 
 class Job(NamedTuple):
@@ -41,24 +43,27 @@ class Runner:
     """Does jobs in this process, sharing what it learns about the files between them."""
 
     def __init__(self, project: Project) -> None:
-        self._snapshot = Snapshot(project)
+        self._origin = self._project = project
         self._examiner: Examiner | None = None
         # It outlives the trees, so that no file is parsed again only to see that it parses.
         self._problems: dict[Path, tuple[Diagnostic, ...]] = {}
         # Trees from an earlier snapshot are held by its owner, so dropping them would gain nothing.
-        self._inherited = project.parsed_size
+        self._kept = project.parsed()
+        self._room = _KEPT_LIMIT
+        self._dropped: set[Path] = set()
 
     @property
     def examiner(self) -> Examiner:
         if self._examiner is None:
             from tslint.checks import Examiner
 
-            self._examiner = Examiner(self._snapshot.project)
+            self._examiner = Examiner(self._project)
         return self._examiner
 
-    def run(self, job: Job) -> Result:
-        if self._snapshot.project.parsed_size - self._inherited > _PARSED_SIZE_LIMIT:
+    def run(self, job: Job) -> tuple[Examination, Inputs]:
+        if sum(len(source.text) for source in self._newly_parsed()) > _PARSED_LIMIT:
             self._start_afresh()
+        self._project.searched.clear()
         # Nearly all that a job allocates stays alive, so collecting meanwhile is wasted time.
         collecting = gc.isenabled()
         gc.disable()
@@ -67,13 +72,26 @@ class Runner:
         finally:
             if collecting:
                 gc.enable()
-        inputs = self._snapshot.inputs(examination.dependencies | {job.path})
-        return Result(examination, inputs, self._snapshot.state(inputs))
+        return examination, inputs_of(examination.dependencies | {job.path}, self._project)
+
+    def _newly_parsed(self) -> list[Source]:
+        return [each for path, each in self._project.parsed().items() if path not in self._kept]
 
     def _start_afresh(self) -> None:
-        self._snapshot.project = self._snapshot.project.without_trees()
-        self._examiner, self._inherited = None, 0
-        gc.collect()
+        self._keep_or_drop(self._newly_parsed())
+        self._project, self._examiner = self._origin, None
+        # What has been made since the last time is young. All else is kept, and need not be walked.
+        gc.collect(0)
+        self._project = self._origin.without_trees(self._kept)
+
+    def _keep_or_drop(self, sources: list[Source]) -> None:
+        for source in sources:
+            if self._project is self._origin:
+                self._kept[source.path] = source
+            elif source.path in self._dropped and len(source.text) <= self._room:
+                self._kept[source.path] = source
+                self._room -= len(source.text)
+            self._dropped.add(source.path)
 
     def _examine(self, job: Job) -> Examination:
         broken = self._problems_with(job.path)
@@ -98,14 +116,14 @@ class Runner:
             crash = Definition(job.path, "<module>"), traceback.format_exc()
             return replace(nothing, crashes=(crash,))
         # Code that a root needs and that cannot be read went unjudged: that is not clean.
-        owned = sorted(filter(self._snapshot.project.owns, found.dependencies))
+        owned = sorted(filter(self._project.owns, found.dependencies))
         unread = [problem for p in owned if p.suffix == ".py" for problem in self._problems_with(p)]
         return replace(found, diagnostics=(*found.diagnostics, *unread))
 
     def _problems_with(self, path: Path) -> tuple[Diagnostic, ...]:
         if path not in self._problems:
             try:
-                _ = self._snapshot.project.source(path).tree
+                _ = self._project.source(path).tree
                 self._problems[path] = ()
             except SourceError as error:
                 self._problems[path] = (source_diagnostic(error),)

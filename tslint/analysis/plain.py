@@ -8,7 +8,9 @@ from typing import Any
 
 from tslint import diagnostics, intents
 from tslint.analysis.catalogue import RuleInfo
+from tslint.analysis.inputs import Read
 from tslint.diagnostics import Definition
+from tslint.project.searches import Search
 from tslint.spans import Position, Span
 
 _RECORDS: dict[str, Any] = {
@@ -16,7 +18,7 @@ _RECORDS: dict[str, Any] = {
     for module in (diagnostics, intents)
     for name, kind in vars(module).items()
     if isinstance(kind, type) and (is_dataclass(kind) or issubclass(kind, tuple))
-} | {"RuleInfo": RuleInfo}
+} | {kind.__name__: kind for kind in (RuleInfo, Read, Search)}
 
 # A run meets the same few paths many thousand times.
 _path = cache(Path)

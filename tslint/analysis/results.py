@@ -7,9 +7,9 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
-from tslint.analysis.cache import Cache, digest
+from tslint.analysis.cache import Cache
 from tslint.analysis.catalogue import RuleInfo, catalogue
-from tslint.analysis.inputs import Snapshot
+from tslint.analysis.inputs import Snapshot, digest
 from tslint.analysis.jobs import Job, Result, Runner
 from tslint.diagnostics import Examination
 from tslint.project import Project
@@ -80,9 +80,10 @@ class Results:
 
     def _do(self, job: Job) -> Result:
         self.before_job()
-        result = self.runner.run(job)
+        examination, inputs = self.runner.run(job)
+        result = Result(examination, inputs, self._snapshot.state(inputs))
         # What holds only for unsaved text, or for one run of the examples, is not worth keeping.
-        saved = self.project.overlay.keys().isdisjoint(path for path, _ in result.inputs)
+        saved = self.project.overlay.keys().isdisjoint(each.path for each in inputs)
         saved = saved and not self.project.observed
         if self._cache and saved and not result.examination.crashes:
             self._cache.put(self._key(job), tuple(result))

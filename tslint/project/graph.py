@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -31,7 +31,7 @@ class ImportGraph:
     """It errs towards an edge: what reads like an import in a string or a comment counts."""
 
     def __init__(self, texts: Mapping[Path, str], resolver: Resolver, readings: Readings) -> None:
-        self._texts = texts
+        self.texts = texts
         self._resolver = resolver
         self._readings = readings
         self._words = WordIndex(texts)
@@ -39,48 +39,48 @@ class ImportGraph:
         self._direct: dict[Path, set[Path]] = {}
         self._importers: dict[Path, frozenset[Path]] = {}
         self._imported: dict[Path, frozenset[Path]] = {}
-        self._holders: dict[Path, frozenset[Path]] = {}
+        # Files that import each other in a circle have the same importers, and share one set.
+        self._circles: dict[frozenset[Path], frozenset[Path]] = {}
+        self._holders: dict[frozenset[Path], frozenset[Path]] = {}
 
     def importers(self, path: Path) -> frozenset[Path]:
         """A file and all that import it, directly or not."""
         if path not in self._importers:
-            self._importers[path] = frozenset(self._upstream(path, lambda _: True))
+            found, latest = {path}, {path}
+            while latest:
+                latest = set().union(*map(self._direct_importers, latest)) - found
+                found |= latest
+            self._importers[path] = self._circles.setdefault(whole := frozenset(found), whole)
         return self._importers[path]
 
-    def name_users(self, name: str, path: Path) -> set[Path]:
-        """The importers that hold a name, and to which a chain of files can have handed it on."""
-        users: set[Path] = set()
+    def carriers(self, name: str, path: Path) -> Iterator[tuple[Path, bool]]:
+        """The files to which imports can hand a file's top-level name, and if each spells it."""
         possible = self._words.may_hold(name)
-        if possible == {path}:
-            return {path}
+        seen, pending = {path}, [path]
+        while pending:
+            file = pending.pop()
+            spells = file in possible and mentions(name, self.texts[file])
+            if spells or file == path or file in self._reexporting:
+                yield file, spells
+                importers = self._direct_importers(file)
+                new = ((importers & possible) | (importers & self._reexporting)) - seen
+                seen |= new
+                pending += new
 
-        def hands_on(file: Path) -> bool:
-            if file in possible and mentions(name, self._texts[file]):
-                users.add(file)
-                return True
-            return file == path or file in self._reexporting
+    def attribute_users(self, name: str, path: Path) -> Iterator[Path]:
+        """The files that name an attribute, and that can get hold of the objects of a file.
 
-        self._upstream(path, hands_on)
-        return users
-
-    def attribute_users(self, name: str, path: Path) -> frozenset[Path]:
-        if path not in self._holders:
-            importers = self.importers(path)
+        Those are its importers, and what they import and may pass the objects to. `self.name`
+        counts only in the file and in those that may hold its base classes.
+        """
+        importers = self.importers(path)
+        if importers not in self._holders:
             # A package's `__init__.py` imports in order to export, and passes no objects on.
             passing = (file for file in importers if file.name != "__init__.py")
-            self._holders[path] = importers.union(*map(self._imported_by, passing))
+            self._holders[importers] = importers.union(*map(self._imported_by, passing))
         kin = {path, *self._imported_by(path)}
-        held = self._holders[path].intersection(self._words.may_hold(name))
-        return frozenset(file for file in held if self._names(name, file, file in kin))
-
-    def _upstream(self, path: Path, goes_on: Callable[[Path], bool]) -> set[Path]:
-        found, pending = {path}, [path]
-        while pending:
-            if goes_on(file := pending.pop()):
-                new = self._direct_importers(file) - found
-                found |= new
-                pending += new
-        return found
+        held = self._holders[importers] & self._words.may_hold(name)
+        return (file for file in held if self._names(name, file, file in kin))
 
     def _imported_by(self, path: Path) -> frozenset[Path]:
         if path not in self._imported:
@@ -100,15 +100,15 @@ class ImportGraph:
 
     @cached_property
     def _imports(self) -> dict[Path, frozenset[Import]]:
-        for path, text in self._texts.items():
+        for path, text in self.texts.items():
             if path not in self._readings or self._readings[path][0] != text:
                 self._readings[path] = text, frozenset(_imports_in(text))
-        return {path: self._readings[path][1] for path in self._texts}
+        return {path: self._readings[path][1] for path in self.texts}
 
     @cached_property
     def _reexporting(self) -> frozenset[Path]:
         """The files that may hand on a name without spelling it."""
-        texts = self._texts.items()
+        texts = self.texts.items()
         return frozenset(p for p, text in texts if p.name == "__init__.py" or "import *" in text)
 
     @cached_property
@@ -122,7 +122,7 @@ class ImportGraph:
 
     @cached_property
     def _stems(self) -> frozenset[str]:
-        return frozenset(map(_stem, self._texts))
+        return frozenset(map(_stem, self.texts))
 
 
 def _stem(path: Path) -> str:

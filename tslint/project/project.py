@@ -15,6 +15,7 @@ from tslint.project.errors import SourceError
 from tslint.project.graph import ImportGraph, Readings
 from tslint.project.imports import Resolver
 from tslint.project.layout import INSTALL_FOLDERS, is_shared
+from tslint.project.searches import Found, Search
 from tslint.project.settings import Settings
 from tslint.project.source import Source, decode, read_bytes
 
@@ -34,10 +35,13 @@ class Project:
         self.overlay: Overlay = dict(overlay or {})
         self.observed: Observations = {}
         # A result depends on the answers that it was given, as it does on the contents of files.
-        # These are the questions so far, by the file for whose sake they were asked.
-        self.questions: defaultdict[Path, set[str]] = defaultdict(set)
+        # These are the modules that each file has sought so far, with their leading dots.
+        self.sought: defaultdict[Path, set[str]] = defaultdict(set)
         # The packages without an `__init__.py` that each file has imported so far.
         self.namespaces: defaultdict[Path, set[Path]] = defaultdict(set)
+        # And these are the searches since someone last emptied the set.
+        self.searched: set[Search] = set()
+        self._found: dict[Search, Found | None] = {}
         self._readings: Readings = {}
         self._contents: dict[Path, bytes] = {}
         self._sources: dict[Path, Source] = {}
@@ -56,6 +60,7 @@ class Project:
         project.environment = self.environment
         if not overlay:
             project._resolver, project._graph = self._resolver, self._graph
+            project._found = self._found
         for path, replacement in overlay.items():
             if self.overlay.get(path) != replacement:
                 project._sources.pop(path, None)
@@ -79,16 +84,15 @@ class Project:
                 continue
         return project
 
-    def without_trees(self) -> Project:
-        """The same snapshot with nothing parsed yet. Trees are 30 times the size of their text."""
+    def without_trees(self, kept: Mapping[Path, Source]) -> Project:
+        """The same snapshot, in which all but `kept` is parsed anew, and for itself alone."""
         project = self.with_overlay({})
-        project._sources, project._saved = {}, {}
+        project._sources, project._saved = dict(kept), {}
         return project
 
-    @property
-    def parsed_size(self) -> int:
-        """The characters in all files whose trees are held."""
-        return sum(len(source.text) for source in self._sources.values() if source.is_parsed)
+    def parsed(self) -> dict[Path, Source]:
+        """The files whose trees are held. Those are 30 times the size of their text."""
+        return {source.path: source for source in self._sources.values() if source.is_parsed}
 
     def source(self, path: Path) -> Source:
         """Raises SourceError if the file cannot be read or decoded."""
@@ -120,30 +124,18 @@ class Project:
 
     def importers(self, path: Path) -> frozenset[Path]:
         """A file and all of `files()` that import it, directly or not."""
-        self.questions[path].add("<")
         return self._graph.importers(path)
 
-    def users_of(self, word: str, path: Path, *, handed_on: bool = False) -> list[Path]:
-        """The files that may use a file's top-level name, that file included.
+    def users_of(self, name: str, path: Path) -> list[Path]:
+        """The files that may use a file's top-level name, that file included."""
+        return sorted((file for file, uses in self._graph.carriers(name, path) if uses), key=str)
 
-        With `handed_on` the word is an attribute. The files are then those that name it and can
-        get hold of the file's objects: its importers, and what they import and may pass them to.
-        `self.word` counts only in the file and in those that may hold its base classes.
-        """
-        self.questions[path].add(f"{'>' if handed_on else '<'}{word}")
-        search = self._graph.attribute_users if handed_on else self._graph.name_users
-        return sorted(search(word, path), key=str)
-
-    def answer(self, question: str, asker: Path) -> tuple[list[Path], list[Path]]:
-        """Ask one of `questions` again: the files whose names matter, and those whose text does."""
-        match question[:1], question[1:]:
-            case "<", "":
-                return sorted(self.importers(asker), key=str), []
-            case "<" | ">" as reach, word:
-                return [], self.users_of(word, asker, handed_on=reach == ">")
-        dotted = question.lstrip(".")
-        found = self.find_module(dotted, len(question) - len(dotted), asker)
-        return [found] if found else [], []
+    def search(self, search: Search) -> Found | None:
+        """None if the other files that use the word hold more than `MAX_SEARCHED` characters."""
+        self.searched.add(search)
+        if search not in self._found:
+            self._found[search] = search.run(self._graph)
+        return self._found[search]
 
     def listing(self, folder: Path, *, recursive: bool = True) -> Listing:
         key = folder, recursive
@@ -171,7 +163,7 @@ class Project:
 
         None for the standard library, for extension modules, and for what is not installed.
         """
-        self.questions[importer].add("." * level + dotted)
+        self.sought[importer].add("." * level + dotted)
         found = self._resolver.find(dotted, level, importer)
         if found and not found.suffix:
             self.namespaces[importer].add(found)

@@ -3,7 +3,7 @@
 import ast
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -38,13 +38,14 @@ class WordIndex:
 
     def __init__(self, texts: Mapping[Path, str]) -> None:
         self._texts = texts
+        self._all = frozenset(texts)
         self._searches = 0
 
-    def may_hold(self, word: str) -> Collection[Path]:
+    def may_hold(self, word: str) -> frozenset[Path]:
         self._searches += 1
         if self._searches < _SEARCHES_PER_INDEX or not word.isascii():
-            return self._texts
-        return set(self._holders.get(word.encode(), ()))
+            return self._all
+        return frozenset(self._holders.get(word.encode(), ()))
 
     @cached_property
     def _holders(self) -> dict[bytes, list[Path]]:

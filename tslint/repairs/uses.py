@@ -1,20 +1,20 @@
 """Who else in the project uses a definition or an attribute, in eager code too."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from tslint.project import Project, Source, SourceError
 from tslint.project.outline import Definition, outline
+from tslint.project.searches import Found, Search
 from tslint.project.source import kept_with_source
 from tslint.project.words import nodes_near
 from tslint.repairs.names import dotted_name, local_scope
 
 _REFLECTION = {f"builtins.{name}attr" for name in ("get", "set", "has", "del")}
-# Characters in the other files that use one name. Reading more would cost seconds for one fix.
-MAX_SEARCHED = 1_000_000
 
 
 class TooWidelyUsedError(Exception):
@@ -34,7 +34,8 @@ def references(definition: Definition, source: Source, project: Project) -> list
     """Every expression that names a module-level function or class."""
     name = definition.name
     found = []
-    for other in _users(name, source, project):
+    users, carriers = _search(Search(name, source.path), project)
+    for other in (source, *_readable(users, project)):
         nodes = _named(name, other)
         aliases = {n.asname or name for n in nodes if isinstance(n, ast.alias)}
         is_own = any(getattr(each, "name", None) == name for each in other.tree.body)
@@ -42,7 +43,7 @@ def references(definition: Definition, source: Source, project: Project) -> list
             aliases.add(name)
         for alias in sorted(aliases):
             names = (node for node in _named(alias, other) if isinstance(node, ast.Name))
-            found += [Use(other, n) for n in names if _may_be_ours(n, other, source, project)]
+            found += [Use(other, n) for n in names if _may_be_ours(n, other, carriers, project)]
         members = (node for node in nodes if isinstance(node, ast.Attribute))
         found += [Use(other, n) for n in members if _is_project_module(n.value, other, project)]
     return found
@@ -68,8 +69,9 @@ def attribute_uses(name: str, source: Source, project: Project) -> list[Use]:
     importers, and the project's files that they import and may hand the object to. For what a
     subclass does with `self`, ask with the subclass's source.
     """
-    others = _users(name, source, project, handed_on=True)
-    return [use for other in others for use in attribute_uses_in(name, other)]
+    users = _search(Search(name, source.path, is_attribute=True), project).users
+    sources = (source, *_readable(users, project))
+    return [use for each in sources for use in attribute_uses_in(name, each)]
 
 
 def attribute_uses_in(name: str, source: Source) -> list[Use]:
@@ -96,19 +98,17 @@ def is_static(method: ast.AST) -> bool:
     return any(isinstance(each, ast.Name) and each.id == "staticmethod" for each in decorators)
 
 
-def _users(word: str, source: Source, project: Project, handed_on: bool = False) -> list[Source]:
-    paths = project.users_of(word, source.path, handed_on=handed_on)
-    if sum(len(project.text(path)) for path in paths if path != source.path) > MAX_SEARCHED:
+def _search(search: Search, project: Project) -> Found:
+    if (found := project.search(search)) is None:
         raise TooWidelyUsedError
-    others = [path for path in paths if path != source.path and _parses(project, path)]
-    return [source, *map(project.source, others)]
+    return found
 
 
-def _parses(project: Project, path: Path) -> bool:
-    try:
-        return bool(project.source(path).tree)
-    except SourceError:
-        return False
+def _readable(paths: list[Path], project: Project) -> Iterator[Source]:
+    for path in paths:
+        with suppress(SourceError):
+            if project.source(path).tree:
+                yield project.source(path)
 
 
 def _named(name: str, source: Source) -> list[ast.AST]:
@@ -117,10 +117,10 @@ def _named(name: str, source: Source) -> list[ast.AST]:
 
 @kept_with_source
 def _index(source: Source) -> Callable[[str], list[ast.AST]]:
-    return cache(partial(_search, source))
+    return cache(partial(_nodes_named, source))
 
 
-def _search(source: Source, name: str) -> list[ast.AST]:
+def _nodes_named(source: Source, name: str) -> list[ast.AST]:
     nodes: list[ast.AST] = []
     for node in nodes_near(source, name):
         match node:
@@ -134,13 +134,13 @@ def _search(source: Source, name: str) -> list[ast.AST]:
     return nodes
 
 
-def _may_be_ours(name: ast.Name, where: Source, home: Source, project: Project) -> bool:
+def _may_be_ours(
+    name: ast.Name, where: Source, carriers: frozenset[Path], project: Project
+) -> bool:
     """Whether a name is neither a local variable nor imported from an unrelated file."""
     if (dotted := dotted_name(name, where)) is None or dotted.startswith("builtins."):
         return local_scope(name, where) is None
-    return _module_file(dotted.rpartition(".")[0] or ".", where, project) in project.importers(
-        home.path
-    )
+    return _module_file(dotted.rpartition(".")[0] or ".", where, project) in carriers
 
 
 def _is_project_module(node: ast.expr, where: Source, project: Project) -> bool:
