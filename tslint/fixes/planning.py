@@ -63,14 +63,18 @@ def plan(fixes: Iterable[Fix], project: Project) -> Plan:
         for file, more in wanted.items():
             taken[file].add(more)
     while True:
-        try:
-            return Plan(_texts(applied, project), tuple(applied), tuple(deferred), tuple(failed))
-        except Unfixable as reason:
+        texts, clashes = _texts(applied, project)
+        if not clashes:
+            return Plan(texts, tuple(applied), tuple(deferred), tuple(failed))
+        for path, reason in clashes.items():
             # Each was fine alone, so some clash in a way that only the joint result shows.
-            if len(applied) == 1:
-                failed.append((applied.pop(), str(reason)))
-            deferred += applied[len(applied) // 2 :]
-            del applied[len(applied) // 2 :]
+            here = [fix for fix in applied if any(anchor(i).path == path for i in fix.intents)]
+            dropped = dict.fromkeys(here[len(here) // 2 :])
+            applied = [fix for fix in applied if fix not in dropped]
+            if len(here) == 1:
+                failed.append((here[0], reason))
+            else:
+                deferred += dropped
 
 
 @dataclass
@@ -141,16 +145,20 @@ def _excerpt(splices: list[Splice], file: Layout) -> str:
     return spliced(file.text, splices)
 
 
-def _texts(fixes: Sequence[Fix], project: Project) -> dict[Path, str]:
-    texts = {}
+def _texts(fixes: Sequence[Fix], project: Project) -> tuple[dict[Path, str], dict[Path, str]]:
+    """The new text of each file that changes, and why there is none for the others."""
+    texts, clashes = {}, {}
     for file, group in _by_file(fixes, project).items():
-        lowered = lower(group, file)
-        text = spliced(file.text, in_order(lowered.splices + lowered.imports))
-        if text != file.text:
-            _require_valid(text)
-            _require_encodable(text, file)
-            texts[file.source.path] = text
-    return texts
+        try:
+            lowered = lower(group, file)
+            text = spliced(file.text, in_order(lowered.splices + lowered.imports))
+            if text != file.text:
+                _require_valid(text)
+                _require_encodable(text, file)
+                texts[file.source.path] = text
+        except Unfixable as reason:
+            clashes[file.source.path] = str(reason)
+    return texts, clashes
 
 
 def _require_valid(code: str) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 from tslint.diagnostics import Fix
 from tslint.infer.judging import Build
@@ -18,6 +18,8 @@ from tslint.infer.script.compiler import Compiler
 from tslint.infer.script.units import Compiled, Unit
 from tslint.project import Project
 from tslint.repairs.uses import TooWidelyUsedError
+
+_Derived = TypeVar("_Derived")
 
 
 class Sighting(NamedTuple):
@@ -45,6 +47,13 @@ class Case(NamedTuple):
         """The function in which it was first met, unless that was in a module or class."""
         unit = self.sightings[0].unit
         return unit if isinstance(unit, Compiled) else None
+
+    def shared(self, derive: Callable[[Case], _Derived]) -> _Derived:
+        """What depends on the builds alone. The cases of one set of roots come in a row."""
+        key = tuple(build.unit for build in self.builds)
+        if self.memo.get(derive, (None,))[0] != key:
+            self.memo[derive] = key, derive(self)
+        return cast(_Derived, self.memo[derive][1])
 
 
 Repair = Callable[[Any, Case], Fix | Iterable[Fix | None] | None]

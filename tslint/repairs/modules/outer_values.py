@@ -8,6 +8,7 @@ from tslint.infer.eager import values as eager
 from tslint.infer.script import casting
 from tslint.intents import AddParameter, Intent, Replace, ReplaceStatement, keep, ref
 from tslint.project.outline import bindings, first_row, outline
+from tslint.project.words import nodes_near
 from tslint.repairs.modules import families
 from tslint.repairs.modules.declarations import declare_constant
 from tslint.repairs.modules.families import Family, own_attribute
@@ -113,8 +114,8 @@ def _is_settled(spot: Spot, name: ast.Name) -> bool:
     assert isinstance(definition, ast.stmt)
     if not binders or any(getattr(each, "lineno", 0) >= first_row(definition) for each in binders):
         return False
-    shared = (n for n in ast.walk(scope) if isinstance(n, ast.Global | ast.Nonlocal))
-    if any(name.id in each.names for each in shared):
+    nodes = nodes_near(spot.source, "global") if scope is spot.source.tree else ast.walk(scope)
+    if any(isinstance(n, ast.Global | ast.Nonlocal) and name.id in n.names for n in nodes):
         return False
     if any(families.is_mutation(Use(spot.source, use)) for use in occurrences(name.id, definition)):
         return False

@@ -49,7 +49,7 @@ ERRORS_IN_CODE = (
 
 def reached(case: Case) -> list[Compiled]:
     """Every function that is compiled for the roots that have the problem."""
-    return [unit for unit in _closure(case) if isinstance(unit, Compiled)]
+    return [unit for unit in case.shared(_closure) if isinstance(unit, Compiled)]
 
 
 def is_compiled(places: Iterable[Use | Site], case: Case) -> bool:
@@ -61,7 +61,7 @@ def is_compiled(places: Iterable[Use | Site], case: Case) -> bool:
 def callers_of(unit: Compiled, case: Case) -> list[tuple[Compiled, Site]]:
     """Each place that names a function. Empty if it is compiled in any case, as `forward` is."""
     found: list[tuple[Compiled, Site]] = []
-    for caller in _closure(case):
+    for caller in case.shared(_closure):
         if unit not in caller.reaches:
             continue
         if not isinstance(caller, Compiled):
@@ -78,16 +78,22 @@ def callers_of(unit: Compiled, case: Case) -> list[tuple[Compiled, Site]]:
 
 def idle_properties(unit: Compiled, case: Case) -> list[Compiled]:
     """The properties that alone bring a function in, if no compiled code reads any of them."""
+    needed = case.shared(_needed)
+    if unit in needed:
+        return []
+    idle = (each for each in reached(case) if _is_property(each) and each not in needed)
+    return [each for each in idle if any(found is unit for found, _ in each.closure())]
+
+
+def _needed(case: Case) -> set[Unit]:
+    """What is compiled without the properties that only their classes bring in."""
     needed: list[Unit] = [build.unit for build in case.builds]
     seen = set(needed)
     for each in needed:
         wanted = (u for u in each.reaches if isinstance(each, Compiled) or not _is_property(u))
         needed += (new := [u for u in wanted if u not in seen])
         seen.update(new)
-    if unit in seen:
-        return []
-    idle = (each for each in reached(case) if _is_property(each) and each not in seen)
-    return [each for each in idle if any(found is unit for found, _ in each.closure())]
+    return seen
 
 
 def _is_property(unit: Unit) -> bool:
