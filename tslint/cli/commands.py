@@ -16,7 +16,11 @@ from tslint.report import FORMATS_FOR_PEOPLE
 from tslint.report.summary import check_summary
 from tslint.report.wording import as_text, printable
 
-_TARGETS = "A TARGET is a file, a folder or `file.py::Name`. The default is the working folder."
+_TARGETS = (
+    "A TARGET is a file, a folder, or `file.py::Name` for one class or function. The default is "
+    "the working folder. Only the code that a root reaches is checked: a root is what the project "
+    "scripts, or what you name."
+)
 
 
 @click.group(
@@ -57,7 +61,7 @@ def check(**given: Any) -> Status:
 @click.option(
     "--no-verify/--verify",
     default=None,
-    help="Write fixes without asking the compiler, and so run nothing.",
+    help="Write fixes without asking the compiler, and so run none of your code.",
 )
 @options.like_style
 @options.common
@@ -65,7 +69,7 @@ def check(**given: Any) -> Status:
 def fix(diff: bool, **given: Any) -> Status:
     """Write the fixes that pass the real compiler, and report what is left.
 
-    Runs the parts of your code that each root needs, in a worker.
+    Builds and runs your models in a separate process, which is not a sandbox.
     """
     from tslint.report.fix_summary import fix_summary
 
@@ -113,12 +117,12 @@ def _print_fixed(path: Path, texts: dict[Path, str], project: Project) -> None:
     emit(project.source(path).encode(texts[path]) if texts else project.contents(path))
 
 
-@tslint.command(epilog=_TARGETS, short_help="Get the real compiler's verdict on each root.")
+@tslint.command(epilog=_TARGETS, short_help="Get the real compiler's verdict on each model.")
 @options.common
 def verify(**given: Any) -> Status:
     """Script, save, load and run each root, and compare it with eager mode.
 
-    Runs the parts of your code that each root needs, in a worker.
+    Builds and runs your models in a separate process, which is not a sandbox.
     """
     from tslint.report.verdicts import verdict_table, verify_summary
 

@@ -47,16 +47,17 @@ def common(command: _Command) -> _Command:
     """What `check`, `fix` and `verify` all take."""
     decorators: list[Callable[[_Command], _Command]] = [
         click.argument("targets", nargs=-1, type=click.Path(readable=False), metavar="[TARGET]..."),
-        _switch("--all-modules", "Take every nn.Module subclass for a root."),
+        _switch("--all-modules", "Treat every nn.Module subclass as a root."),
         click.option(
             "--target-torch",
             metavar="X.Y",
-            help="The torch to judge for. [default: the project's, else the newest]",
+            help="The torch release to check for. [default: the project's, else the newest]",
         ),
         click.option(
             "--python",
             type=click.Path(readable=False),
-            help="The project's interpreter. [default: the active or the project's environment]",
+            help="The project's interpreter or virtual environment. [default: the active "
+            "environment, else the project's .venv]",
         ),
         _listed(
             "--select",
@@ -90,8 +91,8 @@ def common(command: _Command) -> _Command:
 like_style = click.option(
     "--like-style",
     type=click.Choice(LIKE_STYLES),
-    help="Mend a partial *_like call by passing all arguments, or by calling torch.full and its "
-    "relatives, which may lose the memory layout. [default: arguments]",
+    help="How to fix a *_like call for torch 1.4: pass all of dtype, layout and device, or call "
+    "torch.full and its relatives, which may lose the memory layout. [default: arguments]",
 )
 stdin_filename = click.option(
     "--stdin-filename",
