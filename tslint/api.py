@@ -30,7 +30,7 @@ def check(*targets: TargetLike, **settings: object) -> Analysis:
 
 
 def assert_clean(*targets: TargetLike, **settings: object) -> None:
-    """Raise AssertionError, with the report, unless there is a root and nothing is found."""
+    """Raise AssertionError, with the report, if anything is found, or went unchecked."""
     __tracebackhide__ = True
     from click import unstyle
 
@@ -41,7 +41,7 @@ def assert_clean(*targets: TargetLike, **settings: object) -> None:
     analysis = run.check()
     if analysis.crashes:
         raise TslintError(unstyle("\n".join(crash_reports(analysis, with_tracebacks=True))))
-    if analysis.diagnostics or not analysis.roots:
+    if analysis.diagnostics or analysis.unresolved or not analysis.roots:
         findings = render(analysis.diagnostics, run.project, "full")
         summary = "\n".join(check_summary(analysis, run.project))
         raise AssertionError(unstyle(f"{summary}\n\n{findings}").rstrip())

@@ -107,6 +107,22 @@ def test_one_cause_is_one_diagnostic_at_its_origin(examine):
     assert {place.at.start.row for place in found[0].related} >= {9, 13}
 
 
+@pytest.mark.parametrize(
+    ("forward", "expected"),
+    [
+        ("return x.to(next(self.parameters()).device)", ("module-method", "self.parameters")),
+        ("return x if type(x) is torch.Tensor else -x", ("python-only-call", "type(x)")),
+        ("return x if type(x) in (list, nn.Linear) else -x", ("python-only-call", "type(x)")),
+        (
+            "y = None\n        if x.dim():\n            y = x\n        return y",
+            ("type-change", "y"),
+        ),
+    ],
+)
+def test_what_follows_from_a_cause_is_not_reported_beside_it(findings, forward, expected):
+    assert findings(module("pass", forward=forward), all_modules=True) == [expected]
+
+
 def test_an_installed_package_is_blamed_at_the_call(findings):
     source = (
         "import einops\n@torch.jit.script\ndef run(x):\n    return einops.rearrange(x, 'a -> a')"

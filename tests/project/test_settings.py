@@ -34,6 +34,8 @@ def test_an_excluded_path_on_the_command_line_starts_at_the_working_folder(tree,
     tree({"pkg/old/a.py": ""})
     monkeypatch.chdir(tree.root / "pkg")
     assert tree(exclude=["./old/a.py"]).files() == []
+    [(pattern, _)] = tree(per_file_ignores={"./old/a.py": ["TS1"]}).settings.per_file_ignores
+    assert tree(exclude=["./old/a.py"]).settings.exclude == (pattern,)
 
 
 @pytest.mark.parametrize(

@@ -27,3 +27,13 @@ def test_assert_clean_refuses_to_check_nothing(tmp_path):
     (tmp_path / "plain.py").write_text("x = 1\n")
     with pytest.raises(AssertionError, match="Nothing was checked"):
         api.assert_clean(tmp_path)
+
+
+def test_assert_clean_refuses_a_model_that_it_cannot_see(tmp_path):
+    (tmp_path / "export.py").write_text(
+        "import pickle, torch\n"
+        "@torch.jit.script\ndef double(x):\n    return x * 2\n"
+        "torch.jit.script(pickle.load(open('model.pkl', 'rb')))\n"
+    )
+    with pytest.raises(AssertionError, match="cannot tell what is scripted"):
+        api.assert_clean(tmp_path)

@@ -61,6 +61,8 @@ def load_settings(start: Path, **overrides: object) -> Settings:
     for name, value in _read(given, Path.cwd(), origin="").items():
         if name == "exclude":
             value = tuple(_anchored(pattern, root) for pattern in value)
+        elif name == "per_file_ignores":
+            value = tuple((_anchored(pattern, root), rules) for pattern, rules in value)
         values[name] = values.get(name, ()) + value if name in ("ignore", "exclude") else value
     return Settings(root, **values)
 

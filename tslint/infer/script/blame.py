@@ -64,8 +64,9 @@ def of_origin(
             return problems.UntypedContainer(site, value.type, use, wanted)
         case Origin("mixed", site):
             return problems.MixedContainer(site, value.type, use)
-    # A tensor parameter that is rebound to something else is only a name used twice.
-    if how == "given" and not signatures.defaults_to_none(value.origin):
+    # A tensor parameter that is rebound to something else is only a name used twice. One that
+    # takes the place of a None is a tensor all the same.
+    if (how == "given" or evidence == types.NONE) and not signatures.defaults_to_none(value.origin):
         return None
     return of_parameter(value.origin, use, evidence, how)
 

@@ -66,6 +66,14 @@ def _special(body: Body, node: ast.expr) -> Condition | None:
             return compile_condition(body, operand).negated()
         case ast.BoolOp(operator, operands):
             return _joined(body, operands, isinstance(operator, ast.Or))
+        case ast.Compare(ast.Call(ast.Name("type") as callee) as call, [_]) if expressions.sugared(
+            body, callee
+        ) == Held(eager.External("builtins.type")):
+            # The call is refused. That a class is no value to compare it with adds nothing.
+            expressions.typed(body, call)
+            with body.doubtful():
+                expressions.sugared(body, node.comparators[0])
+            return _DOUBTFUL
         case ast.Compare(left, [ast.Is()], [right]):
             return _identity(body, left, right)
         case ast.Compare(left, [ast.IsNot()], [right]):

@@ -65,6 +65,14 @@ def call(body: Body, callee: eager.External, node: ast.Call, hint: Type | None) 
             body.report(
                 problems.UnsupportedFunction(site, name, not isinstance(entry, schemas.Absent))
             )
+        case _ if name == "builtins.next":
+            # In `next(self.parameters())`, the method is the one cause.
+            before = len(body.compiled.problems)
+            calls.skip(body, node)
+            inner = body.compiled.problems[before:]
+            if not any(isinstance(each, problems.ModuleMethod) for each in inner):
+                body.report(problems.PythonOnlyCall(site, "next"))
+            return UNKNOWN
         case _:
             body.report(problems.PythonOnlyCall(site, name.removeprefix("builtins.")))
     return calls.skip(body, node)
