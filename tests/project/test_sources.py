@@ -50,7 +50,7 @@ def test_places_and_bytes_do_not_depend_on_how_a_file_was_saved(tree, form):
         (b"x = 1\ndef f(:\n", "syntax-error", 2, "Invalid syntax"),
         (b"x = (\n", "syntax-error", 1, "never closed"),
         (b"x = f'{a'\n", "syntax-error", 1, "Invalid syntax"),
-        (b"x = 1\0\n", "syntax-error", 1, "null bytes"),
+        (b"x = 1\ny = 2\0\n", "syntax-error", 2, "null byte"),
         (b"\n\n\nx = '\xe9'\n", "unreadable-file", 4, "not valid utf-8"),
         (b"# coding: klingon\n", "unreadable-file", 1, "klingon"),
         (b"# coding: hex\n", "unreadable-file", 1, "cannot be decoded"),

@@ -32,8 +32,13 @@ _NEWER_SYNTAX = (
 
 
 def parse(path: Path, lines: Sequence[str]) -> ast.Module:
+    text = "".join(lines)
+    if "\0" in text:
+        # Python does not say where it is.
+        row = next(row for row, line in enumerate(lines, 1) if "\0" in line)
+        raise SourceError.at_row("This line holds a null byte", path, "syntax-error", row)
     try:
-        tree = parse_quietly("".join(lines))
+        tree = parse_quietly(text)
     except SyntaxError as error:
         raise _explained(error, path, lines) from None
     except ValueError as error:
