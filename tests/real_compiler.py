@@ -108,3 +108,23 @@ def fixed(program, folder, *, unsafe=True, **settings):
     assert not outcome.remaining.crashes, outcome.remaining.crashes[0][1]
     assert not outcome.rejected, outcome.rejected[0].refusal
     return outcome.texts.get(target.path, program), [each.fix for each in outcome.applied]
+
+
+def assert_case(case, before, folder):
+    """Hold a program to its entry in a table of `tests/repairs/`, and give the fixed text.
+
+    `gives` has parts of that text, and `lacks` one that it must not have. `assuming` is part of an
+    assumption; without it, every fix must be safe. A case with no `gives` must be left alone.
+    """
+    after, fixes = fixed(before, folder)
+    if "gives" not in case:
+        assert findings(before, folder)
+        assert after == before
+        return after
+    for part in [case["gives"]] if isinstance(case["gives"], str) else case["gives"]:
+        assert part in after, after
+    assert case.get("lacks", "\0") not in after, after
+    assumptions = " ".join(fix.assumption for fix in fixes if fix.assumption)
+    assert case["assuming"] in assumptions if "assuming" in case else not assumptions, assumptions
+    assert_repairs(before, after)
+    return after

@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from real_compiler import assert_repairs, attempt, findings, fixed
+from real_compiler import assert_case, attempt, fixed
 
 CASES = tomllib.loads(Path(__file__).with_name("annotations.toml").read_text())
 IMPORTS = """\
@@ -30,17 +30,7 @@ def program(case):
 
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 def test_annotation(case, tmp_path):
-    before = program(case)
-    after, fixes = fixed(before, tmp_path)
-    if "gives" not in case:
-        assert findings(before, tmp_path)
-        assert after == before
-        return
-    for expected in case["gives"]:
-        assert expected in after
-    assumptions = " ".join(fix.assumption for fix in fixes if fix.assumption)
-    assert case["assuming"] in assumptions if "assuming" in case else not assumptions
-    assert_repairs(before, after)
+    assert_case(case, program(case), tmp_path)
 
 
 def test_the_int_that_a_default_suggests_would_truncate_a_tensor():

@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from real_compiler import assert_repairs, findings, fixed
+from real_compiler import assert_case, assert_repairs, findings, fixed
 
 CASES = tomllib.loads(Path(__file__).with_name("module_repairs.toml").read_text())
 IMPORTS = """\
@@ -39,19 +39,8 @@ def program(case):
 @pytest.mark.parametrize("name", CASES)
 def test_module_repair(name, tmp_path):
     case = CASES[name]
-    before = program(case)
-    after, fixes = fixed(before, tmp_path)
-    if "gives" not in case:
-        assert findings(before, tmp_path)
-        assert after == before
-        return
-    for part in case["gives"]:
-        assert part in after
-    assert case.get("lacks", "\0") not in after
-    assumptions = " ".join(fix.assumption for fix in fixes if fix.assumption)
-    assert case["assuming"] in assumptions if "assuming" in case else not assumptions
-    assert not findings(after, tmp_path)
-    assert_repairs(before, after)
+    after = assert_case(case, program(case), tmp_path)
+    assert "gives" not in case or not findings(after, tmp_path)
 
 
 LAYERS = {

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from real_compiler import assert_repairs, attempt, findings, fixed
+from real_compiler import assert_case, attempt, fixed
 
 from tslint.repairs.layers import FUNCTIONAL_FORMS
 
@@ -36,16 +36,7 @@ def program(code):
 
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 def test_rewrite(case, tmp_path):
-    before = program(case["code"])
-    after, fixes = fixed(before, tmp_path)
-    if "gives" not in case:
-        assert findings(before, tmp_path)
-        assert after == before
-        return
-    assert case["gives"] in after, after.removeprefix(IMPORTS)
-    assumptions = " ".join(fix.assumption for fix in fixes if fix.assumption)
-    assert case["assuming"] in assumptions if "assuming" in case else not assumptions
-    assert_repairs(before, after)
+    assert_case(case, program(case["code"]), tmp_path)
 
 
 @pytest.mark.filterwarnings("ignore:reduction")
