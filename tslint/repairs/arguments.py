@@ -9,7 +9,8 @@ from tslint.infer.script.values import Held, Method, Value
 from tslint.intents import AddArgument, RemoveArgument, Replace, ref
 from tslint.repairs.conditions import as_float
 from tslint.repairs.sequences import destinations, ignores_kind
-from tslint.repairs.spot import Spot, fix, is_plain, keyword, mends, number
+from tslint.repairs.spot import Spot, fix, mends
+from tslint.repairs.syntax import is_plain, keyword, number
 from tslint.spans import Position
 from tslint.spelling import closest
 

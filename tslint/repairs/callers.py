@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tslint.project import Project, Source
 from tslint.project.outline import outline
 from tslint.repairs.names import dotted_name, local_scope, occurrences
+from tslint.repairs.syntax import bound_arguments, is_plain
 from tslint.repairs.uses import (
     Use,
     attribute_uses,
@@ -217,8 +218,7 @@ def _bind(
     named = {each.arg for each in (*spec.args, *spec.kwonlyargs)}
     extra: list[ast.expr | ast.keyword] = [*call.args[len(positional) :]]
     extra += (keyword for keyword in call.keywords if keyword.arg not in named)
-    is_starred = any(isinstance(each, ast.Starred) for each in call.args)
-    if is_starred or any(keyword.arg is None for keyword in call.keywords):
+    if not is_plain(call):
         return None, extra
-    by_name = {k.arg: k.value for k in call.keywords if k.arg and k.arg in named}
-    return dict(zip(positional, call.args, strict=False)) | by_name, extra
+    given = bound_arguments(call, positional)
+    return {name: value for name, value in given.items() if name in {*named, *positional}}, extra

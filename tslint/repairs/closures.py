@@ -1,7 +1,6 @@
 """Lambdas, nested functions and comprehension filters, written out."""
 
 import ast
-import re
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
@@ -19,7 +18,8 @@ from tslint.project.outline import bindings, defaults, parameters
 from tslint.repairs.effects import can_hoist, is_trivial
 from tslint.repairs.names import fresh_name, local_scope, occurrences
 from tslint.repairs.sequences import as_list, is_consumed_once
-from tslint.repairs.spot import Spot, annotation, fix, is_plain, mends
+from tslint.repairs.spot import Spot, annotation, fix, mends
+from tslint.repairs.syntax import is_plain, signature
 from tslint.repairs.uses import attribute_uses, self_class
 
 _OF_EVERY_MODULE = {"_apply", "_buffers", "_modules", "_parameters", "_version"}
@@ -172,11 +172,6 @@ def definition_code(
     end = spot.span(inner).end
     end = end._replace(column=len(spot.source.line(end.row)) + 1)
     return f"{header}{returns}:\n    {keep(spot.span(inner)._replace(start=start, end=end))}"
-
-
-def signature(function: ast.FunctionDef) -> str:
-    # `ast.unparse` writes `n: int=1`.
-    return re.sub(r"(: [^=]*?)=", r"\1 = ", ast.unparse(function.args))
 
 
 def _is_drained(spot: Spot, iterator: ast.expr) -> bool:

@@ -11,7 +11,8 @@ from tslint.intents import AnnotateReturn, ref
 from tslint.repairs.effects import is_pure, is_trivial
 from tslint.repairs.names import occurrences
 from tslint.repairs.sequences import as_list, destinations
-from tslint.repairs.spot import NUMBERS, Spot, annotation, fix, in_either_mode, mends, number
+from tslint.repairs.spot import NUMBERS, Spot, annotation, fix, in_either_mode, mends
+from tslint.repairs.syntax import is_none, number, symbol
 
 
 @mends(
@@ -81,12 +82,12 @@ def compare_with_none(spot: Spot) -> Fix | None:
         case _:
             return None
     x = spot.keep(left)
-    if isinstance(operator, ast.Eq | ast.NotEq) and _is_none(right):
+    if isinstance(operator, ast.Eq | ast.NotEq) and is_none(right):
         code = f"{x} is {'not ' * is_negated}None"
     elif isinstance(operator, ast.In | ast.NotIn) and any(
-        map(_is_none, items := getattr(right, "elts", ()))
+        map(is_none, items := getattr(right, "elts", ()))
     ):
-        others = f"[{', '.join(spot.keep(item) for item in items if not _is_none(item))}]"
+        others = f"[{', '.join(spot.keep(item) for item in items if not is_none(item))}]"
         code = (
             f"{x} is not None and {x} not in {others}"
             if is_negated
@@ -219,9 +220,8 @@ def _distribute(spot: Spot, choice: ast.IfExp) -> Fix | None:
     other = operation.left if operation.right is choice else operation.right
     if not is_trivial(other) or not is_pure(choice.test):
         return None
-    symbol = ast.unparse(ast.BinOp(ast.Name("a"), operation.op, ast.Name("b")))[1:-1]
     body, orelse = (
-        symbol.join(
+        f" {symbol(operation.op)} ".join(
             spot.keep(arm if each is choice else each) for each in (operation.left, operation.right)
         )
         for arm in (choice.body, choice.orelse)
@@ -307,10 +307,6 @@ def refuses_none(spot: Spot) -> bool:
         ):
             return True
     return spot.is_call(spot.parent, "builtins.len", "builtins.range")
-
-
-def _is_none(node: ast.expr) -> bool:
-    return isinstance(node, ast.Constant) and node.value is None
 
 
 def _holds_no_none(node: ast.expr) -> bool:

@@ -8,7 +8,8 @@ from tslint.intents import InsertBefore, Intent, ReplaceStatement, ref
 from tslint.repairs.effects import can_hoist
 from tslint.repairs.names import occurrences
 from tslint.repairs.sequences import LIST
-from tslint.repairs.spot import Spot, fix, is_plain, mends
+from tslint.repairs.spot import Spot, fix, mends
+from tslint.repairs.syntax import bound_arguments, is_plain
 
 _LOG_ROOT = f"0.5 * {ref('math.log')}(2 * {ref('math.pi')})"
 _SIZES = f"{LIST}({{0}}) + {LIST}({{probs}}.shape)"
@@ -85,7 +86,7 @@ def write_out_distribution(spot: Spot) -> Fix | None:
 def _state(spot: Spot, built: ast.Call, kind: str) -> tuple[dict[str, str], str] | None:
     """The variables that replace the distribution, and the statements that set them."""
     order = ("loc", "scale") if kind == "Normal" else ("probs", "logits")
-    given = dict(zip(order, built.args, strict=False)) | {k.arg: k.value for k in built.keywords}
+    given = bound_arguments(built, order)
     code = {name: spot.keep(value) for name, value in given.items()}
     match kind, sorted(name for name in given if name in order):
         case "Normal", ["loc", "scale"] if spot.type(given["loc"]) == "Tensor":

@@ -9,7 +9,8 @@ from tslint.infer.dtypes.results import LEGACY_DTYPES, leaves
 from tslint.intents import AddArgument, Intent, RemoveArgument, Replace, ref
 from tslint.repairs.effects import is_trivial
 from tslint.repairs.sequences import LIST
-from tslint.repairs.spot import Spot, fix, keyword, mends, number
+from tslint.repairs.spot import Spot, fix, mends
+from tslint.repairs.syntax import keyword, number
 from tslint.repairs.tensors import TENSOR, cast_by_dtype
 from tslint.spans import Span
 

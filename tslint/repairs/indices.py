@@ -7,7 +7,8 @@ from tslint.infer import problems
 from tslint.intents import DeleteStatement, ref
 from tslint.repairs.effects import is_trivial
 from tslint.repairs.names import occurrences
-from tslint.repairs.spot import Spot, fix, is_literal, mends, number
+from tslint.repairs.spot import Spot, fix, mends
+from tslint.repairs.syntax import is_literal, number
 
 
 @mends(problems.UnsupportedIndex)

@@ -9,7 +9,8 @@ from tslint.infer.eager.layers import given_kind
 from tslint.intents import ref
 from tslint.repairs.names import local_scope
 from tslint.repairs.registry import Case, repair
-from tslint.repairs.spot import Spot, fix, mends, number, spot_of
+from tslint.repairs.spot import Spot, fix, mends, spot_of
+from tslint.repairs.syntax import has_star, keyword, number
 
 # Where eager mode would take a tuple, or None, as well as an int.
 _NOT_ONLY_INT = {"None", "tuple[int]", "list[int]", "str"}
@@ -76,14 +77,14 @@ def _argument(spot: Spot, layer: eager.Layer, parameter: str) -> ast.expr | None
     call = spot.node
     if not isinstance(call, ast.Call):
         return None
-    if keywords := [each.value for each in call.keywords if each.arg == parameter]:
-        return keywords[0]
+    if named := keyword(call, parameter):
+        return named.value
     names = [each.name for each in layer.details.constructor]
     # `nn.Dropout.__init__(self, p)` passes the instance too.
     callee = call.func
     is_unbound = getattr(callee, "attr", "") == "__init__" and spot.dotted(callee) != ""
     index = names.index(parameter) + is_unbound if parameter in names else len(call.args)
-    is_starred = any(isinstance(each, ast.Starred) for each in call.args[: index + 1])
+    is_starred = has_star(call.args[: index + 1])
     return call.args[index] if index < len(call.args) and not is_starred else None
 
 

@@ -7,7 +7,8 @@ from tslint.infer import problems
 from tslint.intents import DeleteStatement, Intent, ref
 from tslint.repairs.effects import is_pure, is_trivial
 from tslint.repairs.names import occurrences
-from tslint.repairs.spot import Spot, fix, is_plain, mends
+from tslint.repairs.spot import Spot, fix, mends
+from tslint.repairs.syntax import bound_arguments, is_plain
 
 _LOSS = "size_average reduce reduction"
 _POOLS = {
@@ -84,8 +85,7 @@ def functional_form(spot: Spot) -> Fix | None:
     if form is None or not dotted.startswith("torch.nn."):
         return None
     function, names = form[0], form[1].split()
-    settings = dict(zip(names, built.args, strict=False))
-    settings |= {each.arg or "": each.value for each in built.keywords}
+    settings = bound_arguments(built, names)
     if len(built.args) > len(names) or not set(settings) <= set(names):
         return None
     intents: list[Intent] = []

@@ -6,7 +6,8 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import AddArgument, InsertBefore, Intent, RemoveArgument, ref
 from tslint.repairs.effects import can_hoist, is_trivial
-from tslint.repairs.spot import Spot, fix, is_plain, keyword, mends
+from tslint.repairs.spot import Spot, fix, mends
+from tslint.repairs.syntax import bound_arguments, is_plain, keyword
 
 _OPTIONS = ("dtype", "layout", "device")
 
@@ -35,7 +36,7 @@ def use_the_plain_factory(spot: Spot) -> Fix | None:
     intents.append(spot.replace(call.func, ref(factory)))
     if factory != "torch.randint":
         intents.append(spot.replace(base, shape))
-    elif call.keywords and any(each.arg in ("low", "high") for each in call.keywords):
+    elif any(each.arg in ("low", "high") for each in call.keywords):
         return None
     else:
         intents += [RemoveArgument(at, spot.span(base)), AddArgument(at, shape)]
@@ -51,8 +52,7 @@ def _named_base(spot: Spot) -> tuple[ast.Call, ast.expr, str, list[Intent]] | No
     call = spot.node
     if not isinstance(call, ast.Call) or not is_plain(call):
         return None
-    named = (each.value for each in call.keywords if each.arg == "input")
-    if (base := next(iter((*call.args, *named)), None)) is None:
+    if (base := bound_arguments(call, ["input"]).get("input")) is None:
         return None
     if is_trivial(base):
         return call, base, spot.keep(base), []

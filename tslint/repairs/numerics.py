@@ -8,7 +8,8 @@ from tslint.infer import problems
 from tslint.infer.reaching import reaching
 from tslint.intents import ref
 from tslint.repairs.sequences import destinations
-from tslint.repairs.spot import NUMBERS, Spot, fix, is_plain, mends, number
+from tslint.repairs.spot import NUMBERS, Spot, fix, mends
+from tslint.repairs.syntax import is_plain, number
 
 # These give the same number in `math`, for any finite argument.
 _SAME_IN_MATH = {

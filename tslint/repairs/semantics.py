@@ -10,6 +10,7 @@ from tslint.repairs.modules import families
 from tslint.repairs.modules.declarations import declare_constant
 from tslint.repairs.modules.reach import reached
 from tslint.repairs.spot import Spot, fix, mends
+from tslint.repairs.syntax import without_docstring
 
 _SCALARS = (types.BOOL, types.INT, types.FLOAT, types.STR)
 
@@ -19,7 +20,7 @@ def decorator_to_block(spot: Spot) -> Fix | None:
     decorator, function = spot.node, spot.problem.function.original.node
     if not isinstance(decorator, ast.expr) or not isinstance(function, ast.FunctionDef):
         return None
-    body = function.body[bool(ast.get_docstring(function)) :]
+    body = without_docstring(function)
     # An inner decorator's own work, and a generator's pauses, lie outside a block.
     is_generator = any(isinstance(n, ast.Yield | ast.YieldFrom) for n in ast.walk(function))
     if not body or function.decorator_list[-1] is not decorator or is_generator:

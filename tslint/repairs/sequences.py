@@ -9,6 +9,7 @@ from tslint.intents import Intent, ReplaceStatement, ref
 from tslint.repairs.effects import is_pure, is_trivial
 from tslint.repairs.names import occurrences
 from tslint.repairs.spot import Spot, fix, mends
+from tslint.repairs.syntax import has_star
 
 LIST = ref("builtins.list")
 # What takes its sizes or dimensions either one by one or as a single list.
@@ -24,7 +25,7 @@ _READERS = [f"builtins.{name}" for name in ("len", "list", "zip", "enumerate", "
 def starred_sizes(spot: Spot) -> Fix | None:
     """`x.view(n, *x.shape[2:])` becomes `x.view([n] + list(x.shape[2:]))`."""
     call = spot.parent if isinstance(spot.node, ast.Starred) else spot.node
-    if not isinstance(call, ast.Call) or not _has_star(call.args):
+    if not isinstance(call, ast.Call) or not has_star(call.args):
         return None
     is_method = getattr(call.func, "attr", "") in _SIZED_METHODS and spot.is_torch_call(call)
     if not is_method and not spot.is_call(call, *_SIZED_FUNCTIONS):
@@ -48,7 +49,7 @@ def starred_sizes(spot: Spot) -> Fix | None:
 def starred_display(spot: Spot) -> Fix | None:
     """`(n, *rest)` becomes `[n] + list(rest)`."""
     display = spot.parent if isinstance(spot.node, ast.Starred) else spot.node
-    if not isinstance(display, ast.List | ast.Tuple) or not _has_star(display.elts):
+    if not isinstance(display, ast.List | ast.Tuple) or not has_star(display.elts):
         return None
     if not isinstance(display.ctx, ast.Load):
         return None
@@ -65,7 +66,7 @@ def starred_target(spot: Spot) -> Fix | None:
     """`*dims, n = x.shape` becomes `dims, n = list(x.shape[:-1]), x.shape[-1]`."""
     match spot.statement:
         case ast.Assign(targets=[ast.Tuple(elts=targets) | ast.List(elts=targets)], value=value):
-            if not _has_star(targets):
+            if not has_star(targets):
                 return None
         case _:
             return None
@@ -102,7 +103,7 @@ def unbind_tensor(spot: Spot) -> Fix | None:
     spot = spot.at_use()
     match spot.statement:
         case ast.Assign(targets=[ast.Tuple(elts=[_, _, *_] as targets)], value=value):
-            if spot.type(value) != "Tensor" or _has_star(targets):
+            if spot.type(value) != "Tensor" or has_star(targets):
                 return None
         case _:
             return None
@@ -219,7 +220,7 @@ def is_consumed_once(spot: Spot, iterator: ast.expr) -> bool:
 def _separate_assignments(spot: Spot, display: ast.List | ast.Tuple) -> Fix | None:
     """`b, n, device = *x.shape, x.device` becomes one assignment for each part."""
     match spot.parent:
-        case ast.Assign(targets=[ast.Tuple(elts=targets)]) as statement if not _has_star(targets):
+        case ast.Assign(targets=[ast.Tuple(elts=targets)]) as statement if not has_star(targets):
             spare = len(targets) - len(display.elts)
         case _:
             return None
@@ -264,10 +265,6 @@ def ignores_kind(spot: Spot) -> bool:
         case ast.Call() as call if spot.is_torch_call(call):
             return True
     return isinstance(spot.node, ast.expr) and is_consumed_once(spot, spot.node)
-
-
-def _has_star(items: list[ast.expr]) -> bool:
-    return any(isinstance(item, ast.Starred) for item in items)
 
 
 def _are_strings(items: list[ast.expr]) -> bool:

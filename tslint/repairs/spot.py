@@ -174,30 +174,3 @@ def annotation(spelled: str) -> str | None:
     return re.sub(
         r"\w+", lambda w: ref(homes[w[0]].format(w[0])) if w[0] in homes else w[0], spelled
     )
-
-
-def number(node: ast.AST) -> int | float | None:
-    """The value of a literal number, signed or not."""
-    match node:
-        case ast.Constant(value=bool()):
-            return None
-        case ast.Constant(value=int(value) | float(value)):
-            return value
-        case ast.UnaryOp(op=ast.USub(), operand=operand) if (size := number(operand)) is not None:
-            return -size
-    return None
-
-
-def keyword(call: ast.Call, name: str) -> ast.keyword | None:
-    return next((each for each in call.keywords if each.arg == name), None)
-
-
-def is_plain(call: ast.Call) -> bool:
-    """Whether a call has neither `*` nor `**`."""
-    is_starred = any(isinstance(each, ast.Starred) for each in call.args)
-    return not is_starred and all(each.arg for each in call.keywords)
-
-
-def is_literal(node: ast.expr) -> bool:
-    parts = (ast.Constant, ast.List, ast.Tuple, ast.UnaryOp, ast.USub, ast.Load)
-    return all(isinstance(each, parts) for each in ast.walk(node))

@@ -4,10 +4,12 @@ import ast
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
+from tslint.infer.dtypes.results import LEGACY_DTYPES
 from tslint.intents import RemoveArgument, ref
 from tslint.repairs.effects import is_pure, is_trivial
 from tslint.repairs.sequences import LIST, concatenation
-from tslint.repairs.spot import Spot, fix, is_literal, is_plain, keyword, mends
+from tslint.repairs.spot import Spot, fix, mends
+from tslint.repairs.syntax import is_literal, is_plain, keyword
 from tslint.schemas import table_for
 from tslint.spelling import closest
 
@@ -19,18 +21,6 @@ _FUNCTION_SYNONYMS = {
     "torch.dsmm": "mm",
     "torch.hsmm": "hspmm",
     "torch.saddmm": "sspaddmm",
-}
-_LEGACY_DTYPES = {
-    "Float": "float32",
-    "Double": "float64",
-    "Half": "float16",
-    "BFloat16": "bfloat16",
-    "Long": "int64",
-    "Int": "int32",
-    "Short": "int16",
-    "Char": "int8",
-    "Byte": "uint8",
-    "Bool": "bool",
 }
 _FACTORIES = [
     f"torch.{name}{like}"
@@ -294,9 +284,7 @@ def _data(spot: Spot, data: ast.expr, as_floats: bool = False) -> str | None:
 def _legacy_type(name: str) -> tuple[str, str] | None:
     """The dtype and the device of a type such as `torch.cuda.LongTensor`."""
     home, _, kind = name.rpartition(".")
-    if home in ("torch", "torch.cuda") and (
-        dtype := _LEGACY_DTYPES.get(kind.removesuffix("Tensor"))
-    ):
+    if home in ("torch", "torch.cuda") and (dtype := LEGACY_DTYPES.get(kind)):
         return dtype, "cuda" if home == "torch.cuda" else "cpu"
     return None
 

@@ -11,6 +11,7 @@ from tslint.repairs.effects import is_pure, is_trivial
 from tslint.repairs.flow import lifetime
 from tslint.repairs.names import occurrences
 from tslint.repairs.spot import Spot, annotation, fix, mends
+from tslint.repairs.syntax import symbol
 from tslint.spans import Position
 
 _PLACEHOLDERS = {
@@ -85,10 +86,10 @@ def expand_assignment(spot: Spot) -> Fix | None:
     """`n //= 2` becomes `n = n // 2`."""
     match spot.statement:
         case ast.AugAssign(target=target, op=operator, value=value) as statement if is_pure(target):
-            symbol = ast.unparse(ast.BinOp(ast.Name("a"), operator, ast.Name("b")))[2:-2]
+            sign = symbol(operator)
         case _:
             return None
-    code = f"{spot.keep(target)} = {spot.keep(target)} {symbol} {spot.keep(value)}"
+    code = f"{spot.keep(target)} = {spot.keep(target)} {sign} {spot.keep(value)}"
     kind = spot.type(target) or (
         spot.type(target.value) if isinstance(target, ast.Subscript) else ""
     )

@@ -11,6 +11,7 @@ from tslint.repairs.effects import is_pure
 from tslint.repairs.names import occurrences
 from tslint.repairs.sequences import concatenation, ignores_kind
 from tslint.repairs.spot import Spot, annotation, fix, mends
+from tslint.repairs.syntax import has_star
 from tslint.repairs.uses import is_static
 
 
@@ -96,11 +97,7 @@ def gather_into_list(spot: Spot) -> Fix | None:
         where = spot.everywhere()._replace(source=caller.source, node=caller.call)
         items = [each for each in caller.extra if isinstance(each, ast.expr)]
         fixed = caller.call.args[: len(caller.call.args) - len(items)]
-        if (
-            not caller.certain
-            or caller.call.keywords
-            or any(isinstance(e, ast.Starred) for e in fixed)
-        ):
+        if not caller.certain or caller.call.keywords or has_star(fixed):
             return None
         kinds |= {where.type(each) for each in items if not isinstance(each, ast.Starred)}
         arguments = filter(None, (where.keep_all(fixed), concatenation(where, items) or "[]"))

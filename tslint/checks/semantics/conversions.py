@@ -20,11 +20,11 @@ from tslint.infer.sites import Site
 from tslint.infer.types import Type
 from tslint.intents import AnnotateParameter, AnnotateReturn, Intent, ReplaceStatement, ref
 from tslint.repairs.effects import is_pure
+from tslint.repairs.syntax import symbol
 
 _NUMBERS = (types.INT, types.FLOAT, types.NUMBER)
 _COMMUTING = ("+", "*", "&", "|", "^", "==", "!=")
 _STORING = ("list.append", "list.insert", "[]=")
-_IN_PLACE = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 
 
 @rule("TS821", "tensor-becomes-number", "warning", on=Compiled)
@@ -157,9 +157,9 @@ def _start_as_tensor(compiled: Compiled, conversion: Conversion) -> tuple[Fix, .
     for each in compiled.statements:
         match each:
             case ast.AugAssign(ast.Name(id=found), op, value) if found == name:
-                if type(op) not in _IN_PLACE:
+                if not isinstance(op, ast.Add | ast.Sub | ast.Mult | ast.Div):
                     return ()
-                code = f"{name} = {name} {_IN_PLACE[type(op)]} {advice.kept(compiled, value)}"
+                code = f"{name} = {name} {symbol(op)} {advice.kept(compiled, value)}"
                 intents.append(ReplaceStatement(compiled.site.at(each).span, code))
     assuming = f"a tensor of the default dtype serves wherever `{name}` was a number"
     return advice.offer(compiled, f"Start `{name}` as a tensor", *intents, assuming=assuming)

@@ -13,6 +13,7 @@ from tslint.infer import types
 from tslint.infer.dtypes.flow import infer
 from tslint.infer.script.units import Compiled
 from tslint.intents import ref
+from tslint.repairs.syntax import has_star
 
 
 @rule("TS833", "index-misread", "warning", on=ast.Subscript)
@@ -65,7 +66,7 @@ def _list(compiled: Compiled, node: ast.Subscript, index: ast.expr) -> Iterator[
 def _write_out(compiled: Compiled, node: ast.Subscript) -> tuple[Fix, ...]:
     match node.slice:
         # From 32 items on, Python too takes a list for one index.
-        case ast.List(items) if 0 < len(items) < 32 and ast.Starred not in map(type, items):
+        case ast.List(items) if 0 < len(items) < 32 and not has_star(items):
             code = ", ".join(advice.kept(compiled, each) for each in items)
             intent = advice.replace(compiled, node, f"{advice.kept(compiled, node.value)}[{code}]")
             return advice.offer(compiled, "Write the indices out", intent)

@@ -10,6 +10,7 @@ from tslint.infer import types
 from tslint.infer.dtypes.flow import infer
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Call
+from tslint.repairs.syntax import has_star
 
 _MAX_DEPTH = 8
 _KEEPING = frozenset(
@@ -128,7 +129,7 @@ def _of_sizes(compiled: Compiled, call: Call, depth: int) -> Rank | None:
     if sizes and all(each.value.type == types.INT and not each.value.named for each in sizes):
         return Rank(None, len(sizes))
     match [each.node for each in sizes]:
-        case [ast.List(items) | ast.Tuple(items)] if ast.Starred not in map(type, items):
+        case [ast.List(items) | ast.Tuple(items)] if not has_star(items):
             return Rank(None, len(items))
         case [ast.Attribute(model, "shape") | ast.Call(ast.Attribute(model, "size"), [], [])]:
             return rank(compiled, model, depth)

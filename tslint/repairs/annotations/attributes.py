@@ -20,7 +20,8 @@ from tslint.repairs.annotations.spelling import shown, spelled
 from tslint.repairs.annotations.trials import passed
 from tslint.repairs.callers import callers
 from tslint.repairs.registry import Case, repair
-from tslint.repairs.spot import fix, number
+from tslint.repairs.spot import fix
+from tslint.repairs.syntax import number
 from tslint.repairs.uses import attribute_uses
 
 

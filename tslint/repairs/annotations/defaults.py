@@ -11,6 +11,7 @@ from tslint.repairs.modules.families import is_mutation
 from tslint.repairs.names import occurrences
 from tslint.repairs.registry import Case, repair
 from tslint.repairs.spot import Spot, fix, spot_of
+from tslint.repairs.syntax import without_docstring
 from tslint.repairs.uses import Use
 
 
@@ -32,7 +33,7 @@ def default_to_none(problem: problems.MutableDefault, case: Case) -> Fix | None:
     value = spot.text(default, {})
     if value in ("[]", "{}") and str(declared) not in ("List[Tensor]", "Dict[str, Tensor]"):
         value = f"{ref('torch.jit.annotate')}({plain}, {value})"
-    first = function.body[ast.get_docstring(function) is not None :][0]
+    first = without_docstring(function)[0]
     is_read_only = all(_only_reads(spot.at(each)) for each in occurrences(name, function))
     return fix(
         "Default to `None`",

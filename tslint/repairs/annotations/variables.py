@@ -19,7 +19,8 @@ from tslint.repairs.annotations.trials import passed
 from tslint.repairs.effects import is_pure
 from tslint.repairs.names import occurrences
 from tslint.repairs.registry import Case, repair
-from tslint.repairs.spot import Spot, fix, mends, number
+from tslint.repairs.spot import Spot, fix, mends
+from tslint.repairs.syntax import number
 
 _Problem = TypeVar("_Problem")
 _INTS = types.list_of(types.INT)

@@ -8,12 +8,12 @@ from tslint.infer import problems
 from tslint.infer.eager import lineage
 from tslint.infer.eager import values as eager
 from tslint.intents import AddMethod, Intent, Replace, ref
-from tslint.repairs.closures import signature
 from tslint.repairs.layers import FUNCTIONAL_FORMS
 from tslint.repairs.modules import families
 from tslint.repairs.modules.chains import chain
 from tslint.repairs.modules.families import Family, own_attribute
-from tslint.repairs.spot import SCRIPTING, Spot, fix, is_plain, mends
+from tslint.repairs.spot import SCRIPTING, Spot, fix, mends
+from tslint.repairs.syntax import is_plain, signature, without_docstring
 from tslint.schemas import ModuleClass
 
 # The function behind each layer that has parameters, and the attributes that it is given in order.
@@ -109,7 +109,7 @@ def _own_base(
     if spec.vararg or spec.kwarg or spec.kwonlyargs or families.receiver_name(method) != "self":
         return None
     passed = ", ".join(each.arg for each in (*spec.posonlyargs, *spec.args)[1:])
-    match method.body[bool(ast.get_docstring(method)) :]:
+    match without_docstring(method):
         case [ast.Return(ast.Call(callee, arguments, []))] if name := own_attribute(callee):
             inner = families.method_named(base.node, name)
             is_same = inner and ast.dump(inner.args) == ast.dump(spec)

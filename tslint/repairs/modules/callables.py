@@ -25,7 +25,8 @@ from tslint.repairs.modules import families
 from tslint.repairs.modules.families import Family, own_attribute
 from tslint.repairs.names import fresh_name, local_scope, occurrences
 from tslint.repairs.registry import Case, repair
-from tslint.repairs.spot import fix, is_plain
+from tslint.repairs.spot import fix
+from tslint.repairs.syntax import is_plain
 from tslint.repairs.uses import Use
 
 _Unconvertible = problems.UnconvertibleAttribute

@@ -9,7 +9,8 @@ from tslint.repairs.effects import is_trivial
 from tslint.repairs.modules import families
 from tslint.repairs.modules.families import Family, own_attribute
 from tslint.repairs.names import occurrences
-from tslint.repairs.spot import Spot, number
+from tslint.repairs.spot import Spot
+from tslint.repairs.syntax import number
 from tslint.repairs.uses import Use
 
 # A sum of terms: each term's code with its factor, and the constant under "".

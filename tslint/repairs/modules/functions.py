@@ -7,11 +7,11 @@ from tslint.infer import problems
 from tslint.infer.eager import values as eager
 from tslint.intents import AddDefinition, RemoveDecorator
 from tslint.project.outline import bindings, parameters
-from tslint.repairs.closures import signature
 from tslint.repairs.effects import is_pure
 from tslint.repairs.modules import families
 from tslint.repairs.names import occurrences
-from tslint.repairs.spot import SCRIPTING, Spot, fix, is_plain, mends
+from tslint.repairs.spot import SCRIPTING, Spot, fix, mends
+from tslint.repairs.syntax import is_plain, signature, without_docstring
 
 
 @mends(problems.PythonCallAtSave)
@@ -52,7 +52,7 @@ def _without_context(forward: ast.FunctionDef, has_context: bool) -> list[ast.st
     """The statements that make the result, if the others only leave notes for `backward`."""
     if [ast.unparse(each) for each in forward.decorator_list] != ["staticmethod"]:
         return None
-    body = forward.body[bool(ast.get_docstring(forward)) :]
+    body = without_docstring(forward)
     if not has_context:
         return body
     context = parameters(forward)[0].arg

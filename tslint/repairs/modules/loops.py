@@ -11,7 +11,8 @@ from tslint.repairs.effects import is_pure
 from tslint.repairs.modules import containers, families
 from tslint.repairs.modules.containers import added, as_sum, container, has_length, is_rebound
 from tslint.repairs.names import fresh_name, occurrences
-from tslint.repairs.spot import Spot, fix, mends, number
+from tslint.repairs.spot import Spot, fix, mends
+from tslint.repairs.syntax import number
 from tslint.spans import Span
 
 Loop = ast.For | ast.comprehension

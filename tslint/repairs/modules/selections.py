@@ -17,7 +17,8 @@ from tslint.repairs.modules.containers import container, is_rebound, item_name
 from tslint.repairs.modules.families import Family
 from tslint.repairs.names import fresh_name, occurrences
 from tslint.repairs.registry import Case, repair
-from tslint.repairs.spot import SCRIPTING, Spot, annotation, fix, is_plain, spot_of
+from tslint.repairs.spot import SCRIPTING, Spot, annotation, fix, spot_of
+from tslint.repairs.syntax import is_plain
 
 
 class _Picker(NamedTuple):

@@ -16,7 +16,8 @@ from tslint.repairs.modules.chains import chain, is_sequential
 from tslint.repairs.modules.containers import container
 from tslint.repairs.modules.loops import Loop, body_of, loop_binding, outlives, stretch
 from tslint.repairs.names import occurrences
-from tslint.repairs.spot import Spot, fix, mends, number
+from tslint.repairs.spot import Spot, fix, mends
+from tslint.repairs.syntax import number
 
 
 @mends(problems.ModuleAsValue)

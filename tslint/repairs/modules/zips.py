@@ -16,7 +16,8 @@ from tslint.repairs.modules import containers, selections
 from tslint.repairs.modules.containers import container, is_rebound
 from tslint.repairs.modules.loops import Loop, body_of, outlives, stretch
 from tslint.repairs.names import fresh_name, occurrences
-from tslint.repairs.spot import Spot, fix, is_plain, mends
+from tslint.repairs.spot import Spot, fix, mends
+from tslint.repairs.syntax import is_plain
 
 _COUNT = "Count the modules, and index the rest"
 # A loop's variables, each with what it runs over.

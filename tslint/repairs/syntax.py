@@ -1,0 +1,58 @@
+"""What can be read off a node alone, and writing a node back as code."""
+
+import ast
+import re
+from collections.abc import Iterable, Sequence
+
+
+def number(node: ast.AST) -> int | float | None:
+    """The value of a literal number, signed or not."""
+    match node:
+        case ast.Constant(value=bool()):
+            return None
+        case ast.Constant(value=int(value) | float(value)):
+            return value
+        case ast.UnaryOp(op=ast.USub(), operand=operand) if (size := number(operand)) is not None:
+            return -size
+    return None
+
+
+def keyword(call: ast.Call, name: str) -> ast.keyword | None:
+    return next((each for each in call.keywords if each.arg == name), None)
+
+
+def is_plain(call: ast.Call) -> bool:
+    """Whether a call has neither `*` nor `**`."""
+    return not has_star(call.args) and all(each.arg for each in call.keywords)
+
+
+def is_literal(node: ast.expr) -> bool:
+    parts = (ast.Constant, ast.List, ast.Tuple, ast.UnaryOp, ast.USub, ast.Load)
+    return all(isinstance(each, parts) for each in ast.walk(node))
+
+
+def is_none(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and node.value is None
+
+
+def has_star(items: Iterable[ast.expr]) -> bool:
+    return any(isinstance(item, ast.Starred) for item in items)
+
+
+def bound_arguments(call: ast.Call, positional: Sequence[str]) -> dict[str, ast.expr]:
+    """The arguments of a plain call by name, given the names of the positional parameters."""
+    by_position = dict(zip(positional, call.args, strict=False))
+    return by_position | {each.arg: each.value for each in call.keywords if each.arg}
+
+
+def without_docstring(function: ast.FunctionDef) -> list[ast.stmt]:
+    return function.body[ast.get_docstring(function) is not None :]
+
+
+def symbol(operator: ast.operator) -> str:
+    return ast.unparse(ast.BinOp(ast.Name("a"), operator, ast.Name("b"))).split()[1]
+
+
+def signature(function: ast.FunctionDef) -> str:
+    # `ast.unparse` writes `n: int=1`.
+    return re.sub(r"(: [^=]*?)=", r"\1 = ", ast.unparse(function.args))
