@@ -7,7 +7,6 @@ from tslint.infer import problems
 from tslint.infer.eager import values as eager
 from tslint.infer.script.values import Held, Method, Value
 from tslint.intents import AddArgument, RemoveArgument, Replace, ref
-from tslint.repairs.conditions import as_float
 from tslint.repairs.sequences import destinations, ignores_kind
 from tslint.repairs.spot import Spot, fix, mends
 from tslint.repairs.syntax import is_plain, keyword, number
@@ -48,7 +47,7 @@ def convert_argument(spot: Spot) -> Fix | None:
     wanted = expected.removeprefix("Optional[").removesuffix("]" * expected.startswith("Optional["))
     items = node.elts if isinstance(node, ast.List | ast.Tuple) else [node]
     if wanted in ("float", "List[float]") and (ints := [e for e in items if spot.type(e) == "int"]):
-        intents = (spot.replace(each, as_float(spot, each)) for each in ints)
+        intents = map(spot.as_float, ints)
         return fix("Pass a float", *intents, assuming=_float_assumption(spot, ints, expected))
     if wanted in ("int", "List[int]") and _wants_an_index(spot):
         kinds = (
@@ -59,7 +58,7 @@ def convert_argument(spot: Spot) -> Fix | None:
         others = [each for each in items if spot.type(each) in kinds]
         # Annotating the parameter is the repair for those.
         if others and not any(map(spot.is_assumed, others)):
-            return fix("Pass an int", *(as_int(spot, each) for each in others))
+            return fix("Pass an int", *(spot.wrap(each, "builtins.int") for each in others))
     if wanted == "bool" and number(node) in (0, 1) and spot.is_torch_call(_call(spot)):
         return fix("Pass a bool", spot.replace(node, repr(bool(number(node)))))
     return None
@@ -75,7 +74,7 @@ def cast_bound(spot: Spot) -> Fix | None:
     # A parameter without annotation may be None, which a slice takes.
     is_bound = isinstance(spot.parent, ast.Slice) and not spot.is_assumed(node)
     if is_bound or spot.is_call(spot.parent, "builtins.range"):
-        return fix("Convert it with `int`", as_int(spot, node))
+        return fix("Convert it with `int`", spot.wrap(node, "builtins.int"))
     return None
 
 
@@ -161,10 +160,6 @@ def drop_cast(spot: Spot) -> Fix | None:
         case ast.Call(args=[_, value]) as call if spot.is_call(call, "typing.cast"):
             return fix("Use the value without `cast`", spot.replace(call, spot.keep(value)))
     return None
-
-
-def as_int(spot: Spot, node: ast.expr) -> Replace:
-    return spot.replace(node, f"{ref('builtins.int')}({spot.keep(node)})")
 
 
 def _call(spot: Spot) -> ast.AST | None:

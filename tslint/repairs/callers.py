@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from tslint.project import Project, Source
 from tslint.project.outline import outline
-from tslint.repairs.names import dotted_name, local_scope, occurrences
+from tslint.repairs.modules.families import method_named
+from tslint.repairs.names import call_of, dotted_name, local_scope, occurrences
 from tslint.repairs.syntax import bound_arguments, is_plain
 from tslint.repairs.uses import (
     Use,
@@ -67,7 +68,7 @@ def callers(
         uses = [(Use(source, name), False, True) for name in names]
     calls, escapes, samples, strays = [], False, [], []
     for use, is_bound, certain in uses:
-        if call := _call_of(use):
+        if call := call_of(use.node, use.source):
             calls.append(Caller(use.source, call, *_bind(call, function, is_bound), certain))
         else:
             escapes |= not _is_harmless(use)
@@ -86,7 +87,7 @@ def _method_uses(
     """Expressions whose call runs a method: (use, whether `self` is bound, whether certain)."""
     family = subclasses(owner, source, project)
     members = {each for _, each in family}
-    heirs = [(s, c) for s, c in family if c is owner or not _defines(c, method.name)]
+    heirs = [(s, c) for s, c in family if c is owner or not method_named(c, method.name)]
     class_uses = [use for s, c in heirs for use in references(c, s, project)]
     bases = (dotted_name(base, source) or "" for base in owner.bases)
     has_own_base = not all(base.startswith("torch.") for base in bases)
@@ -124,11 +125,15 @@ def _method_uses(
         yield from ((use, True, True) for use in class_uses)
     elif method.name in ("forward", "__call__"):
         for use in class_uses:
-            instances = _instances(Use(use.source, call)) if (call := _call_of(use)) else [use]
+            instances = (
+                _instances(Use(use.source, call))
+                if (call := call_of(use.node, use.source))
+                else [use]
+            )
             yield from ((instance, True, True) for instance in instances)
         for where, heir in heirs:
             selves = (Use(where, name) for name in occurrences("self", heir))
-            yield from ((use, True, True) for use in selves if _call_of(use))
+            yield from ((use, True, True) for use in selves if call_of(use.node, use.source))
 
 
 def _instances(made: Use) -> list[Use]:
@@ -136,7 +141,7 @@ def _instances(made: Use) -> list[Use]:
     source, tree = made.source, outline(made.source)
     match made.parent:
         case ast.Attribute(attr=name) as method if name in _RETURNING_SELF:
-            if call := _call_of(Use(source, method)):
+            if call := call_of(method, source):
                 return _instances(Use(source, call))
         case ast.Call(callee, [first, *_]) as call if first is made.node:
             if dotted_name(callee, source) == "torch.jit.script":
@@ -168,11 +173,6 @@ def _with_scripted(read: Use, name: str) -> list[Use]:
     return [read]
 
 
-def _call_of(use: Use) -> ast.Call | None:
-    parent = use.parent
-    return parent if isinstance(parent, ast.Call) and parent.func is use.node else None
-
-
 def _sample_call(use: Use) -> ast.Call | None:
     """The call that a function or module stands for when a tuple of arguments follows it."""
     parent = use.parent
@@ -190,10 +190,6 @@ def _is_harmless(use: Use) -> bool:
         case ast.Attribute() | ast.ClassDef() | ast.Compare() | ast.arg() | ast.If() | ast.Expr():
             return True
     return False
-
-
-def _defines(owner: ast.ClassDef, name: str) -> bool:
-    return any(isinstance(each, ast.FunctionDef) and each.name == name for each in owner.body)
 
 
 def _may_derive(derived: ast.ClassDef, base: ast.ClassDef, homes: tuple[Source, Source]) -> bool:

@@ -16,7 +16,14 @@ from tslint.intents import (
 )
 from tslint.project.outline import bindings, defaults, parameters
 from tslint.repairs.effects import can_hoist, is_trivial
-from tslint.repairs.names import fresh_name, local_scope, occurrences
+from tslint.repairs.names import (
+    binders_of,
+    fresh_name,
+    local_scope,
+    occurrences,
+    parameter_named,
+    readings,
+)
 from tslint.repairs.sequences import as_list, is_consumed_once
 from tslint.repairs.spot import Spot, annotation, fix, mends
 from tslint.repairs.syntax import is_plain, signature
@@ -117,12 +124,8 @@ def lift_function(spot: Spot) -> Fix | None:
             return None
     if not isinstance(outer, ast.FunctionDef) or not _can_move(spot, inner, name):
         return None
-    uses = [each for each in occurrences(name, outer) if isinstance(each.ctx, ast.Load)]
-    calls = [
-        call
-        for use in uses
-        if isinstance(call := spot.at(use).parent, ast.Call) and call.func is use
-    ]
+    uses = readings(name, outer)
+    calls = spot.calls_among(uses)
     if len(calls) < len(uses) or any(local_scope(use, spot.source) is not outer for use in uses):
         return None
     reads = [
@@ -181,7 +184,7 @@ def _is_drained(spot: Spot, iterator: ast.expr) -> bool:
 
 
 def _can_move(spot: Spot, inner: ast.FunctionDef | ast.Lambda, name: str) -> bool:
-    binders = [node for bound, node in bindings(spot.function) if bound == name]
+    binders = binders_of(name, spot.function)
     is_entangled = any(
         isinstance(node, ast.Nonlocal | ast.Yield | ast.YieldFrom)
         or getattr(node, "id", "") in (name, "super")
@@ -197,12 +200,12 @@ def _is_bound_at(spot: Spot, variable: str, call: ast.Call) -> bool:
     """Whether a captured variable certainly has a value at a call, and nothing there hides it."""
     around = list(spot.outline.ancestors(call))
     for node in around[: around.index(spot.function)]:
-        if isinstance(node, ast.expr | ast.FunctionDef) and variable in dict(bindings(node)):
+        if isinstance(node, ast.expr | ast.FunctionDef) and binders_of(variable, node):
             return False
-    for name, binder in bindings(spot.function):
-        if name == variable and isinstance(binder, ast.arg):
+    for binder in binders_of(variable, spot.function):
+        if isinstance(binder, ast.arg):
             return True
-        if name == variable and isinstance(binder, ast.Name) and binder.lineno < call.lineno:
+        if isinstance(binder, ast.Name) and binder.lineno < call.lineno:
             statement = spot.outline.statement(binder)
             if statement in around or any(each in around for each in spot.outline.block(statement)):
                 return True
@@ -219,9 +222,7 @@ def _private_names(
         name for clause in whole.generators for name, _ in bindings(ast.Expr(clause.target))
     }:
         own = [each for each in occurrences(name, whole) if each not in outermost]
-        is_parameter = any(
-            isinstance(n, ast.arg) for bound, n in bindings(spot.function) if bound == name
-        )
+        is_parameter = parameter_named(name, spot.function)
         if is_parameter or len(occurrences(name, spot.function)) > len(own):
             renamed |= dict.fromkeys(own, spot.fresh(name))
     return renamed
@@ -231,7 +232,7 @@ def _result_name(spot: Spot, whole: ast.expr) -> tuple[str, bool]:
     """The variable to fill, and whether the statement does nothing but assign to it."""
     match spot.statement:
         case ast.Assign(targets=[ast.Name(id=name)], value=value) if value is whole:
-            is_only = sum(bound == name for bound, _ in bindings(spot.function)) == 1
+            is_only = len(binders_of(name, spot.function)) == 1
             if is_only and not occurrences(name, whole):
                 return name, True
     return spot.fresh("selected"), False

@@ -141,9 +141,7 @@ def unify_arms(spot: Spot) -> Fix | None:
         # An int and the equal float give results of different dtypes with an integer tensor.
         is_same = _is_float_setting(spot.at(choice))
         assumption = None if is_same else "its uses take a float as they did the int"
-        return fix(
-            "Make both arms floats", spot.replace(whole, as_float(spot, whole)), assuming=assumption
-        )
+        return fix("Make both arms floats", spot.as_float(whole), assuming=assumption)
     if all(isinstance(arm, ast.Tuple) and spot.source.segment(arm).startswith("(") for arm in arms):
         intents = (
             spot.replace(arm, f"[{spot.keep_all(getattr(arm, 'elts', []))}]") for arm in arms
@@ -183,11 +181,6 @@ def return_a_union(spot: Spot) -> Fix | None:
     if union is None:
         return None
     return fix("Declare that it returns a `Union`", AnnotateReturn(spot.span(function), union))
-
-
-def as_float(spot: Spot, node: ast.expr) -> str:
-    value = number(node)
-    return f"float({spot.keep(node)})" if value is None else repr(float(value))
 
 
 def is_always_reached(spot: Spot, node: ast.expr) -> bool:
@@ -238,13 +231,13 @@ def _promote(spot: Spot, values: list[ast.expr]) -> Fix | None:
     if widest not in kinds or not narrower or any(number(each) is None for each in narrower):
         return None
     if widest == "float":
-        intents = (spot.replace(each, as_float(spot, each)) for each in narrower)
+        intents = (spot.as_float(each) for each in narrower)
         return fix("Write a float", *intents, assuming="its uses take a float as they did the int")
     # Whoever gets the value itself would see that a number has become a tensor.
     holders = (each for value in narrower for each in destinations(spot, value))
     if not all(_meets_a_tensor(spot.at(each)) for each in holders):
         return None
-    intents = (spot.replace(each, f"{ref('torch.tensor')}({spot.keep(each)})") for each in narrower)
+    intents = (spot.wrap(each, "torch.tensor") for each in narrower)
     return fix(
         "Make the number a tensor", *intents, assuming="float32 holds the number well enough"
     )

@@ -68,10 +68,10 @@ def write_out_distribution(spot: Spot) -> Fix | None:
         member = spot.at(use).parent
         if not isinstance(member, ast.Attribute):
             return None
-        call = spot.at(member).parent
+        call = spot.call_of(member)
         whole: ast.expr = member
         arguments = None
-        if isinstance(call, ast.Call) and call.func is member and not call.keywords:
+        if call and not call.keywords:
             whole, arguments = call, call.args
         template = _MEMBERS[kind].get((member.attr, None if arguments is None else len(arguments)))
         if template is None:

@@ -8,10 +8,9 @@ from tslint.infer.dtypes.promotion import ANY, INTEGRAL
 from tslint.infer.dtypes.results import LEGACY_DTYPES, leaves
 from tslint.intents import AddArgument, Intent, RemoveArgument, Replace, ref
 from tslint.repairs.effects import is_trivial
-from tslint.repairs.sequences import LIST
 from tslint.repairs.spot import Spot, fix, mends
-from tslint.repairs.syntax import keyword, number
-from tslint.repairs.tensors import TENSOR, cast_by_dtype
+from tslint.repairs.syntax import keyword
+from tslint.repairs.tensors import cast_by_dtype
 from tslint.spans import Span
 
 # NumPy and torch mean different dtypes by these.
@@ -22,10 +21,6 @@ mends(problems.TensorType)(cast_by_dtype)
 
 def _dtype(name: str) -> str:
     return ref(f"torch.{name}")
-
-
-def _wrapped(spot: Spot, node: ast.expr, function: str) -> Intent:
-    return spot.replace(node, f"{function}({spot.keep(node)})")
 
 
 @mends(problems.RefusedDtype)
@@ -40,7 +35,7 @@ def invert_mask(spot: Spot) -> Fix | None:
 
 @mends(problems.BoolBecomesInt)
 def pass_flag_as_tensor(spot: Spot) -> Fix:
-    intents = (_wrapped(spot, flag, TENSOR) for flag in spot.problem.flags)
+    intents = (spot.wrap(flag, "torch.tensor") for flag in spot.problem.flags)
     return fix("Pass the bool as a tensor", *intents)
 
 
@@ -112,7 +107,7 @@ def compare_dtypes_and_devices(spot: Spot) -> Fix | None:
 @mends(problems.SeparateSizes)
 def gather_sizes(spot: Spot) -> Fix:
     sizes = spot.problem.sizes
-    whole = spot.span(sizes[0])._replace(end=spot.span(sizes[-1]).end)
+    whole = spot.stretch(sizes)
     comma = "," * (len(sizes) == 1)
     return fix("Put them in a tuple", Replace(whole, f"({spot.keep_all(sizes)}{comma})"))
 
@@ -121,7 +116,7 @@ def gather_sizes(spot: Spot) -> Fix:
 def list_the_size(spot: Spot) -> Fix:
     assert isinstance(spot.node, ast.expr)
     assumption = "nothing else needs it to be a tuple" if spot.problem.is_changed else None
-    return fix("Wrap it in `list()`", _wrapped(spot, spot.node, LIST), assuming=assumption)
+    return fix("Wrap it in `list()`", spot.wrap(spot.node, "builtins.list"), assuming=assumption)
 
 
 @mends(problems.LegacySize)
@@ -151,7 +146,7 @@ def make_data_readable(spot: Spot) -> Fix | None:
     if not problem.narrower:
         return None
     assumption = None if data in call.args else "the list's other uses take floats as well"
-    floats = (_as_float(spot, each) for each in problem.narrower)
+    floats = map(spot.as_float, problem.narrower)
     return fix("Make them all floats", *floats, assuming=assumption)
 
 
@@ -169,20 +164,13 @@ def _bracketed(spot: Spot, row: ast.Tuple) -> list[Intent]:
     return [Replace(opening, "["), Replace(closing, "]")]
 
 
-def _as_float(spot: Spot, node: ast.expr) -> Intent:
-    value = number(node)
-    if value is None:
-        return _wrapped(spot, node, ref("builtins.float"))
-    return spot.replace(node, repr(float(value)))
-
-
 @mends(problems.TensorFromTensors)
 def convert_items(spot: Spot) -> Fix | None:
     """`torch.tensor([x.item()])` becomes `torch.tensor([float(x.item())])`."""
     items: tuple[tuple[ast.expr, str | None], ...] = spot.problem.items
     if not items:
         return None
-    intents = [_wrapped(spot, node, ref(f"builtins.{kind or 'float'}")) for node, kind in items]
+    intents = [spot.wrap(node, f"builtins.{kind or 'float'}") for node, kind in items]
     is_known = all(kind for _, kind in items)
     assumption = None if is_known else "the items come from floating-point tensors"
     return fix("Convert each item", *intents, assuming=assumption)

@@ -4,8 +4,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterable
 
-from tslint.project.outline import parameters
-from tslint.repairs.names import occurrences
+from tslint.repairs.names import occurrences, parameter_named
 
 # The assignments whose value the variable may hold. The function stands for its value on entry.
 _State = frozenset[ast.AST]
@@ -28,7 +27,7 @@ def lifetime(assignment: ast.Name, function: ast.FunctionDef) -> set[ast.AST] | 
     if any(isinstance(node, opaque) for statement in function.body for node in ast.walk(statement)):
         return None
     walk = _Walk(assignment.id)
-    is_parameter = any(each.arg == assignment.id for each in parameters(function))
+    is_parameter = parameter_named(assignment.id, function)
     walk.block(function.body, frozenset([function] if is_parameter else []))
     members: list[ast.AST] = [assignment]
     for member in members:

@@ -108,7 +108,7 @@ def move_eager_block(spot: Spot) -> Fix | None:
     name = fresh_name(
         f"_{getattr(spot.function, 'name', '').strip('_')}_in_eager_mode", spot.source.tree
     )
-    body = spot.span(guard.body[0])._replace(end=spot.span(guard.body[-1]).end)
+    body = spot.stretch(guard.body)
     definition = AddDefinition(body, f"def {name}({passed}):\n    {keep(body)}")
     return fix("Move the block into a function", definition, Replace(body, f"{name}({passed})"))
 

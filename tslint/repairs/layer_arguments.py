@@ -6,10 +6,9 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.infer.eager import values as eager
 from tslint.infer.eager.layers import given_kind
-from tslint.intents import ref
-from tslint.repairs.names import local_scope
+from tslint.repairs.names import local_scope, parameter_named
 from tslint.repairs.registry import Case, repair
-from tslint.repairs.spot import Spot, fix, mends, spot_of
+from tslint.repairs.spot import NUMBERS, Spot, fix, mends, spot_of
 from tslint.repairs.syntax import has_star, keyword, number
 
 # Where eager mode would take a tuple, or None, as well as an int.
@@ -35,7 +34,7 @@ def convert_layer_argument(spot: Spot) -> Fix | None:
     may_be_none = "None" in problem.accepted and not _is_declared_a_number(spot, argument)
     return fix(
         message,
-        spot.replace(argument, f"{ref(f'builtins.{wanted.__name__}')}({spot.keep(argument)})"),
+        spot.wrap(argument, f"builtins.{wanted.__name__}"),
         assuming=f"`{ast.unparse(argument)}` is never None" if may_be_none else None,
     )
 
@@ -61,7 +60,7 @@ def convert_numpy_size(problem: problems.InvalidConstant, case: Case) -> Fix | N
     sizes = [node for node, value in pairs if node and _is_numpy_int(value)]
     # What is read from a variable may be a tuple or None for another instance.
     is_number = is_scalar or argument not in sizes or isinstance(argument, ast.Call | ast.BinOp)
-    intents = [spot.replace(each, f"{ref('builtins.int')}({spot.keep(each)})") for each in sizes]
+    intents = [spot.wrap(each, "builtins.int") for each in sizes]
     assumption = None if is_number else f"`{ast.unparse(argument)}` is always one integer"
     if not problem.parameter:
         assumption = "nothing relies on its being a NumPy integer"
@@ -91,9 +90,5 @@ def _argument(spot: Spot, layer: eager.Layer, parameter: str) -> ast.expr | None
 def _is_declared_a_number(spot: Spot, node: ast.expr) -> bool:
     if not isinstance(node, ast.Name) or not (scope := local_scope(node, spot.source)):
         return isinstance(node, ast.BinOp)
-    annotations = (
-        getattr(n, "annotation", None)
-        for n in ast.walk(scope.args)
-        if getattr(n, "arg", "") == node.id
-    )
-    return any(each and ast.unparse(each) in ("int", "float") for each in annotations)
+    parameter = parameter_named(node.id, scope)
+    return bool(parameter and parameter.annotation and ast.unparse(parameter.annotation) in NUMBERS)

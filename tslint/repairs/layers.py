@@ -99,8 +99,8 @@ def functional_form(spot: Spot) -> Fix | None:
     home = "torch" if function in ("sigmoid", "tanh") else "torch.nn.functional"
     options = [f"{name}={spot.keep(value)}" for name, value in settings.items()]
     for use in uses:
-        call = spot.at(use).parent
-        if not isinstance(call, ast.Call) or call.func is not use or not call.args:
+        call = spot.call_of(use)
+        if not call or not call.args:
             return None
         # The settings now come after the inputs, which matters if both have effects.
         if not any(all(map(is_pure, each)) for each in (settings.values(), call.args)):

@@ -7,6 +7,7 @@ from tslint.infer import problems
 from tslint.intents import AddDefinition, RemoveDecorator, Replace
 from tslint.repairs.closures import definition_code
 from tslint.repairs.effects import is_trivial
+from tslint.repairs.modules.families import method_named
 from tslint.repairs.names import fresh_name
 from tslint.repairs.spot import Spot, fix, mends
 from tslint.repairs.uses import is_static, references, subclasses
@@ -38,18 +39,13 @@ def method_to_function(spot: Spot) -> Fix | None:
 
     The method stays, for other callers, and passes its arguments on.
     """
-    member, call = spot.node, spot.parent
-    if (
-        not isinstance(member, ast.Attribute)
-        or not isinstance(call, ast.Call)
-        or call.func is not member
-    ):
+    member, call = spot.node, spot.call_of(spot.node)
+    if not isinstance(member, ast.Attribute) or not call:
         return None
     class_name = spot.type(member.value) or ast.unparse(member.value)
     classes = {each.name: each for each in spot.source.tree.body if isinstance(each, ast.ClassDef)}
     owner = classes.get(class_name)
-    methods = (each for each in (owner.body if owner else ()) if isinstance(each, ast.FunctionDef))
-    method = next((each for each in methods if each.name == member.attr), None)
+    method = method_named(owner, member.attr) if owner else None
     if owner is None or method is None or len(method.decorator_list) > is_static(method):
         return None
     spec, following = method.args, spot.source.tree.body[spot.source.tree.body.index(owner) + 1 :]
@@ -79,7 +75,7 @@ def method_to_function(spot: Spot) -> Fix | None:
             f"({receiver}", f"({receiver}: {owner.name}", not spec.args[0].annotation
         )
         arguments.insert(0, spot.keep(member.value))
-    body = spot.span(method.body[0])._replace(end=spot.span(method).end)
+    body = spot.stretch(method.body)
     return fix(
         f"Move the body of `{method.name}` into a function",
         AddDefinition(spot.span(following[0]), code),

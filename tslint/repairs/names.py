@@ -4,7 +4,7 @@ import ast
 import builtins
 import keyword
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from itertools import count
 
@@ -56,6 +56,25 @@ def occurrences(name: str, scope: ast.AST) -> list[ast.Name]:
     """Every reading, writing and deleting of a name below a node, in reading order."""
     found = [node for node in ast.walk(scope) if isinstance(node, ast.Name) and node.id == name]
     return sorted(found, key=lambda node: (node.lineno, node.col_offset))
+
+
+def readings(name: str, scope: ast.AST) -> list[ast.Name]:
+    return [each for each in occurrences(name, scope) if isinstance(each.ctx, ast.Load)]
+
+
+def binders_of(name: str, scope: ast.AST) -> Sequence[ast.AST]:
+    """What binds a name in a module's, class's or function's own scope, in no fixed order."""
+    return _bound_in(scope).get(name, ())
+
+
+def parameter_named(name: str, function: ast.AST) -> ast.arg | None:
+    return next((each for each in binders_of(name, function) if isinstance(each, ast.arg)), None)
+
+
+def call_of(callee: ast.AST, source: Source) -> ast.Call | None:
+    """The call in which an expression is what is called."""
+    parent = outline(source).parent(callee)
+    return parent if isinstance(parent, ast.Call) and parent.func is callee else None
 
 
 @lru_cache(maxsize=16)

@@ -8,7 +8,7 @@ from tslint.infer.script import casting
 from tslint.intents import RemoveDecorator, Wrap, ref
 from tslint.repairs.modules import families
 from tslint.repairs.modules.declarations import declare_constant
-from tslint.repairs.modules.reach import reached
+from tslint.repairs.modules.reach import is_compiled
 from tslint.repairs.spot import Spot, fix, mends
 from tslint.repairs.syntax import without_docstring
 
@@ -42,7 +42,7 @@ def decorator_to_block(spot: Spot) -> Fix | None:
         return None
     if "script" in spot.problem.function.marks:
         assuming = "the decorator is meant to take effect"
-    block = spot.span(body[0])._replace(end=spot.span(body[-1]).end)
+    block = spot.stretch(body)
     intents = RemoveDecorator(spot.span(decorator)), Wrap(block, f"with {manager}:")
     return fix("Use a `with` block", *intents, assuming=assuming)
 
@@ -71,7 +71,6 @@ def _declared(
     spot: Spot, family: families.Family | None, name: str, kind: str | None
 ) -> Fix | None:
     """Python is not affected; compiled code can no longer assign the attribute."""
-    compiled = {unit.site.node for unit in reached(spot.case)}
-    if not family or any(families.method_around(use) in compiled for use in family.writes(name)):
+    if not family or is_compiled(family.writes(name), spot.case):
         return None
     return fix(f"Declare `{name}` constant", *declare_constant(family, name, kind))

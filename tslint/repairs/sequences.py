@@ -7,7 +7,7 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import Intent, ReplaceStatement, ref
 from tslint.repairs.effects import is_pure, is_trivial
-from tslint.repairs.names import occurrences
+from tslint.repairs.names import occurrences, readings
 from tslint.repairs.spot import Spot, fix, mends
 from tslint.repairs.syntax import has_star
 
@@ -82,7 +82,7 @@ def starred_target(spot: Spot) -> Fix | None:
     names, parts = [], []
     for index, target in enumerate(targets):
         if isinstance(target, ast.Starred):
-            if isinstance(name := target.value, ast.Name) and not _is_read(spot, name):
+            if isinstance(name := target.value, ast.Name) and not readings(name.id, spot.function):
                 continue
             if spot.is_assumed(value):
                 return None
@@ -247,7 +247,7 @@ def destinations(spot: Spot, node: ast.expr) -> list[ast.expr]:
     """The expressions that hold a value: itself, or the readings of the variable that it sets."""
     match spot.at(node).parent:
         case ast.Assign(targets=[ast.Name(id=name)]):
-            return [n for n in occurrences(name, spot.function) if isinstance(n.ctx, ast.Load)]
+            return [*readings(name, spot.function)]
         case ast.IfExp() as choice if choice.test is not node:
             return destinations(spot, choice)
     return [node]
@@ -286,10 +286,6 @@ def _is_lazy(spot: Spot, node: ast.expr) -> bool:
         "items",
     )
     return is_view or isinstance(node, ast.GeneratorExp) or spot.is_call(node, *lazy)
-
-
-def _is_read(spot: Spot, name: ast.Name) -> bool:
-    return any(isinstance(each.ctx, ast.Load) for each in occurrences(name.id, spot.function))
 
 
 def _is_changed_in(items: ast.expr, loop: ast.For) -> bool:

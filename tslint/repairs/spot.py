@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 from tslint.diagnostics import Fix
 from tslint.infer.problems import Problem
 from tslint.infer.script.units import Compiled
+from tslint.infer.sites import Site
 from tslint.intents import Intent, Replace, keep, ref
 from tslint.project import Project, Source
 from tslint.project.outline import Outline, outline
 from tslint.project.source import Located
-from tslint.repairs.names import dotted_name, fresh_name
+from tslint.repairs.names import call_of, dotted_name, fresh_name
 from tslint.repairs.registry import Case, repair
+from tslint.repairs.syntax import number
 from tslint.spans import Position, Span
 
 SCRIPTING = f"{ref('torch.jit.is_scripting')}()"
@@ -89,11 +91,21 @@ class Spot(NamedTuple):
                 return self.dotted(callee).startswith("torch.")
         return False
 
+    def call_of(self, callee: ast.AST) -> ast.Call | None:
+        return call_of(callee, self.source)
+
+    def calls_among(self, uses: Iterable[ast.expr]) -> list[ast.Call]:
+        return list(filter(None, map(self.call_of, uses)))
+
     def fresh(self, wanted: str) -> str:
         return fresh_name(wanted, self.function)
 
     def span(self, node: Located) -> Span:
         return self.source.span(node)
+
+    def stretch(self, nodes: Sequence[Located]) -> Span:
+        """From the first of some neighbours to the last."""
+        return self.span(nodes[0])._replace(end=self.span(nodes[-1]).end)
 
     def keep(self, node: Located) -> str:
         return keep(self.span(node))
@@ -102,7 +114,7 @@ class Spot(NamedTuple):
         """Neighbouring arguments or items, with the commas and line breaks between them."""
         if not nodes:
             return ""
-        whole = self.span(nodes[0])._replace(end=self.span(nodes[-1]).end)
+        whole = self.stretch(nodes)
         # The span of a parenthesised item lacks its parentheses, so the stretch may be lopsided.
         try:
             ast.parse(f"f({self.source.segment(whole)})")
@@ -117,6 +129,15 @@ class Spot(NamedTuple):
 
     def replace(self, node: Located, code: str) -> Replace:
         return Replace(self.span(node), code)
+
+    def wrap(self, node: ast.expr, function: str) -> Replace:
+        """Pass an expression through a function, given by its dotted name."""
+        return self.replace(node, f"{ref(function)}({self.keep(node)})")
+
+    def as_float(self, node: ast.expr) -> Replace:
+        if (value := number(node)) is None:
+            return self.wrap(node, "builtins.float")
+        return self.replace(node, repr(float(value)))
 
     def text(self, node: ast.expr | ast.stmt, changes: Mapping[ast.expr, str]) -> str:
         """A node's code, flush left, with some of the expressions in it replaced."""
@@ -145,8 +166,16 @@ def mends(*records: type) -> Callable[[_Mend], _Mend]:
 
 
 def spot_of(problem: Problem, case: Case) -> Spot:
-    units = (each.unit for each in case.sightings if isinstance(each.unit, Compiled))
-    return Spot(case, *problem.at, tuple(dict.fromkeys(units)), problem)
+    return Spot(case, *problem.at, sighted_units(case), problem)
+
+
+def sighted_units(case: Case) -> tuple[Compiled, ...]:
+    """The functions that met a problem, each once."""
+    return tuple(dict.fromkeys(unit for _, unit in case.sightings if isinstance(unit, Compiled)))
+
+
+def sighted_sites(case: Case) -> list[Site]:
+    return list(dict.fromkeys(problem.at for problem, _ in case.sightings))
 
 
 def fix(message: str, *intents: Intent, assuming: str | None = None) -> Fix:

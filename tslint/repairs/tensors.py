@@ -13,7 +13,7 @@ from tslint.repairs.syntax import is_literal, is_plain, keyword
 from tslint.schemas import table_for
 from tslint.spelling import closest
 
-TENSOR = ref("torch.tensor")
+_TENSOR = ref("torch.tensor")
 _CASTS = {"bool": "bool", "bfloat16": "bfloat16", "cdouble": "complex128", "chalf": "complex32"}
 _METHOD_SYNONYMS = {"nelement": "numel", "ndimension": "dim"}
 _FUNCTION_SYNONYMS = {
@@ -99,7 +99,7 @@ def new_like(spot: Spot) -> Fix | None:
     options += [
         f"{key}={spot.keep(tensor)}.{key}" for key in ("dtype", "device") if not keyword(call, key)
     ]
-    code = f"{TENSOR}({', '.join([data, *options])})"
+    code = f"{_TENSOR}({', '.join([data, *options])})"
     return fix("Use `torch.tensor` with its dtype and device", spot.replace(call, code))
 
 
@@ -126,7 +126,7 @@ def legacy_constructor(spot: Spot) -> Fix | None:
     if is_default and not is_literal(call.args[0]) and "float" not in spot.type(call.args[0]):
         options, assumption = f", dtype={ref('torch.float32')}", "the default dtype is float32"
     return fix(
-        "Use `torch.tensor`", spot.replace(call, f"{TENSOR}({data}{options})"), assuming=assumption
+        "Use `torch.tensor`", spot.replace(call, f"{_TENSOR}({data}{options})"), assuming=assumption
     )
 
 
@@ -222,9 +222,7 @@ def track_gradients_afterwards(spot: Spot) -> Fix | None:
 
 def _call_around(spot: Spot) -> ast.Call | None:
     """The spot's call, whether the spot is the call or its callee."""
-    if isinstance(spot.parent, ast.Call) and spot.parent.func is spot.node:
-        return spot.parent
-    return spot.node if isinstance(spot.node, ast.Call) else None
+    return spot.call_of(spot.node) or (spot.node if isinstance(spot.node, ast.Call) else None)
 
 
 def _method_call(spot: Spot) -> ast.Call | None:

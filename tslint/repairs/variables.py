@@ -6,10 +6,9 @@ import re
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import AddElse, AnnotateVariable, InsertBefore, Replace, ReplaceStatement, ref
-from tslint.project.outline import bindings
 from tslint.repairs.effects import is_pure, is_trivial
 from tslint.repairs.flow import lifetime
-from tslint.repairs.names import occurrences
+from tslint.repairs.names import binders_of, occurrences
 from tslint.repairs.spot import Spot, annotation, fix, mends
 from tslint.repairs.syntax import symbol
 from tslint.spans import Position
@@ -29,7 +28,7 @@ def set_on_every_path(spot: Spot) -> Fix | None:
     spot = spot.at_use()
     if not isinstance(read := spot.node, ast.Name):
         return None
-    binders = [node for name, node in bindings(spot.function) if name == read.id]
+    binders = binders_of(read.id, spot.function)
     stores = sorted((node for node in binders if isinstance(node, ast.Name)), key=spot.span)
     if not stores or len(stores) < len(binders):
         return None
@@ -73,7 +72,7 @@ def rename_variable(spot: Spot) -> Fix | None:
     names = sorted((each for each in members if isinstance(each, ast.Name)), key=spot.span)
     kinds = {spot.type(each) for each in names if isinstance(each.ctx, ast.Store)} - {""}
     kinds.add(str(spot.problem.after.type))
-    earlier = [n for name, n in bindings(function) if name == target.id and n not in members]
+    earlier = [each for each in binders_of(target.id, function) if each not in members]
     # A variable that starts as None is better off with an annotation.
     if len(kinds) > 1 or not earlier or str(spot.problem.before.type) == "None":
         return None

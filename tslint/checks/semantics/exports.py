@@ -15,8 +15,8 @@ from tslint.infer.script.shapes import Shape
 from tslint.infer.script.units import Compiled
 from tslint.infer.sites import Site
 from tslint.intents import AddDecorator, ref
-from tslint.project.outline import Function, bindings, outline
-from tslint.repairs.names import dotted_name, occurrences
+from tslint.project.outline import Function, outline
+from tslint.repairs.names import binders_of, dotted_name, occurrences
 
 
 @rule("TS803", "unexported-method", on=(Shape, Scripted))
@@ -75,13 +75,10 @@ def _on_the_scripted(argument: Site) -> Iterator[Site]:
     tree = outline(source)
     scope = Site(source, tree.enclosing(node, ast.FunctionDef) or source.tree)
     match tree.parent(tree.parent(node) or node):
-        case ast.Assign([ast.Name(name)], ast.Call(callee)) if _is_bound_once(name, scope):
-            if dotted_name(callee, source) == "torch.jit.script":
+        case ast.Assign([ast.Name(name)], ast.Call(callee)):
+            is_bound_once = len(binders_of(name, scope.node)) == 1
+            if is_bound_once and dotted_name(callee, source) == "torch.jit.script":
                 yield from _attributes_of(name, scope)
-
-
-def _is_bound_once(name: str, scope: Site) -> bool:
-    return sum(each == name for each, _ in bindings(scope.node)) == 1
 
 
 def _attributes_of(name: str, scope: Site) -> Iterator[Site]:

@@ -11,7 +11,7 @@ from tslint.infer.script.values import Held
 from tslint.intents import InsertAfter, Replace, keep
 from tslint.repairs.names import occurrences
 from tslint.repairs.registry import Case, repair
-from tslint.repairs.spot import Spot, fix, mends
+from tslint.repairs.spot import Spot, fix, mends, sighted_units
 
 
 @repair(problems.TakenForTensor, problems.UncheckedOptional, problems.ArgumentType)
@@ -20,8 +20,7 @@ def inline_none_test(
     case: Case,
 ) -> Fix | None:
     """`exists(mask)` becomes `mask is not None`, which the compiler can narrow by."""
-    units = dict.fromkeys(each.unit for each in case.sightings)
-    tests = [test for unit in units if isinstance(unit, Compiled) for test in _hidden_tests(unit)]
+    tests = [test for unit in sighted_units(case) for test in _hidden_tests(unit)]
     about = [
         intent
         for helper, argument, intent in tests

@@ -7,8 +7,8 @@ from tslint.diagnostics import Fix
 from tslint.infer.eager.namespaces import Namespace
 from tslint.intents import DeleteStatement, Intent, Replace, ReplaceStatement
 from tslint.project import Source
-from tslint.project.outline import bindings, outline
-from tslint.repairs.names import dotted_name
+from tslint.project.outline import outline
+from tslint.repairs.names import binders_of, dotted_name
 
 _MESSAGE = "Remove `from __future__ import annotations`"
 _SUBSCRIPTABLE = ("typing.", "collections.abc.", "torch.jit.")
@@ -85,9 +85,9 @@ def _is_defined(name: ast.Name, source: Source) -> bool:
     """Whether an earlier top-level statement binds it, and no class around it does."""
     tree = outline(source)
     owner = tree.enclosing(name, ast.ClassDef)
-    if owner and name.id in dict(bindings(owner)):
+    if owner and binders_of(name.id, owner):
         return False
-    statements = (tree.statement(n) for bound, n in bindings(source.tree) if bound == name.id)
+    statements = map(tree.statement, binders_of(name.id, source.tree))
     earlier = (each for each in statements if (each.end_lineno or 0) < name.lineno)
     is_builtin = dotted_name(name, source) == f"builtins.{name.id}"
     return is_builtin or any(tree.parent(each) is source.tree for each in earlier)

@@ -4,7 +4,6 @@ import ast
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
-from tslint.infer.script.units import Compiled
 from tslint.infer.sites import Site
 from tslint.infer.types import Type
 from tslint.intents import Replace, ReplaceStatement, keep, ref
@@ -13,6 +12,7 @@ from tslint.repairs.annotations.inference import inference
 from tslint.repairs.annotations.joining import join
 from tslint.repairs.annotations.spelling import spelled
 from tslint.repairs.annotations.trials import passed
+from tslint.repairs.modules.reach import reached
 from tslint.repairs.registry import Case, repair
 from tslint.repairs.spot import fix
 
@@ -60,12 +60,11 @@ def script_dataclass(problem: problems.UnscriptableClass, case: Case) -> Fix | N
 
 def _given_to_fields(definition: Site, case: Case) -> dict[str, list[Type]]:
     given: dict[str, list[Type]] = {}
-    units = dict.fromkeys(unit for build in case.builds for unit, _ in build.unit.closure())
-    for unit in units:
+    for unit in reached(case):
         builds_one = any(
             getattr(getattr(r, "cls", None), "node", None) is definition.node for r in unit.reaches
         )
-        if not isinstance(unit, Compiled) or not builds_one:
+        if not builds_one:
             continue
         for call in inference(case).settled(unit).calls.values():
             for argument, formal in passed(call):

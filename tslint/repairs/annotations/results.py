@@ -4,14 +4,13 @@ import ast
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
-from tslint.infer.script.units import Compiled
 from tslint.infer.types import Type
 from tslint.intents import AnnotateReturn, InsertAfter, Intent
 from tslint.repairs.annotations.inference import inference
 from tslint.repairs.annotations.spelling import shown, spelled
 from tslint.repairs.annotations.variables import lasting
 from tslint.repairs.registry import Case, repair
-from tslint.repairs.spot import fix
+from tslint.repairs.spot import fix, sighted_units
 
 
 @repair(problems.AnnotationMismatch)
@@ -29,9 +28,8 @@ def correct_result(problem: problems.AnnotationMismatch, case: Case) -> Fix | No
 
 def returned(case: Case) -> Type:
     """What the function would be found to return if it had no return annotation."""
-    units = (each.unit for each in case.sightings if isinstance(each.unit, Compiled))
     found = []
-    for trial in (inference(case).settled(unit, free_result=True) for unit in units):
+    for trial in (inference(case).settled(unit, free_result=True) for unit in sighted_units(case)):
         results = (each.value for each in trial.statements if isinstance(each, ast.Return))
         several = types.union(trial.type_of(each) if each else types.NONE for each in results)
         found.append(trial.overload.result if trial.overload.result.known else several)

@@ -17,9 +17,9 @@ from tslint.repairs.annotations.joining import join
 from tslint.repairs.annotations.spelling import shown, spelled
 from tslint.repairs.annotations.trials import passed
 from tslint.repairs.effects import is_pure
-from tslint.repairs.names import occurrences
+from tslint.repairs.names import occurrences, parameter_named, readings
 from tslint.repairs.registry import Case, repair
-from tslint.repairs.spot import Spot, fix, mends
+from tslint.repairs.spot import Spot, fix, mends, sighted_units
 from tslint.repairs.syntax import number
 
 _Problem = TypeVar("_Problem")
@@ -28,8 +28,7 @@ _INTS = types.list_of(types.INT)
 
 def settled_units(case: Case) -> list[Compiled]:
     """The functions that met a problem, as they will be once their parameters are annotated."""
-    units = dict.fromkeys(each.unit for each in case.sightings)
-    return [inference(case).settled(unit) for unit in units if isinstance(unit, Compiled)]
+    return [inference(case).settled(unit) for unit in sighted_units(case)]
 
 
 def lasting(record: type[_Problem], case: Case) -> list[_Problem]:
@@ -132,7 +131,7 @@ def write_items_as_floats(spot: Spot) -> Fix | None:
     ints = [each for each in items if spot.type(each) == "int"]
     if set(map(spot.type, items)) != {"int", "float"} or None in map(number, ints):
         return None
-    intents = (spot.replace(each, repr(float(number(each) or 0))) for each in ints)
+    intents = map(spot.as_float, ints)
     assumption = "their uses take floats as they did the ints"
     return fix("Write every item as a float", *intents, assuming=assumption)
 
@@ -154,8 +153,7 @@ def _is_computed_with(display: Site) -> bool:
     function = tree.enclosing(display.node, ast.FunctionDef)
     if not function or not names:
         return True
-    reads = (n for n in occurrences(ast.unparse(names[0]), function) if isinstance(n.ctx, ast.Load))
-    parents = (tree.parent(each) for each in reads)
+    parents = map(tree.parent, readings(ast.unparse(names[0]), function))
     return not all(
         isinstance(each, ast.Return | ast.Tuple | ast.Attribute)
         or isinstance(getattr(each, "ctx", None), ast.Store)
@@ -225,7 +223,7 @@ def _may_be_annotated(target: Site) -> bool:
     before = (
         s for block in around[1:-1] for s in block if (s.end_lineno or 0) < target.node.lineno
     )
-    is_parameter = any(getattr(n, "arg", None) == target.node.id for n in ast.walk(function.args))
+    is_parameter = parameter_named(target.node.id, function)
     return not is_parameter and not any(occurrences(target.node.id, each) for each in before)
 
 

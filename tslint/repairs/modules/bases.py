@@ -47,8 +47,8 @@ def {{name}}(self, x):
 
 @mends(problems.SuperCall)
 def reach_the_base(spot: Spot) -> Fix | None:
-    family, call, target = families.family_of(spot), spot.parent, spot.problem.target
-    if not family or not isinstance(call, ast.Call) or call.func is not spot.node:
+    family, call, target = families.family_of(spot), spot.call_of(spot.node), spot.problem.target
+    if not family or not call:
         return None
     if not is_plain(call) or not _has_one_meaning(spot, family):
         return None

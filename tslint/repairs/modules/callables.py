@@ -23,9 +23,9 @@ from tslint.intents import (
 from tslint.project.outline import defaults, outline
 from tslint.repairs.modules import families
 from tslint.repairs.modules.families import Family, own_attribute
-from tslint.repairs.names import fresh_name, local_scope, occurrences
+from tslint.repairs.names import call_of, fresh_name, local_scope, occurrences
 from tslint.repairs.registry import Case, repair
-from tslint.repairs.spot import fix
+from tslint.repairs.spot import fix, sighted_sites
 from tslint.repairs.syntax import is_plain
 from tslint.repairs.uses import Use
 
@@ -72,7 +72,7 @@ def unbind_method(problem: _Unconvertible, case: Case) -> Fix | None:
     family = Family(owner, case.project)
     statement = _sole_assignment(problem.name, family)
     if statement and own_attribute(statement.value) == method.name:
-        reads = dict.fromkeys(each.problem.at for each in case.sightings)
+        reads = sighted_sites(case)
         changes = (Replace(at.span, f"{ast.unparse(at.node.value)}.{method.name}") for at in reads)  # type: ignore[attr-defined]
         return fix(f"Call `{method.name}` itself", *changes)
     uses = family.uses(method.name)
@@ -112,9 +112,9 @@ def spread_partial(problem: _Unconvertible, case: Case) -> Fix | None:
             intents.append(Replace(at, f"self.{attribute}"))
             code = f"self.{attribute}"
         given[keyword.arg or ""] = code
-    for site in dict.fromkeys(each.problem.at for each in case.sightings):
-        call = outline(site.source).parent(site.node)
-        if not isinstance(call, ast.Call) or call.func is not site.node or not is_plain(call):
+    for site in sighted_sites(case):
+        call = call_of(site.node, site.source)
+        if not call or not is_plain(call):
             return None
         if not own_attribute(site.node) or site.source is not family.source:
             return None

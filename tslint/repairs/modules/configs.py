@@ -12,7 +12,9 @@ from tslint.project.outline import defaults, outline
 from tslint.repairs.effects import is_trivial
 from tslint.repairs.modules import families
 from tslint.repairs.modules.families import Family, own_attribute
+from tslint.repairs.names import call_of
 from tslint.repairs.registry import Case, repair
+from tslint.repairs.spot import sighted_sites
 from tslint.repairs.uses import Use, attribute_uses, self_class
 
 
@@ -27,7 +29,7 @@ def copy_fields(problem: problems.UnconvertibleAttribute, case: Case) -> Fix | N
         return None
     intents: list[Intent] = []
     names: dict[str, str] = {}
-    for site in dict.fromkeys(each.problem.at for each in case.sightings):
+    for site in sighted_sites(case):
         read = outline(site.source).parent(site.node)
         field = _field(read, problem.slot.value, site)
         user = families.holder_of(site, problem.shape.cls)
@@ -70,8 +72,7 @@ def _field(read: ast.AST | None, held: eager.Value, site: Site) -> str | None:
             value = held.entries[name][1] if name in held.entries else None
         case _:
             return None
-    parent = outline(site.source).parent(read)
-    is_called = isinstance(parent, ast.Call) and parent.func is read
+    is_called = call_of(read, site.source)
     is_data = not isinstance(value, eager.Function | eager.Class)
     return name if name.isidentifier() and is_data and not is_called else None
 

@@ -14,7 +14,7 @@ from tslint.repairs.annotations.declarations import declare
 from tslint.repairs.modules import families
 from tslint.repairs.modules.families import Family
 from tslint.repairs.registry import Case, repair
-from tslint.repairs.spot import fix
+from tslint.repairs.spot import fix, sighted_sites
 from tslint.repairs.uses import Use
 
 _Unconvertible = problems.UnconvertibleAttribute
@@ -93,7 +93,7 @@ def register_modules(problem: _Unconvertible, case: Case) -> Fix | None:
     if [shape.members[each].slot.value for each in named] != modules:
         return None
     intents: list[Intent] = []
-    for site in dict.fromkeys(each.problem.at for each in case.sightings):
+    for site in sighted_sites(case):
         use = Use(site.source, site.node)  # type: ignore[arg-type]
         if not families.own_attribute(site.node) or not is_looped_over(use):
             return None

@@ -26,6 +26,7 @@ from tslint.repairs.modules.guards import (
 from tslint.repairs.modules.reach import ERRORS_IN_CODE, callers_of, is_compiled
 from tslint.repairs.modules.settings import new_flag
 from tslint.repairs.registry import Case, repair
+from tslint.repairs.spot import sighted_units
 
 _MAY_SKIP = (ast.IfExp, ast.BoolOp, ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.Lambda)
 
@@ -42,7 +43,7 @@ class _Frozen(NamedTuple):
 def freeze_guarding_flag(problem: Problem, case: Case) -> Fix | None:
     if isinstance(problem, problems.ModuleIndex) and problem.reason != "missing":
         return None
-    skips = (_skipping(problem.at, unit, case) for unit in _units(case))
+    skips = (_skipping(problem.at, unit, case) for unit in sighted_units(case))
     return _as_fix(filter(None, skips))
 
 
@@ -90,12 +91,8 @@ def freeze_disagreeing_setting(problem: Problem, case: Case) -> Fix | None:
 @repair(*ERRORS_IN_CODE, turn="last")
 def skip_dead_branch(problem: Problem, case: Case) -> Fix | None:
     """What cannot be mended need not be compiled, if no module that is built ever runs it."""
-    found = [_never_reached(problem.at, unit, case, frozenset()) for unit in _units(case)]
+    found = [_never_reached(problem.at, unit, case, frozenset()) for unit in sighted_units(case)]
     return _as_fix(each for part in found for each in part) if all(found) else None
-
-
-def _units(case: Case) -> list[Compiled]:
-    return list(dict.fromkeys(s.unit for s in case.sightings if isinstance(s.unit, Compiled)))
 
 
 def _as_fix(frozen: Iterable[_Frozen]) -> Fix | None:

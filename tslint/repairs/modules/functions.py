@@ -6,10 +6,10 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.infer.eager import values as eager
 from tslint.intents import AddDefinition, RemoveDecorator
-from tslint.project.outline import bindings, parameters
+from tslint.project.outline import parameters
 from tslint.repairs.effects import is_pure
 from tslint.repairs.modules import families
-from tslint.repairs.names import occurrences
+from tslint.repairs.names import binders_of, occurrences
 from tslint.repairs.spot import SCRIPTING, Spot, fix, mends
 from tslint.repairs.syntax import is_plain, signature, without_docstring
 
@@ -36,7 +36,7 @@ def script_the_forward_pass(spot: Spot) -> Fix | None:
         f'    """The forward pass of `{cls.name}`, which TorchScript cannot save."""',
         *(f"    {spot.keep(statement)}" for statement in kept),
     ]
-    is_defined = any(bound == name for bound, _ in bindings(spot.source.tree))
+    is_defined = binders_of(name, spot.source.tree)
     definition = [] if is_defined else [AddDefinition(cls.site.span, "\n".join(lines))]
     given = spot.keep_all(call.args)
     code = f"{name}({given}) if {SCRIPTING} else {spot.keep(call.func)}({given})"

@@ -12,7 +12,7 @@ from tslint.intents import (
     Wrap,
 )
 from tslint.repairs.modules import containers
-from tslint.repairs.modules.loops import outlives, stretch
+from tslint.repairs.modules.loops import outlives
 from tslint.repairs.names import occurrences
 from tslint.repairs.spot import Spot, fix, mends
 
@@ -31,7 +31,7 @@ def replace_jump(spot: Spot) -> Fix | None:
     split = loop.body.index(branch) + 1
     before, rest = loop.body[: split - 1], loop.body[split:]
     if isinstance(jump, ast.Continue) and len(branch.body) == 1 and rest:
-        guard = Wrap(stretch(spot, rest), f"if {_negated(branch.test)}:")
+        guard = Wrap(spot.stretch(rest), f"if {_negated(branch.test)}:")
         return fix("Guard the rest of the round", DeleteStatement(spot.span(branch)), guard)
     flag = spot.fresh("skip" if isinstance(jump, ast.Continue) else "done")
     reset = f"{flag} = False  # TorchScript unrolls this loop, and cannot jump in it"
@@ -42,9 +42,9 @@ def replace_jump(spot: Spot) -> Fix | None:
         return None
     else:
         intents.append(InsertBefore(spot.span(loop), reset))
-        intents.append(Wrap(stretch(spot, [*before, branch]), f"if not {flag}:"))
+        intents.append(Wrap(spot.stretch([*before, branch]), f"if not {flag}:"))
     if rest:
-        intents.append(Wrap(stretch(spot, rest), f"if not {flag}:"))
+        intents.append(Wrap(spot.stretch(rest), f"if not {flag}:"))
     return fix(f"Use a flag `{flag}` instead", *intents)
 
 

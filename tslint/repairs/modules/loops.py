@@ -13,7 +13,6 @@ from tslint.repairs.modules.containers import added, as_sum, container, has_leng
 from tslint.repairs.names import fresh_name, occurrences
 from tslint.repairs.spot import Spot, fix, mends
 from tslint.repairs.syntax import number
-from tslint.spans import Span
 
 Loop = ast.For | ast.comprehension
 # All the places where a loop takes the current item of one container.
@@ -48,10 +47,6 @@ def body_of(spot: Spot, loop: Loop) -> Sequence[ast.expr | ast.stmt]:
     """What runs in each round."""
     whole = spot.at(loop).parent
     return loop.body if isinstance(loop, ast.For) else [getattr(whole, "elt", loop.target)]
-
-
-def stretch(spot: Spot, statements: Sequence[ast.expr | ast.stmt]) -> Span:
-    return spot.span(statements[0])._replace(end=spot.span(statements[-1]).end)
 
 
 def outlives(spot: Spot, loop: Loop) -> bool:
@@ -112,7 +107,7 @@ def _from_range(spot: Spot, loop: Loop, counter: str, start: int, stop: ast.expr
         target = f"{counter}, ({target})" if len(names) > 1 else f"{counter}, {target}"
         source = f"enumerate({source}, {-shift})" if shift and counts else f"enumerate({source})"
     intents += [spot.replace(loop.target, target), spot.replace(loop.iter, source)]
-    return fix(_MESSAGE, *intents, *([Wrap(stretch(spot, body), f"if {limit}:")] if limit else []))
+    return fix(_MESSAGE, *intents, *([Wrap(spot.stretch(body), f"if {limit}:")] if limit else []))
 
 
 def _from_enumerate(spot: Spot, loop: Loop, item: ast.expr, source: ast.expr) -> Fix | None:

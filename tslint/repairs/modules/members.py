@@ -9,7 +9,6 @@ from tslint.infer.eager import layers, lineage
 from tslint.infer.eager import values as eager
 from tslint.infer.problems import Problem
 from tslint.infer.script.shapes import Shape
-from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Submodule
 from tslint.intents import Intent, Replace, Wrap
 from tslint.repairs.modules import families
@@ -17,7 +16,7 @@ from tslint.repairs.modules.declarations import list_name
 from tslint.repairs.modules.families import Family, own_attribute
 from tslint.repairs.modules.reach import ERRORS_IN_CODE, idle_properties
 from tslint.repairs.registry import Case, repair
-from tslint.repairs.spot import SCRIPTING, Spot, fix, mends
+from tslint.repairs.spot import SCRIPTING, Spot, fix, mends, sighted_units
 
 _MOST_PARAMETERS = 8
 _LAYER_PARAMETERS = ("weight", "bias")
@@ -53,8 +52,7 @@ def rename_call_to_forward(problem: problems.MissingForward, case: Case) -> Fix 
 @repair(*ERRORS_IN_CODE, *_IN_ANY_BRANCH, turn="last")
 def leave_property_out(problem: Problem, case: Case) -> Fix | None:
     """Every property is compiled, even one that no compiled code reads."""
-    units = [each.unit for each in case.sightings if isinstance(each.unit, Compiled)]
-    found = [idle_properties(unit, case) for unit in units]
+    found = [idle_properties(unit, case) for unit in sighted_units(case)]
     functions = dict.fromkeys(each.function for part in found for each in part)
     intents: list[Intent] = []
     for function in functions:

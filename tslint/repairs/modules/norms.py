@@ -15,8 +15,9 @@ from tslint.infer.script import members
 from tslint.infer.script.shapes import Shape
 from tslint.infer.script.values import Submodule
 from tslint.intents import AddDefinition, AddMethod, Intent, ref
-from tslint.project.outline import Definition, bindings
+from tslint.project.outline import Definition
 from tslint.repairs.modules.families import Family
+from tslint.repairs.names import binders_of
 from tslint.repairs.registry import Case, repair
 
 _PREPARE = "__prepare_scriptable__"
@@ -118,8 +119,7 @@ def _prepare(holders: list[Shape], case: Case) -> list[Intent] | None:
         AddMethod(cls.site.span, f"def {_PREPARE}(self):\n{calls}    return self")
     ]
     first = next(each for each in source.tree.body if isinstance(each, Definition))
-    bound = {name for name, _ in bindings(source.tree)}
-    missing = (name for name in names if f"_make_{name}_scriptable" not in bound)
+    missing = (name for name in names if not binders_of(f"_make_{name}_scriptable", source.tree))
     return intents + [AddDefinition(source.span(first), _DEFINITIONS[name]) for name in missing]
 
 

@@ -10,12 +10,12 @@ from tslint.infer.problems import Problem
 from tslint.infer.script import members
 from tslint.infer.script.values import Submodule
 from tslint.intents import MARK, AddMethod, AnnotateParameter, DeleteStatement, Intent
-from tslint.project.outline import bindings, defaults
+from tslint.project.outline import defaults
 from tslint.repairs.effects import is_pure
 from tslint.repairs.modules import families
 from tslint.repairs.modules.containers import container, is_rebound, item_name
 from tslint.repairs.modules.families import Family
-from tslint.repairs.names import fresh_name, occurrences
+from tslint.repairs.names import binders_of, fresh_name, occurrences
 from tslint.repairs.registry import Case, repair
 from tslint.repairs.spot import SCRIPTING, Spot, annotation, fix, spot_of
 from tslint.repairs.syntax import is_plain
@@ -150,21 +150,16 @@ def _pick(spot: Spot, choice: ast.expr, key: ast.expr, picker: _Picker) -> Fix |
 
 def _is_given(name: str, function: ast.FunctionDef) -> bool:
     """Whether it is a parameter with no default to go by, and is never rebound."""
-    binders = [node for bound, node in bindings(function) if bound == name]
+    binders = binders_of(name, function)
     return name not in defaults(function) and len(binders) == 1 and isinstance(binders[0], ast.arg)
 
 
 def route_item(spot: Spot, uses: list[ast.Name], holder: ast.expr, key: str) -> list[Intent] | None:
     """Route the uses of a loop's variable, if all are calls of it."""
-    calls = _calls_among(spot, uses)
+    calls = spot.calls_among(uses)
     if len(calls) < len(uses) or not ast.unparse(holder).startswith("self"):
         return None
     return _route(spot, calls, _by_position(holder, spot), key)
-
-
-def _calls_among(spot: Spot, uses: list[ast.Name]) -> list[ast.Call]:
-    parents = ((use, spot.at(use).parent) for use in uses)
-    return [call for use, call in parents if isinstance(call, ast.Call) and call.func is use]
 
 
 def _route(spot: Spot, calls: list[ast.Call], picker: _Picker, key: str) -> list[Intent] | None:
@@ -195,7 +190,7 @@ def _calls_of_alias(spot: Spot, name: str, assignment: ast.Assign) -> list[ast.C
     """The calls of a name in the rest of its block, if it is used for nothing else."""
     block = spot.outline.block(assignment)
     later = [u for each in block[block.index(assignment) + 1 :] for u in occurrences(name, each)]
-    calls = _calls_among(spot, later)
+    calls = spot.calls_among(later)
     others = [use for use in occurrences(name, spot.function) if use not in later]
     # Elsewhere the name may be used again, as long as it is first set again.
     escapes = next((use for use in others if use.lineno > assignment.lineno), None)

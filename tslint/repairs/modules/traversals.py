@@ -14,7 +14,7 @@ from tslint.repairs.effects import is_pure
 from tslint.repairs.modules import containers, selections
 from tslint.repairs.modules.chains import chain, is_sequential
 from tslint.repairs.modules.containers import container
-from tslint.repairs.modules.loops import Loop, body_of, loop_binding, outlives, stretch
+from tslint.repairs.modules.loops import Loop, body_of, loop_binding, outlives
 from tslint.repairs.names import occurrences
 from tslint.repairs.spot import Spot, fix, mends
 from tslint.repairs.syntax import number
@@ -45,7 +45,7 @@ def loop_over_slice(spot: Spot) -> Fix | None:
         "Loop over the whole container, and skip the others",
         spot.replace(loop.target, f"{counter}, {name}"),
         spot.replace(loop.iter, f"enumerate({spot.keep(holder)})"),
-        Wrap(stretch(spot, loop.body), f"if {limit}:"),
+        Wrap(spot.stretch(loop.body), f"if {limit}:"),
         *renames,
     )
 

@@ -7,12 +7,12 @@ from tslint.infer import problems
 from tslint.infer.eager import values as eager
 from tslint.infer.script.shapes import Shape
 from tslint.intents import Intent, Replace, keep
-from tslint.project.outline import outline, parameters
+from tslint.project.outline import outline
 from tslint.repairs.conditions import is_a_test
 from tslint.repairs.modules import families
 from tslint.repairs.modules.families import own_attribute
 from tslint.repairs.modules.settings import new_flag
-from tslint.repairs.names import dotted_name
+from tslint.repairs.names import dotted_name, parameter_named
 from tslint.repairs.spot import Spot, fix, mends
 from tslint.repairs.uses import Use
 
@@ -121,6 +121,6 @@ def _results(callee: ast.expr, call: Use) -> list[Use]:
 def _is_argument(value: Use) -> bool:
     """A constructor's parameter that is stored as it came, and so can be made None if false."""
     method = families.method_around(value)
-    names = [each.arg for each in parameters(method)] if method else []
+    is_parameter = method and parameter_named(getattr(value.node, "id", ""), method)
     is_whole = not isinstance(value.parent, ast.IfExp)
-    return is_whole and families.is_in_constructor(value) and getattr(value.node, "id", "") in names
+    return bool(is_parameter) and is_whole and families.is_in_constructor(value)

@@ -14,7 +14,7 @@ from tslint.intents import (
 from tslint.repairs.effects import is_trivial
 from tslint.repairs.modules import containers, selections
 from tslint.repairs.modules.containers import container, is_rebound
-from tslint.repairs.modules.loops import Loop, body_of, outlives, stretch
+from tslint.repairs.modules.loops import Loop, body_of, outlives
 from tslint.repairs.names import fresh_name, occurrences
 from tslint.repairs.spot import Spot, fix, mends
 from tslint.repairs.syntax import is_plain
@@ -79,7 +79,7 @@ def _indexed_in_loop(
             intents.append(InsertBefore(spot.span(loop), f"{code} = {spot.keep(source)}"))
         tests.append(f"{counter} < len({code})")
         lines.append(f"    {ast.unparse(target)} = {code}[{counter}]")
-    body = stretch(spot, loop.body)
+    body = spot.stretch(loop.body)
     guard = "\n".join([f"if {' and '.join(tests)}:", *lines, f"    {keep(body)}"])
     return fix(_COUNT, *intents, Replace(body, guard))
 
