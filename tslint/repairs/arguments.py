@@ -9,7 +9,7 @@ from tslint.infer.script.values import Held, Method, Value
 from tslint.intents import AddArgument, RemoveArgument, Replace, ref
 from tslint.repairs.sequences import destinations, ignores_kind
 from tslint.repairs.spot import Spot, fix, mends
-from tslint.repairs.syntax import is_plain, keyword, number
+from tslint.repairs.syntax import is_plain, items_of, keyword, number
 from tslint.spans import Position
 from tslint.spelling import closest
 
@@ -44,8 +44,8 @@ def convert_argument(spot: Spot) -> Fix | None:
     if not isinstance(node, ast.expr) or formal is None:
         return None
     expected = str(formal.type)
-    wanted = expected.removeprefix("Optional[").removesuffix("]" * expected.startswith("Optional["))
-    items = node.elts if isinstance(node, ast.List | ast.Tuple) else [node]
+    wanted = str(formal.type.present)
+    items = items_of(node)
     if wanted in ("float", "List[float]") and (ints := [e for e in items if spot.type(e) == "int"]):
         intents = map(spot.as_float, ints)
         return fix("Pass a float", *intents, assuming=_float_assumption(spot, ints, expected))

@@ -183,28 +183,6 @@ def return_a_union(spot: Spot) -> Fix | None:
     return fix("Declare that it returns a `Union`", AnnotateReturn(spot.span(function), union))
 
 
-def is_always_reached(spot: Spot, node: ast.expr) -> bool:
-    """Whether a node is evaluated whenever its statement runs to its end."""
-    child: ast.AST = node
-    for parent in spot.outline.ancestors(node):
-        match parent:
-            case ast.IfExp(test=first) | ast.BoolOp(values=[first, *_]) if child is not first:
-                return False
-            case (
-                ast.ListComp()
-                | ast.DictComp()
-                | ast.GeneratorExp()
-                | ast.Lambda()
-                | ast.While()
-                | ast.Assert()
-            ):
-                return False
-            case ast.stmt():
-                break
-        child = parent
-    return True
-
-
 def _distribute(spot: Spot, choice: ast.IfExp) -> Fix | None:
     """`x + (t if test else 0.5)` becomes `x + t if test else x + 0.5`."""
     operation = spot.at(choice).parent

@@ -1,7 +1,7 @@
 """What may be evaluated twice, earlier or not at all without changing a program."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tslint.project import Source
 from tslint.project.outline import outline
@@ -9,6 +9,7 @@ from tslint.project.outline import outline
 # Methods of tensors and containers, and builtins, that only look.
 _QUERIES = frozenset({"size", "dim", "ndimension", "numel", "nelement", "stride", "is_contiguous"})
 _PURE_BUILTINS = frozenset({"len", "int", "float", "bool", "abs", "min", "max", "range", "list"})
+_LAZY = (ast.IfExp, ast.BoolOp, ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.Lambda)
 
 
 def is_trivial(node: ast.expr) -> bool:
@@ -49,6 +50,47 @@ def can_hoist(node: ast.expr, source: Source) -> bool:
     if is_pure(node):
         return all(map(is_pure, passed))
     return all(isinstance(each, ast.expr) and is_trivial(each) for each in passed)
+
+
+def is_rebound(value: ast.expr, scope: Iterable[ast.AST]) -> bool:
+    """Whether code may change what a name or a chain of attributes in a value stands for."""
+    read = {ast.unparse(n) for n in ast.walk(value) if isinstance(n, ast.Name | ast.Attribute)}
+    for node in (node for part in scope for node in ast.walk(part)):
+        match node:
+            case ast.Name(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()):
+                if ast.unparse(node) in read:
+                    return True
+            case ast.Attribute(value=owner, attr="append" | "pop" | "insert" | "extend"):
+                if ast.unparse(owner) in read:
+                    return True
+    return False
+
+
+def is_always_reached(node: ast.expr, source: Source) -> bool:
+    """Whether a node is evaluated whenever its statement runs to its end."""
+    child: ast.AST = node
+    for parent in outline(source).ancestors(node):
+        match parent:
+            case ast.IfExp(test=first) | ast.BoolOp(values=[first, *_]) if child is not first:
+                return False
+            case (
+                ast.ListComp()
+                | ast.DictComp()
+                | ast.GeneratorExp()
+                | ast.Lambda()
+                | ast.While()
+                | ast.Assert()
+            ):
+                return False
+            case ast.stmt():
+                break
+        child = parent
+    return True
+
+
+def may_be_skipped(node: ast.AST, source: Source) -> bool:
+    """Whether it is any part of an expression that need not evaluate all of its parts."""
+    return any(isinstance(each, _LAZY) for each in outline(source).ancestors(node))
 
 
 def _has_effect(node: ast.AST) -> bool:

@@ -8,7 +8,7 @@ from tslint.intents import DeleteStatement, Intent, ref
 from tslint.repairs.effects import is_pure, is_trivial
 from tslint.repairs.names import occurrences
 from tslint.repairs.spot import Spot, fix, mends
-from tslint.repairs.syntax import bound_arguments, is_plain
+from tslint.repairs.syntax import bound_arguments, is_plain, items_of
 
 _LOSS = "size_average reduce reduction"
 _POOLS = {
@@ -112,9 +112,8 @@ def functional_form(spot: Spot) -> Fix | None:
 
 def _stays_the_same(spot: Spot, value: ast.expr) -> bool:
     """Whether an argument can be evaluated where the module is called and not where it is built."""
-    parts = value.elts if isinstance(value, ast.Tuple | ast.List) else [value]
     names = {node.id for node in ast.walk(value) if isinstance(node, ast.Name)}
-    return all(map(is_trivial, parts)) and not any(
+    return all(map(is_trivial, items_of(value))) and not any(
         isinstance(each.ctx, ast.Store) and each.lineno >= value.lineno
         for name in names
         for each in occurrences(name, spot.function)

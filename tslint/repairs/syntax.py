@@ -39,6 +39,11 @@ def has_star(items: Iterable[ast.expr]) -> bool:
     return any(isinstance(item, ast.Starred) for item in items)
 
 
+def items_of(node: ast.expr) -> list[ast.expr]:
+    """The items of a list or tuple that is written out; of anything else, itself."""
+    return node.elts if isinstance(node, ast.List | ast.Tuple) else [node]
+
+
 def bound_arguments(call: ast.Call, positional: Sequence[str]) -> dict[str, ast.expr]:
     """The arguments of a plain call by name, given the names of the positional parameters."""
     by_position = dict(zip(positional, call.args, strict=False))

@@ -6,14 +6,14 @@ import re
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import AddElse, AnnotateVariable, InsertBefore, Replace, ReplaceStatement, ref
-from tslint.repairs.effects import is_pure, is_trivial
+from tslint.repairs.effects import is_pure, is_trivial, may_be_skipped
 from tslint.repairs.flow import lifetime
 from tslint.repairs.names import binders_of, occurrences
 from tslint.repairs.spot import Spot, annotation, fix, mends
 from tslint.repairs.syntax import symbol
 from tslint.spans import Position
 
-_PLACEHOLDERS = {
+PLACEHOLDERS = {
     "Tensor": f"{ref('torch.empty')}(0)",
     "int": "0",
     "float": "0.0",
@@ -50,8 +50,8 @@ def set_on_every_path(spot: Spot) -> Fix | None:
             )
     kind = str(spot.problem.value.type) if spot.problem.value else ""
     kind = "Tensor" if kind == "Unknown" else kind
-    if kind in _PLACEHOLDERS:
-        code = f"{read.id} = {_PLACEHOLDERS[kind]}"
+    if kind in PLACEHOLDERS:
+        code = f"{read.id} = {PLACEHOLDERS[kind]}"
     elif kind.startswith(("List[", "Dict[")) and (spelled := annotation(kind)):
         code = f"{read.id}: {spelled} = {'[]' if kind.startswith('List') else '{}'}"
     else:
@@ -157,5 +157,4 @@ def _is_read_next(spot: Spot, branch: ast.If, read: ast.Name) -> bool:
         for each in body[body.index(branch) + 1 : body.index(spot.statement) + 1]
     ):
         return False
-    lazy = (ast.IfExp, ast.BoolOp, ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.Lambda)
-    return not any(isinstance(each, lazy) for each in spot.outline.ancestors(read))
+    return not may_be_skipped(read, spot.source)

@@ -53,7 +53,7 @@ def _as_bool(compiled: Compiled, value: ast.expr, user: ast.AST) -> Fate:
         # The outer expression has a finding of its own.
         return "hidden" if value in user.values and isinstance(value, ast.BoolOp) else "carried"
     if isinstance(user, ast.Return) and compiled.overload.result == types.BOOL:
-        return "hidden" if getattr(compiled.site.node, "returns", None) else "shown"
+        return "hidden" if flow.declares_result(compiled) else "shown"
     call = compiled.calls.get(user)
     formal = call and flow.formal_of(call, value)
     wants_truth = call and (call.callee == "bool" or (formal and formal.type == types.BOOL))

@@ -106,7 +106,7 @@ def _as_count(compiled: Compiled, value: ast.expr, user: ast.AST) -> Fate:
         is_tensor = compiled.type_of(flow.other_operand(user, value)) == types.TENSOR
         return "hidden" if is_tensor else "carried"
     if isinstance(user, ast.Return):
-        return "hidden" if getattr(compiled.site.node, "returns", None) else "shown"
+        return "hidden" if flow.declares_result(compiled) else "shown"
     if isinstance(user, ast.Call):
         call = compiled.calls.get(user)
         return "carried" if call and call.callee in ("abs", "min", "max") else "hidden"

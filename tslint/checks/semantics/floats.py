@@ -103,7 +103,7 @@ def _as_float(compiled: Compiled, value: ast.expr, user: ast.AST) -> Fate:
         case ast.BinOp() | ast.AugAssign():
             return _with_operand(compiled, user, flow.other_operand(user, value))
         case ast.Return():
-            is_declared = compiled.overload.result == types.FLOAT and _has_annotation(compiled)
+            is_declared = compiled.overload.result == types.FLOAT and flow.declares_result(compiled)
             return "hidden" if is_declared else "shown"
         case ast.UnaryOp() | ast.Tuple() | ast.List() | ast.ListComp() | ast.Dict():
             return "carried"
@@ -122,10 +122,6 @@ def _as_float(compiled: Compiled, value: ast.expr, user: ast.AST) -> Fate:
         case ast.Call(func) if call := compiled.calls.get(user):
             return "carried" if value is func else _in_call(compiled, value, call)
     return "hidden"
-
-
-def _has_annotation(compiled: Compiled) -> bool:
-    return getattr(compiled.site.node, "returns", None) is not None
 
 
 def _is_tensor(compiled: Compiled, node: ast.expr) -> bool:

@@ -9,7 +9,7 @@ from typing import Literal, cast
 from tslint.infer.reaching import Binder, reaching
 from tslint.infer.script.overloads import Formal
 from tslint.infer.script.units import Compiled
-from tslint.infer.script.values import Call
+from tslint.infer.script.values import Argument, Call
 from tslint.project.outline import outline
 
 # What one use does with a difference: it ends there, lives on in the use's own value, or shows.
@@ -150,6 +150,15 @@ def formal_of(call: Call, value: ast.AST) -> Formal | None:
     """The parameter that a call gives an argument to."""
     pairs = zip(call.arguments, call.match.formals, strict=True) if call.match else ()
     return next((formal for argument, formal in pairs if argument.node is value), None)
+
+
+def subject_of(call: Call) -> Argument | None:
+    """The value before the dot, or else the first operand."""
+    return call.receiver or next(iter(call.arguments), None)
+
+
+def declares_result(compiled: Compiled) -> bool:
+    return getattr(compiled.site.node, "returns", None) is not None
 
 
 def other_operand(user: ast.BinOp | ast.AugAssign, value: ast.expr) -> ast.expr:

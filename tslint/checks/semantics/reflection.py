@@ -19,6 +19,7 @@ from tslint.infer.script.values import Form, Submodule, Typed
 from tslint.intents import ref
 from tslint.repairs.effects import is_trivial
 from tslint.repairs.names import dotted_name
+from tslint.repairs.syntax import items_of
 
 _TENSOR_CLASSES = {"Parameter", "Buffer", "Variable", *LEGACY_DTYPES}
 
@@ -34,8 +35,7 @@ def _calls(compiled: Compiled, *names: str) -> Iterator[ast.Call]:
 def static_isinstance(compiled: Compiled) -> Iterator[Finding]:
     for node in _calls(compiled, "isinstance"):
         subject, asked = node.args[:2]
-        classes = asked.elts if isinstance(asked, ast.Tuple) else [asked]
-        source = compiled.site.source
+        classes, source = items_of(asked), compiled.site.source
         names = {(dotted_name(e, source) or ast.unparse(e)).rpartition(".")[2] for e in classes}
         if told := _difference(compiled, node, subject, names):
             yield told._replace(at=compiled.site.at(node))
@@ -83,7 +83,7 @@ def _difference(
 
 def _also(compiled: Compiled, node: ast.Call, builtin: str) -> tuple[Fix, ...]:
     asked = node.args[1]
-    classes = asked.elts if isinstance(asked, ast.Tuple) else [asked]
+    classes = items_of(asked)
     code = ", ".join([*(advice.kept(compiled, e) for e in classes), ref(f"builtins.{builtin}")])
     return advice.offer(
         compiled, f"Name `{builtin}` too", advice.replace(compiled, asked, f"({code})")

@@ -92,7 +92,7 @@ def _rebindings(unit: Compiled) -> list[ast.AST]:
 
 def _changed(call: Call, operations: frozenset[str]) -> Argument | None:
     """The list or dict that a call changes, if it is one of these operations."""
-    subject = call.receiver or next(iter(call.arguments), None)
+    subject = flow.subject_of(call)
     is_change = (
         call.callee in operations and subject and subject.value.type.kind in ("List", "Dict")
     )

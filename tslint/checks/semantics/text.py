@@ -164,7 +164,7 @@ def _as_text(compiled: Compiled, value: ast.expr, user: ast.AST) -> Fate:
 @rule("TS853", "text-as-bytes", "warning", on=Compiled)
 def text_as_bytes(compiled: Compiled) -> Iterator[Finding]:
     for call in compiled.calls.values():
-        subject = call.receiver or next(iter(call.arguments), None)
+        subject = flow.subject_of(call)
         if call.callee in _BY_BYTE and subject and subject.value.type == types.STR:
             text = evidence.constant(compiled, subject.node)
             if isinstance(text, str) and not text.isascii():

@@ -10,8 +10,8 @@ from tslint.infer.script.blame import given_by
 from tslint.infer.script.overloads import resolve
 from tslint.infer.script.values import Call, Method
 from tslint.intents import InsertAfter, InsertBefore, Intent
-from tslint.repairs.conditions import is_always_reached, refuses_none
-from tslint.repairs.effects import can_hoist, is_trivial
+from tslint.repairs.conditions import refuses_none
+from tslint.repairs.effects import can_hoist, is_always_reached, is_trivial
 from tslint.repairs.names import fresh_name
 from tslint.repairs.spot import Spot, fix, mends
 
@@ -53,7 +53,7 @@ def narrow_through_variable(spot: Spot) -> Fix | None:
 def assert_not_none(spot: Spot) -> Fix | None:
     """For an optional variable that is used as if it could not be None."""
     node, call = spot.node, _call_at(spot)
-    if not isinstance(node, ast.Name) or not is_always_reached(spot, node):
+    if not isinstance(node, ast.Name) or not is_always_reached(node, spot.source):
         return None
     is_kept = call and (_takes_none(call, node) or call.callee.startswith(("list.", "dict.", "[]")))
     if not refuses_none(spot) and (is_kept or not call):
@@ -98,7 +98,7 @@ def _starts(spot: Spot, use: ast.Attribute) -> Iterator[tuple[ast.stmt, bool]]:
                 statement = spot.outline.enclosing(statement, ast.If) or statement
             yield statement, False
         child = parent
-    if _raises_on_none(spot) and is_always_reached(spot, use):
+    if _raises_on_none(spot) and is_always_reached(use, spot.source):
         yield spot.statement, True
 
 

@@ -1,20 +1,11 @@
 """What the repairs of loops and of indexing both need to know about a container of modules."""
 
 import ast
-from collections.abc import Iterable
 
 from tslint.infer.script.shapes import Shape
 from tslint.infer.script.values import Submodule, Typed
 from tslint.repairs.effects import is_trivial
-from tslint.repairs.modules import families
-from tslint.repairs.modules.families import Family, own_attribute
-from tslint.repairs.names import occurrences
 from tslint.repairs.spot import Spot
-from tslint.repairs.syntax import number
-from tslint.repairs.uses import Use
-
-# A sum of terms: each term's code with its factor, and the constant under "".
-Sum = dict[str, int]
 
 
 def container(spot: Spot, node: ast.expr) -> Shape | None:
@@ -46,117 +37,3 @@ def jumps(loop: ast.AST) -> list[ast.stmt]:
         elif not isinstance(child, ast.For | ast.While | ast.expr):
             found += jumps(child)
     return found
-
-
-def is_rebound(value: ast.expr, scope: Iterable[ast.AST]) -> bool:
-    """Whether code may change what a name or a chain of attributes in a value stands for."""
-    read = {ast.unparse(n) for n in ast.walk(value) if isinstance(n, ast.Name | ast.Attribute)}
-    for node in (node for part in scope for node in ast.walk(part)):
-        match node:
-            case ast.Name(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()):
-                if ast.unparse(node) in read:
-                    return True
-            case ast.Attribute(value=owner, attr="append" | "pop" | "insert" | "extend"):
-                if ast.unparse(owner) in read:
-                    return True
-    return False
-
-
-def as_sum(node: ast.expr) -> Sum:
-    """`n - 1 + 2` is {"n": 1, "": 1}."""
-    if isinstance(value := number(node), int):
-        return {"": value} if value else {}
-    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
-        return added(as_sum(node.left), as_sum(node.right), 1 if type(node.op) is ast.Add else -1)
-    is_tight = isinstance(node, ast.Name | ast.Attribute | ast.Call | ast.Subscript)
-    return {ast.unparse(node) if is_tight else f"({ast.unparse(node)})": 1}
-
-
-def added(first: Sum, second: Sum, sign: int = 1) -> Sum:
-    total = {term: first.get(term, 0) + sign * second.get(term, 0) for term in first | second}
-    return {term: factor for term, factor in total.items() if factor}
-
-
-def spelled(total: Sum) -> str:
-    """The code of a sum."""
-    terms = [(term, factor) for term, factor in total.items() if term]
-    parts = [(f"{abs(f)} * {term}" if abs(f) > 1 else term, f) for term, f in terms]
-    parts += [(str(abs(total[""])), total[""])] if "" in total else []
-    code = " ".join(f"{'+' if factor > 0 else '-'} {part}" for part, factor in parts)
-    return code.removeprefix("+ ").replace("- ", "-", code.startswith("-")) or "0"
-
-
-def has_length(spot: Spot, holder: ast.expr, length: Sum) -> bool:
-    """Whether a container is known to have so many items, however the module is built."""
-    if length == {f"len({ast.unparse(holder)})": 1}:
-        return True
-    name, family = own_attribute(holder), families.family_of(spot)
-    built = _built_length(name, family) if name and family else None
-    if built is None or family is None:
-        return False
-    return _in_arguments(built, family) == _in_arguments(length, family) is not None
-
-
-def _built_length(name: str, family: Family) -> Sum | None:
-    """The length from `ModuleList([... for _ in range(n)])` and plain loops of `append`."""
-    changes = [u for u in family.uses(name) if families.is_write(u) or families.is_mutation(u)]
-    constructor = families.method_named(family.node, "__init__")
-    if not changes or any(families.method_around(use) is not constructor for use in changes):
-        return None
-    first, *appends = sorted(changes, key=lambda use: use.node.lineno)
-    match families.assigned_value(first):
-        case ast.Call(args=[], keywords=[]) | ast.Call(args=[ast.List([])]):
-            total: Sum | None = {}
-        case ast.Call(args=[ast.ListComp(generators=[clause]) | ast.GeneratorExp(_, [clause])]):
-            total = None if clause.ifs else _rounds(clause.iter)
-        case _:
-            return None
-    for use in appends:
-        times = _times_appended(use, constructor)
-        total = None if total is None or times is None else added(total, times)
-    return total
-
-
-def _times_appended(use: Use, constructor: ast.FunctionDef | None) -> Sum | None:
-    for statement in constructor.body if constructor else ():
-        loop = statement if isinstance(statement, ast.For) else None
-        for inner in loop.body if loop else [statement]:
-            match inner:
-                case ast.Expr(ast.Call(ast.Attribute(owner, "append"))) if owner is use.node:
-                    return None if jumps(statement) else _rounds(loop.iter) if loop else {"": 1}
-    return None
-
-
-def _rounds(source: ast.expr) -> Sum | None:
-    match source:
-        case ast.Call(ast.Name("range"), [stop]):
-            return as_sum(stop)
-    return None
-
-
-def _in_arguments(total: Sum, family: Family) -> Sum | None:
-    """The sum over the constructor's variables, where attributes are only ever copies of those."""
-    constructor = families.method_named(family.node, "__init__")
-    result: Sum = {}
-    for term, factor in total.items():
-        part = {term: 1}
-        if term.startswith("self.") and term[5:].isidentifier():
-            writes = family.writes(term[5:])
-            is_fixed = len(writes) == 1 and families.method_around(writes[0]) is constructor
-            value = families.assigned_value(writes[0]) if is_fixed else None
-            if value is None:
-                return None
-            part = as_sum(value) if _is_steady(value, constructor) else part
-        elif term and not (term.isidentifier() and _is_steady(ast.Name(term), constructor)):
-            return None
-        result = added(result, part, factor)
-    return result
-
-
-def _is_steady(value: ast.expr, constructor: ast.FunctionDef | None) -> bool:
-    """Whether a value is made of literals and of parameters that the constructor never rebinds."""
-    nodes = list(ast.walk(value))
-    if constructor is None or any(isinstance(node, ast.Call | ast.Attribute) for node in nodes):
-        return False
-    uses = (use for n in nodes if isinstance(n, ast.Name) for use in occurrences(n.id, constructor))
-    return all(isinstance(use.ctx, ast.Load) for use in uses)

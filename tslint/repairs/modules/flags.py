@@ -12,6 +12,7 @@ from tslint.infer.script.units import Compiled
 from tslint.infer.sites import Site
 from tslint.intents import InsertBefore, Intent
 from tslint.project.outline import outline
+from tslint.repairs.effects import may_be_skipped
 from tslint.repairs.modules import families
 from tslint.repairs.modules.declarations import declare_constant
 from tslint.repairs.modules.families import Family, own_attribute, shape_of
@@ -27,8 +28,6 @@ from tslint.repairs.modules.reach import ERRORS_IN_CODE, callers_of, is_compiled
 from tslint.repairs.modules.settings import new_flag
 from tslint.repairs.registry import Case, repair
 from tslint.repairs.spot import sighted_units
-
-_MAY_SKIP = (ast.IfExp, ast.BoolOp, ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.Lambda)
 
 
 class _Frozen(NamedTuple):
@@ -59,8 +58,7 @@ def assert_presence(problem: problems.ConditionalAttribute, case: Case) -> Fix |
     writes = Family(holder, case.project).writes(problem.name)
     if is_compiled([*writes, problem.assigned], case):
         return None
-    around = tree.ancestors(read)
-    if any(isinstance(each, _MAY_SKIP) for each in around):
+    if may_be_skipped(read, site.source):
         return None
     name = problem.name
     test = f"self.{name} is not None" if problem.is_none else f'hasattr(self, "{name}")'

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import DeleteStatement, Intent, Wrap
-from tslint.repairs.conditions import is_always_reached
-from tslint.repairs.effects import is_pure
+from tslint.repairs.effects import is_always_reached, is_pure, is_rebound
 from tslint.repairs.modules import containers, families
-from tslint.repairs.modules.containers import added, as_sum, container, has_length, is_rebound
+from tslint.repairs.modules.containers import container
+from tslint.repairs.modules.lengths import Sum, added, as_sum, has_length, spelled
 from tslint.repairs.names import fresh_name, occurrences
 from tslint.repairs.spot import Spot, fix, mends
 from tslint.repairs.syntax import number
@@ -92,7 +92,7 @@ def _from_range(spot: Spot, loop: Loop, counter: str, start: int, stop: ast.expr
     counts = any(use not in replaced for part in body for use in occurrences(counter, part))
     # Where nothing else reads the counter, it may as well be the position.
     low, high = (start, as_sum(stop)) if counts else (start + shift, end)
-    below = "" if is_whole else f" < {containers.spelled(high)}"
+    below = "" if is_whole else f" < {spelled(high)}"
     if start + shift == 0:
         limit = below and f"{counter}{below}"
     else:
@@ -121,7 +121,7 @@ def _from_enumerate(spot: Spot, loop: Loop, item: ast.expr, source: ast.expr) ->
     return fix(_MESSAGE, *intents)
 
 
-def _in_step(spot: Spot, loop: Loop, end: containers.Sum) -> list[_Items]:
+def _in_step(spot: Spot, loop: Loop, end: Sum) -> list[_Items]:
     """The containers indexed like this one, which cannot run out before the loop; or none."""
     assert isinstance(spot.node, ast.Subscript)
     body, index = body_of(spot, loop), as_sum(spot.node.slice)
@@ -149,7 +149,7 @@ def _is_always_taken(spot: Spot, block: Sequence[ast.expr | ast.stmt], items: _I
         elif isinstance(part, ast.expr):
             choices = (node for node in ast.walk(part) if isinstance(node, ast.IfExp | ast.BoolOp))
             return not any(choices)
-        elif any(spot.at(i).statement is part and is_always_reached(spot, i) for i in items):
+        elif any(spot.at(i).statement is part and is_always_reached(i, spot.source) for i in items):
             return True
     return False
 

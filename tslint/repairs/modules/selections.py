@@ -11,9 +11,9 @@ from tslint.infer.script import members
 from tslint.infer.script.values import Submodule
 from tslint.intents import MARK, AddMethod, AnnotateParameter, DeleteStatement, Intent
 from tslint.project.outline import defaults
-from tslint.repairs.effects import is_pure
+from tslint.repairs.effects import is_pure, is_rebound
 from tslint.repairs.modules import families
-from tslint.repairs.modules.containers import container, is_rebound, item_name
+from tslint.repairs.modules.containers import container, item_name
 from tslint.repairs.modules.families import Family
 from tslint.repairs.names import binders_of, fresh_name, occurrences
 from tslint.repairs.registry import Case, repair

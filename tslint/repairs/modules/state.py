@@ -17,14 +17,11 @@ from tslint.repairs.names import occurrences
 from tslint.repairs.registry import Case, repair
 from tslint.repairs.spot import SCRIPTING, Spot, fix, mends, spot_of
 from tslint.repairs.uses import Use
+from tslint.repairs.variables import PLACEHOLDERS
 
 _PLACEHOLDERS = {
-    "Tensor": f"{ref('torch.empty')}(0)",
+    **PLACEHOLDERS,
     "Device": f'{ref("torch.device")}("cpu")',
-    "int": "0",
-    "float": "0.0",
-    "bool": "False",
-    "str": '""',
     "Optional": "None",
 }
 _OF_NEW_ATTRIBUTES = (problems.NewAttribute, problems.MissingAttribute)

@@ -11,9 +11,9 @@ from tslint.intents import (
     Replace,
     keep,
 )
-from tslint.repairs.effects import is_trivial
+from tslint.repairs.effects import is_rebound, is_trivial
 from tslint.repairs.modules import containers, selections
-from tslint.repairs.modules.containers import container, is_rebound
+from tslint.repairs.modules.containers import container
 from tslint.repairs.modules.loops import Loop, body_of, outlives
 from tslint.repairs.names import fresh_name, occurrences
 from tslint.repairs.spot import Spot, fix, mends
