@@ -58,6 +58,9 @@ def test_annotations_follow_the_style_of_the_file(tmp_path):
     [
         ("scripted = torch.jit.script(M())\nscripted.save('m.pt')", True),
         ("net = M()\nnet = torch.jit.script(net)\nnet(torch.ones(1), 2)", True),
+        ("a = M()\nb = torch.jit.script(a)\na = torch.jit.script(b)\na(torch.ones(1), 2)", True),
+        ("net = M()\nnet.eval()\nnet = net.cpu()\nnet(torch.ones(1), 2)", True),
+        ("net = M()\ntrain(net.eval())", False),
         ("train(torch.jit.script(M()))", False),
         ("net = M()\ntrain(torch.jit.script(net))", False),
     ],

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tslint.project import Project, Source
 from tslint.project.outline import outline
 from tslint.repairs.modules.families import method_named
-from tslint.repairs.names import call_of, dotted_name, local_scope, occurrences
+from tslint.repairs.names import call_of, dotted_name, local_scope, occurrences, readings
 from tslint.repairs.syntax import bound_arguments, is_plain
 from tslint.repairs.uses import (
     Use,
@@ -125,33 +125,33 @@ def _method_uses(
         yield from ((use, True, True) for use in class_uses)
     elif method.name in ("forward", "__call__"):
         for use in class_uses:
-            instances = (
-                _instances(Use(use.source, call))
-                if (call := call_of(use.node, use.source))
-                else [use]
-            )
+            call = call_of(use.node, use.source)
+            instances = _instances(Use(use.source, call), set()) if call else [use]
             yield from ((instance, True, True) for instance in instances)
         for where, heir in heirs:
             selves = (Use(where, name) for name in occurrences("self", heir))
             yield from ((use, True, True) for use in selves if call_of(use.node, use.source))
 
 
-def _instances(made: Use) -> list[Use]:
-    """A new instance, followed to the variable or the attribute of `self` that holds it."""
+def _instances(made: Use, followed: set[ast.AST]) -> list[Use]:
+    """A new instance, followed to the variable or the attribute of `self` that holds it.
+
+    Variables may be assigned to each other, so no assignment is `followed` twice.
+    """
+    made = _handed_back(made)
     source, tree = made.source, outline(made.source)
     match made.parent:
-        case ast.Attribute(attr=name) as method if name in _RETURNING_SELF:
-            if call := call_of(method, source):
-                return _instances(Use(source, call))
-        case ast.Call(callee, [first, *_]) as call if first is made.node:
-            if dotted_name(callee, source) == "torch.jit.script":
-                return _instances(Use(source, call))
         case ast.IfExp() as choice:
-            return _instances(Use(source, choice))
+            return _instances(Use(source, choice), followed)
         case ast.Assign(targets=[ast.Name(id=name) as target]):
-            names = occurrences(name, local_scope(target, source) or source.tree)
-            reads = (Use(source, each) for each in names if isinstance(each.ctx, ast.Load))
-            return [use for read in reads for use in _with_scripted(read, name)]
+            if target in followed:
+                return []
+            followed.add(target)
+            found: list[Use] = []
+            for each in readings(name, local_scope(target, source) or source.tree):
+                read = Use(source, each)
+                found += [read] if _handed_back(read) == read else _instances(read, followed)
+            return found
         case ast.Assign(targets=[ast.Attribute(value=ast.Name(id=name), attr=attribute)]):
             scope = tree.enclosing(made.node, ast.ClassDef) or source.tree
             return [
@@ -163,14 +163,17 @@ def _instances(made: Use) -> list[Use]:
     return [made]
 
 
-def _with_scripted(read: Use, name: str) -> list[Use]:
-    """In place of `torch.jit.script(name)`, the uses of its result."""
-    match call := read.parent:
-        case ast.Call(callee) if dotted_name(callee, read.source) == "torch.jit.script":
-            holder = outline(read.source).parent(call)
-            is_rebound = isinstance(holder, ast.Assign) and ast.unparse(holder.targets[0]) == name
-            return [] if is_rebound else _instances(Use(read.source, call))
-    return [read]
+def _handed_back(module: Use) -> Use:
+    """The last of the calls that give a module back, as in `torch.jit.script(net.eval())`."""
+    source = module.source
+    match module.parent:
+        case ast.Attribute(attr=name) as method if name in _RETURNING_SELF:
+            if call := call_of(method, source):
+                return _handed_back(Use(source, call))
+        case ast.Call(callee, [first, *_]) as call if first is module.node:
+            if dotted_name(callee, source) == "torch.jit.script":
+                return _handed_back(Use(source, call))
+    return module
 
 
 def _sample_call(use: Use) -> ast.Call | None:
