@@ -9,6 +9,10 @@ from tslint.project.outline import outline
 # Methods of tensors and containers, and builtins, that only look.
 _QUERIES = frozenset({"size", "dim", "ndimension", "numel", "nelement", "stride", "is_contiguous"})
 _PURE_BUILTINS = frozenset({"len", "int", "float", "bool", "abs", "min", "max", "range", "list"})
+_RESIZING = frozenset(
+    "append extend insert pop remove clear update setdefault popitem"
+    " squeeze_ unsqueeze_ t_ transpose_ resize_ resize_as_ set_".split()
+)
 _LAZY = (ast.IfExp, ast.BoolOp, ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.Lambda)
 
 
@@ -52,18 +56,37 @@ def can_hoist(node: ast.expr, source: Source) -> bool:
     return all(isinstance(each, ast.expr) and is_trivial(each) for each in passed)
 
 
-def is_rebound(value: ast.expr, scope: Iterable[ast.AST]) -> bool:
-    """Whether code may change what a name or a chain of attributes in a value stands for."""
-    read = {ast.unparse(n) for n in ast.walk(value) if isinstance(n, ast.Name | ast.Attribute)}
-    for node in (node for part in scope for node in ast.walk(part)):
+def may_change(value: ast.expr, code: Iterable[ast.AST]) -> bool:
+    """Whether some code is seen to change what an expression gives. Calls are not followed."""
+    changed: ast.expr
+    read, looked_into = _paths(value, measured=True), _paths(value, measured=False)
+    for node in (node for part in code for node in ast.walk(part)):
         match node:
-            case ast.Name(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()):
-                if ast.unparse(node) in read:
-                    return True
-            case ast.Attribute(value=owner, attr="append" | "pop" | "insert" | "extend"):
-                if ast.unparse(owner) in read:
-                    return True
+            case ast.Name(ctx=ast.Store() | ast.Del()) | ast.Attribute(ctx=ast.Store() | ast.Del()):
+                changed, watched = node, read
+            case ast.Subscript(changed, ctx=ast.Del()):
+                watched = read
+            case ast.Attribute(changed, method) if method in _RESIZING:
+                watched = read
+            case ast.Attribute(changed, method) if _works_in_place(method):
+                watched = looked_into
+            case ast.Subscript(changed, ctx=ast.Store()):
+                # A container with other items is still the same container.
+                watched = looked_into - {ast.unparse(value)}
+            case _:
+                continue
+        if ast.unparse(changed) in watched:
+            return True
     return False
+
+
+def changes_in_place(node: ast.AST) -> bool:
+    """Whether it calls a method that changes its container or tensor, or has a `:=`."""
+    return any(
+        isinstance(each, ast.NamedExpr)
+        or (isinstance(each, ast.Attribute) and _works_in_place(each.attr))
+        for each in ast.walk(node)
+    )
 
 
 def is_always_reached(node: ast.expr, source: Source) -> bool:
@@ -91,6 +114,22 @@ def is_always_reached(node: ast.expr, source: Source) -> bool:
 def may_be_skipped(node: ast.AST, source: Source) -> bool:
     """Whether it is any part of an expression that need not evaluate all of its parts."""
     return any(isinstance(each, _LAZY) for each in outline(source).ancestors(node))
+
+
+def _works_in_place(method: str) -> bool:
+    is_marked = method.endswith("_") and not method.endswith("__")
+    return is_marked or method in _RESIZING or method in ("sort", "reverse")
+
+
+def _paths(node: ast.AST, *, measured: bool) -> set[str]:
+    """Its names and chains of attributes; with `measured`, also those asked only for sizes."""
+    match node:
+        case ast.Call(ast.Name("len")) | ast.Attribute(attr="shape" | "ndim") if not measured:
+            return set()
+        case ast.Attribute(attr=method) if method in _QUERIES and not measured:
+            return set()
+    own = {ast.unparse(node)} if isinstance(node, ast.Name | ast.Attribute) else set()
+    return own.union(*(_paths(each, measured=measured) for each in ast.iter_child_nodes(node)))
 
 
 def _has_effect(node: ast.AST) -> bool:

@@ -5,6 +5,8 @@ import ast
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import AddDefinition, Replace, ReplaceStatement, Wrap, keep
+from tslint.repairs.effects import changes_in_place
+from tslint.repairs.modules.families import own_attribute
 from tslint.repairs.names import fresh_name, local_scope
 from tslint.repairs.spot import SCRIPTING, Spot, fix, mends
 
@@ -47,7 +49,9 @@ def guard_logging(spot: Spot) -> Fix | None:
     match spot.statement:
         case ast.Expr(value=ast.Call() as call) as statement if _only_reports(spot, call):
             intent = Wrap(spot.span(statement), f"if not {SCRIPTING}:")
-            return fix("Report only in eager mode", intent)
+            assumption = "scripted code can do without what its arguments change"
+            assuming = assumption if _does_more(call) else None
+            return fix("Report only in eager mode", intent, assuming=assuming)
     return None
 
 
@@ -127,6 +131,13 @@ def _only_reports(spot: Spot, call: ast.Call) -> bool:
         case ast.Attribute(value=logger, attr=level) if level in _LOG_LEVELS:
             return "log" in ast.unparse(logger).lower() and spot.type(logger) != "Tensor"
     return False
+
+
+def _does_more(report: ast.Call) -> bool:
+    """Whether its arguments change something, or run a layer or a method that may."""
+    given = (*report.args, *report.keywords)
+    calls = (node for each in given for node in ast.walk(each) if isinstance(node, ast.Call))
+    return any(map(changes_in_place, given)) or any(own_attribute(each.func) for each in calls)
 
 
 def _has_plain_twin(spot: Spot, branch: ast.If, call: ast.Call) -> bool:

@@ -5,7 +5,7 @@ import ast
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import DeleteStatement, Intent, ref
-from tslint.repairs.effects import is_pure, is_trivial
+from tslint.repairs.effects import is_pure, is_trivial, may_change
 from tslint.repairs.names import occurrences
 from tslint.repairs.spot import Spot, fix, mends
 from tslint.repairs.syntax import bound_arguments, is_plain, items_of
@@ -112,9 +112,5 @@ def functional_form(spot: Spot) -> Fix | None:
 
 def _stays_the_same(spot: Spot, value: ast.expr) -> bool:
     """Whether an argument can be evaluated where the module is called and not where it is built."""
-    names = {node.id for node in ast.walk(value) if isinstance(node, ast.Name)}
-    return all(map(is_trivial, items_of(value))) and not any(
-        isinstance(each.ctx, ast.Store) and each.lineno >= value.lineno
-        for name in names
-        for each in occurrences(name, spot.function)
-    )
+    later = (n for n in ast.walk(spot.function) if getattr(n, "lineno", 0) >= value.lineno)
+    return all(map(is_trivial, items_of(value))) and not may_change(value, later)

@@ -34,7 +34,9 @@ def default_to_none(problem: problems.MutableDefault, case: Case) -> Fix | None:
     if value in ("[]", "{}") and str(declared) not in ("List[Tensor]", "Dict[str, Tensor]"):
         value = f"{ref('torch.jit.annotate')}({plain}, {value})"
     first = without_docstring(function)[0]
-    is_read_only = all(_only_reads(spot.at(each)) for each in occurrences(name, function))
+    # Reading an item that is itself a container hands out something that can be changed.
+    is_flat = sum(isinstance(each, ast.List | ast.Dict) for each in ast.walk(default)) == 1
+    is_read_only = is_flat and all(_only_reads(spot.at(e)) for e in occurrences(name, function))
     return fix(
         "Default to `None`",
         AnnotateParameter(spot.span(function), name, optional),

@@ -11,7 +11,7 @@ from tslint.infer.script import members
 from tslint.infer.script.values import Submodule
 from tslint.intents import MARK, AddMethod, AnnotateParameter, DeleteStatement, Intent
 from tslint.project.outline import defaults
-from tslint.repairs.effects import is_pure, is_rebound
+from tslint.repairs.effects import is_pure, may_change
 from tslint.repairs.modules import families
 from tslint.repairs.modules.containers import container, item_name
 from tslint.repairs.modules.families import Family
@@ -204,7 +204,7 @@ def holds_still(spot: Spot, key: ast.expr, assignment: ast.Assign, calls: list[a
     between = [s for s in block if assignment.lineno < s.lineno <= calls[-1].lineno]
     formats = (ast.unparse(n.func).rpartition(".")[2] for n in ast.walk(key) if type(n) is ast.Call)
     is_harmless = is_pure(key) or set(formats) <= {"str", "format"}
-    return is_harmless and not is_rebound(key, between)
+    return is_harmless and not may_change(key, between)
 
 
 def _source(spot: Spot, call: ast.Call, picker: _Picker) -> str:

@@ -11,7 +11,7 @@ from tslint.intents import (
     Replace,
     keep,
 )
-from tslint.repairs.effects import is_rebound, is_trivial
+from tslint.repairs.effects import is_trivial, may_change
 from tslint.repairs.modules import containers, selections
 from tslint.repairs.modules.containers import container
 from tslint.repairs.modules.loops import Loop, body_of, outlives
@@ -74,7 +74,7 @@ def _indexed_in_loop(
     intents, tests, lines = list(header), [], []
     for target, source in lists:
         code = ast.unparse(source)
-        if not is_trivial(source) or is_rebound(source, [loop.target, *loop.body]):
+        if not is_trivial(source) or may_change(source, [loop.target, *loop.body]):
             code = fresh_name(f"{getattr(target, 'id', 'item')}_values", spot.function)
             intents.append(InsertBefore(spot.span(loop), f"{code} = {spot.keep(source)}"))
         tests.append(f"{counter} < len({code})")
