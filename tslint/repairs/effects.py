@@ -96,6 +96,8 @@ def is_always_reached(node: ast.expr, source: Source) -> bool:
         match parent:
             case ast.IfExp(test=first) | ast.BoolOp(values=[first, *_]) if child is not first:
                 return False
+            case ast.Compare(comparators=[_, *later]) if child in later:
+                return False
             case (
                 ast.ListComp()
                 | ast.DictComp()
@@ -113,7 +115,10 @@ def is_always_reached(node: ast.expr, source: Source) -> bool:
 
 def may_be_skipped(node: ast.AST, source: Source) -> bool:
     """Whether it is any part of an expression that need not evaluate all of its parts."""
-    return any(isinstance(each, _LAZY) for each in outline(source).ancestors(node))
+    return any(
+        isinstance(each, _LAZY) or (isinstance(each, ast.Compare) and len(each.ops) > 1)
+        for each in outline(source).ancestors(node)
+    )
 
 
 def _works_in_place(method: str) -> bool:

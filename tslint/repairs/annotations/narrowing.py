@@ -1,17 +1,26 @@
 """Reading an optional attribute into a variable, as the compiler narrows only variables."""
 
 import ast
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
+from tslint.infer.eager import lineage
 from tslint.infer.script.blame import given_by
 from tslint.infer.script.overloads import resolve
 from tslint.infer.script.values import Call, Method
 from tslint.intents import InsertAfter, InsertBefore, Intent
 from tslint.repairs.conditions import refuses_none
 from tslint.repairs.effects import can_hoist, is_always_reached, is_trivial
+from tslint.repairs.modules.families import (
+    Family,
+    always_sets,
+    family_of,
+    is_in_constructor,
+    method_named,
+)
 from tslint.repairs.names import fresh_name
 from tslint.repairs.spot import Spot, fix, mends
 
@@ -96,10 +105,39 @@ def _starts(spot: Spot, use: ast.Attribute) -> Iterator[tuple[ast.stmt, bool]]:
             statement = spot.outline.statement(parent)
             while spot.outline.is_elif(statement):
                 statement = spot.outline.enclosing(statement, ast.If) or statement
-            yield statement, False
+            if _can_be_read_before(spot, use, statement):
+                yield statement, False
         child = parent
     if _raises_on_none(spot) and is_always_reached(use, spot.source):
         yield spot.statement, True
+
+
+def _can_be_read_before(spot: Spot, use: ast.Attribute, statement: ast.stmt) -> bool:
+    """The statement's own earlier tests may be all that keeps a reading from raising."""
+    nodes = [node for node in ast.walk(statement) if isinstance(node, ast.expr)]
+    first = min((each for each in nodes if _is_same(each, use)), key=spot.span)
+    if spot.at(first).statement is statement and is_always_reached(first, spot.source):
+        return True
+    root, name, *rest = ast.unparse(use).split(".")
+    if root == "self" and (family := family_of(spot)):
+        return family.is_always_set(name) if rest else not _is_set_in_a_branch(name, family)
+    # What is examined by itself, as in `cache is not None`, may lack the attribute.
+    earlier = (each for each in nodes if spot.span(each).end <= spot.span(first).start)
+    return not any(
+        ast.unparse(use).startswith(f"{ast.unparse(each)}.")
+        and not isinstance(spot.at(each).parent, ast.Attribute)
+        for each in earlier
+    )
+
+
+def _is_set_in_a_branch(name: str, family: Family) -> bool:
+    """Whether some instances may lack an attribute, and not even have it as None."""
+    constructors = [*filter(None, (method_named(each.node, "__init__") for each in family.members))]
+    if lineage.find(family.cls, name) or any(always_sets(c.body, name) for c in constructors):
+        return False
+    registered = rf"\bregister_\w+\((name=)?'{name}'"
+    is_registered = any(re.search(registered, ast.unparse(each)) for each in constructors)
+    return not is_registered and any(map(is_in_constructor, family.writes(name)))
 
 
 def _guards(parent: ast.AST, child: ast.AST, use: ast.Attribute) -> bool:
