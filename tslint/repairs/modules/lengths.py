@@ -5,7 +5,7 @@ import ast
 from tslint.repairs.modules import families
 from tslint.repairs.modules.containers import jumps
 from tslint.repairs.modules.families import Family, own_attribute
-from tslint.repairs.names import occurrences
+from tslint.repairs.names import dotted_name, occurrences
 from tslint.repairs.spot import Spot
 from tslint.repairs.syntax import number
 from tslint.repairs.uses import Use
@@ -56,7 +56,12 @@ def _built_length(name: str, family: Family) -> Sum | None:
     if not changes or any(families.method_around(use) is not constructor for use in changes):
         return None
     first, *appends = sorted(changes, key=lambda use: use.node.lineno)
-    match families.assigned_value(first):
+    made = families.assigned_value(first)
+    # Any other function or class may put in modules of its own.
+    callee = dotted_name(made.func, first.source) if isinstance(made, ast.Call) else None
+    if not callee or not callee.startswith("torch.nn."):
+        return None
+    match made:
         case ast.Call(args=[], keywords=[]) | ast.Call(args=[ast.List([])]):
             total: Sum | None = {}
         case ast.Call(args=[ast.ListComp(generators=[clause]) | ast.GeneratorExp(_, [clause])]):

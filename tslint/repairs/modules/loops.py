@@ -10,7 +10,7 @@ from tslint.repairs.effects import is_always_reached, is_pure, may_change
 from tslint.repairs.modules import containers, families
 from tslint.repairs.modules.containers import container
 from tslint.repairs.modules.lengths import Sum, added, as_sum, has_length, spelled
-from tslint.repairs.names import fresh_name, occurrences
+from tslint.repairs.names import fresh_name, occurrences, readings
 from tslint.repairs.spot import Spot, fix, mends
 from tslint.repairs.syntax import number
 
@@ -54,12 +54,14 @@ def outlives(spot: Spot, loop: Loop) -> bool:
     if not isinstance(loop, ast.For):
         return False
     names = [node.id for node in ast.walk(loop.target) if isinstance(node, ast.Name)]
+    # In the next round of an outer loop, what stands before this one comes after it.
+    outer = (each for each in spot.outline.ancestors(loop) if isinstance(each, ast.For | ast.While))
+    again = {node for each in outer for node in ast.walk(each)}.difference(ast.walk(loop))
     return any(
-        isinstance(use.ctx, ast.Load)
-        and use.lineno > (loop.end_lineno or 0)
+        (use.lineno > (loop.end_lineno or 0) or use in again)
         and not loop_binding(spot.at(use), name)
         for name in names
-        for use in occurrences(name, spot.function)
+        for use in readings(name, spot.function)
     )
 
 
