@@ -114,6 +114,8 @@ class Spot(NamedTuple):
         """Neighbouring arguments or items, with the commas and line breaks between them."""
         if not nodes:
             return ""
+        # A keyword may stand before a starred argument.
+        nodes = sorted(nodes, key=self.span)
         whole = self.stretch(nodes)
         # The span of a parenthesised item lacks its parentheses, so the stretch may be lopsided.
         try:

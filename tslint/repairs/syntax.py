@@ -1,8 +1,9 @@
 """What can be read off a node alone, and writing a node back as code."""
 
 import ast
-import re
 from collections.abc import Iterable, Sequence
+
+from tslint.project.outline import defaults, parameters
 
 
 def number(node: ast.AST) -> int | float | None:
@@ -59,5 +60,16 @@ def symbol(operator: ast.operator) -> str:
 
 
 def signature(function: ast.FunctionDef) -> str:
-    # `ast.unparse` writes `n: int=1`.
-    return re.sub(r"(: [^=]*?)=", r"\1 = ", ast.unparse(function.args))
+    """The parameters as code. `ast.unparse` alone writes `n: int=1`."""
+    code, given = ast.unparse(function.args), defaults(function)
+    for parameter in parameters(function):
+        if parameter.annotation and parameter.arg in given:
+            head, default = ast.unparse(parameter), ast.unparse(given[parameter.arg])
+            code = code.replace(f"{head}={default}", f"{head} = {default}", 1)
+    return code
+
+
+def double_quoted(node: ast.expr) -> str:
+    """An expression as code, with the quotes that most files use unless a string holds some."""
+    code = ast.unparse(node)
+    return code if '"' in code else code.replace("'", '"')

@@ -83,7 +83,7 @@ def rename_variable(spot: Spot) -> Fix | None:
 @mends(problems.UnsupportedSyntax)
 def expand_assignment(spot: Spot) -> Fix | None:
     """`n //= 2` becomes `n = n // 2`."""
-    match spot.statement:
+    match spot.node:
         case ast.AugAssign(target=target, op=operator, value=value) as statement if is_pure(target):
             sign = symbol(operator)
         case _:

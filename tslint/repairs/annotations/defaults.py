@@ -33,7 +33,8 @@ def default_to_none(problem: problems.MutableDefault, case: Case) -> Fix | None:
     value = spot.text(default, {})
     if value in ("[]", "{}") and str(declared) not in ("List[Tensor]", "Dict[str, Tensor]"):
         value = f"{ref('torch.jit.annotate')}({plain}, {value})"
-    first = without_docstring(function)[0]
+    if not (body := without_docstring(function)):
+        return None
     # Reading an item that is itself a container hands out something that can be changed.
     is_flat = sum(isinstance(each, ast.List | ast.Dict) for each in ast.walk(default)) == 1
     is_read_only = is_flat and all(_only_reads(spot.at(e)) for e in occurrences(name, function))
@@ -41,7 +42,7 @@ def default_to_none(problem: problems.MutableDefault, case: Case) -> Fix | None:
         "Default to `None`",
         AnnotateParameter(spot.span(function), name, optional),
         Replace(spot.span(default), "None"),
-        InsertBefore(spot.span(first), f"if {name} is None:\n    {name} = {value}"),
+        InsertBefore(spot.span(body[0]), f"if {name} is None:\n    {name} = {value}"),
         assuming=None if is_read_only else "no call relies on what an earlier one left in it",
     )
 

@@ -26,7 +26,7 @@ from tslint.repairs.modules.families import Family, own_attribute
 from tslint.repairs.names import call_of, fresh_name, local_scope, occurrences
 from tslint.repairs.registry import Case, repair
 from tslint.repairs.spot import fix, sighted_sites
-from tslint.repairs.syntax import is_plain
+from tslint.repairs.syntax import double_quoted, is_plain
 from tslint.repairs.uses import Use
 
 _Unconvertible = problems.UnconvertibleAttribute
@@ -102,7 +102,7 @@ def spread_partial(problem: _Unconvertible, case: Case) -> Fix | None:
     intents: list[Intent] = []
     given: dict[str, str] = {}
     for keyword in made.keywords:
-        code = ast.unparse(keyword.value).replace("'", '"')
+        code = double_quoted(keyword.value)
         if any(isinstance(node, ast.Name) for node in ast.walk(keyword.value)):
             attribute = family.fresh(f"{problem.name}_{keyword.arg}")
             at = family.source.span(keyword.value)

@@ -13,6 +13,7 @@ from tslint.repairs.modules import families
 from tslint.repairs.modules.declarations import declare_constant
 from tslint.repairs.modules.families import Family, own_attribute
 from tslint.repairs.modules.guards import guards, operands
+from tslint.repairs.syntax import double_quoted
 from tslint.repairs.uses import Use
 
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
@@ -35,7 +36,7 @@ def new_flag(test: Site, shape: Shape, family: Family) -> tuple[str, list[Intent
     after = _last_change(names, constructor, home, shape)
     if after is None or not _cannot_raise(test, constructor):
         return None
-    code = ast.unparse(node).replace("'", '"')
+    code = double_quoted(node)
     if not all(isinstance(each, ast.Compare) for each in operands(node)):
         code = f"bool({code})"
     intents: list[Intent] = []
