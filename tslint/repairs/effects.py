@@ -53,31 +53,18 @@ def can_hoist(node: ast.expr, source: Source) -> bool:
     # What a call does might change a tensor or a container that an earlier operand has read.
     if is_pure(node):
         return all(map(is_pure, passed))
-    return all(isinstance(each, ast.expr) and is_trivial(each) for each in passed)
+    return all(
+        isinstance(each, ast.expr)
+        and is_trivial(each)
+        and not _is_changed_by_methods(each, [node], source)
+        for each in passed
+    )
 
 
-def may_change(value: ast.expr, code: Iterable[ast.AST]) -> bool:
-    """Whether some code is seen to change what an expression gives. Calls are not followed."""
-    changed: ast.expr
-    read, looked_into = _paths(value, measured=True), _paths(value, measured=False)
-    for node in (node for part in code for node in ast.walk(part)):
-        match node:
-            case ast.Name(ctx=ast.Store() | ast.Del()) | ast.Attribute(ctx=ast.Store() | ast.Del()):
-                changed, watched = node, read
-            case ast.Subscript(changed, ctx=ast.Del()):
-                watched = read
-            case ast.Attribute(changed, method) if method in _RESIZING:
-                watched = read
-            case ast.Attribute(changed, method) if _works_in_place(method):
-                watched = looked_into
-            case ast.Subscript(changed, ctx=ast.Store()):
-                # A container with other items is still the same container.
-                watched = looked_into - {ast.unparse(value)}
-            case _:
-                continue
-        if ast.unparse(changed) in watched:
-            return True
-    return False
+def may_change(value: ast.expr, code: Iterable[ast.AST], source: Source) -> bool:
+    """Whether some code, or a method that it calls on `self`, changes what an expression gives."""
+    parts = list(code)
+    return any(_changes(value, parts)) or _is_changed_by_methods(value, parts, source)
 
 
 def changes_in_place(node: ast.AST) -> bool:
@@ -119,6 +106,42 @@ def may_be_skipped(node: ast.AST, source: Source) -> bool:
         isinstance(each, _LAZY) or (isinstance(each, ast.Compare) and len(each.ops) > 1)
         for each in outline(source).ancestors(node)
     )
+
+
+def _is_changed_by_methods(value: ast.expr, code: list[ast.AST], source: Source) -> bool:
+    """Methods are found by name, in any class of the file. Their variables are their own."""
+    if not any(path.startswith("self.") for path in _paths(value, measured=True)):
+        return False
+    classes = (each for each in source.tree.body if isinstance(each, ast.ClassDef))
+    methods = [each for cls in classes for each in cls.body if isinstance(each, ast.FunctionDef)]
+    run = list(code)
+    for part in run:
+        called = {ast.unparse(each.func) for each in ast.walk(part) if isinstance(each, ast.Call)}
+        run += [each for each in methods if f"self.{each.name}" in called and each not in run]
+    return any(path.startswith("self.") for path in _changes(value, run[len(code) :]))
+
+
+def _changes(value: ast.expr, code: list[ast.AST]) -> Iterator[str]:
+    """The names and chains of attributes in an expression that some code itself changes."""
+    changed: ast.expr
+    read, looked_into = _paths(value, measured=True), _paths(value, measured=False)
+    for node in (node for part in code for node in ast.walk(part)):
+        match node:
+            case ast.Name(ctx=ast.Store() | ast.Del()) | ast.Attribute(ctx=ast.Store() | ast.Del()):
+                changed, watched = node, read
+            case ast.Subscript(changed, ctx=ast.Del()):
+                watched = read
+            case ast.Attribute(changed, method) if method in _RESIZING:
+                watched = read
+            case ast.Attribute(changed, method) if _works_in_place(method):
+                watched = looked_into
+            case ast.Subscript(changed, ctx=ast.Store()):
+                # A container with other items is still the same container.
+                watched = looked_into - {ast.unparse(value)}
+            case _:
+                continue
+        if (path := ast.unparse(changed)) in watched:
+            yield path
 
 
 def _works_in_place(method: str) -> bool:

@@ -113,4 +113,4 @@ def functional_form(spot: Spot) -> Fix | None:
 def _stays_the_same(spot: Spot, value: ast.expr) -> bool:
     """Whether an argument can be evaluated where the module is called and not where it is built."""
     later = (n for n in ast.walk(spot.function) if getattr(n, "lineno", 0) >= value.lineno)
-    return all(map(is_trivial, items_of(value))) and not may_change(value, later)
+    return all(map(is_trivial, items_of(value))) and not may_change(value, later, spot.source)

@@ -87,7 +87,7 @@ def _from_range(spot: Spot, loop: Loop, counter: str, start: int, stop: ast.expr
     groups = _in_step(spot, loop, end)
     holders = [group[0].value for group in groups]
     is_whole = any(has_length(spot, holder, end) for holder in holders)
-    is_steady = is_pure(stop) and not may_change(stop, body)
+    is_steady = is_pure(stop) and not may_change(stop, body, spot.source)
     if not groups or start + shift < 0 or outlives(spot, loop) or not (is_whole or is_steady):
         return None
     replaced = {node for group in groups for item in group for node in ast.walk(item)}
@@ -137,7 +137,7 @@ def _in_step(spot: Spot, loop: Loop, end: Sum) -> list[_Items]:
         group
         for group in groups.values()
         if has_length(spot, group[0].value, end) or _is_always_taken(spot, body, group)
-        if _exists(spot, group[0].value, loop) and not may_change(group[0], body)
+        if _exists(spot, group[0].value, loop) and not may_change(group[0], body, spot.source)
     ]
     return long_enough if any(spot.node in group for group in long_enough) else []
 

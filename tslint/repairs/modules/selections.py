@@ -204,7 +204,7 @@ def holds_still(spot: Spot, key: ast.expr, assignment: ast.Assign, calls: list[a
     between = [s for s in block if assignment.lineno < s.lineno <= calls[-1].lineno]
     formats = (ast.unparse(n.func).rpartition(".")[2] for n in ast.walk(key) if type(n) is ast.Call)
     is_harmless = is_pure(key) or set(formats) <= {"str", "format"}
-    return is_harmless and not may_change(key, between)
+    return is_harmless and not may_change(key, between, spot.source)
 
 
 def _source(spot: Spot, call: ast.Call, picker: _Picker) -> str:

@@ -74,7 +74,7 @@ def _indexed_in_loop(
     intents, tests, lines = list(header), [], []
     for target, source in lists:
         code = ast.unparse(source)
-        if not is_trivial(source) or may_change(source, [loop.target, *loop.body]):
+        if not is_trivial(source) or may_change(source, [loop.target, *loop.body], spot.source):
             code = fresh_name(f"{getattr(target, 'id', 'item')}_values", spot.function)
             intents.append(InsertBefore(spot.span(loop), f"{code} = {spot.keep(source)}"))
         tests.append(f"{counter} < len({code})")
