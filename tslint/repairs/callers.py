@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from tslint.project import Project, Source
 from tslint.project.outline import outline
-from tslint.repairs.names import dotted_name, local_scope, occurrences
+from tslint.repairs.modules.families import method_named
+from tslint.repairs.names import call_of, dotted_name, local_scope, occurrences, readings
+from tslint.repairs.syntax import bound_arguments, is_plain
 from tslint.repairs.uses import (
     Use,
     attribute_uses,
@@ -66,7 +68,7 @@ def callers(
         uses = [(Use(source, name), False, True) for name in names]
     calls, escapes, samples, strays = [], False, [], []
     for use, is_bound, certain in uses:
-        if call := _call_of(use):
+        if call := call_of(use.node, use.source):
             calls.append(Caller(use.source, call, *_bind(call, function, is_bound), certain))
         else:
             escapes |= not _is_harmless(use)
@@ -85,7 +87,7 @@ def _method_uses(
     """Expressions whose call runs a method: (use, whether `self` is bound, whether certain)."""
     family = subclasses(owner, source, project)
     members = {each for _, each in family}
-    heirs = [(s, c) for s, c in family if c is owner or not _defines(c, method.name)]
+    heirs = [(s, c) for s, c in family if c is owner or not method_named(c, method.name)]
     class_uses = [use for s, c in heirs for use in references(c, s, project)]
     bases = (dotted_name(base, source) or "" for base in owner.bases)
     has_own_base = not all(base.startswith("torch.") for base in bases)
@@ -123,29 +125,33 @@ def _method_uses(
         yield from ((use, True, True) for use in class_uses)
     elif method.name in ("forward", "__call__"):
         for use in class_uses:
-            instances = _instances(Use(use.source, call)) if (call := _call_of(use)) else [use]
+            call = call_of(use.node, use.source)
+            instances = _instances(Use(use.source, call), set()) if call else [use]
             yield from ((instance, True, True) for instance in instances)
         for where, heir in heirs:
             selves = (Use(where, name) for name in occurrences("self", heir))
-            yield from ((use, True, True) for use in selves if _call_of(use))
+            yield from ((use, True, True) for use in selves if call_of(use.node, use.source))
 
 
-def _instances(made: Use) -> list[Use]:
-    """A new instance, followed to the variable or the attribute of `self` that holds it."""
+def _instances(made: Use, followed: set[ast.AST]) -> list[Use]:
+    """A new instance, followed to the variable or the attribute of `self` that holds it.
+
+    Variables may be assigned to each other, so no assignment is `followed` twice.
+    """
+    made = _handed_back(made)
     source, tree = made.source, outline(made.source)
     match made.parent:
-        case ast.Attribute(attr=name) as method if name in _RETURNING_SELF:
-            if call := _call_of(Use(source, method)):
-                return _instances(Use(source, call))
-        case ast.Call(callee, [first, *_]) as call if first is made.node:
-            if dotted_name(callee, source) == "torch.jit.script":
-                return _instances(Use(source, call))
         case ast.IfExp() as choice:
-            return _instances(Use(source, choice))
+            return _instances(Use(source, choice), followed)
         case ast.Assign(targets=[ast.Name(id=name) as target]):
-            names = occurrences(name, local_scope(target, source) or source.tree)
-            reads = (Use(source, each) for each in names if isinstance(each.ctx, ast.Load))
-            return [use for read in reads for use in _with_scripted(read, name)]
+            if target in followed:
+                return []
+            followed.add(target)
+            found: list[Use] = []
+            for each in readings(name, local_scope(target, source) or source.tree):
+                read = Use(source, each)
+                found += [read] if _handed_back(read) == read else _instances(read, followed)
+            return found
         case ast.Assign(targets=[ast.Attribute(value=ast.Name(id=name), attr=attribute)]):
             scope = tree.enclosing(made.node, ast.ClassDef) or source.tree
             return [
@@ -157,19 +163,17 @@ def _instances(made: Use) -> list[Use]:
     return [made]
 
 
-def _with_scripted(read: Use, name: str) -> list[Use]:
-    """In place of `torch.jit.script(name)`, the uses of its result."""
-    match call := read.parent:
-        case ast.Call(callee) if dotted_name(callee, read.source) == "torch.jit.script":
-            holder = outline(read.source).parent(call)
-            is_rebound = isinstance(holder, ast.Assign) and ast.unparse(holder.targets[0]) == name
-            return [] if is_rebound else _instances(Use(read.source, call))
-    return [read]
-
-
-def _call_of(use: Use) -> ast.Call | None:
-    parent = use.parent
-    return parent if isinstance(parent, ast.Call) and parent.func is use.node else None
+def _handed_back(module: Use) -> Use:
+    """The last of the calls that give a module back, as in `torch.jit.script(net.eval())`."""
+    source = module.source
+    match module.parent:
+        case ast.Attribute(attr=name) as method if name in _RETURNING_SELF:
+            if call := call_of(method, source):
+                return _handed_back(Use(source, call))
+        case ast.Call(callee, [first, *_]) as call if first is module.node:
+            if dotted_name(callee, source) == "torch.jit.script":
+                return _handed_back(Use(source, call))
+    return module
 
 
 def _sample_call(use: Use) -> ast.Call | None:
@@ -189,10 +193,6 @@ def _is_harmless(use: Use) -> bool:
         case ast.Attribute() | ast.ClassDef() | ast.Compare() | ast.arg() | ast.If() | ast.Expr():
             return True
     return False
-
-
-def _defines(owner: ast.ClassDef, name: str) -> bool:
-    return any(isinstance(each, ast.FunctionDef) and each.name == name for each in owner.body)
 
 
 def _may_derive(derived: ast.ClassDef, base: ast.ClassDef, homes: tuple[Source, Source]) -> bool:
@@ -217,8 +217,7 @@ def _bind(
     named = {each.arg for each in (*spec.args, *spec.kwonlyargs)}
     extra: list[ast.expr | ast.keyword] = [*call.args[len(positional) :]]
     extra += (keyword for keyword in call.keywords if keyword.arg not in named)
-    is_starred = any(isinstance(each, ast.Starred) for each in call.args)
-    if is_starred or any(keyword.arg is None for keyword in call.keywords):
+    if not is_plain(call):
         return None, extra
-    by_name = {k.arg: k.value for k in call.keywords if k.arg and k.arg in named}
-    return dict(zip(positional, call.args, strict=False)) | by_name, extra
+    given = bound_arguments(call, positional)
+    return {name: value for name, value in given.items() if name in {*named, *positional}}, extra

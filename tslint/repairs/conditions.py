@@ -11,7 +11,8 @@ from tslint.intents import AnnotateReturn, ref
 from tslint.repairs.effects import is_pure, is_trivial
 from tslint.repairs.names import occurrences
 from tslint.repairs.sequences import as_list, destinations
-from tslint.repairs.spot import NUMBERS, Spot, annotation, fix, in_either_mode, mends, number
+from tslint.repairs.spot import NUMBERS, Spot, annotation, fix, in_either_mode, mends
+from tslint.repairs.syntax import is_none, number, symbol
 
 
 @mends(
@@ -81,12 +82,12 @@ def compare_with_none(spot: Spot) -> Fix | None:
         case _:
             return None
     x = spot.keep(left)
-    if isinstance(operator, ast.Eq | ast.NotEq) and _is_none(right):
+    if isinstance(operator, ast.Eq | ast.NotEq) and is_none(right):
         code = f"{x} is {'not ' * is_negated}None"
     elif isinstance(operator, ast.In | ast.NotIn) and any(
-        map(_is_none, items := getattr(right, "elts", ()))
+        map(is_none, items := getattr(right, "elts", ()))
     ):
-        others = f"[{', '.join(spot.keep(item) for item in items if not _is_none(item))}]"
+        others = f"[{', '.join(spot.keep(item) for item in items if not is_none(item))}]"
         code = (
             f"{x} is not None and {x} not in {others}"
             if is_negated
@@ -140,9 +141,7 @@ def unify_arms(spot: Spot) -> Fix | None:
         # An int and the equal float give results of different dtypes with an integer tensor.
         is_same = _is_float_setting(spot.at(choice))
         assumption = None if is_same else "its uses take a float as they did the int"
-        return fix(
-            "Make both arms floats", spot.replace(whole, as_float(spot, whole)), assuming=assumption
-        )
+        return fix("Make both arms floats", spot.as_float(whole), assuming=assumption)
     if all(isinstance(arm, ast.Tuple) and spot.source.segment(arm).startswith("(") for arm in arms):
         intents = (
             spot.replace(arm, f"[{spot.keep_all(getattr(arm, 'elts', []))}]") for arm in arms
@@ -184,33 +183,6 @@ def return_a_union(spot: Spot) -> Fix | None:
     return fix("Declare that it returns a `Union`", AnnotateReturn(spot.span(function), union))
 
 
-def as_float(spot: Spot, node: ast.expr) -> str:
-    value = number(node)
-    return f"float({spot.keep(node)})" if value is None else repr(float(value))
-
-
-def is_always_reached(spot: Spot, node: ast.expr) -> bool:
-    """Whether a node is evaluated whenever its statement runs to its end."""
-    child: ast.AST = node
-    for parent in spot.outline.ancestors(node):
-        match parent:
-            case ast.IfExp(test=first) | ast.BoolOp(values=[first, *_]) if child is not first:
-                return False
-            case (
-                ast.ListComp()
-                | ast.DictComp()
-                | ast.GeneratorExp()
-                | ast.Lambda()
-                | ast.While()
-                | ast.Assert()
-            ):
-                return False
-            case ast.stmt():
-                break
-        child = parent
-    return True
-
-
 def _distribute(spot: Spot, choice: ast.IfExp) -> Fix | None:
     """`x + (t if test else 0.5)` becomes `x + t if test else x + 0.5`."""
     operation = spot.at(choice).parent
@@ -219,9 +191,8 @@ def _distribute(spot: Spot, choice: ast.IfExp) -> Fix | None:
     other = operation.left if operation.right is choice else operation.right
     if not is_trivial(other) or not is_pure(choice.test):
         return None
-    symbol = ast.unparse(ast.BinOp(ast.Name("a"), operation.op, ast.Name("b")))[1:-1]
     body, orelse = (
-        symbol.join(
+        f" {symbol(operation.op)} ".join(
             spot.keep(arm if each is choice else each) for each in (operation.left, operation.right)
         )
         for arm in (choice.body, choice.orelse)
@@ -238,13 +209,13 @@ def _promote(spot: Spot, values: list[ast.expr]) -> Fix | None:
     if widest not in kinds or not narrower or any(number(each) is None for each in narrower):
         return None
     if widest == "float":
-        intents = (spot.replace(each, as_float(spot, each)) for each in narrower)
+        intents = (spot.as_float(each) for each in narrower)
         return fix("Write a float", *intents, assuming="its uses take a float as they did the int")
     # Whoever gets the value itself would see that a number has become a tensor.
     holders = (each for value in narrower for each in destinations(spot, value))
     if not all(_meets_a_tensor(spot.at(each)) for each in holders):
         return None
-    intents = (spot.replace(each, f"{ref('torch.tensor')}({spot.keep(each)})") for each in narrower)
+    intents = (spot.wrap(each, "torch.tensor") for each in narrower)
     return fix(
         "Make the number a tensor", *intents, assuming="float32 holds the number well enough"
     )
@@ -307,10 +278,6 @@ def refuses_none(spot: Spot) -> bool:
         ):
             return True
     return spot.is_call(spot.parent, "builtins.len", "builtins.range")
-
-
-def _is_none(node: ast.expr) -> bool:
-    return isinstance(node, ast.Constant) and node.value is None
 
 
 def _holds_no_none(node: ast.expr) -> bool:

@@ -6,10 +6,10 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.infer.eager import values as eager
 from tslint.infer.eager.layers import given_kind
-from tslint.intents import ref
-from tslint.repairs.names import local_scope
+from tslint.repairs.names import local_scope, parameter_named
 from tslint.repairs.registry import Case, repair
-from tslint.repairs.spot import Spot, fix, mends, number, spot_of
+from tslint.repairs.spot import NUMBERS, Spot, fix, mends, spot_of
+from tslint.repairs.syntax import has_star, keyword, number
 
 # Where eager mode would take a tuple, or None, as well as an int.
 _NOT_ONLY_INT = {"None", "tuple[int]", "list[int]", "str"}
@@ -34,7 +34,7 @@ def convert_layer_argument(spot: Spot) -> Fix | None:
     may_be_none = "None" in problem.accepted and not _is_declared_a_number(spot, argument)
     return fix(
         message,
-        spot.replace(argument, f"{ref(f'builtins.{wanted.__name__}')}({spot.keep(argument)})"),
+        spot.wrap(argument, f"builtins.{wanted.__name__}"),
         assuming=f"`{ast.unparse(argument)}` is never None" if may_be_none else None,
     )
 
@@ -60,7 +60,7 @@ def convert_numpy_size(problem: problems.InvalidConstant, case: Case) -> Fix | N
     sizes = [node for node, value in pairs if node and _is_numpy_int(value)]
     # What is read from a variable may be a tuple or None for another instance.
     is_number = is_scalar or argument not in sizes or isinstance(argument, ast.Call | ast.BinOp)
-    intents = [spot.replace(each, f"{ref('builtins.int')}({spot.keep(each)})") for each in sizes]
+    intents = [spot.wrap(each, "builtins.int") for each in sizes]
     assumption = None if is_number else f"`{ast.unparse(argument)}` is always one integer"
     if not problem.parameter:
         assumption = "nothing relies on its being a NumPy integer"
@@ -76,23 +76,19 @@ def _argument(spot: Spot, layer: eager.Layer, parameter: str) -> ast.expr | None
     call = spot.node
     if not isinstance(call, ast.Call):
         return None
-    if keywords := [each.value for each in call.keywords if each.arg == parameter]:
-        return keywords[0]
+    if named := keyword(call, parameter):
+        return named.value
     names = [each.name for each in layer.details.constructor]
     # `nn.Dropout.__init__(self, p)` passes the instance too.
     callee = call.func
     is_unbound = getattr(callee, "attr", "") == "__init__" and spot.dotted(callee) != ""
     index = names.index(parameter) + is_unbound if parameter in names else len(call.args)
-    is_starred = any(isinstance(each, ast.Starred) for each in call.args[: index + 1])
+    is_starred = has_star(call.args[: index + 1])
     return call.args[index] if index < len(call.args) and not is_starred else None
 
 
 def _is_declared_a_number(spot: Spot, node: ast.expr) -> bool:
     if not isinstance(node, ast.Name) or not (scope := local_scope(node, spot.source)):
         return isinstance(node, ast.BinOp)
-    annotations = (
-        getattr(n, "annotation", None)
-        for n in ast.walk(scope.args)
-        if getattr(n, "arg", "") == node.id
-    )
-    return any(each and ast.unparse(each) in ("int", "float") for each in annotations)
+    parameter = parameter_named(node.id, scope)
+    return bool(parameter and parameter.annotation and ast.unparse(parameter.annotation) in NUMBERS)

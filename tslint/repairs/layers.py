@@ -5,9 +5,10 @@ import ast
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import DeleteStatement, Intent, ref
-from tslint.repairs.effects import is_pure, is_trivial
+from tslint.repairs.effects import is_pure, is_trivial, may_change
 from tslint.repairs.names import occurrences
-from tslint.repairs.spot import Spot, fix, is_plain, mends
+from tslint.repairs.spot import Spot, fix, mends
+from tslint.repairs.syntax import bound_arguments, is_plain, items_of
 
 _LOSS = "size_average reduce reduction"
 _POOLS = {
@@ -84,8 +85,7 @@ def functional_form(spot: Spot) -> Fix | None:
     if form is None or not dotted.startswith("torch.nn."):
         return None
     function, names = form[0], form[1].split()
-    settings = dict(zip(names, built.args, strict=False))
-    settings |= {each.arg or "": each.value for each in built.keywords}
+    settings = bound_arguments(built, names)
     if len(built.args) > len(names) or not set(settings) <= set(names):
         return None
     intents: list[Intent] = []
@@ -99,8 +99,8 @@ def functional_form(spot: Spot) -> Fix | None:
     home = "torch" if function in ("sigmoid", "tanh") else "torch.nn.functional"
     options = [f"{name}={spot.keep(value)}" for name, value in settings.items()]
     for use in uses:
-        call = spot.at(use).parent
-        if not isinstance(call, ast.Call) or call.func is not use or not call.args:
+        call = spot.call_of(use)
+        if not call or not call.args:
             return None
         # The settings now come after the inputs, which matters if both have effects.
         if not any(all(map(is_pure, each)) for each in (settings.values(), call.args)):
@@ -112,10 +112,5 @@ def functional_form(spot: Spot) -> Fix | None:
 
 def _stays_the_same(spot: Spot, value: ast.expr) -> bool:
     """Whether an argument can be evaluated where the module is called and not where it is built."""
-    parts = value.elts if isinstance(value, ast.Tuple | ast.List) else [value]
-    names = {node.id for node in ast.walk(value) if isinstance(node, ast.Name)}
-    return all(map(is_trivial, parts)) and not any(
-        isinstance(each.ctx, ast.Store) and each.lineno >= value.lineno
-        for name in names
-        for each in occurrences(name, spot.function)
-    )
+    later = (n for n in ast.walk(spot.function) if getattr(n, "lineno", 0) >= value.lineno)
+    return all(map(is_trivial, items_of(value))) and not may_change(value, later, spot.source)

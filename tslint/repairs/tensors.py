@@ -4,14 +4,16 @@ import ast
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
+from tslint.infer.dtypes.results import LEGACY_DTYPES
 from tslint.intents import RemoveArgument, ref
 from tslint.repairs.effects import is_pure, is_trivial
 from tslint.repairs.sequences import LIST, concatenation
-from tslint.repairs.spot import Spot, fix, is_literal, is_plain, keyword, mends
+from tslint.repairs.spot import Spot, fix, mends
+from tslint.repairs.syntax import is_literal, is_plain, keyword
 from tslint.schemas import table_for
 from tslint.spelling import closest
 
-TENSOR = ref("torch.tensor")
+_TENSOR = ref("torch.tensor")
 _CASTS = {"bool": "bool", "bfloat16": "bfloat16", "cdouble": "complex128", "chalf": "complex32"}
 _METHOD_SYNONYMS = {"nelement": "numel", "ndimension": "dim"}
 _FUNCTION_SYNONYMS = {
@@ -19,18 +21,6 @@ _FUNCTION_SYNONYMS = {
     "torch.dsmm": "mm",
     "torch.hsmm": "hspmm",
     "torch.saddmm": "sspaddmm",
-}
-_LEGACY_DTYPES = {
-    "Float": "float32",
-    "Double": "float64",
-    "Half": "float16",
-    "BFloat16": "bfloat16",
-    "Long": "int64",
-    "Int": "int32",
-    "Short": "int16",
-    "Char": "int8",
-    "Byte": "uint8",
-    "Bool": "bool",
 }
 _FACTORIES = [
     f"torch.{name}{like}"
@@ -109,7 +99,7 @@ def new_like(spot: Spot) -> Fix | None:
     options += [
         f"{key}={spot.keep(tensor)}.{key}" for key in ("dtype", "device") if not keyword(call, key)
     ]
-    code = f"{TENSOR}({', '.join([data, *options])})"
+    code = f"{_TENSOR}({', '.join([data, *options])})"
     return fix("Use `torch.tensor` with its dtype and device", spot.replace(call, code))
 
 
@@ -136,7 +126,7 @@ def legacy_constructor(spot: Spot) -> Fix | None:
     if is_default and not is_literal(call.args[0]) and "float" not in spot.type(call.args[0]):
         options, assumption = f", dtype={ref('torch.float32')}", "the default dtype is float32"
     return fix(
-        "Use `torch.tensor`", spot.replace(call, f"{TENSOR}({data}{options})"), assuming=assumption
+        "Use `torch.tensor`", spot.replace(call, f"{_TENSOR}({data}{options})"), assuming=assumption
     )
 
 
@@ -232,9 +222,7 @@ def track_gradients_afterwards(spot: Spot) -> Fix | None:
 
 def _call_around(spot: Spot) -> ast.Call | None:
     """The spot's call, whether the spot is the call or its callee."""
-    if isinstance(spot.parent, ast.Call) and spot.parent.func is spot.node:
-        return spot.parent
-    return spot.node if isinstance(spot.node, ast.Call) else None
+    return spot.call_of(spot.node) or (spot.node if isinstance(spot.node, ast.Call) else None)
 
 
 def _method_call(spot: Spot) -> ast.Call | None:
@@ -294,9 +282,7 @@ def _data(spot: Spot, data: ast.expr, as_floats: bool = False) -> str | None:
 def _legacy_type(name: str) -> tuple[str, str] | None:
     """The dtype and the device of a type such as `torch.cuda.LongTensor`."""
     home, _, kind = name.rpartition(".")
-    if home in ("torch", "torch.cuda") and (
-        dtype := _LEGACY_DTYPES.get(kind.removesuffix("Tensor"))
-    ):
+    if home in ("torch", "torch.cuda") and (dtype := LEGACY_DTYPES.get(kind)):
         return dtype, "cuda" if home == "torch.cuda" else "cpu"
     return None
 

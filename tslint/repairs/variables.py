@@ -6,14 +6,14 @@ import re
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import AddElse, AnnotateVariable, InsertBefore, Replace, ReplaceStatement, ref
-from tslint.project.outline import bindings
-from tslint.repairs.effects import is_pure, is_trivial
+from tslint.repairs.effects import is_pure, is_trivial, may_be_skipped
 from tslint.repairs.flow import lifetime
-from tslint.repairs.names import occurrences
+from tslint.repairs.names import binders_of, occurrences
 from tslint.repairs.spot import Spot, annotation, fix, mends
+from tslint.repairs.syntax import symbol
 from tslint.spans import Position
 
-_PLACEHOLDERS = {
+PLACEHOLDERS = {
     "Tensor": f"{ref('torch.empty')}(0)",
     "int": "0",
     "float": "0.0",
@@ -28,7 +28,7 @@ def set_on_every_path(spot: Spot) -> Fix | None:
     spot = spot.at_use()
     if not isinstance(read := spot.node, ast.Name):
         return None
-    binders = [node for name, node in bindings(spot.function) if name == read.id]
+    binders = binders_of(read.id, spot.function)
     stores = sorted((node for node in binders if isinstance(node, ast.Name)), key=spot.span)
     if not stores or len(stores) < len(binders):
         return None
@@ -50,8 +50,8 @@ def set_on_every_path(spot: Spot) -> Fix | None:
             )
     kind = str(spot.problem.value.type) if spot.problem.value else ""
     kind = "Tensor" if kind == "Unknown" else kind
-    if kind in _PLACEHOLDERS:
-        code = f"{read.id} = {_PLACEHOLDERS[kind]}"
+    if kind in PLACEHOLDERS:
+        code = f"{read.id} = {PLACEHOLDERS[kind]}"
     elif kind.startswith(("List[", "Dict[")) and (spelled := annotation(kind)):
         code = f"{read.id}: {spelled} = {'[]' if kind.startswith('List') else '{}'}"
     else:
@@ -72,7 +72,7 @@ def rename_variable(spot: Spot) -> Fix | None:
     names = sorted((each for each in members if isinstance(each, ast.Name)), key=spot.span)
     kinds = {spot.type(each) for each in names if isinstance(each.ctx, ast.Store)} - {""}
     kinds.add(str(spot.problem.after.type))
-    earlier = [n for name, n in bindings(function) if name == target.id and n not in members]
+    earlier = [each for each in binders_of(target.id, function) if each not in members]
     # A variable that starts as None is better off with an annotation.
     if len(kinds) > 1 or not earlier or str(spot.problem.before.type) == "None":
         return None
@@ -83,12 +83,12 @@ def rename_variable(spot: Spot) -> Fix | None:
 @mends(problems.UnsupportedSyntax)
 def expand_assignment(spot: Spot) -> Fix | None:
     """`n //= 2` becomes `n = n // 2`."""
-    match spot.statement:
+    match spot.node:
         case ast.AugAssign(target=target, op=operator, value=value) as statement if is_pure(target):
-            symbol = ast.unparse(ast.BinOp(ast.Name("a"), operator, ast.Name("b")))[2:-2]
+            sign = symbol(operator)
         case _:
             return None
-    code = f"{spot.keep(target)} = {spot.keep(target)} {symbol} {spot.keep(value)}"
+    code = f"{spot.keep(target)} = {spot.keep(target)} {sign} {spot.keep(value)}"
     kind = spot.type(target) or (
         spot.type(target.value) if isinstance(target, ast.Subscript) else ""
     )
@@ -157,5 +157,4 @@ def _is_read_next(spot: Spot, branch: ast.If, read: ast.Name) -> bool:
         for each in body[body.index(branch) + 1 : body.index(spot.statement) + 1]
     ):
         return False
-    lazy = (ast.IfExp, ast.BoolOp, ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.Lambda)
-    return not any(isinstance(each, lazy) for each in spot.outline.ancestors(read))
+    return not may_be_skipped(read, spot.source)

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import DeleteStatement, Intent, Wrap
-from tslint.repairs.conditions import is_always_reached
-from tslint.repairs.effects import is_pure
+from tslint.repairs.effects import is_always_reached, is_pure, may_change
 from tslint.repairs.modules import containers, families
-from tslint.repairs.modules.containers import added, as_sum, container, has_length, is_rebound
-from tslint.repairs.names import fresh_name, occurrences
-from tslint.repairs.spot import Spot, fix, mends, number
-from tslint.spans import Span
+from tslint.repairs.modules.containers import container
+from tslint.repairs.modules.lengths import Sum, added, as_sum, has_length, spelled
+from tslint.repairs.names import fresh_name, occurrences, readings
+from tslint.repairs.spot import Spot, fix, mends
+from tslint.repairs.syntax import number
 
 Loop = ast.For | ast.comprehension
 # All the places where a loop takes the current item of one container.
@@ -49,21 +49,19 @@ def body_of(spot: Spot, loop: Loop) -> Sequence[ast.expr | ast.stmt]:
     return loop.body if isinstance(loop, ast.For) else [getattr(whole, "elt", loop.target)]
 
 
-def stretch(spot: Spot, statements: Sequence[ast.expr | ast.stmt]) -> Span:
-    return spot.span(statements[0])._replace(end=spot.span(statements[-1]).end)
-
-
 def outlives(spot: Spot, loop: Loop) -> bool:
     """Whether a loop's own variables are read after it, other than in a loop that sets them."""
     if not isinstance(loop, ast.For):
         return False
     names = [node.id for node in ast.walk(loop.target) if isinstance(node, ast.Name)]
+    # In the next round of an outer loop, what stands before this one comes after it.
+    outer = (each for each in spot.outline.ancestors(loop) if isinstance(each, ast.For | ast.While))
+    again = {node for each in outer for node in ast.walk(each)}.difference(ast.walk(loop))
     return any(
-        isinstance(use.ctx, ast.Load)
-        and use.lineno > (loop.end_lineno or 0)
+        (use.lineno > (loop.end_lineno or 0) or use in again)
         and not loop_binding(spot.at(use), name)
         for name in names
-        for use in occurrences(name, spot.function)
+        for use in readings(name, spot.function)
     )
 
 
@@ -89,14 +87,14 @@ def _from_range(spot: Spot, loop: Loop, counter: str, start: int, stop: ast.expr
     groups = _in_step(spot, loop, end)
     holders = [group[0].value for group in groups]
     is_whole = any(has_length(spot, holder, end) for holder in holders)
-    is_steady = is_pure(stop) and not is_rebound(stop, body)
+    is_steady = is_pure(stop) and not may_change(stop, body, spot.source)
     if not groups or start + shift < 0 or outlives(spot, loop) or not (is_whole or is_steady):
         return None
     replaced = {node for group in groups for item in group for node in ast.walk(item)}
     counts = any(use not in replaced for part in body for use in occurrences(counter, part))
     # Where nothing else reads the counter, it may as well be the position.
     low, high = (start, as_sum(stop)) if counts else (start + shift, end)
-    below = "" if is_whole else f" < {containers.spelled(high)}"
+    below = "" if is_whole else f" < {spelled(high)}"
     if start + shift == 0:
         limit = below and f"{counter}{below}"
     else:
@@ -111,7 +109,7 @@ def _from_range(spot: Spot, loop: Loop, counter: str, start: int, stop: ast.expr
         target = f"{counter}, ({target})" if len(names) > 1 else f"{counter}, {target}"
         source = f"enumerate({source}, {-shift})" if shift and counts else f"enumerate({source})"
     intents += [spot.replace(loop.target, target), spot.replace(loop.iter, source)]
-    return fix(_MESSAGE, *intents, *([Wrap(stretch(spot, body), f"if {limit}:")] if limit else []))
+    return fix(_MESSAGE, *intents, *([Wrap(spot.stretch(body), f"if {limit}:")] if limit else []))
 
 
 def _from_enumerate(spot: Spot, loop: Loop, item: ast.expr, source: ast.expr) -> Fix | None:
@@ -125,7 +123,7 @@ def _from_enumerate(spot: Spot, loop: Loop, item: ast.expr, source: ast.expr) ->
     return fix(_MESSAGE, *intents)
 
 
-def _in_step(spot: Spot, loop: Loop, end: containers.Sum) -> list[_Items]:
+def _in_step(spot: Spot, loop: Loop, end: Sum) -> list[_Items]:
     """The containers indexed like this one, which cannot run out before the loop; or none."""
     assert isinstance(spot.node, ast.Subscript)
     body, index = body_of(spot, loop), as_sum(spot.node.slice)
@@ -139,7 +137,7 @@ def _in_step(spot: Spot, loop: Loop, end: containers.Sum) -> list[_Items]:
         group
         for group in groups.values()
         if has_length(spot, group[0].value, end) or _is_always_taken(spot, body, group)
-        if _exists(spot, group[0].value, loop) and not is_rebound(group[0], body)
+        if _exists(spot, group[0].value, loop) and not may_change(group[0], body, spot.source)
     ]
     return long_enough if any(spot.node in group for group in long_enough) else []
 
@@ -153,7 +151,7 @@ def _is_always_taken(spot: Spot, block: Sequence[ast.expr | ast.stmt], items: _I
         elif isinstance(part, ast.expr):
             choices = (node for node in ast.walk(part) if isinstance(node, ast.IfExp | ast.BoolOp))
             return not any(choices)
-        elif any(spot.at(i).statement is part and is_always_reached(spot, i) for i in items):
+        elif any(spot.at(i).statement is part and is_always_reached(i, spot.source) for i in items):
             return True
     return False
 

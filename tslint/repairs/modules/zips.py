@@ -11,12 +11,13 @@ from tslint.intents import (
     Replace,
     keep,
 )
-from tslint.repairs.effects import is_trivial
+from tslint.repairs.effects import is_trivial, may_change
 from tslint.repairs.modules import containers, selections
-from tslint.repairs.modules.containers import container, is_rebound
-from tslint.repairs.modules.loops import Loop, body_of, outlives, stretch
+from tslint.repairs.modules.containers import container
+from tslint.repairs.modules.loops import Loop, body_of, outlives
 from tslint.repairs.names import fresh_name, occurrences
-from tslint.repairs.spot import Spot, fix, is_plain, mends
+from tslint.repairs.spot import Spot, fix, mends
+from tslint.repairs.syntax import is_plain
 
 _COUNT = "Count the modules, and index the rest"
 # A loop's variables, each with what it runs over.
@@ -73,12 +74,12 @@ def _indexed_in_loop(
     intents, tests, lines = list(header), [], []
     for target, source in lists:
         code = ast.unparse(source)
-        if not is_trivial(source) or is_rebound(source, [loop.target, *loop.body]):
+        if not is_trivial(source) or may_change(source, [loop.target, *loop.body], spot.source):
             code = fresh_name(f"{getattr(target, 'id', 'item')}_values", spot.function)
             intents.append(InsertBefore(spot.span(loop), f"{code} = {spot.keep(source)}"))
         tests.append(f"{counter} < len({code})")
         lines.append(f"    {ast.unparse(target)} = {code}[{counter}]")
-    body = stretch(spot, loop.body)
+    body = spot.stretch(loop.body)
     guard = "\n".join([f"if {' and '.join(tests)}:", *lines, f"    {keep(body)}"])
     return fix(_COUNT, *intents, Replace(body, guard))
 
