@@ -5,7 +5,7 @@ import sys
 import pytest
 from small_projects import HELPER, MODEL, PROJECT, SOUND_HELPER, WITHOUT_ROOTS, findings, run
 
-from tslint.analysis import Analyser
+from tslint.analysis import Analyser, jobs
 from tslint.analysis.jobs import Runner
 
 IN_HELPER = "helper.py unknown-keyword"
@@ -107,3 +107,24 @@ def test_an_analyser_examines_again_only_what_an_overlay_touches(tree, examined)
     edited = project.with_overlay({tree.root / "helper.py": SOUND_HELPER})
     assert IN_HELPER not in findings(run(edited, analyse=analyse))
     assert examined == ["helper.py", "model.py"]
+
+
+def test_a_result_depends_on_the_callers_that_its_own_fixes_sought(tree, examined):
+    scripted = "import torch\nfrom shared import {0}\ntorch.jit.script({0})\n"
+    files = {
+        "shared.py": "def _wide(x, **rest):\n    return x\ndef plain(x):\n    return x\n",
+        "a.py": scripted.format("_wide"),
+        "b.py": scripted.format("plain"),
+    }
+    assert run(tree(files)).diagnostics[0].fixes
+    examined.clear()
+    caller = {"caller.py": "from shared import _wide\n_wide(1, **{})\n"}
+    assert not run(tree(caller)).diagnostics[0].fixes
+    assert examined == ["a.py", "caller.py"]
+
+
+def test_letting_go_of_trees_changes_nothing(tree, monkeypatch):
+    files = {"helper.py": HELPER} | {f"model{index}.py": MODEL for index in range(5)}
+    expected = run(tree(files, no_cache=True))
+    monkeypatch.setattr(jobs, "_PARSED_LIMIT", 0)
+    assert run(tree(no_cache=True)) == expected

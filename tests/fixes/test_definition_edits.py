@@ -156,7 +156,7 @@ def test_shadowed_builtin_is_refused(sample):
     file = sample("def f(list):\n    return old\n")
     outcome = file.plan([Replace(file.expr("old"), ref("builtins.list"))])
     assert not outcome.texts
-    assert "`list` is shadowed" in outcome.failed[0][1]
+    assert "`list` is shadowed" in " ".join(outcome.failed.values())
 
 
 def test_imports_of_several_fixes_share_a_line(sample):

@@ -3,6 +3,7 @@ import pytest
 from tslint.diagnostics import Fix
 from tslint.fixes import Unfixable, edits_of
 from tslint.intents import (
+    AddArgument,
     AnnotateParameter,
     DeclareAttribute,
     InsertAfter,
@@ -55,10 +56,18 @@ def test_fix_that_would_not_parse_costs_only_itself(sample):
     file = sample(CODE)
     broken = Replace(file.expr("a"), "1 +")
     outcome = file.plan([broken], [Replace(file.expr("two"), "three")])
-    assert "would not parse" in outcome.failed[0][1]
+    assert "would not parse" in " ".join(outcome.failed.values())
     assert "three()" in outcome.texts[file.path]
     with pytest.raises(Unfixable):
         edits_of(Fix.safe("", broken), file.project)
+
+
+def test_of_fixes_that_break_only_together_the_later_waits_and_the_rest_are_applied(sample):
+    file = sample("one(p)\ntwo()\n")
+    added = [AddArgument(file.call("one"), code) for code in ("**named", "*rest")]
+    outcome = file.plan([added[0]], [added[1]], [Replace(file.expr("two"), "three")])
+    assert [fix.message for fix in outcome.deferred] == ["1"]
+    assert outcome.texts[file.path] == "one(p, **named)\nthree()\n"
 
 
 def test_fix_across_files_is_dropped_whole_if_one_is_installed(sample, tmp_path):
@@ -69,7 +78,7 @@ def test_fix_across_files_is_dropped_whole_if_one_is_installed(sample, tmp_path)
     here = file.expr("a")
     outcome = file.plan([Replace(here, "b"), Replace(here._replace(path=installed), "b")])
     assert not outcome.texts
-    assert "installed package" in outcome.failed[0][1]
+    assert "installed package" in " ".join(outcome.failed.values())
 
 
 def test_edits_are_tight_and_count_characters(sample):

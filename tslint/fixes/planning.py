@@ -1,19 +1,22 @@
 """Choosing the fixes that can be applied together, and the texts that they give."""
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from tslint.diagnostics import Fix
 from tslint.fixes.claims import claims
 from tslint.fixes.layout import Layout, layout
+from tslint.fixes.linking import leaders
 from tslint.fixes.lowering import Lowered, anchor, breaks_lines_in, lower
 from tslint.fixes.splices import Splice, Unfixable, in_order, overlap, spliced
 from tslint.intents import Intent
 from tslint.project import Project
-from tslint.project.outline import Function
+from tslint.project.outline import Definition
 from tslint.project.parsing import parse_quietly
 from tslint.spans import Span
 
@@ -26,55 +29,104 @@ class Edit(NamedTuple):
 @dataclass(frozen=True)
 class Plan:
     # The new text of each file that changes.
-    texts: dict[Path, str]
-    applied: tuple[Fix, ...]
+    texts: dict[Path, str] = field(default_factory=dict)
+    applied: list[Fix] = field(default_factory=list)
     # These conflict with one that is applied. A new analysis offers them again if still needed.
-    deferred: tuple[Fix, ...]
+    deferred: list[Fix] = field(default_factory=list)
     # These cannot be applied even alone, each with the reason.
-    failed: tuple[tuple[Fix, str], ...] = ()
+    failed: dict[Fix, str] = field(default_factory=dict)
+
+
+def paths_of(fix: Fix) -> frozenset[Path]:
+    return frozenset(anchor(intent).path for intent in fix.intents)
 
 
 def edits_of(fix: Fix, project: Project) -> list[Edit]:
     """One fix as edits that neither overlap nor meet, in order. Raises `Unfixable`."""
-    return [
-        Edit(Span(file.source.path, file.source.position(start), file.source.position(end)), text)
-        for file, lowered in _lower_fix(fix, project).items()
-        for start, end, text, *_ in in_order(lowered.splices + lowered.imports)
-    ]
+    edits = []
+    for file, lowered in _lower_fix(fix, project).items():
+        if splices := in_order(lowered.splices):
+            _require_valid(_excerpt(splices, file))
+        path, position = file.source.path, file.source.position
+        edits += [
+            Edit(Span(path, position(start), position(end)), text)
+            for start, end, text, *_ in in_order(lowered.splices + lowered.imports)
+        ]
+    return edits
 
 
 def plan(fixes: Iterable[Fix], project: Project) -> Plan:
     """Apply each fix whole, unless it conflicts with an earlier one."""
-    taken: dict[Layout, _Taken] = defaultdict(_Taken)
-    applied, deferred, failed = [], [], []
-    for fix in dict.fromkeys(fixes):
-        try:
-            wanted = {
-                file: _Taken(lowered.splices, lowered.deepened, _claims(fix, file))
-                for file, lowered in _lower_fix(fix, project).items()
-            }
-        except Unfixable as reason:
-            failed.append((fix, str(reason)))
-            continue
-        if any(taken[file].conflicts(more) for file, more in wanted.items()):
-            deferred.append(fix)
-            continue
-        applied.append(fix)
-        for file, more in wanted.items():
-            taken[file].add(more)
-    while True:
-        texts, clashes = _texts(applied, project)
-        if not clashes:
-            return Plan(texts, tuple(applied), tuple(deferred), tuple(failed))
-        for path, reason in clashes.items():
-            # Each was fine alone, so some clash in a way that only the joint result shows.
-            here = [fix for fix in applied if any(anchor(i).path == path for i in fix.intents)]
-            dropped = dict.fromkeys(here[len(here) // 2 :])
-            applied = [fix for fix in applied if fix not in dropped]
-            if len(here) == 1:
-                failed.append((here[0], reason))
+    paths = {fix: paths_of(fix) for fix in fixes}
+    leader = leaders(filter(None, paths.values()))
+    linked = defaultdict(list)
+    for fix in paths:
+        linked[next(map(leader.get, paths[fix]), None)].append(fix)
+    whole = Plan()
+    for group in linked.values():
+        # The trees of all the files that a large run changes would not fit in memory together.
+        with project.for_a_while(frozenset().union(*map(paths.__getitem__, group))) as view:
+            _Planner(view, whole).add(group)
+    return whole
+
+
+class _Planner:
+    def __init__(self, project: Project, plan: Plan) -> None:
+        self._project = project
+        self._plan = plan
+
+    def add(self, fixes: list[Fix]) -> None:
+        wanted = {}
+        for fix in fixes:
+            try:
+                wanted[fix] = {
+                    file: _Taken(lowered.splices, lowered.deepened, _claims(fix, file))
+                    for file, lowered in _lower_fix(fix, self._project).items()
+                }
+            except Unfixable as reason:
+                self._plan.failed[fix] = str(reason)
+        # Nearly always the result parses, so no fix is parsed alone until it does not.
+        while isinstance(texts := self._texts(chosen := _compatible(wanted)), Unfixable):
+            culprit = self._first_to_break(chosen)
+            del wanted[culprit]
+            if isinstance(alone := self._texts([culprit]), Unfixable):
+                self._plan.failed[culprit] = str(alone)
             else:
-                deferred += dropped
+                self._plan.deferred.append(culprit)
+        self._plan.texts.update(texts)
+        self._plan.applied.extend(chosen)
+        self._plan.deferred.extend(fix for fix in wanted if fix not in chosen)
+
+    def _first_to_break(self, fixes: Collection[Fix]) -> Fix:
+        def breaks(last: int) -> bool:
+            return isinstance(self._texts(islice(fixes, last + 1)), Unfixable)
+
+        return list(fixes)[bisect_left(range(len(fixes) - 1), True, key=breaks)]
+
+    def _texts(self, fixes: Iterable[Fix]) -> dict[Path, str] | Unfixable:
+        texts = {}
+        try:
+            for file, group in _by_file(fixes, self._project).items():
+                lowered = lower(group, file)
+                text = spliced(file.text, in_order(lowered.splices + lowered.imports))
+                if text != file.text:
+                    _require_valid(text)
+                    _require_encodable(text, file)
+                    texts[file.source.path] = text
+        except Unfixable as reason:
+            return reason
+        return texts
+
+
+def _compatible(wanted: dict[Fix, dict[Layout, "_Taken"]]) -> Collection[Fix]:
+    taken: dict[Layout, _Taken] = defaultdict(_Taken)
+    chosen: dict[Fix, None] = {}
+    for fix, by_file in wanted.items():
+        if not any(taken[file].conflicts(more) for file, more in by_file.items()):
+            chosen[fix] = None
+            for file, more in by_file.items():
+                taken[file].add(more)
+    return chosen
 
 
 @dataclass
@@ -106,7 +158,7 @@ class _Taken:
         self.answers |= other.answers
 
 
-def _by_file(fixes: Sequence[Fix], project: Project) -> dict[Layout, list[Intent]]:
+def _by_file(fixes: Iterable[Fix], project: Project) -> dict[Layout, list[Intent]]:
     by_path = defaultdict(list)
     for fix in fixes:
         for intent in fix.intents:
@@ -126,39 +178,20 @@ def _lower_fix(fix: Fix, project: Project) -> dict[Layout, Lowered]:
     lowered = {file: lower(group, file) for file, group in _by_file([fix], project).items()}
     if not any(each.splices for each in lowered.values()):
         raise Unfixable("it changes nothing")
-    for file, each in lowered.items():
-        if splices := in_order(each.splices):
-            _require_valid(_excerpt(splices, file))
     return lowered
 
 
 def _excerpt(splices: list[Splice], file: Layout) -> str:
-    """The edited code, cut down to one function if that holds every splice: parsing costs."""
+    """The edited code, cut down to one definition if that holds every splice: parsing costs."""
     start, end = splices[0].start, splices[-1].end
     for node in file.outline.starting_on(file.row(start))[:1]:
-        for function in (node, *file.outline.ancestors(node)):
-            if isinstance(function, Function):
-                first, last = file.start(function), file.line_end(file.end(function))
+        for around in (node, *file.outline.ancestors(node)):
+            if isinstance(around, Definition):
+                first, last = file.start(around), file.line_end(file.end(around))
                 if first < start and end < last:
                     code = spliced(file.text, splices, file.line_start(first), last)
-                    return f"if 1:\n{code}" if function.col_offset else code
+                    return f"if 1:\n{code}" if around.col_offset else code
     return spliced(file.text, splices)
-
-
-def _texts(fixes: Sequence[Fix], project: Project) -> tuple[dict[Path, str], dict[Path, str]]:
-    """The new text of each file that changes, and why there is none for the others."""
-    texts, clashes = {}, {}
-    for file, group in _by_file(fixes, project).items():
-        try:
-            lowered = lower(group, file)
-            text = spliced(file.text, in_order(lowered.splices + lowered.imports))
-            if text != file.text:
-                _require_valid(text)
-                _require_encodable(text, file)
-                texts[file.source.path] = text
-        except Unfixable as reason:
-            clashes[file.source.path] = str(reason)
-    return texts, clashes
 
 
 def _require_valid(code: str) -> None:

@@ -7,7 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from tslint.diagnostics import Root
-from tslint.fixes import plan
+from tslint.fixes import leaders, plan
 from tslint.fixing.rounds import Step
 from tslint.project import Project
 
@@ -41,23 +41,20 @@ def groups(steps: Sequence[Step], roots: Iterable[Root], project: Project) -> li
     for root in by_key.values():
         roots_in[root.at.path].append(root)
 
-    leader: dict[Path, Path] = {}
+    def reaching(step: Step) -> set[Path]:
+        return {by_key[key].at.path for key in step.diagnostic.roots if key in by_key}
 
-    def find(path: Path) -> Path:
-        while (above := leader.setdefault(path, path)) != path:
-            leader[path], path = leader[above], above
-        return path
-
-    for step in steps:
-        users = {user for path in step.paths for user in project.importers(path) & roots_in.keys()}
-        reaching = {by_key[key].at.path for key in step.diagnostic.roots if key in by_key}
-        for path in step.paths | users | reaching:
-            leader[find(path)] = find(step.diagnostic.at.path)
-
+    edited = {path for step in steps for path in step.paths}
+    leader = leaders(
+        [
+            *((step.diagnostic.at.path, *step.paths, *reaching(step)) for step in steps),
+            *((path, *project.importers(path).intersection(roots_in)) for path in edited),
+        ]
+    )
     members: dict[Path, tuple[list[Step], list[Root]]] = defaultdict(lambda: ([], []))
     for step in steps:
-        members[find(step.diagnostic.at.path)][0].append(step)
+        members[leader[step.diagnostic.at.path]][0].append(step)
     for root in by_key.values():
         if root.at.path in leader:
-            members[find(root.at.path)][1].append(root)
+            members[leader[root.at.path]][1].append(root)
     return [Group(tuple(steps), tuple(roots)) for steps, roots in members.values()]

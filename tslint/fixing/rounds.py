@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from tslint.analysis import Analysis
 from tslint.diagnostics import Diagnostic, Fix
-from tslint.fixes import edits_of, plan
+from tslint.fixes import paths_of, plan
 from tslint.fixing.outcome import Refusal, Rejected
 from tslint.project import Project
 
@@ -22,12 +23,10 @@ class Step:
     fix: Fix
     # What its places refer to. The steps of one round share it.
     before: Project
-    paths: frozenset[Path]
 
-    @classmethod
-    def of(cls, diagnostic: Diagnostic, fix: Fix, before: Project) -> "Step":
-        paths = frozenset(edit.at.path for edit in edits_of(fix, before))
-        return cls(diagnostic, fix, before, paths)
+    @cached_property
+    def paths(self) -> frozenset[Path]:
+        return paths_of(self.fix)
 
 
 class Choices:
@@ -93,12 +92,11 @@ def _round(
         planned = plan((fix for _, fix in chosen if fix), project)
         if not planned.failed:
             break
-        reasons = dict(planned.failed)
         for diagnostic, fix in chosen:
-            if fix in reasons:
-                choices.refuse(diagnostic, fix, project, Refusal("failed", reasons[fix]))
+            if fix in planned.failed:
+                choices.refuse(diagnostic, fix, project, Refusal("failed", planned.failed[fix]))
     applied = set(planned.applied)
-    return [Step.of(each, fix, project) for each, fix in chosen if fix in applied], planned.texts
+    return [Step(each, fix, project) for each, fix in chosen if fix in applied], planned.texts
 
 
 def _subject(diagnostic: Diagnostic) -> Hashable:

@@ -7,7 +7,7 @@ from pathlib import Path
 from tslint.analysis import Analyser, Analysis
 from tslint.analysis.merging import reading_order
 from tslint.diagnostics import Diagnostic, Fix, Root
-from tslint.fixes import Unfixable, changed_on_disk, plan
+from tslint.fixes import changed_on_disk, plan
 from tslint.fixing.groups import Group, groups
 from tslint.fixing.judging import Judge, Judgement
 from tslint.fixing.observations import observed_types
@@ -39,11 +39,10 @@ def check_fix(
     project: Project, diagnostic: Diagnostic, fix: Fix, *, worker: Worker | None = None
 ) -> Evidence | Refusal:
     """Judge one fix by itself, given the project as it is without it."""
-    try:
-        step = Step.of(diagnostic, fix, project)
-    except Unfixable as reason:
-        return Refusal("failed", str(reason))
-    final = project.with_overlay(plan([fix], project).texts)
+    planned = plan([fix], project)
+    if planned.failed:
+        return Refusal("failed", planned.failed[fix])
+    step, final = Step(diagnostic, fix, project), project.with_overlay(planned.texts)
     analyser = Analyser()
     targets = [Target(path) for path in sorted({diagnostic.at.path, *step.paths})]
     roots = analyser.analyse(project, targets).roots

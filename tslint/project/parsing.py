@@ -46,8 +46,8 @@ def parse(path: Path, lines: Sequence[str]) -> ast.Module:
     except (RecursionError, MemoryError):
         # The parser reports the overflow of its own stack as a MemoryError.
         raise SourceError.at_row(_TOO_DEEP, path, "limit-exceeded") from None
-    if row := _too_deep(tree, lines):
-        raise SourceError.at_row(_TOO_DEEP, path, "limit-exceeded", row)
+    if deep_row := _too_deep(tree, lines):
+        raise SourceError.at_row(_TOO_DEEP, path, "limit-exceeded", deep_row)
     return tree
 
 

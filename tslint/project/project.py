@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -89,6 +90,18 @@ class Project:
         project = self.with_overlay({})
         project._sources, project._saved = dict(kept), {}
         return project
+
+    @contextmanager
+    def for_a_while(self, paths: Iterable[Path]) -> Iterator[Project]:
+        """A view of some files only. What is parsed in it is freed at its end."""
+        sources = {path: self.source(path) for path in paths}
+        copies = {p: each.with_text(each.text) for p, each in sources.items() if not each.is_parsed}
+        view = Project(self.settings)
+        view._sources = sources | copies
+        yield view
+        for copy in copies.values():
+            # These refer back to the source, and the collector of cycles may be off.
+            copy.derived.clear()
 
     def parsed(self) -> dict[Path, Source]:
         """The files whose trees are held. Those are 30 times the size of their text."""

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import ast
+import builtins
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, partial
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from tslint.infer import problems, types
 from tslint.infer.judging import Build
+from tslint.infer.problems import Problem
 from tslint.infer.reaching import reaching
 from tslint.infer.script.classes import ScriptClass
 from tslint.infer.script.compiler import Compiler
@@ -68,8 +70,7 @@ class Inference:
                 if isinstance(problem, problems.TakenForTensor | problems.NoneDefault):
                     self._blamed[problem.at.node] += filter(None, [problem.evidence])
                 elif isinstance(problem, problems.ArgumentType | problems.NumberMismatch):
-                    for node in operands(problem.at.node, unit):
-                        self._suspects.add(node)
+                    self._suspects.update(operands(problem, unit))
 
     def parameter(self, node: ast.AST, function: ast.AST) -> Parameter | None:
         units = (unit for unit in self._units.get(function, ()) if unit.typed(node))
@@ -215,11 +216,11 @@ class Inference:
 
 
 def inference(case: Case) -> Inference:
-    """The diagnostics of one set of roots come one after another, and share it."""
-    key = tuple(build.unit for build in case.builds)
-    if case.memo.get(Inference, (None,))[0] != key:
-        case.memo[Inference] = key, Inference(case.compiler, case.builds)
-    return cast(Inference, case.memo[Inference][1])
+    return case.shared(_inference)
+
+
+def _inference(case: Case) -> Inference:
+    return Inference(case.compiler, case.builds)
 
 
 def _reached(builds: tuple[Build, ...]) -> Iterator[Unit]:
@@ -233,11 +234,14 @@ def _reached(builds: tuple[Build, ...]) -> Iterator[Unit]:
                     yield from (part for part, _ in held.closure())
 
 
-def operands(node: ast.AST, unit: Unit) -> Iterator[ast.arg]:
-    """The parameters without a telling type that an expression is, has as items, or is one of."""
+def operands(problem: Problem, unit: Unit) -> Iterator[ast.arg]:
+    """The parameters without a telling type that a problem's code is, holds, or is one of."""
     values: list[tuple[ast.AST, str]]
-    match node:
-        case ast.Tuple(items) | ast.List(items):
+    call = getattr(problem, "call", None)
+    # In eager mode, `sum([x, y])` takes tensors as well as numbers.
+    takes_anything = call and not call.receiver and hasattr(builtins, call.callee)
+    match node := problem.at.node:
+        case ast.Tuple(items) | ast.List(items) if not takes_anything:
             values = [(each, "unannotated") for each in items]
         case ast.Name() | ast.Subscript() if (
             isinstance(unit, Compiled) and unit.type_of(node) == types.TENSOR

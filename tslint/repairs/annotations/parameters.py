@@ -65,7 +65,7 @@ def annotate_operand(
     """For a parameter that is declared `Any`, or is taken for a Tensor among sizes."""
     if not case.compiled:
         return
-    for node in operands(problem.at.node, case.compiled):
+    for node in operands(problem, case.compiled):
         known = inference(case)
         if parameter := known.parameter(node, case.compiled.site.node):
             yield from annotations_for(parameter, known)

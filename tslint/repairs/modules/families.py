@@ -19,7 +19,10 @@ from tslint.repairs.names import fresh_name
 from tslint.repairs.spot import Spot
 from tslint.repairs.uses import Use, attribute_uses, self_class, subclasses
 
-_MUTATORS = {"append", "extend", "insert", "pop", "remove", "clear", "update", "add", "sort"}
+_MUTATORS = frozenset(
+    "append extend insert pop popitem remove discard clear update setdefault add sort"
+    " reverse".split()
+)
 
 
 class Family:
