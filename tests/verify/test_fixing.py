@@ -16,6 +16,9 @@ from tslint.verify import verify
 
 # No rule can repair this.
 HOPELESS = "x = x + len(os.listdir())"
+on_torch_1_4 = pytest.mark.skipif(
+    "TSLINT_TEST_TORCH14_PYTHON" not in os.environ, reason="TSLINT_TEST_TORCH14_PYTHON is not set"
+)
 
 
 def rewriting(project, path, *pairs, assuming=None):
@@ -61,6 +64,11 @@ def fixed(project_of, worker, monkeypatch):
 
 
 RIGHT = [("x.bool()", "x.to(torch.bool)")]
+
+
+def fixed_on_torch_1_4(project_of, code, **settings):
+    project = project_of(code, python=os.environ["TSLINT_TEST_TORCH14_PYTHON"], **settings)
+    return fix(project, [Target(project.settings.root)], unsafe=False)
 
 
 def levels(outcome):
@@ -177,6 +185,56 @@ def test_every_configuration_that_is_built_is_compared(fixed):
     assert (outcome.texts, len(outcome.rejected)) == ({}, 1)
 
 
+def guessed(*statements, depth):
+    init = f"self.layers = nn.ModuleList(nn.ReLU() for _ in range({depth}))"
+    code = net(*statements, init=init).replace("torch.jit.script(Net())", "")
+    return code.replace("__init__(self)", "__init__(self, width)")
+
+
+@pytest.mark.parametrize(("depth", "level"), [("width // 8", "compiled"), ("width", "equivalent")])
+@pytest.mark.parametrize(
+    "statements",
+    [
+        ("for layer in self.layers:", "    x = x * layer(x).bool()", "return x"),
+        ("for i in range(len(self.layers)):", "    x = self.layers[i](x)", "return x"),
+        ("if len(self.layers) == 0:", "    return x", "return x.bool()"),
+        ("return [x] + [layer(x).bool() for layer in self.layers]",),
+        ("return x.bool() if len(self.layers) > 0 else x",),
+    ],
+    ids=["body", "header", "early return", "comprehension", "branch of a line"],
+)
+def test_a_fix_is_equivalent_only_if_the_code_that_it_edits_ran(fixed, statements, depth, level):
+    [applied] = fixed(guessed(*statements, depth=depth)).applied
+    assert applied.evidence.level == level
+    assert level == "equivalent" or "ran the code at model.py:" in applied.evidence.limit
+
+
+def test_code_that_did_not_run_is_known_again_in_a_later_round(fixed):
+    code = net("y = (x + 1).bool()", "return x.bool() if x.dim() > 9 else y")
+    offers = (
+        [("y = (x + 1).bool()", "z = x + 1; y = z.bool()")],
+        [("z.bool()", "z != 0")],
+        [("x.bool()", "x.type_as(x).bool()")],
+        [("type_as(x).bool()", "to(torch.bool)")],
+    )
+    found = {each.fix.message: each.evidence.level for each in fixed(code, *offers).applied}
+    assert [found[f"Write {offer[0][1]}"] for offer in offers] == [
+        *["equivalent"] * 2,
+        *["compiled"] * 2,
+    ]
+
+
+def test_an_annotation_is_not_equivalent_if_its_function_is_never_called(fixed):
+    code = "def scale(x, n):\n    return x * n\n" + net("return scale(x, 2) if x.dim() > 9 else x")
+    assert levels(fixed(code)) == ["compiled"]
+
+
+@on_torch_1_4
+def test_an_old_python_tells_which_lines_ran(project_of):
+    code = net("if x.dim() > 9:", "    return x.bool()", "return (x + 1).bool()")
+    assert levels(fixed_on_torch_1_4(project_of, code)) == ["compiled", "equivalent"]
+
+
 @pytest.mark.parametrize(
     "code",
     [
@@ -280,9 +338,7 @@ def test_one_given_fix_is_checked_by_itself(project_of, worker, tree):
     assert check_fix(project, diagnostic, wrong, worker=worker).kind == "failed"
 
 
-@pytest.mark.skipif(
-    "TSLINT_TEST_TORCH14_PYTHON" not in os.environ, reason="TSLINT_TEST_TORCH14_PYTHON is not set"
-)
+@on_torch_1_4
 @pytest.mark.parametrize(
     ("style", "written"), [("arguments", "layout=base.layout"), ("full", "torch.full(base.shape")]
 )

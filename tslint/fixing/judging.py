@@ -8,6 +8,7 @@ from functools import partial
 
 from tslint.diagnostics import Diagnostic, Root
 from tslint.fixing.evidence import Comparison
+from tslint.fixing.exercise import never_run
 from tslint.fixing.groups import Group
 from tslint.fixing.isolation import isolated, parts_for, rows_written
 from tslint.fixing.outcome import LEVELS, Evidence, Refusal
@@ -60,8 +61,8 @@ class Judge:
             for step in group.steps:
                 keys = step.diagnostic.roots or comparisons[group]
                 own = [found for key in keys for found in comparisons[group].get(key, ())]
-                if levels := [found.evidence for found in own if found.evidence]:
-                    verdicts[group][step] = max(levels, key=lambda e: LEVELS.index(e.level))
+                if evidence := self._evidence(step, own):
+                    verdicts[group][step] = evidence
                 else:
                     unsettled.append((group, step, [found.after for found in own]))
         done = progress and partial(progress, "Verifying single fixes")
@@ -72,6 +73,15 @@ class Judge:
             group: Judgement(verdicts[group], [c.after for cs in by_root.values() for c in cs])
             for group, by_root in comparisons.items()
         }
+
+    def _evidence(self, step: Step, own: Sequence[Comparison]) -> Evidence | None:
+        """The best that whole roots give. Results speak only for the code that ran."""
+        agreeing = [each.before for each in own if each.evidence == Evidence("equivalent")]
+        if agreeing and (missed := never_run(step, self._bench.project, agreeing)):
+            place = f"{missed.path.name}:{missed.start.row}"
+            return Evidence("compiled", f"no call that was compared ran the code at {place}")
+        levels = (each.evidence for each in own if each.evidence)
+        return max(levels, key=lambda each: LEVELS.index(each.level), default=None)
 
     def _subject(self, root: Root) -> Subject:
         return self._bench.subject(root, self._final if root.key in self._new_roots else None)

@@ -1,5 +1,7 @@
 """Reading the worker's report on one version of one root."""
 
+import ast
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -105,6 +107,23 @@ class Trial:
     @property
     def compiles(self) -> bool:
         return self.passed("script") and not self.obstacle
+
+    def has_run(self, path: Path, code: ast.stmt | ast.expr) -> bool:
+        """Whether building or calling it ran any part of some code. Known only of an original."""
+        start, end = (
+            (code.lineno, code.col_offset),
+            (code.end_lineno or 0, code.end_col_offset or 0),
+        )
+        for name, ran in self.report.get("ran", {}).items():
+            if os.path.realpath(name) != os.path.realpath(path):
+                continue
+            # An old Python tells only the rows.
+            pieces = [((row, left), (last, right)) for row, last, left, right in ran["pieces"]]
+            if any(start <= first and last <= end for first, last in pieces) or (
+                not pieces and any(start[0] <= row <= end[0] for row in ran["rows"])
+            ):
+                return True
+        return False
 
     def passed(self, stage: Stage) -> bool:
         return self.report.get(stage) is True

@@ -7,12 +7,14 @@ repeats those calls, so that all three ways of running them can be compared.
 from __future__ import annotations
 
 import pickle
+from contextlib import nullcontext
 from typing import IO, Any, Callable, Mapping, NamedTuple
 
 from . import stages
 from .checkpoints import Layout
 from .choosing import choose
 from .comparison import difference, is_informative
+from .coverage import Coverage
 from .errors import described
 from .instances import OtherRoot
 from .programs import Workspace
@@ -68,7 +70,9 @@ def try_root(
         report(changed=_change(repeats, results, request))
         known = list(map(bool, repeats.outcomes))
     else:
-        known = list(map(_same, results, _eager(fresh(), steps, reason) if steps else ()))
+        coverage = Coverage(workspace.loaded) if keep else None
+        known = list(map(_same, results, _again(fresh, steps, results, reason, coverage)))
+        report(ran=coverage.as_json() if coverage else {})
     outcomes = [new if ok and not isinstance(new, str) else None for new, ok in zip(results, known)]
     if keep:
         pickle.dump(Record(layout, steps, outcomes), keep)
@@ -92,6 +96,28 @@ def _eager(
         except (Exception, SystemExit) as error:
             results.append(reason(error))
     return results
+
+
+def _again(
+    fresh: Callable[[], Any],
+    steps: list[Step],
+    results: list[Outcome | str],
+    reason: Callable[[BaseException], str],
+    coverage: Coverage | None,
+) -> list[Outcome | str]:
+    """The steps once more. What they run counts only if their results can be compared."""
+    if not steps:
+        return []
+    with coverage.recording() if coverage else nullcontext():
+        target = fresh()
+    repeated: list[Outcome | str] = []
+    for step, first in zip(steps, results):
+        counts = not isinstance(first, str) and is_informative(first.result)
+        # The script is likely to refuse an unusual call.
+        counts = counts and not step.call.unusual
+        with coverage.recording() if coverage and counts else nullcontext():
+            repeated += _eager(target, [step], reason)
+    return repeated
 
 
 def _change(
