@@ -254,6 +254,22 @@ def test_where_errors_are_left_a_fix_is_checked_in_a_part(fixed, code):
     assert applied.evidence.limit.startswith(("other errors remain", "the root could not"))
 
 
+@on_torch_1_4
+@pytest.mark.parametrize(
+    "code",
+    [
+        net(HOPELESS, "return self.drop(x)", init="self.drop = nn.Dropout(0)"),
+        net("device = next(self.parameters()).device", "return torch.ones_like(x, device=device)"),
+        net("return torch.ones_like(x, dtype=kind)", parameters="x, kind: torch.dtype"),
+        net("return torch.ones_like(x, dtype=torch.float16).new_ones([2])"),
+    ],
+    ids=["constructor", "device", "dtype", "chain"],
+)
+def test_torch_1_4_checks_a_fix_beside_an_error_that_stays(project_of, code):
+    outcome = fixed_on_torch_1_4(project_of, code)
+    assert (set(levels(outcome)), outcome.rejected) == ({"isolated"}, ())
+
+
 def test_an_annotation_is_checked_where_both_the_caller_and_the_callee_still_fail(fixed):
     callee = f"def repeat(x, n):\n    {HOPELESS}\n    return x * n\n"
     outcome = fixed(callee + net(HOPELESS, "return repeat(x, 2)"), [("x, n)", "x, n: int)")])

@@ -8,7 +8,7 @@ from pathlib import Path
 from tslint.diagnostics import Definition, Diagnostic
 from tslint.fixes import plan
 from tslint.fixing.excerpts import counterparts, excerpt, passing, statements, statements_at
-from tslint.fixing.expressions import changed_expression, stand_ins
+from tslint.fixing.expressions import changed_expressions, stand_ins
 from tslint.fixing.outcome import Evidence, Refusal
 from tslint.fixing.rounds import Step
 from tslint.project import Project, Source, split_lines
@@ -127,10 +127,11 @@ def _parts_of(
     yield from _written(whole._replace(stubs=True), sliced + excerpts(set(), set()))
     variables = {name for each in (old, new) for name, _ in bindings(each)}
     for before, after in product(_in_order(old_targets)[:1], _in_order(new_targets)[-1:]):
-        pair = changed_expression(
+        pairs = changed_expressions(
             before, after, lambda node: any(_overlap(old_source.span(node), at) for at in places)
         )
-        yield from _written(whole, stand_ins(*pair, variables) if pair else ())
+        for pair in pairs:
+            yield from _written(whole, stand_ins(*pair, variables))
 
 
 def _written(part: Part, sources: Iterable[tuple[str, str]]) -> Iterator[tuple[Part, Part]]:

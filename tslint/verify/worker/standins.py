@@ -69,7 +69,7 @@ def _targets(
         owners = [_blank(found) if built is None else built]
     owners = owners[:_MAX_INSTANCES]
     if part["kind"] == "class":
-        return [_isolated(each, _nothing) for each in owners] if part["bare"] else owners
+        return [_isolated(each, _Bare.forward) for each in owners] if part["bare"] else owners
     function = _unwrapped(vars(_base_named(type(owners[0]), owner_name))[last])
     if part["source"]:
         function = _written(part["source"], function)
@@ -78,6 +78,13 @@ def _targets(
     for each in owners if part["stubs"] else ():
         _stub_layers(each)
     return [_isolated(_without_other_layers(each, function), function) for each in owners]
+
+
+class _Bare(torch.nn.Module):
+    # A method needs no annotation for `self`, and so no comment for mypy, which torch 1.4 would
+    # take for the types of the parameters.
+    def forward(self) -> None:
+        pass
 
 
 class _Stub(torch.nn.Module):
@@ -93,10 +100,6 @@ def _stub_layers(module: Any) -> None:
             layer._forward_pre_hooks.clear()
             if not type(layer).__module__.startswith("torch."):
                 module._modules[name] = _Stub()
-
-
-def _nothing(self) -> None:  # type: ignore[no-untyped-def]
-    pass
 
 
 def _first_built(
