@@ -321,6 +321,17 @@ def test_code_that_fails_in_eager_mode_too_can_be_fixed(fixed):
     )
 
 
+def test_an_example_may_leave_out_an_argument_that_a_function_has_a_default_for(fixed):
+    code = """
+        def scale(x, factor=0.5):
+            return x * factor
+
+        def example():
+            return scale, (torch.rand(2),)
+    """
+    assert levels(fixed(code, settings={"examples": ["model.py::example"]})) == ["equivalent"]
+
+
 def test_examples_show_the_types_of_parameters(fixed, monkeypatch):
     seen = []
     real = Analyser.analyse

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import io
 import re
 from typing import Any, Sequence
@@ -51,7 +52,7 @@ def pass_through(
     # Objects of the user's classes cannot pass into or out of a loaded archive.
     first = expected[0] if runs and runs[0]["outcome"] == "agrees" else None
     if first and not any(map(holds_objects, first)):
-        runs[0] = _run(loaded, steps[0], first, workspace)
+        runs[0] = _run(_with_defaults(loaded, target), steps[0], first, workspace)
     report(runs=runs)
 
 
@@ -73,6 +74,19 @@ def _require_compiled(target: Any) -> None:
     if not has_forward(target) and not any(each.method for each in entries(target)):
         report(empty=True)
         raise RuntimeError("it has no `forward` and exports no method, so nothing is compiled")
+
+
+def _with_defaults(loaded: Any, target: Any) -> Any:
+    """The archive of a function has lost its defaults, whatever the code is like."""
+    if not inspect.isroutine(target):
+        return loaded
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        bound = inspect.signature(target).bind(*args, **kwargs)
+        bound.apply_defaults()
+        return loaded(*bound.args, **bound.kwargs)
+
+    return call
 
 
 def _run(target: Any, step: Step, expected: Outcome | None, workspace: Workspace) -> dict[str, Any]:
