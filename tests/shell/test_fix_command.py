@@ -88,6 +88,41 @@ def test_verify_gives_a_table_and_the_compilers_error(run_tslint, founding):
     assert done.stderr.endswith("1 root failed, 1 root passed.\n")
 
 
+SEVERAL = """\
+import torch
+
+class Net(torch.nn.Module):
+    def __init__(self, shift=0):
+        super().__init__()
+        self.shift = shift
+
+    def forward(self, x, k: int = 1):
+        return x * k + self.shift
+
+def cases():
+    return [(Net(), (torch.rand(2),)), (Net(), (torch.ones(3, 4).long(),), {"k": 3})]
+
+for shift in (1, 2):
+    torch.jit.script(Net(shift))
+torch.jit.script(Net()), torch.jit.script(Net(3))
+"""
+
+
+def test_the_rows_of_one_root_can_be_told_apart(run_tslint, tmp_path):
+    (tmp_path / "model.py").write_text(SEVERAL)
+    (tmp_path / "pyproject.toml").write_text('[tool.tslint]\nexamples = ["model.py::cases"]')
+    lines = run_tslint("verify").stdout.splitlines()
+    assert [" ".join(line.split()[:-5]) for line in lines if line.startswith("Net")] == [
+        "Net (entry 1) model.py:11",
+        "Net (entry 2) model.py:11",
+        "Net (round 1) model.py:15",
+        "Net (round 2) model.py:15",
+        "Net model.py:16:18",
+        "Net model.py:16:43",
+    ]
+    assert "  called with (x: int64[3, 4], k: 3) and 1 other input" in lines
+
+
 def children(pid):
     listed = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, text=True).stdout
     return [found for child in map(int, listed.split()) for found in (child, *children(child))]

@@ -1,6 +1,6 @@
 """The table of roots against the stages of `verify`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from click import style
 
@@ -18,8 +18,8 @@ def verdict_table(outcome: VerifyOutcome, project: Project) -> Iterator[str]:
         return
     rows = [
         [
-            printable(verdict.root.name),
-            Place.of(verdict.root.at, project).to_row,
+            printable(verdict.name),
+            _where(verdict, outcome.verdicts, project),
             *(_CELLS[verdict.stages[stage].status] for stage in STAGES),
         ]
         for verdict in outcome.verdicts
@@ -29,6 +29,18 @@ def verdict_table(outcome: VerifyOutcome, project: Project) -> Iterator[str]:
     for line, verdict in zip(lines, outcome.verdicts, strict=True):
         yield line
         yield from (style(f"  {printable(detail)}", dim=True) for detail in details(verdict))
+
+
+def _where(verdict: Verdict, every: Sequence[Verdict], project: Project) -> str:
+    """With the column, if only that tells it from another."""
+    at = verdict.root.at
+    namesakes = (each.root.at for each in every if each.name == verdict.name)
+    shares_row = any(
+        other != at and (other.path, other.start.row) == (at.path, at.start.row)
+        for other in namesakes
+    )
+    place = Place.of(at, project)
+    return place.to_column if shares_row else place.to_row
 
 
 def details(verdict: Verdict) -> Iterator[str]:

@@ -189,7 +189,12 @@ class Trial:
                     f"the project's own way to build it failed: {report['unbuilt'][0]['reason']}"
                 )
         compared = tuple(run.call for run in self.runs if run.outcome in ("agrees", "differs"))
-        return Verdict(self.subject.root, self._stages(), instance, compared, tuple(notes))
+        root, number = self.subject.root, self.subject.configuration
+        # Guessed flags also make configurations, but `verify` tries only the first.
+        is_one_of_many = number or (report.get("configurations", 1) > 1 and self.arguments is None)
+        noun = "entry" if root.reason == "example" else "round"
+        which = f"{noun} {number + 1}" if is_one_of_many else None
+        return Verdict(root, self._stages(), instance, compared, tuple(notes), which)
 
     def _stages(self) -> dict[Stage, StageResult]:
         failure = self.failure

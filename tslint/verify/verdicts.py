@@ -39,6 +39,12 @@ class Verdict:
     inputs: tuple[str, ...] = ()
     # Such as how the archive's `state_dict` keys differ from the model's.
     notes: tuple[str, ...] = ()
+    # Which of an example's entries or a loop's rounds it is, if there are several: "entry 2".
+    configuration: str | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.root.name} ({self.configuration})" if self.configuration else self.root.name
 
     @property
     def failed(self) -> bool:

@@ -7,9 +7,12 @@ import enum
 import pickle
 import sys
 from dataclasses import dataclass
-from typing import Any, Callable, Sequence
+from itertools import chain, count
+from typing import Any, Callable, Mapping, Sequence
 
 import torch
+
+_MAX_ITEMS_SHOWN = 6
 
 
 @dataclass(frozen=True)
@@ -61,12 +64,10 @@ class Call:
     signed: bool = False
     # Whether it passes something else where the compiler would take a Tensor.
     unusual: bool = False
-    # In place of values: an example's (args, kwargs), pickled.
+    # An example's (args, kwargs), pickled. The values then only describe them.
     example: bytes | None = None
 
     def __str__(self) -> str:
-        if self.example:
-            return "the example's arguments"
         arguments = ", ".join(f"{name}: {value!r}" for name, value in self.values.items())
         return f"{self.method}({arguments})" if self.method else arguments or "no arguments"
 
@@ -79,6 +80,30 @@ class Call:
             return list(args), kwargs
         made = list(_made(self.values, self.signed).items())
         return [value for _, value in made[: self.positional]], dict(made[self.positional :])
+
+
+def example_call(args: Sequence[Any], kwargs: Mapping[str, Any], names: Sequence[str]) -> Call:
+    """`names` are those of the parameters that are filled by position."""
+    labels = chain(names, (f"*{number}" for number in count()))
+    values = {name: _described(each) for name, each in (*zip(labels, args), *kwargs.items())}
+    return Call("", values, example=pickle.dumps((args, kwargs)))
+
+
+def _described(value: Any) -> Any:
+    """Something short whose `repr` is the same in every process."""
+    if isinstance(value, torch.Tensor):
+        return Draw(tuple(value.shape), str(value.dtype).rpartition(".")[2])
+    if isinstance(value, (list, tuple)) and len(value) <= _MAX_ITEMS_SHOWN:
+        return (list if isinstance(value, list) else tuple)(map(_described, value))
+    if isinstance(value, dict) and len(value) <= _MAX_ITEMS_SHOWN:
+        return {str(key): _described(each) for key, each in value.items()}
+    if value is None or type(value) in (bool, int, float):
+        return value
+    if type(value) is str:
+        return value if len(value) <= 40 else f"{value[:40]}..."
+    if isinstance(value, (torch.dtype, torch.device)):
+        return Made("torch", str(value))
+    return Made(type(value).__module__, type(value).__name__)
 
 
 def _made(value: Any, signed: bool) -> Any:

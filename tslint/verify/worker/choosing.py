@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import inspect
 import os
-import pickle
 from itertools import islice
 from typing import Any, Mapping, NamedTuple
 
 from . import instances
-from .calls import Call
+from .calls import Call, example_call
 from .checkpoints import Layout, randomise
 from .errors import described
 from .instances import Subject
@@ -65,8 +64,10 @@ def _with_calls(
 ) -> Choice:
     subject = choice.subject
     if subject.arguments:
+        parameters = (p for each in entries(target) if not each.method for p in each.parameters)
+        names = [each.name for each in parameters if each.kind < each.VAR_POSITIONAL]
         # A fix may change how many random numbers the example has drawn before its arguments.
-        return choice._replace(calls=[Call("", {}, example=pickle.dumps(subject.arguments()))])
+        return choice._replace(calls=[example_call(*subject.arguments(), names)])
     set_mode(target, False)
     found: dict[str, Call] = {}
     error = None
