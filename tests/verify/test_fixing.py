@@ -260,13 +260,14 @@ def test_where_errors_are_left_a_fix_is_checked_in_a_part(fixed, code):
     [
         net(HOPELESS, "return self.drop(x)", init="self.drop = nn.Dropout(0)"),
         net("device = next(self.parameters()).device", "return torch.ones_like(x, device=device)"),
-        net("return torch.ones_like(x, dtype=kind)", parameters="x, kind: torch.dtype"),
+        net("kind = next(self.parameters()).dtype", "return torch.ones_like(x, dtype=kind)"),
         net("return torch.ones_like(x, dtype=torch.float16).new_ones([2])"),
     ],
     ids=["constructor", "device", "dtype", "chain"],
 )
-def test_torch_1_4_checks_a_fix_beside_an_error_that_stays(project_of, code):
-    outcome = fixed_on_torch_1_4(project_of, code)
+@pytest.mark.parametrize("style", ["arguments", "full"])
+def test_torch_1_4_checks_a_fix_beside_an_error_that_stays(project_of, code, style):
+    outcome = fixed_on_torch_1_4(project_of, code, like_style=style)
     assert (set(levels(outcome)), outcome.rejected) == ({"isolated"}, ())
 
 
