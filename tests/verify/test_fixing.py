@@ -269,6 +269,7 @@ def test_where_errors_are_left_a_fix_is_checked_in_a_part(fixed, code):
 def test_torch_1_4_checks_a_fix_beside_an_error_that_stays(project_of, code, style):
     outcome = fixed_on_torch_1_4(project_of, code, like_style=style)
     assert (set(levels(outcome)), outcome.rejected) == ({"isolated"}, ())
+    assert style == "arguments" or "_like" not in "".join(outcome.texts.values())
 
 
 def test_an_annotation_is_checked_where_both_the_caller_and_the_callee_still_fail(fixed):
