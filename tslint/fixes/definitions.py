@@ -43,7 +43,7 @@ def edit_parameters(
     group: Sequence[intents.AddParameter | intents.RemoveParameter], renderer: Renderer
 ) -> Iterator[Splice]:
     layout = renderer.layout
-    function = _function(group[0].function, layout)
+    function = function_at(group[0].function, layout)
     spec = function.args
     names = [each.arg for each in spec.posonlyargs] + ["/"] * bool(spec.posonlyargs)
     names += [each.arg for each in spec.args]
@@ -64,7 +64,7 @@ def edit_parameters(
 
 def annotate_parameter(intent: intents.AnnotateParameter, renderer: Renderer) -> Iterator[Splice]:
     layout = renderer.layout
-    function = _function(intent.function, layout)
+    function = function_at(intent.function, layout)
     parameter = next(each for each in parameters(function) if each.arg == intent.name)
     annotation = renderer.text(intent.annotation, function)
     end = layout.end(parameter)
@@ -79,7 +79,7 @@ def annotate_parameter(intent: intents.AnnotateParameter, renderer: Renderer) ->
 
 def annotate_return(intent: intents.AnnotateReturn, renderer: Renderer) -> Iterator[Splice]:
     layout = renderer.layout
-    function = _function(intent.function, layout)
+    function = function_at(intent.function, layout)
     annotation = renderer.text(intent.annotation, function)
     if old := function.returns:
         yield Splice(layout.start(old), layout.end(old), annotation)
@@ -196,7 +196,7 @@ def _declared(statement: ast.stmt) -> str | None:
     return None
 
 
-def _function(span: Span, layout: Layout) -> Function:
+def function_at(span: Span, layout: Layout) -> Function:
     if isinstance(definition := layout.definition(span), ast.ClassDef):
         raise Unfixable(f"`{definition.name}` is not a function")
     return definition

@@ -7,6 +7,7 @@ from collections import Counter
 from functools import cached_property
 from typing import TypeVar
 
+from tslint.fixes.line_length import line_length
 from tslint.fixes.splices import Unfixable
 from tslint.project import Source
 from tslint.project.outline import Definition, first_row, outline
@@ -54,6 +55,10 @@ class Layout:
         return self.source.offset(self.source.span(node).end)
 
     # Lines
+
+    @cached_property
+    def line_length(self) -> int:
+        return line_length(self.source.path)
 
     def row(self, offset: int) -> int:
         return self.source.position(offset).row

@@ -11,6 +11,7 @@ from tslint.fixes.imports import add_imports
 from tslint.fixes.layout import LINE_END, Layout
 from tslint.fixes.rendering import Renderer
 from tslint.fixes.splices import Splice, Unfixable
+from tslint.fixes.wrapping import wrap_signature
 from tslint.intents import Intent
 from tslint.spans import Span
 
@@ -52,7 +53,10 @@ def lower(group: Iterable[Intent], layout: Layout) -> Lowered:
     deepened: list[tuple[int, int]] = []
     added_lines: list[Splice] = []
     together: dict[tuple[_Lower, Hashable], list[Intent]] = defaultdict(list)
+    annotated: list[Span] = []
     for intent in dict.fromkeys(group):
+        if isinstance(intent, intents.AnnotateParameter | intents.AnnotateReturn):
+            annotated.append(intent.function)
         if key := _shared_target(intent, layout):
             together[key].append(intent)
             continue
@@ -68,6 +72,8 @@ def lower(group: Iterable[Intent], layout: Layout) -> Lowered:
     if any(breaks_lines_in(splice, *where) for splice in added_lines for where in deepened):
         raise Unfixable("it adds lines to a block that it also indents")
     changes = [s for s in splices if s.text != layout.text[s.start : s.end]]
+    for function in dict.fromkeys(definitions.function_at(each, layout) for each in annotated):
+        changes += wrap_signature(function, changes, layout)
     imports = list(add_imports(renderer.imports, layout)) if renderer.imports else []
     return Lowered(changes, imports, deepened)
 
