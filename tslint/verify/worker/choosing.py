@@ -15,7 +15,7 @@ from .instances import Subject
 from .programs import Workspace
 from .search import Search
 from .serving import report
-from .signatures import declared_types, entries
+from .signatures import declared_types, entries, positional_names
 from .steps import set_mode
 
 # How many calls a search may try: for a given instance, for each of several guessed ones, and by
@@ -64,10 +64,8 @@ def _with_calls(
 ) -> Choice:
     subject = choice.subject
     if subject.arguments:
-        parameters = (p for each in entries(target) if not each.method for p in each.parameters)
-        names = [each.name for each in parameters if each.kind < each.VAR_POSITIONAL]
         # A fix may change how many random numbers the example has drawn before its arguments.
-        return choice._replace(calls=[example_call(*subject.arguments(), names)])
+        return choice._replace(calls=[example_call(*subject.arguments(), positional_names(target))])
     set_mode(target, False)
     found: dict[str, Call] = {}
     error = None

@@ -41,6 +41,15 @@ def entries(target: Any) -> list[Entry]:
     return found
 
 
+def positional_names(target: Any) -> list[str]:
+    """Of a call of the target. A module that is traced already does not tell them."""
+    try:
+        parameters = [p for each in entries(target) if not each.method for p in each.parameters]
+    except ValueError:
+        return []
+    return [each.name for each in parameters if each.kind < each.VAR_POSITIONAL]
+
+
 def has_forward(module: torch.nn.Module) -> bool:
     return getattr(module.forward, "__func__", None) is not torch.nn.Module.forward
 
