@@ -179,3 +179,29 @@ def test_inputs_come_from_types_layers_and_errors(verified, parameters, body, ex
     """).verdicts
     assert agrees(verdict)
     assert any(expected in call for call in verdict.inputs), verdict.inputs
+
+
+def test_an_argument_is_read_before_a_parameter_of_its_name_is_bound(verified):
+    [verdict] = verified("""
+        def export(rows, columns):
+            torch.jit.script(Wide(columns, rows))
+
+        class Wide(nn.Module):
+            def __init__(self, inputs, outputs):
+                super().__init__()
+                self.fc = nn.Linear(inputs, outputs)
+
+            def forward(self, x):
+                return self.fc(x)
+
+        def main():
+            rows = 7
+            export(3, rows)
+    """).verdicts
+    assert verdict.inputs[0].endswith("7]")
+
+
+def test_an_example_may_give_a_traced_module(verified):
+    code = "def traced():\n    x = torch.ones(2)\n    return torch.jit.trace(nn.ReLU(), x), (x,)\n"
+    [verdict] = verified(code, examples=["model.py::traced"]).verdicts
+    assert agrees(verdict)

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, Iterable, Iterator
 
 from .programs import Program, Workspace
-from .statements import FUNCTIONS, callee, executed
+from .statements import FUNCTIONS, callee, executed, reads
 
 _MAX_CONFIGURATIONS = 8
 
@@ -115,7 +115,14 @@ def _parameters(
         values.update((each.arg, each.value) for each in caller.keywords if each.arg in values)
     if spec.kwarg:
         values[spec.kwarg.arg] = ast.Dict([], [])
-    return [_assign(ast.Name(name, ast.Store()), value, function) for name, value in values.items()]
+    # Caller and callee share one namespace here, so arguments are read before names are bound.
+    early = {}
+    for name, value in values.items():
+        if reads(value) & (values.keys() - {name}):
+            early[f"__{name}_argument__"] = value
+            values[name] = ast.Name(f"__{name}_argument__", ast.Load())
+    assigned = {**early, **values}.items()
+    return [_assign(ast.Name(name, ast.Store()), value, function) for name, value in assigned]
 
 
 def _call(name: str, literal: str, *rest: ast.expr) -> ast.expr:
