@@ -45,8 +45,7 @@ def frozen(value: Any, depth: int = 0) -> Frozen:
         return Frozen("mapping", name, of(value))
     if isinstance(value, (set, frozenset)):
         return Frozen("object", name, of(dict(enumerate(sorted(value, key=repr)))))
-    is_code = callable(value) and not isinstance(value, torch.Tensor)
-    return Frozen("object", name, {} if is_code else of(getattr(value, "__dict__", {})))
+    return Frozen("object", name, {} if callable(value) else of(getattr(value, "__dict__", {})))
 
 
 def is_informative(result: Frozen) -> bool:

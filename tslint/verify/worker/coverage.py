@@ -6,10 +6,19 @@ import sys
 from collections import Counter
 from contextlib import contextmanager
 from types import CodeType
-from typing import Any, Container, Iterator
+from typing import Any, Callable, Container, ContextManager, Iterator
 
 # Following single instructions is slow, so a line that is run more often is not looked into again.
 _MAX_VISITS = 50
+
+
+@contextmanager
+def tracing(on_call: Callable[..., Any]) -> Iterator[None]:
+    sys.settrace(on_call)
+    try:
+        yield
+    finally:
+        sys.settrace(None)
 
 
 class Coverage:
@@ -19,15 +28,10 @@ class Coverage:
         # With the file, since code objects of different files can be equal.
         self._instructions: dict[tuple[str, CodeType], set[int]] = {}
 
-    @contextmanager
-    def recording(self) -> Iterator[None]:
+    def recording(self) -> ContextManager[None]:
         # Python 3.12 reports instructions only if some frame has asked for them beforehand.
         sys._getframe().f_trace_opcodes = True
-        sys.settrace(self._on_call)
-        try:
-            yield
-        finally:
-            sys.settrace(None)
+        return tracing(self._on_call)
 
     def as_json(self) -> dict[str, dict[str, list[Any]]]:
         """For each file its "rows", and its "pieces" as (row, end row, column, end column)."""

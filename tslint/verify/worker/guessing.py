@@ -63,7 +63,7 @@ class Guessed:
 
 
 def guess(name: str) -> Any:
-    return value_of([*_matching(_BY_NAME, name.lower()), *_SIZES][0], {})
+    return value_of(_likeliest(name.lower()), {})
 
 
 def value_of(text: str, namespace: Mapping[str, Any]) -> Any:
@@ -160,12 +160,16 @@ def _is_called(maker: Callable[..., Any], name: str) -> bool:
 def _small_dataclass(name: str, kind: Any) -> str:
     """Default sizes are those of the real model, which takes long to build."""
     fields = (
-        f"{each.name}={[*_matching(_BY_NAME, each.name), *_SIZES][0]}"
+        f"{each.name}={_likeliest(each.name)}"
         for each in dataclasses.fields(kind)
         if (type(each.default) is int and each.default > 4)
         or each.default is each.default_factory is dataclasses.MISSING
     )
     return f"{name}({', '.join(fields)})"
+
+
+def _likeliest(name: str) -> str:
+    return [*_matching(_BY_NAME, name), *_SIZES][0]
 
 
 def _matching(table: tuple[tuple[str, list[str]], ...], text: str) -> list[str]:

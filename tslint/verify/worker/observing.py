@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import sys
 from typing import Any, Mapping
 
 import torch
 
 from . import instances
+from .coverage import tracing
 from .programs import Workspace
 from .serving import report
 from .steps import set_mode
@@ -33,11 +33,8 @@ def observe(workspace: Workspace, request: Mapping[str, Any]) -> None:
         args, kwargs = subject.arguments()
         for training in (False, True):
             set_mode(target, training)
-            sys.settrace(on_call)
-            try:
+            with tracing(on_call):
                 target(*args, **kwargs)
-            finally:
-                sys.settrace(None)
             report(observed=sorted(seen))
     except (Exception, SystemExit):
         # The trial of this example gives the reason.

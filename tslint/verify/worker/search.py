@@ -5,10 +5,9 @@ from __future__ import annotations
 import dataclasses
 import heapq
 import inspect
-import sys
 import time
 from functools import partial
-from itertools import chain, count
+from itertools import count
 from typing import Any, Container, Iterable, Iterator, Mapping, NamedTuple
 
 import torch
@@ -16,6 +15,7 @@ import torch
 from . import shapes
 from .calls import Call, Draw, draws, values_of, with_draws
 from .comparison import frozen, is_informative
+from .coverage import tracing
 from .guessing import strings_in
 from .instances import seed
 from .patience import time_limit
@@ -167,9 +167,7 @@ class Search:
             if isinstance(present, str):
                 yield from ([each] for each in calls)
             elif default is not inspect.Parameter.empty or not draws(present):
-                yield [each for each, value in zip(calls, others.values()) if value is not None][
-                    :40
-                ]
+                yield [each for each in calls if each.values[name] is not None][:40]
             if "None" in others and kind is not None:
                 yield [call.with_values({name: None})]
 
@@ -217,12 +215,8 @@ class Search:
         try:
             seed()
             args, kwargs = call.arguments()
-            with time_limit(10):
-                sys.settrace(on_call)
-                try:
-                    result = function(*args, **kwargs)
-                finally:
-                    sys.settrace(None)
+            with time_limit(10), tracing(on_call):
+                result = function(*args, **kwargs)
             informative = is_informative(frozen(result))
         except (Exception, SystemExit) as raised:
             error = f"{type(raised).__name__}: {raised}"[:500]
@@ -245,7 +239,7 @@ def _ranks(call: Call) -> tuple[int, ...]:
 
 
 def _size(call: Call) -> int:
-    return max(chain([0], (torch.Size(each.shape).numel() for each in draws(call.values))))
+    return max((torch.Size(each.shape).numel() for each in draws(call.values)), default=0)
 
 
 def _as_dtype(dtype: str, draw: Draw) -> Draw:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any, Iterable, Iterator
 
 from .programs import Program, Workspace
@@ -54,7 +54,7 @@ def reach(
         program = workspace.module(path, module)
         program.extend(steps)
         return program, call
-    earlier = tree.body[: _index(tree.body, [call, *ancestors][-2])]
+    earlier = list(takewhile(lambda each: each not in ancestors, tree.body))
     return workspace.script(path, module, earlier + steps), call
 
 
@@ -132,7 +132,3 @@ def _call(name: str, literal: str, *rest: ast.expr) -> ast.expr:
 
 def _assign(target: ast.expr, value: ast.expr, place: ast.AST) -> ast.stmt:
     return ast.fix_missing_locations(ast.copy_location(ast.Assign([target], value), place))
-
-
-def _index(body: list[ast.stmt], node: ast.AST) -> int:
-    return next(index for index, statement in enumerate(body) if statement is node)

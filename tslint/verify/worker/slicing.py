@@ -78,7 +78,6 @@ class Slicer:
         for each in executed(leaf):
             if isinstance(each, ast.Expr) and isinstance(each.value, ast.Call):
                 names |= self._changed_by(each.value)
-        for each in executed(leaf):
             # `for layer in model.modules(): layer.flag = True` changes `model`.
             if isinstance(each, ast.For) and binds(each.target) & _written_through(each):
                 names |= reads(each.iter) - self._modules

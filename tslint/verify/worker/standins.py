@@ -44,8 +44,8 @@ def try_part(workspace: Workspace, request: Mapping[str, Any]) -> None:
 def _targets(
     workspace: Workspace, request: Mapping[str, Any], part: Mapping[str, Any]
 ) -> list[Any]:
+    recipe = {**part, "kind": "value", "type": None}
     if part["source"] and "(self" not in part["source"] and "<locals>" not in part["name"]:
-        recipe = {**part, "kind": "value", "type": None}
         return [_written(part["source"], next(instances.subjects(workspace, recipe, 0)).build())]
     root = _first_built(
         workspace, request["recipes"], request["configuration"], request["arguments"]
@@ -57,7 +57,6 @@ def _targets(
     if not owners:
         if inspect.isfunction(root) and root.__name__ == last:
             return [_written(part["source"], root) if part["source"] else root]
-        recipe = {**part, "kind": "value", "type": None}
         if owner_name and part["kind"] == "function":
             recipe["name"] = ".".join(outer)
         found = next(instances.subjects(workspace, recipe, 0)).build()

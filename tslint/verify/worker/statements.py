@@ -11,6 +11,7 @@ FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_SCOPES = (*FUNCTIONS, ast.Lambda, *_COMPREHENSIONS)
 
 
 def string(node: Any) -> str | None:
@@ -70,14 +71,13 @@ def reads(node: ast.AST) -> frozenset[str]:
     found: set[str] = set()
     local: set[str] = set()
     pending = [node]
-    is_function = isinstance(node, (*FUNCTIONS, ast.Lambda))
     outside: set[str] = set()
     if isinstance(node, (*FUNCTIONS, ast.Lambda)):
         for part in (node.args, *getattr(node, "decorator_list", ())):
             outside |= reads(part)
     while pending:
         each = pending.pop()
-        if each is not node and isinstance(each, (*FUNCTIONS, ast.Lambda, *_COMPREHENSIONS)):
+        if each is not node and isinstance(each, _SCOPES):
             found |= reads(each)
             continue
         if isinstance(each, ast.Name):
@@ -92,7 +92,7 @@ def reads(node: ast.AST) -> frozenset[str]:
         for part in ast.walk(annotation) if annotation else ():
             found.update(re.findall(r"\w+", string(part) or ""))
         pending += ast.iter_child_nodes(each)
-    if is_function or isinstance(node, _COMPREHENSIONS):
+    if isinstance(node, _SCOPES):
         found -= local
     return frozenset(found | outside)
 
