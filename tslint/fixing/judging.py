@@ -10,8 +10,9 @@ from tslint.diagnostics import Diagnostic, Root
 from tslint.fixing.evidence import Comparison
 from tslint.fixing.exercise import never_run
 from tslint.fixing.groups import Group
-from tslint.fixing.isolation import isolated, parts_for, rows_written
+from tslint.fixing.isolation import isolated, rows_written
 from tslint.fixing.outcome import LEVELS, Evidence, Refusal
+from tslint.fixing.parts import parts_for
 from tslint.fixing.rounds import Step
 from tslint.project import Project
 from tslint.verify import Progress

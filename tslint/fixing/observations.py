@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from tslint.diagnostics import Definition, Root
-from tslint.fixing.isolation import named_definitions
+from tslint.fixing.parts import named_definitions
 from tslint.project.outline import first_row
 from tslint.verify.bench import Bench
 
