@@ -12,7 +12,8 @@ from typing import Any, Literal, NamedTuple
 
 from tslint.diagnostics import Root
 from tslint.project import Project
-from tslint.verify.client import Report, Worker
+from tslint.verify.client import Worker
+from tslint.verify.lane import Report
 from tslint.verify.recipes import Recipe, recipes
 from tslint.verify.trials import Subject, Trial
 from tslint.verify.verdicts import Toolchain

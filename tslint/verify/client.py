@@ -1,47 +1,26 @@
-"""The worker processes, as tslint's own process sees them."""
+"""The pool of worker processes, as tslint's own process sees it."""
 
-import json
 import os
-import shutil
 import signal
-import subprocess
 import sys
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
 from tslint.project import TslintError
+from tslint.verify.lane import Lane, Report
 from tslint.verify.verdicts import Toolchain
 
-# All that the worker said about one request. "died" holds the reason if it did not finish.
-Report = dict[str, Any]
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
-_SCRIPT = Path(__file__).with_name("worker") / "__main__.py"
 _MAX_LANES = 4
 # Starting another process costs as much as this many requests.
 _REQUESTS_PER_LANE = 8
-_ENVIRONMENT = {
-    # With 0, `torch.jit.script` hands back whatever it is given.
-    "PYTORCH_JIT": "1",
-    "PYTHONHASHSEED": "0",
-    "PYTHONOPTIMIZE": "",
-    "CUDA_VISIBLE_DEVICES": "",
-    "OMP_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "MPLBACKEND": "agg",
-}
-
-
-class TorchMissing(TslintError):
-    """The interpreter cannot import torch, so nothing can be verified."""
 
 
 class Limits(NamedTuple):
@@ -58,8 +37,8 @@ class Worker:
         self.python = python
         self._limits = limits or Limits()
         self._lock = threading.Lock()
-        self._lanes: list[_Lane] = []
-        self._idle: list[_Lane] = []
+        self._lanes: list[Lane] = []
+        self._idle: list[Lane] = []
         self._closed = False
         # Libraries that an attempt has imported, and that later ones are spared.
         self._preload: frozenset[str] = frozenset()
@@ -129,14 +108,14 @@ class Worker:
             pool.shutdown(wait=False, cancel_futures=True)
 
     @contextmanager
-    def _lane(self) -> Iterator["_Lane"]:
+    def _lane(self) -> Iterator[Lane]:
         with self._lock:
             if self._closed:
                 raise TslintError("Verification was cancelled")
             # One that has waited for long may have been killed meanwhile.
             self._idle = [lane for lane in self._idle if not lane.has_ended]
             if not self._idle:
-                self._idle.append(_Lane(self.python))
+                self._idle.append(Lane(self.python))
                 self._lanes += self._idle
             lane = self._idle.pop()
         try:
@@ -150,87 +129,6 @@ class Worker:
                     self._idle.append(lane)
                 elif lane in self._lanes:
                     self._lanes.remove(lane)
-
-
-class _Lane:
-    """One process that has imported torch, and answers one request at a time."""
-
-    def __init__(self, python: Path) -> None:
-        self._python = python
-        self._version: str | None = None
-        self._scratch = Path(tempfile.mkdtemp(prefix="tslint-"))
-        self.is_alive = True
-        # Its folder is not the user's, so entries of their path must not be relative.
-        entries = os.environ.get("PYTHONPATH", "").split(os.pathsep)
-        path = os.pathsep.join(os.path.abspath(entry) for entry in entries if entry)
-        try:
-            with open(self._scratch / "errors", "wb") as errors:
-                self._process = subprocess.Popen(
-                    [python, "-B", _SCRIPT, self._scratch],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    stderr=errors,
-                    cwd=self._scratch,
-                    env={**os.environ, **_ENVIRONMENT, "PYTHONPATH": path},
-                    start_new_session=True,
-                )
-        except OSError as error:
-            shutil.rmtree(self._scratch)
-            raise TslintError(f"Cannot run {python}: {error.strerror}") from error
-
-    @property
-    def has_ended(self) -> bool:
-        return self._version is not None and self._process.poll() is not None
-
-    def torch_version(self) -> str:
-        if self._version is None:
-            greeting = self._read()
-            if "torch" not in greeting:
-                errors = (self._scratch / "errors").read_text(errors="replace").strip()
-                reason = greeting.get("no_torch") or errors.rpartition("\n")[2] or "it ended"
-                raise TorchMissing(
-                    f"{self._python} has no usable torch ({reason}). Activate the project's "
-                    "environment, name its interpreter with `--python`, or install torch. "
-                    "`tslint fix --no-verify` writes fixes without checking them."
-                )
-            self._version = greeting["torch"]
-        return self._version
-
-    def ask(self, request: Mapping[str, Any]) -> Report:
-        assert self._process.stdin is not None
-        with suppress(BrokenPipeError):
-            self._process.stdin.write(f"{json.dumps(request)}\n".encode())
-            self._process.stdin.flush()
-        report = self._read()
-        if "exit" not in report:
-            report["exit"] = self._process.wait()
-            self.kill()
-        return report
-
-    def kill(self) -> None:
-        if not self.is_alive:
-            return
-        self.is_alive = False
-        with suppress(ProcessLookupError):
-            if sys.platform == "win32":
-                self._process.kill()
-            else:
-                os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.wait()
-        for pipe in filter(None, (self._process.stdin, self._process.stdout)):
-            with suppress(OSError):
-                pipe.close()
-        shutil.rmtree(self._scratch, ignore_errors=True)
-
-    def _read(self) -> Report:
-        report: Report = {}
-        for line in self._process.stdout or ():
-            # A process that dies can leave half a line.
-            with suppress(ValueError):
-                report |= json.loads(line)
-            if "exit" in report:
-                break
-        return report
 
 
 def _death(status: int) -> str:
