@@ -1,12 +1,14 @@
 """Reading the worker's report on one version of one root."""
 
+import ast
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from tslint.diagnostics import Root
-from tslint.verify.client import Report
+from tslint.verify.lane import Report
 from tslint.verify.recipes import Recipe
 from tslint.verify.verdicts import STAGES, Stage, StageResult, Verdict
 
@@ -106,6 +108,23 @@ class Trial:
     def compiles(self) -> bool:
         return self.passed("script") and not self.obstacle
 
+    def has_run(self, path: Path, code: ast.stmt | ast.expr) -> bool:
+        """Whether building or calling it ran any part of some code. Known only of an original."""
+        start, end = (
+            (code.lineno, code.col_offset),
+            (code.end_lineno or 0, code.end_col_offset or 0),
+        )
+        for name, ran in self.report.get("ran", {}).items():
+            if os.path.realpath(name) != os.path.realpath(path):
+                continue
+            # An old Python tells only the rows.
+            pieces = [((row, left), (last, right)) for row, last, left, right in ran["pieces"]]
+            if any(start <= first and last <= end for first, last in pieces) or (
+                not pieces and any(start[0] <= row <= end[0] for row in ran["rows"])
+            ):
+                return True
+        return False
+
     def passed(self, stage: Stage) -> bool:
         return self.report.get(stage) is True
 
@@ -170,7 +189,12 @@ class Trial:
                     f"the project's own way to build it failed: {report['unbuilt'][0]['reason']}"
                 )
         compared = tuple(run.call for run in self.runs if run.outcome in ("agrees", "differs"))
-        return Verdict(self.subject.root, self._stages(), instance, compared, tuple(notes))
+        root, number = self.subject.root, self.subject.configuration
+        # Guessed flags also make configurations, but `verify` tries only the first.
+        is_one_of_many = number or (report.get("configurations", 1) > 1 and self.arguments is None)
+        noun = "entry" if root.reason == "example" else "round"
+        which = f"{noun} {number + 1}" if is_one_of_many else None
+        return Verdict(root, self._stages(), instance, compared, tuple(notes), which)
 
     def _stages(self) -> dict[Stage, StageResult]:
         failure = self.failure

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import inspect
 import os
-import pickle
 from itertools import islice
 from typing import Any, Mapping, NamedTuple
 
 from . import instances
-from .calls import Call
+from .calls import Call, example_call
 from .checkpoints import Layout, randomise
 from .errors import described
 from .instances import Subject
 from .programs import Workspace
 from .search import Search
 from .serving import report
-from .signatures import declared_types, entries
+from .signatures import declared_types, entries, positional_names
 from .steps import set_mode
 
 # How many calls a search may try: for a given instance, for each of several guessed ones, and by
@@ -66,7 +65,7 @@ def _with_calls(
     subject = choice.subject
     if subject.arguments:
         # A fix may change how many random numbers the example has drawn before its arguments.
-        return choice._replace(calls=[Call("", {}, example=pickle.dumps(subject.arguments()))])
+        return choice._replace(calls=[example_call(*subject.arguments(), positional_names(target))])
     set_mode(target, False)
     found: dict[str, Call] = {}
     error = None

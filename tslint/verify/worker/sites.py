@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import ast
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any, Iterable, Iterator
 
 from .programs import Program, Workspace
-from .statements import FUNCTIONS, callee, executed
+from .statements import FUNCTIONS, callee, executed, reads
 
 _MAX_CONFIGURATIONS = 8
 
@@ -54,7 +54,7 @@ def reach(
         program = workspace.module(path, module)
         program.extend(steps)
         return program, call
-    earlier = tree.body[: _index(tree.body, [call, *ancestors][-2])]
+    earlier = list(takewhile(lambda each: each not in ancestors, tree.body))
     return workspace.script(path, module, earlier + steps), call
 
 
@@ -115,7 +115,14 @@ def _parameters(
         values.update((each.arg, each.value) for each in caller.keywords if each.arg in values)
     if spec.kwarg:
         values[spec.kwarg.arg] = ast.Dict([], [])
-    return [_assign(ast.Name(name, ast.Store()), value, function) for name, value in values.items()]
+    # Caller and callee share one namespace here, so arguments are read before names are bound.
+    early = {}
+    for name, value in values.items():
+        if reads(value) & (values.keys() - {name}):
+            early[f"__{name}_argument__"] = value
+            values[name] = ast.Name(f"__{name}_argument__", ast.Load())
+    assigned = {**early, **values}.items()
+    return [_assign(ast.Name(name, ast.Store()), value, function) for name, value in assigned]
 
 
 def _call(name: str, literal: str, *rest: ast.expr) -> ast.expr:
@@ -125,7 +132,3 @@ def _call(name: str, literal: str, *rest: ast.expr) -> ast.expr:
 
 def _assign(target: ast.expr, value: ast.expr, place: ast.AST) -> ast.stmt:
     return ast.fix_missing_locations(ast.copy_location(ast.Assign([target], value), place))
-
-
-def _index(body: list[ast.stmt], node: ast.AST) -> int:
-    return next(index for index, statement in enumerate(body) if statement is node)

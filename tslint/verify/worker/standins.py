@@ -44,8 +44,8 @@ def try_part(workspace: Workspace, request: Mapping[str, Any]) -> None:
 def _targets(
     workspace: Workspace, request: Mapping[str, Any], part: Mapping[str, Any]
 ) -> list[Any]:
+    recipe = {**part, "kind": "value", "type": None}
     if part["source"] and "(self" not in part["source"] and "<locals>" not in part["name"]:
-        recipe = {**part, "kind": "value", "type": None}
         return [_written(part["source"], next(instances.subjects(workspace, recipe, 0)).build())]
     root = _first_built(
         workspace, request["recipes"], request["configuration"], request["arguments"]
@@ -57,7 +57,6 @@ def _targets(
     if not owners:
         if inspect.isfunction(root) and root.__name__ == last:
             return [_written(part["source"], root) if part["source"] else root]
-        recipe = {**part, "kind": "value", "type": None}
         if owner_name and part["kind"] == "function":
             recipe["name"] = ".".join(outer)
         found = next(instances.subjects(workspace, recipe, 0)).build()
@@ -69,7 +68,7 @@ def _targets(
         owners = [_blank(found) if built is None else built]
     owners = owners[:_MAX_INSTANCES]
     if part["kind"] == "class":
-        return [_isolated(each, _nothing) for each in owners] if part["bare"] else owners
+        return [_isolated(each, _Bare.forward) for each in owners] if part["bare"] else owners
     function = _unwrapped(vars(_base_named(type(owners[0]), owner_name))[last])
     if part["source"]:
         function = _written(part["source"], function)
@@ -78,6 +77,13 @@ def _targets(
     for each in owners if part["stubs"] else ():
         _stub_layers(each)
     return [_isolated(_without_other_layers(each, function), function) for each in owners]
+
+
+class _Bare(torch.nn.Module):
+    # A method needs no annotation for `self`, and so no comment for mypy, which torch 1.4 would
+    # take for the types of the parameters.
+    def forward(self) -> None:
+        pass
 
 
 class _Stub(torch.nn.Module):
@@ -93,10 +99,6 @@ def _stub_layers(module: Any) -> None:
             layer._forward_pre_hooks.clear()
             if not type(layer).__module__.startswith("torch."):
                 module._modules[name] = _Stub()
-
-
-def _nothing(self) -> None:  # type: ignore[no-untyped-def]
-    pass
 
 
 def _first_built(
