@@ -16,7 +16,7 @@ def test_findings_and_summary_take_different_streams(run_tslint, founding):
     done = run_tslint(*CONCISE)
     assert (done.returncode, done.stdout) == (1, TYPO)
     assert done.stderr.startswith("Checked 1 file from 1 root (half_like), for torch ")
-    assert done.stderr.endswith("Found 1 error. `tslint fix` can mend 1.\n")
+    assert done.stderr.endswith("Found 1 error. `tslint fix` can repair 1.\n")
 
     done = run_tslint(*CONCISE, "--exit-zero", "--quiet")
     assert (done.returncode, done.stdout, done.stderr) == (0, TYPO, "")
@@ -41,6 +41,15 @@ def test_zero_roots_do_not_read_as_clean(run_tslint, tmp_path, arguments):
     assert (done.returncode, done.stdout) == (0, "[]\n")
     assert done.stderr.startswith("Nothing was checked")
     assert "No problems" not in done.stderr
+
+
+def test_a_scripted_helper_does_not_make_unchecked_modules_look_clean(run_tslint, tmp_path):
+    helper = "import torch\n@torch.jit.script\ndef double(x):\n    return x * 2\n"
+    (tmp_path / "model.py").write_text(helper)
+    assert "--all-modules" not in run_tslint("check").stderr
+    (tmp_path / "model.py").write_text(f"{helper}class Net(torch.nn.Module):\n    pass\n")
+    assert "--all-modules" in run_tslint("check").stderr
+    assert "--all-modules" not in run_tslint("check", "model.py::double").stderr
 
 
 def test_check_imports_neither_torch_nor_the_project(run_tslint, founding, tmp_path):

@@ -173,3 +173,10 @@ def test_a_call_that_check_cannot_work_out_is_named_and_then_verified(run_tslint
 def test_a_release_without_the_compiler_is_said_to_be_one(run_tslint, founding):
     assert "has no `torch.jit.script`" in run_tslint("check", "--target-torch", "2.16").stderr
     assert "has no `torch.jit.script`" not in run_tslint("check").stderr
+
+
+def test_select_does_not_hide_that_verify_failed(run_tslint, tmp_path):
+    code = "import torch\ndef f(x):\n    return x.sum(dimm=0)\ntorch.jit.script(f)\n"
+    (tmp_path / "model.py").write_text(code)
+    assert run_tslint("verify", "--select", "TS2").returncode == 1
+    assert run_tslint("verify", "--ignore", "compiler-error").returncode == 0

@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
 
-from tslint.analysis.catalogue import SOURCE_RULES
+from tslint.analysis.catalogue import COMPILER_ERROR, SOURCE_RULES
 from tslint.analysis.coverage import Coverage
 from tslint.analysis.jobs import Job, Result
 from tslint.analysis.merging import merged, reading_order
@@ -99,9 +99,16 @@ class Analyser:
             hidden=tuple(hidden),
         )
 
-    def shown(self, project: Project, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
-        """Apply the settings and the ignore comments to diagnostics from another source."""
-        return list(filter(Selection(project, self._results(project).rules).shows, diagnostics))
+    def shown(
+        self, project: Project, diagnostics: Iterable[Diagnostic], *, is_asked_for: bool = False
+    ) -> list[Diagnostic]:
+        """Apply the settings and the ignore comments to what the compiler says.
+
+        Where its verdict is what the user asked for, `select` does not hide it.
+        """
+        also = {COMPILER_ERROR.code} if is_asked_for else set()
+        selection = Selection(project, self._results(project).rules, also)
+        return list(filter(selection.shows, diagnostics))
 
     def describe(self, project: Project, path: Path, position: Position) -> tuple[Span, str] | None:
         """The type that TorchScript gives the expression at a place, if a root reaches it."""

@@ -25,12 +25,15 @@ class Selection:
     `rules` is called only if something names a rule, since it may have to import them all.
     """
 
-    def __init__(self, project: Project, rules: Callable[[], Sequence[RuleInfo]]) -> None:
+    def __init__(
+        self, project: Project, rules: Callable[[], Sequence[RuleInfo]], also: Iterable[str] = ()
+    ) -> None:
         settings = project.settings
         self._project = project
         self._rules = rules
         # Selecting one rule must not make a file that was never judged look clean.
-        self._selected = self._codes(settings.select) | _SOURCE_CODES if settings.select else None
+        always = _SOURCE_CODES.union(also)
+        self._selected = self._codes(settings.select) | always if settings.select else None
         self._ignored = self._codes(settings.ignore)
         self._ignored_in = [
             (setting_patterns(settings.root, [pattern]), self._codes(names))

@@ -90,11 +90,11 @@ def _round(
     while True:
         chosen = [(each, choices.preferred(each, project)) for each in analysis.diagnostics]
         planned = plan((fix for _, fix in chosen if fix), project)
-        if not planned.failed:
+        failed = [(each, fix) for each, fix in chosen if fix and fix in planned.failed]
+        for diagnostic, fix in failed:
+            choices.refuse(diagnostic, fix, project, Refusal("failed", planned.failed[fix]))
+        if not any(choices.preferred(diagnostic, project) for diagnostic, _ in failed):
             break
-        for diagnostic, fix in chosen:
-            if fix in planned.failed:
-                choices.refuse(diagnostic, fix, project, Refusal("failed", planned.failed[fix]))
     applied = set(planned.applied)
     return [Step(each, fix, project) for each, fix in chosen if fix in applied], planned.texts
 

@@ -97,7 +97,7 @@ class Compiler:
             self._findings.add_from_compiler(outcome.diagnostics)
         for verdict in outcome.verdicts:
             passed = MessageType.Info if verdict.reached_compiler else MessageType.Warning
-            lines = (f"`{verdict.root.name}` {result(verdict)}.", *details(verdict))
+            lines = (f"`{verdict.name}` {result(verdict)}.", *details(verdict))
             self._editor.show(MessageType.Error if verdict.failed else passed, "\n".join(lines))
 
     def close(self) -> None:

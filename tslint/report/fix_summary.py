@@ -17,7 +17,7 @@ from tslint.report.wording import bold, counted, printable, uncapitalised
 MEANINGS: dict[Level, str] = {
     "equivalent": "scripts, saves, loads, and agrees with the original in eager mode",
     "compiled": "scripts, saves and loads",
-    "isolated": "compiles in a stand-in, where the original fails",
+    "isolated": "the edited part compiles alone, and did not before",
     "unverified": "not checked by the compiler",
 }
 

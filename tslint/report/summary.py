@@ -1,5 +1,6 @@
 """What a run covered, and what it found."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -11,6 +12,7 @@ from tslint.report.places import Place, filename
 from tslint.report.wording import bold, counted, printable
 
 _NAMED_ROOTS = 3
+_MODULE = re.compile(r"Module\)\s*:")
 # The tables know this too, but a cached run loads none.
 FIRST_WITHOUT_SCRIPT = (2, 16)
 
@@ -39,9 +41,11 @@ def coverage(analysis: Analysis, project: Project) -> Iterator[str]:
         )
     else:
         if analysis.implied_all_modules:
-            yield "No scripted model was found, so every `nn.Module` was taken for a root."
+            yield "No scripted model was found, so every `nn.Module` was checked."
         version = f"torch {project.target_torch}" if project.target_torch else "the newest torch"
         yield f"Checked {files} from {roots_by_name(analysis.roots)}, for {version}."
+        if _leaves_all_modules_out(analysis, project):
+            yield "No `nn.Module` is scripted, so none was checked; `--all-modules` checks them."
     for at in sorted(analysis.unresolved)[:_NAMED_ROOTS]:
         yield (
             bold("Not checked:", "yellow")
@@ -54,6 +58,14 @@ def coverage(analysis: Analysis, project: Project) -> Iterator[str]:
     if analysis.partial_like_calls and project.settings.target_torch is None:
         calls = counted(len(analysis.partial_like_calls), "`*_like` call")
         yield f"{calls} would need a rewrite for torch 1.4 and older; see `--target-torch 1.4`."
+
+
+def _leaves_all_modules_out(analysis: Analysis, project: Project) -> bool:
+    """One scripted helper would otherwise make a project of broken models look clean."""
+    if project.settings.all_modules or analysis.implied_all_modules:
+        return False
+    is_asked_for = any(root.kind == "module" or root.reason == "named" for root in analysis.roots)
+    return not is_asked_for and any(_MODULE.search(project.text(path)) for path in analysis.files)
 
 
 def roots_by_name(roots: Sequence[Root]) -> str:
@@ -80,7 +92,7 @@ def _fixable(diagnostics: Sequence[Diagnostic]) -> str:
     safe = sum(map(has_safe_fix, diagnostics))
     unsafe = sum(bool(each.fixes) for each in diagnostics) - safe
     if safe and unsafe:
-        return f" `tslint fix` can mend {safe:,}, and {unsafe:,} more with `--unsafe-fixes`."
+        return f" `tslint fix` can repair {safe:,}, and {unsafe:,} more with `--unsafe-fixes`."
     if safe or unsafe:
-        return f" `tslint fix{' --unsafe-fixes' if unsafe else ''}` can mend {safe + unsafe:,}."
+        return f" `tslint fix{' --unsafe-fixes' if unsafe else ''}` can repair {safe + unsafe:,}."
     return ""

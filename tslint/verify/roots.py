@@ -52,7 +52,7 @@ def verify(
         found = bench.worker.each(partial(_trials, bench), subjects, done)
     trials = [trial for each in found for trial in each if not trial.is_base_class]
     failures = merged_failures(trials, project)
-    diagnostics = (*unread, *analyser.shown(project, failures))
+    diagnostics = (*unread, *analyser.shown(project, failures, is_asked_for=True))
     return VerifyOutcome(tuple(map(Trial.verdict, trials)), diagnostics, bench.toolchain)
 
 
@@ -83,7 +83,7 @@ def _diagnostic(root: Root, failure: Failure, project: Project, trial: Trial) ->
     at, *callers = [_line(project, *place) for place in failure.places] or [root.at]
     related = [Related("reached from here", place) for place in callers]
     if not any(place.contains(root.at) for place in (at, *callers)):
-        related.append(Related(f"`{root.name}` is a root here", root.at))
+        related.append(Related(f"reached from {root.name}", root.at))
     help = _GIVE_AN_EXAMPLE if failure.stage == "build" else None
     if trial.is_guessed and not help:
         help = f"Its arguments were guessed. {_GIVE_AN_EXAMPLE} to use your own"
