@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from tslint.infer.sites import Site
     from tslint.infer.types import Type
 
+AnnotationFault = Literal["unknown", "bare", "ellipsis", "key", "string", "postponed", "module"]
+IndexFault = Literal["type", "after-ellipsis", "variable", "range", "assignment", "container"]
+
 
 class Problem(Protocol):
     @property
@@ -162,7 +165,7 @@ class UnsupportedAnnotation(NamedTuple):
 
     at: Site
     whole: Site
-    reason: Literal["unknown", "bare", "ellipsis", "key", "string", "postponed", "module"]
+    reason: AnnotationFault
 
 
 class UntypedContainer(NamedTuple):
@@ -260,7 +263,7 @@ class UnsupportedIndex(NamedTuple):
     at: Site
     part: Site
     container: Typed
-    reason: Literal["type", "after-ellipsis", "variable", "range", "assignment", "container"]
+    reason: IndexFault
     type: Type | None = None
 
 
@@ -480,7 +483,6 @@ class VariadicParameters(NamedTuple):
     """`at` is `*args` or `**kwargs`, a keyword-only default, or `**` in a call."""
 
     at: Site
-    function: eager.Function
     kind: Literal["args", "kwargs", "keyword-only", "expansion"]
 
 

@@ -205,8 +205,8 @@ def example(namespace: Namespace, name: str) -> Candidate:
     def targets(run: Run) -> Iterator[eager.Value]:
         for result in _returned(function, run):
             several = isinstance(result, eager.Items) and result.kind is not tuple
-            for case in containers.items_of(result, run).items if several else [result]:
-                target, *inputs = containers.items_of(case, run).items or [eager.NONE]
+            for case in containers.items_of(result).items if several else [result]:
+                target, *inputs = containers.items_of(case).items or [eager.NONE]
                 # One target with several inputs is one root.
                 if run.inputs.setdefault(id(target), inputs) is inputs:
                     yield target

@@ -41,6 +41,7 @@ __all__ = [
     "Parameter",
     "PythonCall",
     "PythonParameter",
+    "Release",
     "Signature",
     "SpecialForm",
     "Table",

@@ -88,6 +88,9 @@ class ModuleClass(NamedTuple):
         method = self.methods.get("forward")
         return method.signatures or None if method else None
 
+    def default(self, parameter: str) -> object:
+        return next((each.default for each in self.constructor if each.name == parameter), OPAQUE)
+
     def variant(self, parameter: str, given: str) -> Variant | None:
         """What was seen for such an argument, or None if none was tried."""
         found = (v for v in self.variants if (v.parameter, v.given) == (parameter, given))

@@ -47,5 +47,5 @@ def _check(inferred: Inferred, name: str, filled: ast.expr, given: ast.expr) -> 
         modes = fill_outcome(inferred.table, name, dtype, way) if way else None
         # A float that overflows to infinity in both modes is what a mask usually wants.
         if way and modes and (REFUSED in modes or "float" not in dtype):
-            yield problems.FillOutOfRange(inferred.site(leaf), number.value, dtype, way, modes)
+            yield problems.FillOutOfRange(inferred.site(leaf), dtype, modes)
             return

@@ -7,9 +7,8 @@ from typing import Literal, NamedTuple
 
 from tslint.infer.dtypes.promotion import Operand
 from tslint.infer.sites import Site
-from tslint.schemas.dtypes import Misfit, Modes
-
-Release = tuple[int, int]
+from tslint.schemas import Release
+from tslint.schemas.dtypes import Modes
 
 
 class CannotHold(NamedTuple):
@@ -37,9 +36,7 @@ class VersionDependent(NamedTuple):
 
 class FillOutOfRange(NamedTuple):
     at: Site
-    value: float
     dtype: str
-    misfit: Misfit
     modes: Modes
 
 

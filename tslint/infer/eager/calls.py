@@ -19,6 +19,7 @@ from tslint.infer.eager import (
 from tslint.infer.eager.frames import Frame, RaisedError, Run
 from tslint.infer.eager.values import (
     NONE,
+    SCALARS,
     TENSOR,
     Arguments,
     Bound,
@@ -37,8 +38,6 @@ from tslint.infer.eager.values import (
     Unknown,
     Value,
 )
-
-_ANNOTATED_KINDS = {"int": int, "float": float, "bool": bool, "str": str}
 
 
 def call(callee: Value, arguments: Arguments, frame: Frame) -> Value:
@@ -145,8 +144,8 @@ def default_value(node: ast.expr, function: Function) -> Value:
 def free_parameter(parameter: ast.arg, frame: Frame) -> Value:
     """What stands for an argument that nothing is seen to give."""
     match parameter.annotation:
-        case ast.Name(name) if name in _ANNOTATED_KINDS:
-            return Unknown("parameter", _ANNOTATED_KINDS[name], parameter.arg)
+        case ast.Name(name) if name in SCALARS:
+            return Unknown("parameter", SCALARS[name], parameter.arg)
         case ast.Name("Tensor") | ast.Attribute(attr="Tensor"):
             return TENSOR
         case ast.Name() | ast.Attribute() as annotation:

@@ -43,7 +43,7 @@ _STRING_METHODS: dict[str, type] = {
 }
 
 
-def items_of(value: Value, run: Run) -> Items:
+def items_of(value: Value) -> Items:
     """What iterating over a value gives."""
     match value:
         case Items():
@@ -126,7 +126,7 @@ def put(owner: Entries, key: Value, value: Value) -> None:
     owner.exact &= not isinstance(key, Unknown)
 
 
-def set_item(owner: Value, key: Value | slice, value: Value, site: Site, run: Run) -> None:
+def set_item(owner: Value, key: Value | slice, value: Value, site: Site) -> None:
     if isinstance(owner, Instance):
         layers.set_item(owner, key, value, site)
     elif isinstance(owner, Entries) and not isinstance(key, slice):
@@ -149,7 +149,7 @@ def delete_item(owner: Value, key: Value | slice) -> None:
 
 
 def extend(owner: Value, more: Value, site: Site, run: Run) -> None:
-    added = items_of(more, run)
+    added = items_of(more)
     if isinstance(owner, Instance):
         layers.append(owner, added, site, run)
     elif isinstance(owner, Items):
@@ -157,12 +157,12 @@ def extend(owner: Value, more: Value, site: Site, run: Run) -> None:
         owner.exact &= added.exact and not run.repeating and len(owner.items) < MAX_ITEMS
 
 
-def update(owner: Entries, more: Value, run: Run) -> None:
+def update(owner: Entries, more: Value) -> None:
     if isinstance(more, Entries):
         owner.entries |= more.entries
         owner.exact &= more.exact
         return
-    pairs = items_of(more, run)
+    pairs = items_of(more)
     owner.exact &= pairs.exact
     for pair in pairs.items:
         if isinstance(pair, Items) and pair.exact and len(pair.items) == 2:
@@ -177,7 +177,7 @@ def call_method(owner: Value, name: str, arguments: Arguments, frame: Frame) -> 
     if isinstance(owner, Items):
         return _of_sequence(owner, name, arguments, frame)
     if isinstance(owner, Entries):
-        return _of_dict(owner, name, arguments, frame)
+        return _of_dict(owner, name, arguments)
     if kind_of(owner) is str and name in _STRING_METHODS:
         kind = _STRING_METHODS[name]
         padded = name == "format" and ":" in (text_of(owner) or "")
@@ -212,11 +212,11 @@ def _of_sequence(owner: Items, name: str, arguments: Arguments, frame: Frame) ->
     return NONE
 
 
-def _of_dict(owner: Entries, name: str, arguments: Arguments, frame: Frame) -> Value:
+def _of_dict(owner: Entries, name: str, arguments: Arguments) -> Value:
     pairs = owner.entries.values()
     match name, arguments.positional:
         case "keys", []:
-            return items_of(owner, frame.run)
+            return items_of(owner)
         case "values", []:
             return Items(map, [value for _, value in pairs], owner.exact)
         case "items", []:
@@ -232,7 +232,7 @@ def _of_dict(owner: Entries, name: str, arguments: Arguments, frame: Frame) -> V
             return found
         case "update", sources:
             for source in sources:
-                update(owner, source, frame.run)
+                update(owner, source)
             for keyword, value in arguments.keywords.items():
                 put(owner, lifted(keyword), value)
             owner.exact &= not arguments.more_keywords

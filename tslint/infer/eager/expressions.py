@@ -126,7 +126,7 @@ def _spread(nodes: list[ast.expr], frame: Frame) -> tuple[list[Value], bool]:
     exact = True
     for node in nodes:
         if isinstance(node, ast.Starred):
-            spread = containers.items_of(evaluate(node.value, frame), frame.run)
+            spread = containers.items_of(evaluate(node.value, frame))
             values += spread.items
             exact &= spread.exact
         else:
@@ -145,7 +145,7 @@ def _dict(node: ast.Dict, frame: Frame) -> Value:
     for key_node, value_node in zip(node.keys, node.values, strict=True):
         value = evaluate(value_node, frame)
         if key_node is None:
-            containers.update(result, value, frame.run)
+            containers.update(result, value)
         else:
             containers.put(result, evaluate(key_node, frame), value)
     return result
@@ -173,7 +173,7 @@ def _rounds(clauses: list[ast.comprehension], frame: Frame, exact: list[bool]) -
         yield None
         return
     clause = clauses[0]
-    items = containers.items_of(evaluate(clause.iter, frame), frame.run)
+    items = containers.items_of(evaluate(clause.iter, frame))
     exact[0] &= items.exact
     for item in list(items.items) if items.exact else containers.samples(items):
         frame.run.steps -= 1

@@ -9,6 +9,7 @@ from tslint.infer.eager import calls, containers, lineage, objects, statements
 from tslint.infer.eager.frames import Frame, Run
 from tslint.infer.eager.values import (
     NONE,
+    SCALARS,
     TENSOR,
     Arguments,
     Bound,
@@ -42,7 +43,6 @@ MODULE_METHODS = _RETURNS_SELF | frozenset(
     " register_forward_pre_hook apply modules named_modules children named_children append"
     " extend insert update items values keys __setattr__ __delattr__".split()
 )
-_PYTHON_KINDS = {"int": int, "float": float, "bool": bool, "str": str}
 
 
 def construct(cls: External, arguments: Arguments, frame: Frame) -> Instance:
@@ -81,10 +81,10 @@ def initialise(instance: Instance, base: str, arguments: Arguments, frame: Frame
 
 def _fill(instance: Instance, given: Value, site: Site, run: Run, *, by_name: bool) -> None:
     if not by_name:
-        append(instance, containers.items_of(given, run), site, run, fresh=True)
+        append(instance, containers.items_of(given), site, run, fresh=True)
         return
     named = Entries({})
-    containers.update(named, given, run)
+    containers.update(named, given)
     instance.open |= not named.exact
     for key, value in named.entries.values():
         set_item(instance, key, value, site)
@@ -104,8 +104,7 @@ def set_item(instance: Instance, key: Value | slice, value: Value, site: Site) -
     if name is None:
         instance.open = True
         name = f"?{len(instance.attributes)}"
-    holds_parameters = (lineage.container_kind(instance.cls) or "").startswith("Parameter")
-    instance.attributes[name] = Slot(value, site, "parameter" if holds_parameters else "module")
+    instance.attributes[name] = Slot(value, site, lineage.item_kind(instance.cls))
 
 
 def item(instance: Instance, key: Value | slice, site: Site) -> Value:
@@ -160,7 +159,7 @@ def call_method(
             instance.hooks += (Hook(function, site, "pre" if "pre" in name else "forward"),)
             return NativeMethod(instance, "handle")
         case "append" | "extend":
-            more = Items(list, [first]) if name == "append" else containers.items_of(first, run)
+            more = Items(list, [first]) if name == "append" else containers.items_of(first)
             append(instance, more, site, run)
         case "update":
             _fill(instance, first, site, run, by_name=True)
@@ -175,7 +174,7 @@ def call_method(
         case "children" | "named_children" | "values" | "items":
             return _listing(name, [(k, s.value) for k, s in slots.items()], exact=not instance.open)
         case "keys":
-            return containers.items_of(instance, run)
+            return containers.items_of(instance)
         case _ if name not in _RETURNS_SELF:
             return Unknown("method of a module")
     return instance
@@ -241,11 +240,7 @@ def attribute(instance: Instance, name: str) -> Value | None:
         return lifted(described.value)
     if described.type.startswith("Tuple[int"):
         return Items(tuple, [Unknown("size", int) for _ in described.type.split(",")])
-    return (
-        TENSOR
-        if described.type == "Tensor"
-        else Unknown("layer", _PYTHON_KINDS.get(described.type))
-    )
+    return TENSOR if described.type == "Tensor" else Unknown("layer", SCALARS.get(described.type))
 
 
 def _modules_view(instance: Instance) -> Instance:
@@ -257,7 +252,7 @@ def argument(layer: Layer, parameter: str) -> Value | None:
     """What a constructor parameter was given, or its default."""
     if parameter in layer.arguments:
         return layer.arguments[parameter]
-    default = next((p.default for p in layer.details.constructor if p.name == parameter), OPAQUE)
+    default = layer.details.default(parameter)
     return None if default in (OPAQUE, REQUIRED) or not layer.exact else lifted(default)
 
 
@@ -283,8 +278,7 @@ def layer_attribute(layer: Layer, name: str) -> Attribute | Unknown | None:
 
 
 def _is_as_sampled(details: ModuleClass, parameter: str, value: Value | None) -> bool:
-    default = next((p.default for p in details.constructor if p.name == parameter), OPAQUE)
-    sampled = (details.sample or {}).get(parameter, default)
+    sampled = (details.sample or {}).get(parameter, details.default(parameter))
     return value is not None and given_kind(value) == given_kind(lifted(sampled)) is not None
 
 

@@ -9,7 +9,6 @@ from tslint.schemas import Class as LibraryClass
 from tslint.schemas import ModuleClass, Table
 
 MODULE = External("torch.nn.Module")
-OBJECT = External("builtins.object")
 
 ContainerKind = Literal["Sequential", "ModuleList", "ModuleDict", "ParameterList", "ParameterDict"]
 _CONTAINERS: dict[str, ContainerKind] = {
@@ -109,8 +108,11 @@ def container_kind(cls: Class | External) -> ContainerKind | None:
     return None
 
 
+def item_kind(cls: Class | External) -> Literal["parameter", "module"]:
+    return "parameter" if (container_kind(cls) or "").startswith("Parameter") else "module"
+
+
 def contents(instance: Instance) -> dict[str, Slot]:
     """The items of a container; of any other module, its submodules."""
-    holds_parameters = (container_kind(instance.cls) or "").startswith("Parameter")
-    kind = "parameter" if holds_parameters else "module"
+    kind = item_kind(instance.cls)
     return {name: slot for name, slot in instance.attributes.items() if slot.kind == kind}

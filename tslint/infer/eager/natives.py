@@ -11,6 +11,7 @@ from tslint.infer.eager.values import (
     FALSE,
     NONE,
     NUMPY_INT,
+    SCALARS,
     TRUE,
     Arguments,
     Bound,
@@ -34,7 +35,6 @@ from tslint.infer.eager.values import (
     text_of,
 )
 
-_CASTS = {"int": int, "float": float, "str": str, "repr": str}
 # The abstract classes that a built-in type is an instance of.
 _ABSTRACT: dict[str, tuple[type, ...]] = {
     "numbers.Number": (int, float, complex),
@@ -62,7 +62,7 @@ def _numeric(name: str, arguments: Arguments, frame: Frame) -> Value | None:
     values = arguments.positional
     match name, values:
         case "int" | "float" | "str" | "repr", [value]:
-            return operators.computed(getattr(builtins, name), _CASTS[name], value)
+            return operators.computed(getattr(builtins, name), SCALARS.get(name, str), value)
         case "bool", [value]:
             return operators.unary(ast.Not(), operators.unary(ast.Not(), value))
         case "abs", [value]:
@@ -78,19 +78,17 @@ def _numeric(name: str, arguments: Arguments, frame: Frame) -> Value | None:
         case "divmod", [_, _]:
             return operators.computed(divmod, None, *values)
         case "min" | "max" | "sum", [first, *rest] if not arguments.keywords:
-            spread = (
-                values if rest and name != "sum" else containers.items_of(first, frame.run).items
-            )
+            spread = values if rest and name != "sum" else containers.items_of(first).items
             if name == "sum" and NUMPY_INT in spread:
                 return Unknown("NumPy result")
             kind = kind_of(containers.some_item(spread))
             kind = int if kind is bool and name == "sum" else kind
             return operators.computed(getattr(builtins, name), kind, *values)
         case "len", [value]:
-            items = containers.items_of(value, frame.run)
+            items = containers.items_of(value)
             return Const(len(items.items)) if items.exact else derived("length", int, value)
         case "any" | "all", [value]:
-            items = containers.items_of(value, frame.run)
+            items = containers.items_of(value)
             truths = {operators.truth(item) for item in items.items}
             if None in truths or not items.exact:
                 return derived(name, bool, *items.items)
@@ -99,14 +97,14 @@ def _numeric(name: str, arguments: Arguments, frame: Frame) -> Value | None:
 
 
 def _sequential(name: str, arguments: Arguments, frame: Frame) -> Value | None:
-    values, run = arguments.positional, frame.run
+    values = arguments.positional
     match name, values:
         case "range", _:
             made = operators.computed(range, None, *values)
             exact = isinstance(made, Items) and made.exact and len(made.items) <= 64
             return made if exact else Items(range, [derived("counter", int, *values)], exact=False)
         case "list" | "tuple" | "set", [] | [_]:
-            items = containers.items_of(values[0], run) if values else Items(list, [])
+            items = containers.items_of(values[0]) if values else Items(list, [])
             if name == "set":
                 return containers.as_set(items.items, exact=items.exact)
             return Items(getattr(builtins, name), list(items.items), items.exact)
@@ -115,16 +113,16 @@ def _sequential(name: str, arguments: Arguments, frame: Frame) -> Value | None:
             containers.call_method(result, "update", arguments, frame)
             return result
         case "reversed" | "iter", [value]:
-            items = containers.items_of(value, run)
+            items = containers.items_of(value)
             return Items(map, items.items[:: -1 if name == "reversed" else 1], items.exact)
         case "sorted", [value]:
             made = (
                 Unknown("sorted") if arguments.keywords else operators.computed(sorted, None, value)
             )
-            unordered = Items(list, list(containers.items_of(value, run).items), exact=False)
+            unordered = Items(list, list(containers.items_of(value).items), exact=False)
             return made if isinstance(made, Items) else unordered
         case "enumerate", [value, *_]:
-            items, start = containers.items_of(value, run), arguments.get(1, "start") or Const(0)
+            items, start = containers.items_of(value), arguments.get(1, "start") or Const(0)
             counts = [
                 operators.binary(ast.Add(), start, Const(i))
                 if items.exact
@@ -133,10 +131,10 @@ def _sequential(name: str, arguments: Arguments, frame: Frame) -> Value | None:
             ]
             return _zipped([Items(list, counts, items.exact), items])
         case "zip", _:
-            return _zipped([containers.items_of(value, run) for value in values])
+            return _zipped([containers.items_of(value) for value in values])
         case "map", [function, *sources]:
-            rows = _zipped([containers.items_of(source, run) for source in sources])
-            given = (containers.items_of(row, run).items for row in rows.items)
+            rows = _zipped([containers.items_of(source) for source in sources])
+            given = (containers.items_of(row).items for row in rows.items)
             results = [
                 calls.call(function, Arguments(row, {}, arguments.site), frame) for row in given
             ]

@@ -94,7 +94,7 @@ def _descend(
     if not rest:
         yield frame
     elif isinstance(holder, ast.For):
-        items = containers.items_of(expressions.evaluate(holder.iter, frame), frame.run)
+        items = containers.items_of(expressions.evaluate(holder.iter, frame))
         for item in items.items[:_MAX_ROUNDS] if items.exact else containers.samples(items):
             statements.assign(holder.target, item, frame, holder)
             yield from _descend(rest, chosen, frame)

@@ -62,15 +62,15 @@ def assign(target: ast.expr, value: Value, frame: Frame, statement: ast.AST) -> 
             )
         case ast.Subscript(receiver, index):
             owner, key = expressions.evaluate(receiver, frame), expressions.index(index, frame)
-            containers.set_item(owner, key, value, frame.site(statement), frame.run)
+            containers.set_item(owner, key, value, frame.site(statement))
         case ast.Tuple(targets) | ast.List(targets):
-            for inner, part in zip(targets, _unpacked(targets, value, frame), strict=True):
+            for inner, part in zip(targets, _unpacked(targets, value), strict=True):
                 name_or_more = inner.value if isinstance(inner, ast.Starred) else inner
                 assign(name_or_more, part, frame, statement)
 
 
-def _unpacked(targets: list[ast.expr], value: Value, frame: Frame) -> list[Value]:
-    parts = containers.items_of(value, frame.run)
+def _unpacked(targets: list[ast.expr], value: Value) -> list[Value]:
+    parts = containers.items_of(value)
     star = next((i for i, each in enumerate(targets) if isinstance(each, ast.Starred)), None)
     if parts.exact and star is None and len(parts.items) == len(targets):
         return parts.items
@@ -133,7 +133,7 @@ def _for(node: ast.For, frame: Frame) -> Exit:
         case ast.Call(func=ast.Attribute(attr="children" | "named_children")):
             if _applies_harmless_function(frame):
                 return None
-    items = containers.items_of(expressions.evaluate(node.iter, frame), frame.run)
+    items = containers.items_of(expressions.evaluate(node.iter, frame))
 
     def rounds() -> Exit:
         for item in list(items.items) if items.exact else containers.samples(items):

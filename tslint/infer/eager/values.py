@@ -279,6 +279,7 @@ NDARRAY = Foreign("numpy.ndarray")
 NUMPY_INT = Foreign("numpy.int64")
 NUMPY_BOOL = Foreign("numpy.bool")
 
+SCALARS = {"int": int, "float": float, "bool": bool, "str": str}
 # Longer sequences keep only samples, so that `[0] * 10**9` costs nothing.
 MAX_ITEMS = 256
 
@@ -341,7 +342,7 @@ def key_of(value: Value) -> object:
         key = concrete(value)
     except NotConcreteError:
         return value
-    return value if isinstance(key, list | set) or not _hashable(key) else key
+    return key if _hashable(key) else value
 
 
 def _hashable(key: object) -> bool:

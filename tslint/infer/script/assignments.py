@@ -17,9 +17,9 @@ from tslint.infer.script import (
 from tslint.infer.script.body import Body
 from tslint.infer.script.values import UNKNOWN, Argument, Origin, Submodule, Typed, Unrolled, Value
 
-# For a tensor or a list, these operators work in place.
 # These go straight to the operators, without the special cases of `+` and `%`.
 _DIRECT = {ast.Add: ("Tuple", "str"), ast.Mod: ("Tuple", "str", "int", "float", "number")}
+# For a tensor or a list, these operators work in place.
 _IN_PLACE = {ast.Add: "add_", ast.Sub: "sub_", ast.Mult: "mul_", ast.Div: "div_", ast.Mod: "fmod_"}
 
 

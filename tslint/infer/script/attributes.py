@@ -124,10 +124,8 @@ def _missing(body: Body, owner: Argument, name: str, node: ast.expr) -> Value:
         body.report(problems.UncheckedOptional(body.site(owner.node), value, site))
         present = owner._replace(value=value._replace(type=found.present))
         return _of_value(body, present, name, node) or UNKNOWN
-    origin = value.origin
-    if found == types.NONE and origin and origin.shape:
-        at = body.site(owner.node)
-        body.report(problems.ConditionalAttribute(at, origin.shape, origin.name, origin.site, True))
+    if unset := blame.of_none(value, body.site(owner.node)):
+        body.report(unset)
         return UNKNOWN
     defined = lineage.find(found.definition.cls, name) if found.kind == "class" else None
     if defined and not isinstance(defined, eager.Function):

@@ -80,6 +80,14 @@ def of_value(
     return of_origin(value, use, wanted)
 
 
+def of_none(value: Typed, at: Site) -> Problem | None:
+    """Blame the constructor, if a value is a module's attribute that it has set to None."""
+    origin = value.origin
+    if value.type == types.NONE and origin and origin.shape:
+        return problems.ConditionalAttribute(at, origin.shape, origin.name, origin.site, True)
+    return None
+
+
 def of_call(call: Call, table: Table) -> tuple[list[Problem], Type]:
     """Why no overload fits, and the result that the call would have once that is mended."""
     known = {formal.name for overload in call.overloads for formal in overload.formals}

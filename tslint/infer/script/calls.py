@@ -208,13 +208,11 @@ def _call_value(body: Body, callee: Typed, node: ast.Call) -> Typed:
             return call_function(body, method, callee.type, arguments_of(body, node), node)
         case Type("module") | Type("Union", (Type("module"), *_)):
             body.report(problems.ModuleAsValue(site, "called", origin and origin.site))
-        case Type("NoneType") if origin and origin.shape:
-            at = body.site(node.func)
-            body.report(
-                problems.ConditionalAttribute(at, origin.shape, origin.name, origin.site, True)
-            )
         case _:
-            body.report(blame.of_origin(callee, site, None) or problems.NotCallable(site, callee))
+            blamed = blame.of_none(callee, site.at(node.func)) or blame.of_origin(
+                callee, site, None
+            )
+            body.report(blamed or problems.NotCallable(site, callee))
     return skip(body, node)
 
 

@@ -22,9 +22,10 @@ def compile_display(body: Body, node: Display, hint: Type | None) -> Typed:
         return dict_from(body, node, keys, values, hint)
     items: list[Typed] | None = []
     for element in node.elts:
-        is_starred = isinstance(element, ast.Starred)
-        more = expressions.spread(body, element) if isinstance(element, ast.Starred) else None
-        more = more if is_starred else [expressions.typed(body, element)]
+        if isinstance(element, ast.Starred):
+            more = expressions.spread(body, element)
+        else:
+            more = [expressions.typed(body, element)]
         items = None if items is None or more is None else items + more
     if items is None:
         return UNKNOWN

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tslint.infer import problems, types
 from tslint.infer.eager import expressions as python
@@ -20,8 +20,6 @@ from tslint.schemas import Opaque
 
 if TYPE_CHECKING:
     from tslint.infer.script.compiler import Compiler
-
-_Reason = Literal["unknown", "bare", "ellipsis", "key", "string", "postponed", "module"]
 
 _SIMPLE: dict[str, Type] = {
     **{f"builtins.{t}": t for t in (types.INT, types.FLOAT, types.BOOL, types.STR, types.COMPLEX)},
@@ -177,7 +175,7 @@ class Reader(NamedTuple):
                 return Type(kind, tuple(args))
         return self._refuse(node, "unknown")
 
-    def _refuse(self, node: ast.AST, reason: _Reason) -> Type:
+    def _refuse(self, node: ast.AST, reason: problems.AnnotationFault) -> Type:
         at = self.whole if self.indirect else self.whole.at(node)
         self.report(problems.UnsupportedAnnotation(at, self.whole, reason))
         return UNKNOWN

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from typing import Literal
 
 from tslint.infer import problems, relations, types
 from tslint.infer.eager import lineage
@@ -25,7 +24,6 @@ from tslint.infer.script.values import (
 )
 from tslint.infer.types import Type
 
-_Reason = Literal["type", "after-ellipsis", "variable", "range", "assignment", "container"]
 _BOUND = types.optional(types.INT)
 
 
@@ -76,9 +74,8 @@ def _of_value(body: Body, owner: Typed, node: ast.Subscript) -> Typed:
 
 def _not_indexable(body: Body, owner: Typed, node: ast.Subscript) -> Typed:
     origin = owner.origin
-    if owner.type == types.NONE and origin and origin.shape:
-        at = body.site(node.value)
-        body.report(problems.ConditionalAttribute(at, origin.shape, origin.name, origin.site, True))
+    if unset := blame.of_none(owner, body.site(node.value)):
+        body.report(unset)
     elif origin and origin.kind == "mixed":
         body.report(blame.of_origin(owner, body.site(node), None))
     elif owner.type.kind == "module" and owner.type.definition.container:
@@ -98,7 +95,7 @@ def _refuse(
     node: ast.Subscript,
     index: ast.expr,
     owner: Typed,
-    reason: _Reason,
+    reason: problems.IndexFault,
     found: Type | None = None,
 ) -> None:
     body.report(problems.UnsupportedIndex(body.site(node), body.site(index), owner, reason, found))

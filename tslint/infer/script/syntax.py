@@ -76,19 +76,19 @@ def refusals(function: Function, features: frozenset[str]) -> tuple[Problem, ...
 def _parameters(function: Function) -> Iterator[Problem]:
     spec, site = function.node.args, function.site
     if spec.vararg:
-        yield problems.VariadicParameters(site.at(spec.vararg), function, "args")
+        yield problems.VariadicParameters(site.at(spec.vararg), "args")
     if spec.kwarg:
-        yield problems.VariadicParameters(site.at(spec.kwarg), function, "kwargs")
+        yield problems.VariadicParameters(site.at(spec.kwarg), "kwargs")
     for parameter, default in zip(spec.kwonlyargs, spec.kw_defaults, strict=True):
         if default:
-            yield problems.VariadicParameters(site.at(parameter), function, "keyword-only")
+            yield problems.VariadicParameters(site.at(parameter), "keyword-only")
 
 
 def _refusal(site: Site, function: Function, features: frozenset[str]) -> Problem | None:
     node = site.node
     match node:
         case ast.keyword(arg=None):
-            return problems.VariadicParameters(site, function, "expansion")
+            return problems.VariadicParameters(site, "expansion")
         case ast.ListComp() | ast.GeneratorExp() | ast.DictComp() if len(node.generators) > 1:
             return problems.ComprehensionClause(site, "nested")
         case ast.ListComp() | ast.GeneratorExp() | ast.DictComp() if node.generators[0].ifs:

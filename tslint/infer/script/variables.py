@@ -14,7 +14,6 @@ from tslint.infer.script.body import Body, Variable
 from tslint.infer.script.units import Conversion
 from tslint.infer.script.values import UNKNOWN, VARIES, Form, Held, Submodule, Typed, Value
 from tslint.infer.sites import Site
-from tslint.infer.types import Type
 
 # The globals that torch's own wrappers happen to have too.
 _SEEN_BEHIND = {"autocast": ("torch", "warnings"), "custom_fwd": ("torch",)}
@@ -58,7 +57,7 @@ def _hiding_wrapper(function: eager.Function, name: str) -> Site | None:
     return None if visible else outermost.decorator
 
 
-def bind(body: Body, target: ast.Name, value: Value, declared: Type | None = None) -> None:
+def bind(body: Body, target: ast.Name, value: Value) -> None:
     """Assign to a name. One from an enclosing block must keep its type."""
     name, block = target.id, body.blocks[-1]
     if name.startswith("__jit"):
@@ -68,8 +67,6 @@ def bind(body: Body, target: ast.Name, value: Value, declared: Type | None = Non
     if not isinstance(value, Typed):
         block.untyped[name] = Variable(value, target)
     else:
-        if declared and value.type.known:
-            value = value._replace(type=declared)
         if (hiding := block.untyped.get(name)) and value.type != types.UNKNOWN:
             if isinstance(hiding.value, Submodule):
                 body.report(problems.StaleName(body.site(target), body.site(hiding.node)))
