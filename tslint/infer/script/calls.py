@@ -14,6 +14,7 @@ from tslint.infer.script import (
     expressions,
     library_calls,
     members,
+    mismatches,
     overloads,
     signatures,
 )
@@ -121,12 +122,12 @@ def apply(body: Body, callee: Overloaded, arguments: Arguments, node: ast.AST) -
     if match is None:
         if body.doubt:
             return UNKNOWN
-        found, result = blame.of_call(call, body.compiler.table)
+        found, result = mismatches.explain(call, body.compiler.table)
         for problem in found:
             body.report(problem)
         return Typed(result)
     if call.symbol:
-        body.report(blame.partial_like(call))
+        body.report(mismatches.partial_like(call))
     return Typed(match.result)
 
 
