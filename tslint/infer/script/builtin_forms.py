@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import math
 from collections.abc import Callable
 
 from tslint.infer import problems, relations, types
@@ -49,12 +50,44 @@ _OPERATORS = {
 _CASTS = {
     kind.kind: kind for kind in (types.INT, types.FLOAT, types.BOOL, types.STR, types.COMPLEX)
 }
+# The parameters that must be given by position, how many may be, and whether keywords may follow.
+_ARITIES: dict[str, tuple[tuple[str, ...], float, bool]] = {
+    "isinstance": (("object", "type"), 2, False),
+    "hasattr": (("object", "name"), 2, False),
+    "getattr": (("object", "name"), 3, False),
+    "list": ((), 1, False),
+    "zip": (("iterable",), math.inf, True),
+    "enumerate": (("iterable",), 2, True),
+    "slice": (("stop",), 3, False),
+    "jit.isinstance": (("obj", "target_type"), 2, False),
+    "jit.annotate": (("the_type", "the_value"), 2, False),
+    "jit.fork": (("func",), math.inf, True),
+    "jit.awaitable": (("func",), math.inf, True),
+}
 
 
 def call(body: Body, form: Form, node: ast.Call, hint: Type | None) -> Value:
     if form.name in _OPERATORS:
         return _operator(body, form.name, node)
+    if form.name in _ARITIES and refuse_arguments(body, form.name, node):
+        return UNKNOWN
     return _FORMS[form.name](body, form, node, hint)
+
+
+def refuse_arguments(body: Body, form: str, node: ast.Call) -> bool:
+    """Report a call that a form does not take. To a form, a starred argument counts as one."""
+    required, most, takes_keywords = _ARITIES[form]
+    # `list` without an argument is an empty list before its keywords are looked at.
+    has_stray = node.keywords and node.args and not takes_keywords
+    if len(required) <= len(node.args) <= most and not has_stray:
+        return False
+    given = [Argument(each, UNKNOWN) for each in node.args]
+    given += [Argument(each.value, UNKNOWN, each) for each in node.keywords]
+    refused = Call(body.site(node), ast.unparse(node.func), (), tuple(given))
+    missing = required[len(given)] if len(given) < len(required) else None
+    body.report(problems.ArgumentCount(refused.site, refused, missing))
+    calls.skip(body, node)
+    return True
 
 
 def _operator(body: Body, name: str, node: ast.Call) -> Typed:
@@ -112,7 +145,7 @@ def _range(body: Body, form: Form, node: ast.Call, hint: Type | None) -> Value:
 
 def _zip(body: Body, form: Form, node: ast.Call, hint: Type | None) -> Value:
     counted = form.name == "enumerate"
-    if any(isinstance(each, ast.Starred) for each in node.args) or not node.args:
+    if any(isinstance(each, ast.Starred) for each in node.args):
         # `zip` and `enumerate` never spread their arguments, not even a tuple.
         for starred in (each for each in node.args if isinstance(each, ast.Starred)):
             body.report(problems.StarredList(body.site(starred), None))
@@ -185,7 +218,7 @@ def _tuple(body: Body, form: Form, node: ast.Call, hint: Type | None) -> Value:
 
 def _reflection(body: Body, form: Form, node: ast.Call, hint: Type | None) -> Value:
     if form.name != "getattr":
-        return conditions.as_value(conditions.compile_condition(body, node))
+        return conditions.as_value(conditions.reflective(body, form.name, node))
     match node.args:
         case [owner, ast.Constant(str(name))]:
             return attributes.read(body, expressions.sugared(body, owner), name, node, owner)
@@ -204,8 +237,6 @@ def _reflection(body: Body, form: Form, node: ast.Call, hint: Type | None) -> Va
 
 
 def _annotate(body: Body, form: Form, node: ast.Call, hint: Type | None) -> Value:
-    if len(node.args) != 2:
-        return calls.skip(body, node)
     declared = signatures.read_annotation(body, node.args[0])
     value = expressions.typed(body, node.args[1], declared)
     converted = blame.convert(value, declared)
@@ -218,7 +249,7 @@ def _annotate(body: Body, form: Form, node: ast.Call, hint: Type | None) -> Valu
 
 
 def _fork(body: Body, form: Form, node: ast.Call, hint: Type | None) -> Value:
-    if not node.args or isinstance(node.args[0], ast.Starred):
+    if isinstance(node.args[0], ast.Starred):
         return calls.skip(body, node)
     inner = ast.copy_location(ast.Call(node.args[0], node.args[1:], node.keywords), node)
     result = expressions.typed(body, inner).type

@@ -39,8 +39,7 @@ from tslint.infer.types import Type
 Arguments = tuple[Argument, ...] | None
 
 
-def compile_call(body: Body, node: ast.Call, hint: Type | None) -> Value:
-    callee = expressions.sugared(body, node.func)
+def compile_call(body: Body, callee: Value, node: ast.Call, hint: Type | None) -> Value:
     match callee:
         case Form():
             return builtin_forms.call(body, callee, node, hint)

@@ -13,9 +13,9 @@ from tslint.infer.eager import expressions as python
 from tslint.infer.eager import lineage
 from tslint.infer.eager import values as eager
 from tslint.infer.eager.frames import Frame, Run
-from tslint.infer.script import attributes, blame, calls, expressions, signatures
+from tslint.infer.script import attributes, blame, builtin_forms, calls, expressions, signatures
 from tslint.infer.script.body import Body, Variable
-from tslint.infer.script.values import BOOL, UNKNOWN, Argument, Form, Held, Typed
+from tslint.infer.script.values import BOOL, UNKNOWN, Argument, Form, Held, Typed, Value
 from tslint.infer.types import Type
 
 Refinements = Mapping[str, Type]
@@ -40,8 +40,13 @@ _TRUTHY = ("bool", "int", "float", "number", "Tensor", "Unknown")
 
 
 def compile_condition(body: Body, node: ast.expr) -> Condition:
-    condition = _special(body, node)
-    if condition is None:
+    if isinstance(node, ast.Call):
+        callee = expressions.sugared(body, node.func)
+        condition = _of_call(body, callee, node)
+        if condition is None:
+            value = body.compiled.values[node] = calls.compile_call(body, callee, node, None)
+            return _truth(body, expressions.as_typed(body, value, node), node)
+    elif (condition := _special(body, node)) is None:
         return _truth(body, expressions.typed(body, node), node)
     body.compiled.values[node] = as_value(condition)
     return condition
@@ -91,13 +96,6 @@ def _special(body: Body, node: ast.expr) -> Condition | None:
                 if not isinstance(relation, ast.Is | ast.IsNot):
                     _truth(body, expressions.binary(body, relation, *pair, node), node)
             return _RUNTIME
-        case ast.Call(
-            ast.Name("isinstance" | "hasattr") | ast.Attribute(attr="isinstance"), [_, _]
-        ):
-            return _reflective(body, node)
-        case ast.Call(ast.Name("isinstance" | "hasattr")):
-            calls.skip(body, node)
-            return _DOUBTFUL
     return None
 
 
@@ -163,14 +161,25 @@ def _identity(body: Body, left: ast.expr, right: ast.expr) -> Condition:
     return Condition(if_false={node.id: other.present}) if isinstance(node, ast.Name) else _RUNTIME
 
 
-def _reflective(body: Body, node: ast.Call) -> Condition | None:
-    callee = expressions.sugared(body, node.func)
-    is_jit = callee == Held(eager.External("torch.jit.isinstance"))
-    if not is_jit and callee not in (Form("isinstance"), Form("hasattr")):
-        calls.skip(body, node)
+def _of_call(body: Body, callee: Value, node: ast.Call) -> Condition | None:
+    """The compiler knows its tests by what is called, under whatever name."""
+    match callee:
+        case Form("isinstance" | "hasattr" as form):
+            return reflective(body, form, node)
+        case Held(eager.External("torch.jit.isinstance")):
+            return reflective(body, "jit.isinstance", node)
+        case Typed(Type("Unknown")) if getattr(node.func, "attr", None) == "isinstance":
+            calls.skip(body, node)
+            return _DOUBTFUL
+    return None
+
+
+def reflective(body: Body, form: str, node: ast.Call) -> Condition:
+    """A call of `isinstance`, `jit.isinstance` or `hasattr`."""
+    if builtin_forms.refuse_arguments(body, form, node):
         return _DOUBTFUL
     subject, asked = node.args
-    if callee != Form("hasattr"):
+    if form != "hasattr":
         return _isinstance(body, subject, asked)
     owner = expressions.sugared(body, subject)
     if not (isinstance(asked, ast.Constant) and isinstance(asked.value, str)):

@@ -168,6 +168,10 @@ def _attribute(body: Body, node: ast.Attribute, hint: Type | None) -> Value:
     return attributes.read(body, sugared(body, node.value), node.attr, node, node.value)
 
 
+def _call(body: Body, node: ast.Call, hint: Type | None) -> Value:
+    return calls.compile_call(body, sugared(body, node.func), node, hint)
+
+
 def binary(body: Body, op: ast.AST, left: Argument, right: Argument, node: ast.AST) -> Typed:
     sign, name, special = OPERATORS[type(op)]
     if name == "__contains__":
@@ -254,7 +258,7 @@ _HANDLERS: dict[type, Callable[[Body, Any, Type | None], Value]] = {
     ast.Constant: _constant,
     ast.Name: lambda body, node, hint: variables.read(body, node),
     ast.Attribute: _attribute,
-    ast.Call: lambda body, node, hint: calls.compile_call(body, node, hint),
+    ast.Call: _call,
     ast.Subscript: lambda body, node, hint: subscripts.read(body, node, hint),
     ast.BinOp: _binary,
     ast.UnaryOp: _unary,
