@@ -153,3 +153,9 @@ def test_a_model_that_fails_whichever_way_it_is_built_gets_warnings(examine):
     source = f"import json\n{classes}torch.jit.script(A() if json.load(open('c')) else B())"
     assert [each.severity for each in examine(source).diagnostics] == ["warning"] * 2
     assert not examine(source.replace("dimm", "dim", 1)).diagnostics
+
+
+@pytest.mark.parametrize("size", ["np.prod(size)", "np.array(size).prod() * 2"])
+def test_a_numpy_reduction_is_no_size_whatever_it_is_given(findings, size):
+    source = "import numpy as np\n" + module(f"self.head = nn.Linear({size}, 4)")
+    assert findings(source, all_modules=True) == [("invalid-constant", f"nn.Linear({size}, 4)")]

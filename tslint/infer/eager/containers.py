@@ -5,17 +5,20 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from tslint.infer.eager import calls, layers, lineage, operators
+from tslint.infer.eager import arrays, calls, layers, lineage, operators
 from tslint.infer.eager.frames import Frame, Run
 from tslint.infer.eager.values import (
+    INT_ARRAY,
     MAX_ITEMS,
     NONE,
+    NUMPY_INT,
     TENSOR,
     Arguments,
     Class,
     Const,
     Entries,
     External,
+    Foreign,
     Function,
     Instance,
     Items,
@@ -62,6 +65,8 @@ def items_of(value: Value) -> Items:
             return Items(list, members, exact=bool(members))
         case Tensor():
             return Items(list, [TENSOR], exact=False)
+        case _ if value is INT_ARRAY:
+            return Items(list, [NUMPY_INT], exact=False)
     return Items(list, [derived("item of an unknown value", None, value)], exact=False)
 
 
@@ -93,6 +98,8 @@ def get_item(owner: Value, key: Value | slice, frame: Frame, node: ast.AST) -> V
         return layers.item(owner, key, frame.site(node))
     if isinstance(owner, Tensor):
         return TENSOR
+    if owner is INT_ARRAY:
+        return arrays.item(key)
     if isinstance(owner, Entries) and not isinstance(key, slice):
         return _looked_up(owner, key) or Unknown("missing key")
     if isinstance(owner, Class) and not isinstance(key, slice):
@@ -116,14 +123,17 @@ def _looked_up(owner: Entries, key: Value) -> Value | None:
     """None only if the key is known to be missing."""
     if found := owner.entries.get(key_of(key)):
         return found[1]
-    return (
-        derived("unknown key", None, key) if isinstance(key, Unknown) or not owner.exact else None
-    )
+    return None if owner.exact and is_known(key) else derived("unknown key", None, key)
+
+
+def is_known(key: Value) -> bool:
+    """All NumPy integers are one abstract value, which says nothing of what they equal."""
+    return not isinstance(key, Unknown | Foreign)
 
 
 def put(owner: Entries, key: Value, value: Value) -> None:
     owner.entries[key_of(key)] = key, value
-    owner.exact &= not isinstance(key, Unknown)
+    owner.exact &= is_known(key)
 
 
 def set_item(owner: Value, key: Value | slice, value: Value, site: Site) -> None:
@@ -178,6 +188,8 @@ def call_method(owner: Value, name: str, arguments: Arguments, frame: Frame) -> 
         return _of_sequence(owner, name, arguments, frame)
     if isinstance(owner, Entries):
         return _of_dict(owner, name, arguments)
+    if arrays.is_array(owner) or (kind_of(owner) is float and name == "astype"):
+        return arrays.call_method(owner, name, arguments)
     if kind_of(owner) is str and name in _STRING_METHODS:
         kind = _STRING_METHODS[name]
         padded = name == "format" and ":" in (text_of(owner) or "")

@@ -160,7 +160,7 @@ def _comprehension(
     rounds = _rounds(node.generators, inner, exact)
     if isinstance(node, ast.DictComp):
         pairs = [(evaluate(node.key, inner), evaluate(node.value, inner)) for _ in rounds]
-        known = all(not isinstance(key, Unknown) for key, _ in pairs)
+        known = all(containers.is_known(key) for key, _ in pairs)
         return Entries({key_of(key): (key, value) for key, value in pairs}, exact[0] and known)
     values = [evaluate(node.elt, inner) for _ in rounds]
     if type(node) is ast.SetComp:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tslint.infer.eager import calls, containers, lineage, objects, statements
+from tslint.infer.eager import arrays, calls, containers, lineage, objects, statements
 from tslint.infer.eager.frames import Frame, Run
 from tslint.infer.eager.values import (
     NONE,
+    NUMPY_INT,
     SCALARS,
     TENSOR,
     Arguments,
@@ -75,8 +76,31 @@ def initialise(instance: Instance, base: str, arguments: Arguments, frame: Frame
             # A layer that is built from other modules has them compiled too.
             if isinstance(value, Instance) and value.is_module:
                 instance.attributes[name] = Slot(value, arguments.site, "module")
+            elif arrays.is_number(value) and _takes_only_int(details, name):
+                given_by_name[name] = NUMPY_INT
+            elif _is_surely_callable(value) and name in called_attributes(instance.layer):
+                instance.attributes[name] = Slot(value, arguments.site)
     else:
         instance.open = True
+
+
+def _takes_only_int(details: ModuleClass, parameter: str) -> bool:
+    whole, real = (details.variant(parameter, kind) for kind in ("int", "float"))
+    return bool(whole and real and (whole.outcome, real.outcome) == ("scripts", "invalid"))
+
+
+def _is_surely_callable(value: Value) -> bool:
+    """A layer looks up the function that a string names, and keeps anything else as it is."""
+    return not isinstance(value, Const | Unknown)
+
+
+def called_attributes(layer: Layer) -> list[str]:
+    """The attributes, such as `activation`, that hold a function for `forward` to call."""
+    if layer.details.name == "torch.nn.Transformer":
+        # It hands the function on to the layers that it builds itself.
+        builds = layer.exact and not {"custom_encoder", "custom_decoder"} <= layer.arguments.keys()
+        return ["activation"] if builds else []
+    return [name for name, each in layer.details.attributes.items() if each.kind == "function"]
 
 
 def _fill(instance: Instance, given: Value, site: Site, run: Run, *, by_name: bool) -> None:

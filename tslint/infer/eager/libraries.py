@@ -7,7 +7,16 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
-from tslint.infer.eager import calls, containers, definitions, layers, natives, operators, twins
+from tslint.infer.eager import (
+    arrays,
+    calls,
+    containers,
+    definitions,
+    layers,
+    natives,
+    operators,
+    twins,
+)
 from tslint.infer.eager.frames import Frame
 from tslint.infer.eager.values import (
     FALSE,
@@ -42,10 +51,6 @@ _MAKES_TENSOR = frozenset(
     "Tensor Variable FloatTensor DoubleTensor HalfTensor LongTensor IntTensor ByteTensor BoolTensor"
     " from_numpy tensor as_tensor".split()
 )
-_MAKES_ARRAY = frozenset(
-    "array asarray zeros ones empty full eye arange linspace concatenate stack tile zeros_like"
-    " ones_like cumsum cumprod outer".split()
-)
 _TUPLE_LENGTHS = {"_single": 1, "_pair": 2, "_triple": 3, "_quadruple": 4}
 # Small enough to compute whatever their arguments.
 _MATH = frozenset("sqrt log log2 log10 exp sin cos tan tanh pow ceil floor gcd prod".split())
@@ -61,7 +66,7 @@ def call(callee: External, arguments: Arguments, frame: Frame) -> Value:
         case "torch":
             return _torch(callee, last, arguments, frame)
         case "numpy":
-            return _numpy(last, arguments)
+            return arrays.call(last, arguments)
         case "math":
             kind = int if last in ("ceil", "floor", "gcd") else None if last == "prod" else float
             if last in _MATH:
@@ -137,24 +142,6 @@ def _opened(module: Value) -> Value:
     if isinstance(module, Instance):
         module.open = True
     return module
-
-
-def _numpy(name: str, arguments: Arguments) -> Value:
-    first = arguments.get(0, "a") or NONE
-    if name in _MAKES_ARRAY:
-        return NDARRAY
-    inner = {kind_of(each) for each in first.items} if isinstance(first, Items) else set()
-    if name in ("prod", "sum", "max", "min") and len(arguments.positional) == 1:
-        if arguments.keywords or not (inner == {int} or kind_of(first) is int):
-            return Unknown("NumPy result")
-        return NUMPY_INT
-    if name in ("sqrt", "log", "log2", "log10", "exp", "sin", "cos", "float64"):
-        scalar = kind_of(first) in (int, float) or first is NUMPY_INT
-        # NumPy's float64 is a subclass of float, and passes for one.
-        return Unknown("NumPy float", float) if scalar else Unknown("NumPy result")
-    if name in ("int64", "int32", "float32") and kind_of(first) in (int, float):
-        return NUMPY_INT if name == "int64" else Foreign(f"numpy.{name}")
-    return Unknown("NumPy result")
 
 
 def _first(arguments: Arguments, frame: Frame) -> Value:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 
-from tslint.infer.eager import calls, containers, definitions, lineage, objects, operators
+from tslint.infer.eager import arrays, calls, containers, definitions, lineage, objects, operators
 from tslint.infer.eager.frames import Frame
 from tslint.infer.eager.values import (
     FALSE,
@@ -80,7 +80,7 @@ def _numeric(name: str, arguments: Arguments, frame: Frame) -> Value | None:
         case "min" | "max" | "sum", [first, *rest] if not arguments.keywords:
             spread = values if rest and name != "sum" else containers.items_of(first).items
             if name == "sum" and NUMPY_INT in spread:
-                return Unknown("NumPy result")
+                return Unknown(arrays.NUMBER)
             kind = kind_of(containers.some_item(spread))
             kind = int if kind is bool and name == "sum" else kind
             return operators.computed(getattr(builtins, name), kind, *values)
@@ -235,6 +235,9 @@ def _is_subclass(cls: Value, wanted: Value, frame: Frame) -> bool | None:
         return isinstance(kind, type) and issubclass(kind, bases)
     if isinstance(cls, Class) and "namedtuple" in cls.marks:
         return tuple in _ABSTRACT.get(wanted.name, ()) or wanted.name == "builtins.tuple"
+    is_numpy = cls.name.startswith("numpy.") and wanted.name.startswith("numpy.")
+    if is_numpy and "numpy.ndarray" not in (cls.name, wanted.name):
+        return None
     if wanted.name in _ABSTRACT or any(isinstance(each, Unknown) for each in ancestors):
         return None
     return False

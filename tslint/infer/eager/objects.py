@@ -6,11 +6,10 @@ import ast
 import math
 from typing import TYPE_CHECKING
 
-from tslint.infer.eager import calls, layers, lineage
+from tslint.infer.eager import arrays, calls, layers, lineage
 from tslint.infer.eager.frames import Frame, Run
 from tslint.infer.eager.values import (
     FALSE,
-    NDARRAY,
     TENSOR,
     Arguments,
     Bound,
@@ -89,8 +88,8 @@ def get_attribute(owner: Value, name: str, frame: Frame, node: ast.AST) -> Value
             return function if name == "func" else Entries(dict(pairs), not given.more_keywords)
         case Function() if name == "__name__":
             return Const(owner.original.name)
-        case _ if owner is NDARRAY and name in ("astype", "reshape", "transpose", "copy"):
-            return External("numpy.array")
+        case _ if arrays.is_array(owner) and name in arrays.METHODS:
+            return NativeMethod(owner, name)
         case Unknown(parameter=str(parameter)):
             return Unknown("attribute of a parameter", None, f"{parameter}.{name}")
     return Unknown("attribute of an unknown value")

@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from tslint.infer.eager import lineage
+from tslint.infer.eager import arrays, lineage
 from tslint.infer.eager.values import (
     FALSE,
     MAX_ITEMS,
@@ -84,15 +84,7 @@ def binary(op: ast.operator, left: Value, right: Value) -> Value:
         return computed(_OPERATORS[type(op)], str, left, right) if plain else Unknown("text", str)
     if isinstance(left, Entries) and isinstance(right, Entries) and isinstance(op, ast.BitOr):
         return Entries(left.entries | right.entries, left.exact and right.exact)
-    if NDARRAY in (left, right):
-        return Unknown("array or tensor") if isinstance(left, Unknown) else NDARRAY
-    if NUMPY_INT in (left, right):
-        other = kind_of(right if left is NUMPY_INT else left)
-        if other is float or isinstance(op, ast.Div):
-            return Unknown("NumPy float", float)
-        if other is int or left is right:
-            return NUMPY_INT
-    return derived("arithmetic", None, left, right)
+    return arrays.binary(op, left, right) or derived("arithmetic", None, left, right)
 
 
 def _is_small(value: Value) -> bool:
@@ -110,7 +102,7 @@ def _of_sequences(op: ast.operator, left: Value, right: Value) -> Value:
         return computed(operator.mod, str, left, right) if modest else Unknown("text", str)
     items, other = (left, right) if isinstance(left, Items) else (right, left)
     assert isinstance(items, Items)
-    if other is NDARRAY:
+    if arrays.is_array(other):
         return NDARRAY
     if isinstance(op, ast.Add) and isinstance(other, Items):
         return sequence(items.kind, items.items + other.items, exact=items.exact and other.exact)
@@ -167,8 +159,10 @@ def compare(op: ast.cmpop, left: Value, right: Value) -> Value:
     if not by_identity:
         if isinstance(left, Tensor) or isinstance(right, Tensor):
             return TENSOR
-        if NUMPY_INT in (left, right) or NDARRAY in (left, right):
-            return NDARRAY if NDARRAY in (left, right) else NUMPY_BOOL
+        if arrays.is_array(left) or arrays.is_array(right):
+            return NDARRAY
+        if NUMPY_INT in (left, right):
+            return NUMPY_BOOL
     if type(op) in _OPERATORS:
         return computed(_OPERATORS[type(op)], bool, left, right)
     negated = isinstance(op, ast.NotEq | ast.IsNot)

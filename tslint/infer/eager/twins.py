@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
+from tslint.infer.eager import arrays
 from tslint.infer.eager.values import (
     Arguments,
     Class,
@@ -48,7 +49,7 @@ def _of_value(value: Value, depth: int) -> Hashable:
         return value.value, type(value.value), value.site and value.site.node
     if type(value) is Unknown and not value.equality:
         # Tests of either go the way that the run leans.
-        return Unknown, value.kind, value.parameter
+        return Unknown, value.kind, value.parameter, value.reason == arrays.NUMBER
     if type(value) not in _COMPOUND:
         return value
     if isinstance(value, Partial) and depth < 3:

@@ -276,6 +276,8 @@ TRUE = Const(True)
 FALSE = Const(False)
 TENSOR = Tensor()
 NDARRAY = Foreign("numpy.ndarray")
+# An array that is known to have one dimension, and to hold ints.
+INT_ARRAY = Foreign("numpy.ndarray")
 NUMPY_INT = Foreign("numpy.int64")
 NUMPY_BOOL = Foreign("numpy.bool")
 

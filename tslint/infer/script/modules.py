@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tslint.infer import problems, relations, types
-from tslint.infer.eager import layers, lineage
+from tslint.infer.eager import lineage
 from tslint.infer.eager import values as eager
 from tslint.infer.problems import Problem
 from tslint.infer.script import (
     casting,
     classes,
     hints,
+    library_layers,
     members,
     overloads,
     signatures,
@@ -44,7 +45,7 @@ def compile_module(compiler: Compiler, shape: Shape, declared: Declarations) -> 
         shape.reaches.clear()
     for name in shape.members:
         shape.problems += _member_problems(compiler, shape, name)
-    shape.problems += _layer_problems(compiler, shape)
+    shape.problems += library_layers.check(compiler, shape, declared)
     for function in _entry_points(shape):
         if function is members.forward_of(shape) and "staticmethod" in function.marks:
             shape.problems.append(problems.StaticForward(function.site, function))
@@ -118,45 +119,6 @@ def _object_problems(compiler: Compiler, held: eager.Instance) -> Iterator[Probl
             yield problems.TakenForTensor(at, field.origin.function, held.site, "given", given)
         elif given:
             yield problems.AnnotationMismatch(held.site, at, field.type, Typed(given), "attribute")
-
-
-def _layer_problems(compiler: Compiler, shape: Shape) -> Iterator[Problem]:
-    layer = shape.instance.layer
-    if layer is None:
-        return
-    details = layer.details
-    name = details.name.rpartition(".")[2]
-    constants = {a.copies: n for n, a in details.attributes.items() if a.kind == "constant"}
-    for parameter, value in layer.arguments.items():
-        attribute = constants.get(parameter) or parameter
-        if attribute in details.constants and _has_numpy_number(value):
-            yield problems.InvalidConstant(layer.site, name, attribute, value, parameter)
-    if name.startswith("Lazy"):
-        if not shape.instance.called:
-            yield problems.UnscriptableLayer(layer.site, name, lazy=True)
-        return
-    if lineage.find(shape.cls, "forward"):
-        return
-    if details.reason and details.sample is not None:
-        yield problems.UnscriptableLayer(layer.site, name, lazy=False)
-        return
-    for parameter in dict.fromkeys((*layer.arguments, *shape.instance.attributes)):
-        # What is assigned to the layer afterwards counts, not what its constructor got.
-        slot = shape.instance.attributes.get(parameter)
-        value = slot.value if slot else layer.arguments[parameter]
-        variant = layers.variant_for(details, parameter, value)
-        copied = not slot or getattr(details.attributes.get(parameter), "copies", None) == parameter
-        if variant and variant.outcome == "rejected" and copied:
-            tried = (v for v in details.variants if v.parameter == parameter)
-            accepted = tuple(v.given for v in tried if v.outcome == "scripts")
-            yield problems.LayerArgument(
-                slot.site if slot else layer.site, layer, parameter, value, accepted
-            )
-
-
-def _has_numpy_number(value: eager.Value) -> bool:
-    items = value.items if isinstance(value, eager.Items) else [value]
-    return any(isinstance(item, eager.Foreign) and item.type.startswith("numpy") for item in items)
 
 
 def _methods(shape: Shape) -> dict[str, eager.Function]:

@@ -1,0 +1,108 @@
+"""What keeps one of torch's own layers from compiling: the layer itself, or its arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from tslint.infer import problems
+from tslint.infer.eager import layers, lineage
+from tslint.infer.eager import values as eager
+from tslint.infer.problems import Problem
+from tslint.infer.script import members, signatures
+
+if TYPE_CHECKING:
+    from tslint.infer.script.compiler import Compiler
+    from tslint.infer.script.shapes import Declarations, Shape
+
+# The sizes that become constants of an inner `Linear`, which the tables do not follow.
+_HANDED_ON = {
+    "MultiheadAttention": ("embed_dim",),
+    **dict.fromkeys(
+        ("TransformerEncoderLayer", "TransformerDecoderLayer"), ("d_model", "dim_feedforward")
+    ),
+}
+
+
+def check(compiler: Compiler, shape: Shape, declared: Declarations) -> Iterator[Problem]:
+    layer = shape.instance.layer
+    if layer is None:
+        return
+    details = layer.details
+    name = details.name.rpartition(".")[2]
+    yield from _numpy_constants(shape, layer, name, declared)
+    if name.startswith("Lazy"):
+        if not shape.instance.called:
+            yield problems.UnscriptableLayer(layer.site, name, lazy=True)
+        return
+    if lineage.find(shape.cls, "forward"):
+        return
+    if details.reason and details.sample is not None:
+        yield problems.UnscriptableLayer(layer.site, name, lazy=False)
+        return
+    yield from _rejected_arguments(shape, layer)
+    yield from _called_functions(compiler, shape, layer)
+
+
+def _numpy_constants(
+    shape: Shape, layer: eager.Layer, name: str, declared: Declarations
+) -> Iterator[Problem]:
+    details = layer.details
+    for parameter, value in layer.arguments.items():
+        if not _has_numpy_number(value):
+            continue
+        copies = {a.copies: n for n, a in details.attributes.items() if a.kind == "constant"}
+        attribute = copies.get(parameter) or parameter
+        is_kept = attribute not in shape.members and not _becomes_float(layer, parameter)
+        if (attribute in declared.constants and is_kept) or parameter in _HANDED_ON.get(name, ()):
+            yield problems.InvalidConstant(layer.site, name, attribute, value, parameter)
+
+
+def _has_numpy_number(value: eager.Value) -> bool:
+    items = value.items if isinstance(value, eager.Items) else [value]
+    return any(isinstance(item, eager.Foreign) and item.type.startswith("numpy") for item in items)
+
+
+def _becomes_float(layer: eager.Layer, parameter: str) -> bool:
+    """Whether the constructor was seen to convert an int, as `Upsample` does."""
+    variant = layer.details.variant(parameter, "int")
+    if variant is None or variant.outcome != "scripts":
+        return False
+    held = variant.attributes.get(parameter, layer.details.attributes.get(parameter))
+    return held is not None and held.type == "float"
+
+
+def _rejected_arguments(shape: Shape, layer: eager.Layer) -> Iterator[Problem]:
+    details = layer.details
+    for parameter in dict.fromkeys((*layer.arguments, *shape.instance.attributes)):
+        # What is assigned to the layer afterwards counts, not what its constructor got.
+        slot = shape.instance.attributes.get(parameter)
+        value = slot.value if slot else layer.arguments[parameter]
+        variant = layers.variant_for(details, parameter, value)
+        copied = not slot or getattr(details.attributes.get(parameter), "copies", None) == parameter
+        if variant and variant.outcome == "rejected" and copied:
+            tried = (v for v in details.variants if v.parameter == parameter)
+            accepted = tuple(v.given for v in tried if v.outcome == "scripts")
+            yield problems.LayerArgument(
+                slot.site if slot else layer.site, layer, parameter, value, accepted
+            )
+
+
+def _called_functions(compiler: Compiler, shape: Shape, layer: eager.Layer) -> Iterator[Problem]:
+    """A function that the layer is given is compiled with the layer's `forward`."""
+    forward = layer.details.methods.get("forward")
+    if not shape.members or not forward:
+        return
+    called = shape.members.keys() & layers.called_attributes(layer)
+    # The method or submodule that makes the call may have been replaced.
+    if any(n in shape.members or lineage.find(shape.cls, n) for n in forward.reads - called):
+        return
+    for name in called:
+        member = shape.members[name]
+        held, site = member.slot.value, member.slot.site
+        if member.kind == "unconvertible":
+            yield problems.UnconvertibleAttribute(site, shape, name, member.slot)
+        elif isinstance(held, eager.Function) and member.kind == "function" and not held.marks:
+            for compiled in members.compile_method(compiler, held, None):
+                shape.reaches[compiled] = site
+                yield from signatures.none_defaults(compiled.overload)
