@@ -70,8 +70,12 @@ def items_of(value: Value) -> Items:
     return Items(list, [derived("item of an unknown value", None, value)], exact=False)
 
 
+def distinct(values: list[Value]) -> list[Value]:
+    return list({key_of(each): each for each in values}.values())
+
+
 def as_set(values: list[Value], *, exact: bool) -> Items:
-    unique = list({key_of(each): each for each in values}.values())
+    unique = distinct(values)
     are_distinct = len(unique) < 2 or all(type(each) in (Const, Class, External) for each in unique)
     return sequence(set, unique, exact=exact and are_distinct)
 
@@ -152,10 +156,21 @@ def set_item(owner: Value, key: Value | slice, value: Value, site: Site) -> None
 def delete_item(owner: Value, key: Value | slice) -> None:
     if isinstance(owner, Entries) and isinstance(key, Const):
         owner.entries.pop(key.value, None)
-    elif isinstance(owner, Items | Entries):
+    elif isinstance(owner, Entries):
         owner.exact = False
+    elif isinstance(owner, Items):
+        _remove(owner, key.value if isinstance(key, Const) else key)
     elif isinstance(owner, Instance):
-        owner.open = True
+        layers.delete_item(owner, key)
+
+
+def _remove(owner: Items, position: object) -> None:
+    """If it is not known which item goes, none can be taken to be left."""
+    is_inside = isinstance(position, int) and -len(owner.items) <= position < len(owner.items)
+    if owner.exact and isinstance(position, int | slice) and (is_inside or type(position) is slice):
+        del owner.items[position]
+    else:
+        owner.items, owner.exact = [some_item(owner.items)], False
 
 
 def extend(owner: Value, more: Value, site: Site, run: Run) -> None:
@@ -165,6 +180,8 @@ def extend(owner: Value, more: Value, site: Site, run: Run) -> None:
     elif isinstance(owner, Items):
         owner.items += added.items[: max(MAX_ITEMS - len(owner.items), 0)]
         owner.exact &= added.exact and not run.repeating and len(owner.items) < MAX_ITEMS
+        if owner.kind is set:
+            owner.items = distinct(owner.items)
 
 
 def update(owner: Entries, more: Value) -> None:
@@ -218,9 +235,21 @@ def _of_sequence(owner: Items, name: str, arguments: Arguments, frame: Frame) ->
         case "pop", [] | [Const(0 | -1)] as where if owner.exact and owner.items:
             owner.exact = not frame.run.repeating
             return owner.items.pop(0 if where and getattr(where[0], "value", -1) == 0 else -1)
+        case "pop", where:
+            taken = some_item(owner.items)
+            delete_item(owner, where[0] if where else Const(-1))
+            owner.exact &= not frame.run.repeating
+            return taken
+        case "remove" | "discard", [item]:
+            outcomes = [operators.equal(each, item) for each in owner.items]
+            if True in outcomes or None in outcomes:
+                _remove(owner, None if None in outcomes else outcomes.index(True))
+            owner.exact &= not frame.run.repeating
+        case "clear", []:
+            owner.items = []
         case _:
             owner.exact = False
-            return some_item(owner.items) if name == "pop" else Unknown("method of a list")
+            return Unknown("method of a list")
     return NONE
 
 
@@ -242,6 +271,9 @@ def _of_dict(owner: Entries, name: str, arguments: Arguments) -> Value:
             elif name == "setdefault":
                 put(owner, key, found)
             return found
+        case "clear", []:
+            owner.entries = {}
+            return NONE
         case "update", sources:
             for source in sources:
                 update(owner, source)

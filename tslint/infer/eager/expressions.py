@@ -137,7 +137,7 @@ def _spread(nodes: list[ast.expr], frame: Frame) -> tuple[list[Value], bool]:
 def _display(node: ast.List | ast.Tuple | ast.Set, frame: Frame) -> Value:
     values, exact = _spread(node.elts, frame)
     kind = list if type(node) is ast.List else tuple if type(node) is ast.Tuple else set
-    return sequence(kind, values, exact=exact)
+    return sequence(kind, containers.distinct(values) if kind is set else values, exact=exact)
 
 
 def _dict(node: ast.Dict, frame: Frame) -> Value:

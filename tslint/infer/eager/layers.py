@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from tslint.infer.eager import arrays, calls, containers, lineage, objects, statements
 from tslint.infer.eager.frames import Frame, Run
@@ -131,6 +132,18 @@ def set_item(instance: Instance, key: Value | slice, value: Value, site: Site) -
     instance.attributes[name] = Slot(value, site, lineage.item_kind(instance.cls))
 
 
+def delete_item(instance: Instance, key: Value | slice) -> None:
+    """What is taken out of a container is not compiled. The rest may be numbered anew."""
+    names = list(lineage.contents(instance)) if lineage.container_kind(instance.cls) else []
+    position: Any = key.value if isinstance(key, Const) else key
+    if isinstance(position, int) and -len(names) <= position < len(names):
+        position = slice(position, position + 1 or None)
+    is_placed = isinstance(position, slice) and not instance.open
+    for name in names[position] if is_placed else [each for each in names if each == position]:
+        del instance.attributes[name]
+    instance.open = True
+
+
 def item(instance: Instance, key: Value | slice, site: Site) -> Value:
     if not lineage.container_kind(instance.cls):
         return Unknown("item of an object")
@@ -187,7 +200,10 @@ def call_method(
             append(instance, more, site, run)
         case "update":
             _fill(instance, first, site, run, by_name=True)
-        case "insert" | "pop" | "clear" | "__setattr__" | "__delattr__" | "set_submodule":
+        case "pop" | "clear":
+            delete_item(instance, first if name == "pop" else slice(None))
+            return Unknown("method of a container")
+        case "insert" | "__setattr__" | "__delattr__" | "set_submodule":
             instance.open = True
             return Unknown("method of a container")
         case "apply":

@@ -108,6 +108,8 @@ def _sequential(name: str, arguments: Arguments, frame: Frame) -> Value | None:
             if name == "set":
                 return containers.as_set(items.items, exact=items.exact)
             return Items(getattr(builtins, name), list(items.items), items.exact)
+        case "slice", _:
+            return Unknown("slice", slice)
         case "dict", [] | [_]:
             result = Entries({})
             containers.call_method(result, "update", arguments, frame)

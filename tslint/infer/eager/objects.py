@@ -76,6 +76,8 @@ def get_attribute(owner: Value, name: str, frame: Frame, node: ast.AST) -> Value
             return owner.items[fields.index(name)]
         case Const(None):
             return None
+        case Unknown(kind=kind) if kind is slice:
+            return Unknown("bound of a slice")
         case Items() | Entries() | Const() | Unknown(kind=type()):
             known = dict if isinstance(owner, Entries) else type(getattr(owner, "value", []))
             if isinstance(owner, Unknown) or hasattr(known, name) or name == "add":

@@ -72,6 +72,8 @@ def binary(op: ast.operator, left: Value, right: Value) -> Value:
     kinds = kind_of(left), kind_of(right)
     if kinds[0] in _NUMBERS and kinds[1] in _NUMBERS:
         kind = float if float in kinds or isinstance(op, ast.Div) else int
+        if kinds == (bool, bool) and isinstance(op, ast.BitAnd | ast.BitOr | ast.BitXor):
+            return computed(_OPERATORS[type(op)], bool, left, right)
         if isinstance(op, ast.Pow | ast.LShift) and not _is_small(right):
             return derived("power", kind if kind is float else None, left, right)
         return computed(_OPERATORS[type(op)], kind, left, right)
@@ -136,9 +138,11 @@ def unary(op: ast.unaryop, operand: Value) -> Value:
 def truth(value: Value) -> bool | None:
     if isinstance(value, Const):
         return bool(value.value)
-    if isinstance(value, Items | Entries):
-        filled = bool(value.items if isinstance(value, Items) else value.entries)
-        return filled if value.exact or filled else None
+    if isinstance(value, Items):
+        # Samples stand for what it holds if it holds anything.
+        return bool(value.items) if value.exact else None
+    if isinstance(value, Entries):
+        return bool(value.entries) if value.exact or value.entries else None
     if isinstance(value, Instance):
         if lineage.container_kind(value.cls):
             return None if value.open else bool(lineage.contents(value))
@@ -166,7 +170,9 @@ def compare(op: ast.cmpop, left: Value, right: Value) -> Value:
     if type(op) in _OPERATORS:
         return computed(_OPERATORS[type(op)], bool, left, right)
     negated = isinstance(op, ast.NotEq | ast.IsNot)
-    same = equal(left, right)
+    # `0 == False`, but the two are not one object.
+    kinds = {kind_of(left), kind_of(right)}
+    same = False if by_identity and len(kinds & {*_NUMBERS}) == 2 else equal(left, right)
     if same is not None:
         return TRUE if same != negated else FALSE
     result = derived("equality", bool, left, right)

@@ -22,6 +22,8 @@ from tslint.infer.eager.values import (
 
 Exit = Literal["return", "break", "continue"] | None
 
+_PROBED = ("AttributeError", "TypeError", "ValueError", "KeyError", "IndexError")
+
 # Loops that visit every layer are costly, and nearly all of them only initialise weights.
 _VISITS_LAYERS = re.compile(r"(named_)?(modules|parameters|buffers)")
 _RESTRUCTURES = re.compile(
@@ -197,12 +199,22 @@ def _try(node: ast.Try, frame: Frame) -> Exit:
         missing = node.handlers and _missing_import(node.body, frame)
         if missing and not frame.run.decide(missing, frame.site(node)):
             raise RaisedError
+        if _is_probe(node, frame) and not frame.run.decide(Unknown("probe"), frame.site(node)):
+            raise RaisedError
         leaving = leaving or execute(node.orelse, frame)
     except RaisedError:
         if not node.handlers:
             raise
         leaving = execute(node.handlers[0].body, frame)
     return execute(node.finalbody, frame) or leaving
+
+
+def _is_probe(node: ast.Try, frame: Frame) -> bool:
+    """Whether it asks a question by failing, which an operation on abstract values never does."""
+    if not frame.function or not node.handlers or _raises(node.handlers[0].body):
+        return False
+    caught = node.handlers[0].type
+    return any(getattr(each, "id", "") in _PROBED for each in getattr(caught, "elts", [caught]))
 
 
 def _missing_import(block: list[ast.stmt], frame: Frame) -> Unknown | None:

@@ -36,7 +36,7 @@ def type_of(compiler: Compiler, value: eager.Value, depth: int = 0) -> Type | No
         case eager.Const(constant):
             return types.OF_PYTHON_TYPE[type(constant)]
         case eager.Unknown(kind=kind):
-            return types.OF_PYTHON_TYPE.get(kind, UNKNOWN)
+            return None if kind is slice else types.OF_PYTHON_TYPE.get(kind, UNKNOWN)
         case eager.Tensor():
             return types.TENSOR
         case eager.Items(kind, items, exact) if kind in (list, tuple):
