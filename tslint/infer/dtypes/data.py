@@ -108,15 +108,8 @@ def _problem(inferred: Inferred, invocation: Invocation, data: ast.expr) -> Prob
 
 def _written(inferred: Inferred, data: ast.expr) -> ast.expr:
     """The list that a variable stands for, if that is all that it is ever assigned."""
-    name = data.id if isinstance(data, ast.Name) else None
-    assigned = [
-        statement
-        for statement in inferred.compiled.statements
-        if isinstance(statement, ast.Assign)
-        and any(isinstance(each, ast.Name) and each.id == name for each in statement.targets)
-    ]
-    match assigned:
-        case [ast.Assign(value=ast.List([_, *_]) | ast.ListComp() as display)]:
+    match inferred.assigned.get(data.id) if isinstance(data, ast.Name) else None:
+        case [ast.List([_, *_]) | ast.ListComp() as display]:
             return display
     return data
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from functools import cached_property
 from typing import NamedTuple
 
 from tslint.infer import types
@@ -120,11 +121,20 @@ class Inferred:
             return value.value.name
         return ""
 
-    @property
+    @cached_property
+    def assigned(self) -> dict[str, list[ast.expr]]:
+        """What the plain assignments give each name."""
+        found: dict[str, list[ast.expr]] = {}
+        for statement in self.compiled.nodes(ast.Assign):
+            for name in {each.id for each in statement.targets if isinstance(each, ast.Name)}:
+                found.setdefault(name, []).append(statement.value)
+        return found
+
+    @cached_property
     def runs_eagerly(self) -> bool:
         """Whether Python, too, may run all that the compiler sees of it."""
         function, site = self.compiled.function, self.compiled.site
-        is_scripted = not function.marks.isdisjoint(("script", "script_method"))
+        is_scripted = "script" in function.marks
         return not is_scripted and "is_scripting" not in site.source.segment(site.span)
 
 

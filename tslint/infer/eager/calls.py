@@ -83,6 +83,7 @@ def invoke(function: Function, arguments: Arguments, caller: Frame) -> Value:
         if function.name == "__init__" and isinstance(receiver, Instance):
             receiver.arguments = receiver.arguments or dict(list(frame.variables.items())[1:])
         if isinstance(function.node, ast.Lambda):
+            run.step()
             return expressions.evaluate(function.node.body, frame)
         statements.execute(function.node.body, frame)
     except RaisedError:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from tslint.infer.eager import calls, containers, definitions, objects, operators, statements
-from tslint.infer.eager.frames import Frame, RaisedError
+from tslint.infer.eager.frames import Frame
 from tslint.infer.eager.values import (
     FALSE,
     NONE,
@@ -176,9 +176,7 @@ def _rounds(clauses: list[ast.comprehension], frame: Frame, exact: list[bool]) -
     items = containers.items_of(evaluate(clause.iter, frame))
     exact[0] &= items.exact
     for item in list(items.items) if items.exact else containers.samples(items):
-        frame.run.steps -= 1
-        if frame.run.steps < 0:
-            raise RaisedError
+        frame.run.step()
         statements.assign(clause.target, item, frame, clause.target)
         outcomes = [operators.truth(evaluate(condition, frame)) for condition in clause.ifs]
         exact[0] &= None not in outcomes

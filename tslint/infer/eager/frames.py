@@ -73,6 +73,11 @@ class Run:
         self.doubts += 1
         return self.pinned[value]
 
+    def step(self) -> None:
+        self.steps -= 1
+        if self.steps < 0:
+            raise RaisedError
+
     def enter(self, function: ast.AST) -> None:
         """Begin a call. Recursion that only guesses keep going would never end, so it raises."""
         earlier = [decisions for node, decisions in self.calls if node is function]

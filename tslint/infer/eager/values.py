@@ -318,9 +318,20 @@ def lifted(plain: object) -> Value:
 
 
 def sequence(kind: type, items: list[Value], *, exact: bool = True) -> Items:
-    if len(items) > MAX_ITEMS:
+    if len(items) > MAX_ITEMS or (items and type(items[0]) is Items and _is_vast(items)):
         return Items(kind, [widened(item) for item in items[:4]], exact=False)
     return Items(kind, items, exact)
+
+
+def _is_vast(rows: list[Value]) -> bool:
+    """Rows that are one object cost nothing to repeat, but whoever reads them visits each."""
+    cells = len(rows)
+    for _ in range(8):
+        if not rows or not isinstance(first := rows[0], Items):
+            break
+        rows = first.items
+        cells *= len(rows)
+    return cells > 64 * MAX_ITEMS
 
 
 def widened(value: Value) -> Value:
