@@ -274,6 +274,8 @@ def _of_dict(owner: Entries, name: str, arguments: Arguments) -> Value:
         case "clear", []:
             owner.entries = {}
             return NONE
+        case "popitem", _:
+            owner.entries = {}
         case "update", sources:
             for source in sources:
                 update(owner, source)

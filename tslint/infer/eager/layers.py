@@ -132,6 +132,18 @@ def set_item(instance: Instance, key: Value | slice, value: Value, site: Site) -
     instance.attributes[name] = Slot(value, site, lineage.item_kind(instance.cls))
 
 
+def _insert(instance: Instance, position: Value, slot: Slot) -> None:
+    held = lineage.contents(instance)
+    if instance.open or not (isinstance(position, Const) and isinstance(position.value, int)):
+        instance.open = True
+        return
+    slots = list(held.values())
+    slots.insert(position.value, slot)
+    for name in held:
+        del instance.attributes[name]
+    instance.attributes.update((str(index), each) for index, each in enumerate(slots))
+
+
 def delete_item(instance: Instance, key: Value | slice) -> None:
     """What is taken out of a container is not compiled. The rest may be numbered anew."""
     names = list(lineage.contents(instance)) if lineage.container_kind(instance.cls) else []
@@ -203,6 +215,8 @@ def call_method(
         case "pop" | "clear":
             delete_item(instance, first if name == "pop" else slice(None))
             return Unknown("method of a container")
+        case "insert" if len(arguments.positional) == 2 and not run.repeating:
+            _insert(instance, first, Slot(arguments.positional[1], site, "module"))
         case "insert" | "__setattr__" | "__delattr__" | "set_submodule":
             instance.open = True
             return Unknown("method of a container")

@@ -108,6 +108,8 @@ def _sequential(name: str, arguments: Arguments, frame: Frame) -> Value | None:
             if name == "set":
                 return containers.as_set(items.items, exact=items.exact)
             return Items(getattr(builtins, name), list(items.items), items.exact)
+        case "next", [Items() as iterator, *_]:
+            containers.delete_item(iterator, Unknown("taken"))
         case "slice", _:
             return Unknown("slice", slice)
         case "dict", [] | [_]:
@@ -179,10 +181,14 @@ def _reflective(name: str, arguments: Arguments, frame: Frame) -> Value | None:
             cls = _type_of(value) if name == "isinstance" else value
             outcome = _is_subclass(cls, wanted, frame)
             return derived(name, bool, value) if outcome is None else TRUE if outcome else FALSE
+        case "vars", [Instance() as owner]:
+            return objects.get_attribute(owner, "__dict__", frame, site.node)
         case "type", [value]:
             return _type_of(value)
         case "callable", [value]:
-            if isinstance(value, Unknown | Instance) and not getattr(value, "is_module", False):
+            if isinstance(value, Unknown | Instance | Foreign) and not getattr(
+                value, "is_module", False
+            ):
                 return FALSE if kind_of(value) else derived(name, bool, value)
             return FALSE if kind_of(value) or isinstance(value, Tensor) else TRUE
         case "super", [Class() as after, receiver]:
@@ -231,7 +237,7 @@ def _is_subclass(cls: Value, wanted: Value, frame: Frame) -> bool | None:
     if isinstance(cls, External) and cls.name.startswith("builtins."):
         kind = getattr(builtins, cls.name.removeprefix("builtins."), type(None))
         named = getattr(builtins, wanted.name.removeprefix("builtins."), ())
-        if wanted.name == "collections.OrderedDict" and kind is dict:
+        if (wanted.name, kind) in (("collections.OrderedDict", dict), ("torch.Size", tuple)):
             return None
         bases = _ABSTRACT.get(wanted.name) or (named if isinstance(named, type) else ())
         return isinstance(kind, type) and issubclass(kind, bases)

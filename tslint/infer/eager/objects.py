@@ -30,6 +30,8 @@ from tslint.infer.eager.values import (
     Tensor,
     Unknown,
     Value,
+    derived,
+    kind_of,
     lifted,
     widened,
 )
@@ -70,19 +72,15 @@ def get_attribute(owner: Value, name: str, frame: Frame, node: ast.AST) -> Value
         case Tensor():
             if name in ("data", "T", "mT", "real", "imag"):
                 return TENSOR
-            is_property = name in frame.run.program.table.tensor.eager_properties
-            return Unknown("tensor property") if is_property else NativeMethod(owner, name)
+            facts = frame.run.program.table.tensor
+            is_method = name in facts.eager_names and name not in facts.eager_properties
+            return NativeMethod(owner, name) if is_method else Unknown("tensor property")
         case Items(cls=Class() as cls) if name in (fields := calls.field_names(cls)):
             return owner.items[fields.index(name)]
         case Const(None):
             return None
-        case Unknown(kind=kind) if kind is slice:
-            return Unknown("bound of a slice")
         case Items() | Entries() | Const() | Unknown(kind=type()):
-            known = dict if isinstance(owner, Entries) else type(getattr(owner, "value", []))
-            if isinstance(owner, Unknown) or hasattr(known, name) or name == "add":
-                return NativeMethod(owner, name)
-            return Unknown("attribute of a subclass") if isinstance(owner, Items) else None
+            return _of_native(owner, name)
         case Member() if name in ("name", "value"):
             return Const(owner.name) if name == "name" else owner.value
         case Partial(function, given) if name in ("func", "keywords"):
@@ -95,6 +93,16 @@ def get_attribute(owner: Value, name: str, frame: Frame, node: ast.AST) -> Value
         case Unknown(parameter=str(parameter)):
             return Unknown("attribute of a parameter", None, f"{parameter}.{name}")
     return Unknown("attribute of an unknown value")
+
+
+def _of_native(owner: Items | Entries | Const | Unknown, name: str) -> Value | None:
+    kind = kind_of(owner)
+    # A float of unknown value may be NumPy's.
+    is_numpy = name == "astype" and isinstance(owner, Unknown)
+    if is_numpy or callable(getattr(kind, name, None)):
+        return NativeMethod(owner, name)
+    may_have = isinstance(owner, Items | Unknown) or hasattr(kind, name)
+    return derived("attribute of a built-in type", None, owner) if may_have else None
 
 
 def library_constant(external: External) -> Value | None:
@@ -137,8 +145,11 @@ def _of_instance(instance: Instance, name: str, frame: Frame, node: ast.AST) -> 
     if found := _inherited(ancestors, name, instance, frame, node):
         return found
     if name in ("__dict__", "_parameters", "_buffers"):
-        # Whoever holds these can add attributes unseen.
+        # Whoever holds these can add attributes unseen, and replace defaults.
         instance.open = True
+        for key, held in instance.attributes.items() if name == "__dict__" else ():
+            if held.kind == "plain" and isinstance(held.value, Const):
+                instance.attributes[key] = held._replace(value=Unknown("overwritten"))
     elif instance.is_module and name in layers.MODULE_METHODS:
         return NativeMethod(instance, name)
     dynamic = instance.open or lineage.find(instance.cls, "__getattr__")

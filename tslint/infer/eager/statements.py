@@ -166,7 +166,9 @@ def _while(node: ast.While, frame: Frame) -> Exit:
         if (leaving := execute(node.body, frame)) in ("return", "break"):
             return "return" if leaving == "return" else None
     leaving = _repeated(lambda: execute(node.body, frame), frame)
-    return leaving if leaving == "return" else None
+    if leaving in ("return", "break"):
+        return "return" if leaving == "return" else None
+    return execute(node.orelse, frame)
 
 
 def _repeated(rounds: Callable[[], Exit], frame: Frame) -> Exit:
@@ -266,6 +268,15 @@ def _delete(node: ast.Delete, frame: Frame) -> None:
                 containers.delete_item(owner, expressions.index(index, frame))
 
 
+def _nonlocal(node: ast.Nonlocal, frame: Frame) -> None:
+    """Assignments stay in their own frame, so the enclosing function's variable is lost."""
+    outer = frame.parent
+    while outer:
+        shared = outer.variables.keys() & node.names
+        outer.variables.update((name, Unknown("bound by a function")) for name in shared)
+        outer = outer.parent
+
+
 def _raise(node: ast.Raise, frame: Frame) -> Exit:
     raise RaisedError
 
@@ -294,6 +305,7 @@ _HANDLERS: dict[type, Callable[[Any, Frame], Exit]] = {
     ast.Import: _import,
     ast.ImportFrom: _import,
     ast.Delete: _delete,
+    ast.Nonlocal: _nonlocal,
     ast.Raise: _raise,
     ast.Break: lambda node, frame: "break",
     ast.Continue: lambda node, frame: "continue",
