@@ -5,17 +5,20 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from tslint.infer.eager import calls, layers, lineage, operators
+from tslint.infer.eager import arrays, calls, layers, lineage, operators
 from tslint.infer.eager.frames import Frame, Run
 from tslint.infer.eager.values import (
+    INT_ARRAY,
     MAX_ITEMS,
     NONE,
+    NUMPY_INT,
     TENSOR,
     Arguments,
     Class,
     Const,
     Entries,
     External,
+    Foreign,
     Function,
     Instance,
     Items,
@@ -43,7 +46,7 @@ _STRING_METHODS: dict[str, type] = {
 }
 
 
-def items_of(value: Value, run: Run) -> Items:
+def items_of(value: Value) -> Items:
     """What iterating over a value gives."""
     match value:
         case Items():
@@ -62,11 +65,17 @@ def items_of(value: Value, run: Run) -> Items:
             return Items(list, members, exact=bool(members))
         case Tensor():
             return Items(list, [TENSOR], exact=False)
+        case _ if value is INT_ARRAY:
+            return Items(list, [NUMPY_INT], exact=False)
     return Items(list, [derived("item of an unknown value", None, value)], exact=False)
 
 
+def distinct(values: list[Value]) -> list[Value]:
+    return list({key_of(each): each for each in values}.values())
+
+
 def as_set(values: list[Value], *, exact: bool) -> Items:
-    unique = list({key_of(each): each for each in values}.values())
+    unique = distinct(values)
     are_distinct = len(unique) < 2 or all(type(each) in (Const, Class, External) for each in unique)
     return sequence(set, unique, exact=exact and are_distinct)
 
@@ -93,6 +102,8 @@ def get_item(owner: Value, key: Value | slice, frame: Frame, node: ast.AST) -> V
         return layers.item(owner, key, frame.site(node))
     if isinstance(owner, Tensor):
         return TENSOR
+    if owner is INT_ARRAY:
+        return arrays.item(key)
     if isinstance(owner, Entries) and not isinstance(key, slice):
         return _looked_up(owner, key) or Unknown("missing key")
     if isinstance(owner, Class) and not isinstance(key, slice):
@@ -116,17 +127,20 @@ def _looked_up(owner: Entries, key: Value) -> Value | None:
     """None only if the key is known to be missing."""
     if found := owner.entries.get(key_of(key)):
         return found[1]
-    return (
-        derived("unknown key", None, key) if isinstance(key, Unknown) or not owner.exact else None
-    )
+    return None if owner.exact and is_known(key) else derived("unknown key", None, key)
+
+
+def is_known(key: Value) -> bool:
+    """All NumPy integers are one abstract value, which says nothing of what they equal."""
+    return not isinstance(key, Unknown | Foreign)
 
 
 def put(owner: Entries, key: Value, value: Value) -> None:
     owner.entries[key_of(key)] = key, value
-    owner.exact &= not isinstance(key, Unknown)
+    owner.exact &= is_known(key)
 
 
-def set_item(owner: Value, key: Value | slice, value: Value, site: Site, run: Run) -> None:
+def set_item(owner: Value, key: Value | slice, value: Value, site: Site) -> None:
     if isinstance(owner, Instance):
         layers.set_item(owner, key, value, site)
     elif isinstance(owner, Entries) and not isinstance(key, slice):
@@ -142,27 +156,40 @@ def set_item(owner: Value, key: Value | slice, value: Value, site: Site, run: Ru
 def delete_item(owner: Value, key: Value | slice) -> None:
     if isinstance(owner, Entries) and isinstance(key, Const):
         owner.entries.pop(key.value, None)
-    elif isinstance(owner, Items | Entries):
+    elif isinstance(owner, Entries):
         owner.exact = False
+    elif isinstance(owner, Items):
+        _remove(owner, key.value if isinstance(key, Const) else key)
     elif isinstance(owner, Instance):
-        owner.open = True
+        layers.delete_item(owner, key)
+
+
+def _remove(owner: Items, position: object) -> None:
+    """If it is not known which item goes, none can be taken to be left."""
+    is_inside = isinstance(position, int) and -len(owner.items) <= position < len(owner.items)
+    if owner.exact and isinstance(position, int | slice) and (is_inside or type(position) is slice):
+        del owner.items[position]
+    else:
+        owner.items, owner.exact = [some_item(owner.items)], False
 
 
 def extend(owner: Value, more: Value, site: Site, run: Run) -> None:
-    added = items_of(more, run)
+    added = items_of(more)
     if isinstance(owner, Instance):
         layers.append(owner, added, site, run)
     elif isinstance(owner, Items):
         owner.items += added.items[: max(MAX_ITEMS - len(owner.items), 0)]
         owner.exact &= added.exact and not run.repeating and len(owner.items) < MAX_ITEMS
+        if owner.kind is set:
+            owner.items = distinct(owner.items)
 
 
-def update(owner: Entries, more: Value, run: Run) -> None:
+def update(owner: Entries, more: Value) -> None:
     if isinstance(more, Entries):
         owner.entries |= more.entries
         owner.exact &= more.exact
         return
-    pairs = items_of(more, run)
+    pairs = items_of(more)
     owner.exact &= pairs.exact
     for pair in pairs.items:
         if isinstance(pair, Items) and pair.exact and len(pair.items) == 2:
@@ -177,7 +204,9 @@ def call_method(owner: Value, name: str, arguments: Arguments, frame: Frame) -> 
     if isinstance(owner, Items):
         return _of_sequence(owner, name, arguments, frame)
     if isinstance(owner, Entries):
-        return _of_dict(owner, name, arguments, frame)
+        return _of_dict(owner, name, arguments)
+    if arrays.is_array(owner) or (kind_of(owner) is float and name == "astype"):
+        return arrays.call_method(owner, name, arguments)
     if kind_of(owner) is str and name in _STRING_METHODS:
         kind = _STRING_METHODS[name]
         padded = name == "format" and ":" in (text_of(owner) or "")
@@ -206,17 +235,29 @@ def _of_sequence(owner: Items, name: str, arguments: Arguments, frame: Frame) ->
         case "pop", [] | [Const(0 | -1)] as where if owner.exact and owner.items:
             owner.exact = not frame.run.repeating
             return owner.items.pop(0 if where and getattr(where[0], "value", -1) == 0 else -1)
+        case "pop", where:
+            taken = some_item(owner.items)
+            delete_item(owner, where[0] if where else Const(-1))
+            owner.exact &= not frame.run.repeating
+            return taken
+        case "remove" | "discard", [item]:
+            outcomes = [operators.equal(each, item) for each in owner.items]
+            if True in outcomes or None in outcomes:
+                _remove(owner, None if None in outcomes else outcomes.index(True))
+            owner.exact &= not frame.run.repeating
+        case "clear", []:
+            owner.items = []
         case _:
             owner.exact = False
-            return some_item(owner.items) if name == "pop" else Unknown("method of a list")
+            return Unknown("method of a list")
     return NONE
 
 
-def _of_dict(owner: Entries, name: str, arguments: Arguments, frame: Frame) -> Value:
+def _of_dict(owner: Entries, name: str, arguments: Arguments) -> Value:
     pairs = owner.entries.values()
     match name, arguments.positional:
         case "keys", []:
-            return items_of(owner, frame.run)
+            return items_of(owner)
         case "values", []:
             return Items(map, [value for _, value in pairs], owner.exact)
         case "items", []:
@@ -230,9 +271,14 @@ def _of_dict(owner: Entries, name: str, arguments: Arguments, frame: Frame) -> V
             elif name == "setdefault":
                 put(owner, key, found)
             return found
+        case "clear", []:
+            owner.entries = {}
+            return NONE
+        case "popitem", _:
+            owner.entries = {}
         case "update", sources:
             for source in sources:
-                update(owner, source, frame.run)
+                update(owner, source)
             for keyword, value in arguments.keywords.items():
                 put(owner, lifted(keyword), value)
             owner.exact &= not arguments.more_keywords

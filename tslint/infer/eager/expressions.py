@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from tslint.infer.eager import calls, containers, definitions, objects, operators, statements
-from tslint.infer.eager.frames import Frame, RaisedError
+from tslint.infer.eager.frames import Frame
 from tslint.infer.eager.values import (
     FALSE,
     NONE,
@@ -126,7 +126,7 @@ def _spread(nodes: list[ast.expr], frame: Frame) -> tuple[list[Value], bool]:
     exact = True
     for node in nodes:
         if isinstance(node, ast.Starred):
-            spread = containers.items_of(evaluate(node.value, frame), frame.run)
+            spread = containers.items_of(evaluate(node.value, frame))
             values += spread.items
             exact &= spread.exact
         else:
@@ -137,7 +137,7 @@ def _spread(nodes: list[ast.expr], frame: Frame) -> tuple[list[Value], bool]:
 def _display(node: ast.List | ast.Tuple | ast.Set, frame: Frame) -> Value:
     values, exact = _spread(node.elts, frame)
     kind = list if type(node) is ast.List else tuple if type(node) is ast.Tuple else set
-    return sequence(kind, values, exact=exact)
+    return sequence(kind, containers.distinct(values) if kind is set else values, exact=exact)
 
 
 def _dict(node: ast.Dict, frame: Frame) -> Value:
@@ -145,7 +145,7 @@ def _dict(node: ast.Dict, frame: Frame) -> Value:
     for key_node, value_node in zip(node.keys, node.values, strict=True):
         value = evaluate(value_node, frame)
         if key_node is None:
-            containers.update(result, value, frame.run)
+            containers.update(result, value)
         else:
             containers.put(result, evaluate(key_node, frame), value)
     return result
@@ -160,7 +160,7 @@ def _comprehension(
     rounds = _rounds(node.generators, inner, exact)
     if isinstance(node, ast.DictComp):
         pairs = [(evaluate(node.key, inner), evaluate(node.value, inner)) for _ in rounds]
-        known = all(not isinstance(key, Unknown) for key, _ in pairs)
+        known = all(containers.is_known(key) for key, _ in pairs)
         return Entries({key_of(key): (key, value) for key, value in pairs}, exact[0] and known)
     values = [evaluate(node.elt, inner) for _ in rounds]
     if type(node) is ast.SetComp:
@@ -173,12 +173,10 @@ def _rounds(clauses: list[ast.comprehension], frame: Frame, exact: list[bool]) -
         yield None
         return
     clause = clauses[0]
-    items = containers.items_of(evaluate(clause.iter, frame), frame.run)
+    items = containers.items_of(evaluate(clause.iter, frame))
     exact[0] &= items.exact
     for item in list(items.items) if items.exact else containers.samples(items):
-        frame.run.steps -= 1
-        if frame.run.steps < 0:
-            raise RaisedError
+        frame.run.step()
         statements.assign(clause.target, item, frame, clause.target)
         outcomes = [operators.truth(evaluate(condition, frame)) for condition in clause.ifs]
         exact[0] &= None not in outcomes

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
-from tslint.infer.eager import calls, containers, lineage, objects, statements
+from tslint.infer.eager import arrays, calls, containers, lineage, objects, statements
 from tslint.infer.eager.frames import Frame, Run
 from tslint.infer.eager.values import (
     NONE,
+    NUMPY_INT,
+    SCALARS,
     TENSOR,
     Arguments,
     Bound,
@@ -42,7 +45,6 @@ MODULE_METHODS = _RETURNS_SELF | frozenset(
     " register_forward_pre_hook apply modules named_modules children named_children append"
     " extend insert update items values keys __setattr__ __delattr__".split()
 )
-_PYTHON_KINDS = {"int": int, "float": float, "bool": bool, "str": str}
 
 
 def construct(cls: External, arguments: Arguments, frame: Frame) -> Instance:
@@ -75,16 +77,39 @@ def initialise(instance: Instance, base: str, arguments: Arguments, frame: Frame
             # A layer that is built from other modules has them compiled too.
             if isinstance(value, Instance) and value.is_module:
                 instance.attributes[name] = Slot(value, arguments.site, "module")
+            elif arrays.is_number(value) and _takes_only_int(details, name):
+                given_by_name[name] = NUMPY_INT
+            elif _is_surely_callable(value) and name in called_attributes(instance.layer):
+                instance.attributes[name] = Slot(value, arguments.site)
     else:
         instance.open = True
 
 
+def _takes_only_int(details: ModuleClass, parameter: str) -> bool:
+    whole, real = (details.variant(parameter, kind) for kind in ("int", "float"))
+    return bool(whole and real and (whole.outcome, real.outcome) == ("scripts", "invalid"))
+
+
+def _is_surely_callable(value: Value) -> bool:
+    """A layer looks up the function that a string names, and keeps anything else as it is."""
+    return not isinstance(value, Const | Unknown)
+
+
+def called_attributes(layer: Layer) -> list[str]:
+    """The attributes, such as `activation`, that hold a function for `forward` to call."""
+    if layer.details.name == "torch.nn.Transformer":
+        # It hands the function on to the layers that it builds itself.
+        builds = layer.exact and not {"custom_encoder", "custom_decoder"} <= layer.arguments.keys()
+        return ["activation"] if builds else []
+    return [name for name, each in layer.details.attributes.items() if each.kind == "function"]
+
+
 def _fill(instance: Instance, given: Value, site: Site, run: Run, *, by_name: bool) -> None:
     if not by_name:
-        append(instance, containers.items_of(given, run), site, run, fresh=True)
+        append(instance, containers.items_of(given), site, run, fresh=True)
         return
     named = Entries({})
-    containers.update(named, given, run)
+    containers.update(named, given)
     instance.open |= not named.exact
     for key, value in named.entries.values():
         set_item(instance, key, value, site)
@@ -104,8 +129,31 @@ def set_item(instance: Instance, key: Value | slice, value: Value, site: Site) -
     if name is None:
         instance.open = True
         name = f"?{len(instance.attributes)}"
-    holds_parameters = (lineage.container_kind(instance.cls) or "").startswith("Parameter")
-    instance.attributes[name] = Slot(value, site, "parameter" if holds_parameters else "module")
+    instance.attributes[name] = Slot(value, site, lineage.item_kind(instance.cls))
+
+
+def _insert(instance: Instance, position: Value, slot: Slot) -> None:
+    held = lineage.contents(instance)
+    if instance.open or not (isinstance(position, Const) and isinstance(position.value, int)):
+        instance.open = True
+        return
+    slots = list(held.values())
+    slots.insert(position.value, slot)
+    for name in held:
+        del instance.attributes[name]
+    instance.attributes.update((str(index), each) for index, each in enumerate(slots))
+
+
+def delete_item(instance: Instance, key: Value | slice) -> None:
+    """What is taken out of a container is not compiled. The rest may be numbered anew."""
+    names = list(lineage.contents(instance)) if lineage.container_kind(instance.cls) else []
+    position: Any = key.value if isinstance(key, Const) else key
+    if isinstance(position, int) and -len(names) <= position < len(names):
+        position = slice(position, position + 1 or None)
+    is_placed = isinstance(position, slice) and not instance.open
+    for name in names[position] if is_placed else [each for each in names if each == position]:
+        del instance.attributes[name]
+    instance.open = True
 
 
 def item(instance: Instance, key: Value | slice, site: Site) -> Value:
@@ -160,11 +208,16 @@ def call_method(
             instance.hooks += (Hook(function, site, "pre" if "pre" in name else "forward"),)
             return NativeMethod(instance, "handle")
         case "append" | "extend":
-            more = Items(list, [first]) if name == "append" else containers.items_of(first, run)
+            more = Items(list, [first]) if name == "append" else containers.items_of(first)
             append(instance, more, site, run)
         case "update":
             _fill(instance, first, site, run, by_name=True)
-        case "insert" | "pop" | "clear" | "__setattr__" | "__delattr__" | "set_submodule":
+        case "pop" | "clear":
+            delete_item(instance, first if name == "pop" else slice(None))
+            return Unknown("method of a container")
+        case "insert" if len(arguments.positional) == 2 and not run.repeating:
+            _insert(instance, first, Slot(arguments.positional[1], site, "module"))
+        case "insert" | "__setattr__" | "__delattr__" | "set_submodule":
             instance.open = True
             return Unknown("method of a container")
         case "apply":
@@ -175,7 +228,7 @@ def call_method(
         case "children" | "named_children" | "values" | "items":
             return _listing(name, [(k, s.value) for k, s in slots.items()], exact=not instance.open)
         case "keys":
-            return containers.items_of(instance, run)
+            return containers.items_of(instance)
         case _ if name not in _RETURNS_SELF:
             return Unknown("method of a module")
     return instance
@@ -241,11 +294,7 @@ def attribute(instance: Instance, name: str) -> Value | None:
         return lifted(described.value)
     if described.type.startswith("Tuple[int"):
         return Items(tuple, [Unknown("size", int) for _ in described.type.split(",")])
-    return (
-        TENSOR
-        if described.type == "Tensor"
-        else Unknown("layer", _PYTHON_KINDS.get(described.type))
-    )
+    return TENSOR if described.type == "Tensor" else Unknown("layer", SCALARS.get(described.type))
 
 
 def _modules_view(instance: Instance) -> Instance:
@@ -257,7 +306,7 @@ def argument(layer: Layer, parameter: str) -> Value | None:
     """What a constructor parameter was given, or its default."""
     if parameter in layer.arguments:
         return layer.arguments[parameter]
-    default = next((p.default for p in layer.details.constructor if p.name == parameter), OPAQUE)
+    default = layer.details.default(parameter)
     return None if default in (OPAQUE, REQUIRED) or not layer.exact else lifted(default)
 
 
@@ -283,8 +332,7 @@ def layer_attribute(layer: Layer, name: str) -> Attribute | Unknown | None:
 
 
 def _is_as_sampled(details: ModuleClass, parameter: str, value: Value | None) -> bool:
-    default = next((p.default for p in details.constructor if p.name == parameter), OPAQUE)
-    sampled = (details.sample or {}).get(parameter, default)
+    sampled = (details.sample or {}).get(parameter, details.default(parameter))
     return value is not None and given_kind(value) == given_kind(lifted(sampled)) is not None
 
 

@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from tslint.infer.eager import lineage
+from tslint.infer.eager import arrays, lineage
 from tslint.infer.eager.values import (
     FALSE,
     MAX_ITEMS,
@@ -72,6 +72,8 @@ def binary(op: ast.operator, left: Value, right: Value) -> Value:
     kinds = kind_of(left), kind_of(right)
     if kinds[0] in _NUMBERS and kinds[1] in _NUMBERS:
         kind = float if float in kinds or isinstance(op, ast.Div) else int
+        if kinds == (bool, bool) and isinstance(op, ast.BitAnd | ast.BitOr | ast.BitXor):
+            return computed(_OPERATORS[type(op)], bool, left, right)
         if isinstance(op, ast.Pow | ast.LShift) and not _is_small(right):
             return derived("power", kind if kind is float else None, left, right)
         return computed(_OPERATORS[type(op)], kind, left, right)
@@ -84,15 +86,7 @@ def binary(op: ast.operator, left: Value, right: Value) -> Value:
         return computed(_OPERATORS[type(op)], str, left, right) if plain else Unknown("text", str)
     if isinstance(left, Entries) and isinstance(right, Entries) and isinstance(op, ast.BitOr):
         return Entries(left.entries | right.entries, left.exact and right.exact)
-    if NDARRAY in (left, right):
-        return Unknown("array or tensor") if isinstance(left, Unknown) else NDARRAY
-    if NUMPY_INT in (left, right):
-        other = kind_of(right if left is NUMPY_INT else left)
-        if other is float or isinstance(op, ast.Div):
-            return Unknown("NumPy float", float)
-        if other is int or left is right:
-            return NUMPY_INT
-    return derived("arithmetic", None, left, right)
+    return arrays.binary(op, left, right) or derived("arithmetic", None, left, right)
 
 
 def _is_small(value: Value) -> bool:
@@ -110,7 +104,7 @@ def _of_sequences(op: ast.operator, left: Value, right: Value) -> Value:
         return computed(operator.mod, str, left, right) if modest else Unknown("text", str)
     items, other = (left, right) if isinstance(left, Items) else (right, left)
     assert isinstance(items, Items)
-    if other is NDARRAY:
+    if arrays.is_array(other):
         return NDARRAY
     if isinstance(op, ast.Add) and isinstance(other, Items):
         return sequence(items.kind, items.items + other.items, exact=items.exact and other.exact)
@@ -144,9 +138,11 @@ def unary(op: ast.unaryop, operand: Value) -> Value:
 def truth(value: Value) -> bool | None:
     if isinstance(value, Const):
         return bool(value.value)
-    if isinstance(value, Items | Entries):
-        filled = bool(value.items if isinstance(value, Items) else value.entries)
-        return filled if value.exact or filled else None
+    if isinstance(value, Items):
+        # Samples stand for what it holds if it holds anything.
+        return bool(value.items) if value.exact else None
+    if isinstance(value, Entries):
+        return bool(value.entries) if value.exact or value.entries else None
     if isinstance(value, Instance):
         if lineage.container_kind(value.cls):
             return None if value.open else bool(lineage.contents(value))
@@ -167,12 +163,16 @@ def compare(op: ast.cmpop, left: Value, right: Value) -> Value:
     if not by_identity:
         if isinstance(left, Tensor) or isinstance(right, Tensor):
             return TENSOR
-        if NUMPY_INT in (left, right) or NDARRAY in (left, right):
-            return NDARRAY if NDARRAY in (left, right) else NUMPY_BOOL
+        if arrays.is_array(left) or arrays.is_array(right):
+            return NDARRAY
+        if NUMPY_INT in (left, right):
+            return NUMPY_BOOL
     if type(op) in _OPERATORS:
         return computed(_OPERATORS[type(op)], bool, left, right)
     negated = isinstance(op, ast.NotEq | ast.IsNot)
-    same = equal(left, right)
+    # `0 == False`, but the two are not one object.
+    kinds = {kind_of(left), kind_of(right)}
+    same = False if by_identity and len(kinds & {*_NUMBERS}) == 2 else equal(left, right)
     if same is not None:
         return TRUE if same != negated else FALSE
     result = derived("equality", bool, left, right)

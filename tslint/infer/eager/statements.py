@@ -22,6 +22,8 @@ from tslint.infer.eager.values import (
 
 Exit = Literal["return", "break", "continue"] | None
 
+_PROBED = ("AttributeError", "TypeError", "ValueError", "KeyError", "IndexError")
+
 # Loops that visit every layer are costly, and nearly all of them only initialise weights.
 _VISITS_LAYERS = re.compile(r"(named_)?(modules|parameters|buffers)")
 _RESTRUCTURES = re.compile(
@@ -62,15 +64,15 @@ def assign(target: ast.expr, value: Value, frame: Frame, statement: ast.AST) -> 
             )
         case ast.Subscript(receiver, index):
             owner, key = expressions.evaluate(receiver, frame), expressions.index(index, frame)
-            containers.set_item(owner, key, value, frame.site(statement), frame.run)
+            containers.set_item(owner, key, value, frame.site(statement))
         case ast.Tuple(targets) | ast.List(targets):
-            for inner, part in zip(targets, _unpacked(targets, value, frame), strict=True):
+            for inner, part in zip(targets, _unpacked(targets, value), strict=True):
                 name_or_more = inner.value if isinstance(inner, ast.Starred) else inner
                 assign(name_or_more, part, frame, statement)
 
 
-def _unpacked(targets: list[ast.expr], value: Value, frame: Frame) -> list[Value]:
-    parts = containers.items_of(value, frame.run)
+def _unpacked(targets: list[ast.expr], value: Value) -> list[Value]:
+    parts = containers.items_of(value)
     star = next((i for i, each in enumerate(targets) if isinstance(each, ast.Starred)), None)
     if parts.exact and star is None and len(parts.items) == len(targets):
         return parts.items
@@ -133,7 +135,7 @@ def _for(node: ast.For, frame: Frame) -> Exit:
         case ast.Call(func=ast.Attribute(attr="children" | "named_children")):
             if _applies_harmless_function(frame):
                 return None
-    items = containers.items_of(expressions.evaluate(node.iter, frame), frame.run)
+    items = containers.items_of(expressions.evaluate(node.iter, frame))
 
     def rounds() -> Exit:
         for item in list(items.items) if items.exact else containers.samples(items):
@@ -164,7 +166,9 @@ def _while(node: ast.While, frame: Frame) -> Exit:
         if (leaving := execute(node.body, frame)) in ("return", "break"):
             return "return" if leaving == "return" else None
     leaving = _repeated(lambda: execute(node.body, frame), frame)
-    return leaving if leaving == "return" else None
+    if leaving in ("return", "break"):
+        return "return" if leaving == "return" else None
+    return execute(node.orelse, frame)
 
 
 def _repeated(rounds: Callable[[], Exit], frame: Frame) -> Exit:
@@ -197,12 +201,22 @@ def _try(node: ast.Try, frame: Frame) -> Exit:
         missing = node.handlers and _missing_import(node.body, frame)
         if missing and not frame.run.decide(missing, frame.site(node)):
             raise RaisedError
+        if _is_probe(node, frame) and not frame.run.decide(Unknown("probe"), frame.site(node)):
+            raise RaisedError
         leaving = leaving or execute(node.orelse, frame)
     except RaisedError:
         if not node.handlers:
             raise
         leaving = execute(node.handlers[0].body, frame)
     return execute(node.finalbody, frame) or leaving
+
+
+def _is_probe(node: ast.Try, frame: Frame) -> bool:
+    """Whether it asks a question by failing, which an operation on abstract values never does."""
+    if not frame.function or not node.handlers or _raises(node.handlers[0].body):
+        return False
+    caught = node.handlers[0].type
+    return any(getattr(each, "id", "") in _PROBED for each in getattr(caught, "elts", [caught]))
 
 
 def _missing_import(block: list[ast.stmt], frame: Frame) -> Unknown | None:
@@ -254,6 +268,15 @@ def _delete(node: ast.Delete, frame: Frame) -> None:
                 containers.delete_item(owner, expressions.index(index, frame))
 
 
+def _nonlocal(node: ast.Nonlocal, frame: Frame) -> None:
+    """Assignments stay in their own frame, so the enclosing function's variable is lost."""
+    outer = frame.parent
+    while outer:
+        shared = outer.variables.keys() & node.names
+        outer.variables.update((name, Unknown("bound by a function")) for name in shared)
+        outer = outer.parent
+
+
 def _raise(node: ast.Raise, frame: Frame) -> Exit:
     raise RaisedError
 
@@ -282,6 +305,7 @@ _HANDLERS: dict[type, Callable[[Any, Frame], Exit]] = {
     ast.Import: _import,
     ast.ImportFrom: _import,
     ast.Delete: _delete,
+    ast.Nonlocal: _nonlocal,
     ast.Raise: _raise,
     ast.Break: lambda node, frame: "break",
     ast.Continue: lambda node, frame: "continue",

@@ -276,9 +276,12 @@ TRUE = Const(True)
 FALSE = Const(False)
 TENSOR = Tensor()
 NDARRAY = Foreign("numpy.ndarray")
+# An array that is known to have one dimension, and to hold ints.
+INT_ARRAY = Foreign("numpy.ndarray")
 NUMPY_INT = Foreign("numpy.int64")
 NUMPY_BOOL = Foreign("numpy.bool")
 
+SCALARS = {"int": int, "float": float, "bool": bool, "str": str}
 # Longer sequences keep only samples, so that `[0] * 10**9` costs nothing.
 MAX_ITEMS = 256
 
@@ -315,9 +318,20 @@ def lifted(plain: object) -> Value:
 
 
 def sequence(kind: type, items: list[Value], *, exact: bool = True) -> Items:
-    if len(items) > MAX_ITEMS:
+    if len(items) > MAX_ITEMS or (items and type(items[0]) is Items and _is_vast(items)):
         return Items(kind, [widened(item) for item in items[:4]], exact=False)
     return Items(kind, items, exact)
+
+
+def _is_vast(rows: list[Value]) -> bool:
+    """Rows that are one object cost nothing to repeat, but whoever reads them visits each."""
+    cells = len(rows)
+    for _ in range(8):
+        if not rows or not isinstance(first := rows[0], Items):
+            break
+        rows = first.items
+        cells *= len(rows)
+    return cells > 64 * MAX_ITEMS
 
 
 def widened(value: Value) -> Value:
@@ -341,7 +355,7 @@ def key_of(value: Value) -> object:
         key = concrete(value)
     except NotConcreteError:
         return value
-    return value if isinstance(key, list | set) or not _hashable(key) else key
+    return key if _hashable(key) else value
 
 
 def _hashable(key: object) -> bool:

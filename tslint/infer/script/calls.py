@@ -14,6 +14,7 @@ from tslint.infer.script import (
     expressions,
     library_calls,
     members,
+    mismatches,
     overloads,
     signatures,
 )
@@ -38,8 +39,7 @@ from tslint.infer.types import Type
 Arguments = tuple[Argument, ...] | None
 
 
-def compile_call(body: Body, node: ast.Call, hint: Type | None) -> Value:
-    callee = expressions.sugared(body, node.func)
+def compile_call(body: Body, callee: Value, node: ast.Call, hint: Type | None) -> Value:
     match callee:
         case Form():
             return builtin_forms.call(body, callee, node, hint)
@@ -121,12 +121,12 @@ def apply(body: Body, callee: Overloaded, arguments: Arguments, node: ast.AST) -
     if match is None:
         if body.doubt:
             return UNKNOWN
-        found, result = blame.of_call(call, body.compiler.table)
+        found, result = mismatches.explain(call, body.compiler.table)
         for problem in found:
             body.report(problem)
         return Typed(result)
     if call.symbol:
-        body.report(blame.partial_like(call))
+        body.report(mismatches.partial_like(call))
     return Typed(match.result)
 
 
@@ -208,13 +208,11 @@ def _call_value(body: Body, callee: Typed, node: ast.Call) -> Typed:
             return call_function(body, method, callee.type, arguments_of(body, node), node)
         case Type("module") | Type("Union", (Type("module"), *_)):
             body.report(problems.ModuleAsValue(site, "called", origin and origin.site))
-        case Type("NoneType") if origin and origin.shape:
-            at = body.site(node.func)
-            body.report(
-                problems.ConditionalAttribute(at, origin.shape, origin.name, origin.site, True)
-            )
         case _:
-            body.report(blame.of_origin(callee, site, None) or problems.NotCallable(site, callee))
+            blamed = blame.of_none(callee, site.at(node.func)) or blame.of_origin(
+                callee, site, None
+            )
+            body.report(blamed or problems.NotCallable(site, callee))
     return skip(body, node)
 
 
