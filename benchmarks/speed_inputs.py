@@ -45,4 +45,7 @@ GROWTH: dict[str, Callable[[int], dict[str, str]]] = {
     "A function ten times as long": lambda scale: {
         "model.py": HEAD + module("Net", 10, steps=50 * scale)
     },
+    "A script that exports ten times the models": lambda scale: {
+        "model.py": HEAD + module("Net", 10) + "net = Net()\ntorch.jit.script(net)\n" * 300 * scale
+    },
 }

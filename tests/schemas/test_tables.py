@@ -148,7 +148,7 @@ def test_tensor_members(table):
 @every_table
 def test_a_module_follows_its_arguments(table):
     linear = table.module_class("torch.nn.Linear")
-    assert ("bias", False) in linear.attributes["bias"].none_when
+    assert linear.variant("bias", "False").attributes["bias"].type == "NoneType"
     assert linear.attributes["in_features"].copies == "in_features"
     assert linear.methods["forward"].reads == {"weight", "bias"}
     assert table.module_class("torch.nn.Dropout").variant("p", "int").outcome == "rejected"

@@ -176,8 +176,9 @@ def layer_argument(problem: problems.LayerArgument) -> Finding:
     layer = problem.layer.details.name.rpartition(".")[2]
     kinds = dict.fromkeys("bool" if k in ("True", "False") else k for k in problem.accepted)
     given = layers.given_kind(problem.value)
+    what = f"is `{given}`" if given else "holds `None`"
     return Finding(
-        f"`{layer}` does not compile when `{problem.parameter}` is `{given}`",
+        f"`{layer}` does not compile when `{problem.parameter}` {what}",
         f"Give it {' or '.join(f'`{kind}`' for kind in kinds)}"
         if kinds
         else "Give it the type of its default",

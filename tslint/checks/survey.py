@@ -5,8 +5,10 @@ from __future__ import annotations
 import ast
 import re
 import traceback
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 from tslint.checks import configurations, findings
@@ -53,6 +55,7 @@ class Survey:
         self._namespace = bench.compiler.program.namespace(path)
         self._tally = Tally(bench.compiler, repairs=repairs)
         self._roots: list[Root] = []
+        self._ordinals: dict[str, Iterator[int]] = defaultdict(count)
         self._reached: set[Definition] = set()
         self._like_calls: set[Span] = set()
         self._unresolved: set[Span] = set()
@@ -182,7 +185,7 @@ class Survey:
         stem = f"{self._namespace.path}::{name}"
         is_module = value is None or (isinstance(value, eager.Instance) and value.is_module)
         root = Root(
-            key=f"{stem}#{sum(other.key.startswith(f'{stem}#') for other in self._roots)}",
+            key=f"{stem}#{next(self._ordinals[stem])}",
             name=name,
             kind="module"
             if is_module

@@ -25,8 +25,6 @@ class Attribute(NamedTuple):
     value: object = OPAQUE
     # The constructor parameter that it holds unchanged.
     copies: str | None = None
-    # Constructor arguments, each of which makes it None: (("bias", False),).
-    none_when: tuple[tuple[str, object], ...] = ()
     # The type of its value, where an annotation says otherwise. A subclass can hide annotations.
     value_type: str | None = None
 
@@ -72,8 +70,6 @@ class ModuleClass(NamedTuple):
     # The arguments that the sample was built with, beyond the defaults; None if it has no sample.
     sample: dict[str, object] | None
     attributes: dict[str, Attribute]
-    # Whether every instance has those attributes and no others. An LSTM's depend on its layers.
-    same_attributes: bool
     # Inherited methods too, except those of `torch.nn.Module`, which has an entry of its own.
     methods: dict[str, Method]
     # Everything else in its class body or its ancestors': properties and class attributes.
@@ -107,7 +103,6 @@ def read_module_class(name: str, stored: dict[str, Any]) -> ModuleClass:
         stored["annotations"],
         None if sample is None else {key: read_value(value) for key, value in sample.items()},
         {key: _read_attribute(each) for key, each in stored.get("attributes", {}).items()},
-        stored.get("same_attributes", False),
         {key: _read_method(each) for key, each in stored.get("methods", {}).items()},
         frozenset(stored["class_attributes"]),
         tuple(map(_read_variant, stored.get("variants", ()))),
@@ -121,7 +116,6 @@ def _read_attribute(stored: dict[str, Any]) -> Attribute:
         stored["type"],
         read_value(stored.get("value", OPAQUE)),
         stored.get("copies"),
-        tuple((name, read_value(value)) for name, value in stored.get("none_when", ())),
         stored.get("value_type"),
     )
 

@@ -3,17 +3,24 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 
 from tslint.infer.eager import calls, containers, definitions, expressions, statements
 from tslint.infer.eager.frames import MAX_STEPS, Frame, RaisedError, Run
 from tslint.infer.eager.namespaces import Namespace, blocks_of, bound_names
 from tslint.infer.eager.values import Arguments, Class, Function, Unknown, Value
+from tslint.project.source import Source, kept_with_source
 
 # A loop that scripts one model after another is followed for this many rounds.
 _MAX_ROUNDS = 8
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+
+# Each enclosing block, outermost first, with the index of the statement that holds a node.
+_Path = list[tuple[list[ast.stmt], int]]
 
 
 def values_at(namespace: Namespace, node: ast.expr | ast.stmt, run: Run) -> Iterator[Value]:
@@ -23,7 +30,7 @@ def values_at(namespace: Namespace, node: ast.expr | ast.stmt, run: Run) -> Iter
         return
     in_function = any(isinstance(block[index], ast.FunctionDef) for block, index in path[:-1])
     frame = Frame(run, namespace, {}, before=None if in_function else node.lineno)
-    chosen = _slice(path, node, top_level=not in_function)
+    chosen = _slice(path, node, namespace.source, top_level=not in_function)
     for reached in _descend(path, chosen, frame):
         try:
             if isinstance(node, ast.expr):
@@ -35,60 +42,86 @@ def values_at(namespace: Namespace, node: ast.expr | ast.stmt, run: Run) -> Iter
             yield Unknown("raises")
 
 
-def _path_to(block: list[ast.stmt], node: ast.expr | ast.stmt) -> list[tuple[list[ast.stmt], int]]:
-    """Each enclosing block, outermost first, with the index of the statement that holds a node."""
+class _Block:
+    """Where in a block each name is bound and read, so that a slice need not read it all."""
+
+    def __init__(self, block: list[ast.stmt], *, is_top_level: bool) -> None:
+        self._binding: dict[str, list[int]] = defaultdict(list)
+        self._reading: dict[str, list[int]] = defaultdict(list)
+        self._first_assigned: dict[str, int] = {}
+        for index, statement in enumerate(block):
+            is_plain = not isinstance(statement, _DEFINITIONS)
+            # The file's own definitions come from its namespace, so that each exists only once.
+            for name in bound_names(statement) if is_plain or not is_top_level else ():
+                self._binding[name].append(index)
+                if is_plain:
+                    self._first_assigned.setdefault(name, index)
+            for name in _names_read(statement) if is_plain else ():
+                self._reading[name].append(index)
+
+    def assigns(self, name: str, before: int) -> bool:
+        return self._first_assigned.get(name, before) < before
+
+    def latest(self, names: set[str], variables: Iterable[str], before: int) -> int:
+        """The last statement that binds one of `names`, or may change one of `variables`; or -1."""
+        places = chain(map(self._binding.get, names), map(self._reading.get, variables))
+        counted = ((each, bisect_left(each, before)) for each in places if each)
+        return max((each[count - 1] for each, count in counted if count), default=-1)
+
+
+@kept_with_source
+def _blocks(source: Source) -> dict[ast.stmt, _Block]:
+    """By their first statements."""
+    return {}
+
+
+def _path_to(block: list[ast.stmt], node: ast.expr | ast.stmt) -> _Path:
     start = node.lineno, node.col_offset
-    for index, statement in enumerate(block):
-        end = statement.end_lineno or 0, statement.end_col_offset or 0
-        if (statement.lineno, statement.col_offset) <= start < end:
-            inner = () if statement is node else (_path_to(b, node) for b in blocks_of(statement))
-            return [(block, index), *next(filter(None, inner), [])]
-    return []
+    index = bisect_right(block, start, key=lambda each: (each.lineno, each.col_offset)) - 1
+    holder = block[index] if index >= 0 else None
+    if holder is None or start >= (holder.end_lineno or 0, holder.end_col_offset or 0):
+        return []
+    inner = () if holder is node else (_path_to(each, node) for each in blocks_of(holder))
+    return [(block, index), *next(filter(None, inner), [])]
 
 
-def _slice(
-    path: list[tuple[list[ast.stmt], int]], node: ast.AST, *, top_level: bool
-) -> set[ast.stmt]:
-    """The earlier statements that bind, or may change, the names that a node depends on."""
-    needed, chosen = _names_read(node), set()
-    for depth, (block, index) in reversed(list(enumerate(path))):
-        if depth == 0 and not top_level:
-            break
-        holder = block[index]
-        if isinstance(holder, ast.For) and needed & set(bound_names(holder)):
+def _slice(path: _Path, node: ast.AST, source: Source, *, top_level: bool) -> list[list[ast.stmt]]:
+    """For each block, the earlier statements that bind or may change what a node depends on."""
+    known = _blocks(source)
+    for depth, (block, _) in enumerate(path):
+        if block[0] not in known:
+            known[block[0]] = _Block(block, is_top_level=not depth)
+    needed = _names_read(node)
+    chosen: list[list[ast.stmt]] = [[] for _ in path]
+    for depth in reversed(range(0 if top_level else 1, len(path))):
+        block, index = path[depth]
+        if isinstance(holder := block[index], ast.For) and needed & set(bound_names(holder)):
             needed |= _names_read(holder.iter)
-        # The file's own definitions come from its namespace, so that each exists only once.
-        earlier = [s for s in block[:index] if depth or not isinstance(s, _DEFINITIONS)]
-        variables = {name for outer, end in path[: depth + 1] for name in _variables(outer[:end])}
-        for statement in reversed(earlier):
-            if needed & set(bound_names(statement)) or _changes(statement, needed & variables):
-                chosen.add(statement)
-                needed |= _names_read(statement)
-    return chosen
-
-
-def _variables(block: list[ast.stmt]) -> Iterator[str]:
-    plain = (statement for statement in block if not isinstance(statement, _DEFINITIONS))
-    return (name for statement in plain for name in bound_names(statement))
+        around = [(known[outer[0]], end) for outer, end in path[: depth + 1]]
+        while True:
+            variables = (n for n in needed if any(each.assigns(n, end) for each, end in around))
+            if (index := known[block[0]].latest(needed, variables, index)) < 0:
+                break
+            chosen[depth].append(statement := block[index])
+            match statement:
+                case ast.Assign([ast.Name(name)]):
+                    # What the name held before is of no account, unless the statement reads it.
+                    needed.discard(name)
+            needed |= _names_read(statement)
+    return [each[::-1] for each in chosen]
 
 
 def _names_read(node: ast.AST) -> set[str]:
-    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+    names = (each for each in ast.walk(node) if isinstance(each, ast.Name))
+    return {each.id for each in names if each not in getattr(node, "targets", ())}
 
 
-def _changes(statement: ast.stmt, names: set[str]) -> bool:
-    return not isinstance(statement, _DEFINITIONS) and bool(names & _names_read(statement))
-
-
-def _descend(
-    path: list[tuple[list[ast.stmt], int]], chosen: set[ast.stmt], frame: Frame
-) -> Iterator[Frame]:
-    (block, index), rest = path[0], path[1:]
-    for statement in block[:index]:
-        if statement in chosen:
-            frame.run.steps = MAX_STEPS
-            with suppress(RaisedError):
-                statements.execute([statement], frame)
+def _descend(path: _Path, slices: list[list[ast.stmt]], frame: Frame) -> Iterator[Frame]:
+    (block, index), rest, chosen = path[0], path[1:], slices[1:]
+    for statement in slices[0]:
+        frame.run.steps = MAX_STEPS
+        with suppress(RaisedError):
+            statements.execute([statement], frame)
     frame.run.steps = MAX_STEPS
     holder = block[index]
     if not rest:

@@ -80,12 +80,19 @@ def _rejected_arguments(shape: Shape, layer: eager.Layer) -> Iterator[Problem]:
         value = slot.value if slot else layer.arguments[parameter]
         variant = layers.variant_for(details, parameter, value)
         copied = not slot or getattr(details.attributes.get(parameter), "copies", None) == parameter
-        if variant and variant.outcome == "rejected" and copied:
+        is_rejected = variant.outcome == "rejected" if variant else _leaves_size_open(layer, value)
+        if is_rejected and copied:
             tried = (v for v in details.variants if v.parameter == parameter)
             accepted = tuple(v.given for v in tried if v.outcome == "scripts")
             yield problems.LayerArgument(
                 slot.site if slot else layer.site, layer, parameter, value, accepted
             )
+
+
+def _leaves_size_open(layer: eager.Layer, value: eager.Value) -> bool:
+    """An adaptive pool takes `(None, 1)` in eager mode. The tables try no mixed sequences."""
+    items = value.items if isinstance(value, eager.Items) else ()
+    return "Adaptive" in layer.details.name and type(None) in map(eager.kind_of, items)
 
 
 def _called_functions(compiler: Compiler, shape: Shape, layer: eager.Layer) -> Iterator[Problem]:

@@ -78,8 +78,6 @@ def _describe(cls: Any, canonical: dict[int, str]) -> dict[str, Any]:
     if complaint(attributes, sample, canonical):
         return described
     study = Study(cls, arguments, canonical)
-    seen = study.observations()
-    described["attributes"] = study.origins(seen)
-    described["same_attributes"] = all(held.keys() == study.attributes.keys() for *_, held in seen)
+    described["attributes"] = study.origins()
     described["variants"] = [] if message else study.variants()
     return described

@@ -100,7 +100,7 @@ class Study:
         forward = ask_method(module, "forward").signatures
         return result if forward == self.forward else {**result, "forward": forward}
 
-    def observations(self) -> list[tuple[str, Any, dict[str, Any]]]:
+    def _observations(self) -> list[tuple[str, Any, dict[str, Any]]]:
         """(parameter, argument, the attributes' values) for the variations that build."""
         seen = []
         for parameter, usual in self.usual.items():
@@ -112,9 +112,9 @@ class Study:
                     seen.append((parameter, value, literal_attributes(module)))
         return seen
 
-    def origins(self, seen: list[tuple[str, Any, dict[str, Any]]]) -> dict[str, dict[str, Any]]:
+    def origins(self) -> dict[str, dict[str, Any]]:
         """The sample's attributes, with how each follows from the arguments."""
-        described = {}
+        seen, described = self._observations(), {}
         for name, value in literal_attributes(self.sample).items():
             attribute = described[name] = dict(self.attributes[name])
             history = [(key, given, held.get(name, OPAQUE)) for key, given, held in seen]
@@ -125,10 +125,4 @@ class Study:
                 repr(held) == repr(stored(given)) for key, given, held in history if key in causes
             ):
                 attribute["copies"] = min(causes)
-            elif value is not None:
-                attribute["none_when"] = [
-                    [key, given]
-                    for key, given, held in history
-                    if held is None and (given is None or type(given) is bool)
-                ]
         return described
