@@ -231,10 +231,10 @@ def _meets_a_tensor(spot: Spot) -> bool:
 def _truth(spot: Spot, node: ast.expr) -> str | None:
     """A test that compiles, and that is true exactly when a value is, whatever its type."""
     kind, x = spot.type(node), spot.keep(node)
-    if not re.match(r"(Optional\[)?(None|int|float|bool|str|List|Dict)\b", kind):
+    if not re.match(r"(Optional\[)?(int|float|bool|str|List|Dict)\b", kind):
         return None
     # An attribute that is a number here may be None in another instance.
-    may_be_none = kind.startswith(("Optional", "None")) or isinstance(node, ast.Attribute)
+    may_be_none = kind.startswith("Optional") or isinstance(node, ast.Attribute)
     return f"{x} is not None and {x}" if may_be_none else x
 
 

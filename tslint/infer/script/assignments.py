@@ -36,15 +36,15 @@ def assign(body: Body, target: ast.expr, value: Value, source: ast.expr) -> None
         case ast.Tuple(targets) | ast.List(targets):
             if isinstance(target, ast.List):
                 body.report(problems.UnsupportedSyntax(body.site(target), "a list as a target"))
-            parts = _unpacked(body, targets, value, source) or [UNKNOWN] * len(targets)
+            parts = _unpacked(body, target, value, source) or [UNKNOWN] * len(targets)
             for inner, part in zip(targets, parts, strict=True):
                 assign(body, inner.value if isinstance(inner, ast.Starred) else inner, part, source)
 
 
 def _unpacked(
-    body: Body, targets: list[ast.expr], value: Value, source: ast.expr
+    body: Body, target: ast.Tuple | ast.List, value: Value, source: ast.expr
 ) -> list[Value] | None:
-    site = body.site(source)
+    site, targets = body.site(source), target.elts
     star = next((i for i, each in enumerate(targets) if isinstance(each, ast.Starred)), None)
     if isinstance(value, Submodule):
         body.report(problems.ModuleAsValue(site, "unpacked", None))
@@ -68,7 +68,9 @@ def _unpacked(
                 wanted = (
                     types.tuple_of([types.TENSOR] * len(targets)) if found == types.TENSOR else None
                 )
-                blamed = blame.of_value(given, site, wanted)
+                # In a loop or a nested target, what may be None is an item of the source.
+                is_whole = body.compiled.type_of(source) == found
+                blamed = blame.of_value(given, site, wanted, site if is_whole else site.at(target))
                 body.report(blamed or problems.NotATuple(site, found, len(targets)))
             return None
         origin = given.origin if given.origin and given.origin.kind == "first-class" else None

@@ -9,6 +9,7 @@ from tslint.intents import AnnotateReturn, InsertAfter, Intent
 from tslint.repairs.annotations.inference import inference
 from tslint.repairs.annotations.spelling import shown, spelled
 from tslint.repairs.annotations.variables import lasting
+from tslint.repairs.modules.reach import reached
 from tslint.repairs.registry import Case, repair
 from tslint.repairs.spot import fix, sighted_units
 
@@ -21,9 +22,17 @@ def correct_result(problem: problems.AnnotationMismatch, case: Case) -> Fix | No
         return None
     function = problem.at.node
     if not isinstance(function, ast.FunctionDef):
-        return annotate_result(returned(case), case)
+        return None if _returns_otherwise(case) else annotate_result(returned(case), case)
     ending = InsertAfter(problem.at.at(function.body[-1]).span, "return None")
     return annotate_result(types.optional(problem.declared), case, ending)
+
+
+def _returns_otherwise(case: Case) -> bool:
+    """Whether a module of another shape leaves by other statements, which the annotation fits."""
+    sighted = sighted_units(case)
+    units = (unit for unit in reached(case) if unit.site == sighted[0].site)
+    own = sighted[0].nodes(ast.Return)
+    return any(unit not in sighted and unit.nodes(ast.Return) != own for unit in units)
 
 
 def returned(case: Case) -> Type:

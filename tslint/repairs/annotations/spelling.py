@@ -34,6 +34,9 @@ def spelled(kind: Type, at: Site, compiler: Compiler) -> str | None:
         kind = Type("Union", (types.INT, types.FLOAT, types.COMPLEX))
     if kind.kind in _FEATURES and _FEATURES[kind.kind] not in features:
         return None
+    # Such a type is a sign of values that were joined by mistake, and nobody could read it.
+    if kind.kind == "Union" and any(map(_holds_union, kind.args)):
+        return None
     if kind in (types.INT, types.FLOAT, types.COMPLEX, types.BOOL, types.STR, types.NONE):
         return str(kind)
     if name := _LIBRARY_NAMES.get(kind.name or kind.kind):
@@ -58,6 +61,10 @@ def spelled(kind: Type, at: Site, compiler: Compiler) -> str | None:
 def shown(kind: Type) -> str:
     """A type for a fix's message."""
     return re.sub(r"\w+", lambda word: _SHOWN.get(word[0], word[0]), f"`{kind}`")
+
+
+def _holds_union(kind: Type) -> bool:
+    return kind.kind == "Union" or any(map(_holds_union, kind.args))
 
 
 def _holds(definition: Site, at: Site) -> bool:
