@@ -109,6 +109,15 @@ def test_an_analyser_examines_again_only_what_an_overlay_touches(tree, examined)
     assert examined == ["helper.py", "model.py"]
 
 
+def test_an_analyser_with_a_history_knows_an_earlier_text_again(tree, examined):
+    analyse, project = Analyser(history=2).analyse, tree(WITHOUT_ROOTS, no_cache=True)
+    first = run(project, analyse=analyse)
+    run(project.with_overlay({tree.root / "helper.py": SOUND_HELPER}), analyse=analyse)
+    examined.clear()
+    assert run(project.with_overlay({}), analyse=analyse) == first
+    assert examined == []
+
+
 def test_a_result_depends_on_the_callers_that_its_own_fixes_sought(tree, examined):
     scripted = "import torch\nfrom shared import {0}\ntorch.jit.script({0})\n"
     files = {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
@@ -9,9 +10,9 @@ from pathlib import Path
 
 from tslint.analysis.catalogue import COMPILER_ERROR, SOURCE_RULES
 from tslint.analysis.coverage import Coverage
-from tslint.analysis.jobs import Job, Result
+from tslint.analysis.jobs import Job
 from tslint.analysis.merging import merged, reading_order
-from tslint.analysis.results import Results
+from tslint.analysis.results import Memory, Results
 from tslint.analysis.scope import Scope
 from tslint.analysis.selection import Selection
 from tslint.diagnostics import Definition, Diagnostic, Fix, Root
@@ -48,16 +49,20 @@ class Analyser:
 
     It is not for use by several threads at once. `before_job` can raise to give up an analysis
     that is no longer wanted; what was examined until then is kept. Without `repairs`, diagnostics
-    come sooner and without fixes.
+    come sooner and without fixes. `history` is how many results it remembers for each file.
     """
 
     def __init__(
-        self, before_job: Callable[[], object] = lambda: None, *, repairs: bool = True
+        self,
+        before_job: Callable[[], object] = lambda: None,
+        *,
+        repairs: bool = True,
+        history: int = 1,
     ) -> None:
         self._repairs = repairs
         self._found_by_search: list[Job] | None = None
         self._before_job = before_job
-        self._memory: dict[str, Result] = {}
+        self._memory: Memory = defaultdict(partial(deque, maxlen=history))
         self._latest: Results | None = None
 
     def analyse(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
@@ -18,13 +19,14 @@ from tslint.project import Project
 _WORKER_SHARE = 150_000
 _MAX_WORKERS = 8
 
+# By the key of a job, its results in earlier snapshots, the latest first.
+Memory = defaultdict[str, deque[Result]]
+
 
 class Results:
-    """For one snapshot of a project. `memory` carries results over from earlier snapshots."""
+    """For one snapshot of a project."""
 
-    def __init__(
-        self, project: Project, memory: dict[str, Result], before_job: Callable[[], object]
-    ) -> None:
+    def __init__(self, project: Project, memory: Memory, before_job: Callable[[], object]) -> None:
         self.before_job = before_job
         self.project = project
         self.runner = Runner(project)
@@ -36,10 +38,12 @@ class Results:
     def examinations(self, jobs: Sequence[Job]) -> list[Examination]:
         for job in jobs:
             if job not in self._current and (result := self._recalled(job)):
-                self._keep(job, result)
+                self._current[job] = result.examination
         pending = [job for job in jobs if job not in self._current]
         for job, result in zip(pending, self._do_all(pending), strict=True):
-            self._keep(job, result)
+            self._current[job] = result.examination
+            if not result.examination.crashes:
+                self._memory[self._key(job)].appendleft(result)
         return [self._current[job] for job in jobs]
 
     def rules(self) -> Sequence[RuleInfo]:
@@ -54,18 +58,16 @@ class Results:
 
     def _recalled(self, job: Job) -> Result | None:
         key = self._key(job)
-        if (result := self._memory.get(key)) and self._holds(result):
-            return result
+        if remembered := next(filter(self._holds, self._memory[key]), None):
+            return remembered
         stored = self._cache and self._cache.get(key)
-        return result if stored and self._holds(result := Result(*stored)) else None
+        if stored and self._holds(result := Result(*stored)):
+            self._memory[key].appendleft(result)
+            return result
+        return None
 
     def _holds(self, result: Result) -> bool:
         return self._snapshot.state(result.inputs) == result.state
-
-    def _keep(self, job: Job, result: Result) -> None:
-        self._current[job] = result.examination
-        if not result.examination.crashes:
-            self._memory[self._key(job)] = result
 
     def _do_all(self, jobs: Sequence[Job]) -> Iterable[Result]:
         size = sum(len(self.project.text(job.path)) for job in jobs)

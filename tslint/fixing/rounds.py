@@ -12,7 +12,7 @@ from tslint.fixing.outcome import Refusal, Rejected
 from tslint.project import Project
 
 # One fix uncovers the next, but real chains are a few links long.
-_MAX_ROUNDS = 16
+MAX_ROUNDS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,7 @@ def rewrite(start: Project, analyse: Callable[[Project], Analysis], choices: Cho
     while True:
         steps: list[Step] = []
         project = start
-        for _ in range(_MAX_ROUNDS):
+        for _ in range(MAX_ROUNDS):
             analysis = analyse(project)
             latest, texts = _round(analysis, project, choices)
             if not latest:

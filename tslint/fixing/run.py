@@ -12,7 +12,7 @@ from tslint.fixing.groups import Group, groups
 from tslint.fixing.judging import Judge, Judgement
 from tslint.fixing.observations import observed_types
 from tslint.fixing.outcome import Applied, Evidence, FixOutcome, Refusal
-from tslint.fixing.rounds import Choices, Rewrite, Step, rewrite
+from tslint.fixing.rounds import MAX_ROUNDS, Choices, Rewrite, Step, rewrite
 from tslint.project import Project, Target
 from tslint.verify import Progress, Worker
 from tslint.verify.bench import Bench, bench_for
@@ -61,7 +61,8 @@ class _Run:
         self._targets = targets
         self._choices = choices
         self._progress = progress
-        self._analyser = Analyser()
+        # After a refusal the rounds start again, and most files go as they did before.
+        self._analyser = Analyser(history=MAX_ROUNDS)
 
     def unverified(self) -> FixOutcome:
         result = rewrite(self._project, self._analyse, self._choices)
