@@ -137,3 +137,14 @@ def test_letting_go_of_trees_changes_nothing(tree, monkeypatch):
     expected = run(tree(files, no_cache=True))
     monkeypatch.setattr(jobs, "_PARSED_LIMIT", 0)
     assert run(tree(no_cache=True)) == expected
+
+
+def test_a_result_depends_on_what_a_caller_imports(tree):
+    files = {
+        "model.py": "import torch\n@torch.jit.script\ndef grow(x, k=None):\n"
+        "    return x if k is None else x * k\n",
+        "use.py": "from model import grow\nfrom sizes import K\ngrow(unknown, K)\n",
+    }
+    for value, annotation in (("3", "Optional[int]"), ("0.5", "Optional[float]")):
+        [diagnostic] = run(tree(files | {"sizes.py": f"K = {value}\n"})).diagnostics
+        assert annotation in diagnostic.fixes[0].message

@@ -68,11 +68,12 @@ def test_the_users_of_a_name_and_of_an_attribute(tree):
     }
     project, home = tree(files), tree.root / "home.py"
 
-    def users(project, *, is_attribute=False):
-        return [path.stem for path in project.search(Search("größe", home, is_attribute)).users]
+    def users(project, kind="name"):
+        return [path.stem for path in project.search(Search("größe", home, kind)).users]
 
     assert users(project) == ["user"]
-    assert users(project, is_attribute=True) == ["passed", "user"]
+    assert users(project, "attribute") == ["passed", "user"]
+    assert users(project, "word") == ["far", "passed", "stranger", "user"]
     assert users(project.with_overlay({tree.root / "star.py": ""})) == []
 
 

@@ -65,8 +65,7 @@ class Snapshot:
     def _search_state(self, search: Search) -> str:
         if (found := self._project.search(search)) is None:
             return "too many"
-        users = (f"{path} {self._contents(path)}" for path in found.users)
-        return digest("\n".join((*users, *sorted(map(str, found.carriers)))))
+        return digest(repr((found.users, sorted(found.carriers, key=str))))
 
     def _digest(self, path: Path) -> str:
         try:

@@ -72,7 +72,14 @@ class Runner:
         finally:
             if collecting:
                 gc.enable()
-        return examination, inputs_of(examination.dependencies | {job.path}, self._project)
+        read = examination.dependencies | {job.path} | self._read_for_repairs()
+        return examination, inputs_of(read, self._project)
+
+    def _read_for_repairs(self) -> set[Path]:
+        """A repair reads the files that it searches for, and evaluates arguments in them."""
+        found = filter(None, map(self._project.search, list(self._project.searched)))
+        users = {path for each in found for path in each.users}
+        return self.examiner.read_for(users) if users else set()
 
     def _newly_parsed(self) -> list[Source]:
         return [each for path, each in self._project.parsed().items() if path not in self._kept]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -42,6 +42,11 @@ class Examiner:
                 newest, diagnostics=kept, dependencies=newest.dependencies | other.dependencies
             )
         return newest
+
+    def read_for(self, paths: Iterable[Path]) -> set[Path]:
+        """Some files, and all that anything evaluated in them so far was read from."""
+        programs = [bench.compiler.program for bench in self._benches]
+        return set().union(*(each.namespace(p).dependencies() for p in paths for each in programs))
 
     def describe(self, path: Path, position: Position) -> tuple[Span, str] | None:
         """Markdown for the expression at a position, if `examine` has compiled it."""

@@ -7,6 +7,7 @@ import ast
 import re
 from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import accumulate
 
 from tslint import intents
@@ -120,13 +121,23 @@ def _moved(offset: int, text: str, other: str, splitters: Sequence[_Splitter]) -
     """Where a character of `text` is in `other`, or else the start of what stands in its place."""
     if not splitters:
         return 0
-    sides = splitters[0](text), splitters[0](other)
-    here, there = ([0, *accumulate(map(len, side))] for side in sides)
-    for tag, first, last, start, end in SequenceMatcher(None, *sides, autojunk=False).get_opcodes():
-        if here[first] <= offset < here[last]:
-            inside = offset - here[first]
-            if tag != "equal":
-                blocks = text[here[first] : here[last]], other[there[start] : there[end]]
-                inside = _moved(inside, *blocks, splitters[1:])
-            return there[start] + inside
+    for is_equal, here, there in _blocks(text, other, splitters[0]):
+        if offset in here:
+            inside = offset - here.start
+            if not is_equal:
+                pieces = text[here.start : here.stop], other[there.start : there.stop]
+                inside = _moved(inside, *pieces, splitters[1:])
+            return there.start + inside
     return len(other)
+
+
+@lru_cache(maxsize=8)
+def _blocks(text: str, other: str, split: _Splitter) -> list[tuple[bool, range, range]]:
+    """Whether each stretch of a text is the same in another, with its place in both."""
+    sides = split(text), split(other)
+    here, there = ([0, *accumulate(map(len, side))] for side in sides)
+    matched = SequenceMatcher(None, *sides, autojunk=False).get_opcodes()
+    return [
+        (tag == "equal", range(here[first], here[last]), range(there[start], there[end]))
+        for tag, first, last, start, end in matched
+    ]

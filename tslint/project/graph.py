@@ -12,7 +12,9 @@ from tslint.project.words import WordIndex, mentions, names_attribute
 
 # It starts with a literal, which lets the search run at the speed of `str.find`.
 _IMPORT = re.compile(r"import(?<!\wimport)\b[ \t]*(\((?:#.*|[^)#])*+\)|(?:\\\r?\n?|[\w., \t*])+)")
-_FROM = re.compile(r"\bfrom[ \t]*(\.*)[ \t]*([\w.]*)[ \t]*(?:\\\s*)?\Z")
+_GAP = r"(?:[ \t]|\\\r?\n?)*+"
+_FROM = re.compile(rf"from(?<![\w.]from)\b{_GAP}(\.*+){_GAP}([\w.]*+){_GAP}\Z")
+_STAR = re.compile(r"import[ \t]*\*")
 _NOT_NAMES = re.compile(r"#.*|\bas\s+\w+|[(),*\\]")
 
 
@@ -82,6 +84,9 @@ class ImportGraph:
         held = self._holders[importers] & self._words.may_hold(name)
         return (file for file in held if self._names(name, file, file in kin))
 
+    def files_with(self, word: str) -> Iterator[Path]:
+        return (file for file in self._words.may_hold(word) if mentions(word, self.texts[file]))
+
     def _imported_by(self, path: Path) -> frozenset[Path]:
         if path not in self._imported:
             own = (e for e in self._imports.get(path, ()) if _last_name(e, path) in self._stems)
@@ -109,7 +114,7 @@ class ImportGraph:
     def _reexporting(self) -> frozenset[Path]:
         """The files that may hand on a name without spelling it."""
         texts = self.texts.items()
-        return frozenset(p for p, text in texts if p.name == "__init__.py" or "import *" in text)
+        return frozenset(p for p, text in texts if p.name == "__init__.py" or _STAR.search(text))
 
     @cached_property
     def _by_last_name(self) -> dict[str, list[tuple[Path, Import]]]:
@@ -137,8 +142,7 @@ def _imports_in(text: str) -> Iterator[Import]:
     """Every module that a statement may give access to."""
     for found in _IMPORT.finditer(text):
         names = _NOT_NAMES.sub(" ", found[1]).split()
-        start = text.rfind("from", max(found.start() - 300, 0), found.start())
-        if start >= 0 and (origin := _FROM.match(text, start, found.start())):
+        if origin := _FROM.search(text, max(found.start() - 300, 0), found.start()):
             level, module = len(origin[1]), origin[2]
             yield Import(module, level)
             yield from (Import(f"{module}.{name}".lstrip("."), level) for name in names)

@@ -60,7 +60,7 @@ class Project:
         project._sources = dict(self._sources)
         project.environment = self.environment
         if not overlay:
-            project._resolver, project._graph = self._resolver, self._graph
+            project._resolver, project.graph = self._resolver, self.graph
             project._found = self._found
         for path, replacement in overlay.items():
             if self.overlay.get(path) != replacement:
@@ -137,17 +137,17 @@ class Project:
 
     def importers(self, path: Path) -> frozenset[Path]:
         """A file and all of `files()` that import it, directly or not."""
-        return self._graph.importers(path)
+        return self.graph.importers(path)
 
     def users_of(self, name: str, path: Path) -> list[Path]:
         """The files that may use a file's top-level name, that file included."""
-        return sorted((file for file, uses in self._graph.carriers(name, path) if uses), key=str)
+        return sorted((file for file, uses in self.graph.carriers(name, path) if uses), key=str)
 
     def search(self, search: Search) -> Found | None:
         """None if the other files that use the word hold more than `MAX_SEARCHED` characters."""
         self.searched.add(search)
         if search not in self._found:
-            self._found[search] = search.run(self._graph)
+            self._found[search] = search.run(self)
         return self._found[search]
 
     def listing(self, folder: Path, *, recursive: bool = True) -> Listing:
@@ -215,11 +215,18 @@ class Project:
         return version and ".".join(version.split(".")[:2])
 
     @cached_property
+    def left_out(self) -> set[Path]:
+        """What would be among `files()` but for the `exclude` setting."""
+        root = self.settings.root
+        listing = self._excluded and list_files(root, None, recursive=not is_shared(root))
+        return set(listing.files).difference(self.files()) if listing else set()
+
+    @cached_property
     def _texts(self) -> dict[Path, str]:
         return {path: self.text(path) for path in self.files()}
 
     @cached_property
-    def _graph(self) -> ImportGraph:
+    def graph(self) -> ImportGraph:
         return ImportGraph(self._texts, self._resolver, self._readings)
 
     @cached_property

@@ -46,6 +46,8 @@ class Callers(NamedTuple):
     samples: list[Caller]
     # Where it escapes without such a call.
     strays: list[Use]
+    # Every expression that was taken to name it.
+    nodes: frozenset[ast.AST] = frozenset()
 
 
 def callers(
@@ -78,7 +80,7 @@ def callers(
                 )
             elif certain and not _is_harmless(use):
                 strays.append(use)
-    return Callers(calls, escapes, samples, strays)
+    return Callers(calls, escapes, samples, strays, frozenset(use.node for use, *_ in uses))
 
 
 def _method_uses(

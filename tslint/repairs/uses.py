@@ -1,7 +1,7 @@
 """Who else in the project uses a definition or an attribute, in eager code too."""
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
@@ -12,7 +12,7 @@ from tslint.project.outline import Definition, outline
 from tslint.project.searches import Found, Search
 from tslint.project.source import kept_with_source
 from tslint.project.words import nodes_near
-from tslint.repairs.names import dotted_name, local_scope
+from tslint.repairs.names import binders_of, dotted_name, local_scope
 
 _REFLECTION = {f"builtins.{name}attr" for name in ("get", "set", "has", "del")}
 
@@ -35,18 +35,59 @@ def references(definition: Definition, source: Source, project: Project) -> list
     name = definition.name
     found = []
     users, carriers = _search(Search(name, source.path), project)
-    for other in (source, *_readable(users, project)):
+    others = list(_readable(users, project))
+    carriers -= {other.path for other in others if _has_its_own(name, other, carriers, project)}
+    for other in (source, *others):
         nodes = _named(name, other)
         aliases = {n.asname or name for n in nodes if isinstance(n, ast.alias)}
-        is_own = any(getattr(each, "name", None) == name for each in other.tree.body)
-        if other is source or not is_own:
+        if other.path in carriers:
             aliases.add(name)
         for alias in sorted(aliases):
             names = (node for node in _named(alias, other) if isinstance(node, ast.Name))
             found += [Use(other, n) for n in names if _may_be_ours(n, other, carriers, project)]
         members = (node for node in nodes if isinstance(node, ast.Attribute))
-        found += [Use(other, n) for n in members if _is_project_module(n.value, other, project)]
+        found += [Use(other, n) for n in members if _module_at(n.value, other, project) in carriers]
     return found
+
+
+def has_other_uses(
+    function: ast.FunctionDef, source: Source, known: Collection[ast.AST], project: Project
+) -> bool:
+    """Whether the project spells a function's name anywhere but at the `known` nodes.
+
+    Imports and calls can take more forms than are followed, so a fix that changes a signature
+    asks this before it claims to have seen every call.
+    """
+    name = function.name
+    if (found := project.search(Search(name, source.path, "word"))) is None:
+        return True
+    others = list(_readable(found.users, project))
+    namesakes = {other.path for other in others if _defines(name, other.tree)}
+    return len(others) < len(found.users) or any(
+        node not in known and _may_name(name, node, where, namesakes, project)
+        for where in (source, *others)
+        for node in nodes_near(where, name)
+    )
+
+
+def _may_name(
+    name: str, node: ast.AST, where: Source, namesakes: set[Path], project: Project
+) -> bool:
+    match node:
+        case ast.Constant(value=str(text)):
+            # As for `getattr`. A list of exports calls nothing.
+            statement = outline(where).statement(node)
+            return text == name and not where.segment(statement).startswith("__all__")
+        case ast.alias(name=imported, asname=str(renamed)) if imported == name:
+            heirs = project.search(Search(renamed, where.path))
+            return heirs is None or bool(heirs.users)
+        case ast.Name(id=found) if found == name:
+            return not local_scope(node, where) and not _defines(name, where.tree)
+        case ast.Attribute(receiver, found) if found == name:
+            if holder := self_class(receiver, where):
+                return not _defines(name, holder)
+            return _module_at(receiver, where, project) not in namesakes
+    return False
 
 
 def subclasses(
@@ -69,7 +110,7 @@ def attribute_uses(name: str, source: Source, project: Project) -> list[Use]:
     importers, and the project's files that they import and may hand the object to. For what a
     subclass does with `self`, ask with the subclass's source.
     """
-    users = _search(Search(name, source.path, is_attribute=True), project).users
+    users = _search(Search(name, source.path, "attribute"), project).users
     sources = (source, *_readable(users, project))
     return [use for each in sources for use in attribute_uses_in(name, each)]
 
@@ -140,13 +181,30 @@ def _may_be_ours(
     """Whether a name is neither a local variable nor imported from an unrelated file."""
     if (dotted := dotted_name(name, where)) is None or dotted.startswith("builtins."):
         return local_scope(name, where) is None
-    return _module_file(dotted.rpartition(".")[0] or ".", where, project) in carriers
+    return _origin(dotted, where, project) in carriers
 
 
-def _is_project_module(node: ast.expr, where: Source, project: Project) -> bool:
+def _has_its_own(name: str, where: Source, carriers: frozenset[Path], project: Project) -> bool:
+    """Whether a file's global of this name is something else than the carriers hand on."""
+    imported = (outline(where).imported(each) for each in binders_of(name, where.tree))
+    origins = {_origin(dotted, where, project) for dotted in imported if dotted}
+    is_imported_otherwise = bool(origins) and None not in origins and origins.isdisjoint(carriers)
+    return is_imported_otherwise or _defines(name, where.tree)
+
+
+def _defines(name: str, scope: ast.Module | ast.ClassDef) -> bool:
+    return any(getattr(each, "name", None) == name for each in scope.body)
+
+
+def _origin(dotted: str, where: Source, project: Project) -> Path | None:
+    """The file from which a dotted name takes its last part."""
+    module = dotted.rpartition(".")[0]
+    return _module_file(module if module.strip(".") else f"{module}.", where, project)
+
+
+def _module_at(node: ast.expr, where: Source, project: Project) -> Path | None:
     dotted = dotted_name(node, where)
-    file = dotted and _module_file(dotted, where, project)
-    return isinstance(file, Path) and project.owns(file)
+    return _module_file(dotted, where, project) if dotted else None
 
 
 def _module_file(dotted: str, where: Source, project: Project) -> Path | None:

@@ -6,13 +6,13 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import AnnotateParameter, Intent, RemoveArgument, RemoveParameter, Replace
 from tslint.project.outline import defaults
-from tslint.repairs.callers import Caller, callers
+from tslint.repairs.callers import Caller, Callers, callers
 from tslint.repairs.effects import is_pure
 from tslint.repairs.names import occurrences
 from tslint.repairs.sequences import concatenation, ignores_kind
 from tslint.repairs.spot import Spot, annotation, fix, mends
 from tslint.repairs.syntax import has_star
-from tslint.repairs.uses import is_static
+from tslint.repairs.uses import has_other_uses, is_static
 
 
 @mends(problems.VariadicParameters)
@@ -64,7 +64,7 @@ def drop_variadics(spot: Spot) -> Fix | None:
     names = " and ".join(
         f"`{'*' if each is spec.vararg else '**'}{each.arg}`" for each in variadics
     )
-    is_closed = _is_private(function) and not found.escapes
+    is_closed = _is_private(function) and _are_all(found, function, spot)
     assumption = None if is_closed else f"no other caller passes anything for {names}"
     return fix(f"Remove {names}", *intents, assuming=assumption)
 
@@ -87,7 +87,7 @@ def gather_into_list(spot: Spot) -> Fix | None:
     name = spec.vararg.arg
     uses = occurrences(name, function)
     found = callers(function, spot.source, spot.project)
-    if not uses or not found.calls or found.escapes:
+    if not uses or not found.calls or not _are_all(found, function, spot):
         return None
     if not all(isinstance(use.ctx, ast.Load) and ignores_kind(spot.at(use)) for use in uses):
         return None
@@ -120,6 +120,13 @@ def gather_into_list(spot: Spot) -> Fix | None:
 def _function(spot: Spot) -> ast.FunctionDef | None:
     function = spot.node if isinstance(spot.node, ast.FunctionDef) else spot.function
     return function if isinstance(function, ast.FunctionDef) else None
+
+
+def _are_all(found: Callers, function: ast.FunctionDef, spot: Spot) -> bool:
+    """Whether the project can hold no call but those found."""
+    return not found.escapes and not has_other_uses(
+        function, spot.source, found.nodes, spot.project
+    )
 
 
 def _is_private(function: ast.FunctionDef) -> bool:
