@@ -91,3 +91,40 @@ def test_each_ends_with_its_finding(tree, run_tslint):
     found = {(each["filename"][:-3], each["name"]) for each in json.loads(done.stdout)}
     assert {name for name, rule in found if rule == "unknown-keyword"} == set(PROGRAMS)
     assert {name for name, rule in found if rule == "limit-exceeded"} == set(REFUSED)
+
+
+def found_in(programs, tree, run_tslint):
+    tree({f"{name}.py": text.encode() for name, text in programs.items()})
+    done = run_tslint("check", "--output-format", "json", cwd=tree.root, preexec_fn=capped)
+    assert done.returncode == 1, done.stderr
+    return {(each["filename"][:-3], each["name"]) for each in json.loads(done.stdout)}
+
+
+def tree_of(first, second):
+    init = f"self.a = {first}\nself.b = {second}"
+    return model(init, "x = self.b(self.a(x))").replace("n, config", "d=24")
+
+
+TREES = {
+    "endless": tree_of("Net(d + 1)", "Net(d + 1)"),
+    "uneven": tree_of("Net(d + 1)", "Net(d + 2)"),
+    "finite": tree_of(*["Net(d - 1) if d else nn.ReLU()"] * 2),
+    "listed": tree_of("nn.Sequential(*[Net(d + 1) for _ in range(3)])", "nn.ReLU()"),
+    "of_classes": model(
+        "self.a = A30()",
+        top="class A0(nn.Module): pass\n"
+        + numbered(
+            "class A{next}(nn.Module):\n    def __init__(self):\n"
+            "        super().__init__()\n        self.a, self.b = A{i}(), A{i}()",
+            30,
+        ),
+    ),
+    "copied": model(
+        "a = nn.ReLU()\nfor _ in range(60):\n    a = nn.Sequential(a, deepcopy(a))\nself.a = a",
+        top="from copy import deepcopy",
+    ),
+}
+
+
+def test_a_tree_of_modules_is_judged_without_building_it_all(tree, run_tslint):
+    assert found_in(TREES, tree, run_tslint) == {(name, "unknown-keyword") for name in TREES}

@@ -161,13 +161,16 @@ def _instantiate_or_copy(cls: Class, arguments: Arguments, frame: Frame) -> Valu
     recipe = twins.recipe(cls, arguments)
     key = recipe, run.repeating > 0
     if original := run.built.get(key) or run.program.built.get(key):
-        run.modules_built += 1
         run.doubts += key in run.built
         copies: dict[object, Value] = {}
         copy = twins.twin(original, copies)
         run.steps -= len(copies)
+        run.modules_built += len(copies)
         return copy
-    doubts = run.doubts
+    if key in run.too_large:
+        run.doubts += 1
+        return Unknown("too large to build again")
+    doubts, earlier = run.doubts, run.modules_built
     built = instantiate(cls, arguments, frame)
     # A constructor that changes its arguments, as by taking from a list, must run each time.
     if (
@@ -176,8 +179,11 @@ def _instantiate_or_copy(cls: Class, arguments: Arguments, frame: Frame) -> Valu
         and recipe
         and recipe == twins.recipe(cls, arguments)
     ):
-        keeper = run.program if run.doubts == doubts and run.steps > 0 else run
-        keeper.built[key] = twins.twin(built, {})
+        if run.modules_built - earlier <= twins.MAX_REPEATED and (kept := twins.pattern(built)):
+            keeper = run.program if run.doubts == doubts and run.steps > 0 else run
+            keeper.built[key] = kept
+        else:
+            run.too_large.add(key)
     return built
 
 

@@ -54,9 +54,12 @@ class Run:
     pinned: dict[Unknown, Value] = field(default_factory=dict)
     # What an example gives each of its targets, by the target's identity: arguments, then keywords.
     inputs: dict[int, list[Value]] = field(default_factory=dict)
+    # A copy counts with all its parts.
     modules_built: int = 0
     # Modules as their constructors left them, by `twins.recipe`.
     built: dict[object, Instance] = field(default_factory=dict)
+    # The recipes of those that are too large to build again.
+    too_large: set[object] = field(default_factory=set)
     steps: int = MAX_STEPS
     # The calls in progress, each with the number of `decisions` when it began.
     calls: list[tuple[ast.AST, int]] = field(default_factory=list)

@@ -173,9 +173,12 @@ def _scripted(arguments: Arguments, frame: Frame) -> Value:
 
 def _copy(arguments: Arguments, frame: Frame) -> Value:
     copies: dict[object, Value] = {}
-    result = twins.copied(_first(arguments, frame), copies)
-    frame.run.steps -= len(copies)
-    return result
+    try:
+        return twins.copied(_first(arguments, frame), copies)
+    except twins.TooLargeError:
+        return Unknown("too large to copy")
+    finally:
+        frame.run.steps -= len(copies)
 
 
 def _environment(arguments: Arguments, frame: Frame) -> Value:

@@ -23,6 +23,13 @@ from tslint.infer.eager.values import (
 
 _MUTABLE = frozenset({Instance, Items, Entries})
 _COMPOUND = _MUTABLE | {Partial}
+# Copies of copies double with each level of a tree. A module of more parts is built once in a run.
+MAX_REPEATED = 2_500
+_MAX_COPIED = 20_000
+
+
+class TooLargeError(Exception):
+    """A value has more parts than are worth copying."""
 
 
 class _UnrepeatableError(Exception):
@@ -63,6 +70,16 @@ def _of_value(value: Value, depth: int) -> Hashable:
     raise _UnrepeatableError
 
 
+def pattern(instance: Instance) -> Instance | None:
+    """A copy to make further ones from, unless the module is too large for that."""
+    copies: dict[object, Value] = {}
+    try:
+        copy = twin(instance, copies)
+    except TooLargeError:
+        return None
+    return copy if len(copies) <= MAX_REPEATED else None
+
+
 def twin(instance: Instance, copies: dict[object, Value]) -> Instance:
     """A copy that shares nothing mutable with the original."""
     copy = copies[instance] = Instance(
@@ -86,6 +103,8 @@ def twin(instance: Instance, copies: dict[object, Value]) -> Instance:
 def copied(value: Value, copies: dict[object, Value]) -> Value:
     if value in copies:
         return copies[value]
+    if len(copies) > _MAX_COPIED:
+        raise TooLargeError
     if isinstance(value, Instance):
         return twin(value, copies)
     if isinstance(value, Items):
