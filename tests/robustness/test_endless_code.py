@@ -128,3 +128,44 @@ TREES = {
 
 def test_a_tree_of_modules_is_judged_without_building_it_all(tree, run_tslint):
     assert found_in(TREES, tree, run_tslint) == {(name, "unknown-keyword") for name in TREES}
+
+
+def doubled(step, top=""):
+    lines = "a0 = (x, x)\n" + numbered("a{next} = " + step.replace("@", "a{i}"), 60)
+    return model(forward=lines + "\nb = a60 + 1", top=top)
+
+
+WIDE = "a = 1\nfor _ in range(6):\n    a = {}\nself.a = a"
+TYPES = {
+    "tuples": doubled("(@, @)"),
+    "lists": doubled("[(@, @)]"),
+    "dicts": doubled("{{'a': (@, @)}}"),
+    "sums": doubled("@ + @"),
+    "spread": doubled("(*@, *@)"),
+    "choices": doubled("(@, @) if x.dim() > 1 else None"),
+    "calls": model(
+        forward="b = f60(x) + 1",
+        top="def f0(x): return x\n" + numbered("def f{next}(x): return f{i}(x), f{i}(x)", 60),
+    ),
+    "aliases": model(
+        forward="b = f(x) + 1",
+        top="from typing import Tuple\nA0 = int\n"
+        + numbered("A{next} = Tuple[A{i}, A{i}]", 60)
+        + "\ndef f(a: A60): return a",
+    ),
+    "named_tuples": model(
+        forward="b = f(x) + 1",
+        top="from typing import NamedTuple\nA0 = int\n"
+        + numbered("class A{next}(NamedTuple):\n    a: A{i}\n    b: A{i}", 40)
+        + "\ndef f(a: A40): return a",
+    ),
+    "wide_tuple": model(WIDE.format("(a,) * 100"), "b = self.a + 1"),
+    "wide_list": model(WIDE.format("[a] * 100"), "b = self.a + 1"),
+    "wide_dict": model(WIDE.format("{i: a for i in range(100)}"), "b = self.a + 1"),
+    "wide_constant": model(WIDE.format("(a,) * 100") + "\nNet.__constants__ = ['a']", "b = self.a"),
+}
+
+
+def test_a_type_that_keeps_doubling_is_given_up(tree, run_tslint):
+    found = found_in(TYPES, tree, run_tslint)
+    assert {name for name, rule in found if rule == "unknown-keyword"} == set(TYPES)

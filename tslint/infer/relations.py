@@ -13,6 +13,7 @@ from tslint.infer.types import (
     TENSOR,
     UNKNOWN,
     Type,
+    bounded,
     list_of,
     optional,
     tuple_of,
@@ -171,4 +172,4 @@ def substitute(formal: Type, bound: dict[str, Type]) -> Type:
     if not has_variables(formal):
         return formal
     args = tuple(substitute(arg, bound) for arg in formal.args)
-    return optional(args[0]) if formal.kind == "Optional" else formal._replace(args=args)
+    return optional(args[0]) if formal.kind == "Optional" else bounded(formal._replace(args=args))

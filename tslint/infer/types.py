@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -69,16 +69,40 @@ OF_PYTHON_TYPE: dict[type | None, Type] = {
 }
 
 
+# `a = (a, a)` doubles a type, and hashing, printing or matching one visits every part.
+_MAX_PARTS = 5_000
+_MAX_LEVELS = 50
+
+
+def bounded(whole: Type) -> Type:
+    """The type, or unknown if it is too large. Whatever puts types together ends with this."""
+    parts = 0
+    level: Sequence[Type] = whole.args
+    for _ in range(_MAX_LEVELS):
+        parts += len(level)
+        if parts > _MAX_PARTS:
+            break
+        if not level:
+            return whole
+        below: list[Type] = []
+        for each in level:
+            below += each.args
+            if len(below) > _MAX_PARTS:
+                return UNKNOWN
+        level = below
+    return UNKNOWN
+
+
 def list_of(element: Type) -> Type:
-    return Type("List", (element,))
+    return bounded(Type("List", (element,)))
 
 
 def tuple_of(elements: Iterable[Type]) -> Type:
-    return Type("Tuple", tuple(elements))
+    return bounded(Type("Tuple", tuple(elements)))
 
 
 def dict_of(key: Type, value: Type) -> Type:
-    return Type("Dict", (key, value))
+    return bounded(Type("Dict", (key, value)))
 
 
 def optional(contained: Type) -> Type:
@@ -94,7 +118,7 @@ def union(types: Iterable[Type]) -> Type:
     if not present:
         return NONE
     merged = present[0] if len(present) == 1 else Type("Union", tuple(present))
-    return Type("Optional", (merged,)) if NONE in members else merged
+    return bounded(Type("Optional", (merged,)) if NONE in members else merged)
 
 
 @cache

@@ -253,7 +253,7 @@ def _fork(body: Body, form: Form, node: ast.Call, hint: Type | None) -> Value:
         return calls.skip(body, node)
     inner = ast.copy_location(ast.Call(node.args[0], node.args[1:], node.keywords), node)
     result = expressions.typed(body, inner).type
-    return Typed(Type("Future" if form.name == "jit.fork" else "Await", (result,)))
+    return Typed(types.bounded(Type("Future" if form.name == "jit.fork" else "Await", (result,))))
 
 
 def _tolist(body: Body, form: Form, node: ast.Call, hint: Type | None) -> Value:

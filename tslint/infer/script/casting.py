@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from tslint.infer import relations, types
 from tslint.infer.eager import lineage
@@ -26,10 +27,28 @@ _CASTS: dict[str, tuple[type, ...]] = {
     "Device": (str,),
     "NoneType": (type(None),),
 }
+_Answer = TypeVar("_Answer")
+_Seen = dict[object, Any]
 
 
-def type_of(compiler: Compiler, value: eager.Value, depth: int = 0) -> Type | None:
+def _once(
+    ask: Callable[..., _Answer], given: object, item: eager.Value, depth: int, seen: _Seen
+) -> _Answer:
+    """Containers can share their items, so that there are far more paths than values."""
+    if not isinstance(item, eager.Items | eager.Entries):
+        return ask(given, item, depth, seen)
+    key = id(given), item, depth
+    if key not in seen:
+        seen[key] = ask(given, item, depth, seen)
+    return cast(_Answer, seen[key])
+
+
+def type_of(compiler: Compiler, value: eager.Value) -> Type | None:
     """The type that the compiler infers from a value, or None if it has none."""
+    return _type_of(compiler, value, 0, {})
+
+
+def _type_of(compiler: Compiler, value: eager.Value, depth: int, seen: _Seen) -> Type | None:
     if depth > _MAX_DEPTH:
         return UNKNOWN
     match value:
@@ -40,7 +59,7 @@ def type_of(compiler: Compiler, value: eager.Value, depth: int = 0) -> Type | No
         case eager.Tensor():
             return types.TENSOR
         case eager.Items(kind, items, exact) if kind in (list, tuple):
-            inner = [type_of(compiler, item, depth + 1) for item in items]
+            inner = [_once(_type_of, compiler, item, depth + 1, seen) for item in items]
             if None in inner:
                 return None
             if kind is tuple:
@@ -48,11 +67,10 @@ def type_of(compiler: Compiler, value: eager.Value, depth: int = 0) -> Type | No
             element = _common(inner, exact)
             return element and (types.list_of(element) if items else UNKNOWN)
         case eager.Entries(entries, exact):
+            sides = ([pair[side] for pair in entries.values()] for side in (0, 1))
             keys, values = (
-                _common(
-                    [type_of(compiler, pair[side], depth + 1) for pair in entries.values()], exact
-                )
-                for side in (0, 1)
+                _common([_once(_type_of, compiler, each, depth + 1, seen) for each in side], exact)
+                for side in sides
             )
             return keys and values and (types.dict_of(keys, values) if entries else UNKNOWN)
         case eager.Foreign("torch.device"):
@@ -87,14 +105,18 @@ def _common(found: list[Type | None], exact: bool) -> Type | None:
     return relations.unify_all(known) if len(known) == len(found) else None
 
 
-def is_castable(value: eager.Value, wanted: Type, depth: int = 0) -> bool:
+def is_castable(value: eager.Value, wanted: Type) -> bool:
     """Whether Python's value can be given to a declared type. What is unknown can."""
+    return _takes(wanted, value, 0, {})
+
+
+def _takes(wanted: Type, value: eager.Value, depth: int, seen: _Seen) -> bool:
     kind = eager.kind_of(value)
     unsure = isinstance(value, eager.Unknown) and kind not in types.OF_PYTHON_TYPE
     if unsure or depth > _MAX_DEPTH or wanted.kind in ("Unknown", "Any"):
         return True
     if wanted.kind in ("Optional", "Union"):
-        return any(is_castable(value, member, depth) for member in wanted.members)
+        return any(_takes(member, value, depth, seen) for member in wanted.members)
     if isinstance(value, eager.External | eager.Foreign | eager.Member | eager.NativeMethod):
         return wanted != types.TENSOR
     if wanted.kind in _CASTS:
@@ -110,20 +132,26 @@ def is_castable(value: eager.Value, wanted: Type, depth: int = 0) -> bool:
     if not isinstance(value, eager.Items):
         return kind is str or isinstance(value, eager.Tensor)
     if wanted.kind == "List":
-        return all(is_castable(item, wanted.args[0], depth + 1) for item in value.items)
+        return all(_once(_takes, wanted.args[0], item, depth + 1, seen) for item in value.items)
     if not value.exact:
         return True
     pairs = zip(value.items, wanted.args, strict=False)
-    return len(value.items) == len(wanted.args) and all(is_castable(*p, depth + 1) for p in pairs)
+    return len(value.items) == len(wanted.args) and all(
+        _once(_takes, part, item, depth + 1, seen) for item, part in pairs
+    )
 
 
-def constant_of(compiler: Compiler, value: eager.Value, depth: int = 0) -> Typed | None:
+def constant_of(compiler: Compiler, value: eager.Value) -> Typed | None:
     """A value as the compiler copies it into the code, or None if it cannot be a constant."""
+    return _constant_of(compiler, value, 0, {})
+
+
+def _constant_of(compiler: Compiler, value: eager.Value, depth: int, seen: _Seen) -> Typed | None:
     match value:
         case eager.Const(constant):
             return Typed(types.OF_PYTHON_TYPE[type(constant)], constant=constant)
         case eager.Items(kind, items, exact) if kind in (list, tuple) and depth < _MAX_DEPTH:
-            parts = [constant_of(compiler, item, depth + 1) for item in items]
+            parts = [_once(_constant_of, compiler, item, depth + 1, seen) for item in items]
             if None in parts:
                 return None
             return Typed(types.tuple_of(part.type for part in parts if part) if exact else UNKNOWN)

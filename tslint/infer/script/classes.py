@@ -64,7 +64,8 @@ def class_type(compiler: Compiler, cls: eager.Class) -> Type | None:
         unit.type = types.UNKNOWN
         formals = _fields(compiler, unit)
         names = tuple(unit.attributes)
-        unit.type = Type("Tuple", tuple(formal.type for formal in formals), cls.name, names)
+        fields = tuple(formal.type for formal in formals)
+        unit.type = types.bounded(Type("Tuple", fields, cls.name, names))
         unit.constructor = Overload(formals, unit.type)
     else:
         _script_class(compiler, unit)

@@ -70,6 +70,8 @@ class Reader(NamedTuple):
     evaluated: bool = False
     # True inside an alias, a string or a comment, whose nodes are not the place to report.
     indirect: bool = False
+    # The aliases read so far. One may name another many times over.
+    aliases: dict[tuple[ast.expr, Frame], Type] | None = None
 
     def read(self, node: ast.expr) -> Type:
         match node:
@@ -92,7 +94,7 @@ class Reader(NamedTuple):
     def of_value(self, value: eager.Value, node: ast.expr) -> Type:
         match value:
             case eager.TypeExpression(aliased, frame):
-                return self._replace(frame=frame, indirect=True).read(aliased)
+                return self._alias(aliased, frame)
             case eager.Class():
                 return self._class(value, node)
             case eager.External(name):
@@ -100,6 +102,14 @@ class Reader(NamedTuple):
             case eager.Const(None):
                 return types.NONE
         return UNKNOWN if isinstance(value, eager.Unknown) else self._refuse(node, "unknown")
+
+    def _alias(self, node: ast.expr, frame: Frame) -> Type:
+        known = self.aliases or {}
+        if (node, frame) not in known:
+            # For an alias that names itself.
+            known[node, frame] = UNKNOWN
+            known[node, frame] = self._replace(frame=frame, indirect=True, aliases=known).read(node)
+        return known[node, frame]
 
     def _named(self, node: ast.expr) -> eager.Value:
         frame = Frame(Run(self.compiler.program), self.frame.namespace, {}, self.frame)
@@ -172,7 +182,7 @@ class Reader(NamedTuple):
             case "Tuple", [*_, last] if last == UNKNOWN:
                 return UNKNOWN
             case ("Tuple", _) | ("Dict", [_, _]) | ("List" | "Future", [_]):
-                return Type(kind, tuple(args))
+                return types.bounded(Type(kind, tuple(args)))
         return self._refuse(node, "unknown")
 
     def _refuse(self, node: ast.AST, reason: problems.AnnotationFault) -> Type:
