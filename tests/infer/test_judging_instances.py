@@ -159,3 +159,25 @@ def test_a_model_that_fails_whichever_way_it_is_built_gets_warnings(examine):
 def test_a_numpy_reduction_is_no_size_whatever_it_is_given(findings, size):
     source = "import numpy as np\n" + module(f"self.head = nn.Linear({size}, 4)")
     assert findings(source, all_modules=True) == [("invalid-constant", f"nn.Linear({size}, 4)")]
+
+
+@pytest.mark.parametrize(
+    ("row", "is_refused"),
+    [(0, False), (1, True), (2, True), (3, True), (4, True), (5, True), (6, False), (7, False)],
+)
+def test_a_form_feed_keeps_a_method_from_being_dedented(findings, row, is_refused):
+    lines = [
+        "class Net(nn.Module):",
+        "    def __init__(self):",
+        "",
+        "        super().__init__()",
+        "    def forward(self, x):",
+        "        y = x",
+        "",
+        "        # Nothing is made of a comment's indentation.",
+        "        return y",
+        "torch.jit.script(Net())",
+    ]
+    lines[row] = "\f" + lines[row]
+    found = [name for name, _ in findings("\n".join(lines))]
+    assert found == ["source-indentation"] * is_refused

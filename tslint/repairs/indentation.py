@@ -16,6 +16,8 @@ def indent_like_the_rest(spot: Spot) -> Fix | None:
     if not isinstance(function, ast.FunctionDef) or spot.problem.row < function.lineno:
         return None
     margin = source.line(function.lineno)[: function.col_offset]
+    if "\f" in margin + source.line(spot.problem.row):
+        return None
     statements = [node for node in ast.walk(function) if isinstance(node, ast.stmt)]
     texts = {
         row

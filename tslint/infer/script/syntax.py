@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from textwrap import dedent
 
 from tslint.infer import problems
 from tslint.infer.eager.values import Function
 from tslint.infer.problems import Problem
 from tslint.infer.sites import Site
+from tslint.project.source import Source, kept_with_source
 
 _NEVER: dict[type, str] = {
     ast.Try: "`try`",
@@ -144,18 +146,54 @@ def layout(site: Site) -> Iterator[Problem]:
     for row in range(rows.start, site.node.lineno):
         if site.source.line(row).lstrip().startswith("def"):
             yield problems.SourceIndentation(site, row)
+    if fed := _form_feed_row(site, rows):
+        lines = list(map(site.source.line, rows))
+        margin = site.source.line(site.node.lineno)[: site.node.col_offset]
+        if not _parses_dedented(margin + line.removeprefix(margin) for line in lines):
+            yield problems.SourceIndentation(site, fed)
+
+
+def _form_feed_row(site: Site, rows: range) -> int | None:
+    """Python counts indentation from a form feed on, and `dedent` only up to one."""
+    if not _has_form_feeds(site.source):
+        return None
+    fed = [row for row in rows if site.source.line(row).lstrip(" \t").startswith("\f")]
+    return min(fed, key=lambda row: not site.source.line(row).strip(), default=None)
+
+
+@kept_with_source
+def _has_form_feeds(source: Source) -> bool:
+    return "\f" in source.text
+
+
+def _parses_dedented(lines: Iterable[str]) -> bool:
+    try:
+        ast.parse(dedent("\n".join(line.rstrip("\r\n") for line in lines)))
+    except SyntaxError:
+        return False
+    return True
 
 
 def constructor_layout(site: Site) -> Iterator[Problem]:
     """A module's `__init__` is dedented and parsed too, with less care than its methods."""
     assert isinstance(site.node, ast.stmt)
     margin = site.source.line(site.node.lineno)[: site.node.col_offset]
-    for row in _rows(site) if margin else ():
+    rows = _rows(site)
+    if fed := _form_feed_row(site, rows):
+        kept = (line for line in map(site.source.line, rows) if not _is_plain_comment(line))
+        if _parses_dedented(kept):
+            return
+    for row in rows if margin and "\f" not in margin else ():
         line = site.source.line(row)
-        is_comment = line.lstrip().startswith("#") and not line.lstrip().startswith("# type:")
-        if line.strip() and not line.startswith(margin) and not is_comment:
+        if line.strip() and not line.startswith(margin) and not _is_plain_comment(line):
             yield problems.SourceIndentation(site, row)
             return
+    if fed:
+        yield problems.SourceIndentation(site, fed)
+
+
+def _is_plain_comment(line: str) -> bool:
+    return line.lstrip().startswith("#") and not line.lstrip().startswith("# type:")
 
 
 def type_comment_row(site: Site) -> int:
