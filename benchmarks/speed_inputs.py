@@ -31,6 +31,14 @@ def module(name: str, layers: int, *, methods: bool = False, steps: int = 1) -> 
     return "\n".join([*lines, "        return x\n"])
 
 
+def chained(definition: str, use: str, count: int) -> str:
+    """Many definitions, and a module that uses each in turn."""
+    lines = [definition.format(i=i) for i in range(count)]
+    lines += "class Net(nn.Module):", "    def forward(self, x):"
+    lines += (f"        x = {use.format(i=i)}" for i in range(count))
+    return HEAD + "\n".join([*lines, "        return x\n"])
+
+
 # Each gives the files of a project at scale 1 or 10. Scale 1 is large enough to outweigh start-up.
 GROWTH: dict[str, Callable[[int], dict[str, str]]] = {
     "Ten times the files": lambda scale: {
@@ -47,5 +55,11 @@ GROWTH: dict[str, Callable[[int], dict[str, str]]] = {
     },
     "A script that exports ten times the models": lambda scale: {
         "model.py": HEAD + module("Net", 10) + "net = Net()\ntorch.jit.script(net)\n" * 300 * scale
+    },
+    "Ten times the globals that a method reads": lambda scale: {
+        "model.py": chained("G{i} = {i}", "x + G{i}", 100 * scale)
+    },
+    "Ten times the functions to annotate": lambda scale: {
+        "model.py": chained("def f{i}(x, k):\n    return x * k", "f{i}(x, 2)", 100 * scale)
     },
 }

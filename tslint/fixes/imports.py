@@ -152,20 +152,25 @@ def _as_import(statement: ast.stmt) -> Import:
 def _is_star_imported(module: str, layout: Layout) -> bool:
     return module in ("typing", "math") and any(
         isinstance(s, ast.ImportFrom) and s.module == module and s.names[0].name == "*"
-        for s in layout.source.tree.body
+        for s in _top_imports(layout)
     )
 
 
 def _aliases(place: ast.AST, layout: Layout) -> Iterator[tuple[str, str]]:
     """The names that imports have certainly bound by the time a node is reached."""
     row = first_row(layout.outline.statement(place))
-    for statement in layout.source.tree.body:
-        if statement.lineno < row and isinstance(statement, _Statement):
+    for statement in _top_imports(layout):
+        if statement.lineno < row:
             for alias in statement.names:
                 name = alias.asname or alias.name.partition(".")[0]
                 target = layout.outline.imported(alias)
                 if target and _module_names(layout)[name] == {target}:
                     yield name, target
+
+
+@lru_cache(maxsize=32)
+def _top_imports(layout: Layout) -> list[_Statement]:
+    return [each for each in layout.source.tree.body if isinstance(each, _Statement)]
 
 
 @lru_cache(maxsize=32)
@@ -184,13 +189,18 @@ def _names_read(layout: Layout) -> frozenset[str]:
     return frozenset(n.id for n in ast.walk(layout.source.tree) if isinstance(n, ast.Name))
 
 
-def _local_names(place: ast.AST, layout: Layout) -> set[str]:
+def _local_names(place: ast.AST, layout: Layout) -> frozenset[str]:
     """The names that hide globals at a node. A class's names do not reach its methods' bodies."""
-    names: set[str] = set()
+    scopes = []
     inside_function = False
     for scope in layout.outline.ancestors(place):
         is_function = isinstance(scope, Function | ast.Lambda)
         if is_function or (isinstance(scope, ast.ClassDef) and not inside_function):
-            names.update(name for name, _ in bindings(scope))
+            scopes.append(scope)
         inside_function |= is_function
-    return names
+    return _bound_in(*scopes)
+
+
+@lru_cache(maxsize=32)
+def _bound_in(*scopes: ast.AST) -> frozenset[str]:
+    return frozenset(name for scope in scopes for name, _ in bindings(scope))

@@ -1,10 +1,11 @@
 """Choosing the fixes that can be applied together, and the texts that they give."""
 
-from bisect import bisect_left
+from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass, field
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ from tslint.project import Project
 from tslint.project.outline import Definition
 from tslint.project.parsing import parse_quietly
 from tslint.spans import Span
+
+_START = attrgetter("start")
 
 
 class Edit(NamedTuple):
@@ -136,14 +139,20 @@ class _Taken:
     splices: list[Splice] = field(default_factory=list)
     deepened: list[tuple[int, int]] = field(default_factory=list)
     answers: dict[Hashable, Hashable] = field(default_factory=dict)
+    # Of the splices that were added, which are kept in order.
+    longest: int = 0
 
     def conflicts(self, other: "_Taken") -> bool:
         return (
             any(self.answers.get(key, answer) != answer for key, answer in other.answers.items())
-            or any(overlap(a, b) for b in other.splices for a in self.splices)
+            or any(overlap(a, b) for b in other.splices for a in self._near(b))
             or self._indents_lines_of(other)
             or other._indents_lines_of(self)
         )
+
+    def _near(self, splice: Splice) -> list[Splice]:
+        first = bisect_left(self.splices, splice.start - self.longest, key=_START)
+        return self.splices[first : bisect_left(self.splices, splice.end, key=_START)]
 
     def _indents_lines_of(self, other: "_Taken") -> bool:
         return any(
@@ -153,7 +162,9 @@ class _Taken:
         )
 
     def add(self, other: "_Taken") -> None:
-        self.splices += other.splices
+        for splice in other.splices:
+            insort(self.splices, splice, key=_START)
+            self.longest = max(self.longest, splice.end - splice.start)
         self.deepened += other.deepened
         self.answers |= other.answers
 

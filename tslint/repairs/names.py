@@ -14,7 +14,17 @@ from tslint.project.outline import Function, bindings, outline
 
 def fresh_name(wanted: str, scope: ast.AST, taken: Collection[str] = ()) -> str:
     """`wanted`, numbered if the scope (a function, class or module) uses that name at all."""
-    used = set(taken)
+    used = _used_in(scope)
+    if keyword.iskeyword(wanted) or hasattr(builtins, wanted):
+        wanted += "_"
+    stem = wanted + "_" * bool(re.search(r"\d$", wanted))
+    names = (f"{stem}{n}" if n > 1 else wanted for n in count(1))
+    return next(name for name in names if name not in used and name not in taken)
+
+
+@lru_cache(maxsize=16)
+def _used_in(scope: ast.AST) -> set[str]:
+    used = set()
     for node in ast.walk(scope):
         match node:
             case ast.Name(id=name) | ast.arg(arg=name) | ast.FunctionDef(name=name):
@@ -23,10 +33,7 @@ def fresh_name(wanted: str, scope: ast.AST, taken: Collection[str] = ()) -> str:
                 used.add(name)
             case ast.Attribute(attr=name) if isinstance(scope, ast.ClassDef):
                 used.add(name)
-    if keyword.iskeyword(wanted) or hasattr(builtins, wanted):
-        wanted += "_"
-    stem = wanted + "_" * bool(re.search(r"\d$", wanted))
-    return next(name for n in count(1) if (name := f"{stem}{n}" if n > 1 else wanted) not in used)
+    return used
 
 
 def local_scope(name: ast.Name, source: Source) -> Function | ast.Lambda | None:
@@ -54,7 +61,7 @@ def dotted_name(node: ast.expr, source: Source) -> str | None:
 
 def occurrences(name: str, scope: ast.AST) -> list[ast.Name]:
     """Every reading, writing and deleting of a name below a node, in reading order."""
-    found = [node for node in ast.walk(scope) if isinstance(node, ast.Name) and node.id == name]
+    found = _names_in(scope).get(name, ())
     return sorted(found, key=lambda node: (node.lineno, node.col_offset))
 
 
@@ -75,6 +82,15 @@ def call_of(callee: ast.AST, source: Source) -> ast.Call | None:
     """The call in which an expression is what is called."""
     parent = outline(source).parent(callee)
     return parent if isinstance(parent, ast.Call) and parent.func is callee else None
+
+
+@lru_cache(maxsize=16)
+def _names_in(scope: ast.AST) -> dict[str, list[ast.Name]]:
+    names: dict[str, list[ast.Name]] = {}
+    for node in ast.walk(scope):
+        if isinstance(node, ast.Name):
+            names.setdefault(node.id, []).append(node)
+    return names
 
 
 @lru_cache(maxsize=16)

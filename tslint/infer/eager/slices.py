@@ -49,6 +49,7 @@ class _Block:
         self._binding: dict[str, list[int]] = defaultdict(list)
         self._reading: dict[str, list[int]] = defaultdict(list)
         self._first_assigned: dict[str, int] = {}
+        self._read: dict[ast.stmt, set[str]] = {}
         for index, statement in enumerate(block):
             is_plain = not isinstance(statement, _DEFINITIONS)
             # The file's own definitions come from its namespace, so that each exists only once.
@@ -56,8 +57,13 @@ class _Block:
                 self._binding[name].append(index)
                 if is_plain:
                     self._first_assigned.setdefault(name, index)
-            for name in _names_read(statement) if is_plain else ():
+            for name in self.names_read(statement) if is_plain else ():
                 self._reading[name].append(index)
+
+    def names_read(self, statement: ast.stmt) -> set[str]:
+        if statement not in self._read:
+            self._read[statement] = _names_read(statement)
+        return self._read[statement]
 
     def assigns(self, name: str, before: int) -> bool:
         return self._first_assigned.get(name, before) < before
@@ -107,7 +113,7 @@ def _slice(path: _Path, node: ast.AST, source: Source, *, top_level: bool) -> li
                 case ast.Assign([ast.Name(name)]):
                     # What the name held before is of no account, unless the statement reads it.
                     needed.discard(name)
-            needed |= _names_read(statement)
+            needed |= known[block[0]].names_read(statement)
     return [each[::-1] for each in chosen]
 
 

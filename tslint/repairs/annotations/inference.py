@@ -56,6 +56,7 @@ class Inference:
     def __init__(self, compiler: Compiler, builds: tuple[Build, ...]) -> None:
         self.compiler, self.builds, self.trials = compiler, builds, Trials(compiler)
         self.callers = cache(partial(supplies.callers_of, compiler))
+        self._passed_by = cache(_passed_by)
         self._types: dict[ast.arg, Type] = {}
         self._units: dict[ast.AST, list[Compiled]] = defaultdict(list)
         self._users: dict[Unit, list[Unit]] = defaultdict(list)
@@ -206,7 +207,7 @@ class Inference:
             users += [outer for user in users for outer in self._users[user]]
         for user in dict.fromkeys(users):
             if isinstance(user, Compiled):
-                for argument in _passed_to(parameter.node, self.settled(user)):
+                for argument in self._passed_by(self.settled(user)).get(parameter.node, ()):
                     yield Supply(_supplied(argument), user.site.at(argument.node), user)
                 continue
             for problem in user.problems:
@@ -266,9 +267,12 @@ def _open_parameters(unit: Compiled) -> Iterator[Parameter]:
             yield Parameter(unit, node)
 
 
-def _passed_to(parameter: ast.arg, caller: Compiled) -> Iterator[Argument]:
+def _passed_by(caller: Compiled) -> dict[ast.arg | None, list[Argument]]:
+    arguments = defaultdict(list)
     for call in caller.calls.values():
-        yield from (given for given, formal in passed(call) if parameter_of(formal) is parameter)
+        for given, formal in passed(call):
+            arguments[parameter_of(formal)].append(given)
+    return arguments
 
 
 def _supplied(argument: Argument) -> Type:

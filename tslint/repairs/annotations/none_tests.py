@@ -1,7 +1,8 @@
 """Optionals that come of a helper: one that hides a test for None, or ends without `return`."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
@@ -20,7 +21,8 @@ def inline_none_test(
     case: Case,
 ) -> Fix | None:
     """`exists(mask)` becomes `mask is not None`, which the compiler can narrow by."""
-    tests = [test for unit in sighted_units(case) for test in _hidden_tests(unit)]
+    tests_in = case.shared(_tests_by_unit)
+    tests = [test for unit in sighted_units(case) for test in tests_in(unit)]
     about = [
         intent
         for helper, argument, intent in tests
@@ -66,6 +68,10 @@ def _source_of(spot: Spot) -> ast.expr | None:
     is_read = isinstance(node.ctx, ast.Load)
     earlier = (each for each in statements if not (is_read and each is spot.statement))
     return getattr(next(earlier, None), "value", None)
+
+
+def _tests_by_unit(case: Case) -> Callable[[Compiled], list[tuple[eager.Function, str, Replace]]]:
+    return cache(lambda unit: list(_hidden_tests(unit)))
 
 
 def _hidden_tests(unit: Compiled) -> Iterator[tuple[eager.Function, str, Replace]]:

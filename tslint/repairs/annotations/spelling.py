@@ -9,6 +9,7 @@ from tslint.infer.script.compiler import Compiler
 from tslint.infer.sites import Site
 from tslint.infer.types import Type
 from tslint.intents import ref
+from tslint.project.source import Source, kept_with_source
 
 _LIBRARY_NAMES = {
     "Tensor": "torch.Tensor",
@@ -29,7 +30,7 @@ DTYPE = Type("dtype")
 
 def spelled(kind: Type, at: Site, compiler: Compiler) -> str | None:
     """A type as code for an intent, or None if it cannot be named there."""
-    features, text = compiler.table.features, at.source.text
+    features = compiler.table.features
     if kind == types.NUMBER:
         kind = Type("Union", (types.INT, types.FLOAT, types.COMPLEX))
     if kind.kind in _FEATURES and _FEATURES[kind.kind] not in features:
@@ -51,11 +52,21 @@ def spelled(kind: Type, at: Site, compiler: Compiler) -> str | None:
         return None
     inner = [*filter(None, parts)]
     if kind.kind in ("Optional", "Union"):
-        if "union-operator" in features and _UNION_OPERATOR.search(text):
+        if "union-operator" in features and _uses_union_operator(at.source):
             return " | ".join(inner + ["None"] * (kind.kind == "Optional"))
-    elif "builtin-generics" in features and _BUILTIN_GENERIC.search(text):
+    elif "builtin-generics" in features and _uses_builtin_generics(at.source):
         return f"{ref(f'builtins.{kind.kind.lower()}')}[{', '.join(inner)}]"
     return f"{ref(f'typing.{kind.kind}')}[{', '.join(inner)}]"
+
+
+@kept_with_source
+def _uses_union_operator(source: Source) -> bool:
+    return _UNION_OPERATOR.search(source.text) is not None
+
+
+@kept_with_source
+def _uses_builtin_generics(source: Source) -> bool:
+    return _BUILTIN_GENERIC.search(source.text) is not None
 
 
 def shown(kind: Type) -> str:

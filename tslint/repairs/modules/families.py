@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from tslint.infer.eager import lineage
 from tslint.infer.eager import values as eager
@@ -23,6 +23,7 @@ _MUTATORS = frozenset(
     "append extend insert pop popitem remove discard clear update setdefault add sort"
     " reverse".split()
 )
+_NO_SCOPE = ast.Module([], [])
 
 
 class Family:
@@ -88,8 +89,8 @@ class Family:
 
     def fresh(self, wanted: str, taken: tuple[str, ...] = ()) -> str:
         """A name for a new attribute or method that none of these classes has."""
-        used = {name for each in self.members for name in _member_names(each.node)}
-        return fresh_name(wanted, ast.Module([], []), used.union(taken))
+        used = set(taken).union(*(_member_names(each.node) for each in self.members))
+        return fresh_name(wanted, _NO_SCOPE, used)
 
     def in_constructor(self, code: str) -> Intent | None:
         """Run `code`, which sets an attribute, before any method of a new instance runs."""
@@ -251,6 +252,7 @@ def _class_names(owner: ast.AST) -> Iterator[str]:
                 yield from (node.id for node in names if isinstance(node, ast.Name))
 
 
+@lru_cache(maxsize=16)
 def _member_names(owner: ast.AST) -> set[str]:
     nodes = list(ast.walk(owner))
     literals = (n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str))

@@ -1,19 +1,22 @@
 """Globals, variables of an enclosing function and class attributes, read in compiled code."""
 
 import ast
+from collections.abc import Callable
+from functools import cache
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
 from tslint.infer.eager import values as eager
 from tslint.infer.script import casting
 from tslint.intents import AddParameter, Intent, Replace, ReplaceStatement, keep, ref
-from tslint.project.outline import bindings, first_row, outline
+from tslint.project.outline import first_row, outline
+from tslint.project.source import Source, kept_with_source
 from tslint.project.words import nodes_near
 from tslint.repairs.modules import families
 from tslint.repairs.modules.declarations import declare_constant
 from tslint.repairs.modules.families import Family, own_attribute
 from tslint.repairs.modules.reach import is_compiled
-from tslint.repairs.names import local_scope, occurrences
+from tslint.repairs.names import binders_of, local_scope, occurrences
 from tslint.repairs.registry import Case, repair
 from tslint.repairs.spot import Spot, annotation, fix, mends, spot_of
 from tslint.repairs.uses import Use, attribute_uses, self_class
@@ -42,7 +45,8 @@ def bring_global_in(problem: problems.GlobalValue, case: Case) -> Fix | None:
         return None
     if read_through_module(spot) or not _is_settled(spot, node):
         return None
-    reads = [use for each in function.body for use in occurrences(node.id, each)]
+    start = first_row(function.body[0]), function.body[0].col_offset
+    reads = [use for use in occurrences(node.id, function) if (use.lineno, use.col_offset) >= start]
     wanted, family = node.id.lower(), families.family_of(spot)
     if family and _has_self(spot):
         name, setting = _attribute_for(node.id, family)
@@ -110,12 +114,11 @@ def _is_settled(spot: Spot, name: ast.Name) -> bool:
     """Whether a variable has its last value before the function that reads it is defined."""
     scope = local_scope(name, spot.source) or spot.source.tree
     definition = next(e for e in spot.outline.ancestors(name) if spot.outline.parent(e) is scope)
-    binders = [node for bound, node in bindings(scope) if bound == name.id]
+    binders = binders_of(name.id, scope)
     assert isinstance(definition, ast.stmt)
     if not binders or any(getattr(each, "lineno", 0) >= first_row(definition) for each in binders):
         return False
-    nodes = nodes_near(spot.source, "global") if scope is spot.source.tree else ast.walk(scope)
-    if any(isinstance(n, ast.Global | ast.Nonlocal) and name.id in n.names for n in nodes):
+    if name.id in _shared_names(spot.source)(scope):
         return False
     if any(families.is_mutation(Use(spot.source, use)) for use in occurrences(name.id, definition)):
         return False
@@ -128,10 +131,22 @@ def _is_settled(spot: Spot, name: ast.Name) -> bool:
     )
 
 
+@kept_with_source
+def _shared_names(source: Source) -> Callable[[ast.AST], set[str]]:
+    """The names that are declared `global` or `nonlocal` anywhere in a scope."""
+
+    @cache
+    def below(scope: ast.AST) -> set[str]:
+        nodes = nodes_near(source, "global") if scope is source.tree else ast.walk(scope)
+        return {name for n in nodes if isinstance(n, ast.Global | ast.Nonlocal) for name in n.names}
+
+    return below
+
+
 def _attribute_for(variable: str, family: Family) -> tuple[str, list[Intent] | None]:
     """The attribute that holds a global, and what sets it unless the constructor does already."""
     constructor = families.method_named(family.node, "__init__")
-    if constructor and any(name == variable for name, _ in bindings(constructor)):
+    if constructor and binders_of(variable, constructor):
         return "", None
     for statement in constructor.body if constructor else ():
         match statement:
