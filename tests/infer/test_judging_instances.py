@@ -111,6 +111,10 @@ def test_one_cause_is_one_diagnostic_at_its_origin(examine):
     ("forward", "expected"),
     [
         ("return x.to(next(self.parameters()).device)", ("module-method", "self.parameters")),
+        (
+            "return y if x.dim() > 1 and (y := x + 1).dim() > 1 else x",
+            ("unsupported-syntax", "y := x + 1"),
+        ),
         ("return x if type(x) is torch.Tensor else -x", ("python-only-call", "type(x)")),
         ("return x if type(x) in (list, nn.Linear) else -x", ("python-only-call", "type(x)")),
         (

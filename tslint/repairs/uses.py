@@ -1,9 +1,8 @@
 """Who else in the project uses a definition or an attribute, in eager code too."""
 
 import ast
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
-from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ from tslint.project.words import nodes_near
 from tslint.repairs.names import binders_of, dotted_name, local_scope
 
 _REFLECTION = {f"builtins.{name}attr" for name in ("get", "set", "has", "del")}
+_SEARCHES_PER_INDEX = 30
 
 
 class TooWidelyUsedError(Exception):
@@ -153,26 +153,43 @@ def _readable(paths: list[Path], project: Project) -> Iterator[Source]:
 
 
 def _named(name: str, source: Source) -> list[ast.AST]:
-    return _index(source)(name)
+    return _index(source).named(name)
 
 
-@kept_with_source
-def _index(source: Source) -> Callable[[str], list[ast.AST]]:
-    return cache(partial(_nodes_named, source))
+class _Index:
+    """A file's nodes by name. It looks for each until indexing them all would have been cheaper."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._found: dict[str, list[ast.AST]] = {}
+        self._is_whole = False
+
+    def named(self, name: str) -> list[ast.AST]:
+        if name not in self._found and not self._is_whole:
+            if len(self._found) < _SEARCHES_PER_INDEX:
+                near = nodes_near(self._source, name)
+                self._found[name] = [node for node in near if _name_in(node) == name]
+            else:
+                self._found, self._is_whole = {}, True
+                for node in ast.walk(self._source.tree):
+                    if found := _name_in(node):
+                        self._found.setdefault(found, []).append(node)
+        return self._found.get(name, [])
 
 
-def _nodes_named(source: Source, name: str) -> list[ast.AST]:
-    nodes: list[ast.AST] = []
-    for node in nodes_near(source, name):
-        match node:
-            case (
-                ast.Name(id=found)
-                | ast.Attribute(attr=found)
-                | ast.alias(name=found)
-                | ast.Call(args=[_, ast.Constant(value=str(found)), *_])
-            ) if found == name:
-                nodes.append(node)
-    return nodes
+_index = kept_with_source(_Index)
+
+
+def _name_in(node: ast.AST) -> str | None:
+    match node:
+        case (
+            ast.Name(id=name)
+            | ast.Attribute(attr=name)
+            | ast.alias(name=name)
+            | ast.Call(args=[_, ast.Constant(value=str(name)), *_])
+        ):
+            return name
+    return None
 
 
 def _may_be_ours(

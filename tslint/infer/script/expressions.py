@@ -251,6 +251,8 @@ def _formatted(body: Body, node: ast.JoinedStr, hint: Type | None) -> Value:
 def _named(body: Body, node: ast.NamedExpr, hint: Type | None) -> Value:
     value = sugared(body, node.value)
     variables.bind(body, node.target, value)
+    # The `:=` is refused. That its name ends with an operand of `and` is no second problem.
+    variables.lose(body, node.target.id, lambda use: None)
     return value
 
 

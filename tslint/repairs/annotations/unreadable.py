@@ -1,6 +1,7 @@
 """Replacing an annotation that the compiler cannot read with the nearest that it can."""
 
 import ast
+import re
 from collections.abc import Callable
 
 from tslint.diagnostics import Fix
@@ -37,6 +38,8 @@ _EQUIVALENTS = {
     "typing.Text": "str",
 }
 _MAX_DEPTH = 8
+# Without these, a dataclass would get another field.
+_NO_FIELD = re.compile(r"\b(ClassVar|InitVar)\b")
 
 
 @repair(problems.UnsupportedAnnotation)
@@ -60,6 +63,10 @@ def replace_annotation(problem: problems.UnsupportedAnnotation, case: Case) -> F
             return annotate_result(actual if actual.known else kind, case)
         case ast.AnnAssign() as statement if problem.reason == "module" or not kind.known:
             return _without_annotation(whole.at(statement))
+        case ast.AnnAssign() as statement if _is_field(whole.at(statement)) and _NO_FIELD.search(
+            whole.text
+        ):
+            return None
         case ast.AnnAssign() | ast.Call(ast.Attribute(attr="annotate" | "Attribute")):
             pass
         case _:
