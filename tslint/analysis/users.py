@@ -15,7 +15,8 @@ from tslint.diagnostics import Definition
 from tslint.project import Project
 from tslint.project.words import mentions, occurrences, words_in
 
-_HEADER = re.compile(r"(?m)^([ \t]*)(?:async[ \t]+)?(?:def|class)[ \t]+(\w+)")
+# Starting with a literal, and not with `^`, makes the search several times as fast.
+_HEADER = re.compile(r"\n([ \t]*+)(?:async[ \t]+)?(?:def|class)[ \t]+(\w+)")
 _FROM_TORCH = re.compile(r"from torch[. ].*")
 _COMPILED_ANYWAY = re.compile(r"@(?:[\w.]*export|property|[\w.]*script_method)\s*\Z")
 # Splitting all the text into words costs about as much as this many searches.
@@ -111,7 +112,7 @@ class Callers:
         if path not in self._members:
             offsets, members = [], []
             owner, inner = "", None
-            for header in _HEADER.finditer(self._project.text(path)):
+            for header in _HEADER.finditer(f"\n{self._project.text(path)}"):
                 indent, name = len(header[1]), header[2]
                 if indent == 0 or not owner:
                     owner, inner = name, None if "class" in header[0].split() else 0
