@@ -31,8 +31,9 @@ DTYPE = Type("dtype")
 def spelled(kind: Type, at: Site, compiler: Compiler) -> str | None:
     """A type as code for an intent, or None if it cannot be named there."""
     features = compiler.table.features
-    if kind == types.NUMBER:
-        kind = Type("Union", (types.INT, types.FLOAT, types.COMPLEX))
+    if kind.kind != "Optional" and types.NUMBER in kind.members:
+        members = (*kind.members, types.INT, types.FLOAT, types.COMPLEX)
+        kind = Type("Union", tuple(dict.fromkeys(each for each in members if each != types.NUMBER)))
     if kind.kind in _FEATURES and _FEATURES[kind.kind] not in features:
         return None
     # Such a type is a sign of values that were joined by mistake, and nobody could read it.

@@ -132,7 +132,9 @@ def _name_for(test: ast.expr) -> str:
     name = _spelled(test)
     if name and len(name) <= _LONGEST_NAME and re.fullmatch(r"[a-z]\w*", name, re.ASCII):
         return name
-    return f"{next(iter(_attributes(test)), 'setting').strip('_')}_matches"
+    is_negative = isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.NotEq | ast.NotIn)
+    setting = next(iter(_attributes(test)), "setting").strip("_")
+    return f"{setting}_{'differs' if is_negative else 'matches'}"
 
 
 def _spelled(test: ast.expr) -> str | None:
