@@ -52,7 +52,10 @@ def bring_global_in(problem: problems.GlobalValue, case: Case) -> Fix | None:
         name, setting = _attribute_for(node.id, family)
         if setting is not None:
             changes = (spot.replace(read, f"self.{name}") for read in reads)
-            return fix(f"Keep it in an attribute `{name}`", *setting, *changes)
+            # A copy of the model gets its own object, which later changes would not reach.
+            is_object = isinstance(problem.value, eager.Instance)
+            assuming = f"nothing changes `{node.id}` once the model is built" if is_object else None
+            return fix(f"Keep it in an attribute `{name}`", *setting, *changes, assuming=assuming)
     spec, spelled = function.args, annotation(str(kind))
     is_typed_in_comment = "# type:" in spot.source.segment(function)
     if not spelled or kind.kind in ("List", "Dict") or is_typed_in_comment:
