@@ -56,10 +56,7 @@ class Snapshot:
         return self._file_state(*one) if isinstance(one, Read) else self._search_state(one)
 
     def _file_state(self, path: Path, sought: str) -> str:
-        found = (
-            self._project.find_module(name := each.lstrip("."), len(each) - len(name), path)
-            for each in sought.split()
-        )
+        found = (self._project.find_spelled(each, path) for each in sought.split())
         return digest("\n".join((self._contents(path), *map(str, found))))
 
     def _search_state(self, search: Search) -> str:

@@ -3,8 +3,8 @@
 import ast
 import re
 import sys
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import ChainMap, defaultdict
+from collections.abc import Container, Iterator
 from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from typing import NamedTuple
 from tslint.fixes import sequences
 from tslint.fixes.layout import Layout
 from tslint.fixes.splices import Phase, Splice, Unfixable, insertion
-from tslint.project.outline import Definition, Function, bindings, first_row
+from tslint.project.outline import Definition, Function, binders_in, bindings, first_row
 
 _Statement = ast.Import | ast.ImportFrom
 
@@ -189,7 +189,7 @@ def _names_read(layout: Layout) -> frozenset[str]:
     return frozenset(n.id for n in ast.walk(layout.source.tree) if isinstance(n, ast.Name))
 
 
-def _local_names(place: ast.AST, layout: Layout) -> frozenset[str]:
+def _local_names(place: ast.AST, layout: Layout) -> Container[str]:
     """The names that hide globals at a node. A class's names do not reach its methods' bodies."""
     scopes = []
     inside_function = False
@@ -198,9 +198,4 @@ def _local_names(place: ast.AST, layout: Layout) -> frozenset[str]:
         if is_function or (isinstance(scope, ast.ClassDef) and not inside_function):
             scopes.append(scope)
         inside_function |= is_function
-    return _bound_in(*scopes)
-
-
-@lru_cache(maxsize=32)
-def _bound_in(*scopes: ast.AST) -> frozenset[str]:
-    return frozenset(name for scope in scopes for name, _ in bindings(scope))
+    return ChainMap(*map(binders_in, scopes))

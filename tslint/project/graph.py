@@ -33,7 +33,7 @@ class ImportGraph:
     """It errs towards an edge: what reads like an import in a string or a comment counts."""
 
     def __init__(self, texts: Mapping[Path, str], resolver: Resolver, readings: Readings) -> None:
-        self.texts = texts
+        self._texts = texts
         self._resolver = resolver
         self._readings = readings
         self._words = WordIndex(texts)
@@ -61,7 +61,7 @@ class ImportGraph:
         seen, pending = {path}, [path]
         while pending:
             file = pending.pop()
-            spells = file in possible and mentions(name, self.texts[file])
+            spells = file in possible and mentions(name, self._texts[file])
             if spells or file == path or file in self._reexporting:
                 yield file, spells
                 importers = self._direct_importers(file)
@@ -85,7 +85,7 @@ class ImportGraph:
         return (file for file in held if self._names(name, file, file in kin))
 
     def files_with(self, word: str) -> Iterator[Path]:
-        return (file for file in self._words.may_hold(word) if mentions(word, self.texts[file]))
+        return (file for file in self._words.may_hold(word) if mentions(word, self._texts[file]))
 
     def _imported_by(self, path: Path) -> frozenset[Path]:
         if path not in self._imported:
@@ -105,15 +105,15 @@ class ImportGraph:
 
     @cached_property
     def _imports(self) -> dict[Path, frozenset[Import]]:
-        for path, text in self.texts.items():
+        for path, text in self._texts.items():
             if path not in self._readings or self._readings[path][0] != text:
                 self._readings[path] = text, frozenset(_imports_in(text))
-        return {path: self._readings[path][1] for path in self.texts}
+        return {path: self._readings[path][1] for path in self._texts}
 
     @cached_property
     def _reexporting(self) -> frozenset[Path]:
         """The files that may hand on a name without spelling it."""
-        texts = self.texts.items()
+        texts = self._texts.items()
         return frozenset(p for p, text in texts if p.name == "__init__.py" or _STAR.search(text))
 
     @cached_property
@@ -127,7 +127,7 @@ class ImportGraph:
 
     @cached_property
     def _stems(self) -> frozenset[str]:
-        return frozenset(map(_stem, self.texts))
+        return frozenset(map(_stem, self._texts))
 
 
 def _stem(path: Path) -> str:

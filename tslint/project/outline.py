@@ -4,6 +4,7 @@ import ast
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TypeVar, cast
 
 from tslint.project.source import Located, Source, kept_with_source
@@ -151,3 +152,12 @@ def bindings(scope: ast.AST) -> Iterator[tuple[str, ast.AST]]:
             case ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)):
                 yield name, node
         pending += ast.iter_child_nodes(node)
+
+
+@lru_cache(maxsize=32)
+def binders_in(scope: ast.AST) -> dict[str, list[ast.AST]]:
+    """A scope's `bindings` by name."""
+    binders: dict[str, list[ast.AST]] = {}
+    for name, node in bindings(scope):
+        binders.setdefault(name, []).append(node)
+    return binders

@@ -182,6 +182,11 @@ class Project:
             self.namespaces[importer].add(found)
         return found
 
+    def find_spelled(self, module: str, importer: Path) -> Path | None:
+        """As `find_module`, for a name that is written with its leading dots."""
+        dotted = module.lstrip(".")
+        return self.find_module(dotted, len(module) - len(dotted), importer)
+
     def search_path(self, path: Path) -> list[Path]:
         """The folders in which the absolute imports of a file are sought, in order."""
         return self._resolver.search_path(path)

@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import count
 
 from tslint.project import Source
-from tslint.project.outline import Function, bindings, outline
+from tslint.project.outline import Function, binders_in, outline
 
 
 def fresh_name(wanted: str, scope: ast.AST, taken: Collection[str] = ()) -> str:
@@ -39,7 +39,7 @@ def _used_in(scope: ast.AST) -> set[str]:
 def local_scope(name: ast.Name, source: Source) -> Function | ast.Lambda | None:
     """The function whose variable a name is, or None for a global or a builtin."""
     for scope in outline(source).ancestors(name):
-        if isinstance(scope, Function | ast.Lambda) and name.id in _bound_in(scope):
+        if isinstance(scope, Function | ast.Lambda) and name.id in binders_in(scope):
             return scope
     return None
 
@@ -51,7 +51,7 @@ def dotted_name(node: ast.expr, source: Source) -> str | None:
             owner = dotted_name(value, source)
             return owner and f"{owner}.{attribute}"
         case ast.Name(id=name):
-            binders = _bound_in(local_scope(node, source) or source.tree).get(name)
+            binders = binders_in(local_scope(node, source) or source.tree).get(name)
             if binders is None:
                 return f"builtins.{name}" if hasattr(builtins, name) else None
             meanings = set(map(outline(source).imported, binders))
@@ -71,7 +71,7 @@ def readings(name: str, scope: ast.AST) -> list[ast.Name]:
 
 def binders_of(name: str, scope: ast.AST) -> Sequence[ast.AST]:
     """What binds a name in a module's, class's or function's own scope, in no fixed order."""
-    return _bound_in(scope).get(name, ())
+    return binders_in(scope).get(name, ())
 
 
 def parameter_named(name: str, function: ast.AST) -> ast.arg | None:
@@ -91,11 +91,3 @@ def _names_in(scope: ast.AST) -> dict[str, list[ast.Name]]:
         if isinstance(node, ast.Name):
             names.setdefault(node.id, []).append(node)
     return names
-
-
-@lru_cache(maxsize=16)
-def _bound_in(scope: ast.AST) -> dict[str, list[ast.AST]]:
-    binders: dict[str, list[ast.AST]] = {}
-    for name, node in bindings(scope):
-        binders.setdefault(name, []).append(node)
-    return binders

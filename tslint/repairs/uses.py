@@ -74,10 +74,9 @@ def _may_name(
     name: str, node: ast.AST, where: Source, namesakes: set[Path], project: Project
 ) -> bool:
     match node:
-        case ast.Constant(value=str(text)):
+        case ast.Constant(value=str(text)) if text == name:
             # As for `getattr`. A list of exports calls nothing.
-            statement = outline(where).statement(node)
-            return text == name and not where.segment(statement).startswith("__all__")
+            return not where.segment(outline(where).statement(node)).startswith("__all__")
         case ast.alias(name=imported, asname=str(renamed)) if imported == name:
             heirs = project.search(Search(renamed, where.path))
             return heirs is None or bool(heirs.users)
@@ -148,8 +147,9 @@ def _search(search: Search, project: Project) -> Found:
 def _readable(paths: list[Path], project: Project) -> Iterator[Source]:
     for path in paths:
         with suppress(SourceError):
-            if project.source(path).tree:
-                yield project.source(path)
+            source = project.source(path)
+            _ = source.tree
+            yield source
 
 
 def _named(name: str, source: Source) -> list[ast.AST]:
@@ -216,14 +216,9 @@ def _defines(name: str, scope: ast.Module | ast.ClassDef) -> bool:
 def _origin(dotted: str, where: Source, project: Project) -> Path | None:
     """The file from which a dotted name takes its last part."""
     module = dotted.rpartition(".")[0]
-    return _module_file(module if module.strip(".") else f"{module}.", where, project)
+    return project.find_spelled(module if module.strip(".") else f"{module}.", where.path)
 
 
 def _module_at(node: ast.expr, where: Source, project: Project) -> Path | None:
     dotted = dotted_name(node, where)
-    return _module_file(dotted, where, project) if dotted else None
-
-
-def _module_file(dotted: str, where: Source, project: Project) -> Path | None:
-    name = dotted.lstrip(".")
-    return project.find_module(name, len(dotted) - len(name), where.path)
+    return project.find_spelled(dotted, where.path) if dotted else None

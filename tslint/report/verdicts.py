@@ -1,5 +1,6 @@
 """The table of roots against the stages of `verify`."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from click import style
@@ -19,10 +20,10 @@ def verdict_table(outcome: VerifyOutcome, project: Project) -> Iterator[str]:
     rows = [
         [
             printable(verdict.name),
-            _where(verdict, outcome.verdicts, project),
+            place,
             *(_CELLS[verdict.stages[stage].status] for stage in STAGES),
         ]
-        for verdict in outcome.verdicts
+        for verdict, place in zip(outcome.verdicts, _places(outcome.verdicts, project), strict=True)
     ]
     header, *lines = aligned([[bold(title) for title in ("root", "at", *STAGES)], *rows])
     yield header
@@ -31,16 +32,14 @@ def verdict_table(outcome: VerifyOutcome, project: Project) -> Iterator[str]:
         yield from (style(f"  {printable(detail)}", dim=True) for detail in details(verdict))
 
 
-def _where(verdict: Verdict, every: Sequence[Verdict], project: Project) -> str:
-    """With the column, if only that tells it from another."""
-    at = verdict.root.at
-    namesakes = (each.root.at for each in every if each.name == verdict.name)
-    shares_row = any(
-        other != at and (other.path, other.start.row) == (at.path, at.start.row)
-        for other in namesakes
-    )
-    place = Place.of(at, project)
-    return place.to_column if shares_row else place.to_row
+def _places(verdicts: Sequence[Verdict], project: Project) -> Iterator[str]:
+    """Each with its column, if only that tells it from another."""
+    distinct = {(each.name, each.root.at) for each in verdicts}
+    on_row = Counter((name, at.path, at.start.row) for name, at in distinct)
+    for verdict in verdicts:
+        at = verdict.root.at
+        place = Place.of(at, project)
+        yield place.to_column if on_row[verdict.name, at.path, at.start.row] > 1 else place.to_row
 
 
 def details(verdict: Verdict) -> Iterator[str]:

@@ -38,8 +38,6 @@ _EQUIVALENTS = {
     "typing.Text": "str",
 }
 _MAX_DEPTH = 8
-# Without these, a dataclass would get another field.
-_NO_FIELD = re.compile(r"\b(ClassVar|InitVar)\b")
 
 
 @repair(problems.UnsupportedAnnotation)
@@ -63,9 +61,7 @@ def replace_annotation(problem: problems.UnsupportedAnnotation, case: Case) -> F
             return annotate_result(actual if actual.known else kind, case)
         case ast.AnnAssign() as statement if problem.reason == "module" or not kind.known:
             return _without_annotation(whole.at(statement))
-        case ast.AnnAssign() as statement if _is_field(whole.at(statement)) and _NO_FIELD.search(
-            whole.text
-        ):
+        case ast.AnnAssign() as statement if _is_kept_from_fields(whole, statement):
             return None
         case ast.AnnAssign() | ast.Call(ast.Attribute(attr="annotate" | "Attribute")):
             pass
@@ -157,6 +153,12 @@ def _without_annotation(statement: Site) -> Fix | None:
         case ast.AnnAssign() if not _is_field(statement):
             return fix("Remove the annotation", DeleteStatement(statement.span))
     return None
+
+
+def _is_kept_from_fields(annotation: Site, statement: ast.AnnAssign) -> bool:
+    """Without its `ClassVar` or `InitVar`, it would give a dataclass another field."""
+    is_marked = re.search(r"\b(ClassVar|InitVar)\b", annotation.text)
+    return bool(is_marked) and _is_field(annotation.at(statement))
 
 
 def _is_field(statement: Site) -> bool:
