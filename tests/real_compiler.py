@@ -14,9 +14,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tslint.analysis import analyse
-from tslint.fixing import fix
+from tslint.driver import analyse
 from tslint.project import Project, Target, load_settings
+from tslint.verify.fix_loop import fix
 
 
 class Attempt(NamedTuple):

@@ -11,13 +11,13 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from tslint.analysis import Analysis, analyse
 from tslint.diagnostics import Diagnostic
+from tslint.driver import Analysis, analyse
 from tslint.project import Overlay, Project, Target, TslintError, common_folder, load_settings
 
 if TYPE_CHECKING:
-    from tslint.fixing import FixOutcome
     from tslint.verify import Progress, VerifyOutcome
+    from tslint.verify.fix_loop import FixOutcome
 
 __all__ = ["Analysis", "Diagnostic", "TslintError", "assert_clean", "check", "fix", "verify"]
 
@@ -78,14 +78,14 @@ class Run(NamedTuple):
         return analyse(self.project, self.targets)
 
     def fix(self, progress: Progress | None = None) -> FixOutcome:
-        from tslint import fixing
+        from tslint.verify import fix_loop
 
         settings = self.project.settings
         unsafe, verify = settings.unsafe_fixes, not settings.no_verify
-        return fixing.fix(*self, unsafe=unsafe, verify=verify, progress=progress)
+        return fix_loop.fix(*self, unsafe=unsafe, verify=verify, progress=progress)
 
     def write(self, outcome: FixOutcome) -> None:
-        from tslint.fixes import write
+        from tslint.edits import write
 
         write(outcome.texts, self.project)
 

@@ -1,4 +1,4 @@
-"""What a fix means to do, as plain data. `tslint.fixes` lowers it to text edits.
+"""What a fix means to do, as plain data. `tslint.edits` lowers it to text edits.
 
 Code is addressed by the span of its `ast` node. A `function`, `owner` or `definition` is the span
 of a `def` or `class` statement, or of the name in its header.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from tslint.checks.survey import Survey, Workbench
 from tslint.project import Project, load_settings
-from tslint.schemas import table_for
+from tslint.tables import table_for
 
 # These rules tell of failures at run time, and the programs are not run.
 AT_RUN_TIME = ("TS603", "TS7", "TS8")

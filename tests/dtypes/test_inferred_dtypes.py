@@ -7,15 +7,15 @@ import pytest
 import torch
 
 from tslint.checks import Examiner
-from tslint.infer.dtypes import flow
-from tslint.infer.dtypes.promotion import ANY, INEXACT
-from tslint.infer.dtypes.ranges import limits
-from tslint.infer.eager.namespaces import Program
+from tslint.infer.python.namespaces import Program
 from tslint.infer.script import members
 from tslint.infer.script.compiler import Compiler
-from tslint.schemas import table_for
-from tslint.schemas.dtypes import DTYPES
+from tslint.infer.tensors import flow
+from tslint.infer.tensors.promotion import ANY, INEXACT
+from tslint.infer.tensors.ranges import limits
 from tslint.spans import Position
+from tslint.tables import table_for
+from tslint.tables.dtypes import DTYPES
 
 VECTORS = {f"{name}_vector": f"torch.ones(2, dtype=torch.{name})" for name in DTYPES}
 POINTS = {f"{name}_point": f"torch.ones([], dtype=torch.{name})" for name in DTYPES}

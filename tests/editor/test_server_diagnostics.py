@@ -18,7 +18,7 @@ WATCHES = {"workspace": {"didChangeWatchedFiles": {"dynamicRegistration": True}}
 PULLS = {"textDocument": {"diagnostic": {}}, "workspace": {"diagnostics": {"refreshSupport": True}}}
 # The first analysis fails, as a fault in tslint would make it.
 FAULTY_SERVER = """
-from tslint.analysis import Analyser
+from tslint.driver import Analyser
 from tslint.cli import main
 
 analyse = Analyser.analyse

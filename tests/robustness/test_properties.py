@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from tslint.analysis import analyse
-from tslint.fixing import fix
+from tslint.driver import analyse
 from tslint.project import Project, Settings, Target
+from tslint.verify.fix_loop import fix
 
 PAGES = sorted((Path(__file__).parents[2] / "rules").glob("*.md"))
 PROGRAMS = [

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pytest
 from real_compiler import attempt, findings, fixed, same
 
-from tslint.analysis import catalogue
+from tslint.driver import catalogue
 
 FOLDER = Path(__file__).parents[2] / "rules"
 SECTIONS = ["Example", "What torch says", "Fixed", "Near miss", "Fix safety"]

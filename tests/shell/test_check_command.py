@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tslint.analysis import catalogue
+from tslint.driver import catalogue
 
 TYPO = "model.py:6:39: error[TS101 unknown-keyword]: `torch.full_like` has no keyword `dytpe`\n"
 CONCISE = ("check", "--output-format", "concise")

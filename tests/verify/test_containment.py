@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from tslint.fixing import fix
 from tslint.project import Target
 from tslint.verify import Limits, TorchMissing, Worker
+from tslint.verify.fix_loop import fix
 
 TORCH14 = os.environ.get("TSLINT_TEST_TORCH14_PYTHON")
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 import pytest
 from small_modules import net
 
-from tslint.analysis import Analyser, analyse
 from tslint.diagnostics import Fix
-from tslint.fixing import Evidence, check_fix, fix, run
+from tslint.driver import Analyser, analyse
 from tslint.intents import Replace
 from tslint.project import Target
 from tslint.spans import Span
 from tslint.verify import verify
+from tslint.verify.fix_loop import Evidence, check_fix, fix, run
 
 # No rule can repair this.
 HOPELESS = "x = x + len(os.listdir())"

@@ -5,7 +5,7 @@ import ast
 from tslint.checks import phrases
 from tslint.checks.rule import Finding, rule
 from tslint.infer import problems, types
-from tslint.infer.eager import layers
+from tslint.infer.python import layers
 from tslint.infer.script.values import Call
 from tslint.infer.sites import Site
 from tslint.spelling import closest

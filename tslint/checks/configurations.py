@@ -6,7 +6,7 @@ import ast
 
 from tslint.checks.findings import Occurrence
 from tslint.infer import problems, types
-from tslint.infer.eager.frames import Guess, Run
+from tslint.infer.python.frames import Guess, Run
 from tslint.infer.script.values import Argument
 from tslint.infer.sites import Site
 from tslint.project.outline import outline

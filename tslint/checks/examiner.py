@@ -10,8 +10,8 @@ from tslint.checks import hover
 from tslint.checks.survey import Survey, Workbench
 from tslint.diagnostics import Examination
 from tslint.project import Project
-from tslint.schemas import tables_for
 from tslint.spans import Position, Span
+from tslint.tables import tables_for
 
 
 class Examiner:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from tslint.checks import phrases
 from tslint.infer import types
-from tslint.infer.dtypes import flow
 from tslint.infer.script.compiler import Compiler
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Submodule, Typed, Value
+from tslint.infer.tensors import flow
 from tslint.spans import Position, Span
 
 

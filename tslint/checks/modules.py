@@ -5,7 +5,7 @@ import ast
 from tslint.checks import phrases
 from tslint.checks.rule import Finding, rule
 from tslint.infer import problems, types
-from tslint.infer.eager import values as eager
+from tslint.infer.python import values as eager
 from tslint.spelling import closest
 
 _NEW_ATTRIBUTE = {

@@ -1,6 +1,6 @@
 """Phrases that several rules share."""
 
-from tslint.infer.eager import values as eager
+from tslint.infer.python import values as eager
 from tslint.infer.script.values import Origin, Typed
 from tslint.infer.sites import Site
 

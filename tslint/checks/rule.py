@@ -63,7 +63,7 @@ def rule(
 
     Without `on`, the function takes the problem record that its annotation names and returns a
     `Finding`. With node classes, it takes `(node, compiled)` for each such node that the compiler
-    gets to, and yields findings. With a class of unit, such as `Shape`, it takes each one of those.
+    gets to, and yields findings. With a class of unit, such as `ModuleType`, it takes each one.
     """
 
     def register(check: _Check) -> _Check:

@@ -16,17 +16,17 @@ from tslint.checks.findings import Occurrence
 from tslint.checks.tally import Tally
 from tslint.diagnostics import Definition, Examination, Root
 from tslint.infer import judging, problems, roots
-from tslint.infer.eager import values as eager
-from tslint.infer.eager.namespaces import Program
 from tslint.infer.judging import Build
+from tslint.infer.python import values as eager
+from tslint.infer.python.namespaces import Program
 from tslint.infer.roots import Candidate
 from tslint.infer.script.compiler import Compiler
-from tslint.infer.script.shapes import Shape
+from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Compiled, Unit
 from tslint.infer.sites import Site
 from tslint.project import Project
-from tslint.schemas import Table
 from tslint.spans import Span
+from tslint.tables import Table
 
 
 class Workbench:
@@ -62,7 +62,7 @@ class Survey:
         self._crashes: dict[Definition, str] = {}
         self._definitions: set[ast.AST] = set()
         # Each class that a root has built, so that it need not be built from its defaults.
-        self._built: dict[eager.Class | eager.External, list[Shape]] = {}
+        self._built: dict[eager.Class | eager.External, list[ModuleType]] = {}
 
     def run(
         self, names: Sequence[str], examples: Sequence[str], *, all_modules: bool
@@ -150,7 +150,7 @@ class Survey:
         project, compiler = self._bench.project, self._bench.compiler
         for unit, path in build.unit.closure():
             occurrences = self._bench.occurrences(unit)
-            if isinstance(unit, Shape):
+            if isinstance(unit, ModuleType):
                 self._built.setdefault(unit.cls, []).append(unit)
             elif isinstance(unit, Compiled):
                 where = Definition(unit.site.source.path, unit.function.original.qualified_name)

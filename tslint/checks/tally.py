@@ -112,7 +112,7 @@ def _is_use(site: Site, found: Occurrence) -> bool:
     """Whether a step on the way is a use of a function or class, not the building of a module."""
     unit = found.unit
     is_entry = isinstance(unit, Compiled) and unit.function.name == "forward"
-    return isinstance(site.node, ast.expr) and not is_entry and type(unit).__name__ != "Shape"
+    return isinstance(site.node, ast.expr) and not is_entry and type(unit).__name__ != "ModuleType"
 
 
 def _related(cause: _Cause) -> Iterator[Related]:

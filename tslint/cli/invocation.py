@@ -10,10 +10,10 @@ from typing import Any
 
 import click
 
-from tslint.analysis import Analysis
 from tslint.api import Run
 from tslint.cli.console import Status, emit, tell, wants_tracebacks
 from tslint.diagnostics import Diagnostic
+from tslint.driver import Analysis
 from tslint.project import Project, absolute
 from tslint.report import render
 from tslint.report.statistics import STATISTICS_FORMATS, statistics

@@ -5,8 +5,14 @@ from typing import Any, TypeVar
 
 import click
 
-from tslint.analysis import catalogue
+from tslint.driver import catalogue
 from tslint.project import LIKE_STYLES, OUTPUT_FORMATS
+
+TARGETS = (
+    "A TARGET is a file, a folder, or `file.py::Name` for one class or function. The default is "
+    "the working folder. Only the code that a root reaches is checked: a root is what the project "
+    "scripts, or what you name."
+)
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 

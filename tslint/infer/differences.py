@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from tslint.infer.eager import values as eager
+from tslint.infer.python import values as eager
 from tslint.infer.script.values import Typed
 from tslint.infer.sites import Site
 

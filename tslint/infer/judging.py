@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tslint.infer import problems
-from tslint.infer.eager import values as eager
-from tslint.infer.eager.frames import Run
+from tslint.infer.python import values as eager
+from tslint.infer.python.frames import Run
 from tslint.infer.roots import Candidate
-from tslint.infer.script import blame, classes, members, modules, shapes, signatures
+from tslint.infer.script import blame, classes, members, module_types, modules, signatures
 from tslint.infer.script.compiler import Compiler
 from tslint.infer.script.units import Compiled, Unit
 from tslint.infer.sites import Site
@@ -21,7 +21,7 @@ class Scripted(Unit):
     def __init__(self, at: Site) -> None:
         super().__init__()
         self.at = at
-        self.shape: shapes.Shape | None = None
+        self.shape: module_types.ModuleType | None = None
 
 
 class Build(NamedTuple):
@@ -65,7 +65,7 @@ def _compiled(compiler: Compiler, candidate: Candidate, run: Run) -> Iterator[Bu
 def _module(
     compiler: Compiler, instance: eager.Instance, run: Run, unit: Scripted, candidate: Candidate
 ) -> None:
-    shape = unit.shape = shapes.shape_of(compiler, instance, run, {})
+    shape = unit.shape = module_types.shape_of(compiler, instance, run, {})
     unit.reaches[shape] = candidate.at
     unit.problems += _unknown_classes(shape)
     for problem in modules.root_problems(compiler, shape):
@@ -77,16 +77,16 @@ def _module(
             unit.problems.append(problem)
 
 
-def _unknown_classes(root: shapes.Shape) -> Iterator[problems.Problem]:
+def _unknown_classes(root: module_types.ModuleType) -> Iterator[problems.Problem]:
     units = [unit for unit, _ in root.closure()]
-    found = [unit for unit in units if isinstance(unit, shapes.Shape)]
+    found = [unit for unit in units if isinstance(unit, module_types.ModuleType)]
     named = [pair for unit in units if isinstance(unit, Compiled) for pair in unit.named_classes]
     if named and not any(map(_may_hold_more, found)):
         present = {shape.cls for shape in found}
         yield from (problem for cls, problem in named if cls not in present)
 
 
-def _may_hold_more(shape: shapes.Shape) -> bool:
+def _may_hold_more(shape: module_types.ModuleType) -> bool:
     held = (member.slot.value for member in shape.members.values())
     return shape.instance.open or any(isinstance(v, eager.Unknown) and not v.kind for v in held)
 

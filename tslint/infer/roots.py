@@ -9,10 +9,10 @@ from functools import partial
 from typing import NamedTuple
 
 from tslint.diagnostics import RootReason
-from tslint.infer.eager import calls, containers, expressions, lineage, slices
-from tslint.infer.eager import values as eager
-from tslint.infer.eager.frames import Frame, Run
-from tslint.infer.eager.namespaces import Namespace, blocks_of
+from tslint.infer.python import calls, containers, expressions, lineage, slices
+from tslint.infer.python import values as eager
+from tslint.infer.python.frames import Frame, Run
+from tslint.infer.python.namespaces import Namespace, blocks_of
 from tslint.infer.sites import Site
 from tslint.project import TslintError
 from tslint.project.words import nodes_near

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from tslint.analysis import Analyser, Analysis
+from tslint.driver import Analyser, Analysis
 from tslint.lsp.editor import Buffers
 from tslint.project import Project, Settings, Target, TslintError, load_settings
 

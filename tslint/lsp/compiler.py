@@ -13,8 +13,7 @@ from click import unstyle
 from lsprotocol import types
 from lsprotocol.types import MessageType
 
-from tslint import fixing
-from tslint.fixes import Edit
+from tslint.edits import Edit
 from tslint.lsp.actions import OfferedFix
 from tslint.lsp.analyses import Snapshot, View
 from tslint.lsp.cursor import root_at
@@ -24,7 +23,7 @@ from tslint.project import Project, Target, TslintError, split_lines
 from tslint.report.fix_summary import MEANINGS, fix_summary
 from tslint.report.verdicts import details, result
 from tslint.spans import Span
-from tslint.verify import Worker, verify
+from tslint.verify import Worker, fix_loop, verify
 
 _Result = TypeVar("_Result")
 
@@ -43,18 +42,18 @@ class Compiler:
         title = f'"{offer.fix.message}"'
         try:
             verdict = await self._ask(
-                "Checking the fix", offer.project, lambda w: fixing.check_fix(*offer, worker=w)
+                "Checking the fix", offer.project, lambda w: fix_loop.check_fix(*offer, worker=w)
             )
         except TslintError as error:
-            verdict = fixing.Refusal("unchecked", str(error))
+            verdict = fix_loop.Refusal("unchecked", str(error))
         match verdict:
-            case fixing.Evidence(level, limit):
+            case fix_loop.Evidence(level, limit):
                 meaning = MEANINGS[level] + (f" ({limit})" if limit else "")
                 self._editor.show(MessageType.Info, f"{title} passed as {level}: {meaning}.")
-            case fixing.Refusal("failed", reason):
+            case fix_loop.Refusal("failed", reason):
                 message = f"{title} FAILED its check, so undo it: {reason}"
                 self._editor.show(MessageType.Error, message)
-            case fixing.Refusal(_, reason):
+            case fix_loop.Refusal(_, reason):
                 self._editor.show(MessageType.Warning, f"{title} could not be checked: {reason}")
 
     async def fix_all(self, uri: str) -> types.WorkspaceEdit:
@@ -62,8 +61,8 @@ class Compiler:
         snapshot, path, view = await self._open(uri)
         project = _apart(view)
 
-        def fix(worker: Worker) -> fixing.FixOutcome:
-            return fixing.fix(
+        def fix(worker: Worker) -> fix_loop.FixOutcome:
+            return fix_loop.fix(
                 project,
                 [Target(path)],
                 unsafe=project.settings.unsafe_fixes,

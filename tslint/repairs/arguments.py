@@ -4,7 +4,7 @@ import ast
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
-from tslint.infer.eager import values as eager
+from tslint.infer.python import values as eager
 from tslint.infer.script.values import Held, Method, Value
 from tslint.intents import AddArgument, RemoveArgument, Replace, ref
 from tslint.repairs.sequences import destinations, ignores_kind

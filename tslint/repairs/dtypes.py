@@ -3,9 +3,9 @@
 import ast
 
 from tslint.diagnostics import Fix
-from tslint.infer.dtypes import problems
-from tslint.infer.dtypes.promotion import ANY, INTEGRAL
-from tslint.infer.dtypes.results import LEGACY_DTYPES, leaves
+from tslint.infer.tensors import problems
+from tslint.infer.tensors.promotion import ANY, INTEGRAL
+from tslint.infer.tensors.results import LEGACY_DTYPES, leaves
 from tslint.intents import AddArgument, Intent, RemoveArgument, Replace, ref
 from tslint.repairs.effects import is_trivial
 from tslint.repairs.spot import Spot, fix, mends

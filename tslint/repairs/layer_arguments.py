@@ -4,8 +4,8 @@ import ast
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
-from tslint.infer.eager import values as eager
-from tslint.infer.eager.layers import given_kind
+from tslint.infer.python import values as eager
+from tslint.infer.python.layers import given_kind
 from tslint.repairs.names import local_scope, parameter_named
 from tslint.repairs.registry import Case, repair
 from tslint.repairs.spot import NUMBERS, Spot, fix, mends, spot_of

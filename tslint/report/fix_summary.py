@@ -6,12 +6,12 @@ from itertools import groupby
 from click import style
 
 from tslint.diagnostics import Diagnostic
-from tslint.fixing import Applied, FixOutcome, Level, Rejected
 from tslint.project import Project
 from tslint.report.notes import described
 from tslint.report.places import Place
 from tslint.report.summary import coverage, tally
 from tslint.report.wording import bold, counted, printable, uncapitalised
+from tslint.verify.fix_loop import Applied, FixOutcome, Level, Rejected
 
 # From the strongest to the weakest.
 MEANINGS: dict[Level, str] = {

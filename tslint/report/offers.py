@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tslint.diagnostics import Diagnostic, Fix
-from tslint.fixes import Edit, Unfixable, edits_of
+from tslint.edits import Edit, Unfixable, edits_of
 from tslint.project import Project
 
 

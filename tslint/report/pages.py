@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from tslint.analysis import RuleInfo
+from tslint.driver import RuleInfo
 from tslint.report.wording import SEVERITY_COLOURS, aligned, as_text, bold
 
 _PACKAGE = Path(__file__).parent.parent

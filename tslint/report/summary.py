@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from tslint.analysis import Analysis
 from tslint.diagnostics import Diagnostic, Root
+from tslint.driver import Analysis
 from tslint.project import Project
 from tslint.report.notes import has_safe_fix
 from tslint.report.places import Place, filename

@@ -1,7 +1,7 @@
 """Asking the real compiler, in a worker process under the project's own interpreter."""
 
 from tslint.verify.client import Limits, Worker
-from tslint.verify.lane import TorchMissing
+from tslint.verify.process import TorchMissing
 from tslint.verify.roots import verify
 from tslint.verify.verdicts import (
     STAGES,

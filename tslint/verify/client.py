@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
 from tslint.project import TslintError
-from tslint.verify.lane import Lane, Report
+from tslint.verify.process import Report, WorkerProcess
 from tslint.verify.verdicts import Toolchain
 
 _Item = TypeVar("_Item")
@@ -37,8 +37,8 @@ class Worker:
         self.python = python
         self._limits = limits or Limits()
         self._lock = threading.Lock()
-        self._lanes: list[Lane] = []
-        self._idle: list[Lane] = []
+        self._lanes: list[WorkerProcess] = []
+        self._idle: list[WorkerProcess] = []
         self._closed = False
         # Libraries that an attempt has imported, and that later ones are spared.
         self._preload: frozenset[str] = frozenset()
@@ -108,14 +108,14 @@ class Worker:
             pool.shutdown(wait=False, cancel_futures=True)
 
     @contextmanager
-    def _lane(self) -> Iterator[Lane]:
+    def _lane(self) -> Iterator[WorkerProcess]:
         with self._lock:
             if self._closed:
                 raise TslintError("Verification was cancelled")
             # One that has waited for long may have been killed meanwhile.
             self._idle = [lane for lane in self._idle if not lane.has_ended]
             if not self._idle:
-                self._idle.append(Lane(self.python))
+                self._idle.append(WorkerProcess(self.python))
                 self._lanes += self._idle
             lane = self._idle.pop()
         try:

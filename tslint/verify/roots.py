@@ -5,15 +5,15 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from tslint.analysis import COMPILER_ERROR, Analyser
-from tslint.analysis.catalogue import SOURCE_RULES
 from tslint.diagnostics import Diagnostic, Related, Root
+from tslint.driver import COMPILER_ERROR, Analyser
+from tslint.driver.catalogue import SOURCE_RULES
 from tslint.project import Project, Target
 from tslint.spans import Position, Span
-from tslint.verify.bench import Bench, bench_for
 from tslint.verify.client import Worker
 from tslint.verify.trials import Failure, Subject, Trial, in_each_configuration
 from tslint.verify.verdicts import Progress, VerifyOutcome
+from tslint.verify.verifier import Verifier, bench_for
 
 _HEADLINES = {
     "build": "could not be built, so it was not verified",
@@ -75,7 +75,7 @@ def _whatever_is(scripted: Span, project: Project) -> Root:
     return Root(key, name, "module", "call", scripted, definition=None)
 
 
-def _trials(bench: Bench, subject: Subject) -> list[Trial]:
+def _trials(bench: Verifier, subject: Subject) -> list[Trial]:
     return list(in_each_configuration(subject, partial(bench.alone, texts={}), guessed=False))
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from tslint.diagnostics import Root
-from tslint.verify.lane import Report
+from tslint.verify.process import Report
 from tslint.verify.recipes import Recipe
 from tslint.verify.verdicts import STAGES, Stage, StageResult, Verdict
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from tslint.checks.rule import finder
-from tslint.infer.dtypes import arithmetic, data, fills, flow, sizes, spelling
 from tslint.infer.problems import Problem
 from tslint.infer.script.units import Compiled
+from tslint.infer.tensors import arithmetic, data, fills, flow, sizes, spelling
 
 _VERSION_RULE = {"TS703", "version-dependent-dtype"}
 

@@ -1,7 +1,7 @@
 """Sizes, and tensors that are made of data."""
 
 from tslint.checks.rule import Finding, rule
-from tslint.infer.dtypes import problems
+from tslint.infer.tensors import problems
 
 
 @rule("TS721", "separate-sizes", "warning")

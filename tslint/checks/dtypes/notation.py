@@ -1,7 +1,7 @@
 """How dtypes are written and used."""
 
 from tslint.checks.rule import Finding, rule
-from tslint.infer.dtypes import problems
+from tslint.infer.tensors import problems
 
 _KINDS = {
     "python": "a Python type",

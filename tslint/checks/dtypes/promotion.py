@@ -3,10 +3,10 @@
 import ast
 
 from tslint.checks.rule import Finding, rule
-from tslint.infer.dtypes import problems
-from tslint.infer.dtypes.promotion import INEXACT, INTEGRAL, Operand
-from tslint.infer.dtypes.ranges import limits
-from tslint.schemas.dtypes import REFUSED
+from tslint.infer.tensors import problems
+from tslint.infer.tensors.promotion import INEXACT, INTEGRAL, Operand
+from tslint.infer.tensors.ranges import limits
+from tslint.tables.dtypes import REFUSED
 
 _WANTED = {
     "mask": "a bool tensor",

@@ -11,8 +11,8 @@ from tslint.checks.semantics import evidence, flow
 from tslint.checks.semantics.flow import Fate
 from tslint.infer import types
 from tslint.infer.differences import BooleanAsValue
-from tslint.infer.dtypes.flow import infer
 from tslint.infer.script.units import Compiled
+from tslint.infer.tensors.flow import infer
 
 _INT64 = range(-(2**63), 2**63)
 _GROWING: dict[type, Callable[[int, int], int]] = {

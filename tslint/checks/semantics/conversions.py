@@ -11,12 +11,12 @@ from tslint.checks.semantics import advice, evidence, flow, ranks
 from tslint.checks.semantics.flow import Fate
 from tslint.diagnostics import Fix
 from tslint.infer import types
-from tslint.infer.dtypes.flow import infer
-from tslint.infer.dtypes.promotion import INEXACT
 from tslint.infer.script.overloads import Formal
 from tslint.infer.script.units import Compiled, Conversion
 from tslint.infer.script.values import Argument, Call
 from tslint.infer.sites import Site
+from tslint.infer.tensors.flow import infer
+from tslint.infer.tensors.promotion import INEXACT
 from tslint.infer.types import Type
 from tslint.intents import AnnotateParameter, AnnotateReturn, Intent, ReplaceStatement, ref
 from tslint.repairs.effects import is_pure

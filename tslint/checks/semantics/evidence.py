@@ -6,12 +6,12 @@ import ast
 
 from tslint.checks.semantics import flow
 from tslint.infer import types
-from tslint.infer.dtypes.facts import Parts, Size
-from tslint.infer.dtypes.flow import infer
-from tslint.infer.dtypes.promotion import INEXACT, INTEGRAL
-from tslint.infer.eager import values as eager
+from tslint.infer.python import values as eager
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import VARIES, Form, Submodule
+from tslint.infer.tensors.facts import Parts, Size
+from tslint.infer.tensors.flow import infer
+from tslint.infer.tensors.promotion import INEXACT, INTEGRAL
 
 _MAX_DEPTH = 12
 

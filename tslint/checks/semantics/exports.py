@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from tslint.checks.rule import Finding, rule
 from tslint.diagnostics import Fix
 from tslint.infer import problems
-from tslint.infer.eager import lineage
-from tslint.infer.eager import values as eager
 from tslint.infer.judging import Scripted
-from tslint.infer.script.shapes import Shape
+from tslint.infer.python import lineage
+from tslint.infer.python import values as eager
+from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Compiled
 from tslint.infer.sites import Site
 from tslint.intents import AddDecorator, ref
@@ -19,8 +19,8 @@ from tslint.project.outline import Function, outline
 from tslint.repairs.names import binders_of, dotted_name, occurrences
 
 
-@rule("TS803", "unexported-method", on=(Shape, Scripted))
-def unexported_method(unit: Shape | Scripted) -> Iterator[Finding]:
+@rule("TS803", "unexported-method", on=(ModuleType, Scripted))
+def unexported_method(unit: ModuleType | Scripted) -> Iterator[Finding]:
     shape = unit.shape if isinstance(unit, Scripted) else unit
     if not shape or not isinstance(shape.cls, eager.Class):
         return
@@ -55,7 +55,7 @@ def _is_unconditional(use: Site) -> bool:
     return True
 
 
-def _in_ignored_methods(shape: Shape) -> Iterator[Site]:
+def _in_ignored_methods(shape: ModuleType) -> Iterator[Site]:
     """When compiled code calls an ignored method, its `self` is the scripted module."""
     methods = [each for each in shape.reaches if isinstance(each, Compiled)]
     for method in methods:

@@ -11,7 +11,7 @@ from tslint.checks.semantics import advice, evidence, flow
 from tslint.checks.semantics.flow import Fate
 from tslint.diagnostics import Fix
 from tslint.infer import types
-from tslint.infer.eager import values as eager
+from tslint.infer.python import values as eager
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Call, Typed
 from tslint.infer.sites import Site

@@ -10,8 +10,8 @@ from tslint.checks.semantics import advice, evidence, ranks
 from tslint.checks.semantics.updates import selecting
 from tslint.diagnostics import Fix
 from tslint.infer import types
-from tslint.infer.dtypes.flow import infer
 from tslint.infer.script.units import Compiled
+from tslint.infer.tensors.flow import infer
 from tslint.intents import ref
 from tslint.repairs.syntax import has_star
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from tslint.checks.semantics import flow
 from tslint.infer import types
-from tslint.infer.dtypes.flow import infer
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Call
+from tslint.infer.tensors.flow import infer
 from tslint.repairs.syntax import has_star
 
 _MAX_DEPTH = 8

@@ -10,12 +10,12 @@ from tslint.checks.semantics import advice, evidence
 from tslint.diagnostics import Fix
 from tslint.infer import types
 from tslint.infer.differences import HiddenAttribute
-from tslint.infer.dtypes.results import LEGACY_DTYPES
-from tslint.infer.eager import lineage
-from tslint.infer.eager import values as eager
-from tslint.infer.script.shapes import Shape
+from tslint.infer.python import lineage
+from tslint.infer.python import values as eager
+from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Form, Submodule, Typed
+from tslint.infer.tensors.results import LEGACY_DTYPES
 from tslint.intents import ref
 from tslint.repairs.effects import is_trivial
 from tslint.repairs.names import dotted_name
@@ -73,7 +73,7 @@ def _difference(
     is_module = isinstance(compiled.values.get(subject), Submodule)
     if (
         is_module
-        and isinstance(owner, Shape)
+        and isinstance(owner, ModuleType)
         and any(_has_several_types(owner, name) for name in names)
     ):
         message = "When scripted, this is true for only one configuration of the module's class"
@@ -109,13 +109,13 @@ def _by_dtype(compiled: Compiled, node: ast.Call, names: set[str]) -> tuple[Fix,
     )
 
 
-def _has_several_types(owner: Shape, name: str) -> bool:
+def _has_several_types(owner: ModuleType, name: str) -> bool:
     """Each subclass, and each set of constants, makes a compiled type of its own."""
     kinds = set()
     for unit, _ in owner.closure():
-        ancestry = getattr(unit.cls, "mro", [unit.cls]) if isinstance(unit, Shape) else []
+        ancestry = getattr(unit.cls, "mro", [unit.cls]) if isinstance(unit, ModuleType) else []
         named = (getattr(each, "name", "").rpartition(".")[2] for each in ancestry)
-        if isinstance(unit, Shape) and name != "Module" and name in named:
+        if isinstance(unit, ModuleType) and name != "Module" and name in named:
             if unit.name != name:
                 return True
             given = unit.instance.layer.arguments if unit.instance.layer else {}

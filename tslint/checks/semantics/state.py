@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from tslint.checks.rule import Finding, rule
 from tslint.checks.semantics import advice, flow
-from tslint.infer.eager import values as eager
-from tslint.infer.script.shapes import Shape
+from tslint.infer.python import values as eager
+from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Argument, Call
 from tslint.project.outline import outline
@@ -26,8 +26,8 @@ _RANDOM = frozenset(
 )
 
 
-@rule("TS861", "copied-state", "warning", on=Shape)
-def copied_state(shape: Shape) -> Iterator[Finding]:
+@rule("TS861", "copied-state", "warning", on=ModuleType)
+def copied_state(shape: ModuleType) -> Iterator[Finding]:
     first: dict[int, tuple[str, eager.Slot]] = {}
     for name, slot in _mutable_slots(shape.instance, nested=isinstance(shape.cls, eager.Class)):
         earlier, other = first.setdefault(id(slot.value), (name, slot))
@@ -60,7 +60,9 @@ def _is_container(value: eager.Value) -> bool:
     return type(value) is eager.Entries or (type(value) is eager.Items and value.kind is list)
 
 
-def _change(shape: Shape, value: eager.Value, names: set[str]) -> tuple[Compiled, ast.AST] | None:
+def _change(
+    shape: ModuleType, value: eager.Value, names: set[str]
+) -> tuple[Compiled, ast.AST] | None:
     """Where compiled code changes a shared object."""
     for unit in (unit for unit, _ in shape.closure() if isinstance(unit, Compiled)):
         if isinstance(value, eager.Instance):

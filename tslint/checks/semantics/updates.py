@@ -9,8 +9,8 @@ from tslint.checks.rule import Finding, rule
 from tslint.checks.semantics import advice, evidence, flow, ranks
 from tslint.diagnostics import Fix
 from tslint.infer import types
-from tslint.infer.dtypes.flow import infer
 from tslint.infer.script.units import Compiled
+from tslint.infer.tensors.flow import infer
 from tslint.intents import ReplaceStatement
 from tslint.repairs.effects import is_pure
 

@@ -9,9 +9,9 @@ from tslint.checks.rule import Finding, finder, rule
 from tslint.checks.semantics import flow
 from tslint.infer import problems, types
 from tslint.infer.differences import DroppedDecorator, RuntimeAutocast
-from tslint.infer.eager import lineage
-from tslint.infer.eager import values as eager
-from tslint.infer.script.shapes import Shape
+from tslint.infer.python import lineage
+from tslint.infer.python import values as eager
+from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import VARIES, Held, Submodule
 from tslint.project.outline import parameters
@@ -103,8 +103,8 @@ def _is_plain_call(node: ast.AST | None, names: set[str]) -> bool:
     return False
 
 
-@rule("TS802", "skipped-override", "warning", on=Shape)
-def skipped_override(shape: Shape) -> Iterator[Finding]:
+@rule("TS802", "skipped-override", "warning", on=ModuleType)
+def skipped_override(shape: ModuleType) -> Iterator[Finding]:
     if not isinstance(shape.cls, eager.Class):
         return
     call = lineage.find(shape.cls, "__call__")
@@ -150,7 +150,7 @@ def _mentions_hooks(source: Source) -> bool:
     return "_backward_" in source.text
 
 
-def _is_used(shape: Shape, name: str) -> bool:
+def _is_used(shape: ModuleType, name: str) -> bool:
     units = (unit for unit, _ in shape.closure() if isinstance(unit, Compiled))
     own = (unit for unit in units if unit.receiver == shape.type)
     return any(getattr(node, "attr", None) == name for unit in own for node in unit.values)

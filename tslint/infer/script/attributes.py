@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 
-from tslint import schemas
+from tslint import tables
 from tslint.infer import problems, relations, types
-from tslint.infer.eager import lineage, objects
-from tslint.infer.eager import values as eager
-from tslint.infer.eager.definitions import ENUMS
+from tslint.infer.python import lineage, objects
+from tslint.infer.python import values as eager
+from tslint.infer.python.definitions import ENUMS
 from tslint.infer.script import blame, calls, casting, classes, expressions, members, signatures
 from tslint.infer.script.body import Body
 from tslint.infer.script.overloads import takes_receiver
@@ -179,15 +179,15 @@ def _of_python(body: Body, owner: Held, name: str, node: ast.expr, owner_node: a
 def _of_library(body: Body, owner: eager.External, name: str, node: ast.expr) -> Value:
     compiler = body.compiler
     entry = compiler.table.lookup(owner.name)
-    if isinstance(entry, schemas.Class) and entry.kind == "module":
+    if isinstance(entry, tables.Class) and entry.kind == "module":
         body.report(problems.SuperCall(body.site(node), name, owner))
         return UNKNOWN
-    if isinstance(entry, schemas.Builtin | schemas.Function):
+    if isinstance(entry, tables.Builtin | tables.Function):
         body.report(problems.NotAValue(body.site(node), "a function"))
         return UNKNOWN
     external = compiler.program.external(f"{owner.name}.{name}")
     entry = compiler.table.lookup(external.name)
-    if isinstance(entry, schemas.Constant):
+    if isinstance(entry, tables.Constant):
         return casting.library_constant(entry)
     constant = objects.library_constant(external)
     return (constant and casting.constant_of(compiler, constant)) or Held(external)

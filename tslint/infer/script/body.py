@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from tslint.infer.eager import values as eager
 from tslint.infer.problems import Problem
+from tslint.infer.python import values as eager
 from tslint.infer.script.units import Compiled, Unit
 from tslint.infer.script.values import Typed, Value
 from tslint.infer.sites import Site

@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable
 
 from tslint.infer import problems, relations, types
-from tslint.infer.eager import values as eager
+from tslint.infer.python import values as eager
 from tslint.infer.script import (
     attributes,
     blame,

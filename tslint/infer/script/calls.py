@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 
 from tslint.infer import problems, types
-from tslint.infer.eager import lineage
-from tslint.infer.eager import values as eager
+from tslint.infer.python import lineage
+from tslint.infer.python import values as eager
 from tslint.infer.script import (
     blame,
     builtin_forms,

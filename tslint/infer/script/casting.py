@@ -6,12 +6,12 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from tslint.infer import relations, types
-from tslint.infer.eager import lineage
-from tslint.infer.eager import values as eager
+from tslint.infer.python import lineage
+from tslint.infer.python import values as eager
 from tslint.infer.script import classes
 from tslint.infer.script.values import VARIES, Typed
 from tslint.infer.types import UNKNOWN, Type
-from tslint.schemas import Constant
+from tslint.tables import Constant
 
 if TYPE_CHECKING:
     from tslint.infer.script.compiler import Compiler

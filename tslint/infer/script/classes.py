@@ -6,10 +6,10 @@ import ast
 from typing import TYPE_CHECKING
 
 from tslint.infer import problems, types
-from tslint.infer.eager import calls as python
-from tslint.infer.eager import lineage
-from tslint.infer.eager import values as eager
-from tslint.infer.eager.definitions import ENUMS
+from tslint.infer.python import calls as python
+from tslint.infer.python import lineage
+from tslint.infer.python import values as eager
+from tslint.infer.python.definitions import ENUMS
 from tslint.infer.script import casting, hints, signatures
 from tslint.infer.script.overloads import Formal, Overload
 from tslint.infer.script.units import Unit

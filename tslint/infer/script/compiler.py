@@ -7,14 +7,14 @@ import traceback
 from functools import cache, partial
 
 from tslint.infer import types
-from tslint.infer.eager import values as eager
-from tslint.infer.eager.namespaces import Program
-from tslint.infer.script import classes, overloads, shapes, signatures, statements, syntax
+from tslint.infer.python import values as eager
+from tslint.infer.python.namespaces import Program
+from tslint.infer.script import classes, module_types, overloads, signatures, statements, syntax
 from tslint.infer.script.body import Body
 from tslint.infer.script.overloads import Overload
 from tslint.infer.script.units import Compiled
 from tslint.infer.types import Type
-from tslint.schemas import Signature
+from tslint.tables import Signature
 
 
 class Compiler:
@@ -23,8 +23,8 @@ class Compiler:
         self.table = program.table
         self.functions: dict[tuple[object, ...], Compiled] = {}
         self.classes: dict[eager.Class, classes.ScriptClass] = {}
-        self.shapes: dict[object, shapes.Shape] = {}
-        self.declarations: dict[eager.Class | eager.External, shapes.Declarations] = {}
+        self.shapes: dict[object, module_types.ModuleType] = {}
+        self.declarations: dict[eager.Class | eager.External, module_types.Declarations] = {}
         # Each internal error, which costs the function that it happened in and no more.
         self.crashes: dict[Compiled, str] = {}
         self._refusals = cache(partial(syntax.refusals, features=self.table.features))

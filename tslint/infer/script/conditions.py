@@ -9,10 +9,10 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from tslint.infer import problems, relations, types
-from tslint.infer.eager import expressions as python
-from tslint.infer.eager import lineage
-from tslint.infer.eager import values as eager
-from tslint.infer.eager.frames import Frame, Run
+from tslint.infer.python import expressions as python
+from tslint.infer.python import lineage
+from tslint.infer.python import values as eager
+from tslint.infer.python.frames import Frame, Run
 from tslint.infer.script import attributes, blame, builtin_forms, calls, expressions, signatures
 from tslint.infer.script.body import Body, Variable
 from tslint.infer.script.values import BOOL, UNKNOWN, Argument, Form, Held, Typed, Value

@@ -6,9 +6,9 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from tslint import schemas
+from tslint import tables
 from tslint.infer import problems, types
-from tslint.infer.eager import values as eager
+from tslint.infer.python import values as eager
 from tslint.infer.script import (
     attributes,
     blame,
@@ -117,15 +117,13 @@ def _python_value(body: Body, value: Held, node: ast.expr) -> problems.Problem |
     if not isinstance(held, eager.External):
         return problems.GlobalValue(site, held, value.enclosed)
     entry = body.compiler.table.lookup(held.name)
-    if isinstance(entry, schemas.Class):
+    if isinstance(entry, tables.Class):
         if library_calls.is_legacy(held.name):
             return problems.LegacyConstructor(site, held.name)
         return problems.NotAValue(site, "a class")
-    if isinstance(entry, schemas.Absent):
+    if isinstance(entry, tables.Absent):
         return problems.UnsupportedFunction(site, held.name, exists=False)
-    if isinstance(entry, schemas.Constant | schemas.Opaque) or held.name.startswith(
-        "sys.float_info"
-    ):
+    if isinstance(entry, tables.Constant | tables.Opaque) or held.name.startswith("sys.float_info"):
         return problems.GlobalValue(site, held, value.enclosed)
     # A name that the tables do not cover may be a constant, if it is read through its module.
     is_numpy_type = held.name.startswith(("numpy.float", "numpy.int", "numpy.uint", "numpy.bool"))

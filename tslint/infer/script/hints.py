@@ -7,16 +7,16 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from tslint.infer import problems, types
-from tslint.infer.eager import expressions as python
-from tslint.infer.eager import values as eager
-from tslint.infer.eager.frames import Frame, Run
 from tslint.infer.problems import Problem
+from tslint.infer.python import expressions as python
+from tslint.infer.python import values as eager
+from tslint.infer.python.frames import Frame, Run
 from tslint.infer.script import classes
 from tslint.infer.script.units import Unit
 from tslint.infer.sites import Site
 from tslint.infer.types import UNKNOWN, Type
-from tslint.schemas import Class as LibraryClass
-from tslint.schemas import Opaque
+from tslint.tables import Class as LibraryClass
+from tslint.tables import Opaque
 
 if TYPE_CHECKING:
     from tslint.infer.script.compiler import Compiler

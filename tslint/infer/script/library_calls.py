@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 
-from tslint import schemas
+from tslint import tables
 from tslint.infer import problems, types
-from tslint.infer.eager import values as eager
+from tslint.infer.python import values as eager
 from tslint.infer.script import builtin_forms, calls, overloads
 from tslint.infer.script.body import Body
 from tslint.infer.script.values import BOOL, TENSOR, UNKNOWN, Form, Overloaded, Typed, Value
@@ -32,38 +32,38 @@ def call(body: Body, callee: eager.External, node: ast.Call, hint: Type | None) 
             else calls.skip(body, node)
         )
     match entry := compiler.table.lookup(name):
-        case schemas.SpecialForm():
+        case tables.SpecialForm():
             return builtin_forms.call(body, Form(f"jit.{last.lstrip('_')}"), node, hint)
-        case schemas.Class(kind="exception"):
+        case tables.Class(kind="exception"):
             return builtin_forms.call(body, Form("exception"), node, hint)
-        case schemas.Class() if entry.symbol == LEGACY_SYMBOL:
+        case tables.Class() if entry.symbol == LEGACY_SYMBOL:
             calls.arguments_of(body, node)
             return TENSOR
-        case schemas.Class() if is_legacy(name):
+        case tables.Class() if is_legacy(name):
             body.report(problems.LegacyConstructor(site, name))
             calls.skip(body, node)
             return TENSOR
-        case schemas.Builtin(symbol=symbol) | schemas.Class(symbol=str(symbol)) if (
-            compiler.operator(symbol)
+        case tables.Builtin(symbol=symbol) | tables.Class(symbol=str(symbol)) if compiler.operator(
+            symbol
         ):
             return _operator(body, _display_name(name, node), symbol, node)
-        case schemas.Function(signatures=signatures):
+        case tables.Function(signatures=signatures):
             callable_ = Overloaded(_display_name(name, node), compiler.overloads(signatures))
             return calls.apply(body, callable_, calls.arguments_of(body, node), node)
-        case schemas.Dispatch():
+        case tables.Dispatch():
             return _dispatch(body, entry, calls.arguments_of(body, node), node)
-        case schemas.Class(kind="module"):
+        case tables.Class(kind="module"):
             body.report(problems.ModuleInForward(site, last))
-        case schemas.Class(constructor=schemas.Signature() as constructor):
+        case tables.Class(constructor=tables.Signature() as constructor):
             built = Overloaded(name, overloads.from_table((constructor,), is_operator=False))
             calls.apply(body, built, calls.arguments_of(body, node), node)
             return Typed(types.library_class(name))
         case None if name.startswith("torch."):
-            if isinstance(compiler.table.lookup(name.rpartition(".")[0]), schemas.Class):
+            if isinstance(compiler.table.lookup(name.rpartition(".")[0]), tables.Class):
                 body.report(problems.UnsupportedFunction(site, name))
         case _ if name.startswith("torch."):
             body.report(
-                problems.UnsupportedFunction(site, name, not isinstance(entry, schemas.Absent))
+                problems.UnsupportedFunction(site, name, not isinstance(entry, tables.Absent))
             )
         case _ if name == "builtins.next":
             # In `next(self.parameters())`, the method is the one cause.
@@ -99,7 +99,7 @@ def _operator(body: Body, name: str, symbol: str, node: ast.Call) -> Typed:
 
 
 def _dispatch(
-    body: Body, entry: schemas.Dispatch, arguments: calls.Arguments, node: ast.Call
+    body: Body, entry: tables.Dispatch, arguments: calls.Arguments, node: ast.Call
 ) -> Typed:
     if arguments is None:
         return UNKNOWN
@@ -115,7 +115,7 @@ def _dispatch(
             body.report(problems.RuntimeFlag(body.site(flag.node), entry.name, entry.argument))
         return UNKNOWN
     signature = entry.if_true if chosen else entry.if_false
-    if isinstance(signature, schemas.Dispatch):
+    if isinstance(signature, tables.Dispatch):
         return _dispatch(body, signature, arguments, node)
     callee = Overloaded(entry.name, overloads.from_table((signature,), is_operator=False))
     return calls.apply(body, callee, arguments, node)

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tslint.infer import problems
-from tslint.infer.eager import layers, lineage
-from tslint.infer.eager import values as eager
 from tslint.infer.problems import Problem
+from tslint.infer.python import layers, lineage
+from tslint.infer.python import values as eager
 from tslint.infer.script import members, signatures
 
 if TYPE_CHECKING:
     from tslint.infer.script.compiler import Compiler
-    from tslint.infer.script.shapes import Declarations, Shape
+    from tslint.infer.script.module_types import Declarations, ModuleType
 
 # The sizes that become constants of an inner `Linear`, which the tables do not follow.
 _HANDED_ON = {
@@ -24,7 +24,7 @@ _HANDED_ON = {
 }
 
 
-def check(compiler: Compiler, shape: Shape, declared: Declarations) -> Iterator[Problem]:
+def check(compiler: Compiler, shape: ModuleType, declared: Declarations) -> Iterator[Problem]:
     layer = shape.instance.layer
     if layer is None:
         return
@@ -45,7 +45,7 @@ def check(compiler: Compiler, shape: Shape, declared: Declarations) -> Iterator[
 
 
 def _numpy_constants(
-    shape: Shape, layer: eager.Layer, name: str, declared: Declarations
+    shape: ModuleType, layer: eager.Layer, name: str, declared: Declarations
 ) -> Iterator[Problem]:
     details = layer.details
     for parameter, value in layer.arguments.items():
@@ -72,7 +72,7 @@ def _becomes_float(layer: eager.Layer, parameter: str) -> bool:
     return held is not None and held.type == "float"
 
 
-def _rejected_arguments(shape: Shape, layer: eager.Layer) -> Iterator[Problem]:
+def _rejected_arguments(shape: ModuleType, layer: eager.Layer) -> Iterator[Problem]:
     details = layer.details
     for parameter in dict.fromkeys((*layer.arguments, *shape.instance.attributes)):
         # What is assigned to the layer afterwards counts, not what its constructor got.
@@ -95,7 +95,9 @@ def _leaves_size_open(layer: eager.Layer, value: eager.Value) -> bool:
     return "Adaptive" in layer.details.name and type(None) in map(eager.kind_of, items)
 
 
-def _called_functions(compiler: Compiler, shape: Shape, layer: eager.Layer) -> Iterator[Problem]:
+def _called_functions(
+    compiler: Compiler, shape: ModuleType, layer: eager.Layer
+) -> Iterator[Problem]:
     """A function that the layer is given is compiled with the layer's `forward`."""
     forward = layer.details.methods.get("forward")
     if not shape.members or not forward:

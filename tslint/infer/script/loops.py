@@ -8,7 +8,7 @@ from functools import partial
 from itertools import groupby
 
 from tslint.infer import problems, types
-from tslint.infer.eager import values as eager
+from tslint.infer.python import values as eager
 from tslint.infer.script import assignments, blame, classes, expressions, variables
 from tslint.infer.script.body import Block, Body, Variable
 from tslint.infer.script.values import (

@@ -6,9 +6,9 @@ import ast
 from typing import TYPE_CHECKING
 
 from tslint.infer import problems, relations, types
-from tslint.infer.eager import layers, lineage
-from tslint.infer.eager import values as eager
-from tslint.infer.script import calls, casting, classes, shapes, signatures
+from tslint.infer.python import layers, lineage
+from tslint.infer.python import values as eager
+from tslint.infer.script import calls, casting, classes, module_types, signatures
 from tslint.infer.script.body import Body
 from tslint.infer.script.overloads import Formal, Overload
 from tslint.infer.script.units import Compiled
@@ -26,11 +26,11 @@ from tslint.infer.script.values import (
 )
 from tslint.infer.sites import Site
 from tslint.infer.types import Type
-from tslint.schemas import Attribute
+from tslint.tables import Attribute
 
 if TYPE_CHECKING:
     from tslint.infer.script.compiler import Compiler
-    from tslint.infer.script.shapes import Shape
+    from tslint.infer.script.module_types import ModuleType
 
 _LISTINGS = ("children", "named_children", "modules", "named_modules", "named_buffers")
 _DICT_LISTINGS = ("keys", "values", "items")
@@ -52,7 +52,7 @@ def compile_method(
     return compiled
 
 
-def forward_of(shape: Shape) -> eager.Function | None:
+def forward_of(shape: ModuleType) -> eager.Function | None:
     """The `forward` that is written in source, on the instance or on its class."""
     slot = shape.instance.attributes.get("forward")
     found = slot.value if slot else lineage.find(shape.cls, "forward")
@@ -62,14 +62,14 @@ def forward_of(shape: Shape) -> eager.Function | None:
     return found if slot or _is_nearest(shape, found) else None
 
 
-def _is_nearest(shape: Shape, method: eager.Function) -> bool:
+def _is_nearest(shape: ModuleType, method: eager.Function) -> bool:
     """Whether no class of torch's, or unknown class, comes before the method's own."""
     assert isinstance(shape.cls, eager.Class)
     table = method.frame.namespace.program.table
     return isinstance(lineage.provider(shape.cls.mro, "forward", table), eager.Class)
 
 
-def forward_overloads(compiler: Compiler, shape: Shape) -> tuple[Overload, ...] | None:
+def forward_overloads(compiler: Compiler, shape: ModuleType) -> tuple[Overload, ...] | None:
     """How a module can be called: empty if that is unknown, and None if it has no `forward`."""
     if function := forward_of(shape):
         if "staticmethod" in function.marks:
@@ -89,7 +89,7 @@ def forward_overloads(compiler: Compiler, shape: Shape) -> tuple[Overload, ...] 
     return _layer_forward(compiler, shape)
 
 
-def _layer_forward(compiler: Compiler, shape: Shape) -> tuple[Overload, ...]:
+def _layer_forward(compiler: Compiler, shape: ModuleType) -> tuple[Overload, ...]:
     layer = shape.instance.layer
     if layer is None or not layer.details.forward:
         return ()
@@ -103,7 +103,9 @@ def _layer_forward(compiler: Compiler, shape: Shape) -> tuple[Overload, ...]:
     return compiler.overloads(chosen)
 
 
-def unmet(compiler: Compiler, shape: Shape, interface: Type, at: Site) -> list[problems.Problem]:
+def unmet(
+    compiler: Compiler, shape: ModuleType, interface: Type, at: Site
+) -> list[problems.Problem]:
     """Whether a module's `forward` falls short of an interface's, down to its parameters' names."""
     declared = lineage.find(interface.definition, "forward")
     offered = forward_overloads(compiler, shape)
@@ -119,7 +121,7 @@ def unmet(compiler: Compiler, shape: Shape, interface: Type, at: Site) -> list[p
     return [] if fits else [problems.InterfaceMismatch(at, shape, declared)]
 
 
-def read(body: Body, shape: Shape, name: str, node: ast.expr) -> Value:
+def read(body: Body, shape: ModuleType, name: str, node: ast.expr) -> Value:
     found = lookup(body, shape, name, node)
     added = (each for each in body.compiled.problems if isinstance(each, problems.NewAttribute))
     if found is None and not any(each.name == name for each in added):
@@ -127,7 +129,7 @@ def read(body: Body, shape: Shape, name: str, node: ast.expr) -> Value:
     return found or UNKNOWN
 
 
-def lookup(body: Body, shape: Shape, name: str, node: ast.expr) -> Value | None:
+def lookup(body: Body, shape: ModuleType, name: str, node: ast.expr) -> Value | None:
     """None if compiled code finds nothing of this name."""
     if name.startswith("__") and not name.endswith("__"):
         # Python has renamed it after its class, and the compiler does not.
@@ -158,7 +160,7 @@ def lookup(body: Body, shape: Shape, name: str, node: ast.expr) -> Value | None:
 
 
 def _defined(
-    body: Body, shape: Shape, found: eager.Value, name: str, node: ast.expr
+    body: Body, shape: ModuleType, found: eager.Value, name: str, node: ast.expr
 ) -> Value | None:
     if isinstance(found, eager.Unknown) and not found.kind:
         return UNKNOWN
@@ -176,7 +178,7 @@ def _defined(
     return calls.call_function(body, found, shape.type, (), node)
 
 
-def _layer_attribute(compiler: Compiler, shape: Shape, name: str) -> Value | None:
+def _layer_attribute(compiler: Compiler, shape: ModuleType, name: str) -> Value | None:
     layer = shape.instance.layer
     described = layers.layer_attribute(layer, name) if layer else None
     if not layer or not isinstance(described, Attribute):
@@ -184,7 +186,7 @@ def _layer_attribute(compiler: Compiler, shape: Shape, name: str) -> Value | Non
     if described.kind in ("submodule", "function", "unconvertible"):
         return UNKNOWN
     origin = Origin("attribute", layer.site, None, name, shape)
-    declared = shapes.declarations(compiler, shape.cls)
+    declared = module_types.declarations(compiler, shape.cls)
     held = layers.attribute(shape.instance, name) or eager.Unknown("layer")
     if declared.owner and name in declared.owner.annotations and name not in declared.constants:
         return UNKNOWN
@@ -205,7 +207,7 @@ def _layer_attribute(compiler: Compiler, shape: Shape, name: str) -> Value | Non
     return Typed(types.parse_type(described.type), origin)
 
 
-def _absence(body: Body, shape: Shape, name: str, site: Site) -> problems.Problem:
+def _absence(body: Body, shape: ModuleType, name: str, site: Site) -> problems.Problem:
     if member := shape.members.get(name):
         if member.kind == "unconvertible":
             return problems.UnconvertibleAttribute(site, shape, name, member.slot)
@@ -227,7 +229,7 @@ def _is_in(site: Site, body: Body) -> bool:
     return body.compiled.site.span.contains(site.span)
 
 
-def _assignment(shape: Shape, name: str) -> Site | None:
+def _assignment(shape: ModuleType, name: str) -> Site | None:
     """A statement or call in the module's classes that sets an attribute; `__init__`'s first."""
     for cls in shape.cls.mro if isinstance(shape.cls, eager.Class) else ():
         methods = cls.variables.values() if isinstance(cls, eager.Class) else ()

@@ -11,8 +11,8 @@ from tslint.infer.script import blame, signatures
 from tslint.infer.script.overloads import Formal, Match, resolve
 from tslint.infer.script.values import UNKNOWN, Argument, Call, Origin, Typed
 from tslint.infer.types import Type
-from tslint.schemas import Table
 from tslint.spelling import closest
+from tslint.tables import Table
 
 _LIKE_OPTIONS = ("dtype", "layout", "device")
 _NUMBERS = {types.INT, types.FLOAT, types.NUMBER, types.BOOL}

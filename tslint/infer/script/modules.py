@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tslint.infer import problems, relations, types
-from tslint.infer.eager import lineage
-from tslint.infer.eager import values as eager
 from tslint.infer.problems import Problem
+from tslint.infer.python import lineage
+from tslint.infer.python import values as eager
 from tslint.infer.script import (
     casting,
     classes,
@@ -25,7 +25,7 @@ from tslint.infer.sites import Site
 
 if TYPE_CHECKING:
     from tslint.infer.script.compiler import Compiler
-    from tslint.infer.script.shapes import Declarations, Shape
+    from tslint.infer.script.module_types import Declarations, ModuleType
 
 # The archive holds each attribute's name as source, where these cannot be parsed as names.
 _KEYWORDS = frozenset(
@@ -34,7 +34,7 @@ _KEYWORDS = frozenset(
 )
 
 
-def compile_module(compiler: Compiler, shape: Shape, declared: Declarations) -> None:
+def compile_module(compiler: Compiler, shape: ModuleType, declared: Declarations) -> None:
     instance = shape.instance
     for name, member in shape.members.items():
         if isinstance(member.value, Submodule):
@@ -64,7 +64,9 @@ def compile_module(compiler: Compiler, shape: Shape, declared: Declarations) -> 
         shape.problems.clear()
 
 
-def _apply_annotation(compiler: Compiler, shape: Shape, name: str, declared: Declarations) -> None:
+def _apply_annotation(
+    compiler: Compiler, shape: ModuleType, name: str, declared: Declarations
+) -> None:
     member = shape.members[name]
     held, node = member.slot.value, declared.annotation(name)
     # A lambda is refused for what it is, whatever the annotation says.
@@ -95,7 +97,7 @@ def _apply_annotation(compiler: Compiler, shape: Shape, name: str, declared: Dec
             )
 
 
-def _member_problems(compiler: Compiler, shape: Shape, name: str) -> Iterator[Problem]:
+def _member_problems(compiler: Compiler, shape: ModuleType, name: str) -> Iterator[Problem]:
     member = shape.members[name]
     site, held = member.slot.site, member.slot.value
     if member.kind == "constant" and casting.constant_of(compiler, held) is None:
@@ -121,7 +123,7 @@ def _object_problems(compiler: Compiler, held: eager.Instance) -> Iterator[Probl
             yield problems.AnnotationMismatch(held.site, at, field.type, Typed(given), "attribute")
 
 
-def _methods(shape: Shape) -> dict[str, eager.Function]:
+def _methods(shape: ModuleType) -> dict[str, eager.Function]:
     ancestors = shape.cls.mro if isinstance(shape.cls, eager.Class) else []
     defined: dict[str, eager.Value] = {}
     for each in reversed(ancestors):
@@ -133,7 +135,7 @@ def _methods(shape: Shape) -> dict[str, eager.Function]:
     }
 
 
-def _entry_points(shape: Shape) -> Iterator[eager.Function]:
+def _entry_points(shape: ModuleType) -> Iterator[eager.Function]:
     """`forward`, exported methods and all properties, which are compiled even if unused."""
     cls = shape.cls
     forward = members.forward_of(shape)
@@ -152,7 +154,7 @@ def _entry_points(shape: Shape) -> Iterator[eager.Function]:
             yield method
 
 
-def _chain(compiler: Compiler, shape: Shape) -> None:
+def _chain(compiler: Compiler, shape: ModuleType) -> None:
     """torch's `Sequential.forward` takes one tensor and hands each result to the next layer."""
     current = types.TENSOR
     for name, item in shape.items().items():
@@ -175,7 +177,11 @@ def _chain(compiler: Compiler, shape: Shape) -> None:
 
 
 def _unchained(
-    shape: Shape, site: Site, layer: Shape, overload: overloads.Overload, given: types.Type
+    shape: ModuleType,
+    site: Site,
+    layer: ModuleType,
+    overload: overloads.Overload,
+    given: types.Type,
 ) -> Problem:
     origin = overload.formals[0].origin if overload.formals else None
     if origin and origin.function and origin.kind == "unannotated" and given != types.TENSOR:
@@ -183,7 +189,7 @@ def _unchained(
     return problems.SequentialInput(site, shape, given, layer)
 
 
-def _compile_hook(compiler: Compiler, shape: Shape, hook: eager.Hook) -> None:
+def _compile_hook(compiler: Compiler, shape: ModuleType, hook: eager.Hook) -> None:
     function = hook.function
     if isinstance(function, eager.Unknown | eager.External | eager.NativeMethod):
         return
@@ -214,7 +220,7 @@ def _fits_hook(overload: overloads.Overload, forward: overloads.Overload, hook: 
     return any(relations.is_subtype(overload.result, each) for each in replacements)
 
 
-def root_problems(compiler: Compiler, shape: Shape) -> Iterator[Problem]:
+def root_problems(compiler: Compiler, shape: ModuleType) -> Iterator[Problem]:
     """What is wrong only with the module that is handed to `torch.jit.script` itself."""
     cls = shape.cls
     if not isinstance(cls, eager.Class):

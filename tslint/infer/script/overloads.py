@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tslint.infer import relations
 from tslint.infer.script.values import Origin
 from tslint.infer.types import FLOAT, INT, TENSOR, UNKNOWN, Type, list_of, parse_type
-from tslint.schemas import Signature
+from tslint.tables import Signature
 
 # A literal `[]` in a call, which takes the type of any list parameter.
 EMPTY_LIST = Type("List", (TENSOR,), name="List[Tensor]")

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tslint.infer import problems, types
-from tslint.infer.eager import calls as python
-from tslint.infer.eager import values as eager
+from tslint.infer.python import calls as python
+from tslint.infer.python import values as eager
 from tslint.infer.script import casting, hints, syntax
 from tslint.infer.script.body import Body, Variable
 from tslint.infer.script.overloads import Formal, Overload

@@ -8,8 +8,8 @@ from functools import partial
 from typing import Any
 
 from tslint.infer import problems, types
-from tslint.infer.eager.namespaces import blocks_of, bound_names
-from tslint.infer.eager.values import External
+from tslint.infer.python.namespaces import blocks_of, bound_names
+from tslint.infer.python.values import External
 from tslint.infer.script import assignments, blame, calls, conditions, expressions, loops, variables
 from tslint.infer.script.body import Block, Body, Variable
 from tslint.infer.script.conditions import Condition

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from textwrap import dedent
 
 from tslint.infer import problems
-from tslint.infer.eager.values import Function
 from tslint.infer.problems import Problem
+from tslint.infer.python.values import Function
 from tslint.infer.sites import Site
 from tslint.project.source import Source, kept_with_source
 

@@ -8,15 +8,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from tslint.infer import types
-from tslint.infer.eager import values as eager
 from tslint.infer.problems import Problem, stops_compiler
+from tslint.infer.python import values as eager
 from tslint.infer.script.overloads import Overload
 from tslint.infer.script.values import Call, Origin, Typed, Value
 from tslint.infer.sites import Site
 from tslint.infer.types import Type
 
 if TYPE_CHECKING:
-    from tslint.infer.dtypes.facts import Inferred
+    from tslint.infer.tensors.facts import Inferred
 
 _Node = TypeVar("_Node", bound=ast.AST)
 
@@ -75,7 +75,7 @@ class Compiled(Unit):
         # A module's class can be named only if the model has an instance of it. Each such name,
         # with the problem that it is otherwise.
         self.named_classes: list[tuple[eager.Class | eager.External, Problem]] = []
-        # Filled in by `infer.dtypes`, when a rule first asks.
+        # Filled in by `infer.tensors`, when a rule first asks.
         self.dtypes: Inferred | None = None
 
     def nodes(self, kind: type[_Node]) -> Sequence[_Node]:

@@ -6,13 +6,13 @@ import ast
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from tslint.infer import types
-from tslint.infer.eager import values as eager
+from tslint.infer.python import values as eager
 from tslint.infer.sites import Site
 from tslint.infer.types import Type
 
 if TYPE_CHECKING:
+    from tslint.infer.script.module_types import ModuleType
     from tslint.infer.script.overloads import Match, Overload
-    from tslint.infer.script.shapes import Shape
 
 
 class Origin(NamedTuple):
@@ -34,7 +34,7 @@ class Origin(NamedTuple):
     function: eager.Function | None = None
     # For an attribute: its name, its owner, and what Python holds in it.
     name: str = ""
-    shape: Shape | None = None
+    shape: ModuleType | None = None
     held: eager.Value | None = None
 
 
@@ -73,7 +73,7 @@ class Held(NamedTuple):
 class Submodule(NamedTuple):
     """`self` or a module beneath it, still known by name and so callable."""
 
-    shape: Shape
+    shape: ModuleType
 
 
 class Method(NamedTuple):

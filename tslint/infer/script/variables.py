@@ -7,8 +7,8 @@ import builtins
 from collections.abc import Callable
 
 from tslint.infer import problems, relations, types
-from tslint.infer.eager import values as eager
 from tslint.infer.problems import Problem
+from tslint.infer.python import values as eager
 from tslint.infer.script import blame, builtin_forms, classes
 from tslint.infer.script.body import Body, Variable
 from tslint.infer.script.units import Conversion

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems, relations, types
-from tslint.infer.eager import values as eager
+from tslint.infer.python import values as eager
 from tslint.infer.script import classes
-from tslint.infer.script.shapes import Shape
+from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Origin
 from tslint.infer.types import Type
@@ -38,7 +38,7 @@ def declare_attribute(problem: problems.AttributeTypeChange, case: Case) -> Fix 
     message = f"Declare `{problem.name}` as {shown(kind)}"
     if kind.present.kind == "Union":
         return None
-    if isinstance(owners[0], Shape):
+    if isinstance(owners[0], ModuleType):
         intents = declare(case.compiler, owners, problem.name, kind)
         return fix(message, *intents) if intents else None
     first = problem.before.origin.site if problem.before.origin else None
@@ -92,7 +92,7 @@ def declare_enum(problem: problems.ArgumentType, case: Case) -> Fix | None:
     """The member of an enum that derives from `str` or `int` is taken for a plain one of those."""
     for argument in problem.call.arguments:
         match argument.value.origin:
-            case Origin(name=name, shape=Shape() as shape, held=eager.Member(cls)):
+            case Origin(name=name, shape=ModuleType() as shape, held=eager.Member(cls)):
                 kind = classes.class_type(case.compiler, cls)
                 if kind and kind != argument.value.type:
                     intents = declare(case.compiler, [shape], name, kind)
@@ -100,7 +100,7 @@ def declare_enum(problem: problems.ArgumentType, case: Case) -> Fix | None:
     return None
 
 
-def _assigned(owner: Shape, name: str, case: Case) -> Iterator[Type]:
+def _assigned(owner: ModuleType, name: str, case: Case) -> Iterator[Type]:
     """What the methods that are compiled for a module or a class store in an attribute."""
     for unit in _methods(owner):
         for problem in inference(case).settled(unit).problems:
@@ -108,12 +108,12 @@ def _assigned(owner: Shape, name: str, case: Case) -> Iterator[Type]:
                 yield problem.after.type
 
 
-def _methods(owner: Shape) -> Iterator[Compiled]:
+def _methods(owner: ModuleType) -> Iterator[Compiled]:
     units = (unit for unit, _ in owner.closure() if isinstance(unit, Compiled))
     return (unit for unit in units if unit.receiver == owner.type)
 
 
-def _reads(shape: Shape, name: str) -> Iterator[tuple[Compiled, ast.Attribute]]:
+def _reads(shape: ModuleType, name: str) -> Iterator[tuple[Compiled, ast.Attribute]]:
     for unit in _methods(shape):
         yield from ((unit, n) for n in unit.values if type(n) is ast.Attribute and n.attr == name)
 

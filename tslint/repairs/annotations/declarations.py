@@ -3,11 +3,11 @@
 import ast
 from collections.abc import Iterable
 
-from tslint.infer.eager import lineage
-from tslint.infer.eager import values as eager
-from tslint.infer.script import hints, shapes
+from tslint.infer.python import lineage
+from tslint.infer.python import values as eager
+from tslint.infer.script import hints, module_types
 from tslint.infer.script.compiler import Compiler
-from tslint.infer.script.shapes import Shape
+from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Unit
 from tslint.infer.types import Type, parse_type
 from tslint.intents import DeclareAttribute, Intent, ref
@@ -17,7 +17,7 @@ from tslint.repairs.modules.families import holder_of
 
 
 def declare(
-    compiler: Compiler, holders: Iterable[Shape], name: str, kind: Type
+    compiler: Compiler, holders: Iterable[ModuleType], name: str, kind: Type
 ) -> list[Intent] | None:
     """Declare an attribute for some modules, or None if that cannot be done for them all."""
     intents: list[Intent] = []
@@ -29,13 +29,13 @@ def declare(
     return list(dict.fromkeys(intents))
 
 
-def _declare(compiler: Compiler, shape: Shape, name: str, kind: Type) -> list[Intent] | None:
+def _declare(compiler: Compiler, shape: ModuleType, name: str, kind: Type) -> list[Intent] | None:
     """Only the annotations of the nearest class that has any are read."""
     cls, member = shape.cls, shape.members.get(name)
     if not isinstance(cls, eager.Class):
         return None
     target = (member and holder_of(member.slot.site, cls)) or cls
-    nearest = shapes.declarations(compiler, cls).owner
+    nearest = module_types.declarations(compiler, cls).owner
     if nearest and cls.mro.index(nearest) < cls.mro.index(target):
         target = nearest
     # In a dataclass an annotation would make a field.

@@ -15,7 +15,7 @@ from tslint.infer.problems import Problem
 from tslint.infer.reaching import reaching
 from tslint.infer.script.classes import ScriptClass
 from tslint.infer.script.compiler import Compiler
-from tslint.infer.script.shapes import Shape
+from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Compiled, Unit
 from tslint.infer.script.values import Argument, Typed
 from tslint.infer.sites import Site
@@ -229,7 +229,7 @@ def _reached(builds: tuple[Build, ...]) -> Iterator[Unit]:
     for build in builds:
         for unit, _ in build.unit.closure():
             yield unit
-            for member in unit.members.values() if isinstance(unit, Shape) else ():
+            for member in unit.members.values() if isinstance(unit, ModuleType) else ():
                 held = member.value.type.definition if isinstance(member.value, Typed) else None
                 if isinstance(held, ScriptClass):
                     yield from (part for part, _ in held.closure())

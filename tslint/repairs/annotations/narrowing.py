@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
-from tslint.infer.eager import lineage
+from tslint.infer.python import lineage
 from tslint.infer.script.blame import given_by
 from tslint.infer.script.overloads import resolve
 from tslint.infer.script.values import Call, Method

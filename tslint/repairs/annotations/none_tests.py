@@ -6,7 +6,7 @@ from functools import cache
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
-from tslint.infer.eager import values as eager
+from tslint.infer.python import values as eager
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Held
 from tslint.intents import InsertAfter, Replace, keep

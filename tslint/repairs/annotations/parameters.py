@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
-from tslint.infer.eager import calls
+from tslint.infer.python import calls
 from tslint.infer.script import casting, syntax
 from tslint.infer.script.overloads import Formal
 from tslint.infer.sites import Site

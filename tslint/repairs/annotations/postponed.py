@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from tslint.diagnostics import Fix
-from tslint.infer.eager.namespaces import Namespace
+from tslint.infer.python.namespaces import Namespace
 from tslint.intents import DeleteStatement, Intent, Replace, ReplaceStatement
 from tslint.project import Source
 from tslint.project.outline import outline

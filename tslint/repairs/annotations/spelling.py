@@ -4,7 +4,7 @@ import ast
 import re
 
 from tslint.infer import types
-from tslint.infer.eager import values as eager
+from tslint.infer.python import values as eager
 from tslint.infer.script.compiler import Compiler
 from tslint.infer.sites import Site
 from tslint.infer.types import Type

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from tslint.diagnostics import Definition
 from tslint.infer import types
-from tslint.infer.eager import calls, expressions
-from tslint.infer.eager import values as eager
-from tslint.infer.eager.frames import Frame, RaisedError, Run
 from tslint.infer.judging import Build
+from tslint.infer.python import calls, expressions
+from tslint.infer.python import values as eager
+from tslint.infer.python.frames import Frame, RaisedError, Run
 from tslint.infer.script import casting, hints
 from tslint.infer.script.compiler import Compiler
 from tslint.infer.script.units import Compiled, Unit

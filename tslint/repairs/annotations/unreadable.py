@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
-from tslint.infer.eager import values as eager
-from tslint.infer.eager.expressions import evaluate
-from tslint.infer.eager.frames import Frame, Run
+from tslint.infer.python import values as eager
+from tslint.infer.python.expressions import evaluate
+from tslint.infer.python.frames import Frame, Run
 from tslint.infer.script import hints
 from tslint.infer.script.compiler import Compiler
 from tslint.infer.script.units import Unit

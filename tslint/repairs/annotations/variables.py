@@ -6,9 +6,9 @@ from typing import TypeVar
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems, relations, types
-from tslint.infer.dtypes import facts, flow
 from tslint.infer.script.units import Compiled
 from tslint.infer.sites import Site
+from tslint.infer.tensors import facts, flow
 from tslint.infer.types import Type
 from tslint.intents import AnnotateVariable, Intent, Replace, ReplaceStatement, keep, ref
 from tslint.project.outline import outline

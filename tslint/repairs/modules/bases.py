@@ -5,8 +5,8 @@ import re
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
-from tslint.infer.eager import lineage
-from tslint.infer.eager import values as eager
+from tslint.infer.python import lineage
+from tslint.infer.python import values as eager
 from tslint.intents import AddMethod, Intent, Replace, ref
 from tslint.repairs.layers import FUNCTIONAL_FORMS
 from tslint.repairs.modules import families
@@ -14,7 +14,7 @@ from tslint.repairs.modules.chains import chain
 from tslint.repairs.modules.families import Family, own_attribute
 from tslint.repairs.spot import SCRIPTING, Spot, fix, mends
 from tslint.repairs.syntax import is_plain, signature, without_docstring
-from tslint.schemas import ModuleClass
+from tslint.tables import ModuleClass
 
 # The function behind each layer that has parameters, and the attributes that it is given in order.
 _TRANSPOSED = "weight bias stride padding output_padding groups dilation"

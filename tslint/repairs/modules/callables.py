@@ -4,8 +4,8 @@ import ast
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
-from tslint.infer.eager import lineage
-from tslint.infer.eager import values as eager
+from tslint.infer.python import lineage
+from tslint.infer.python import values as eager
 from tslint.infer.sites import Site
 from tslint.intents import (
     AddArgument,

@@ -2,22 +2,24 @@
 
 import ast
 
-from tslint.infer.script.shapes import Shape
+from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.values import Submodule, Typed
 from tslint.repairs.effects import is_trivial
 from tslint.repairs.spot import Spot
 
 
-def container(spot: Spot, node: ast.expr) -> Shape | None:
+def container(spot: Spot, node: ast.expr) -> ModuleType | None:
     """The container of modules or parameters that an expression names."""
     for unit in spot.units:
         match unit.values.get(node):
-            case Submodule(shape) | Typed(type=(_, _, _, _, Shape() as shape)) if shape.container:
+            case Submodule(shape) | Typed(type=(_, _, _, _, ModuleType() as shape)) if (
+                shape.container
+            ):
                 return shape if is_trivial(node) else None
     return None
 
 
-def item_name(node: ast.expr, shape: Shape | None) -> str:
+def item_name(node: ast.expr, shape: ModuleType | None) -> str:
     """What to call one item: `layer` for `self.layers`."""
     name = (getattr(node, "attr", None) or getattr(node, "id", "")).strip("_").lower()
     stem = name.removesuffix("_list")

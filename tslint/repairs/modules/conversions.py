@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
-from tslint.infer.eager import values as eager
+from tslint.infer.python import values as eager
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Submodule
 from tslint.intents import InsertAfter, Intent, Replace, keep, ref

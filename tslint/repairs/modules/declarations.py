@@ -2,8 +2,8 @@
 
 import ast
 
-from tslint.infer.eager import lineage
-from tslint.infer.eager import values as eager
+from tslint.infer.python import lineage
+from tslint.infer.python import values as eager
 from tslint.intents import DeclareAttribute, Intent, ListName, ref
 from tslint.repairs.modules.families import Family
 

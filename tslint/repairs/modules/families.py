@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
-from tslint.infer.eager import lineage
-from tslint.infer.eager import values as eager
-from tslint.infer.script.shapes import Shape
+from tslint.infer.python import lineage
+from tslint.infer.python import values as eager
+from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Unit
 from tslint.infer.sites import Site
 from tslint.intents import InsertAfter, Intent, ReplaceStatement, keep
@@ -124,17 +124,17 @@ def family_of(spot: Spot) -> Family | None:
     return Family(cls, spot.project) if cls and is_written and shapes_of(spot) else None
 
 
-def shape_of(unit: Unit) -> Shape | None:
+def shape_of(unit: Unit) -> ModuleType | None:
     """The module whose method was compiled."""
     definition = getattr(getattr(unit, "receiver", None), "definition", None)
-    return definition if isinstance(definition, Shape) else None
+    return definition if isinstance(definition, ModuleType) else None
 
 
-def shapes_of(spot: Spot) -> list[Shape]:
+def shapes_of(spot: Spot) -> list[ModuleType]:
     return list(filter(None, map(shape_of, spot.units)))
 
 
-def keeper_of(site: Site, shape: Shape, project: Project) -> Family | None:
+def keeper_of(site: Site, shape: ModuleType, project: Project) -> Family | None:
     """The family of the class whose code, at a site, gave a module an attribute."""
     holder = holder_of(site, shape.cls)
     return Family(holder, project) if holder else None

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
-from tslint.infer.eager import values as eager
 from tslint.infer.problems import Problem
+from tslint.infer.python import values as eager
 from tslint.infer.script.units import Compiled
 from tslint.infer.sites import Site
 from tslint.intents import InsertBefore, Intent

@@ -4,7 +4,7 @@ import ast
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
-from tslint.infer.eager import values as eager
+from tslint.infer.python import values as eager
 from tslint.intents import AddDefinition, RemoveDecorator
 from tslint.project.outline import parameters
 from tslint.repairs.effects import is_pure

@@ -4,9 +4,9 @@ import ast
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tslint.infer.eager import expressions
-from tslint.infer.eager.frames import Frame, RaisedError, Run
 from tslint.infer.judging import Build
+from tslint.infer.python import expressions
+from tslint.infer.python.frames import Frame, RaisedError, Run
 from tslint.infer.script.units import Compiled
 from tslint.infer.sites import Site
 from tslint.project.outline import outline

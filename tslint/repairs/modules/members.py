@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
-from tslint.infer.eager import layers, lineage
-from tslint.infer.eager import values as eager
 from tslint.infer.problems import Problem
-from tslint.infer.script.shapes import Shape
+from tslint.infer.python import layers, lineage
+from tslint.infer.python import values as eager
+from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.values import Submodule
 from tslint.intents import Intent, Replace, Wrap
 from tslint.repairs.modules import families
@@ -151,7 +151,7 @@ def _name_parameters(spot: Spot, listing: ast.Call, user: ast.AST | None, owner:
     return fix("List the parameters", change, assuming="the module always has just these, untied")
 
 
-def _parameters(shape: Shape, path: str) -> Iterator[str | None]:
+def _parameters(shape: ModuleType, path: str) -> Iterator[str | None]:
     """The code for each parameter, in torch's order. None stands for any that are not known."""
     instance = shape.instance
     if instance.open or instance.hooks or (shape.container or "").startswith("Parameter"):

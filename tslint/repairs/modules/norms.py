@@ -9,10 +9,10 @@ from collections.abc import Iterator
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
-from tslint.infer.eager import lineage
-from tslint.infer.eager import values as eager
+from tslint.infer.python import lineage
+from tslint.infer.python import values as eager
 from tslint.infer.script import members
-from tslint.infer.script.shapes import Shape
+from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.values import Submodule
 from tslint.intents import AddDefinition, AddMethod, Intent, ref
 from tslint.project.outline import Definition
@@ -69,7 +69,9 @@ def swap_norm_hook(problem: problems.UnscriptableHook, case: Case) -> Fix | None
         return None
     layers = {each.unit for each in case.sightings}
     roots = (unit for build in case.builds for unit in build.unit.reaches)
-    shapes = (each for root in roots if isinstance(root, Shape) for each in _beneath(root, None))
+    shapes = (
+        each for root in roots if isinstance(root, ModuleType) for each in _beneath(root, None)
+    )
     intents: list[Intent] = []
     holders = dict.fromkeys(holder for shape, holder in shapes if shape in layers)
     for holder in holders:
@@ -91,7 +93,9 @@ def _norm(hook: eager.Hook) -> str | None:
     return None
 
 
-def _beneath(shape: Shape, holder: Shape | None) -> Iterator[tuple[Shape, Shape | None]]:
+def _beneath(
+    shape: ModuleType, holder: ModuleType | None
+) -> Iterator[tuple[ModuleType, ModuleType | None]]:
     """Each module, with the nearest one around it that is of the user's own class."""
     holder = shape if isinstance(shape.cls, eager.Class) else holder
     yield shape, holder
@@ -100,7 +104,7 @@ def _beneath(shape: Shape, holder: Shape | None) -> Iterator[tuple[Shape, Shape 
         yield from _beneath(child, holder)
 
 
-def _prepare(holders: list[Shape], case: Case) -> list[Intent] | None:
+def _prepare(holders: list[ModuleType], case: Case) -> list[Intent] | None:
     cls = holders[0].cls
     if not isinstance(cls, eager.Class) or lineage.find(cls, _PREPARE):
         return None
@@ -123,7 +127,7 @@ def _prepare(holders: list[Shape], case: Case) -> list[Intent] | None:
     return intents + [AddDefinition(source.span(first), _DEFINITIONS[name]) for name in missing]
 
 
-def _takes_one_tensor(layer: Shape, case: Case) -> bool:
+def _takes_one_tensor(layer: ModuleType, case: Case) -> bool:
     """No hook compiles for a `forward` with optional parameters, such as `ConvTranspose1d`'s."""
     overloads = members.forward_overloads(case.compiler, layer) or ()
     return [[formal.type for formal in each.formals] for each in overloads] == [[types.TENSOR]]

@@ -6,7 +6,7 @@ from functools import cache
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
-from tslint.infer.eager import values as eager
+from tslint.infer.python import values as eager
 from tslint.infer.script import casting
 from tslint.intents import AddParameter, Intent, Replace, ReplaceStatement, keep, ref
 from tslint.project.outline import first_row, outline

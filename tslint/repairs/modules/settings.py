@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from tslint.infer.eager import values as eager
-from tslint.infer.script.shapes import Shape
+from tslint.infer.python import values as eager
+from tslint.infer.script.module_types import ModuleType
 from tslint.infer.sites import Site
 from tslint.intents import InsertAfter, Intent, Replace
 from tslint.project.outline import outline
@@ -21,7 +21,7 @@ _RELATIONS = {ast.Eq: "is", ast.NotEq: "is_not", ast.Gt: "over", ast.Lt: "under"
 _LONGEST_NAME = 30
 
 
-def new_flag(test: Site, shape: Shape, family: Family) -> tuple[str, list[Intent]] | None:
+def new_flag(test: Site, shape: ModuleType, family: Family) -> tuple[str, list[Intent]] | None:
     """The flag's name and the edits that bring it in, if what the test reads never changes."""
     node = test.node
     assert isinstance(node, ast.expr)
@@ -54,13 +54,13 @@ def _attributes(node: ast.AST) -> list[str]:
     return list(dict.fromkeys(filter(None, map(own_attribute, ast.walk(node)))))
 
 
-def _is_plain(shape: Shape, name: str) -> bool:
+def _is_plain(shape: ModuleType, name: str) -> bool:
     slot = shape.members[name].slot if name in shape.members else None
     return slot is not None and isinstance(slot.value, eager.Const | eager.Items | eager.Unknown)
 
 
 def _last_change(
-    names: list[str], constructor: ast.FunctionDef, home: Family, shape: Shape
+    names: list[str], constructor: ast.FunctionDef, home: Family, shape: ModuleType
 ) -> ast.stmt | None:
     """The statement of the constructor after which some attributes are set for good."""
     changes: list[Use] = []

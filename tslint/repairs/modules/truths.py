@@ -4,8 +4,8 @@ import ast
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
-from tslint.infer.eager import values as eager
-from tslint.infer.script.shapes import Shape
+from tslint.infer.python import values as eager
+from tslint.infer.script.module_types import ModuleType
 from tslint.intents import Intent, Replace, keep
 from tslint.project.outline import outline
 from tslint.repairs.conditions import is_a_test
@@ -68,7 +68,7 @@ def _rewrite(
     return fix(message, change, *more, assuming=assuming)
 
 
-def _held(shape: Shape, name: str) -> eager.Value | None:
+def _held(shape: ModuleType, name: str) -> eager.Value | None:
     return shape.members[name].slot.value if name in shape.members else None
 
 

@@ -10,10 +10,10 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from tslint.analysis import silencing_edit
-from tslint.analysis.catalogue import SOURCE_RULES, UNUSED_IGNORE
 from tslint.diagnostics import Diagnostic, Fix
-from tslint.fixes import Edit
+from tslint.driver import silencing_edit
+from tslint.driver.catalogue import SOURCE_RULES, UNUSED_IGNORE
+from tslint.edits import Edit
 from tslint.project import Project, SourceError
 from tslint.report.notes import described, with_help
 from tslint.report.offers import offers

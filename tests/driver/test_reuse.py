@@ -1,0 +1,150 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from small_projects import HELPER, MODEL, PROJECT, SOUND_HELPER, WITHOUT_ROOTS, findings, run
+
+from tslint.driver import Analyser, jobs
+from tslint.driver.jobs import Runner
+
+IN_HELPER = "helper.py unknown-keyword"
+
+
+@pytest.fixture
+def examined(monkeypatch):
+    """The names of the files whose jobs were done, and not recalled."""
+    names, real = [], Runner.run
+    monkeypatch.setattr(Runner, "run", lambda it, job: names.append(job.path.name) or real(it, job))
+    return names
+
+
+def start(code):
+    preamble = "from tslint.driver import *; from tslint.project import *; import sys\n"
+    preamble += "project = Project(load_settings(absolute('.')))\n"
+    return subprocess.Popen([sys.executable, "-c", preamble + code], stdout=subprocess.PIPE)
+
+
+def test_a_second_run_gives_the_same_from_the_cache(tree, examined):
+    first = run(tree(PROJECT))
+    assert first.diagnostics[0].fixes
+    examined.clear()
+    assert run(tree()) == first
+    assert examined == []
+
+
+def test_a_cached_run_does_not_import_the_rules(tree):
+    run(tree(PROJECT | {"pyproject.toml": '[tool.tslint]\nignore = ["TS2"]'}))
+    process = start("analyse(project, [Target(absolute('.'))]); print(*sys.modules)")
+    modules = process.communicate()[0].decode().split()
+    assert "tslint.driver" in modules
+    assert {"tslint.checks", "tslint.infer", "libcst", "multiprocessing"}.isdisjoint(modules)
+
+
+def test_an_edit_is_seen_though_size_and_time_stay(tree, examined):
+    run(tree(WITHOUT_ROOTS))
+    status = os.stat("helper.py")
+    project = tree({"helper.py": SOUND_HELPER})
+    os.utime("helper.py", ns=(status.st_atime_ns, status.st_mtime_ns))
+    examined.clear()
+    assert IN_HELPER not in findings(run(project))
+    assert examined == ["helper.py", "model.py"]
+
+
+@pytest.mark.parametrize("before", [{}, {"helper.py": SOUND_HELPER}], ids=["missing", "shadowed"])
+def test_a_new_file_that_an_import_now_finds_is_seen(tree, before):
+    assert findings(run(tree({"models/model.py": MODEL, **before}))) == []
+    assert findings(run(tree({"models/helper.py": HELPER}))) == [IN_HELPER]
+
+
+def test_a_new_file_in_a_namespace_package_is_seen(tree):
+    model = MODEL.replace("from helper import blank", "from parts import helper")
+    files = {"model.py": model.replace("blank", "helper.blank"), "parts/other.py": ""}
+    assert findings(run(tree(files))) == []
+    assert findings(run(tree({"parts/helper.py": HELPER}))) == [IN_HELPER]
+
+
+def test_another_target_version_is_not_answered_from_the_cache(tree):
+    files = PROJECT | {"helper.py": SOUND_HELPER}
+    assert findings(run(tree(files))) == []
+    assert len(findings(run(tree(target_torch="1.4")))) == 1
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data: b"", lambda data: b"\xff" + data, lambda data: data.replace(b"dytpe", b"other")],
+)
+def test_a_damaged_cache_changes_nothing(tree, damage):
+    first = run(tree(PROJECT))
+    for file in (tree.root / ".tslint_cache").iterdir():
+        file.write_bytes(damage(file.read_bytes()))
+    assert run(tree()) == first
+
+
+def test_a_cache_that_cannot_be_written_changes_nothing(tree):
+    assert findings(run(tree(PROJECT | {".tslint_cache": "in the way"}))) == [IN_HELPER]
+
+
+def test_no_cache_leaves_nothing_behind(tree):
+    run(tree(PROJECT, no_cache=True))
+    assert not (tree.root / ".tslint_cache").exists()
+
+
+def test_concurrent_runs_and_their_pools_agree_with_one_process(tree):
+    padding = f"# {'-' * 40_000}\n"
+    files = {f"model{index}.py": MODEL + padding for index in range(10)}
+    tree({"helper.py": HELPER, **files})
+    code = "print(analyse(project, [Target(absolute('.'))]).diagnostics)"
+    outputs = [process.communicate()[0].decode() for process in [start(code) for _ in range(3)]]
+    tree(dict.fromkeys(files, MODEL))
+    assert outputs == [f"{run(tree(no_cache=True)).diagnostics}\n"] * 3
+
+
+def test_an_analyser_examines_again_only_what_an_overlay_touches(tree, examined):
+    analyse, project = Analyser().analyse, tree(WITHOUT_ROOTS, no_cache=True)
+    assert IN_HELPER in findings(run(project, analyse=analyse))
+    examined.clear()
+    edited = project.with_overlay({tree.root / "helper.py": SOUND_HELPER})
+    assert IN_HELPER not in findings(run(edited, analyse=analyse))
+    assert examined == ["helper.py", "model.py"]
+
+
+def test_an_analyser_with_a_history_knows_an_earlier_text_again(tree, examined):
+    analyse, project = Analyser(history=2).analyse, tree(WITHOUT_ROOTS, no_cache=True)
+    first = run(project, analyse=analyse)
+    run(project.with_overlay({tree.root / "helper.py": SOUND_HELPER}), analyse=analyse)
+    examined.clear()
+    assert run(project.with_overlay({}), analyse=analyse) == first
+    assert examined == []
+
+
+def test_a_result_depends_on_the_callers_that_its_own_fixes_sought(tree, examined):
+    scripted = "import torch\nfrom shared import {0}\ntorch.jit.script({0})\n"
+    files = {
+        "shared.py": "def _wide(x, **rest):\n    return x\ndef plain(x):\n    return x\n",
+        "a.py": scripted.format("_wide"),
+        "b.py": scripted.format("plain"),
+    }
+    assert run(tree(files)).diagnostics[0].fixes
+    examined.clear()
+    caller = {"caller.py": "from shared import _wide\n_wide(1, **{})\n"}
+    assert not run(tree(caller)).diagnostics[0].fixes
+    assert examined == ["a.py", "caller.py"]
+
+
+def test_letting_go_of_trees_changes_nothing(tree, monkeypatch):
+    files = {"helper.py": HELPER} | {f"model{index}.py": MODEL for index in range(5)}
+    expected = run(tree(files, no_cache=True))
+    monkeypatch.setattr(jobs, "_PARSED_LIMIT", 0)
+    assert run(tree(no_cache=True)) == expected
+
+
+def test_a_result_depends_on_what_a_caller_imports(tree):
+    files = {
+        "model.py": "import torch\n@torch.jit.script\ndef grow(x, k=None):\n"
+        "    return x if k is None else x * k\n",
+        "use.py": "from model import grow\nfrom sizes import K\ngrow(unknown, K)\n",
+    }
+    for value, annotation in (("3", "Optional[int]"), ("0.5", "Optional[float]")):
+        [diagnostic] = run(tree(files | {"sizes.py": f"K = {value}\n"})).diagnostics
+        assert annotation in diagnostic.fixes[0].message

@@ -1,0 +1,16 @@
+"""Running the rules over a project: what is covered, what can be reused, and what is reported."""
+
+from tslint.driver.analyser import Analyser, Analysis, analyse
+from tslint.driver.catalogue import COMPILER_ERROR, RuleInfo, catalogue, find_rule
+from tslint.driver.comments import silencing_edit
+
+__all__ = [
+    "COMPILER_ERROR",
+    "Analyser",
+    "Analysis",
+    "RuleInfo",
+    "analyse",
+    "catalogue",
+    "find_rule",
+    "silencing_edit",
+]

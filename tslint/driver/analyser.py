@@ -1,0 +1,153 @@
+"""From a project and its targets to what is reported."""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from pathlib import Path
+
+from tslint.diagnostics import Definition, Diagnostic, Fix, Root
+from tslint.driver.catalogue import COMPILER_ERROR, SOURCE_RULES
+from tslint.driver.coverage import Coverage
+from tslint.driver.jobs import Job
+from tslint.driver.merging import merged, reading_order
+from tslint.driver.results import Memory, Results
+from tslint.driver.scope import Scope
+from tslint.driver.selection import Selection
+from tslint.project import Project, Target, with_deep_stack
+from tslint.spans import Position, Span
+
+
+@dataclass(frozen=True)
+class Analysis:
+    # Merged, in reading order, and without those that settings or comments hide.
+    diagnostics: tuple[Diagnostic, ...] = ()
+    roots: tuple[Root, ...] = ()
+    # The files that the targets stand for.
+    files: tuple[Path, ...] = ()
+    # The project has no root, so every module was taken for one.
+    implied_all_modules: bool = False
+    partial_like_calls: frozenset[Span] = frozenset()
+    crashes: tuple[tuple[Definition, str], ...] = ()
+    dependencies: frozenset[Path] = frozenset()
+    reached: frozenset[Definition] = frozenset()
+    # Scripting calls, builders and examples whose value could not be worked out, and so not judged.
+    unresolved: frozenset[Span] = frozenset()
+    # What settings and comments hide. The compiler may still reject it.
+    hidden: tuple[Diagnostic, ...] = ()
+
+
+def analyse(project: Project, targets: Sequence[Target]) -> Analysis:
+    """Raises TslintError for a target, or a rule in the settings, that does not exist."""
+    return Analyser().analyse(project, targets)
+
+
+class Analyser:
+    """Analyses one snapshot after another, examining again only what has changed between them.
+
+    It is not for use by several threads at once. `before_job` can raise to give up an analysis
+    that is no longer wanted; what was examined until then is kept. Without `repairs`, diagnostics
+    come sooner and without fixes. `history` is how many results it remembers for each file.
+    """
+
+    def __init__(
+        self,
+        before_job: Callable[[], object] = lambda: None,
+        *,
+        repairs: bool = True,
+        history: int = 1,
+    ) -> None:
+        self._repairs = repairs
+        self._found_by_search: list[Job] | None = None
+        self._before_job = before_job
+        self._memory: Memory = defaultdict(partial(deque, maxlen=history))
+        self._latest: Results | None = None
+
+    def analyse(
+        self, project: Project, targets: Sequence[Target], *, search: bool = True
+    ) -> Analysis:
+        """Without `search`, the roots that reach the targets are taken to be those last found."""
+        results = self._results(project)
+        selection = Selection(project, results.rules)
+        scope = Scope.of(project, targets)
+        if not scope.paths and not scope.problems:
+            return Analysis()
+        coverage = Coverage(scope, results, repairs=self._repairs)
+        if search:
+            self._found_by_search = None
+        examinations = coverage.examinations(self._found_by_search)
+        if self._found_by_search is None:
+            self._found_by_search = coverage.found_by_search
+        parts = [scope.part_of(found, job.path) for job, found in examinations.items()]
+        crashes = {where: trace for part in parts for where, trace in part.crashes}
+        found = merged([*scope.problems, *(each for part in parts for each in part.diagnostics)])
+        shown: list[Diagnostic] = []
+        hidden: list[Diagnostic] = []
+        for diagnostic in found:
+            (shown if selection.shows(diagnostic) else hidden).append(diagnostic)
+        if not crashes:
+            shown += _unused_ignores(selection, scope, coverage, found)
+        if project.settings.exclude:
+            shown = [_without_excluded_fixes(diagnostic, project) for diagnostic in shown]
+        return Analysis(
+            diagnostics=tuple(sorted(shown, key=reading_order)),
+            roots=tuple({root.key: root for part in parts for root in part.roots}.values()),
+            files=tuple(scope.paths),
+            implied_all_modules=coverage.implies_all_modules,
+            partial_like_calls=frozenset().union(*(part.partial_like_calls for part in parts)),
+            crashes=tuple(crashes.items()),
+            dependencies=frozenset(scope.paths).union(*(part.dependencies for part in parts)),
+            reached=frozenset().union(*(part.reached for part in parts)),
+            unresolved=frozenset().union(*(part.unresolved for part in parts)),
+            hidden=tuple(hidden),
+        )
+
+    def shown(
+        self, project: Project, diagnostics: Iterable[Diagnostic], *, is_asked_for: bool = False
+    ) -> list[Diagnostic]:
+        """Apply the settings and the ignore comments to what the compiler says.
+
+        Where its verdict is what the user asked for, `select` does not hide it.
+        """
+        also = {COMPILER_ERROR.code} if is_asked_for else set()
+        selection = Selection(project, self._results(project).rules, also)
+        return list(filter(selection.shows, diagnostics))
+
+    def describe(self, project: Project, path: Path, position: Position) -> tuple[Span, str] | None:
+        """The type that TorchScript gives the expression at a place, if a root reaches it."""
+        results = self._results(project)
+        coverage = Coverage(Scope.of(project, [Target(path)]), results, repairs=self._repairs)
+        for job, examination in coverage.examinations(self._found_by_search).items():
+            if any(definition.path == path for definition in examination.reached):
+                # A recalled result holds no types, so the job is done (again) in this process.
+                results.runner.run(job._replace(repairs=False))
+                ask = partial(results.runner.examiner.describe, path, position)
+                if description := with_deep_stack(ask):
+                    return description
+        return None
+
+    def _results(self, project: Project) -> Results:
+        if self._latest is None or self._latest.project is not project:
+            self._latest = Results(project, self._memory, self._before_job)
+        return self._latest
+
+
+def _unused_ignores(
+    selection: Selection, scope: Scope, coverage: Coverage, found: Sequence[Diagnostic]
+) -> Iterable[Diagnostic]:
+    codes = {rule.code for rule in SOURCE_RULES}
+    unread = {diagnostic.at.path for diagnostic in found if diagnostic.code in codes}
+    for path in scope.files - unread:
+        # A file that could not be read may hold the root that makes a comment necessary.
+        all_known = (lambda: False) if unread else partial(coverage.is_complete, path)
+        yield from selection.unused_ignores(path, all_known=all_known)
+
+
+def _without_excluded_fixes(diagnostic: Diagnostic, project: Project) -> Diagnostic:
+    def is_allowed(fix: Fix) -> bool:
+        values = (getattr(intent, field.name) for intent in fix.intents for field in fields(intent))
+        return not any(isinstance(at, Span) and project.excludes(at.path) for at in values)
+
+    return replace(diagnostic, fixes=tuple(filter(is_allowed, diagnostic.fixes)))

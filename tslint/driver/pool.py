@@ -1,0 +1,52 @@
+"""Doing many jobs on all cores."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from multiprocessing.process import BaseProcess
+
+from tslint.driver.jobs import Job, Result
+from tslint.project import TslintError
+
+_work: Callable[[Job], Result]
+
+
+def in_parallel(work: Callable[[Job], Result], jobs: Sequence[Job], workers: int) -> list[Result]:
+    """Workers are forked, so they begin with the rules imported and the same snapshot."""
+    context = multiprocessing.get_context("fork")
+    pool = ProcessPoolExecutor(workers, context, initializer=_start, initargs=(work,))
+    # Neighbouring files tend to import the same things, so they go to one worker.
+    neighbours = max(1, min(8, len(jobs) // (16 * workers)))
+    before = set(multiprocessing.active_children())
+    try:
+        return list(pool.map(_do, jobs, chunksize=neighbours))
+    except BrokenProcessPool as error:
+        raise TslintError("A worker process was killed, perhaps for lack of memory") from error
+    finally:
+        # Idle workers would spend time on tidying up, and busy ones would delay an interrupt.
+        for worker in set(multiprocessing.active_children()) - before:
+            worker.kill()
+        pool.shutdown(cancel_futures=True)
+
+
+def _start(work: Callable[[Job], Result]) -> None:
+    global _work
+    _work = work
+    gc.disable()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(
+        target=_end_with, args=(multiprocessing.parent_process(),), daemon=True
+    ).start()
+
+
+def _end_with(parent: BaseProcess) -> None:
+    parent.join()
+    os._exit(1)
+
+
+def _do(job: Job) -> Result:
+    return _work(job)

@@ -1,0 +1,110 @@
+"""The result of each job: from memory or the cache while it holds, else by doing the job."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+
+from tslint.diagnostics import Examination
+from tslint.driver.cache import Cache
+from tslint.driver.catalogue import RuleInfo, catalogue
+from tslint.driver.inputs import Snapshot, digest
+from tslint.driver.jobs import Job, Result, Runner
+from tslint.project import Project
+
+# Below this many characters for each worker, starting it costs more than it saves.
+_WORKER_SHARE = 150_000
+_MAX_WORKERS = 8
+
+# By the key of a job, its results in earlier snapshots, the latest first.
+Memory = defaultdict[str, deque[Result]]
+
+
+class Results:
+    """For one snapshot of a project."""
+
+    def __init__(self, project: Project, memory: Memory, before_job: Callable[[], object]) -> None:
+        self.before_job = before_job
+        self.project = project
+        self.runner = Runner(project)
+        self._memory = memory
+        self._snapshot = Snapshot(project)
+        self._cache = None if project.settings.no_cache else Cache(project.settings.root)
+        self._current: dict[Job, Examination] = {}
+
+    def examinations(self, jobs: Sequence[Job]) -> list[Examination]:
+        for job in jobs:
+            if job not in self._current and (result := self._recalled(job)):
+                self._current[job] = result.examination
+        pending = [job for job in jobs if job not in self._current]
+        for job, result in zip(pending, self._do_all(pending), strict=True):
+            self._current[job] = result.examination
+            if not result.examination.crashes:
+                self._memory[self._key(job)].appendleft(result)
+        return [self._current[job] for job in jobs]
+
+    def rules(self) -> Sequence[RuleInfo]:
+        return self._rules
+
+    @cached_property
+    def _rules(self) -> Sequence[RuleInfo]:
+        rules: Sequence[RuleInfo] | None = self._cache.get("rules") if self._cache else None
+        if not rules and self._cache:
+            self._cache.put("rules", catalogue())
+        return rules or catalogue()
+
+    def _recalled(self, job: Job) -> Result | None:
+        key = self._key(job)
+        if remembered := next(filter(self._holds, self._memory[key]), None):
+            return remembered
+        stored = self._cache and self._cache.get(key)
+        if stored and self._holds(result := Result(*stored)):
+            self._memory[key].appendleft(result)
+            return result
+        return None
+
+    def _holds(self, result: Result) -> bool:
+        return self._snapshot.state(result.inputs) == result.state
+
+    def _do_all(self, jobs: Sequence[Job]) -> Iterable[Result]:
+        size = sum(len(self.project.text(job.path)) for job in jobs)
+        workers = min(size // _WORKER_SHARE, len(jobs), _spare_cores(), _MAX_WORKERS)
+        if workers < 2:
+            return map(self._do, jobs)
+        from tslint.driver.pool import in_parallel
+
+        if any(job.has_roots for job in jobs):
+            _ = self.runner.examiner
+        return in_parallel(self._do, jobs, workers)
+
+    def _do(self, job: Job) -> Result:
+        self.before_job()
+        examination, inputs = self.runner.run(job)
+        result = Result(examination, inputs, self._snapshot.state(inputs))
+        # What holds only for unsaved text, or for one run of the examples, is not worth keeping.
+        saved = self.project.overlay.keys().isdisjoint(each.path for each in inputs)
+        saved = saved and not self.project.observed
+        if self._cache and saved and not result.examination.crashes:
+            self._cache.put(self._key(job), tuple(result))
+        return result
+
+    def _key(self, job: Job) -> str:
+        return f"{job!r} {self._circumstances}"
+
+    @cached_property
+    def _circumstances(self) -> str:
+        """The settings that an examination can see. The others only filter its outcome."""
+        s = self.project.settings
+        seen = s.root, s.select, s.exclude, s.like_style, s.target_torch, s.roots, s.examples
+        observed = sorted((key, sorted(types)) for key, types in self.project.observed.items())
+        return digest(repr((*seen, self.project.target_torch, observed)))
+
+
+def _spare_cores() -> int:
+    # A fork copies one thread, and with it whatever locks the others hold at that moment.
+    if not hasattr(os, "fork") or threading.active_count() > 1:
+        return 1
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

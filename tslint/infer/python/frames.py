@@ -1,0 +1,162 @@
+"""The state of one evaluation, and of each scope in it."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from tslint.infer.python.values import (
+    FALSE,
+    NONE,
+    TRUE,
+    Class,
+    Const,
+    Function,
+    Instance,
+    Items,
+    Unknown,
+    Value,
+)
+from tslint.infer.sites import Site
+
+if TYPE_CHECKING:
+    from tslint.infer.python.namespaces import Namespace, Program
+
+MAX_STEPS = 150_000
+MAX_DEPTH = 48
+
+
+class RaisedError(Exception):
+    """The code raises here, or the evaluation has run out of steps."""
+
+
+class Guess(NamedTuple):
+    """How a condition that could not be worked out was taken."""
+
+    test: Site
+    outcome: bool
+    parameter: str | None
+
+
+@dataclass(slots=True, eq=False)
+class Run:
+    """One way through the code. Where a condition is unknown, it goes the way it `leans`.
+
+    What holds in a run that leans each way is taken to hold always.
+    """
+
+    program: Program
+    leans: bool = True
+    guesses: list[Guess] = field(default_factory=list)
+    # What those guesses imply, so that a value tested twice answers the same.
+    truths: dict[object, bool] = field(default_factory=dict)
+    pinned: dict[Unknown, Value] = field(default_factory=dict)
+    # What an example gives each of its targets, by the target's identity: arguments, then keywords.
+    inputs: dict[int, list[Value]] = field(default_factory=dict)
+    # A copy counts with all its parts.
+    modules_built: int = 0
+    # Modules as their constructors left them, by `twins.recipe`.
+    built: dict[object, Instance] = field(default_factory=dict)
+    # The recipes of those that are too large to build again.
+    too_large: set[object] = field(default_factory=set)
+    steps: int = MAX_STEPS
+    # The calls in progress, each with the number of `decisions` when it began.
+    calls: list[tuple[ast.AST, int]] = field(default_factory=list)
+    decisions: int = 0
+    # Counts all that would go otherwise in another run: decisions, what follows from them, limits.
+    doubts: int = 0
+    # Above zero inside a loop whose number of rounds is unknown.
+    repeating: int = 0
+
+    def settled(self, value: Value) -> Value:
+        """The value in the light of the guesses made so far."""
+        if type(value) is not Unknown or value not in self.pinned:
+            return value
+        self.doubts += 1
+        return self.pinned[value]
+
+    def step(self) -> None:
+        self.steps -= 1
+        if self.steps < 0:
+            raise RaisedError
+
+    def enter(self, function: ast.AST) -> None:
+        """Begin a call. Recursion that only guesses keep going would never end, so it raises."""
+        earlier = [decisions for node, decisions in self.calls if node is function]
+        self.calls.append((function, self.decisions))
+        if len(self.calls) > MAX_DEPTH or len({*earlier, self.decisions}) > 2:
+            self.doubts += 1
+            raise RaisedError
+
+    def decide(self, value: Unknown, test: Site, forced: bool | None = None) -> bool:
+        """The truth of an unknown value. `forced` is the only outcome that does not raise."""
+        self.decisions += 1
+        self.doubts += 1
+        left, right, negated = value.equality or (value, value, False)
+        key = (id(left), _identity(right)) if value.equality else id(value)
+        if key not in self.truths:
+            # A run that leans to true takes values to be present, and so not None.
+            asks_for_none = isinstance(right, Const) and right.value is None
+            holds = self.leans != asks_for_none if forced is None else forced != negated
+            self.truths[key] = holds
+            # The keys are identities, so their objects must stay alive.
+            self.pinned.setdefault(value, value)
+            if forced is None:
+                self.guesses.append(Guess(test, holds != negated, value.parameter))
+            if holds and isinstance(left, Unknown) and isinstance(right, Const):
+                self.pinned[left] = Const(right.value)
+        outcome = self.truths[key] != negated
+        if value.kind is bool:
+            self.pinned[value] = TRUE if outcome else FALSE
+        return outcome
+
+
+def _identity(value: Value) -> object:
+    return repr(value.value) if isinstance(value, Const) else id(value)
+
+
+@dataclass(slots=True, eq=False)
+class Frame:
+    """A scope: of a call, a class body, a comprehension or a top-level statement."""
+
+    run: Run
+    namespace: Namespace
+    variables: dict[str, Value]
+    parent: Frame | None = None
+    function: Function | None = None
+    # The class whose body this is.
+    defining: Class | None = None
+    # At the top level, only names bound above this row are visible.
+    before: int | None = None
+    result: Value = NONE
+    yielded: Items | None = None
+
+    def site(self, node: ast.AST) -> Site:
+        return Site(self.namespace.source, node)
+
+    def find(self, name: str) -> Value | None:
+        """A local, an enclosing function's variable, or a global. Built-ins are not sought."""
+        frame: Frame | None = self
+        while frame:
+            if name in frame.variables and (frame is self or not frame.defining):
+                return frame.variables[name]
+            frame = frame.parent
+        return self.namespace.lookup(name, self.before)
+
+    def mangled(self, name: str) -> str:
+        """An attribute's real name: inside a class, Python renames a private one."""
+        if name[:2] != "__" or name[-2:] == "__":
+            return name
+        cls = self.defining or (self.function and self.function.owner)
+        return f"_{cls.name.lstrip('_')}{name}" if cls else name
+
+    def closure(self) -> Frame:
+        """The scope as a function defined in it sees it when it is called later."""
+        outer = self
+        while outer.defining and outer.parent:
+            outer = outer.parent
+        return outer if outer.before is None else self.namespace.frame
+
+    def inner(self) -> Frame:
+        return Frame(self.run, self.namespace, {}, self, self.function, before=self.before)

@@ -1,0 +1,325 @@
+"""The globals of each file, evaluated one name at a time as they are asked for."""
+
+from __future__ import annotations
+
+import ast
+import re
+import sys
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from tslint.infer.python import objects, statements
+from tslint.infer.python.frames import Frame, RaisedError, Run
+from tslint.infer.python.values import (
+    Const,
+    Entries,
+    External,
+    Imported,
+    Instance,
+    Items,
+    Unknown,
+    Value,
+    text_of,
+)
+from tslint.project import Project, Source, SourceError
+from tslint.tables import Absent, Table
+
+# Known from the tables or modelled in code, and never read.
+_LIBRARIES = sys.stdlib_module_names | {"torch", "numpy", "scipy", "typing_extensions"}
+_RENAMED = {"typing_extensions": "typing", "collections.abc": "typing"}
+_MUTATED = re.compile(r"(\w+)(?:\[.*\] *=[^=]|\.(?:append|extend|insert|add|update|setdefault)\()")
+
+
+class Program:
+    """All the code that can be imported, as one torch release sees it."""
+
+    def __init__(self, project: Project, table: Table) -> None:
+        self.project = project
+        self.table = table
+        # As `Run.built`, for the modules that come out the same in every run.
+        self.built: dict[object, Instance] = {}
+        self._namespaces: dict[Path, Namespace] = {}
+        self._externals: dict[str, External] = {}
+
+    def namespace(self, path: Path) -> Namespace:
+        if path not in self._namespaces:
+            self._namespaces[path] = Namespace(self, path)
+        return self._namespaces[path]
+
+    def external(self, dotted: str) -> External:
+        if dotted not in self._externals:
+            entry = self.table.lookup(dotted) if dotted.startswith("torch.") else None
+            outer, _, last = dotted.rpartition(".")
+            renamed = f"{_RENAMED[outer]}.{last}" if outer in _RENAMED else dotted
+            self._externals[dotted] = External(entry.name if entry else renamed)
+        return self._externals[dotted]
+
+
+class Namespace:
+    """One file, or the folder of a package without `__init__.py`."""
+
+    def __init__(self, program: Program, path: Path) -> None:
+        self.program = program
+        self.path = path
+        self.is_folder = not path.suffix and path.is_dir()
+        self.frame = Frame(Run(program), self, {})
+        # The files that names were fetched from.
+        self.uses: set[Namespace] = set()
+        self._executed: dict[ast.AST, dict[str, Value]] = {}
+        self._final: dict[str, Value | None] = {}
+
+    @cached_property
+    def source(self) -> Source:
+        return self.program.project.source(self.path)
+
+    @cached_property
+    def name(self) -> str:
+        return self.program.project.module_name(self.path)[1]
+
+    @cached_property
+    def body(self) -> list[ast.stmt] | None:
+        """None if the file cannot be parsed."""
+        if self.is_folder:
+            return []
+        try:
+            return self.source.tree.body
+        except SourceError:
+            return None
+
+    @cached_property
+    def postpones_annotations(self) -> bool:
+        return "annotations" in self._bindings and any(
+            isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
+            for statement in self._bindings["annotations"]
+        )
+
+    def lookup(self, name: str, before: int | None = None) -> Value | None:
+        """A global's last value, or its value above a row. None if nothing binds it."""
+        if before is None and name in self._final:
+            return self._final[name]
+        if self.body is None:
+            return Unknown("unreadable file")
+        if before is None:
+            # Star imports can go round in a circle.
+            self._final[name] = None
+        found = self._latest(name, before or sys.maxsize)
+        if before is None:
+            self._final[name] = found
+        for statement in self._bindings.get(f"{name}.", ()):
+            if statement.lineno < (before or sys.maxsize):
+                self._execute(statement)
+        return found
+
+    def fill_registries(self) -> None:
+        """Make the top-level calls, such as `register_block(...)`, that builders count on."""
+        for statement in self.body or ():
+            match statement:
+                case ast.Expr(ast.Call(ast.Name(name) | ast.Attribute(attr=name))):
+                    if "register" in name:
+                        self._execute(statement)
+
+    def names(self) -> list[str]:
+        return [name for name in self._bindings if name.isidentifier()]
+
+    def binding(self, name: str) -> ast.stmt:
+        """The last statement that may bind a name that `lookup` finds."""
+        return (self._bindings.get(name) or self._bindings.get("*") or self.body or [])[-1]
+
+    def attribute(self, name: str) -> Value | None:
+        """A global, or else a submodule."""
+        found = self.lookup(name)
+        if found is None and (self.path.stem == "__init__" or self.is_folder):
+            inside = self.path / "__init__.py" if self.is_folder else self.path
+            found = self._module(name, 1, inside)
+        return found
+
+    def import_module(self, dotted: str, level: int = 0) -> Value:
+        if not level and dotted.partition(".")[0] in _LIBRARIES:
+            return self.program.external(dotted)
+        return self._module(dotted, level, self.path) or Unknown("import not found")
+
+    def imported(self, statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> Value:
+        """What one name of an import statement stands for."""
+        if isinstance(statement, ast.Import):
+            return self.import_module(alias.name if alias.asname else alias.name.partition(".")[0])
+        module = self.import_module(statement.module or "", statement.level)
+        if isinstance(module, External):
+            return objects.of_library(module, alias.name, self.program) or Unknown(
+                "import not found"
+            )
+        found = module.namespace.attribute(alias.name) if isinstance(module, Imported) else None
+        return found or Unknown("import not found")
+
+    def dependencies(self) -> set[Path]:
+        """This file and all that anything evaluated in it so far was read from."""
+        seen, pending = {self}, [self]
+        while pending:
+            fresh = pending.pop().uses - seen
+            seen |= fresh
+            pending += fresh
+        return {namespace.path for namespace in seen if not namespace.is_folder}
+
+    def _module(self, dotted: str, level: int, importer: Path) -> Imported | None:
+        path = self.program.project.find_module(dotted, level, importer)
+        if path is None:
+            return None
+        namespace = self.program.namespace(path)
+        self.uses.add(namespace)
+        return Imported(namespace)
+
+    @cached_property
+    def _bindings(self) -> dict[str, list[ast.stmt]]:
+        """The statements that bind each name; under `name.`, those that set its attributes."""
+        bindings: dict[str, list[ast.stmt]] = {}
+        for statement in self.body or ():
+            for name in dict.fromkeys(bound_names(statement)):
+                bindings.setdefault(name, []).append(statement)
+            match statement:
+                case ast.Assign(targets=[ast.Attribute(value=ast.Name(id=name))]):
+                    bindings.setdefault(f"{name}.", []).append(statement)
+        return bindings
+
+    def _latest(self, name: str, before: int) -> Value | None:
+        candidates = self._bindings.get(name, [])
+        if stars := self._bindings.get("*"):
+            candidates = sorted({*candidates, *stars}, key=lambda statement: statement.lineno)
+        fallback = None
+        for statement in reversed(candidates):
+            if statement.lineno >= before:
+                continue
+            found = self._bound_by(statement, name)
+            if isinstance(found, Unknown) and found.reason == "star import":
+                fallback = found
+            elif found is not None:
+                return found
+            elif name in self._bindings and statement in self._bindings[name]:
+                fallback = Unknown("bound in a branch not taken")
+        if fallback is None and not self._rebound.isdisjoint((name, "*")):
+            return Unknown("bound by a function")
+        return fallback
+
+    def _bound_by(self, statement: ast.stmt, name: str) -> Value | None:
+        if isinstance(statement, ast.ImportFrom) and statement.names[0].name == "*":
+            return self._starred(statement, name)
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            alias = next(each for each in statement.names[::-1] if _bound_name(each) == name)
+            if alias not in self._executed:
+                self._executed[alias] = {}
+                self._executed[alias][name] = self.imported(statement, alias)
+            return self._executed[alias].get(name)
+        variables = self._execute(statement)
+        if name not in variables and statement in self._bindings.get("*", ()):
+            return Unknown("star import")
+        return variables.get(name)
+
+    def _starred(self, statement: ast.ImportFrom, name: str) -> Value | None:
+        match self.import_module(statement.module or "", statement.level):
+            case Imported(namespace):
+                listed = namespace.lookup("__all__")
+                if isinstance(listed, Items) and listed.exact:
+                    public = name in map(text_of, listed.items)
+                else:
+                    public = not name.startswith("_")
+                return namespace.lookup(name) if public else None
+            case External(module):
+                has = _library_exports(self.program.table, module, name)
+                if has is not None:
+                    return self.program.external(f"{module}.{name}") if has else None
+        return Unknown("star import")
+
+    def _execute(self, statement: ast.stmt) -> dict[str, Value]:
+        if statement not in self._executed:
+            names = list(bound_names(statement))
+            self._executed[statement] = dict.fromkeys(names, Unknown("circular definition"))
+            frame = Frame(Run(self.program), self, {}, before=statement.lineno)
+            try:
+                statements.execute([statement], frame)
+                certain = not frame.run.guesses
+            except RaisedError:
+                certain = False
+            variables = frame.variables
+            self._executed[statement] = {
+                name: self._shared(name, variables[name]) if certain else Unknown("conditional")
+                for name in (variables if certain else names)
+            }
+        return self._executed[statement]
+
+    def _shared(self, name: str, value: Value) -> Value:
+        """Allow for what other code does to a global, such as filling a registry."""
+        if isinstance(value, Items | Entries) and name in self._mutated:
+            value.exact = False
+        empty = isinstance(value, Const) and value.value is None
+        if empty and name in self._rebound:
+            return Unknown("bound by a function")
+        return value
+
+    @cached_property
+    def _rebound(self) -> frozenset[str]:
+        """The globals that a function may bind; `*` if it may bind any."""
+        text = "" if self.is_folder else self.source.text
+        lines = " ".join(re.findall(r"global (?<!\wglobal )(.*)", text))
+        return frozenset(re.findall(r"\w+", lines) + ["*"] * ("globals()" in text))
+
+    @cached_property
+    def _mutated(self) -> frozenset[str]:
+        lines = (line for line in self.source.lines if "] =" in line or "]=" in line or "." in line)
+        marked = (line for line in lines if _MUTATION_HINT.search(line))
+        return frozenset(name for line in marked for name in _MUTATED.findall(line))
+
+
+_MUTATION_HINT = re.compile(r"\] *=|\.(?:append|extend|insert|add|update|setdefault)\(")
+
+
+def _library_exports(table: Table, module: str, name: str) -> bool | None:
+    """Whether `from module import *` binds a name, or None if that is not known."""
+    if module in ("typing", "math", "collections", "functools", "itertools", "enum", "abc"):
+        library = __import__(module)
+        return name in getattr(library, "__all__", vars(library))
+    entry = table.lookup(f"{module}.{name}")
+    return entry and not isinstance(entry, Absent)
+
+
+def _bound_name(alias: ast.alias) -> str:
+    return alias.asname or alias.name.partition(".")[0]
+
+
+def bound_names(statement: ast.stmt) -> Iterator[str]:
+    """The names that a statement binds in its own scope; `*` for a star import."""
+    match statement:
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+            yield statement.name
+        case ast.Import() | ast.ImportFrom():
+            yield from map(_bound_name, statement.names)
+        case ast.Assign(targets):
+            for target in targets:
+                yield from _target_names(target)
+        case ast.AugAssign(target) | ast.AnnAssign(target, value=ast.expr()) | ast.For(target):
+            yield from _target_names(target)
+        case ast.With(items):
+            for item in items:
+                yield from _target_names(item.optional_vars)
+    if not isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        for block in blocks_of(statement):
+            for inner in block:
+                yield from bound_names(inner)
+
+
+def blocks_of(statement: ast.stmt) -> list[list[ast.stmt]]:
+    """The blocks directly inside a statement."""
+    if not hasattr(statement, "body") and not isinstance(statement, ast.Match):
+        return []
+    clauses = [*getattr(statement, "handlers", ()), *getattr(statement, "cases", ())]
+    own = [getattr(statement, field, []) for field in ("body", "orelse", "finalbody")]
+    return [block for block in (*own, *(clause.body for clause in clauses)) if block]
+
+
+def _target_names(target: ast.expr | None) -> Iterator[str]:
+    match target:
+        case ast.Name(name):
+            yield name
+        case ast.Starred(inner):
+            yield from _target_names(inner)
+        case ast.Tuple(elements) | ast.List(elements):
+            for element in elements:
+                yield from _target_names(element)

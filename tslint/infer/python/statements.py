@@ -1,0 +1,315 @@
+"""Executing statements."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, Literal
+
+from tslint.infer.python import containers, definitions, expressions, layers, objects, operators
+from tslint.infer.python.frames import Frame, RaisedError
+from tslint.infer.python.values import (
+    NONE,
+    Instance,
+    Items,
+    Unknown,
+    Value,
+    derived,
+    widened,
+)
+
+Exit = Literal["return", "break", "continue"] | None
+
+_PROBED = ("AttributeError", "TypeError", "ValueError", "KeyError", "IndexError")
+
+# Loops that visit every layer are costly, and nearly all of them only initialise weights.
+_VISITS_LAYERS = re.compile(r"(named_)?(modules|parameters|buffers)")
+_RESTRUCTURES = re.compile(
+    r"weight_norm|spectral_norm|setattr|delattr|\bdel |register_|add_module|append|yield"
+    r"|fuse|deploy|reparam|^\s*\w+\.(?!data\b|requires_grad\b)\w+ *=[^=]|_modules\[",
+    re.MULTILINE,
+)
+
+
+def execute(block: list[ast.stmt], frame: Frame) -> Exit:
+    run = frame.run
+    for statement in block:
+        run.steps -= 1
+        if run.steps < 0:
+            raise RaisedError
+        handler = _HANDLERS.get(type(statement))
+        if handler and (leaving := handler(statement, frame)):
+            return leaving
+    return None
+
+
+@lru_cache(maxsize=256)
+def may_restructure(code: str) -> bool:
+    """Whether code that is handed a module may change what the compiler sees of it."""
+    return _RESTRUCTURES.search(code) is not None
+
+
+def assign(target: ast.expr, value: Value, frame: Frame, statement: ast.AST) -> None:
+    match target:
+        case ast.Name("__annotations__") if frame.defining:
+            objects.annotate_by_dict(frame.defining, frame.site(statement))
+        case ast.Name(name):
+            frame.variables[name] = value
+        case ast.Attribute(receiver, name):
+            owner = expressions.evaluate(receiver, frame)
+            objects.set_attribute(
+                owner, frame.mangled(name), value, frame.site(statement), frame.run
+            )
+        case ast.Subscript(receiver, index):
+            owner, key = expressions.evaluate(receiver, frame), expressions.index(index, frame)
+            containers.set_item(owner, key, value, frame.site(statement))
+        case ast.Tuple(targets) | ast.List(targets):
+            for inner, part in zip(targets, _unpacked(targets, value), strict=True):
+                name_or_more = inner.value if isinstance(inner, ast.Starred) else inner
+                assign(name_or_more, part, frame, statement)
+
+
+def _unpacked(targets: list[ast.expr], value: Value) -> list[Value]:
+    parts = containers.items_of(value)
+    star = next((i for i, each in enumerate(targets) if isinstance(each, ast.Starred)), None)
+    if parts.exact and star is None and len(parts.items) == len(targets):
+        return parts.items
+    if parts.exact and star is not None and len(parts.items) >= len(targets) - 1:
+        end = len(parts.items) - (len(targets) - star - 1)
+        return [*parts.items[:star], Items(list, parts.items[star:end]), *parts.items[end:]]
+    return [derived("unpacked", None, value) for _ in targets]
+
+
+def _assign(node: ast.Assign, frame: Frame) -> None:
+    value = expressions.evaluate(node.value, frame)
+    for target in node.targets:
+        assign(target, value, frame, node)
+
+
+def _annotated(node: ast.AnnAssign, frame: Frame) -> None:
+    if frame.defining and isinstance(node.target, ast.Name):
+        frame.defining.annotations[node.target.id] = node.annotation
+    if node.value:
+        assign(node.target, expressions.evaluate(node.value, frame), frame, node)
+
+
+def _augmented(node: ast.AugAssign, frame: Frame) -> None:
+    left = expressions.evaluate(node.target, frame)
+    right = expressions.evaluate(node.value, frame)
+    grows = isinstance(left, Instance) or (isinstance(left, Items) and left.kind is list)
+    if grows and isinstance(node.op, ast.Add):
+        containers.extend(left, right, frame.site(node), frame.run)
+    else:
+        assign(node.target, operators.binary(node.op, left, right), frame, node)
+
+
+def _expression(node: ast.Expr, frame: Frame) -> None:
+    if type(node.value) is not ast.Constant:
+        expressions.evaluate(node.value, frame)
+
+
+def _return(node: ast.Return, frame: Frame) -> Exit:
+    frame.result = expressions.evaluate(node.value, frame) if node.value else NONE
+    return "return"
+
+
+def _if(node: ast.If, frame: Frame) -> Exit:
+    forced = False if _raises(node.body) else True if _raises(node.orelse) else None
+    return execute(node.body if expressions.test(node.test, frame, forced) else node.orelse, frame)
+
+
+def _raises(block: list[ast.stmt]) -> bool:
+    match block:
+        case [*_, ast.Raise() | ast.Assert(test=ast.Constant(False | 0))]:
+            return True
+    return False
+
+
+def _for(node: ast.For, frame: Frame) -> Exit:
+    match node.iter:
+        case ast.Call(func=ast.Attribute(attr=name)) if _VISITS_LAYERS.fullmatch(name):
+            if not may_restructure(frame.namespace.source.segment(node)):
+                return None
+        case ast.Call(func=ast.Attribute(attr="children" | "named_children")):
+            if _applies_harmless_function(frame):
+                return None
+    items = containers.items_of(expressions.evaluate(node.iter, frame))
+
+    def rounds() -> Exit:
+        for item in list(items.items) if items.exact else containers.samples(items):
+            assign(node.target, item, frame, node)
+            if (leaving := execute(node.body, frame)) in ("return", "break"):
+                return "return" if leaving == "return" else None
+        return execute(node.orelse, frame)
+
+    return rounds() if items.exact else _repeated(rounds, frame)
+
+
+def _applies_harmless_function(frame: Frame) -> bool:
+    """Whether this is a home-made `Module.apply`, given a function that only sets weights."""
+    given = [each for each in map(layers.function_in, frame.variables.values()) if each]
+    if not given or not frame.function:
+        return False
+    sites = (function.site for function in (frame.function, *given))
+    return not any(may_restructure(site.source.segment(site.span)) for site in sites)
+
+
+def _while(node: ast.While, frame: Frame) -> Exit:
+    for _ in range(64):
+        holds = operators.truth(frame.run.settled(expressions.evaluate(node.test, frame)))
+        if holds is None:
+            break
+        if not holds:
+            return execute(node.orelse, frame)
+        if (leaving := execute(node.body, frame)) in ("return", "break"):
+            return "return" if leaving == "return" else None
+    leaving = _repeated(lambda: execute(node.body, frame), frame)
+    if leaving in ("return", "break"):
+        return "return" if leaving == "return" else None
+    return execute(node.orelse, frame)
+
+
+def _repeated(rounds: Callable[[], Exit], frame: Frame) -> Exit:
+    """Run sample rounds of a loop of unknown length, and forget the numbers that they leave."""
+    before = dict(frame.variables)
+    frame.run.repeating += 1
+    try:
+        leaving = rounds()
+    finally:
+        frame.run.repeating -= 1
+    for name, value in frame.variables.items():
+        if before.get(name) is not value:
+            frame.variables[name] = widened(value)
+    if leaving == "return":
+        frame.result = Unknown("returned from a loop of unknown length")
+    return leaving
+
+
+def _with(node: ast.With, frame: Frame) -> Exit:
+    for item in node.items:
+        if item.optional_vars:
+            assign(item.optional_vars, Unknown("context manager"), frame, node)
+    return execute(node.body, frame)
+
+
+def _try(node: ast.Try, frame: Frame) -> Exit:
+    try:
+        leaving = execute(node.body, frame)
+        # A package that is not installed here may be installed where the model is scripted.
+        missing = node.handlers and _missing_import(node.body, frame)
+        if missing and not frame.run.decide(missing, frame.site(node)):
+            raise RaisedError
+        if _is_probe(node, frame) and not frame.run.decide(Unknown("probe"), frame.site(node)):
+            raise RaisedError
+        leaving = leaving or execute(node.orelse, frame)
+    except RaisedError:
+        if not node.handlers:
+            raise
+        leaving = execute(node.handlers[0].body, frame)
+    return execute(node.finalbody, frame) or leaving
+
+
+def _is_probe(node: ast.Try, frame: Frame) -> bool:
+    """Whether it asks a question by failing, which an operation on abstract values never does."""
+    if not frame.function or not node.handlers or _raises(node.handlers[0].body):
+        return False
+    caught = node.handlers[0].type
+    return any(getattr(each, "id", "") in _PROBED for each in getattr(caught, "elts", [caught]))
+
+
+def _missing_import(block: list[ast.stmt], frame: Frame) -> Unknown | None:
+    for statement in block:
+        if isinstance(statement, ast.Import | ast.ImportFrom) and statement.names[0].name != "*":
+            value = frame.namespace.imported(statement, statement.names[0])
+            if isinstance(value, Unknown):
+                return value
+    return None
+
+
+def _match(node: ast.Match, frame: Frame) -> Exit:
+    subject = expressions.evaluate(node.subject, frame)
+    for case in node.cases:
+        matched = _matches(case.pattern, subject, frame)
+        if matched and (case.guard is None or expressions.test(case.guard, frame)):
+            return execute(case.body, frame)
+    return None
+
+
+def _matches(pattern: ast.pattern, subject: Value, frame: Frame) -> bool:
+    outcome: Value = derived("pattern", bool, subject)
+    match pattern:
+        case ast.MatchOr(patterns):
+            return any(_matches(each, subject, frame) for each in patterns)
+        case ast.MatchAs(None, name):
+            frame.variables[name or "_"] = subject
+            return True
+        case ast.MatchValue(value):
+            expected = expressions.evaluate(value, frame)
+            outcome = operators.compare(ast.Eq(), frame.run.settled(subject), expected)
+    return expressions.holds(outcome, pattern, frame)
+
+
+def _import(node: ast.Import | ast.ImportFrom, frame: Frame) -> None:
+    for alias in node.names:
+        if alias.name != "*":
+            name = alias.asname or alias.name.partition(".")[0]
+            frame.variables[name] = frame.namespace.imported(node, alias)
+
+
+def _delete(node: ast.Delete, frame: Frame) -> None:
+    for target in node.targets:
+        match target:
+            case ast.Attribute(receiver, name):
+                objects.delete_attribute(expressions.evaluate(receiver, frame), name)
+            case ast.Subscript(receiver, index):
+                owner = expressions.evaluate(receiver, frame)
+                containers.delete_item(owner, expressions.index(index, frame))
+
+
+def _nonlocal(node: ast.Nonlocal, frame: Frame) -> None:
+    """Assignments stay in their own frame, so the enclosing function's variable is lost."""
+    outer = frame.parent
+    while outer:
+        shared = outer.variables.keys() & node.names
+        outer.variables.update((name, Unknown("bound by a function")) for name in shared)
+        outer = outer.parent
+
+
+def _raise(node: ast.Raise, frame: Frame) -> Exit:
+    raise RaisedError
+
+
+def _define(node: ast.FunctionDef | ast.AsyncFunctionDef, frame: Frame) -> None:
+    name = frame.mangled(node.name) if frame.defining else node.name
+    frame.variables[name] = definitions.define_function(node, frame)
+
+
+def _define_class(node: ast.ClassDef, frame: Frame) -> None:
+    frame.variables[node.name] = definitions.define_class(node, frame)
+
+
+_HANDLERS: dict[type, Callable[[Any, Frame], Exit]] = {
+    ast.Assign: _assign,
+    ast.AnnAssign: _annotated,
+    ast.AugAssign: _augmented,
+    ast.Expr: _expression,
+    ast.Return: _return,
+    ast.If: _if,
+    ast.For: _for,
+    ast.While: _while,
+    ast.With: _with,
+    ast.Try: _try,
+    ast.Match: _match,
+    ast.Import: _import,
+    ast.ImportFrom: _import,
+    ast.Delete: _delete,
+    ast.Nonlocal: _nonlocal,
+    ast.Raise: _raise,
+    ast.Break: lambda node, frame: "break",
+    ast.Continue: lambda node, frame: "continue",
+    ast.FunctionDef: _define,
+    ast.AsyncFunctionDef: _define,
+    ast.ClassDef: _define_class,
+}

@@ -1,0 +1,179 @@
+"""A module instance as the compiler sees it. Instances that look the same share one shape."""
+
+from __future__ import annotations
+
+import ast
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from tslint.infer import types
+from tslint.infer.python import calls as python
+from tslint.infer.python import layers, lineage
+from tslint.infer.python import values as eager
+from tslint.infer.python.frames import Frame, Run
+from tslint.infer.script import casting, classes, hints, modules
+from tslint.infer.script.units import Unit
+from tslint.infer.script.values import UNKNOWN, Origin, Submodule, Typed
+from tslint.infer.types import Type
+from tslint.tables import Builtin, Function, PythonCall, Uncompilable
+
+if TYPE_CHECKING:
+    from tslint.infer.script.compiler import Compiler
+
+
+class Member(NamedTuple):
+    kind: Literal["attribute", "constant", "module", "function", "unconvertible"]
+    value: Typed | Submodule
+    slot: eager.Slot
+
+
+class ModuleType(Unit):
+    def __init__(self, instance: eager.Instance, members: dict[str, Member]) -> None:
+        super().__init__()
+        # The first instance that was seen to have this shape.
+        self.instance = instance
+        self.cls = instance.cls
+        self.name = instance.class_name
+        self.members = members
+        self.container = lineage.container_kind(instance.cls)
+        self.type = Type("module", name=self.name, definition=self)
+        # For a Sequential that keeps torch's `forward`: what comes out of its last layer.
+        self.chained: Type = types.UNKNOWN
+
+    def items(self) -> dict[str, Typed | Submodule]:
+        """What a container holds; of any other module, its submodules. None is left out."""
+        held = ((name, self.members.get(name)) for name in lineage.contents(self.instance))
+        return {n: m.value for n, m in held if m and getattr(m.value, "type", None) != types.NONE}
+
+
+class Declarations(NamedTuple):
+    """What a module's class says about its attributes."""
+
+    # Only the nearest class that has annotations counts: they are not merged with inherited ones.
+    owner: eager.Class | None
+    constants: frozenset[str]
+    ignored: frozenset[str]
+
+    def annotation(self, name: str) -> ast.expr | None:
+        return self.owner.annotations.get(name) if self.owner else None
+
+
+def declarations(compiler: Compiler, cls: eager.Class | eager.External) -> Declarations:
+    if cls not in compiler.declarations:
+        compiler.declarations[cls] = _declared_by(compiler, cls)
+    return compiler.declarations[cls]
+
+
+def _declared_by(compiler: Compiler, cls: eager.Class | eager.External) -> Declarations:
+    base = lineage.library_base(cls, compiler.table)
+    owner = None
+    for each in cls.mro if isinstance(cls, eager.Class) else ():
+        if isinstance(each, eager.Class) and each.annotations:
+            owner = each
+        if owner or not isinstance(each, eager.Class):
+            break
+    own = lineage.find(cls, "__constants__")
+    constants = classes.listed(cls, "__constants__") if own or not base else base.constants
+    if owner and not owner.frame.namespace.postpones_annotations:
+        constants |= {name for name, node in owner.annotations.items() if hints.is_final(node)}
+    return Declarations(owner, constants, classes.listed(cls, "__jit_ignored_attributes__"))
+
+
+def shape_of(
+    compiler: Compiler,
+    instance: eager.Instance,
+    run: Run,
+    seen: dict[eager.Instance, ModuleType | None],
+) -> ModuleType:
+    """The shape of a module, compiled. `seen` ends up with the shape of each instance in it."""
+    seen[instance] = None
+    prepared = _prepared(instance, run)
+    declared = declarations(compiler, prepared.cls)
+    members: dict[str, Member] = {}
+    for name, slot in _slots(prepared, declared).items():
+        value = run.settled(slot.value)
+        if name in declared.constants and isinstance(value, eager.Unknown) and value.kind is bool:
+            # A constant flag decides what is compiled, so it is guessed like any condition.
+            value = eager.TRUE if run.decide(value, slot.site) else eager.FALSE
+        slot = slot if value is slot.value else slot._replace(value=value)
+        if isinstance(value, eager.Instance) and value.is_module:
+            child = seen[value] if value in seen else shape_of(compiler, value, run, seen)
+            members[name] = Member("module", Submodule(child) if child else UNKNOWN, slot)
+        else:
+            members[name] = _member(compiler, name, slot, declared)
+    key = _key(prepared, members)
+    if key not in compiler.shapes:
+        shape = compiler.shapes[key] = ModuleType(prepared, members)
+        for name, member in members.items():
+            if isinstance(member.value, Typed):
+                origin = Origin("attribute", member.slot.site, None, name, shape, member.slot.value)
+                members[name] = member._replace(value=member.value._replace(origin=origin))
+        modules.compile_module(compiler, shape, declared)
+    seen[instance] = compiler.shapes[key]
+    return compiler.shapes[key]
+
+
+def _prepared(instance: eager.Instance, run: Run) -> eager.Instance:
+    method = lineage.find(instance.cls, "__prepare_scriptable__")
+    if not isinstance(method, eager.Function):
+        return instance
+    frame = Frame(run, method.frame.namespace, {})
+    result = python.invoke(method, eager.Arguments([instance], {}, instance.site), frame)
+    if isinstance(result, eager.Instance) and result.is_module:
+        return result
+    return eager.Instance(lineage.MODULE, instance.site, is_module=True, open=True)
+
+
+def _slots(instance: eager.Instance, declared: Declarations) -> dict[str, eager.Slot]:
+    slots = {n: slot for n, slot in instance.attributes.items() if n not in declared.ignored}
+    for name in sorted(declared.constants - slots.keys()):
+        if isinstance(instance.cls, eager.Class) and (value := lineage.find(instance.cls, name)):
+            slots[name] = eager.Slot(value, instance.cls.site)
+    return slots
+
+
+def _member(compiler: Compiler, name: str, slot: eager.Slot, declared: Declarations) -> Member:
+    value = slot.value
+    if name in declared.constants and slot.kind == "plain":
+        return Member("constant", casting.constant_of(compiler, value) or UNKNOWN, slot)
+    if _is_function(compiler, value):
+        return Member("function", UNKNOWN, slot)
+    annotation = declared.annotation(name)
+    if (annotation and not isinstance(value, eager.Function)) or isinstance(value, eager.Declared):
+        # `modules.compile_module` reads the annotation, and reports on it once.
+        return Member("attribute", UNKNOWN, slot)
+    found = casting.type_of(compiler, value)
+    if isinstance(value, eager.Unknown) and slot.kind in ("parameter", "buffer"):
+        found = types.UNKNOWN
+    return (
+        Member("attribute", Typed(found), slot) if found else Member("unconvertible", UNKNOWN, slot)
+    )
+
+
+def _is_function(compiler: Compiler, value: eager.Value) -> bool:
+    if isinstance(value, eager.Function):
+        return not isinstance(value.node, ast.Lambda)
+    entry = compiler.table.lookup(value.name) if isinstance(value, eager.External) else None
+    # An attribute can hold neither an overloaded function nor one that a flag chooses.
+    return isinstance(entry, Builtin | Uncompilable | PythonCall) or (
+        isinstance(entry, Function) and len(entry.signatures) == 1
+    )
+
+
+def _key(instance: eager.Instance, members: dict[str, Member]) -> object:
+    parts: list[object] = [instance.cls, instance.open, instance.called, instance.scripted]
+    for name, (kind, value, slot) in members.items():
+        parts += name, kind, value, slot.site.node
+        held = slot.value
+        if isinstance(held, eager.Function | eager.Bound):
+            parts.append((held.function if isinstance(held, eager.Bound) else held).node)
+        elif isinstance(held, eager.Const):
+            # The literal is where a wrong type is mended, and `1 == True` must not merge two.
+            parts += type(held.value), held.site and held.site.node
+        elif isinstance(held, eager.External):
+            parts.append(held)
+    if layer := instance.layer:
+        parts += ((name, layers.given_kind(value)) for name, value in layer.arguments.items())
+        # What is wrong with a layer is reported where it is built.
+        parts += layer.exact, layer.site.node, eager.NUMPY_INT in layer.arguments.values()
+    parts += ((hook.site.node, getattr(hook.function, "type", None)) for hook in instance.hooks)
+    return tuple(parts)

@@ -1,0 +1,85 @@
+"""Result dtypes. What is known of a value is the set of dtypes that it may have."""
+
+from functools import cache
+from itertools import product
+from typing import Literal, NamedTuple
+
+from tslint.tables import Table
+from tslint.tables.dtypes import CANNOT_HOLD, DTYPES, NUMBERS, REFUSED, operator_outcomes
+
+ANY = frozenset(DTYPES)
+INTEGRAL = frozenset(DTYPES[: DTYPES.index("float16")])
+INEXACT = ANY - INTEGRAL
+# The tables say nothing where one of these fails, since another device may have the kernel.
+_PATCHY = INEXACT - {"float32", "float64"}
+
+# A `tensor` may have dimensions or not. Those without count for less in promotion.
+Form = Literal["dimensioned", "zero-dimensional", "tensor", "number"]
+_OFFSETS = {"dimensioned": (0,), "zero-dimensional": (len(DTYPES),), "tensor": (0, len(DTYPES))}
+
+
+class Operand(NamedTuple):
+    """A tensor and the dtypes that it may have, or a number and the Python types."""
+
+    dtypes: frozenset[str] = ANY
+    form: Form = "tensor"
+
+    @property
+    def dtype(self) -> str | None:
+        """The dtype, if only one is possible."""
+        return min(self.dtypes) if len(self.dtypes) == 1 else None
+
+
+def exactly(dtype: str, form: Form = "tensor") -> Operand:
+    return Operand(frozenset({dtype}), form)
+
+
+class Outcome(NamedTuple):
+    dtypes: frozenset[str] = ANY
+    # `REFUSED` or `CANNOT_HOLD`, if the call fails for every dtype that the operands may have.
+    failure: str | None = None
+
+
+def _places(operand: Operand) -> list[int]:
+    if operand.form == "number":
+        return [2 * len(DTYPES) + NUMBERS.index(name) for name in operand.dtypes]
+    offsets = _OFFSETS[operand.form]
+    return [offset + DTYPES.index(name) for offset in offsets for name in operand.dtypes]
+
+
+_outcomes = cache(operator_outcomes)
+
+
+def covers(table: Table, name: str, arity: int) -> bool:
+    return bool(_outcomes(table, name, arity))
+
+
+@cache
+def apply(table: Table, name: str, *operands: Operand) -> Outcome:
+    """The outcome of an operator, named as in the tables, on one tensor or on two operands."""
+    rows = _outcomes(table, name, len(operands))
+    if not rows:
+        return Outcome()
+    if len(operands) == 1:
+        seen = {rows[0][DTYPES.index(dtype)] for dtype in operands[0].dtypes}
+    else:
+        seen = {rows[row][column] for row, column in product(*map(_places, operands))}
+    results = ANY & seen
+    patchy = [operand.dtypes for operand in operands if operand.dtypes & _PATCHY]
+    if not results:
+        # Where float32 was possible too, its failure speaks for the dtypes that were not seen.
+        certain = None not in seen or all("float32" in dtypes for dtypes in patchy)
+        failure = next((each for each in (CANNOT_HOLD, REFUSED) if each in seen), None)
+        return Outcome(ANY, failure if certain else None)
+    always_one = len(ANY.intersection(cell for row in rows for cell in row)) == 1
+    if None in seen and not always_one:
+        results |= _PATCHY & frozenset().union(*patchy)
+    return Outcome(results)
+
+
+def broadcast(*operands: Operand) -> Form:
+    """The form of an elementwise result."""
+    forms = {operand.form for operand in operands}
+    if "dimensioned" in forms:
+        return "dimensioned"
+    return "tensor" if "tensor" in forms else "zero-dimensional"

@@ -1,0 +1,24 @@
+"""Fixing to a fixed point, and keeping only the fixes that the real compiler bears out."""
+
+from tslint.verify.fix_loop.outcome import (
+    LEVELS,
+    Applied,
+    Evidence,
+    FixOutcome,
+    Level,
+    Refusal,
+    Rejected,
+)
+from tslint.verify.fix_loop.run import check_fix, fix
+
+__all__ = [
+    "LEVELS",
+    "Applied",
+    "Evidence",
+    "FixOutcome",
+    "Level",
+    "Refusal",
+    "Rejected",
+    "check_fix",
+    "fix",
+]

@@ -1,0 +1,135 @@
+"""Deciding, for each fix of a group, whether it is written and on what evidence."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from tslint.diagnostics import Diagnostic, Root
+from tslint.project import Project
+from tslint.verify import Progress
+from tslint.verify.fix_loop.evidence import Comparison
+from tslint.verify.fix_loop.exercise import never_run
+from tslint.verify.fix_loop.groups import Group
+from tslint.verify.fix_loop.isolation import isolated, rows_written
+from tslint.verify.fix_loop.outcome import LEVELS, Evidence, Refusal
+from tslint.verify.fix_loop.parts import parts_for
+from tslint.verify.fix_loop.rounds import Step
+from tslint.verify.trials import Subject, Trial, in_each_configuration
+from tslint.verify.verifier import Verifier
+
+
+@dataclass(frozen=True)
+class Judgement:
+    # Once a step has done harm, the other steps of its group are not judged.
+    verdicts: dict[Step, Evidence | Refusal]
+    # Of the fixed text.
+    trials: list[Trial]
+
+    @property
+    def refusals(self) -> dict[Step, Refusal]:
+        return {step: why for step, why in self.verdicts.items() if isinstance(why, Refusal)}
+
+
+class Judge:
+    """Judges groups whose steps lead to `final`, in which the analysis still finds `remaining`."""
+
+    def __init__(
+        self, bench: Verifier, final: Project, remaining: Sequence[Diagnostic], new_roots: set[str]
+    ) -> None:
+        self._bench = bench
+        self._final = final
+        self._new_roots = new_roots
+        self._remaining: dict[str, list[Diagnostic]] = defaultdict(list)
+        for diagnostic in remaining:
+            for key in diagnostic.roots:
+                self._remaining[key].append(diagnostic)
+
+    def judge(self, groups: Sequence[Group], progress: Progress | None) -> dict[Group, Judgement]:
+        each = self._bench.worker.each
+        pairs = [(group, self._subject(root)) for group in groups for root in group.roots]
+        done = progress and partial(progress, "Verifying roots")
+        outcomes = each(lambda pair: self._compare(*pair), pairs, done)
+        comparisons: dict[Group, dict[str, list[Comparison]]] = {group: {} for group in groups}
+        verdicts: dict[Group, dict[Step, Evidence | Refusal]] = {group: {} for group in groups}
+        for (group, subject), (compared, refusals) in zip(pairs, outcomes, strict=True):
+            comparisons[group][subject.root.key] = compared
+            verdicts[group] |= refusals
+
+        unsettled = []
+        for group in [group for group in groups if not verdicts[group]]:
+            for step in group.steps:
+                keys = step.diagnostic.roots or comparisons[group]
+                own = [found for key in keys for found in comparisons[group].get(key, ())]
+                if evidence := self._evidence(step, own):
+                    verdicts[group][step] = evidence
+                else:
+                    unsettled.append((group, step, [found.after for found in own]))
+        done = progress and partial(progress, "Verifying single fixes")
+        results = each(lambda entry: self._isolate(*entry), unsettled, done)
+        for (group, step, _), verdict in zip(unsettled, results, strict=True):
+            verdicts[group][step] = verdict
+        return {
+            group: Judgement(verdicts[group], [c.after for cs in by_root.values() for c in cs])
+            for group, by_root in comparisons.items()
+        }
+
+    def _evidence(self, step: Step, own: Sequence[Comparison]) -> Evidence | None:
+        """The best that whole roots give. Results speak only for the code that ran."""
+        agreeing = [each.before for each in own if each.evidence == Evidence("equivalent")]
+        if agreeing and (missed := never_run(step, self._bench.project, agreeing)):
+            place = f"{missed.path.name}:{missed.start.row}"
+            return Evidence("compiled", f"no call that was compared ran the code at {place}")
+        levels = (each.evidence for each in own if each.evidence)
+        return max(levels, key=lambda each: LEVELS.index(each.level), default=None)
+
+    def _subject(self, root: Root) -> Subject:
+        return self._bench.subject(root, self._final if root.key in self._new_roots else None)
+
+    def _compare(
+        self, group: Group, first: Subject
+    ) -> tuple[list[Comparison], dict[Step, Refusal]]:
+        """The root in each of its configurations, or the step that harms it."""
+        texts = group.texts_in(self._final)
+        if first.root.key in self._new_roots:
+            return [], self._new_root_refusals(group, first)
+        original = partial(self._bench.original, planned=texts)
+        if original(first).was_built and original(first).files.isdisjoint(group.paths):
+            return [], {}
+        found = []
+        for before in in_each_configuration(first, original, guessed=True):
+            assert before.subject is not None
+            subject = before.subject
+            compare = partial(self._after, group, subject, before)
+            found.append(compare(len(group.steps)))
+            if found[-1].harm:
+                counts = range(1, len(group.steps))
+                index = bisect_left(counts, True, key=lambda n: bool(compare(n).harm))
+                harm = f"in `{subject.root.name}`, {compare(index + 1).harm}"
+                return [], {group.steps[index]: Refusal("failed", harm)}
+        return found, {}
+
+    def _after(self, group: Group, subject: Subject, before: Trial, count: int) -> Comparison:
+        """With the group's first `count` steps applied."""
+        is_whole = count == len(group.steps)
+        texts = group.texts_in(self._final) if is_whole else group.texts_after(count)
+        exact = all(step.fix.assumption is None for step in group.steps[:count])
+        after = self._bench.fixed(subject, texts, exact=exact)
+        return Comparison(before, after, bool(self._remaining.get(subject.root.key)))
+
+    def _new_root_refusals(self, group: Group, subject: Subject) -> dict[Step, Refusal]:
+        """A decorator that a fix has added is run on import, so it must not fail."""
+        obstacle = self._bench.alone(subject, group.texts_in(self._final)).obstacle
+        if subject.root.reason != "decorator" or not obstacle or obstacle.stage != "script":
+            return {}
+        harm = f"`{subject.root.name}` would fail to script on import: {obstacle.reason}"
+        adding = [step for step in group.steps if "jit.script" in repr(step.fix.intents)]
+        return dict.fromkeys(adding or group.steps, Refusal("failed", harm))
+
+    def _isolate(self, group: Group, step: Step, wholes: list[Trial]) -> Evidence | Refusal:
+        remaining = [each for key in step.diagnostic.roots for each in self._remaining.get(key, ())]
+        parts = parts_for(step, self._final, remaining)
+        texts = group.texts_in(step.before), group.texts_in(self._final)
+        written = set() if remaining else rows_written(step, self._final)
+        return isolated(parts, texts, wholes, bool(remaining), written, self._bench)
