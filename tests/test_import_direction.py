@@ -23,6 +23,7 @@ LAYERS = [
     "driver",
     "edits",
     "verify",
+    "export",
     "report",
     "api",
     "lsp",
