@@ -12,6 +12,8 @@ PACKAGE = Path(tslint.__file__).parent
 LAYERS = [
     "__init__",
     "spans",
+    "errors",
+    "syntax",
     "spelling",
     "intents",
     "diagnostics",

@@ -5,8 +5,8 @@ import warnings
 import pytest
 
 from tslint.project import SourceError
-from tslint.project.parsing import MAX_NESTING
-from tslint.project.source import MAX_FILE_BYTES
+from tslint.syntax.parsing import MAX_NESTING
+from tslint.syntax.source import MAX_FILE_BYTES
 
 TEXT = "# model\n\n\ndef  größe(x):\n    return 'é' + x.wanted\n"
 SAVED = {

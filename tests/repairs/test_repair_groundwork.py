@@ -5,9 +5,9 @@ import pytest
 
 from tslint.project import Project, Source, load_settings
 from tslint.repairs.callers import callers
-from tslint.repairs.effects import can_hoist
-from tslint.repairs.names import fresh_name
 from tslint.repairs.uses import attribute_uses
+from tslint.syntax.effects import can_hoist
+from tslint.syntax.scopes import fresh_name
 
 FILES = {
     "pkg/__init__.py": "from .layers import Block, scale",

@@ -6,7 +6,7 @@ The caps on the process are far above what it needs. They turn a runaway into a 
 import json
 import resource
 
-from tslint.project.parsing import MAX_NESTING
+from tslint.syntax.parsing import MAX_NESTING
 
 DEEP = MAX_NESTING - 20
 

@@ -7,8 +7,8 @@ from tslint.checks.rule import Finding, rule
 from tslint.infer import problems, types
 from tslint.infer.python import layers
 from tslint.infer.script.values import Call
-from tslint.infer.sites import Site
 from tslint.spelling import closest
+from tslint.syntax.sites import Site
 
 _INSTEAD = {
     "bool": "Use `.to(torch.bool)`",

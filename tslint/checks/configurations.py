@@ -8,8 +8,8 @@ from tslint.checks.findings import Occurrence
 from tslint.infer import problems, types
 from tslint.infer.python.frames import Guess, Run
 from tslint.infer.script.values import Argument
-from tslint.infer.sites import Site
-from tslint.project.outline import outline
+from tslint.syntax.outline import outline
+from tslint.syntax.sites import Site
 
 # These follow from a value that was only guessed, such as None for a size, too often to mention.
 _FROM_GUESSED_VALUES = (

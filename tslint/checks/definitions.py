@@ -5,7 +5,7 @@ from typing import NamedTuple
 from tslint.checks import phrases
 from tslint.checks.rule import Finding, rule
 from tslint.infer import problems
-from tslint.infer.sites import Site
+from tslint.syntax.sites import Site
 
 _CLASSES = {
     "dataclass": (

@@ -11,9 +11,9 @@ from tslint.checks.definitions import InstalledCode
 from tslint.checks.rule import Finding, Rule, registry
 from tslint.infer.problems import Problem
 from tslint.infer.script.units import Compiled, Unit
-from tslint.infer.sites import Site
 from tslint.project import Project
 from tslint.spans import Span
+from tslint.syntax.sites import Site
 
 
 class Occurrence(NamedTuple):

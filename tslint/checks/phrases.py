@@ -2,7 +2,7 @@
 
 from tslint.infer.python import values as eager
 from tslint.infer.script.values import Origin, Typed
-from tslint.infer.sites import Site
+from tslint.syntax.sites import Site
 
 
 def why(value: Typed) -> str | None:

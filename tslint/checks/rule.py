@@ -13,8 +13,8 @@ from typing import Any, NamedTuple, TypeVar
 from tslint.diagnostics import Fix, Severity
 from tslint.infer.problems import Problem
 from tslint.infer.script.units import Compiled
-from tslint.infer.sites import Site
 from tslint.spans import Span
+from tslint.syntax.sites import Site
 
 
 class Finding(NamedTuple):

@@ -23,9 +23,9 @@ from tslint.infer.roots import Candidate
 from tslint.infer.script.compiler import Compiler
 from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Compiled, Unit
-from tslint.infer.sites import Site
 from tslint.project import Project
 from tslint.spans import Span
+from tslint.syntax.sites import Site
 from tslint.tables import Table
 
 

@@ -4,8 +4,8 @@ import ast
 
 from tslint.checks.rule import Finding, rule
 from tslint.infer import problems
-from tslint.infer.sites import Site
 from tslint.spans import Position, Span
+from tslint.syntax.sites import Site
 
 _INSTEAD = {
     "`try`": "Test for the condition beforehand",

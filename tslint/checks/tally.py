@@ -12,8 +12,8 @@ from tslint.diagnostics import Definition, Diagnostic, Fix, Related, Root
 from tslint.infer.judging import Build
 from tslint.infer.script.compiler import Compiler
 from tslint.infer.script.units import Compiled
-from tslint.infer.sites import Site
 from tslint.spans import Span
+from tslint.syntax.sites import Site
 
 _MAX_RELATED = 12
 

@@ -7,7 +7,7 @@ from tslint.checks.rule import Finding, rule
 from tslint.infer import problems, types
 from tslint.infer.script import blame
 from tslint.infer.script.values import Origin
-from tslint.infer.sites import Site
+from tslint.syntax.sites import Site
 
 _UNREADABLE = {
     "unknown": (

@@ -12,9 +12,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from tslint.project import Project, SourceError
-from tslint.project.parsing import parse_quietly
-from tslint.project.source import Source, kept_with_source
 from tslint.project.words import occurrences
+from tslint.syntax.parsing import parse_quietly
+from tslint.syntax.source import Source, kept_with_source
 
 _NAMES = frozenset(
     {"script", "script_method", "script_if_tracing", "_script_if_tracing", "ScriptModule"}

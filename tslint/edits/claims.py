@@ -8,7 +8,7 @@ from tslint.edits.layout import Layout
 from tslint.edits.precedence import binding
 from tslint.edits.rendering import kept_spans, parsed
 from tslint.intents import Intent
-from tslint.project.outline import bindings
+from tslint.syntax.scopes import bindings
 
 
 def claims(intent: Intent, layout: Layout) -> Iterator[tuple[Hashable, Hashable]]:

@@ -10,8 +10,8 @@ from tslint.edits.layout import Layout
 from tslint.edits.rendering import Renderer
 from tslint.edits.splices import Phase, Splice, Unfixable, insertion
 from tslint.edits.statements import annotate_variable, lines_after, rescue_comments, unfold
-from tslint.project.outline import Function, defaults, parameters
 from tslint.spans import Span
+from tslint.syntax.nodes import Function, defaults, parameters
 
 
 def edit_arguments(

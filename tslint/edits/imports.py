@@ -12,7 +12,8 @@ from typing import NamedTuple
 from tslint.edits import sequences
 from tslint.edits.layout import Layout
 from tslint.edits.splices import Phase, Splice, Unfixable, insertion
-from tslint.project.outline import Definition, Function, binders_in, bindings, first_row
+from tslint.syntax.nodes import Definition, Function, first_row
+from tslint.syntax.scopes import binders_in, bindings
 
 _Statement = ast.Import | ast.ImportFrom
 

@@ -10,9 +10,10 @@ from typing import TypeVar
 from tslint.edits.line_length import line_length
 from tslint.edits.splices import Unfixable
 from tslint.project import Source
-from tslint.project.outline import Definition, first_row, outline
-from tslint.project.source import Located, kept_with_source
 from tslint.spans import Position, Span
+from tslint.syntax.nodes import Definition, first_row
+from tslint.syntax.outline import outline
+from tslint.syntax.source import Located, kept_with_source
 
 LINE_END = re.compile(r"\r\n|\r|\n")
 STRING_OR_COMMENT = re.compile(

@@ -17,9 +17,9 @@ from tslint.edits.lowering import Lowered, anchor, breaks_lines_in, lower
 from tslint.edits.splices import Splice, Unfixable, in_order, overlap, spliced
 from tslint.intents import Intent
 from tslint.project import Project
-from tslint.project.outline import Definition
-from tslint.project.parsing import parse_quietly
 from tslint.spans import Span
+from tslint.syntax.nodes import Definition
+from tslint.syntax.parsing import parse_quietly
 
 _START = attrgetter("start")
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tslint.edits.layout import LINE_END, Layout
 from tslint.edits.splices import Phase, Splice, Unfixable, insertion
-from tslint.project.outline import Function
+from tslint.syntax.nodes import Function
 
 if TYPE_CHECKING:
     import libcst as cst

@@ -10,7 +10,7 @@ from itertools import pairwise
 from tslint.edits import sequences
 from tslint.edits.layout import LINE_END, Layout
 from tslint.edits.splices import Phase, Splice, in_order, insertion, overlap, spliced
-from tslint.project.outline import Function, parameters
+from tslint.syntax.nodes import Function, parameters
 
 # A comment that speaks for its own line would lose the parameters that it is about.
 _PRAGMA = re.compile(r"(?i)#\s*(noqa|nosec|(type|tslint|pylint|pyright|fmt|yapf)\s*:)")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tslint.infer.python import values as eager
 from tslint.infer.script.values import Typed
-from tslint.infer.sites import Site
+from tslint.syntax.sites import Site
 
 
 class BooleanAsValue(NamedTuple):

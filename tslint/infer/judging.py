@@ -12,7 +12,7 @@ from tslint.infer.roots import Candidate
 from tslint.infer.script import blame, classes, members, module_types, modules, signatures
 from tslint.infer.script.compiler import Compiler
 from tslint.infer.script.units import Compiled, Unit
-from tslint.infer.sites import Site
+from tslint.syntax.sites import Site
 
 
 class Scripted(Unit):

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from tslint.infer.script.module_types import ModuleType
     from tslint.infer.script.overloads import Formal
     from tslint.infer.script.values import Argument, Call, Typed
-    from tslint.infer.sites import Site
     from tslint.infer.types import Type
+    from tslint.syntax.sites import Site
 
 AnnotationFault = Literal["unknown", "bare", "ellipsis", "key", "string", "postponed", "module"]
 IndexFault = Literal["type", "after-ellipsis", "variable", "range", "assignment", "container"]

@@ -13,10 +13,10 @@ from tslint.infer.python import calls, containers, expressions, lineage, slices
 from tslint.infer.python import values as eager
 from tslint.infer.python.frames import Frame, Run
 from tslint.infer.python.namespaces import Namespace, blocks_of
-from tslint.infer.sites import Site
 from tslint.project import TslintError
 from tslint.project.words import nodes_near
 from tslint.spelling import suggestion
+from tslint.syntax.sites import Site
 
 _SCRIPT = eager.External("torch.jit.script")
 # Starting with a literal lets the search run at the speed of `str.find`.

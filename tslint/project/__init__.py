@@ -1,11 +1,11 @@
 """The user's project as files: settings, sources, imports and environment. Nothing is run."""
 
-from tslint.project.errors import SourceError, TslintError
+from tslint.errors import SourceError, TslintError
 from tslint.project.project import Overlay, Project
 from tslint.project.settings import LIKE_STYLES, OUTPUT_FORMATS, Settings, load_settings
-from tslint.project.source import Source, split_lines
 from tslint.project.stack import with_deep_stack
 from tslint.project.targets import Target, absolute, common_folder
+from tslint.syntax.source import Source, split_lines
 
 __all__ = [
     "LIKE_STYLES",

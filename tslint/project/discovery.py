@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from tslint.project.errors import TslintError
+from tslint.errors import TslintError
 from tslint.project.layout import INSTALL_FOLDERS, enclosing_folders, is_environment
 
 SUFFIXES = (".py", ".ipynb")

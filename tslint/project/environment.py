@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from tslint.project.errors import TslintError
+from tslint.errors import TslintError
 from tslint.project.layout import is_environment
 from tslint.project.settings import Settings
 from tslint.project.targets import absolute

@@ -15,10 +15,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from tslint.project.errors import SourceError
-from tslint.project.parsing import parse_quietly
-from tslint.project.source import Source, split_lines
+from tslint.errors import SourceError
 from tslint.spans import Position
+from tslint.syntax.parsing import parse_quietly
+from tslint.syntax.source import Source, split_lines
 
 _SEPARATOR = "# \N{SYMBOL FOR RECORD SEPARATOR} next cell"
 _MASK = "# \N{SYMBOL FOR ESCAPE} "

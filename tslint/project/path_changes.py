@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tslint.project.parsing import parse_quietly
+from tslint.syntax.parsing import parse_quietly
 
 _UNCHANGED = {"str", "fspath", "normpath", "abspath", "realpath", "resolve", "absolute", "as_posix"}
 

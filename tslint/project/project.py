@@ -10,15 +10,15 @@ from functools import cached_property
 from pathlib import Path
 
 from tslint.diagnostics import Definition
+from tslint.errors import SourceError
 from tslint.project.discovery import SUFFIXES, Listing, Patterns, list_files, setting_patterns
 from tslint.project.environment import Environment, find_environment
-from tslint.project.errors import SourceError
 from tslint.project.graph import ImportGraph, Readings
 from tslint.project.imports import Resolver
 from tslint.project.layout import INSTALL_FOLDERS, is_shared
 from tslint.project.searches import Found, Search
 from tslint.project.settings import Settings
-from tslint.project.source import Source, decode, read_bytes
+from tslint.syntax.source import Source, decode, read_bytes
 
 # What stands in for files on disk: a `Source.text`, or the bytes of a whole file.
 Overlay = Mapping[Path, str | bytes]

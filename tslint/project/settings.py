@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from tslint.project.errors import TslintError
+from tslint.errors import TslintError
 from tslint.project.layout import enclosing_folders, project_root
 from tslint.project.targets import Target, absolute
 from tslint.spelling import suggestion

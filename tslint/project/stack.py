@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from typing import TypeVar
 
-from tslint.project.parsing import MAX_NESTING
+from tslint.syntax.parsing import MAX_NESTING
 
 _Result = TypeVar("_Result")
 

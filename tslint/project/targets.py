@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from tslint.project.errors import TslintError
+from tslint.errors import TslintError
 
 
 class Target(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
-from tslint.project.source import Source
+from tslint.syntax.source import Source
 
 _SEARCHES_PER_INDEX = 100
 _SPACED = bytes(each if each > 127 or f"_{each:c}".isidentifier() else 32 for each in range(256))

@@ -9,9 +9,9 @@ from tslint.infer.script.values import Held, Method, Value
 from tslint.intents import AddArgument, RemoveArgument, Replace, ref
 from tslint.repairs.sequences import destinations, ignores_kind
 from tslint.repairs.spot import Spot, fix, mends
-from tslint.repairs.syntax import is_plain, items_of, keyword, number
 from tslint.spans import Position
 from tslint.spelling import closest
+from tslint.syntax.nodes import is_plain, items_of, keyword, number
 
 # The positions of parameters that only eager mode has a name for.
 _RENAMED = {"split_size_or_sections": 1}

@@ -5,10 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tslint.project import Project, Source
-from tslint.project.outline import outline
 from tslint.repairs.modules.families import method_named
-from tslint.repairs.names import call_of, dotted_name, local_scope, occurrences, readings
-from tslint.repairs.syntax import bound_arguments, is_plain
 from tslint.repairs.uses import (
     Use,
     attribute_uses,
@@ -18,6 +15,9 @@ from tslint.repairs.uses import (
     self_class,
     subclasses,
 )
+from tslint.syntax.nodes import bound_arguments, is_plain
+from tslint.syntax.outline import outline
+from tslint.syntax.scopes import call_of, dotted_name, local_scope, occurrences, readings
 
 # What takes a function or a module without ever calling it on arguments of its own choice.
 _HARMLESS = {

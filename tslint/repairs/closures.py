@@ -11,16 +11,10 @@ from tslint.intents import (
     Intent,
     keep,
 )
-from tslint.project.outline import defaults
-from tslint.repairs.names import (
-    binders_of,
-    fresh_name,
-    local_scope,
-    readings,
-)
 from tslint.repairs.spot import Spot, fix, mends
-from tslint.repairs.syntax import signature
 from tslint.repairs.uses import attribute_uses, self_class
+from tslint.syntax.nodes import defaults, signature
+from tslint.syntax.scopes import binders_of, fresh_name, local_scope, readings
 
 _OF_EVERY_MODULE = {"_apply", "_buffers", "_modules", "_parameters", "_version"}
 

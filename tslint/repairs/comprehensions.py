@@ -9,16 +9,11 @@ from tslint.intents import (
     ReplaceStatement,
     ref,
 )
-from tslint.project.outline import bindings, parameters
-from tslint.repairs.effects import can_hoist, is_trivial
-from tslint.repairs.names import (
-    binders_of,
-    occurrences,
-    parameter_named,
-)
 from tslint.repairs.sequences import as_list, is_consumed_once
 from tslint.repairs.spot import Spot, annotation, fix, mends
-from tslint.repairs.syntax import is_plain
+from tslint.syntax.effects import can_hoist, is_trivial
+from tslint.syntax.nodes import is_plain, parameters
+from tslint.syntax.scopes import binders_of, bindings, occurrences, parameter_named
 
 
 @mends(problems.NestedFunction, problems.PythonOnlyCall)

@@ -8,11 +8,11 @@ from functools import partial
 from tslint.diagnostics import Fix
 from tslint.infer import differences, problems
 from tslint.intents import AnnotateReturn, ref
-from tslint.repairs.effects import is_pure, is_trivial
-from tslint.repairs.names import occurrences
 from tslint.repairs.sequences import as_list, destinations
 from tslint.repairs.spot import NUMBERS, Spot, annotation, fix, in_either_mode, mends
-from tslint.repairs.syntax import is_none, number, symbol
+from tslint.syntax.effects import is_pure, is_trivial
+from tslint.syntax.nodes import is_none, number, symbol
+from tslint.syntax.scopes import occurrences
 
 
 @mends(

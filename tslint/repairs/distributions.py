@@ -5,11 +5,11 @@ import ast
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import InsertBefore, Intent, ReplaceStatement, ref
-from tslint.repairs.effects import can_hoist
-from tslint.repairs.names import occurrences
 from tslint.repairs.sequences import LIST
 from tslint.repairs.spot import Spot, fix, mends
-from tslint.repairs.syntax import bound_arguments, is_plain
+from tslint.syntax.effects import can_hoist
+from tslint.syntax.nodes import bound_arguments, is_plain
+from tslint.syntax.scopes import occurrences
 
 _LOG_ROOT = f"0.5 * {ref('math.log')}(2 * {ref('math.pi')})"
 _SIZES = f"{LIST}({{0}}) + {LIST}({{probs}}.shape)"

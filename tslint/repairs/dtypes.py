@@ -7,11 +7,11 @@ from tslint.infer.tensors import problems
 from tslint.infer.tensors.promotion import ANY, INTEGRAL
 from tslint.infer.tensors.results import LEGACY_DTYPES, leaves
 from tslint.intents import AddArgument, Intent, RemoveArgument, Replace, ref
-from tslint.repairs.effects import is_trivial
 from tslint.repairs.spot import Spot, fix, mends
-from tslint.repairs.syntax import keyword
 from tslint.repairs.tensors import cast_by_dtype
 from tslint.spans import Span
+from tslint.syntax.effects import is_trivial
+from tslint.syntax.nodes import keyword
 
 # NumPy and torch mean different dtypes by these.
 _AMBIGUOUS = ("float", "int")

@@ -4,7 +4,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterable
 
-from tslint.repairs.names import occurrences, parameter_named
+from tslint.syntax.scopes import occurrences, parameter_named
 
 # The assignments whose value the variable may hold. The function stands for its value on entry.
 _State = frozenset[ast.AST]

@@ -5,10 +5,10 @@ import ast
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import AddDefinition, Replace, ReplaceStatement, Wrap, keep
-from tslint.repairs.effects import changes_in_place
 from tslint.repairs.modules.families import own_attribute
-from tslint.repairs.names import fresh_name, local_scope
 from tslint.repairs.spot import SCRIPTING, Spot, fix, mends
+from tslint.syntax.effects import changes_in_place
+from tslint.syntax.scopes import fresh_name, local_scope
 
 _LOG_LEVELS = {
     "debug",

@@ -5,10 +5,10 @@ import ast
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import DeleteStatement, ref
-from tslint.repairs.effects import is_trivial
-from tslint.repairs.names import occurrences
 from tslint.repairs.spot import Spot, fix, mends
-from tslint.repairs.syntax import is_literal, number
+from tslint.syntax.effects import is_trivial
+from tslint.syntax.nodes import is_literal, number
+from tslint.syntax.scopes import occurrences
 
 
 @mends(problems.UnsupportedIndex)

@@ -6,10 +6,10 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.infer.python import values as eager
 from tslint.infer.python.layers import given_kind
-from tslint.repairs.names import local_scope, parameter_named
 from tslint.repairs.registry import Case, repair
 from tslint.repairs.spot import NUMBERS, Spot, fix, mends, spot_of
-from tslint.repairs.syntax import has_star, keyword, number
+from tslint.syntax.nodes import has_star, keyword, number
+from tslint.syntax.scopes import local_scope, parameter_named
 
 # Where eager mode would take a tuple, or None, as well as an int.
 _NOT_ONLY_INT = {"None", "tuple[int]", "list[int]", "str"}

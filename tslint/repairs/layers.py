@@ -5,10 +5,10 @@ import ast
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import DeleteStatement, Intent, ref
-from tslint.repairs.effects import is_pure, is_trivial, may_change
-from tslint.repairs.names import occurrences
 from tslint.repairs.spot import Spot, fix, mends
-from tslint.repairs.syntax import bound_arguments, is_plain, items_of
+from tslint.syntax.effects import is_pure, is_trivial, may_change
+from tslint.syntax.nodes import bound_arguments, is_plain, items_of
+from tslint.syntax.scopes import occurrences
 
 _LOSS = "size_average reduce reduction"
 _POOLS = {

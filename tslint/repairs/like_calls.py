@@ -5,9 +5,9 @@ import ast
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import AddArgument, InsertBefore, Intent, RemoveArgument, ref
-from tslint.repairs.effects import can_hoist, is_trivial
 from tslint.repairs.spot import Spot, fix, mends
-from tslint.repairs.syntax import bound_arguments, is_plain, keyword
+from tslint.syntax.effects import can_hoist, is_trivial
+from tslint.syntax.nodes import bound_arguments, is_plain, keyword
 
 _OPTIONS = ("dtype", "layout", "device")
 

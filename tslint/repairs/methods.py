@@ -6,11 +6,11 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import AddDefinition, RemoveDecorator, Replace
 from tslint.repairs.closures import definition_code
-from tslint.repairs.effects import is_trivial
 from tslint.repairs.modules.families import method_named
-from tslint.repairs.names import fresh_name
 from tslint.repairs.spot import Spot, fix, mends
 from tslint.repairs.uses import is_static, references, subclasses
+from tslint.syntax.effects import is_trivial
+from tslint.syntax.scopes import fresh_name
 
 
 @mends(problems.StaticForward)

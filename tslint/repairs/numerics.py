@@ -5,11 +5,11 @@ import re
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
-from tslint.infer.reaching import reaching
 from tslint.intents import ref
 from tslint.repairs.sequences import destinations
 from tslint.repairs.spot import NUMBERS, Spot, fix, mends
-from tslint.repairs.syntax import is_plain, number
+from tslint.syntax.flow import reaching
+from tslint.syntax.nodes import is_plain, number
 
 # These give the same number in `math`, for any finite argument.
 _SAME_IN_MATH = {

@@ -10,7 +10,7 @@ from tslint.repairs.modules import families
 from tslint.repairs.modules.declarations import declare_constant
 from tslint.repairs.modules.reach import is_compiled
 from tslint.repairs.spot import Spot, fix, mends
-from tslint.repairs.syntax import without_docstring
+from tslint.syntax.nodes import without_docstring
 
 _SCALARS = (types.BOOL, types.INT, types.FLOAT, types.STR)
 

@@ -6,10 +6,10 @@ from itertools import groupby
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import Intent, ReplaceStatement, ref
-from tslint.repairs.effects import is_pure, is_trivial
-from tslint.repairs.names import occurrences, readings
 from tslint.repairs.spot import Spot, fix, mends
-from tslint.repairs.syntax import has_star
+from tslint.syntax.effects import is_pure, is_trivial
+from tslint.syntax.nodes import has_star
+from tslint.syntax.scopes import occurrences, readings
 
 LIST = ref("builtins.list")
 # What takes its sizes or dimensions either one by one or as a single list.

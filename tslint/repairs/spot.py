@@ -11,15 +11,15 @@ from typing import Any, NamedTuple, TypeVar
 from tslint.diagnostics import Fix
 from tslint.infer.problems import Problem
 from tslint.infer.script.units import Compiled
-from tslint.infer.sites import Site
 from tslint.intents import Intent, Replace, keep, ref
 from tslint.project import Project, Source
-from tslint.project.outline import Outline, outline
-from tslint.project.source import Located
-from tslint.repairs.names import call_of, dotted_name, fresh_name
 from tslint.repairs.registry import Case, repair
-from tslint.repairs.syntax import number
 from tslint.spans import Position, Span
+from tslint.syntax.nodes import number
+from tslint.syntax.outline import Outline, outline
+from tslint.syntax.scopes import call_of, dotted_name, fresh_name
+from tslint.syntax.sites import Site
+from tslint.syntax.source import Located
 
 SCRIPTING = f"{ref('torch.jit.is_scripting')}()"
 NUMBERS = ("int", "float")

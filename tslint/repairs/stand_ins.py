@@ -6,8 +6,8 @@ import math
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import AddDefinition, Intent, ref
-from tslint.repairs.names import fresh_name
 from tslint.repairs.spot import SCRIPTING, Spot, fix, mends
+from tslint.syntax.scopes import fresh_name
 
 # For each dtype: the bits of its fraction, and its largest exponent.
 _FORMATS = {"float32": (23, 127), "float16": (10, 15), "bfloat16": (7, 127), "float64": (52, 1023)}

@@ -6,11 +6,11 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.infer.tensors.results import LEGACY_DTYPES
 from tslint.intents import RemoveArgument, ref
-from tslint.repairs.effects import is_pure, is_trivial
 from tslint.repairs.sequences import LIST, concatenation
 from tslint.repairs.spot import Spot, fix, mends
-from tslint.repairs.syntax import is_literal, is_plain, keyword
 from tslint.spelling import closest
+from tslint.syntax.effects import is_pure, is_trivial
+from tslint.syntax.nodes import is_literal, is_plain, keyword
 from tslint.tables import table_for
 
 _TENSOR = ref("torch.tensor")

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tslint.project import Project, Source, SourceError
-from tslint.project.outline import Definition, outline
 from tslint.project.searches import Found, Search
-from tslint.project.source import kept_with_source
 from tslint.project.words import nodes_near
-from tslint.repairs.names import binders_of, dotted_name, local_scope
+from tslint.syntax.nodes import Definition
+from tslint.syntax.outline import outline
+from tslint.syntax.scopes import binders_of, dotted_name, local_scope
+from tslint.syntax.source import kept_with_source
 
 _REFLECTION = {f"builtins.{name}attr" for name in ("get", "set", "has", "del")}
 _SEARCHES_PER_INDEX = 30

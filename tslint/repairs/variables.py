@@ -6,12 +6,12 @@ import re
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import AddElse, AnnotateVariable, InsertBefore, Replace, ReplaceStatement, ref
-from tslint.repairs.effects import is_pure, is_trivial, may_be_skipped
 from tslint.repairs.flow import lifetime
-from tslint.repairs.names import binders_of, occurrences
 from tslint.repairs.spot import Spot, annotation, fix, mends
-from tslint.repairs.syntax import symbol
 from tslint.spans import Position
+from tslint.syntax.effects import is_pure, is_trivial, may_be_skipped
+from tslint.syntax.nodes import symbol
+from tslint.syntax.scopes import binders_of, occurrences
 
 PLACEHOLDERS = {
     "Tensor": f"{ref('torch.empty')}(0)",

@@ -5,14 +5,13 @@ import ast
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import AnnotateParameter, Intent, RemoveArgument, RemoveParameter, Replace
-from tslint.project.outline import defaults
 from tslint.repairs.callers import Caller, Callers, callers
-from tslint.repairs.effects import is_pure
-from tslint.repairs.names import occurrences
 from tslint.repairs.sequences import concatenation, ignores_kind
 from tslint.repairs.spot import Spot, annotation, fix, mends
-from tslint.repairs.syntax import has_star
 from tslint.repairs.uses import has_other_uses, is_static
+from tslint.syntax.effects import is_pure
+from tslint.syntax.nodes import defaults, has_star
+from tslint.syntax.scopes import occurrences
 
 
 @mends(problems.VariadicParameters)

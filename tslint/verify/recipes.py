@@ -13,8 +13,8 @@ from typing import Any, Literal
 
 from tslint.diagnostics import Definition, Root
 from tslint.project import Project, SourceError
-from tslint.project.outline import outline
 from tslint.spans import Span
+from tslint.syntax.outline import outline
 
 _MAX_SITES = 3
 

@@ -7,9 +7,9 @@ import ast
 from tslint.checks.semantics.flow import always_runs
 from tslint.diagnostics import Fix, Severity
 from tslint.infer.script.units import Compiled
-from tslint.infer.sites import Site
 from tslint.intents import Intent, Replace, keep, ref
 from tslint.repairs.spot import in_either_mode
+from tslint.syntax.sites import Site
 
 
 def text(compiled: Compiled, node: ast.AST) -> str:

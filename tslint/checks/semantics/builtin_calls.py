@@ -14,7 +14,7 @@ from tslint.infer.python import values as eager
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Call, Form
 from tslint.intents import InsertAfter, ref
-from tslint.repairs.names import fresh_name
+from tslint.syntax.scopes import fresh_name
 
 _ITERATING = ("sum", "any", "all", "min", "max")
 _GIVE_INTS = ("math.ceil", "math.floor")

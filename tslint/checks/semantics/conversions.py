@@ -14,13 +14,13 @@ from tslint.infer import types
 from tslint.infer.script.overloads import Formal
 from tslint.infer.script.units import Compiled, Conversion
 from tslint.infer.script.values import Argument, Call
-from tslint.infer.sites import Site
 from tslint.infer.tensors.flow import infer
 from tslint.infer.tensors.promotion import INEXACT
 from tslint.infer.types import Type
 from tslint.intents import AnnotateParameter, AnnotateReturn, Intent, ReplaceStatement, ref
-from tslint.repairs.effects import is_pure
-from tslint.repairs.syntax import symbol
+from tslint.syntax.effects import is_pure
+from tslint.syntax.nodes import symbol
+from tslint.syntax.sites import Site
 
 _NUMBERS = (types.INT, types.FLOAT, types.NUMBER)
 _COMMUTING = ("+", "*", "&", "|", "^", "==", "!=")

@@ -13,10 +13,11 @@ from tslint.infer.python import lineage
 from tslint.infer.python import values as eager
 from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Compiled
-from tslint.infer.sites import Site
 from tslint.intents import AddDecorator, ref
-from tslint.project.outline import Function, outline
-from tslint.repairs.names import binders_of, dotted_name, occurrences
+from tslint.syntax.nodes import Function
+from tslint.syntax.outline import outline
+from tslint.syntax.scopes import binders_of, dotted_name, occurrences
+from tslint.syntax.sites import Site
 
 
 @rule("TS803", "unexported-method", on=(ModuleType, Scripted))

@@ -14,8 +14,8 @@ from tslint.infer import types
 from tslint.infer.python import values as eager
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Call, Typed
-from tslint.infer.sites import Site
-from tslint.project.outline import defaults
+from tslint.syntax.nodes import defaults
+from tslint.syntax.sites import Site
 
 _WHOLE = (types.INT, types.BOOL)
 _TAKE_DTYPE_FROM_NUMBERS = frozenset({"arange", "full", "tensor", "as_tensor"})

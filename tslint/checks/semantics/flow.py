@@ -6,11 +6,11 @@ import ast
 from collections.abc import Callable, Iterator
 from typing import Literal, cast
 
-from tslint.infer.reaching import Binder, reaching
 from tslint.infer.script.overloads import Formal
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Argument, Call
-from tslint.project.outline import outline
+from tslint.syntax.flow import Binder, reaching
+from tslint.syntax.outline import outline
 
 # What one use does with a difference: it ends there, lives on in the use's own value, or shows.
 Fate = Literal["hidden", "carried", "shown"]

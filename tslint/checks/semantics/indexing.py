@@ -13,7 +13,7 @@ from tslint.infer import types
 from tslint.infer.script.units import Compiled
 from tslint.infer.tensors.flow import infer
 from tslint.intents import ref
-from tslint.repairs.syntax import has_star
+from tslint.syntax.nodes import has_star
 
 
 @rule("TS833", "index-misread", "warning", on=ast.Subscript)

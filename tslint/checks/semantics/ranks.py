@@ -10,7 +10,7 @@ from tslint.infer import types
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Call
 from tslint.infer.tensors.flow import infer
-from tslint.repairs.syntax import has_star
+from tslint.syntax.nodes import has_star
 
 _MAX_DEPTH = 8
 _KEEPING = frozenset(

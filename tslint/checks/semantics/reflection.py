@@ -17,9 +17,9 @@ from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Form, Submodule, Typed
 from tslint.infer.tensors.results import LEGACY_DTYPES
 from tslint.intents import ref
-from tslint.repairs.effects import is_trivial
-from tslint.repairs.names import dotted_name
-from tslint.repairs.syntax import items_of
+from tslint.syntax.effects import is_trivial
+from tslint.syntax.nodes import items_of
+from tslint.syntax.scopes import dotted_name
 
 _TENSOR_CLASSES = {"Parameter", "Buffer", "Variable", *LEGACY_DTYPES}
 

@@ -11,7 +11,7 @@ from tslint.infer.python import values as eager
 from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Argument, Call
-from tslint.project.outline import outline
+from tslint.syntax.outline import outline
 
 _RESIZING = frozenset(
     "list.append list.extend list.insert list.pop list.remove list.clear del +=".split()

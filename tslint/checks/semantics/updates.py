@@ -12,7 +12,7 @@ from tslint.infer import types
 from tslint.infer.script.units import Compiled
 from tslint.infer.tensors.flow import infer
 from tslint.intents import ReplaceStatement
-from tslint.repairs.effects import is_pure
+from tslint.syntax.effects import is_pure
 
 # The operators that the compiler has no in-place form of, and the methods that Python calls.
 _COPYING = {

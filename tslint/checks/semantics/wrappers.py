@@ -14,8 +14,8 @@ from tslint.infer.python import values as eager
 from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import VARIES, Held, Submodule
-from tslint.project.outline import parameters
-from tslint.project.source import Source, kept_with_source
+from tslint.syntax.nodes import parameters
+from tslint.syntax.source import Source, kept_with_source
 
 _BACKWARD_HOOKS = (
     "register_backward_hook",

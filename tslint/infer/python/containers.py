@@ -34,7 +34,7 @@ from tslint.infer.python.values import (
     text_of,
     widened,
 )
-from tslint.infer.sites import Site
+from tslint.syntax.sites import Site
 
 _STRING_METHODS: dict[str, type] = {
     **dict.fromkeys("lower upper strip lstrip rstrip title capitalize casefold".split(), str),

@@ -29,7 +29,7 @@ from tslint.infer.python.values import (
     sequence,
     text_of,
 )
-from tslint.infer.sites import Site
+from tslint.syntax.sites import Site
 
 _TYPES = (External, Class, TypeExpression)
 _BUILTINS = {name: External(f"builtins.{name}") for name in dir(builtins)}

@@ -18,7 +18,7 @@ from tslint.infer.python.values import (
     Unknown,
     Value,
 )
-from tslint.infer.sites import Site
+from tslint.syntax.sites import Site
 
 if TYPE_CHECKING:
     from tslint.infer.python.namespaces import Namespace, Program

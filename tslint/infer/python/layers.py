@@ -33,7 +33,7 @@ from tslint.infer.python.values import (
     lifted,
     text_of,
 )
-from tslint.infer.sites import Site
+from tslint.syntax.sites import Site
 from tslint.tables import OPAQUE, REQUIRED, Attribute, ModuleClass, Variant
 
 _RETURNS_SELF = frozenset(

@@ -35,7 +35,7 @@ from tslint.infer.python.values import (
     lifted,
     widened,
 )
-from tslint.infer.sites import Site
+from tslint.syntax.sites import Site
 from tslint.tables import Absent, Constant, Opaque
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from tslint.infer.python import calls, containers, definitions, expressions, sta
 from tslint.infer.python.frames import MAX_STEPS, Frame, RaisedError, Run
 from tslint.infer.python.namespaces import Namespace, blocks_of, bound_names
 from tslint.infer.python.values import Arguments, Class, Function, Unknown, Value
-from tslint.project.source import Source, kept_with_source
+from tslint.syntax.source import Source, kept_with_source
 
 # A loop that scripts one model after another is followed for this many rounds.
 _MAX_ROUNDS = 8

@@ -6,7 +6,7 @@ import ast
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from tslint.infer.sites import Site
+from tslint.syntax.sites import Site
 
 if TYPE_CHECKING:
     from tslint.infer.python.frames import Frame

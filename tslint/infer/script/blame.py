@@ -10,8 +10,8 @@ from tslint.infer.problems import Problem
 from tslint.infer.script import signatures
 from tslint.infer.script.overloads import EMPTY_LIST, Given
 from tslint.infer.script.values import Call, Origin, Typed
-from tslint.infer.sites import Site
 from tslint.infer.types import Type
+from tslint.syntax.sites import Site
 
 
 def given_by(call: Call) -> Given:

@@ -12,8 +12,8 @@ from tslint.infer.problems import Problem
 from tslint.infer.python import values as eager
 from tslint.infer.script.units import Compiled, Unit
 from tslint.infer.script.values import Typed, Value
-from tslint.infer.sites import Site
 from tslint.infer.types import Type
+from tslint.syntax.sites import Site
 
 if TYPE_CHECKING:
     from tslint.infer.script.compiler import Compiler

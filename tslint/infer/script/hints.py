@@ -13,8 +13,8 @@ from tslint.infer.python import values as eager
 from tslint.infer.python.frames import Frame, Run
 from tslint.infer.script import classes
 from tslint.infer.script.units import Unit
-from tslint.infer.sites import Site
 from tslint.infer.types import UNKNOWN, Type
+from tslint.syntax.sites import Site
 from tslint.tables import Class as LibraryClass
 from tslint.tables import Opaque
 

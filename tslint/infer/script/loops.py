@@ -22,7 +22,7 @@ from tslint.infer.script.values import (
     Unrolled,
     Value,
 )
-from tslint.infer.sites import Site
+from tslint.syntax.sites import Site
 
 _UNKNOWN_ITEMS = Iteration("unknown", UNKNOWN)
 

@@ -24,8 +24,8 @@ from tslint.infer.script.values import (
     Typed,
     Value,
 )
-from tslint.infer.sites import Site
 from tslint.infer.types import Type
+from tslint.syntax.sites import Site
 from tslint.tables import Attribute
 
 if TYPE_CHECKING:

@@ -21,7 +21,7 @@ from tslint.infer.script import (
     syntax,
 )
 from tslint.infer.script.values import Submodule, Typed
-from tslint.infer.sites import Site
+from tslint.syntax.sites import Site
 
 if TYPE_CHECKING:
     from tslint.infer.script.compiler import Compiler

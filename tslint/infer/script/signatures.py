@@ -14,9 +14,9 @@ from tslint.infer.script.body import Body, Variable
 from tslint.infer.script.overloads import Formal, Overload
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import UNKNOWN, Origin, Submodule, Typed, Value
-from tslint.infer.sites import Site
 from tslint.infer.types import Type
-from tslint.project.outline import defaults
+from tslint.syntax.nodes import defaults
+from tslint.syntax.sites import Site
 
 if TYPE_CHECKING:
     from tslint.infer.script.compiler import Compiler

@@ -15,7 +15,7 @@ from tslint.infer.script.body import Block, Body, Variable
 from tslint.infer.script.conditions import Condition
 from tslint.infer.script.units import Conversion
 from tslint.infer.script.values import NONE, UNKNOWN, Argument, Held, Typed
-from tslint.infer.sites import Site
+from tslint.syntax.sites import Site
 
 _NOT_IMPLEMENTED = Held(External("builtins.NotImplemented"))
 

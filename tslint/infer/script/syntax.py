@@ -10,8 +10,8 @@ from textwrap import dedent
 from tslint.infer import problems
 from tslint.infer.problems import Problem
 from tslint.infer.python.values import Function
-from tslint.infer.sites import Site
-from tslint.project.source import Source, kept_with_source
+from tslint.syntax.sites import Site
+from tslint.syntax.source import Source, kept_with_source
 
 _NEVER: dict[type, str] = {
     ast.Try: "`try`",

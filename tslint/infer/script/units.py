@@ -12,8 +12,8 @@ from tslint.infer.problems import Problem, stops_compiler
 from tslint.infer.python import values as eager
 from tslint.infer.script.overloads import Overload
 from tslint.infer.script.values import Call, Origin, Typed, Value
-from tslint.infer.sites import Site
 from tslint.infer.types import Type
+from tslint.syntax.sites import Site
 
 if TYPE_CHECKING:
     from tslint.infer.tensors.facts import Inferred

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from tslint.infer import types
 from tslint.infer.python import values as eager
-from tslint.infer.sites import Site
 from tslint.infer.types import Type
+from tslint.syntax.sites import Site
 
 if TYPE_CHECKING:
     from tslint.infer.script.module_types import ModuleType

@@ -13,7 +13,7 @@ from tslint.infer.script import blame, builtin_forms, classes
 from tslint.infer.script.body import Body, Variable
 from tslint.infer.script.units import Conversion
 from tslint.infer.script.values import UNKNOWN, VARIES, Form, Held, Submodule, Typed, Value
-from tslint.infer.sites import Site
+from tslint.syntax.sites import Site
 
 # The globals that torch's own wrappers happen to have too.
 _SEEN_BEHIND = {"autocast": ("torch", "warnings"), "custom_fwd": ("torch",)}

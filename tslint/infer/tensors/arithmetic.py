@@ -10,7 +10,7 @@ from tslint.infer.tensors import problems, promotion
 from tslint.infer.tensors.facts import Application, Inferred
 from tslint.infer.tensors.promotion import ANY, INEXACT, Operand, Outcome
 from tslint.infer.tensors.results import deciding_kinds, stated_dtypes
-from tslint.project.outline import outline
+from tslint.syntax.outline import outline
 from tslint.tables import Table, releases, table_for
 from tslint.tables.dtypes import CANNOT_HOLD, REFUSED, factory_outcome
 

@@ -10,8 +10,8 @@ from tslint.infer import types
 from tslint.infer.python import values as eager
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Call, Held, Typed
-from tslint.infer.sites import Site
 from tslint.infer.tensors.promotion import ANY, INEXACT, INTEGRAL, Operand, Outcome
+from tslint.syntax.sites import Site
 from tslint.tables import Table
 
 SOME_TENSOR = Operand()

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from typing import Literal, NamedTuple
 
-from tslint.infer.sites import Site
 from tslint.infer.tensors.promotion import Operand
+from tslint.syntax.sites import Site
 from tslint.tables import Release
 from tslint.tables.dtypes import Modes
 

@@ -13,7 +13,7 @@ from tslint.infer.tensors import problems
 from tslint.infer.tensors.facts import Dtype, Inferred, Invocation
 from tslint.infer.tensors.promotion import ANY
 from tslint.infer.tensors.results import LEGACY_DTYPES
-from tslint.project.outline import outline
+from tslint.syntax.outline import outline
 
 _PYTHON = {"bool": "bool", "int": "int64", "float": "float64", "complex": "complex128"}
 _NUMPY = {

@@ -12,7 +12,6 @@ from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Origin
 from tslint.infer.types import Type
 from tslint.intents import AnnotateVariable, Replace
-from tslint.project.outline import defaults, outline
 from tslint.repairs.annotations.declarations import declare
 from tslint.repairs.annotations.inference import inference
 from tslint.repairs.annotations.joining import join
@@ -21,8 +20,9 @@ from tslint.repairs.annotations.trials import passed
 from tslint.repairs.callers import callers
 from tslint.repairs.registry import Case, repair
 from tslint.repairs.spot import fix
-from tslint.repairs.syntax import number
 from tslint.repairs.uses import attribute_uses
+from tslint.syntax.nodes import defaults, number
+from tslint.syntax.outline import outline
 
 
 @repair(problems.AttributeTypeChange)

@@ -5,14 +5,13 @@ import ast
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
 from tslint.intents import AnnotateParameter, InsertBefore, Replace, ref
-from tslint.project.outline import parameters
 from tslint.repairs.annotations.spelling import spelled
 from tslint.repairs.modules.families import is_mutation
-from tslint.repairs.names import occurrences
 from tslint.repairs.registry import Case, repair
 from tslint.repairs.spot import Spot, fix, spot_of
-from tslint.repairs.syntax import without_docstring
 from tslint.repairs.uses import Use
+from tslint.syntax.nodes import parameters, without_docstring
+from tslint.syntax.scopes import occurrences
 
 
 @repair(problems.MutableDefault)

@@ -12,20 +12,20 @@ from typing import NamedTuple
 from tslint.infer import problems, types
 from tslint.infer.judging import Build
 from tslint.infer.problems import Problem
-from tslint.infer.reaching import reaching
 from tslint.infer.script.classes import ScriptClass
 from tslint.infer.script.compiler import Compiler
 from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Compiled, Unit
 from tslint.infer.script.values import Argument, Typed
-from tslint.infer.sites import Site
 from tslint.infer.types import Type, parse_type
-from tslint.project.outline import outline
 from tslint.repairs.annotations import supplies
 from tslint.repairs.annotations.joining import join
 from tslint.repairs.annotations.supplies import Supply
 from tslint.repairs.annotations.trials import Misfit, Supposed, Trials, misfit, parameter_of, passed
 from tslint.repairs.registry import Case
+from tslint.syntax.flow import reaching
+from tslint.syntax.outline import outline
+from tslint.syntax.sites import Site
 
 # What is tried for a parameter that is given nothing telling. Of equals, the first wins.
 _CANDIDATES = tuple(

@@ -13,7 +13,6 @@ from tslint.infer.script.overloads import resolve
 from tslint.infer.script.values import Call, Method
 from tslint.intents import InsertAfter, InsertBefore, Intent
 from tslint.repairs.conditions import refuses_none
-from tslint.repairs.effects import can_hoist, is_always_reached, is_trivial
 from tslint.repairs.modules.families import (
     Family,
     always_sets,
@@ -21,8 +20,9 @@ from tslint.repairs.modules.families import (
     is_in_constructor,
     method_named,
 )
-from tslint.repairs.names import fresh_name
 from tslint.repairs.spot import Spot, fix, mends
+from tslint.syntax.effects import can_hoist, is_always_reached, is_trivial
+from tslint.syntax.scopes import fresh_name
 
 # Callees that may keep a None, or hand it on, without looking at it.
 _LENIENT = ("list.", "dict.", "Identity", "Sequential", "is_", "print")

@@ -10,9 +10,9 @@ from tslint.infer.python import values as eager
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Held
 from tslint.intents import InsertAfter, Replace, keep
-from tslint.repairs.names import occurrences
 from tslint.repairs.registry import Case, repair
 from tslint.repairs.spot import Spot, fix, mends, sighted_units
+from tslint.syntax.scopes import occurrences
 
 
 @repair(problems.TakenForTensor, problems.UncheckedOptional, problems.ArgumentType)

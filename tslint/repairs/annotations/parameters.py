@@ -9,10 +9,8 @@ from tslint.infer import problems, types
 from tslint.infer.python import calls
 from tslint.infer.script import casting, syntax
 from tslint.infer.script.overloads import Formal
-from tslint.infer.sites import Site
 from tslint.infer.types import Type
 from tslint.intents import AnnotateParameter, Intent, Replace
-from tslint.project.outline import defaults
 from tslint.repairs.annotations.inference import Inference, Parameter, inference, operands
 from tslint.repairs.annotations.joining import join
 from tslint.repairs.annotations.spelling import DTYPE, shown, spelled
@@ -20,6 +18,8 @@ from tslint.repairs.annotations.supplies import Supply
 from tslint.repairs.annotations.trials import parameter_of, passed
 from tslint.repairs.registry import Case, repair
 from tslint.spans import Position, Span
+from tslint.syntax.nodes import defaults
+from tslint.syntax.sites import Site
 
 _NUMBERS = (types.INT, types.FLOAT)
 

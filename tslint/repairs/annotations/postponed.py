@@ -7,8 +7,8 @@ from tslint.diagnostics import Fix
 from tslint.infer.python.namespaces import Namespace
 from tslint.intents import DeleteStatement, Intent, Replace, ReplaceStatement
 from tslint.project import Source
-from tslint.project.outline import outline
-from tslint.repairs.names import binders_of, dotted_name
+from tslint.syntax.outline import outline
+from tslint.syntax.scopes import binders_of, dotted_name
 
 _MESSAGE = "Remove `from __future__ import annotations`"
 _SUBSCRIPTABLE = ("typing.", "collections.abc.", "torch.jit.")

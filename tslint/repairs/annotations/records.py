@@ -4,10 +4,8 @@ import ast
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
-from tslint.infer.sites import Site
 from tslint.infer.types import Type
 from tslint.intents import Replace, ReplaceStatement, keep, ref
-from tslint.project.outline import outline
 from tslint.repairs.annotations.inference import inference
 from tslint.repairs.annotations.joining import join
 from tslint.repairs.annotations.spelling import spelled
@@ -15,6 +13,8 @@ from tslint.repairs.annotations.trials import passed
 from tslint.repairs.modules.reach import reached
 from tslint.repairs.registry import Case, repair
 from tslint.repairs.spot import fix
+from tslint.syntax.outline import outline
+from tslint.syntax.sites import Site
 
 
 @repair(problems.ArgumentType, problems.NumberMismatch)

@@ -6,10 +6,10 @@ import re
 from tslint.infer import types
 from tslint.infer.python import values as eager
 from tslint.infer.script.compiler import Compiler
-from tslint.infer.sites import Site
 from tslint.infer.types import Type
 from tslint.intents import ref
-from tslint.project.source import Source, kept_with_source
+from tslint.syntax.sites import Site
+from tslint.syntax.source import Source, kept_with_source
 
 _LIBRARY_NAMES = {
     "Tensor": "torch.Tensor",

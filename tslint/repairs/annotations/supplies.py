@@ -15,12 +15,13 @@ from tslint.infer.python.frames import Frame, RaisedError, Run
 from tslint.infer.script import casting, hints
 from tslint.infer.script.compiler import Compiler
 from tslint.infer.script.units import Compiled, Unit
-from tslint.infer.sites import Site
 from tslint.infer.types import Type
-from tslint.project.outline import bindings, defaults, outline
 from tslint.repairs.callers import Callers, callers
-from tslint.repairs.names import local_scope
 from tslint.repairs.uses import self_class
+from tslint.syntax.nodes import defaults
+from tslint.syntax.outline import outline
+from tslint.syntax.scopes import bindings, local_scope
+from tslint.syntax.sites import Site
 
 _MAX_DEPTH = 4
 _OBSERVED = {"torch.dtype": "int", "torch.device": "Device"}

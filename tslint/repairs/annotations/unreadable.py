@@ -12,19 +12,19 @@ from tslint.infer.python.frames import Frame, Run
 from tslint.infer.script import hints
 from tslint.infer.script.compiler import Compiler
 from tslint.infer.script.units import Unit
-from tslint.infer.sites import Site
 from tslint.infer.types import UNKNOWN, Type, parse_type
 from tslint.intents import DeleteStatement, Replace, ReplaceStatement, keep, ref
-from tslint.project.outline import outline
 from tslint.repairs.annotations.inference import inference
 from tslint.repairs.annotations.joining import join
 from tslint.repairs.annotations.postponed import evaluate_annotations
 from tslint.repairs.annotations.results import annotate_result, returned
 from tslint.repairs.annotations.spelling import shown, spelled
 from tslint.repairs.annotations.supplies import Supply
-from tslint.repairs.names import dotted_name
 from tslint.repairs.registry import Case, repair
 from tslint.repairs.spot import fix
+from tslint.syntax.outline import outline
+from tslint.syntax.scopes import dotted_name
+from tslint.syntax.sites import Site
 
 # By the last part of their names, as `typing` and `collections.abc` both have most of them.
 _LISTS = {"List", "list", "Sequence", "MutableSequence", "Iterable", "Collection"}

@@ -7,20 +7,20 @@ from typing import TypeVar
 from tslint.diagnostics import Fix
 from tslint.infer import problems, relations, types
 from tslint.infer.script.units import Compiled
-from tslint.infer.sites import Site
 from tslint.infer.tensors import facts, flow
 from tslint.infer.types import Type
 from tslint.intents import AnnotateVariable, Intent, Replace, ReplaceStatement, keep, ref
-from tslint.project.outline import outline
 from tslint.repairs.annotations.inference import inference
 from tslint.repairs.annotations.joining import join
 from tslint.repairs.annotations.spelling import shown, spelled
 from tslint.repairs.annotations.trials import passed
-from tslint.repairs.effects import is_pure
-from tslint.repairs.names import occurrences, parameter_named, readings
 from tslint.repairs.registry import Case, repair
 from tslint.repairs.spot import Spot, fix, mends, sighted_units
-from tslint.repairs.syntax import number
+from tslint.syntax.effects import is_pure
+from tslint.syntax.nodes import number
+from tslint.syntax.outline import outline
+from tslint.syntax.scopes import occurrences, parameter_named, readings
+from tslint.syntax.sites import Site
 
 _Problem = TypeVar("_Problem")
 _INTS = types.list_of(types.INT)

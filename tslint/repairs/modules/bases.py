@@ -13,7 +13,7 @@ from tslint.repairs.modules import families
 from tslint.repairs.modules.chains import chain
 from tslint.repairs.modules.families import Family, own_attribute
 from tslint.repairs.spot import SCRIPTING, Spot, fix, mends
-from tslint.repairs.syntax import is_plain, signature, without_docstring
+from tslint.syntax.nodes import is_plain, signature, without_docstring
 from tslint.tables import ModuleClass
 
 # The function behind each layer that has parameters, and the attributes that it is given in order.

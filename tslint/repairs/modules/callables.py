@@ -6,7 +6,6 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.infer.python import lineage
 from tslint.infer.python import values as eager
-from tslint.infer.sites import Site
 from tslint.intents import (
     AddArgument,
     AddDecorator,
@@ -20,14 +19,15 @@ from tslint.intents import (
     keep,
     ref,
 )
-from tslint.project.outline import defaults, outline
 from tslint.repairs.modules import families
 from tslint.repairs.modules.families import Family, own_attribute
-from tslint.repairs.names import call_of, fresh_name, local_scope, occurrences
 from tslint.repairs.registry import Case, repair
 from tslint.repairs.spot import fix, sighted_sites
-from tslint.repairs.syntax import double_quoted, is_plain
 from tslint.repairs.uses import Use
+from tslint.syntax.nodes import defaults, double_quoted, is_plain
+from tslint.syntax.outline import outline
+from tslint.syntax.scopes import call_of, fresh_name, local_scope, occurrences
+from tslint.syntax.sites import Site
 
 _Unconvertible = problems.UnconvertibleAttribute
 

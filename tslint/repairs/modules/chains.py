@@ -5,13 +5,13 @@ import ast
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import InsertBefore, Intent, ReplaceStatement, ref
-from tslint.repairs.effects import can_hoist
 from tslint.repairs.modules.containers import container
 from tslint.repairs.modules.conversions import is_looped_over
 from tslint.repairs.modules.families import is_write, keeper_of, own_attribute, shape_of
 from tslint.repairs.modules.reach import reached
 from tslint.repairs.spot import Spot, fix, mends
 from tslint.repairs.uses import Use
+from tslint.syntax.effects import can_hoist
 
 
 @mends(problems.SequentialInput)

@@ -6,16 +6,17 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.infer.python import lineage
 from tslint.infer.python import values as eager
-from tslint.infer.sites import Site
 from tslint.intents import InsertAfter, Intent, Replace
-from tslint.project.outline import defaults, outline
-from tslint.repairs.effects import is_trivial
 from tslint.repairs.modules import families
 from tslint.repairs.modules.families import Family, own_attribute
-from tslint.repairs.names import call_of
 from tslint.repairs.registry import Case, repair
 from tslint.repairs.spot import sighted_sites
 from tslint.repairs.uses import Use, attribute_uses, self_class
+from tslint.syntax.effects import is_trivial
+from tslint.syntax.nodes import defaults
+from tslint.syntax.outline import outline
+from tslint.syntax.scopes import call_of
+from tslint.syntax.sites import Site
 
 
 @repair(problems.UnconvertibleAttribute)

@@ -4,8 +4,8 @@ import ast
 
 from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.values import Submodule, Typed
-from tslint.repairs.effects import is_trivial
 from tslint.repairs.spot import Spot
+from tslint.syntax.effects import is_trivial
 
 
 def container(spot: Spot, node: ast.expr) -> ModuleType | None:

@@ -9,13 +9,13 @@ from tslint.infer.python import values as eager
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Submodule
 from tslint.intents import InsertAfter, Intent, Replace, keep, ref
-from tslint.project.outline import outline
 from tslint.repairs.annotations.declarations import declare
 from tslint.repairs.modules import families
 from tslint.repairs.modules.families import Family
 from tslint.repairs.registry import Case, repair
 from tslint.repairs.spot import fix, sighted_sites
 from tslint.repairs.uses import Use
+from tslint.syntax.outline import outline
 
 _Unconvertible = problems.UnconvertibleAttribute
 

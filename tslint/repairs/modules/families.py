@@ -11,13 +11,13 @@ from tslint.infer.python import lineage
 from tslint.infer.python import values as eager
 from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Unit
-from tslint.infer.sites import Site
 from tslint.intents import InsertAfter, Intent, ReplaceStatement, keep
 from tslint.project import Project
-from tslint.project.outline import outline
-from tslint.repairs.names import fresh_name
 from tslint.repairs.spot import Spot
 from tslint.repairs.uses import Use, attribute_uses, self_class, subclasses
+from tslint.syntax.outline import outline
+from tslint.syntax.scopes import fresh_name
+from tslint.syntax.sites import Site
 
 _MUTATORS = frozenset(
     "append extend insert pop popitem remove discard clear update setdefault add sort"

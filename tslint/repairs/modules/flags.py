@@ -9,10 +9,7 @@ from tslint.infer import problems, types
 from tslint.infer.problems import Problem
 from tslint.infer.python import values as eager
 from tslint.infer.script.units import Compiled
-from tslint.infer.sites import Site
 from tslint.intents import InsertBefore, Intent
-from tslint.project.outline import outline
-from tslint.repairs.effects import may_be_skipped
 from tslint.repairs.modules import families
 from tslint.repairs.modules.declarations import declare_constant
 from tslint.repairs.modules.families import Family, own_attribute, shape_of
@@ -28,6 +25,9 @@ from tslint.repairs.modules.reach import ERRORS_IN_CODE, callers_of, is_compiled
 from tslint.repairs.modules.settings import new_flag
 from tslint.repairs.registry import Case, repair
 from tslint.repairs.spot import sighted_units
+from tslint.syntax.effects import may_be_skipped
+from tslint.syntax.outline import outline
+from tslint.syntax.sites import Site
 
 
 class _Frozen(NamedTuple):

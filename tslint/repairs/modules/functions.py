@@ -6,12 +6,11 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.infer.python import values as eager
 from tslint.intents import AddDefinition, RemoveDecorator
-from tslint.project.outline import parameters
-from tslint.repairs.effects import is_pure
 from tslint.repairs.modules import families
-from tslint.repairs.names import binders_of, occurrences
 from tslint.repairs.spot import SCRIPTING, Spot, fix, mends
-from tslint.repairs.syntax import is_plain, signature, without_docstring
+from tslint.syntax.effects import is_pure
+from tslint.syntax.nodes import is_plain, parameters, signature, without_docstring
+from tslint.syntax.scopes import binders_of, occurrences
 
 
 @mends(problems.PythonCallAtSave)

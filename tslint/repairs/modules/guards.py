@@ -8,9 +8,9 @@ from tslint.infer.judging import Build
 from tslint.infer.python import expressions
 from tslint.infer.python.frames import Frame, RaisedError, Run
 from tslint.infer.script.units import Compiled
-from tslint.infer.sites import Site
-from tslint.project.outline import outline
 from tslint.repairs.modules.families import own_attribute, shape_of
+from tslint.syntax.outline import outline
+from tslint.syntax.sites import Site
 
 
 class Guard(NamedTuple):

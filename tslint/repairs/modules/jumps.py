@@ -13,8 +13,8 @@ from tslint.intents import (
 )
 from tslint.repairs.modules import containers
 from tslint.repairs.modules.loops import outlives
-from tslint.repairs.names import occurrences
 from tslint.repairs.spot import Spot, fix, mends
+from tslint.syntax.scopes import occurrences
 
 _OPPOSITES = {ast.Eq: ast.NotEq, ast.NotEq: ast.Eq, ast.Is: ast.IsNot, ast.In: ast.NotIn}
 

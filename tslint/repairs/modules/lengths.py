@@ -5,10 +5,10 @@ import ast
 from tslint.repairs.modules import families
 from tslint.repairs.modules.containers import jumps
 from tslint.repairs.modules.families import Family, own_attribute
-from tslint.repairs.names import dotted_name, occurrences
 from tslint.repairs.spot import Spot
-from tslint.repairs.syntax import number
 from tslint.repairs.uses import Use
+from tslint.syntax.nodes import number
+from tslint.syntax.scopes import dotted_name, occurrences
 
 # A sum of terms: each term's code with its factor, and the constant under "".
 Sum = dict[str, int]

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import DeleteStatement, Intent, Wrap
-from tslint.repairs.effects import is_always_reached, is_pure, may_change
 from tslint.repairs.modules import containers, families
 from tslint.repairs.modules.containers import container
 from tslint.repairs.modules.lengths import Sum, added, as_sum, has_length, spelled
-from tslint.repairs.names import fresh_name, occurrences, readings
 from tslint.repairs.spot import Spot, fix, mends
-from tslint.repairs.syntax import number
+from tslint.syntax.effects import is_always_reached, is_pure, may_change
+from tslint.syntax.nodes import number
+from tslint.syntax.scopes import fresh_name, occurrences, readings
 
 Loop = ast.For | ast.comprehension
 # All the places where a loop takes the current item of one container.

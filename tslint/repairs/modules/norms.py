@@ -15,10 +15,10 @@ from tslint.infer.script import members
 from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.values import Submodule
 from tslint.intents import AddDefinition, AddMethod, Intent, ref
-from tslint.project.outline import Definition
 from tslint.repairs.modules.families import Family
-from tslint.repairs.names import binders_of
 from tslint.repairs.registry import Case, repair
+from tslint.syntax.nodes import Definition
+from tslint.syntax.scopes import binders_of
 
 _PREPARE = "__prepare_scriptable__"
 _SIGNATURE = f"(layer, inputs: {ref('typing.Tuple')}[{ref('torch.Tensor')}]) -> None"

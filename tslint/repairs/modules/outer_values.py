@@ -9,17 +9,18 @@ from tslint.infer import problems, types
 from tslint.infer.python import values as eager
 from tslint.infer.script import casting
 from tslint.intents import AddParameter, Intent, Replace, ReplaceStatement, keep, ref
-from tslint.project.outline import first_row, outline
-from tslint.project.source import Source, kept_with_source
 from tslint.project.words import nodes_near
 from tslint.repairs.modules import families
 from tslint.repairs.modules.declarations import declare_constant
 from tslint.repairs.modules.families import Family, own_attribute
 from tslint.repairs.modules.reach import is_compiled
-from tslint.repairs.names import binders_of, local_scope, occurrences
 from tslint.repairs.registry import Case, repair
 from tslint.repairs.spot import Spot, annotation, fix, mends, spot_of
 from tslint.repairs.uses import Use, attribute_uses, self_class
+from tslint.syntax.nodes import first_row
+from tslint.syntax.outline import outline
+from tslint.syntax.scopes import binders_of, local_scope, occurrences
+from tslint.syntax.source import Source, kept_with_source
 
 _SCALARS = (types.INT, types.FLOAT, types.BOOL, types.STR)
 

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from tslint.infer import problems
 from tslint.infer.script.units import Compiled, Unit
 from tslint.infer.script.values import Held, Method
-from tslint.infer.sites import Site
 from tslint.repairs.modules.families import method_around
 from tslint.repairs.registry import Case
 from tslint.repairs.uses import Use
+from tslint.syntax.sites import Site
 
 # The errors that stand in a function's body, and are not raised for a branch that is skipped.
 ERRORS_IN_CODE = (

@@ -10,15 +10,14 @@ from tslint.infer.problems import Problem
 from tslint.infer.script import members
 from tslint.infer.script.values import Submodule
 from tslint.intents import MARK, AddMethod, AnnotateParameter, DeleteStatement, Intent
-from tslint.project.outline import defaults
-from tslint.repairs.effects import is_pure, may_change
 from tslint.repairs.modules import families
 from tslint.repairs.modules.containers import container, item_name
 from tslint.repairs.modules.families import Family
-from tslint.repairs.names import binders_of, fresh_name, occurrences
 from tslint.repairs.registry import Case, repair
 from tslint.repairs.spot import SCRIPTING, Spot, annotation, fix, spot_of
-from tslint.repairs.syntax import is_plain
+from tslint.syntax.effects import is_pure, may_change
+from tslint.syntax.nodes import defaults, is_plain
+from tslint.syntax.scopes import binders_of, fresh_name, occurrences
 
 
 class _Picker(NamedTuple):

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 
 from tslint.infer.python import values as eager
 from tslint.infer.script.module_types import ModuleType
-from tslint.infer.sites import Site
 from tslint.intents import InsertAfter, Intent, Replace
-from tslint.project.outline import outline
 from tslint.repairs.modules import families
 from tslint.repairs.modules.declarations import declare_constant
 from tslint.repairs.modules.families import Family, own_attribute
 from tslint.repairs.modules.guards import guards, operands
-from tslint.repairs.syntax import double_quoted
 from tslint.repairs.uses import Use
+from tslint.syntax.nodes import double_quoted
+from tslint.syntax.outline import outline
+from tslint.syntax.sites import Site
 
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 _RELATIONS = {ast.Eq: "is", ast.NotEq: "is_not", ast.Gt: "over", ast.Lt: "under"}

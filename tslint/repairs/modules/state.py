@@ -7,17 +7,17 @@ from tslint.infer import problems, types
 from tslint.infer.problems import Problem
 from tslint.infer.types import Type
 from tslint.intents import InsertBefore, ReplaceStatement, ref
-from tslint.project.outline import outline
-from tslint.repairs.effects import is_trivial
 from tslint.repairs.modules import families
 from tslint.repairs.modules.families import Family, own_attribute
 from tslint.repairs.modules.guards import guards
 from tslint.repairs.modules.reach import reached
-from tslint.repairs.names import occurrences
 from tslint.repairs.registry import Case, repair
 from tslint.repairs.spot import SCRIPTING, Spot, fix, mends, spot_of
 from tslint.repairs.uses import Use
 from tslint.repairs.variables import PLACEHOLDERS
+from tslint.syntax.effects import is_trivial
+from tslint.syntax.outline import outline
+from tslint.syntax.scopes import occurrences
 
 _PLACEHOLDERS = {
     **PLACEHOLDERS,

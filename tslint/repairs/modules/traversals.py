@@ -10,14 +10,14 @@ from tslint.intents import (
     ReplaceStatement,
     Wrap,
 )
-from tslint.repairs.effects import is_pure
 from tslint.repairs.modules import containers, selections
 from tslint.repairs.modules.chains import chain, is_sequential
 from tslint.repairs.modules.containers import container
 from tslint.repairs.modules.loops import Loop, body_of, loop_binding, outlives
-from tslint.repairs.names import occurrences
 from tslint.repairs.spot import Spot, fix, mends
-from tslint.repairs.syntax import number
+from tslint.syntax.effects import is_pure
+from tslint.syntax.nodes import number
+from tslint.syntax.scopes import occurrences
 
 
 @mends(problems.ModuleAsValue)

@@ -7,14 +7,14 @@ from tslint.infer import problems
 from tslint.infer.python import values as eager
 from tslint.infer.script.module_types import ModuleType
 from tslint.intents import Intent, Replace, keep
-from tslint.project.outline import outline
 from tslint.repairs.conditions import is_a_test
 from tslint.repairs.modules import families
 from tslint.repairs.modules.families import own_attribute
 from tslint.repairs.modules.settings import new_flag
-from tslint.repairs.names import dotted_name, parameter_named
 from tslint.repairs.spot import Spot, fix, mends
 from tslint.repairs.uses import Use
+from tslint.syntax.outline import outline
+from tslint.syntax.scopes import dotted_name, parameter_named
 
 _CONTAINERS = ("Sequential", "ModuleList", "ModuleDict", "ParameterList", "ParameterDict")
 

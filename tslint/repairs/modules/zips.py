@@ -11,13 +11,13 @@ from tslint.intents import (
     Replace,
     keep,
 )
-from tslint.repairs.effects import is_trivial, may_change
 from tslint.repairs.modules import containers, selections
 from tslint.repairs.modules.containers import container
 from tslint.repairs.modules.loops import Loop, body_of, outlives
-from tslint.repairs.names import fresh_name, occurrences
 from tslint.repairs.spot import Spot, fix, mends
-from tslint.repairs.syntax import is_plain
+from tslint.syntax.effects import is_trivial, may_change
+from tslint.syntax.nodes import is_plain
+from tslint.syntax.scopes import fresh_name, occurrences
 
 _COUNT = "Count the modules, and index the rest"
 # A loop's variables, each with what it runs over.

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Set
 from difflib import SequenceMatcher
 
 from tslint.project import Source
-from tslint.project.outline import Definition, Function, bindings, parameters
 from tslint.spans import Span
+from tslint.syntax.nodes import Definition, Function, parameters
+from tslint.syntax.scopes import bindings
 
 _BLOCKS = ("body", "orelse", "finalbody", "handlers")
 _STOP = ast.Raise(ast.Name("Exception"))

@@ -13,8 +13,8 @@ from itertools import accumulate
 from tslint import intents
 from tslint.edits.lowering import anchor
 from tslint.project import Project, Source, split_lines
-from tslint.project.outline import Definition, Function
 from tslint.spans import Span
+from tslint.syntax.nodes import Definition, Function
 from tslint.verify.fix_loop.excerpts import statements
 from tslint.verify.fix_loop.rounds import Step
 from tslint.verify.trials import Trial

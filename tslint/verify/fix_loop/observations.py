@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from tslint.diagnostics import Definition, Root
-from tslint.project.outline import first_row
+from tslint.syntax.nodes import first_row
 from tslint.verify.fix_loop.parts import named_definitions
 from tslint.verify.verifier import Verifier
 

@@ -6,9 +6,10 @@ from itertools import product
 
 from tslint.diagnostics import Definition, Diagnostic
 from tslint.project import Project, Source
-from tslint.project import outline as outlines
-from tslint.project.outline import Function, bindings, first_row, parameters
 from tslint.spans import Span
+from tslint.syntax import nodes as syntax
+from tslint.syntax.nodes import Function, first_row, parameters
+from tslint.syntax.scopes import bindings
 from tslint.verify.fix_loop.excerpts import (
     counterparts,
     excerpt,
@@ -110,7 +111,7 @@ def _overlap(a: Span, b: Span) -> bool:
     return a.path == b.path and a.start < b.end and b.start < a.end
 
 
-def _holds(definition: outlines.Definition, place: Span) -> bool:
+def _holds(definition: syntax.Definition, place: Span) -> bool:
     return first_row(definition) <= place.start.row <= (definition.end_lineno or 0)
 
 
@@ -132,10 +133,10 @@ def _function(name: str, source: Source) -> Function | None:
 
 def named_definitions(
     scope: ast.AST, prefix: str = ""
-) -> Iterator[tuple[str, outlines.Definition]]:
+) -> Iterator[tuple[str, syntax.Definition]]:
     """Every function and class with its `__qualname__`, the outer before the inner."""
     for node in statements(scope):
-        if isinstance(node, outlines.Definition):
+        if isinstance(node, syntax.Definition):
             yield prefix + node.name, node
             inside = "." if isinstance(node, ast.ClassDef) else ".<locals>."
             yield from named_definitions(node, prefix + node.name + inside)

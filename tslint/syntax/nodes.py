@@ -3,7 +3,29 @@
 import ast
 from collections.abc import Iterable, Sequence
 
-from tslint.project.outline import defaults, parameters
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = Function | ast.ClassDef
+
+
+def first_row(statement: ast.stmt) -> int:
+    """Where a statement starts, counting its decorators."""
+    decorators = statement.decorator_list if isinstance(statement, Definition) else []
+    return decorators[0].lineno if decorators else statement.lineno
+
+
+def parameters(function: Function | ast.Lambda) -> list[ast.arg]:
+    """Every parameter, in the order written."""
+    spec = function.args
+    every = (*spec.posonlyargs, *spec.args, spec.vararg, *spec.kwonlyargs, spec.kwarg)
+    return [parameter for parameter in every if parameter]
+
+
+def defaults(function: Function | ast.Lambda) -> dict[str, ast.expr]:
+    """The default of each parameter that has one."""
+    spec = function.args
+    positional = zip(reversed(spec.posonlyargs + spec.args), reversed(spec.defaults), strict=False)
+    keyword_only = zip(spec.kwonlyargs, spec.kw_defaults, strict=True)
+    return {parameter.arg: value for parameter, value in (*positional, *keyword_only) if value}
 
 
 def number(node: ast.AST) -> int | float | None:

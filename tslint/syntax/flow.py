@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from tslint.project.outline import Function, parameters
+from tslint.syntax.nodes import Function, parameters
 
 # A parameter, or a name that is assigned. The target of `+=` is both this and a reading.
 Binder = ast.arg | ast.Name

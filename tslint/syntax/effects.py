@@ -3,8 +3,8 @@
 import ast
 from collections.abc import Iterable, Iterator
 
-from tslint.project import Source
-from tslint.project.outline import outline
+from tslint.syntax.outline import outline
+from tslint.syntax.source import Source
 
 # Methods of tensors and containers, and builtins, that only look.
 _QUERIES = frozenset({"size", "dim", "ndimension", "numel", "nelement", "stride", "is_contiguous"})

@@ -14,9 +14,9 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Protocol, TypeVar, cast
 
-from tslint.project.errors import SourceError
-from tslint.project.parsing import parse
+from tslint.errors import SourceError
 from tslint.spans import Position, Span
+from tslint.syntax.parsing import parse
 
 MAX_FILE_BYTES = 4 * 2**20
 # Most of a large notebook is its outputs; its code is held to the limit above.

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
 
-from tslint.project.errors import SourceError
+from tslint.errors import SourceError
 from tslint.spans import Position, Span
 
 MAX_NESTING = 1000

@@ -3,8 +3,8 @@
 import ast
 from typing import NamedTuple, cast
 
-from tslint.project.source import Located, Source
 from tslint.spans import Position, Span
+from tslint.syntax.source import Located, Source
 
 
 class Site(NamedTuple):

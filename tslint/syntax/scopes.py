@@ -4,12 +4,44 @@ import ast
 import builtins
 import keyword
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from itertools import count
 
-from tslint.project import Source
-from tslint.project.outline import Function, binders_in, outline
+from tslint.syntax.nodes import Function, parameters
+from tslint.syntax.outline import outline
+from tslint.syntax.source import Source
+
+
+def bindings(scope: ast.AST) -> Iterator[tuple[str, ast.AST]]:
+    """Each name that a module, class or function binds in its own scope, with the binding node."""
+    if isinstance(scope, Function | ast.Lambda):
+        yield from ((parameter.arg, parameter) for parameter in parameters(scope))
+    pending = list(ast.iter_child_nodes(scope))
+    while pending:
+        node = pending.pop()
+        match node:
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                yield node.name, node
+                continue
+            case ast.Lambda():
+                continue
+            case ast.Name(ctx=ast.Store() | ast.Del()):
+                yield node.id, node
+            case ast.alias():
+                yield node.asname or node.name.partition(".")[0], node
+            case ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)):
+                yield name, node
+        pending += ast.iter_child_nodes(node)
+
+
+@lru_cache(maxsize=32)
+def binders_in(scope: ast.AST) -> dict[str, list[ast.AST]]:
+    """A scope's `bindings` by name."""
+    binders: dict[str, list[ast.AST]] = {}
+    for name, node in bindings(scope):
+        binders.setdefault(name, []).append(node)
+    return binders
 
 
 def fresh_name(wanted: str, scope: ast.AST, taken: Collection[str] = ()) -> str:

@@ -4,14 +4,12 @@ import ast
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import TypeVar, cast
 
-from tslint.project.source import Located, Source, kept_with_source
 from tslint.spans import Span
+from tslint.syntax.nodes import first_row
+from tslint.syntax.source import Located, Source, kept_with_source
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef
-Definition = Function | ast.ClassDef
 _Node = TypeVar("_Node", bound=ast.AST)
 
 
@@ -109,55 +107,3 @@ class Outline:
 @kept_with_source
 def outline(source: Source) -> Outline:
     return Outline(source)
-
-
-def first_row(statement: ast.stmt) -> int:
-    """Where a statement starts, counting its decorators."""
-    decorators = statement.decorator_list if isinstance(statement, Definition) else []
-    return decorators[0].lineno if decorators else statement.lineno
-
-
-def parameters(function: Function | ast.Lambda) -> list[ast.arg]:
-    """Every parameter, in the order written."""
-    spec = function.args
-    every = (*spec.posonlyargs, *spec.args, spec.vararg, *spec.kwonlyargs, spec.kwarg)
-    return [parameter for parameter in every if parameter]
-
-
-def defaults(function: Function | ast.Lambda) -> dict[str, ast.expr]:
-    """The default of each parameter that has one."""
-    spec = function.args
-    positional = zip(reversed(spec.posonlyargs + spec.args), reversed(spec.defaults), strict=False)
-    keyword_only = zip(spec.kwonlyargs, spec.kw_defaults, strict=True)
-    return {parameter.arg: value for parameter, value in (*positional, *keyword_only) if value}
-
-
-def bindings(scope: ast.AST) -> Iterator[tuple[str, ast.AST]]:
-    """Each name that a module, class or function binds in its own scope, with the binding node."""
-    if isinstance(scope, Function | ast.Lambda):
-        yield from ((parameter.arg, parameter) for parameter in parameters(scope))
-    pending = list(ast.iter_child_nodes(scope))
-    while pending:
-        node = pending.pop()
-        match node:
-            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-                yield node.name, node
-                continue
-            case ast.Lambda():
-                continue
-            case ast.Name(ctx=ast.Store() | ast.Del()):
-                yield node.id, node
-            case ast.alias():
-                yield node.asname or node.name.partition(".")[0], node
-            case ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)):
-                yield name, node
-        pending += ast.iter_child_nodes(node)
-
-
-@lru_cache(maxsize=32)
-def binders_in(scope: ast.AST) -> dict[str, list[ast.AST]]:
-    """A scope's `bindings` by name."""
-    binders: dict[str, list[ast.AST]] = {}
-    for name, node in bindings(scope):
-        binders.setdefault(name, []).append(node)
-    return binders

@@ -1,0 +1,4 @@
+"""What Python source says by itself: scopes, reaching definitions, guards and effects.
+
+Nothing here knows of torch, or of more than one file.
+"""
