@@ -155,3 +155,25 @@ def test_what_a_script_adds_to_the_path_is_searched(tree, change):
     project = tree({"core/raft.py": "", "tools/demo.py": change.encode(), "other/user.py": ""})
     for importer in ("tools/demo.py", "other/user.py"):
         assert project.find_module("raft", 0, tree.root / importer) == tree.root / "core/raft.py"
+
+
+@pytest.mark.parametrize(
+    ("files", "oldest"),
+    [
+        ({}, (3, 12)),
+        ({"pyproject.toml": '[project]\nrequires-python = "<3.7.9, !=3.6.*, >= 3.8.1"'}, (3, 8)),
+        ({"pyproject.toml": '[project]\nrequires-python = ">=3.13"'}, (3, 12)),
+        ({"pyproject.toml": '[tool.poetry.dependencies]\npython = "^3.10"'}, (3, 10)),
+        ({"setup.cfg": "[options]\npython_requires = ~=3.9"}, (3, 9)),
+        ({"libs/old/setup.py": "setup(python_requires='>=3.6', version='1.0')"}, (3, 6)),
+        ({"pyproject.toml": "[broken", "a.py": '"""Needs Python 3.6."""'}, (3, 12)),
+    ],
+)
+def test_the_oldest_python_is_the_lowest_of_the_requirements_and_the_interpreter(
+    tree, files, oldest
+):
+    assert tree(environment(".venv", "2.1.0") | files).python_version == oldest
+
+
+def test_an_interpreter_without_torch_says_nothing_about_the_oldest_python(tree):
+    assert tree(environment("bare"), python="bare").python_version == (3, 7)

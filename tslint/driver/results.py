@@ -100,7 +100,8 @@ class Results:
         s = self.project.settings
         seen = s.root, s.select, s.exclude, s.like_style, s.target_torch, s.roots, s.examples
         observed = sorted((key, sorted(types)) for key, types in self.project.observed.items())
-        return digest(repr((*seen, self.project.target_torch, observed)))
+        versions = self.project.target_torch, self.project.python_version
+        return digest(repr((*seen, *versions, observed)))
 
 
 def _spare_cores() -> int:

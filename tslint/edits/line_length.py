@@ -1,9 +1,8 @@
 """How long the project's formatter lets a line be."""
 
 from pathlib import Path
-from typing import Any
 
-from tslint.project.layout import enclosing_folders
+from tslint.project.layout import enclosing_folders, toml_of
 
 # That of both black and ruff.
 _DEFAULT = 88
@@ -12,8 +11,8 @@ _DEFAULT = 88
 def line_length(path: Path) -> int:
     """By the nearest settings of ruff or black in the file's repository."""
     for folder in enclosing_folders(path.parent):
-        tools = _toml(folder / "pyproject.toml").get("tool")
-        tables = [_toml(folder / ".ruff.toml"), _toml(folder / "ruff.toml")]
+        tools = toml_of(folder / "pyproject.toml").get("tool")
+        tables = [toml_of(folder / ".ruff.toml"), toml_of(folder / "ruff.toml")]
         tables += [tools.get("ruff"), tools.get("black")] if isinstance(tools, dict) else []
         for table in tables:
             match table:
@@ -22,13 +21,3 @@ def line_length(path: Path) -> int:
         if (folder / ".git").exists():
             break
     return _DEFAULT
-
-
-def _toml(file: Path) -> Any:
-    """Another tool's settings are not tslint's to complain about."""
-    import tomllib
-
-    try:
-        return tomllib.loads(file.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError, RecursionError):
-        return {}

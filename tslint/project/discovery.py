@@ -9,7 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tslint.errors import TslintError
-from tslint.project.layout import INSTALL_FOLDERS, enclosing_folders, is_environment
+from tslint.project.layout import (
+    INSTALL_FOLDERS,
+    ROOT_MARKERS,
+    enclosing_folders,
+    is_environment,
+    text_of,
+)
 
 SUFFIXES = (".py", ".ipynb")
 _SKIPPED = INSTALL_FOLDERS | {
@@ -50,6 +56,8 @@ class Listing(NamedTuple):
     files: list[Path]
     # Folders that could not be opened, each with the reason.
     unreadable: list[tuple[Path, str]]
+    # The folders that look like the top of a project, by a `pyproject.toml` or the like.
+    marked: list[Path]
 
 
 def list_files(folder: Path, excluded: Patterns | None, *, recursive: bool = True) -> Listing:
@@ -60,7 +68,7 @@ def list_files(folder: Path, excluded: Patterns | None, *, recursive: bool = Tru
     """
     files: list[Path] = []
     links: list[Path] = []
-    unreadable = []
+    unreadable, marked = [], []
     pending = [(folder, _inherited_ignores(folder))]
     while pending:
         current, ignores = pending.pop()
@@ -69,6 +77,8 @@ def list_files(folder: Path, excluded: Patterns | None, *, recursive: bool = Tru
         except OSError as error:
             unreadable.append((current, error.strerror or str(error)))
             continue
+        if not ROOT_MARKERS.isdisjoint(entry.name for entry in entries):
+            marked.append(current)
         ignores = (*_ignores_in(current / ".gitignore", current), *ignores)
         for entry in entries:
             is_folder = entry.is_dir(follow_symlinks=False)
@@ -81,7 +91,7 @@ def list_files(folder: Path, excluded: Patterns | None, *, recursive: bool = Tru
                 (links if entry.is_symlink() else files).append(path)
             elif not is_environment(path):
                 pending.append((path, ignores))
-    return Listing(sorted([*files, *_new_links(links, files)], key=str), unreadable)
+    return Listing(sorted([*files, *_new_links(links, files)], key=str), unreadable, sorted(marked))
 
 
 def _ignored(
@@ -116,13 +126,7 @@ def _inherited_ignores(folder: Path) -> tuple[Patterns, ...]:
 
 
 def _ignores_in(file: Path, folder: Path) -> list[Patterns]:
-    if not os.path.isfile(file):
-        return []
-    try:
-        text = file.read_text("utf-8-sig", "surrogateescape")
-    except OSError:
-        return []
-    lines = [line for line in text.splitlines() if line and not line.startswith("#")]
+    lines = [line for line in text_of(file).splitlines() if line and not line.startswith("#")]
     if not lines:
         return []
     try:

@@ -12,11 +12,14 @@ from functools import cached_property
 from pathlib import Path
 
 from tslint.errors import TslintError
-from tslint.project.layout import is_environment
+from tslint.project.layout import is_environment, text_of
+from tslint.project.requirements import PythonVersion
 from tslint.project.settings import Settings
 from tslint.project.targets import absolute
 
 _TORCH_METADATA = re.compile(r"torch-(\d+(?:\.\d+)+).*\.(?:dist|egg)-info")
+# As in `lib/python3.9`, `python39.dll` and the `version = 3.9.1` of a `pyvenv.cfg`.
+_PYTHON_VERSION = re.compile(r"(?m)^(?:python|version(?:_info)? *= *)3\.?(\d{1,2})")
 
 
 class Environment:
@@ -33,6 +36,19 @@ class Environment:
         return None
 
     @cached_property
+    def python_version(self) -> PythonVersion | None:
+        if self.python == Path(sys.executable):
+            return sys.version_info[:2]
+        clues = (
+            *(folder.parent.name for folder in self._sites),
+            text_of(self.python.parent.parent / "pyvenv.cfg"),
+            os.path.basename(os.path.realpath(self.python)),
+            *names_in(self.python.parent),
+        )
+        found = next(filter(None, map(_PYTHON_VERSION.search, clues)), None)
+        return (3, int(found[1])) if found else None
+
+    @cached_property
     def import_path(self) -> list[Path]:
         """What the interpreter has on `sys.path` beside the standard library."""
         entries = os.environ.get("PYTHONPATH", "").split(os.pathsep)
@@ -40,7 +56,7 @@ class Environment:
         for folder in self._sites:
             folders.append(folder)
             for name in sorted(name for name in names_in(folder) if name.endswith(".pth")):
-                lines = (line.strip() for line in _text(folder / name).splitlines())
+                lines = (line.strip() for line in text_of(folder / name).splitlines())
                 folders += [absolute(folder / n) for n in lines if n and os.path.isdir(folder / n)]
         return list(dict.fromkeys(folders))
 
@@ -61,7 +77,7 @@ class Environment:
             user = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
             return [Path(folder) for folder in (*user, *site.getsitepackages())]
         prefix = self.python.parent.parent
-        configuration = _text(prefix / "pyvenv.cfg")
+        configuration = text_of(prefix / "pyvenv.cfg")
         if not configuration:
             return _installation_sites(self.python)
         sites = _sites_under(prefix, "python3*")
@@ -134,15 +150,8 @@ def _sites_under(prefix: Path, library: str) -> list[Path]:
 
 
 def _mapping(hook: Path) -> dict[str, str]:
-    found = re.search(r"(?m)^MAPPING\b.*?= *(\{.*\})$", _text(hook))
+    found = re.search(r"(?m)^MAPPING\b.*?= *(\{.*\})$", text_of(hook))
     try:
         return dict(ast.literal_eval(found[1])) if found else {}
     except (SyntaxError, ValueError):
         return {}
-
-
-def _text(file: Path) -> str:
-    try:
-        return file.read_text("utf-8-sig", "surrogateescape")
-    except OSError:
-        return ""

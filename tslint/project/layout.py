@@ -3,9 +3,10 @@
 import os
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 INSTALL_FOLDERS = frozenset({"site-packages", "dist-packages"})
-_ROOT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git", ".hg")
+ROOT_MARKERS = frozenset({"pyproject.toml", "setup.py", "setup.cfg", ".git", ".hg"})
 
 
 def enclosing_folders(folder: Path) -> list[Path]:
@@ -17,7 +18,7 @@ def project_root(start: Path) -> Path:
     """The root of a project that has no `[tool.tslint]` table to mark it."""
     folders = list(takewhile(lambda folder: not is_shared(folder), enclosing_folders(start)))
     for folder in folders:
-        if any(os.path.exists(folder / marker) for marker in _ROOT_MARKERS):
+        if any(os.path.exists(folder / marker) for marker in ROOT_MARKERS):
             return folder
     outermost = [start, *takewhile(is_package, folders)][-1]
     working = Path.cwd()
@@ -38,3 +39,24 @@ def is_package(folder: Path) -> bool:
 
 def is_environment(folder: Path) -> bool:
     return os.path.isfile(folder / "pyvenv.cfg") or os.path.isdir(folder / "conda-meta")
+
+
+def text_of(file: Path) -> str:
+    """Another tool's file. What is wrong with it is not tslint's to complain about."""
+    try:
+        # Opening a named pipe would wait for ever.
+        return file.read_text("utf-8-sig", "surrogateescape") if os.path.isfile(file) else ""
+    except OSError:
+        return ""
+
+
+def toml_of(file: Path) -> dict[str, Any]:
+    """As `text_of`: empty if it cannot be read."""
+    if not (text := text_of(file)):
+        return {}
+    import tomllib
+
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError):
+        return {}

@@ -16,6 +16,7 @@ from tslint.project.environment import Environment, find_environment
 from tslint.project.graph import ImportGraph, Readings
 from tslint.project.imports import Resolver
 from tslint.project.layout import INSTALL_FOLDERS, is_shared
+from tslint.project.requirements import PythonVersion, lower_bounds
 from tslint.project.searches import Found, Search
 from tslint.project.settings import Settings
 from tslint.syntax.source import Source, decode, read_bytes
@@ -25,6 +26,8 @@ Overlay = Mapping[Path, str | bytes]
 # For a function and one of its parameters, the types that it was seen to be given.
 Observations = Mapping[tuple[Definition, str], frozenset[str]]
 
+# What is assumed where nothing tells.
+_OLDEST_PYTHON = (3, 7)
 _RELATIVE_IMPORT = re.compile(r"(?m)^[ \t]*from +(\.+)")
 
 
@@ -132,8 +135,11 @@ class Project:
 
     def files(self) -> list[Path]:
         """The project's Python files and notebooks, without the ignored and the excluded."""
+        return self._whole().files
+
+    def _whole(self) -> Listing:
         root = self.settings.root
-        return self.listing(root, recursive=not is_shared(root)).files
+        return self.listing(root, recursive=not is_shared(root))
 
     def importers(self, path: Path) -> frozenset[Path]:
         """A file and all of `files()` that import it, directly or not."""
@@ -218,6 +224,18 @@ class Project:
         """The release to judge for, as "X.Y": the setting, else the environment's, else None."""
         version = self.settings.target_torch or self.torch_version
         return version and ".".join(version.split(".")[:2])
+
+    @cached_property
+    def python_version(self) -> PythonVersion:
+        """The oldest Python that must be able to run what a fix writes.
+
+        That is the lowest of the interpreter's version and of what any package in the project
+        requires. An interpreter without torch is not the one that runs the project.
+        """
+        bounds = [bound for folder in self._whole().marked for bound in lower_bounds(folder)]
+        if self.torch_version and self.environment.python_version:
+            bounds.append(self.environment.python_version)
+        return min(bounds, default=_OLDEST_PYTHON)
 
     @cached_property
     def left_out(self) -> set[Path]:
