@@ -15,6 +15,7 @@ LAYERS = [
     "errors",
     "syntax",
     "spelling",
+    "einops_lowering",
     "intents",
     "diagnostics",
     "project",
