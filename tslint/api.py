@@ -8,12 +8,13 @@ Every function raises `TslintError` where the command would exit with status 2.
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterable, Sequence
+from dataclasses import fields, is_dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from tslint.diagnostics import Diagnostic
 from tslint.driver import Analysis, analyse
-from tslint.project import Overlay, Project, Target, TslintError, common_folder, load_settings
+from tslint.project import Overlay, Project, Target, TslintError, by_project
 
 if TYPE_CHECKING:
     from tslint.verify import Progress, VerifyOutcome
@@ -22,11 +23,12 @@ if TYPE_CHECKING:
 __all__ = ["Analysis", "Diagnostic", "TslintError", "assert_clean", "check", "fix", "verify"]
 
 TargetLike = str | os.PathLike[str]
+_Result = TypeVar("_Result")
 
 
 def check(*targets: TargetLike, **settings: object) -> Analysis:
     """Find every problem, without importing torch or the project's code."""
-    return Run.of(targets, **settings).check()
+    return _combined([run.check() for run in Run.each(targets, **settings)])
 
 
 def assert_clean(*targets: TargetLike, **settings: object) -> None:
@@ -37,28 +39,49 @@ def assert_clean(*targets: TargetLike, **settings: object) -> None:
     from tslint.report import render
     from tslint.report.summary import check_summary, crash_reports
 
-    run = Run.of(targets, **settings)
-    analysis = run.check()
-    if analysis.crashes:
-        raise TslintError(unstyle("\n".join(crash_reports(analysis, with_tracebacks=True))))
-    if analysis.diagnostics or analysis.unresolved or not analysis.roots:
-        findings = render(analysis.diagnostics, run.project, "full")
-        summary = "\n".join(check_summary(analysis, run.project))
-        raise AssertionError(unstyle(f"{summary}\n\n{findings}").rstrip())
+    analyses = {run.project: run.check() for run in Run.each(targets, **settings)}
+    whole = _combined(list(analyses.values()))
+    if whole.crashes:
+        raise TslintError(unstyle("\n".join(crash_reports(whole, with_tracebacks=True))))
+    if whole.diagnostics or whole.unresolved or not whole.roots:
+        parts = analyses.items()
+        summary = "\n".join(line for p, analysis in parts for line in check_summary(analysis, p))
+        report = [(each, project) for project, analysis in parts for each in analysis.diagnostics]
+        raise AssertionError(unstyle(f"{summary}\n\n{render(report, 'full')}").rstrip())
 
 
 def fix(*targets: TargetLike, write: bool = True, **settings: object) -> FixOutcome:
     """Mend what can be mended, checking each fix in a worker that runs the project's code."""
-    run = Run.of(targets, **settings)
-    outcome = run.fix()
-    if write:
+    outcomes = [(run, run.fix()) for run in Run.each(targets, **settings)]
+    for run, outcome in outcomes if write else ():
         run.write(outcome)
-    return outcome
+    return _combined([outcome for _, outcome in outcomes])
 
 
 def verify(*targets: TargetLike, **settings: object) -> VerifyOutcome:
     """Ask the real compiler about each root, in a worker that runs the project's code."""
-    return Run.of(targets, **settings).verify()
+    return _combined([run.verify() for run in Run.each(targets, **settings)])
+
+
+def _combined(results: Sequence[_Result]) -> _Result:
+    """The results of several projects as one, field by field."""
+    return cast(_Result, _joined(results))
+
+
+def _joined(results: Sequence[Any]) -> object:
+    match first := results[0]:
+        case _ if len(results) == 1:
+            return first
+        case _ if is_dataclass(first):
+            names = (field.name for field in fields(first))
+            return replace(
+                results[0], **{n: _joined([getattr(r, n) for r in results]) for n in names}
+            )
+        case dict():
+            return {key: value for result in results for key, value in result.items()}
+        case _ if type(first) in (tuple, frozenset):
+            return type(first)(each for result in results for each in result)
+    return next(filter(None, results), first)
 
 
 class Run(NamedTuple):
@@ -68,11 +91,19 @@ class Run(NamedTuple):
     targets: list[Target]
 
     @classmethod
+    def each(
+        cls, targets: Iterable[TargetLike], overlay: Overlay | None = None, /, **settings: object
+    ) -> list[Run]:
+        """One for each project that the targets lie in or hold, the outermost first."""
+        parsed = [Target.parse(os.fspath(target)) for target in targets] or [Target.parse(".")]
+        return [cls(*share) for share in by_project(parsed, overlay, settings).items()]
+
+    @classmethod
     def of(
         cls, targets: Iterable[TargetLike], overlay: Overlay | None = None, /, **settings: object
     ) -> Run:
-        parsed = [Target.parse(os.fspath(target)) for target in targets] or [Target.parse(".")]
-        return cls(Project(load_settings(common_folder(parsed), **settings), overlay), parsed)
+        """For targets that lie in one project."""
+        return cls.each(targets, overlay, **settings)[0]
 
     def check(self) -> Analysis:
         return analyse(self.project, self.targets)

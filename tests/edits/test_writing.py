@@ -30,6 +30,8 @@ def contents(folder):
     [
         b"\xef\xbb\xbfold\r\n",
         b"# coding: latin-1\n'\xe9'; old",
+        b"# coding: cp932\n# \xfb\xfc \x87\x90\n'\x81\xe0'; old  # \xee\xe0 \x87\x90\n",
+        b"# coding: iso2022_jp\n# \x1b$@4A\x1b(J\nold\n",
         b"a = 1\r\n\x0c\nb = 2\rold\n",
     ],
 )
@@ -103,5 +105,5 @@ def test_git_applies_the_diff(tmp_path, monkeypatch):
     files = {"a b.py": b"\xef\xbb\xbfold", "c\n+d.py": b"x = 1\r\nold\r\n", "é.py": b"\x0c\nold\n"}
     monkeypatch.chdir(tmp_path)
     diff = unified_diff(*fixed(tmp_path, files))
-    subprocess.run(["git", "apply", "--whitespace=nowarn"], input=diff.encode(), check=True)
+    subprocess.run(["git", "apply", "--whitespace=nowarn"], input=diff, check=True)
     assert contents(tmp_path) == {name: old.replace(b"old", b"new") for name, old in files.items()}

@@ -1,4 +1,6 @@
 import os
+import subprocess
+from random import Random
 
 import pytest
 
@@ -82,3 +84,46 @@ def test_a_pattern_with_a_reversed_range_is_passed_over_in_gitignore_and_refused
     assert [path.name for path in project.files()] == ["a.py"]
     with pytest.raises(TslintError, match="cannot be read"):
         tree(exclude=["[z-a]"]).files()
+
+
+def git(*arguments):
+    done = subprocess.run(["git", *arguments], capture_output=True, text=True, check=True)
+    return done.stdout.splitlines()
+
+
+def test_random_ignore_files_hide_what_git_hides(tree):
+    git("init")
+    folders = ["", "a/", "b/", "a/a/", "a/b/", "a/b/a/", "x.py.d/"]
+    tree({folder + name: "" for folder in folders for name in ("x.py", "y.py")})
+    git("add", "a/b/y.py")
+    pieces, random = ["a", "b", "*", "**", "*.py", "x.py", "[ab]", "?"], Random(0)
+
+    def line():
+        pattern = "/".join(random.choices(pieces, k=random.randint(1, 3)))
+        return random.choice(["", "", "!", "!", "/"]) + pattern + random.choice(["", "", "/", " "])
+
+    for _ in range(150):
+        files = {f"{f}.gitignore": "\n".join(line() for _ in range(3)) for f in ("", "a/")}
+        project = tree(files)
+        seen = git("-c", "core.excludesFile=", "ls-files", "-co", "--exclude-standard", "*.py")
+        assert listed(project) == sorted(seen), files
+
+
+def test_an_inner_repository_has_only_its_own_ignores(tree):
+    project = tree({".gitignore": "net.py", "net.py": "", "sub/.git": "", "sub/net.py": ""})
+    assert listed(project) == ["sub/net.py"]
+
+
+def test_an_exclude_can_be_taken_back(tree):
+    project = tree({"m/a.py": "", "m/b.py": ""}, exclude=["m/**", "!m/a.py"])
+    assert listed(project) == ["m/a.py"]
+
+
+def test_a_file_is_edited_only_where_its_links_lead_into_the_project(tree):
+    files = dict.fromkeys(["a.py", "old/b.py", "../other/c.py", "env/site-packages/d.py"], "")
+    project = tree(files, exclude=["old"])
+    for name in files:
+        (tree.root / f"to_{name[-4:]}").symlink_to(name)
+    (tree.root / "linked").symlink_to("../other")
+    names = ["to_a.py", "to_b.py", "to_c.py", "to_d.py", "linked/c.py"]
+    assert [name for name in names if not project.why_not_editable(tree.root / name)] == ["to_a.py"]

@@ -78,3 +78,9 @@ def test_targets(tree):
     assert Target.parse("odd::name") == (tree.root / "odd::name", None)
     with pytest.raises(TslintError, match=r"file\.py::Name"):
         Target.parse("a.py::")
+
+
+def test_the_temporary_folder_is_no_project_however_it_is_spelled(tree, monkeypatch):
+    (tree.root.parent / "link").symlink_to(tree.root)
+    monkeypatch.setenv("TMPDIR", f"{tree.root.parent}/link/")
+    assert tree({"a.py": "", "other/b.py": ""}).files() == [tree.root / "a.py"]

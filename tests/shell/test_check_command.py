@@ -142,3 +142,10 @@ def test_bash_completes_rule_names(path_with_tools):
     environment = os.environ | {"PATH": path_with_tools}
     completed = subprocess.check_output(["bash", "-c", script], env=environment, text=True)
     assert completed == "TS001,unknown-keyword\n"
+
+
+def test_a_linked_cache_folder_is_not_written_through(run_tslint, founding, tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / ".tslint_cache").symlink_to("elsewhere")
+    assert run_tslint(*CONCISE, env={"TSLINT_CACHE_DIR": ""}).stdout == TYPO
+    assert not any((tmp_path / "elsewhere").iterdir())

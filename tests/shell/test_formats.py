@@ -49,7 +49,7 @@ def typo(project, name="model.py", line="y = f(x, dytpe=1)", **more):
 
 
 def rendered(diagnostic, project, output_format):
-    return unstyle(render([diagnostic], project, output_format))
+    return unstyle(render([(diagnostic, project)], output_format))
 
 
 def test_full(project):
@@ -156,7 +156,7 @@ def test_sarif_is_valid(project):
         pytest.skip("TSLINT_TEST_SARIF_SCHEMA is not set")
     outside = finding(span(Path("/elsewhere/model.py"), 1, 1, 1, 1))
     for diagnostics in ([], [typo(project), typo(project, name=f"{HOSTILE}.py"), outside]):
-        log = json.loads(render(diagnostics, project, "sarif"))
+        log = json.loads(render([(each, project) for each in diagnostics], "sarif"))
         jsonschema.validate(log, json.loads(Path(schema).read_text(encoding="utf-8")))
 
 
@@ -182,7 +182,7 @@ def hostile(project):
 
 @pytest.mark.parametrize("output_format", OUTPUT_FORMATS)
 def test_hostile_text_gives_no_commands(project, hostile, output_format):
-    without_our_colours = re.sub(r"\x1b\[[\d;]*m", "", render([hostile], project, output_format))
+    without_our_colours = re.sub(r"\x1b\[[\d;]*m", "", render([(hostile, project)], output_format))
     lines = without_our_colours.split("\n")
     assert all(line.isprintable() for line in lines)
     commands = [line for line in lines if line.lstrip().startswith("::")]
@@ -218,3 +218,12 @@ def test_statistics(project):
         "    1  TS000  rare          warning",
     ]
     assert [row["count"] for row in json.loads(statistics(diagnostics, "json"))] == [2, 1]
+
+
+@pytest.mark.parametrize("output_format", OUTPUT_FORMATS)
+def test_a_ci_runner_finds_no_command_inside_a_line(project, output_format):
+    text = "##[error]a ##vso[task.complete]"
+    found = typo(project, name="##[group].py", line=f"f(dytpe=1)  # {text}", message=text)
+    output = rendered(found, project, output_format)
+    assert not re.search(r"##\w*\[", output)
+    assert output_format != "json" or json.loads(output)[0]["message"] == text

@@ -7,7 +7,7 @@ import click
 
 from tslint.cli import options
 from tslint.cli.console import Status
-from tslint.cli.invocation import Invocation
+from tslint.cli.invocation import Invocation, Section
 from tslint.report.summary import check_summary
 
 
@@ -23,7 +23,10 @@ def check(**given: Any) -> Status:
     # The process is short-lived, and a long run collects when it lets go of its trees.
     gc.disable()
     invocation = Invocation.of(**given)
-    project, analysis = invocation.run.project, invocation.run.check()
-    invocation.report(analysis.diagnostics, project)
-    summary = check_summary(analysis, project)
-    return invocation.conclude(summary, has_findings=bool(analysis.diagnostics), analysis=analysis)
+    sections = []
+    for run in invocation.runs:
+        analysis = run.check()
+        summary = check_summary(analysis, run.project)
+        sections.append(Section(run.project, analysis.diagnostics, summary, analysis))
+    invocation.report(sections)
+    return invocation.conclude(sections)

@@ -11,7 +11,7 @@ from enum import IntEnum
 import click
 
 from tslint.project import TslintError
-from tslint.report.wording import as_text, printable
+from tslint.report.wording import RUNNER_COMMAND, as_text, printable
 
 # A log gets a line of progress this often, in seconds.
 _LOG_INTERVAL = 10
@@ -37,6 +37,21 @@ def emit(output: str | bytes, *, err: bool = False) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     except OSError as error:
         raise TslintError(f"The output cannot be written: {error.strerror}") from error
+
+
+def emit_patch(patch: bytes, encoding: str) -> None:
+    """In colour for a terminal, and otherwise with the very bytes that it needs to apply."""
+    text = patch.decode(encoding, "replace")
+    if sys.stdout.isatty():
+        colours = {"+": "green", "-": "red", "@": "cyan"}
+        lines = (line.rstrip("\r").expandtabs(4) for line in text.split("\n")[:-1])
+        emit(as_text(click.style(printable(line), colours.get(line[:1])) for line in lines))
+    elif os.environ.get("GITHUB_ACTIONS") and RUNNER_COMMAND.search(text.replace("\r", "\n")):
+        # git and patch pass over these two lines.
+        token = os.urandom(16).hex().encode()
+        emit(b"::stop-commands::%b\n%b::%b::\n" % (token, patch, token))
+    else:
+        emit(patch)
 
 
 def tell(lines: Iterable[str]) -> None:

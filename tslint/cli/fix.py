@@ -1,16 +1,14 @@
 """`tslint fix`."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
 from tslint.cli import options
-from tslint.cli.console import Status, emit, progress
-from tslint.cli.invocation import Invocation
+from tslint.cli.console import Status, emit, emit_patch, progress
+from tslint.cli.invocation import Invocation, Section
 from tslint.project import Project, TslintError
-from tslint.report.wording import as_text, printable
 
 
 @click.command(epilog=options.TARGETS, short_help="Write the fixes that pass the real compiler.")
@@ -36,39 +34,30 @@ def fix(diff: bool, **given: Any) -> Status:
     from tslint.report.fix_summary import fix_summary
 
     invocation = Invocation.of(**given)
-    run = invocation.run
     with progress(quiet=invocation.quiet) as show:
-        outcome = run.fix(show)
-    fixed, left = run.project.with_overlay(outcome.texts), outcome.remaining.diagnostics
-    if diff:
-        _print_diff(dict(outcome.texts), run.project)
-    elif invocation.piped:
-        _print_fixed(invocation.piped, dict(outcome.texts), run.project)
-        invocation.report(left, fixed, err=True)
-    else:
-        run.write(outcome)
-        invocation.report(left, fixed)
-    return invocation.conclude(
-        fix_summary(outcome, fixed, written=not diff),
-        has_findings=bool(left or (diff and outcome.texts)),
-        analysis=outcome.remaining,
-    )
+        outcomes = [(run, run.fix(show)) for run in invocation.runs]
+    sections = []
+    for run, outcome in outcomes:
+        if diff:
+            _print_diff(dict(outcome.texts), run.project)
+        elif invocation.piped:
+            _print_fixed(invocation.piped, dict(outcome.texts), run.project)
+        else:
+            run.write(outcome)
+        fixed, left = run.project.with_overlay(outcome.texts), outcome.remaining
+        summary = fix_summary(outcome, fixed, written=not diff)
+        sections.append(Section(fixed, left.diagnostics, summary, left))
+    if not diff:
+        invocation.report(sections, err=bool(invocation.piped))
+    has_changes = diff and any(outcome.texts for _, outcome in outcomes)
+    return invocation.conclude(sections, has_changes=has_changes)
 
 
 def _print_diff(texts: dict[Path, str], project: Project) -> None:
     from tslint.edits import unified_diff
 
     for path in sorted(texts):
-        patch = unified_diff({path: texts[path]}, project)
-        if sys.stdout.isatty():
-            colours = {"+": "green", "-": "red", "@": "cyan"}
-            lines = (line.rstrip("\r").expandtabs(4) for line in patch.split("\n")[:-1])
-            emit(as_text(click.style(printable(line), colours.get(line[:1])) for line in lines))
-        else:
-            # A patch applies only if it has the file's own bytes. Its names are the system's.
-            *names, hunks = patch.split("\n", 2)
-            encoding = project.source(path).encoding.removesuffix("-sig")
-            emit(as_text(names).encode() + hunks.encode(encoding))
+        emit_patch(unified_diff({path: texts[path]}, project), project.source(path).encoding)
 
 
 def _print_fixed(path: Path, texts: dict[Path, str], project: Project) -> None:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
@@ -15,14 +15,28 @@ from tslint.cli.console import Status, emit, tell, wants_tracebacks
 from tslint.diagnostics import Diagnostic
 from tslint.driver import Analysis
 from tslint.project import Project, absolute
-from tslint.report import render
+from tslint.report import FORMATS_FOR_PEOPLE, render
+from tslint.report.places import filename
 from tslint.report.statistics import STATISTICS_FORMATS, statistics
 from tslint.report.summary import crash_reports
+from tslint.report.wording import as_text, bold, printable
+
+
+class Section(NamedTuple):
+    """What a command has to say about one project."""
+
+    project: Project
+    diagnostics: Sequence[Diagnostic]
+    summary: Iterable[str]
+    analysis: Analysis | None = None
+    # For people, after the diagnostics.
+    table: Iterable[str] = ()
 
 
 @dataclass(frozen=True)
 class Invocation:
-    run: Run
+    # One for each project.
+    runs: list[Run]
     # The file that standard input stands for, if it is read.
     piped: Path | None
     statistics: bool
@@ -40,32 +54,48 @@ class Invocation:
         **settings: Any,
     ) -> Invocation:
         if stdin_filename is None and "-" not in targets:
-            piped, run = None, Run.of(targets, **settings)
+            piped, runs = None, Run.each(targets, **settings)
         elif list(targets) in ([], ["-"]):
             piped = absolute(stdin_filename or "-")
-            run = Run.of([piped], {piped: sys.stdin.buffer.read()}, **settings)
+            runs = Run.each([piped], {piped: sys.stdin.buffer.read()}, **settings)
         else:
             raise click.UsageError("Standard input must be the only TARGET.")
-        output_format = run.project.settings.output_format
-        if statistics and output_format not in STATISTICS_FORMATS:
-            raise click.UsageError(f"--statistics has no `{output_format}` format.")
-        return cls(run, piped, statistics, exit_zero, quiet)
+        invocation = cls(runs, piped, statistics, exit_zero, quiet)
+        if statistics and invocation.output_format not in STATISTICS_FORMATS:
+            raise click.UsageError(f"--statistics has no `{invocation.output_format}` format.")
+        return invocation
 
-    def report(
-        self, diagnostics: Sequence[Diagnostic], project: Project, *, err: bool = False
-    ) -> None:
-        output_format = project.settings.output_format
+    @property
+    def output_format(self) -> str:
+        return self.runs[0].project.settings.output_format
+
+    def report(self, sections: Sequence[Section], *, err: bool = False) -> None:
+        report = [(each, section.project) for section in sections for each in section.diagnostics]
         if self.statistics:
-            emit(statistics(diagnostics, output_format), err=err)
+            emit(statistics([each for each, _ in report], self.output_format), err=err)
         else:
-            emit(render(diagnostics, project, output_format), err=err)
+            emit(render(report, self.output_format), err=err)
+        tables = as_text(line for section in sections for line in section.table)
+        emit(tables, err=err or self.output_format not in FORMATS_FOR_PEOPLE)
 
-    def conclude(
-        self, summary: Iterable[str], *, has_findings: bool, analysis: Analysis | None = None
-    ) -> Status:
+    def conclude(self, sections: Sequence[Section], *, has_changes: bool = False) -> Status:
         if not self.quiet:
-            tell(summary)
-        if analysis and analysis.crashes:
+            tell(_summaries(sections))
+        crashed = [each.analysis for each in sections if each.analysis and each.analysis.crashes]
+        for analysis in crashed:
             tell(crash_reports(analysis, with_tracebacks=wants_tracebacks()))
+        if crashed:
             return Status.FAILED
+        has_findings = has_changes or any(section.diagnostics for section in sections)
         return Status.FINDINGS if has_findings and not self.exit_zero else Status.CLEAN
+
+
+def _summaries(sections: Sequence[Section]) -> Iterator[str]:
+    # The top of a monorepo may have no code of its own.
+    shown = [each for each in sections if not each.analysis or each.analysis.files] or sections[:1]
+    for section in shown:
+        if len(sections) == 1:
+            yield from section.summary
+        else:
+            yield bold(f"In {printable(filename(section.project.settings.root))}:")
+            yield from (f"  {line}" for line in section.summary)

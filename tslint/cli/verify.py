@@ -5,10 +5,8 @@ from typing import Any
 import click
 
 from tslint.cli import options
-from tslint.cli.console import Status, emit, progress
-from tslint.cli.invocation import Invocation
-from tslint.report import FORMATS_FOR_PEOPLE
-from tslint.report.wording import as_text
+from tslint.cli.console import Status, progress
+from tslint.cli.invocation import Invocation, Section
 
 
 @click.command(epilog=options.TARGETS, short_help="Get the real compiler's verdict on each model.")
@@ -21,10 +19,11 @@ def verify(**given: Any) -> Status:
     from tslint.report.verdicts import verdict_table, verify_summary
 
     invocation = Invocation.of(**given)
-    project = invocation.run.project
-    with progress(quiet=invocation.quiet) as show:
-        outcome = invocation.run.verify(show)
-    invocation.report(outcome.diagnostics, project)
-    is_for_program = project.settings.output_format not in FORMATS_FOR_PEOPLE
-    emit(as_text(verdict_table(outcome, project)), err=is_for_program)
-    return invocation.conclude(verify_summary(outcome), has_findings=bool(outcome.diagnostics))
+    sections = []
+    for run in invocation.runs:
+        with progress(quiet=invocation.quiet) as show:
+            outcome = run.verify(show)
+        summary, table = verify_summary(outcome), verdict_table(outcome, run.project)
+        sections.append(Section(run.project, outcome.diagnostics, summary, table=table))
+    invocation.report(sections)
+    return invocation.conclude(sections)

@@ -1,6 +1,7 @@
 """Plain data on disk. Whatever goes wrong with it costs time and nothing else."""
 
 import os
+import stat
 import sys
 from contextlib import suppress
 from functools import cache
@@ -20,17 +21,25 @@ class Cache:
     """
 
     def __init__(self, root: Path) -> None:
-        self._folder = Path(os.environ.get("TSLINT_CACHE_DIR") or root / ".tslint_cache")
+        chosen = os.environ.get("TSLINT_CACHE_DIR")
+        self._folder = Path(os.path.realpath(chosen or root)) / ("" if chosen else ".tslint_cache")
+        # A link may have come with a clone, and can lead anywhere.
+        self._is_link = os.path.realpath(self._folder) != str(self._folder)
 
     def get(self, key: str) -> Any:
         """None if there is no such entry."""
+        file = self._folder / digest(key)[:32]
         try:
-            checksum, _, text = (self._folder / digest(key)[:32]).read_text("ascii").partition("\n")
+            if self._is_link or not stat.S_ISREG(file.lstat().st_mode):
+                return None
+            checksum, _, text = file.read_text("ascii").partition("\n")
         except (OSError, ValueError):
             return None
         return plain.loads(text) if checksum == _checksum(key, text) else None
 
     def put(self, key: str, value: object) -> None:
+        if self._is_link:
+            return
         text = plain.dumps(value)
         file = self._folder / digest(key)[:32]
         draft = file.with_suffix(f".{os.urandom(4).hex()}")

@@ -33,7 +33,7 @@ class Scope:
             require_file(project, Target(path, target.name))
             if os.path.isdir(path):
                 listing = project.listing(path)
-                files.update(listing.files)
+                files.update(file for file in listing.files if not project.subproject(file.parent))
                 problems += (_unlisted(*folder) for folder in listing.unreadable)
             elif project.excludes(path):
                 continue

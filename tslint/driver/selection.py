@@ -14,7 +14,7 @@ from tslint.driver.catalogue import (
 )
 from tslint.driver.comments import Ignore, ignores_in
 from tslint.project import Project, TslintError
-from tslint.project.discovery import setting_patterns
+from tslint.project.patterns import setting_patterns
 
 _SOURCE_CODES = frozenset(rule.code for rule in SOURCE_RULES)
 
@@ -85,7 +85,7 @@ class Selection:
         return (
             self._selects(frozenset({code}))
             and code not in self._ignored
-            and not any(code in codes and files.verdict(path) for files, codes in self._ignored_in)
+            and not any(code in codes and files.cover(path) for files, codes in self._ignored_in)
             and not self._project.excludes(path)
         )
 

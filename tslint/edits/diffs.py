@@ -9,21 +9,17 @@ from pathlib import Path
 from tslint.project import Project
 
 
-def unified_diff(texts: Mapping[Path, str], project: Project) -> str:
-    """A diff of whole files that `git apply` and `patch -p1` take in the working directory."""
-    lines: list[str] = []
+def unified_diff(texts: Mapping[Path, str], project: Project) -> bytes:
+    """A patch of the files' own bytes, for `git apply` or `patch -p1` in the working folder."""
+    lines: list[bytes] = []
     for path, text in sorted(texts.items()):
         source = project.source(path)
-        # Through the file's bytes, so that a notebook's diff is one of its JSON.
-        encoding = "utf-8" if source.encoding == "utf-8-sig" else source.encoding
-        saved = (source.encode(each).decode(encoding) for each in (source.text, text))
-        # To git, a lone carriage return ends no line.
-        old, new = (io.StringIO(each, newline="\n").readlines() for each in saved)
+        old, new = (io.BytesIO(source.encode(each)).readlines() for each in (source.text, text))
         name = Path(os.path.relpath(path)).as_posix()
-        lines += difflib.unified_diff(old, new, _label(f"a/{name}"), _label(f"b/{name}"))
-    return "".join(
-        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
-    )
+        before, after = (_label(f"{side}/{name}").encode() for side in "ab")
+        lines += difflib.diff_bytes(difflib.unified_diff, old, new, before, after)
+    ending = b"\n\\ No newline at end of file\n"
+    return b"".join(line if line.endswith(b"\n") else line + ending for line in lines)
 
 
 def _label(name: str) -> str:

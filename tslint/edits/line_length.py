@@ -12,7 +12,7 @@ def line_length(path: Path) -> int:
     """By the nearest settings of ruff or black in the file's repository."""
     for folder in enclosing_folders(path.parent):
         tools = toml_of(folder / "pyproject.toml").get("tool")
-        tables = [toml_of(folder / ".ruff.toml"), toml_of(folder / "ruff.toml")]
+        tables: list[object] = [toml_of(folder / ".ruff.toml"), toml_of(folder / "ruff.toml")]
         tables += [tools.get("ruff"), tools.get("black")] if isinstance(tools, dict) else []
         for table in tables:
             match table:

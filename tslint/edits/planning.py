@@ -175,8 +175,8 @@ def _by_file(fixes: Iterable[Fix], project: Project) -> dict[Layout, list[Intent
         for intent in fix.intents:
             by_path[anchor(intent).path].append(intent)
     for path in by_path:
-        if not project.owns(path):
-            raise Unfixable(f"{path} belongs to an installed package")
+        if reason := project.why_not_editable(path):
+            raise Unfixable(reason)
     return {layout(project.source(path)): group for path, group in by_path.items()}
 
 
@@ -214,6 +214,7 @@ def _require_valid(code: str) -> None:
 
 def _require_encodable(text: str, file: Layout) -> None:
     try:
-        text.encode(file.source.encoding)
-    except UnicodeEncodeError as error:
-        raise Unfixable(f"the file's encoding, {error.encoding}, cannot hold the result") from error
+        file.source.encode(text)
+    except UnicodeError as error:
+        encoding = file.source.encoding
+        raise Unfixable(f"the file's encoding, {encoding}, cannot hold the result") from error

@@ -66,7 +66,9 @@ class Editor(LanguageServer):
         )
 
     def show(self, kind: types.MessageType, message: str) -> None:
-        self.window_show_message(types.ShowMessageParams(kind, f"tslint: {message}"))
+        self.window_show_message(
+            types.ShowMessageParams(kind, _without_links(f"tslint: {message}"))
+        )
 
     def log_error(self, message: str) -> None:
         self.window_log_message(types.LogMessageParams(types.MessageType.Error, message))
@@ -83,11 +85,16 @@ class Editor(LanguageServer):
             return
         token = str(uuid.uuid4())
         await self.work_done_progress.create_async(token)
-        self.work_done_progress.begin(token, types.WorkDoneProgressBegin(title))
+        self.work_done_progress.begin(token, types.WorkDoneProgressBegin(_without_links(title)))
         try:
             yield
         finally:
             self.work_done_progress.end(token, types.WorkDoneProgressEnd())
+
+
+def _without_links(message: str) -> str:
+    """VS Code makes `[text](command:name)` in a notification into a link that runs the command."""
+    return message.replace("](", "] (")
 
 
 def path_of(uri: str) -> Path | None:

@@ -18,19 +18,30 @@ def project_root(start: Path) -> Path:
     """The root of a project that has no `[tool.tslint]` table to mark it."""
     folders = list(takewhile(lambda folder: not is_shared(folder), enclosing_folders(start)))
     for folder in folders:
-        if any(os.path.exists(folder / marker) for marker in ROOT_MARKERS):
+        if is_marked(folder):
             return folder
     outermost = [start, *takewhile(is_package, folders)][-1]
     working = Path.cwd()
     return working if working in folders and working in outermost.parents else outermost
 
 
+def is_marked(folder: Path) -> bool:
+    return any(os.path.exists(os.path.join(folder, marker)) for marker in ROOT_MARKERS)
+
+
 def is_shared(folder: Path) -> bool:
     """Whether unrelated projects lie side by side here, as they do in a home folder."""
-    return len(folder.parts) <= 1 or str(folder) in (
-        os.path.expanduser("~"),
-        os.environ.get("TMPDIR", "/tmp"),
-    )
+    temporary = (os.environ.get(name) for name in ("TMPDIR", "TEMP", "TMP"))
+    shared = (os.path.expanduser("~"), "/tmp", *filter(None, temporary))
+    return len(folder.parts) <= 1 or any(_is_same(folder, each) for each in shared)
+
+
+def _is_same(folder: Path, other: str) -> bool:
+    """However they are spelled: macOS reaches its temporary folder through a link."""
+    try:
+        return os.path.samefile(folder, other)
+    except OSError:
+        return False
 
 
 def is_package(folder: Path) -> bool:

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from tslint.diagnostics import Definition
 from tslint.errors import SourceError
-from tslint.project.discovery import SUFFIXES, Listing, Patterns, list_files, setting_patterns
+from tslint.project.discovery import SUFFIXES, Listing, list_files
 from tslint.project.environment import Environment, find_environment
 from tslint.project.graph import ImportGraph, Readings
 from tslint.project.imports import Resolver
-from tslint.project.layout import INSTALL_FOLDERS, is_shared
+from tslint.project.layout import INSTALL_FOLDERS, is_marked, is_shared
+from tslint.project.patterns import Patterns, setting_patterns
 from tslint.project.requirements import PythonVersion, lower_bounds
 from tslint.project.searches import Found, Search
-from tslint.project.settings import Settings
+from tslint.project.settings import Settings, settings_table
 from tslint.syntax.source import Source, decode, read_bytes
 
 # What stands in for files on disk: a `Source.text`, or the bytes of a whole file.
@@ -50,6 +53,7 @@ class Project:
         self._contents: dict[Path, bytes] = {}
         self._sources: dict[Path, Source] = {}
         self._saved: dict[Path, Source] = {}
+        self._subprojects: dict[Path, Path | None] = {}
         self._listings: dict[tuple[Path, bool], Listing] = {}
 
     def with_overlay(self, overlay: Overlay) -> Project:
@@ -60,6 +64,7 @@ class Project:
         project._readings = self._readings
         project._saved = self._saved
         project._listings = self._listings
+        project._subprojects = self._subprojects
         project._sources = dict(self._sources)
         project.environment = self.environment
         if not overlay:
@@ -170,12 +175,54 @@ class Project:
         return saved._replace(files=sorted({*saved.files, *unsaved}, key=str)) if unsaved else saved
 
     def owns(self, path: Path) -> bool:
-        """False for installed packages and all else outside the root: read, but never edited."""
+        """False for installed packages and for other projects' files: read, but never edited."""
+        return self._is_below_root(path) and not self.subproject(path.parent)
+
+    def includes(self, folder: Path) -> bool:
+        """Whether a folder below the root is a part of this project."""
+        is_below = self._is_below_root(folder) and not is_shared(self.settings.root)
+        return is_below and not self.subproject(folder)
+
+    def subproject(self, folder: Path) -> Path | None:
+        """The top of the project inside this one that holds a folder, if there is one.
+
+        Such a project has settings of its own, or else an interpreter of its own.
+        """
+        if folder not in self._subprojects:
+            top = None
+            if folder != self.settings.root and self._is_below_root(folder):
+                top = self.subproject(folder.parent) or (folder if self._is_apart(folder) else None)
+            self._subprojects[folder] = top
+        return self._subprojects[folder]
+
+    def _is_apart(self, folder: Path) -> bool:
+        if not is_marked(folder):
+            return False
+        if settings_table(folder) is not None:
+            return True
+        return (
+            settings_table(self.settings.root) is None
+            and find_environment(replace(self.settings, root=folder)).python != self.python
+        )
+
+    def _is_below_root(self, path: Path) -> bool:
         parts, root = path.parts, self.settings.root.parts
         return parts[: len(root)] == root and INSTALL_FOLDERS.isdisjoint(parts[len(root) :])
 
     def excludes(self, path: Path) -> bool:
-        return bool(self._excluded and self._excluded.verdict(path))
+        return bool(self._excluded and self._excluded.cover(path))
+
+    def why_not_editable(self, path: Path) -> str | None:
+        """A file is edited only if it is the project's both by its name and where links lead."""
+        root = self.settings.root
+        real, real_root = Path(os.path.realpath(path)), os.path.realpath(root)
+        target = root / real.relative_to(real_root) if real.is_relative_to(real_root) else real
+        for each, verb in ((path, "is"), (target, f"is a link to {target}, which is")):
+            if not self.owns(each):
+                return f"{path.name} {verb} not a part of this project"
+            if self.excludes(each):
+                return f"{path.name} {verb} excluded"
+        return None
 
     def find_module(self, dotted: str, level: int, importer: Path) -> Path | None:
         """A `.py` file, an `__init__.py`, or the folder of a namespace package.

@@ -11,6 +11,7 @@ from typing import Any, Literal, get_args
 
 from tslint.errors import TslintError
 from tslint.project.layout import enclosing_folders, project_root
+from tslint.project.patterns import setting_patterns
 from tslint.project.targets import Target, absolute
 from tslint.spelling import suggestion
 
@@ -69,13 +70,13 @@ def load_settings(start: Path, **overrides: object) -> Settings:
 
 def _configured(start: Path) -> tuple[Path, dict[str, Any]] | None:
     for folder in enclosing_folders(start):
-        file = folder / "pyproject.toml"
-        if (table := _table(file)) is not None:
-            return folder, _read(table, folder, origin=f"{file}: ")
+        if (table := settings_table(folder)) is not None:
+            return folder, _read(table, folder, origin=f"{folder / 'pyproject.toml'}: ")
     return None
 
 
-def _table(file: Path) -> dict[str, object] | None:
+def settings_table(folder: Path) -> dict[str, object] | None:
+    file = folder / "pyproject.toml"
     if not os.path.isfile(file):
         return None
     try:
@@ -109,6 +110,8 @@ def _read(table: Mapping[str, object], folder: Path, origin: str) -> dict[str, A
 
 def _anchored(pattern: str, root: Path) -> str:
     """A path typed on the command line starts at the working folder, not at the root."""
+    if setting_patterns(Path.cwd(), [pattern.removeprefix("./")]).cover(root, is_folder=True):
+        return "*"
     if "/" not in pattern.rstrip("/") or pattern.startswith(("**", "!")):
         return pattern
     path = absolute(pattern)

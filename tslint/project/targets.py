@@ -1,7 +1,6 @@
 """What the user asks tslint to look at."""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,9 +27,3 @@ class Target(NamedTuple):
 def absolute(path: Path | str) -> Path:
     """The form in which paths are compared. Links stay, since imports go by a link's place."""
     return Path(os.path.abspath(path))
-
-
-def common_folder(targets: Iterable[Target]) -> Path:
-    """The deepest folder that holds all the targets, which is where their settings are sought."""
-    folders = [path if os.path.isdir(path) else path.parent for path, _ in targets]
-    return Path(os.path.commonpath(folders)) if folders else Path.cwd()

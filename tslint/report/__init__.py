@@ -12,7 +12,11 @@ from tslint.project import Project
 FORMATS_FOR_PEOPLE = ("full", "concise")
 
 
-def render(diagnostics: Sequence[Diagnostic], project: Project, output_format: str) -> str:
+# Diagnostics, each with the project that it was found in.
+Report = Sequence[tuple[Diagnostic, Project]]
+
+
+def render(report: Report, output_format: str) -> str:
     """Each format is a module of `formats`, imported only when it is asked for."""
-    text: str = import_module(f"{__name__}.formats.{output_format}").render(diagnostics, project)
+    text: str = import_module(f"{__name__}.formats.{output_format}").render(report)
     return text

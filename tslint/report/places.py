@@ -46,6 +46,6 @@ def filename(path: Path) -> str:
 
 @lru_cache(maxsize=256)
 def _filename(path: Path, folder: str) -> str:
-    name = str(path).removeprefix(os.path.join(folder, ""))
+    name = str(path.relative_to(folder) if path.is_relative_to(folder) else path)
     # GitHub Actions takes a line that starts with `::` for a command.
     return os.path.join(".", name) if name.lstrip().startswith("::") else name

@@ -1,11 +1,14 @@
 """The pieces from which text for people is made."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
 from click import style, unstyle
 
 SEVERITY_COLOURS = {"error": "red", "warning": "yellow"}
+# GitHub obeys `::name` at the start of a line and `##[name]` anywhere; Azure, `##vso[name]`.
+RUNNER_COMMAND = re.compile(r"(?m)##\w*\[|^[^\S\n]*::")
 
 
 def printable(text: str) -> str:
@@ -53,4 +56,17 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 
 
 def as_text(lines: Iterable[str]) -> str:
-    return "".join(f"{line}\n" for line in lines)
+    """With nothing left that a CI runner would take for a command, were it in a log."""
+    return RUNNER_COMMAND.sub(_spelled_out, "".join(f"{line}\n" for line in lines))
+
+
+def as_json(value: object) -> str:
+    """As `as_text`. Such characters can only be in a string, where an escape means the same."""
+    import json
+
+    text = json.dumps(value, indent=2) + "\n"
+    return RUNNER_COMMAND.sub(lambda found: rf"{found[0][:-1]}\u005b", text)
+
+
+def _spelled_out(found: re.Match[str]) -> str:
+    return rf"{found[0][:-1]}\x{ord(found[0][-1]):x}"

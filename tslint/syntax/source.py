@@ -43,19 +43,25 @@ class Located(Protocol):
 class Source:
     """Decoded text with its line ends untouched. A byte order mark is part of the encoding."""
 
-    def __init__(self, path: Path, text: str, encoding: str = "utf-8") -> None:
+    def __init__(self, path: Path, text: str, encoding: str = "utf-8", saved: bytes = b"") -> None:
         self.path = path
         self.text = text
         self.encoding = encoding
+        # The file's bytes, if encoding its text does not give them back.
+        self._saved = saved
         self.derived: dict[object, object] = {}
 
     def with_text(self, text: str) -> Source:
         """The same file after an edit."""
-        return Source(self.path, text, self.encoding)
+        return Source(self.path, text, self.encoding, self._saved)
 
     def encode(self, text: str) -> bytes:
-        """What to write to the file so that it reads as `text`."""
-        return text.encode(self.encoding)
+        """What to write to the file so that it reads as `text`. Raises UnicodeError."""
+        if not self._saved:
+            return text.encode(self.encoding)
+        from tslint.syntax.encoding import encode_like
+
+        return encode_like(text, self._saved, self.encoding)
 
     def in_cell(self, position: Position) -> tuple[int | None, Position]:
         """The place as the user sees it: in a notebook, a cell (from 1) and a place in that."""
@@ -169,7 +175,9 @@ def decode(path: Path, contents: bytes) -> Source:
 
     try:
         encoding, _ = tokenize.detect_encoding(iter(contents.splitlines(keepends=True)).__next__)
-        return Source(path, contents.decode(encoding), encoding)
+        text = contents.decode(encoding)
+        is_exact = encoding.startswith("utf-8") or text.encode(encoding, "replace") == contents
+        return Source(path, text, encoding, b"" if is_exact else contents)
     except UnicodeDecodeError as error:
         row = len(error.object[: error.start + 1].splitlines())
         message = f"The file is not valid {error.encoding}; save it as UTF-8, or add a coding line"

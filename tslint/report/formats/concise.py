@@ -1,17 +1,16 @@
 """One line for each diagnostic."""
 
-from collections.abc import Sequence
 
 from tslint.diagnostics import Diagnostic
-from tslint.project import Project
+from tslint.report import Report
 from tslint.report.places import Place
 from tslint.report.wording import SEVERITY_COLOURS, as_text, bold, printable
 
 
-def render(diagnostics: Sequence[Diagnostic], project: Project) -> str:
+def render(report: Report) -> str:
     return as_text(
         f"{Place.of(each.at, project).to_column}: {label(each)}: {printable(each.message)}"
-        for each in diagnostics
+        for each, project in report
     )
 
 

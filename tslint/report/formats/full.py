@@ -1,9 +1,10 @@
 """Each diagnostic with its source, its related places and what to do."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from tslint.diagnostics import Diagnostic
 from tslint.project import Project
+from tslint.report import Report
 from tslint.report.formats.concise import label
 from tslint.report.notes import notes
 from tslint.report.places import Place
@@ -14,8 +15,8 @@ _MOST_ROWS = 4
 _MOST_BEFORE, _MOST_AFTER = 120, 160
 
 
-def render(diagnostics: Sequence[Diagnostic], project: Project) -> str:
-    return as_text(line for each in diagnostics for line in (*_lines(each, project), ""))
+def render(report: Report) -> str:
+    return as_text(line for each, project in report for line in (*_lines(each, project), ""))
 
 
 def _lines(diagnostic: Diagnostic, project: Project) -> Iterator[str]:

@@ -1,10 +1,10 @@
 """Workflow commands, which GitHub Actions shows as annotations."""
 
 import os
-from collections.abc import Sequence
 
 from tslint.diagnostics import Diagnostic
 from tslint.project import Project
+from tslint.report import Report
 from tslint.report.notes import notes
 from tslint.report.places import Place
 from tslint.report.wording import as_text, printable
@@ -13,17 +13,19 @@ _IN_MESSAGES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTIES = _IN_MESSAGES | str.maketrans({":": "%3A", ",": "%2C"})
 
 
-def render(diagnostics: Sequence[Diagnostic], project: Project) -> str:
-    return as_text(_annotation(diagnostic, project) for diagnostic in diagnostics)
+def render(report: Report) -> str:
+    return "".join(f"::{_annotation(diagnostic, project)}" for diagnostic, project in report)
 
 
 def _annotation(diagnostic: Diagnostic, project: Project) -> str:
     place = Place.of(diagnostic.at, project)
     # GitHub wants paths from the repository's root, whichever folder the step works in.
-    repository = os.path.join(os.environ.get("GITHUB_WORKSPACE") or os.getcwd(), "")
+    path, repository = diagnostic.at.path, os.environ.get("GITHUB_WORKSPACE") or os.getcwd()
     properties: dict[str, object] = {
         "title": f"tslint ({diagnostic.code} {diagnostic.name})",
-        "file": str(diagnostic.at.path).removeprefix(repository),
+        "file": (
+            path.relative_to(repository) if path.is_relative_to(repository) else path
+        ).as_posix(),
     }
     # A cell's rows are not the file's, and GitHub takes columns only for a single line.
     if place.cell is None:
@@ -33,4 +35,4 @@ def _annotation(diagnostic: Diagnostic, project: Project) -> str:
     listed = ",".join(f"{k}={str(v).translate(_IN_PROPERTIES)}" for k, v in properties.items())
     lines = (f"{place.to_column}: {diagnostic.message}", *notes(diagnostic, project))
     message = "\n".join(lines).translate(_IN_MESSAGES)
-    return printable(f"::{diagnostic.severity} {listed}::{message}")
+    return as_text([printable(f"{diagnostic.severity} {listed}::{message}")])

@@ -1,17 +1,17 @@
 """One array, with each fix as edits."""
 
-import json
-from collections.abc import Sequence
 
 from tslint.diagnostics import Diagnostic
 from tslint.project import Project
+from tslint.report import Report
 from tslint.report.offers import Offer, offers
 from tslint.report.places import Place
+from tslint.report.wording import as_json
 from tslint.spans import Span
 
 
-def render(diagnostics: Sequence[Diagnostic], project: Project) -> str:
-    return json.dumps([_diagnostic(each, project) for each in diagnostics], indent=2) + "\n"
+def render(report: Report) -> str:
+    return as_json([_diagnostic(each, project) for each, project in report])
 
 
 def _diagnostic(diagnostic: Diagnostic, project: Project) -> dict[str, object]:

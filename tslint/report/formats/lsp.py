@@ -3,8 +3,7 @@
 The server sends these same objects. They are plain JSON, so the command need not import pygls.
 """
 
-import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
@@ -15,8 +14,10 @@ from tslint.driver import silencing_edit
 from tslint.driver.catalogue import SOURCE_RULES, UNUSED_IGNORE
 from tslint.edits import Edit
 from tslint.project import Project, SourceError
+from tslint.report import Report
 from tslint.report.notes import described, with_help
 from tslint.report.offers import offers
+from tslint.report.wording import as_json
 from tslint.spans import Position, Span
 
 Json = dict[str, Any]
@@ -28,11 +29,10 @@ _UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-
 _NOT_SILENCED = {rule.code for rule in (*SOURCE_RULES, UNUSED_IGNORE)}
 
 
-def render(diagnostics: Sequence[Diagnostic], project: Project) -> str:
-    translator = Translator(project)
+def render(report: Report) -> str:
     files = []
-    for path, group in groupby(diagnostics, lambda diagnostic: diagnostic.at.path):
-        here = list(group)
+    for (path, project), group in groupby(report, lambda entry: (entry[0].at.path, entry[1])):
+        translator, here = Translator(project), [diagnostic for diagnostic, _ in group]
         files.append(
             {
                 "uri": translator.uri(path),
@@ -40,7 +40,7 @@ def render(diagnostics: Sequence[Diagnostic], project: Project) -> str:
                 "codeActions": [action for each in here for action, _ in translator.actions(each)],
             }
         )
-    return json.dumps(files, indent=2) + "\n"
+    return as_json(files)
 
 
 @dataclass(frozen=True)

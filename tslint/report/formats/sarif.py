@@ -1,9 +1,7 @@
 """SARIF 2.1.0, for code scanning services."""
 
-import json
 import os
 import re
-from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 from urllib.parse import quote
@@ -11,18 +9,20 @@ from urllib.parse import quote
 from tslint import __version__
 from tslint.diagnostics import Diagnostic
 from tslint.project import Project
+from tslint.report import Report
 from tslint.report.notes import described, with_help
 from tslint.report.offers import Offer, offers
 from tslint.report.pages import first_sentence, page
 from tslint.report.places import Place
+from tslint.report.wording import as_json
 from tslint.spans import Span
 
 _BASE = "%SRCROOT%"
 _Object = dict[str, object]
 
 
-def render(diagnostics: Sequence[Diagnostic], project: Project) -> str:
-    rules = sorted({(diagnostic.code, diagnostic.name) for diagnostic in diagnostics})
+def render(report: Report) -> str:
+    rules = sorted({(diagnostic.code, diagnostic.name) for diagnostic, _ in report})
     driver = {"name": "tslint", "version": __version__, "rules": [_rule(*rule) for rule in rules]}
     run = {
         "tool": {"driver": driver},
@@ -30,11 +30,11 @@ def render(diagnostics: Sequence[Diagnostic], project: Project) -> str:
         "columnKind": "unicodeCodePoints",
         "results": [
             {"ruleIndex": rules.index((each.code, each.name)), **_result(each, project)}
-            for each in diagnostics
+            for each, project in report
         ],
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
-    return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+    return as_json({"$schema": schema, "version": "2.1.0", "runs": [run]})
 
 
 def _rule(code: str, name: str) -> _Object:
