@@ -4,8 +4,7 @@ from textwrap import dedent
 import pytest
 
 from tslint.project import Project, Source, load_settings
-from tslint.repairs.callers import callers
-from tslint.repairs.uses import attribute_uses
+from tslint.project.index import attribute_uses, callers
 from tslint.syntax.effects import can_hoist
 from tslint.syntax.scopes import fresh_name
 

@@ -98,14 +98,17 @@ class Tally:
     def _repairs(self, cause: _Cause) -> tuple[Fix, ...]:
         if not self._wants_repairs:
             return ()
-        from tslint.repairs.registry import Case, Sighting, fixes_for
+        from tslint.repairs.context import RepairContext, Sighting
+        from tslint.repairs.registry import fixes_for
 
         sightings = tuple(
             Sighting(each.problem, each.unit) for each in cause.occurrences if each.problem
         )
         if not sightings:
             return ()
-        return fixes_for(Case(self._compiler, sightings, tuple(cause.builds), self._memo))
+        return fixes_for(
+            RepairContext.of(sightings, tuple(cause.builds), self._compiler, self._memo)
+        )
 
 
 def _is_use(site: Site, found: Occurrence) -> bool:

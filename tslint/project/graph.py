@@ -16,6 +16,11 @@ _GAP = r"(?:[ \t]|\\\r?\n?)*+"
 _FROM = re.compile(rf"from(?<![\w.]from)\b{_GAP}(\.*+){_GAP}([\w.]*+){_GAP}\Z")
 _STAR = re.compile(r"import[ \t]*\*")
 _NOT_NAMES = re.compile(r"#.*|\bas\s+\w+|[(),*\\]")
+_LOADS_BY_NAME = tuple(
+    re.compile(re.escape(sign))
+    for sign in "import_module( __import__( spec_from_file_location( runpy. resolve_name( hub.load("
+    " instantiate( pydoc.locate( pickle.load weights_only=False".split()
+)
 
 
 class Import(NamedTuple):
@@ -38,6 +43,7 @@ class ImportGraph:
         self._readings = readings
         self._words = WordIndex(texts)
         self._names = cache(lambda name, file, on_self: names_attribute(name, texts[file], on_self))
+        self.shows = cache(lambda signs, file: any(each.search(texts[file]) for each in signs))
         self._direct: dict[Path, set[Path]] = {}
         self._importers: dict[Path, frozenset[Path]] = {}
         self._imported: dict[Path, frozenset[Path]] = {}
@@ -48,11 +54,8 @@ class ImportGraph:
     def importers(self, path: Path) -> frozenset[Path]:
         """A file and all that import it, directly or not."""
         if path not in self._importers:
-            found, latest = {path}, {path}
-            while latest:
-                latest = set().union(*map(self._direct_importers, latest)) - found
-                found |= latest
-            self._importers[path] = self._circles.setdefault(whole := frozenset(found), whole)
+            whole = self._with_importers({path})
+            self._importers[path] = self._circles.setdefault(whole, whole)
         return self._importers[path]
 
     def carriers(self, name: str, path: Path) -> Iterator[tuple[Path, bool]]:
@@ -69,20 +72,49 @@ class ImportGraph:
                 seen |= new
                 pending += new
 
-    def attribute_users(self, name: str, path: Path) -> Iterator[Path]:
-        """The files that name an attribute, and that can get hold of the objects of a file.
+    def holders(self, path: Path) -> frozenset[Path]:
+        """The files that can get hold of the objects of a file.
 
-        Those are its importers, and what they import and may pass the objects to. `self.name`
-        counts only in the file and in those that may hold its base classes.
+        Those are its importers, whatever imports by a computed name or unpickles, and what these
+        import and may pass the objects to.
         """
         importers = self.importers(path)
         if importers not in self._holders:
-            # A package's `__init__.py` imports in order to export, and passes no objects on.
-            passing = (file for file in importers if file.name != "__init__.py")
-            self._holders[importers] = importers.union(*map(self._imported_by, passing))
-        kin = {path, *self._imported_by(path)}
-        held = self._holders[importers] & self._words.may_hold(name)
-        return (file for file in held if self._names(name, file, file in kin))
+            self._holders[importers] = self._with_helpers(importers) | self._dynamic_holders
+        return self._holders[importers]
+
+    def holders_with(self, word: str, path: Path) -> frozenset[Path]:
+        """Those of `holders` that may hold a word."""
+        return self.holders(path) & self._words.may_hold(word)
+
+    def attribute_users(self, name: str, path: Path) -> Iterator[Path]:
+        """The `holders` that name an attribute.
+
+        `self.name` counts only in the file and in those that may hold its base classes.
+        """
+        bases = {path, *self._imported_by(path)}
+        return (f for f in self.holders_with(name, path) if self._names(name, f, f in bases))
+
+    def _with_helpers(self, files: frozenset[Path]) -> frozenset[Path]:
+        # A package's `__init__.py` imports in order to export, and passes no objects on.
+        found = [file for file in files if file.name != "__init__.py"]
+        seen = set(files)
+        for file in found:
+            found += (new := self._imported_by(file) - seen)
+            seen |= new
+        return frozenset(seen)
+
+    @cached_property
+    def _dynamic_holders(self) -> frozenset[Path]:
+        loaders = (path for path in self._texts if self.shows(_LOADS_BY_NAME, path))
+        return self._with_helpers(self._with_importers(set(loaders)))
+
+    def _with_importers(self, files: set[Path]) -> frozenset[Path]:
+        found, latest = set(files), files
+        while latest:
+            latest = set().union(*map(self._direct_importers, latest)) - found
+            found |= latest
+        return frozenset(found)
 
     def files_with(self, word: str) -> Iterator[Path]:
         return (file for file in self._words.may_hold(word) if mentions(word, self._texts[file]))

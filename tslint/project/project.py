@@ -48,6 +48,8 @@ class Project:
         self.namespaces: defaultdict[Path, set[Path]] = defaultdict(set)
         # And these are the searches since someone last emptied the set.
         self.searched: set[Search] = set()
+        # What the index has answered, with the searches that each answer took.
+        self.answers: dict[object, tuple[object, set[Search]]] = {}
         self._found: dict[Search, Found | None] = {}
         self._readings: Readings = {}
         self._contents: dict[Path, bytes] = {}

@@ -1,18 +1,55 @@
-"""Asking which files use a word, for a fix that must know all of its uses."""
+"""Asking which files may use a word, by their text, for a fix that must know all of its uses."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from tslint.project.words import mentions
+from tslint.project.words import may_change_attribute, may_quote, mentions
 
 if TYPE_CHECKING:
     from tslint.project.project import Project
 
 # Characters in the other files that use one word. Reading more would cost seconds for one fix.
 MAX_SEARCHED = 1_000_000
+
+Kind = Literal[
+    # A top-level name of the file, as far as imports lead.
+    "name",
+    # In any file, even one that the settings exclude: the mere word, or a change of that attribute.
+    "word",
+    "change",
+    # The others are sought as far as the file's objects may be passed.
+    "attribute",
+    "string",
+    "mention",
+    # These have no word.
+    "computed-write",
+    "computed-read",
+    "pickle",
+]
+
+# Each starts with a literal, which lets the search run at the speed of `str.find`.
+_SIGNS = {
+    "computed-write": (
+        r"attr(?:(?<=setattr)|(?<=delattr))(?:__)?\((?!\s*[\w.]+,\s*[\"']\w+[\"']\s*[,)])",
+        r"__dict__(?:\s*\|?=[^=]|\.(?:update|setdefault|pop|clear)|\[.*\]\s*=[^=])",
+        r"vars\(.*\)(?:\.(?:update|setdefault|pop)|\[.*\]\s*=[^=])",
+        r"globals\(\)(?:\.(?:update|setdefault|pop)|\[.*\]\s*=[^=])",
+        r"patch\.object\((?!\s*[\w.]+,\s*[\"'])",
+    ),
+    "computed-read": (
+        r"attr(?:(?<=getattr)|(?<=hasattr))(?:__|ibute__)?\((?!\s*[\w.]+,\s*[\"']\w+[\"']\s*[,)])",
+        r"attrgetter\(",
+        r"methodcaller\(",
+        r"__dict__",
+        r"vars\(",
+        r"globals\(\)",
+    ),
+    "pickle": (r"torch\.save\(", r"weights_only", r"pickle\b", r"dill\b", r"joblib\b"),
+}
 
 
 class Found(NamedTuple):
@@ -25,9 +62,7 @@ class Found(NamedTuple):
 class Search(NamedTuple):
     word: str
     path: Path
-    # A top-level name of the file, as far as imports lead; an attribute of its objects, as far as
-    # they may be passed; or the mere word, in any file, even one that the settings exclude.
-    kind: Literal["name", "attribute", "word"] = "name"
+    kind: Kind = "name"
 
     def run(self, project: Project) -> Found | None:
         users, carriers, size = [], [], 0
@@ -36,16 +71,34 @@ class Search(NamedTuple):
             if spells and file != self.path:
                 users.append(file)
                 size += len(project.text(file))
-                if size > MAX_SEARCHED:
+                if size > MAX_SEARCHED or self.kind == "mention":
                     return None
         return Found(sorted(users, key=str), frozenset(carriers if self.kind == "name" else ()))
 
     def _files(self, project: Project) -> Iterator[tuple[Path, bool]]:
         word, path, kind = self
-        if kind == "name":
-            yield from project.graph.carriers(word, path)
-        elif kind == "attribute":
-            yield from ((file, True) for file in project.graph.attribute_users(word, path))
-        else:
-            yield from ((file, True) for file in project.graph.files_with(word))
-            yield from ((file, mentions(word, project.text(file))) for file in project.left_out)
+        graph, text = project.graph, project.text
+        files: Iterable[Path]
+        everywhere = _files_with(word, project)
+        match kind:
+            case "name":
+                return graph.carriers(word, path)
+            case "word":
+                files = everywhere
+            case "change":
+                files = (f for f in everywhere if may_change_attribute(word, text(f)))
+            case "attribute":
+                files = graph.attribute_users(word, path)
+            case "string":
+                files = (f for f in graph.holders_with(word, path) if may_quote(word, text(f)))
+            case "mention":
+                files = (f for f in graph.holders_with(word, path) if mentions(word, text(f)))
+            case _:
+                signs = tuple(map(re.compile, _SIGNS[kind]))
+                files = (f for f in graph.holders(path) if graph.shows(signs, f))
+        return ((file, True) for file in files)
+
+
+def _files_with(word: str, project: Project) -> Iterator[Path]:
+    yield from project.graph.files_with(word)
+    yield from (file for file in project.left_out if mentions(word, project.text(file)))

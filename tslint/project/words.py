@@ -1,16 +1,29 @@
 """Finding an identifier in text: the cheap question to ask before parsing a file."""
 
 import ast
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
+from tslint.syntax.mutators import MUTATING
 from tslint.syntax.source import Source
 
 _SEARCHES_PER_INDEX = 100
 _SPACED = bytes(each if each > 127 or f"_{each:c}".isidentifier() else 32 for each in range(256))
+_SELF = (" self.", "\tself.", "(self.", "[self.")
+_IN_QUOTES = re.compile(r"""[\w.]*["']""")
+# What follows an attribute that is changed, or is one of several targets, and what comes before.
+_CHANGED = re.compile(
+    r"(?:\[.*\])?(?:[ \t\\]*(?:[-+*/%&|^@]|//|\*\*|<<|>>)?=(?!=)|[ \t]*:.*=|"
+    rf"\.(?:\w+_|{'|'.join(sorted(MUTATING))})\b)"
+)
+_UNPACKED = re.compile(r"(?:\[.*\])?(?:,[\w \t.,*()\[\]]*+|[\w\s.,*]*+[)\]][ \t]*)=(?!=)")
+_BINDS = re.compile(r"\b(?:del|as)\s|\bfor\s(?!.*\sin\s)")
+_CALLS = re.compile(r"\w\(")
+_SETS = re.compile(r"""(?:setattr|delattr|\.object)_*\([^"']*["']\Z""")
 
 
 def occurrences(word: str, text: str) -> Iterator[int]:
@@ -60,10 +73,29 @@ class WordIndex:
 def names_attribute(word: str, text: str, on_self: bool) -> bool:
     """Whether `word` follows a dot, or a quote as in `getattr(it, "word")`."""
     return any(
-        text.endswith((".", '"', "'"), 0, start)
-        and (on_self or not text.endswith((" self.", "(self.", "[self."), 0, start))
+        text.endswith((".", '"', "'"), 0, start) and (on_self or not text.endswith(_SELF, 0, start))
         for start in occurrences(word, text)
     )
+
+
+def may_quote(word: str, text: str) -> bool:
+    """Whether `word` may be a string, or a part of a dotted path in one."""
+    return any(_IN_QUOTES.match(text, start) for start in occurrences(word, text))
+
+
+def may_change_attribute(word: str, text: str) -> bool:
+    """Whether `word` may be assigned, deleted or changed in place, on anything but `self`."""
+    for start in occurrences(word, text):
+        if not text.endswith(".", 0, start):
+            if text[start - 1] in "\"'" and _SETS.search(text, max(start - 200, 0), start):
+                return True
+        elif not text.endswith(_SELF, 0, start):
+            before, end = text[text.rfind("\n", 0, start) + 1 : start], start + len(word)
+            if _CHANGED.match(text, end) or _BINDS.search(before):
+                return True
+            if _UNPACKED.match(text, end) and not _CALLS.search(before):
+                return True
+    return False
 
 
 def nodes_near(source: Source, *words: str) -> list[ast.AST]:

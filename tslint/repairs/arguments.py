@@ -7,8 +7,10 @@ from tslint.infer import problems
 from tslint.infer.python import values as eager
 from tslint.infer.script.values import Held, Method, Value
 from tslint.intents import AddArgument, RemoveArgument, Replace, ref
+from tslint.repairs.building import fix
+from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.registry import repair
 from tslint.repairs.sequences import destinations, ignores_kind
-from tslint.repairs.spot import Spot, fix, mends
 from tslint.spans import Position
 from tslint.spelling import closest
 from tslint.syntax.nodes import is_plain, items_of, keyword, number
@@ -37,66 +39,67 @@ _TAKE_SIZES = {
 }
 
 
-@mends(problems.NumberMismatch, problems.ArgumentType)
-def convert_argument(spot: Spot) -> Fix | None:
+@repair(problems.NumberMismatch, problems.ArgumentType)
+def convert_argument(ctx: Context) -> Fix | None:
     """For an argument that is not of the type that its parameter has."""
-    node, formal = spot.node, spot.problem.formal
+    node, formal = ctx.node, ctx.problem.formal
     if not isinstance(node, ast.expr) or formal is None:
         return None
     expected = str(formal.type)
     wanted = str(formal.type.present)
     items = items_of(node)
-    if wanted in ("float", "List[float]") and (ints := [e for e in items if spot.type(e) == "int"]):
-        intents = map(spot.as_float, ints)
-        return fix("Pass a float", *intents, assuming=_float_assumption(spot, ints, expected))
-    if wanted in ("int", "List[int]") and _wants_an_index(spot):
+    if wanted in ("float", "List[float]") and (ints := [e for e in items if ctx.type(e) == "int"]):
+        intents = map(ctx.as_float, ints)
+        return fix("Pass a float", *intents, assuming=_float_assumption(ctx, ints, expected))
+    if wanted in ("int", "List[int]") and _wants_an_index(ctx):
         kinds = (
             ("number", "float", "Tensor")
             if wanted == "int" or items != [node]
             else ("number", "float")
         )
-        others = [each for each in items if spot.type(each) in kinds]
+        others = [each for each in items if ctx.type(each) in kinds]
         # Annotating the parameter is the repair for those.
-        if others and not any(map(spot.is_assumed, others)):
-            return fix("Pass an int", *(spot.wrap(each, "builtins.int") for each in others))
-    if wanted == "bool" and number(node) in (0, 1) and spot.is_torch_call(_call(spot)):
-        return fix("Pass a bool", spot.replace(node, repr(bool(number(node)))))
+        if others and not any(map(ctx.is_assumed, others)):
+            return fix("Pass an int", *(ctx.wrap(each, "builtins.int") for each in others))
+    if wanted == "bool" and number(node) in (0, 1) and ctx.is_torch_call(_call(ctx)):
+        return fix("Pass a bool", ctx.replace(node, repr(bool(number(node)))))
     return None
 
 
-@mends(problems.NumberMismatch, problems.UnsupportedIndex)
-def cast_bound(spot: Spot) -> Fix | None:
+@repair(problems.NumberMismatch, problems.UnsupportedIndex)
+def cast_bound(ctx: Context) -> Fix | None:
     """Eager mode takes a tensor of one integer as a bound of a `range` or a slice."""
-    spot = spot.at(getattr(spot.problem, "part", spot).node)
-    node = spot.node
-    if not isinstance(node, ast.expr) or spot.type(node) not in ("Tensor", "number", "float"):
+    ctx = ctx.at(getattr(ctx.problem, "part", ctx).node)
+    node = ctx.node
+    if not isinstance(node, ast.expr) or ctx.type(node) not in ("Tensor", "number", "float"):
         return None
     # A parameter without annotation may be None, which a slice takes.
-    is_bound = isinstance(spot.parent, ast.Slice) and not spot.is_assumed(node)
-    if is_bound or spot.is_call(spot.parent, "builtins.range"):
-        return fix("Convert it with `int`", spot.wrap(node, "builtins.int"))
+    is_bound = isinstance(ctx.parent, ast.Slice) and not ctx.is_assumed(node)
+    if is_bound or ctx.is_call(ctx.parent, "builtins.range"):
+        return fix("Convert it with `int`", ctx.wrap(node, "builtins.int"))
     return None
 
 
-@mends(problems.UnknownKeyword)
-def rename_keyword(spot: Spot) -> Fix | None:
+@repair(problems.UnknownKeyword)
+def rename_keyword(ctx: RepairContext[problems.UnknownKeyword]) -> Fix | None:
     """A misspelling raises in eager mode too, and NumPy's spelling means the same there."""
-    argument, problem = spot.node, spot.problem
+    argument, problem = ctx.node, ctx.problem
     meant = problem.in_eager or closest(problem.keyword, problem.unused)
     if not isinstance(argument, ast.keyword) or meant in (None, problem.keyword):
         return None
     # A decorator may take keywords that the function under it does not.
-    if any(_is_wrapped(unit.values.get(problem.call.site.node.func)) for unit in spot.units):
+    call = problem.call.site.node
+    if any(_is_wrapped(unit.values.get(getattr(call, "func", call))) for unit in ctx.units):
         return None
-    at = spot.span(argument)
+    at = ctx.span(argument)
     name = at._replace(end=Position(at.start.row, at.start.column + len(problem.keyword)))
     return fix(f"Rename it to `{meant}`", Replace(name, meant))
 
 
-@mends(problems.UnknownKeyword)
-def pass_by_position(spot: Spot) -> Fix | None:
+@repair(problems.UnknownKeyword)
+def pass_by_position(ctx: RepairContext[problems.UnknownKeyword]) -> Fix | None:
     """For a parameter that has another name in each mode."""
-    argument, call = spot.node, spot.parent
+    argument, call = ctx.node, ctx.parent
     if (
         not isinstance(argument, ast.keyword)
         or not isinstance(call, ast.Call)
@@ -105,25 +108,25 @@ def pass_by_position(spot: Spot) -> Fix | None:
         return None
     if call.keywords[0] is not argument or _RENAMED.get(argument.arg or "") != len(call.args):
         return None
-    return fix("Pass it by position", spot.replace(argument, spot.keep(argument.value)))
+    return fix("Pass it by position", ctx.replace(argument, ctx.keep(argument.value)))
 
 
-@mends(problems.ArgumentCount, problems.ArgumentType, problems.UnknownKeyword)
-def state_the_norm(spot: Spot) -> Fix | None:
+@repair(problems.ArgumentCount, problems.ArgumentType, problems.UnknownKeyword)
+def state_the_norm(ctx: Context) -> Fix | None:
     """`x.norm(dim=1)` becomes `x.norm(2, dim=1)`: the operator has no default for the order."""
-    match call := spot.parent if isinstance(spot.node, ast.keyword) else spot.node:
+    match call := ctx.parent if isinstance(ctx.node, ast.keyword) else ctx.node:
         case ast.Call(func=ast.Attribute(value=tensor, attr="norm"), args=[]) if (
-            spot.type(tensor) == "Tensor"
+            ctx.type(tensor) == "Tensor"
         ):
             if is_plain(call) and keyword(call, "dim") and not keyword(call, "p"):
-                return fix("Say that it is the 2-norm", AddArgument(spot.span(call), "2", index=0))
+                return fix("Say that it is the 2-norm", AddArgument(ctx.span(call), "2", index=0))
     return None
 
 
-@mends(problems.UnknownKeyword)
-def nonzero_without_flag(spot: Spot) -> Fix | None:
+@repair(problems.UnknownKeyword)
+def nonzero_without_flag(ctx: RepairContext[problems.UnknownKeyword]) -> Fix | None:
     """`nonzero(as_tuple=False)` is the default, and `torch.where` gives the tuple."""
-    flag, call = spot.node, spot.parent
+    flag, call = ctx.node, ctx.parent
     if (
         not isinstance(flag, ast.keyword)
         or not isinstance(call, ast.Call)
@@ -135,50 +138,50 @@ def nonzero_without_flag(spot: Spot) -> Fix | None:
     if not flag.value.value:
         return fix(
             "Remove it, since `False` is the default",
-            RemoveArgument(spot.span(call), spot.span(flag)),
+            RemoveArgument(ctx.span(call), ctx.span(flag)),
         )
     # Compiled, the result is a list, which does not index as a tuple does.
-    if not all(ignores_kind(spot.at(each)) for each in destinations(spot, call)):
+    if not all(ignores_kind(ctx.at(each)) for each in destinations(ctx, call)):
         return None
-    mask = spot.keep(call.args[0] if call.args else call.func.value)
-    return fix("Use `torch.where`", spot.replace(call, f"{ref('torch.where')}({mask})"))
+    mask = ctx.keep(call.args[0] if call.args else call.func.value)
+    return fix("Use `torch.where`", ctx.replace(call, f"{ref('torch.where')}({mask})"))
 
 
-@mends(problems.UnknownKeyword)
-def sort_then_reverse(spot: Spot) -> Fix | None:
-    match spot.parent:
+@repair(problems.UnknownKeyword)
+def sort_then_reverse(ctx: RepairContext[problems.UnknownKeyword]) -> Fix | None:
+    match ctx.parent:
         case ast.Call(args=[items], keywords=[ast.keyword("reverse", ast.Constant(True))]) as call:
-            if spot.is_call(call, "builtins.sorted") and spot.type(items) in _PLAIN_LISTS:
-                code = f"{spot.keep(call.func)}({spot.keep(items)})[::-1]"
-                return fix("Reverse the sorted list", spot.replace(call, code))
+            if ctx.is_call(call, "builtins.sorted") and ctx.type(items) in _PLAIN_LISTS:
+                code = f"{ctx.keep(call.func)}({ctx.keep(items)})[::-1]"
+                return fix("Reverse the sorted list", ctx.replace(call, code))
     return None
 
 
-@mends(problems.PythonOnlyCall)
-def drop_cast(spot: Spot) -> Fix | None:
-    match spot.node:
-        case ast.Call(args=[_, value]) as call if spot.is_call(call, "typing.cast"):
-            return fix("Use the value without `cast`", spot.replace(call, spot.keep(value)))
+@repair(problems.PythonOnlyCall)
+def drop_cast(ctx: RepairContext[problems.PythonOnlyCall]) -> Fix | None:
+    match ctx.node:
+        case ast.Call(args=[_, value]) as call if ctx.is_call(call, "typing.cast"):
+            return fix("Use the value without `cast`", ctx.replace(call, ctx.keep(value)))
     return None
 
 
-def _call(spot: Spot) -> ast.AST | None:
-    """The call of which the spot is an argument, or an item of one."""
+def _call(ctx: Context) -> ast.AST | None:
+    """The call of which the ctx is an argument, or an item of one."""
     parts = (ast.keyword, ast.List, ast.Tuple)
     return next(
-        (each for each in spot.outline.ancestors(spot.node) if not isinstance(each, parts)), None
+        (each for each in ctx.outline.ancestors(ctx.node) if not isinstance(each, parts)), None
     )
 
 
-def _wants_an_index(spot: Spot) -> bool:
+def _wants_an_index(ctx: Context) -> bool:
     """Whether eager mode takes nothing but whole numbers there, so that `int` cuts nothing off."""
-    call = _call(spot)
+    call = _call(ctx)
     name = getattr(getattr(call, "func", None), "attr", "")
-    return name in _TAKE_SIZES and spot.is_torch_call(call)
+    return name in _TAKE_SIZES and ctx.is_torch_call(call)
 
 
-def _float_assumption(spot: Spot, ints: list[ast.expr], expected: str) -> str | None:
-    if not spot.is_torch_call(_call(spot)):
+def _float_assumption(ctx: Context, ints: list[ast.expr], expected: str) -> str | None:
+    if not ctx.is_torch_call(_call(ctx)):
         return "the callee treats a float as it did the int"
     variables = [each for each in ints if number(each) is None]
     # Another instance may have a tuple or None where this one has an int.

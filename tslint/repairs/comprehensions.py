@@ -9,74 +9,76 @@ from tslint.intents import (
     ReplaceStatement,
     ref,
 )
+from tslint.repairs.building import annotation, fix
+from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.registry import repair
 from tslint.repairs.sequences import as_list, is_consumed_once
-from tslint.repairs.spot import Spot, annotation, fix, mends
 from tslint.syntax.effects import can_hoist, is_trivial
 from tslint.syntax.nodes import is_plain, parameters
 from tslint.syntax.scopes import binders_of, bindings, occurrences, parameter_named
 
 
-@mends(problems.NestedFunction, problems.PythonOnlyCall)
-def map_to_comprehension(spot: Spot) -> Fix | None:
+@repair(problems.NestedFunction, problems.PythonOnlyCall)
+def map_to_comprehension(ctx: Context) -> Fix | None:
     """`map(lambda t: f(t), xs)` becomes `[f(t) for t in xs]`, and `filter` likewise."""
     both = ("builtins.map", "builtins.filter")
-    call = next((n for n in (spot.node, spot.parent) if spot.is_call(n, *both)), None)
+    call = next((n for n in (ctx.node, ctx.parent) if ctx.is_call(n, *both)), None)
     if not isinstance(call, ast.Call) or len(call.args) < 2 or not is_plain(call):
         return None
-    consumer = spot.at(call).parent
-    if not _is_drained(spot, call):
+    consumer = ctx.at(call).parent
+    if not _is_drained(ctx, call):
         return None
     function, *sequences = call.args
     match function:
         case ast.Lambda(args=ast.arguments(args=names, defaults=[])) if (
             len(parameters(function)) == len(names) == len(sequences)
         ):
-            target, result = ", ".join(each.arg for each in names), spot.keep(function.body)
+            target, result = ", ".join(each.arg for each in names), ctx.keep(function.body)
         case ast.Name() | ast.Attribute() if len(sequences) == 1 and is_trivial(function):
-            target = spot.fresh("item")
-            result = f"{spot.keep(function)}({target})"
+            target = ctx.fresh("item")
+            result = f"{ctx.keep(function)}({target})"
         case _:
             return None
-    items = spot.keep_all(sequences)
+    items = ctx.keep_all(sequences)
     loop = f"for {target} in " + (f"{ref('builtins.zip')}({items})" if sequences[1:] else items)
-    code = f"[{result} {loop}]" if spot.is_call(call, both[0]) else f"[{target} {loop} if {result}]"
+    code = f"[{result} {loop}]" if ctx.is_call(call, both[0]) else f"[{target} {loop} if {result}]"
     message = "Use a list comprehension"
-    if isinstance(consumer, ast.Call) and spot.is_call(consumer, "builtins.tuple"):
-        return as_list(spot, consumer, message, spot.replace(consumer, code))
+    if isinstance(consumer, ast.Call) and ctx.is_call(consumer, "builtins.tuple"):
+        return as_list(ctx, consumer, message, ctx.replace(consumer, code))
     whole = (
         consumer
-        if isinstance(consumer, ast.Call) and spot.is_call(consumer, "builtins.list")
+        if isinstance(consumer, ast.Call) and ctx.is_call(consumer, "builtins.list")
         else call
     )
-    return fix(message, spot.replace(whole, code))
+    return fix(message, ctx.replace(whole, code))
 
 
-@mends(problems.ComprehensionClause)
-def comprehension_to_loop(spot: Spot) -> Fix | None:
+@repair(problems.ComprehensionClause)
+def comprehension_to_loop(ctx: RepairContext[problems.ComprehensionClause]) -> Fix | None:
     """A comprehension with a filter, or with several `for` clauses, becomes a loop."""
     kinds = (ast.ListComp, ast.DictComp, ast.GeneratorExp)
     whole = next(
-        (n for n in (spot.node, *spot.outline.ancestors(spot.node)) if isinstance(n, kinds)), None
+        (n for n in (ctx.node, *ctx.outline.ancestors(ctx.node)) if isinstance(n, kinds)), None
     )
-    if whole is None or not can_hoist(whole, spot.source):
+    if whole is None or not can_hoist(whole, ctx.source):
         return None
-    if isinstance(whole, ast.GeneratorExp) and not _is_drained(spot, whole):
+    if isinstance(whole, ast.GeneratorExp) and not _is_drained(ctx, whole):
         return None
-    renamed = _private_names(spot, whole)
+    renamed = _private_names(ctx, whole)
 
     def text(node: ast.expr) -> str:
         changes: dict[ast.expr, str] = {
             n: renamed[n] for n in ast.walk(node) if isinstance(n, ast.Name) and n in renamed
         }
-        return spot.text(node, changes) if changes else spot.keep(node)
+        return ctx.text(node, changes) if changes else ctx.keep(node)
 
-    statement = spot.statement
-    name, is_whole = _result_name(spot, whole)
+    statement = ctx.statement
+    name, is_whole = _result_name(ctx, whole)
     if isinstance(whole, ast.DictComp):
-        kind = f"Dict[{_item_type(spot, whole, whole.key)}, {_item_type(spot, whole, whole.value)}]"
+        kind = f"Dict[{_item_type(ctx, whole, whole.key)}, {_item_type(ctx, whole, whole.value)}]"
         empty, step = "{}", f"{name}[{text(whole.key)}] = {text(whole.value)}"
     else:
-        kind = f"List[{_item_type(spot, whole, whole.elt)}]"
+        kind = f"List[{_item_type(ctx, whole, whole.elt)}]"
         empty, step = "[]", f"{name}.append({text(whole.elt)})"
     if (spelled := annotation(kind)) is None:
         return None
@@ -86,20 +88,20 @@ def comprehension_to_loop(spot: Spot) -> Fix | None:
         nested += (f"if {text(test)}:" for test in clause.ifs)
     lines = [f"{name}: {spelled} = {empty}"]
     lines += ("    " * depth + line for depth, line in enumerate([*nested, step]))
-    at, code = spot.span(statement), "\n".join(lines)
+    at, code = ctx.span(statement), "\n".join(lines)
     if is_whole:
         return fix("Build it in a loop", ReplaceStatement(at, code))
-    return fix("Build it in a loop", InsertBefore(at, code), spot.replace(whole, name))
+    return fix("Build it in a loop", InsertBefore(at, code), ctx.replace(whole, name))
 
 
-def _is_drained(spot: Spot, iterator: ast.expr) -> bool:
+def _is_drained(ctx: Context, iterator: ast.expr) -> bool:
     """Whether all items are made at once. In a loop, making them alternates with its body."""
-    statement = spot.at(iterator).statement
-    return is_consumed_once(spot, iterator) and not isinstance(statement, ast.For)
+    statement = ctx.at(iterator).statement
+    return is_consumed_once(ctx, iterator) and not isinstance(statement, ast.For)
 
 
 def _private_names(
-    spot: Spot, whole: ast.ListComp | ast.DictComp | ast.GeneratorExp
+    ctx: Context, whole: ast.ListComp | ast.DictComp | ast.GeneratorExp
 ) -> dict[ast.Name, str]:
     """New names for the comprehension's variables that the function has other uses for."""
     outermost = set(ast.walk(whole.generators[0].iter))
@@ -108,32 +110,32 @@ def _private_names(
         name for clause in whole.generators for name, _ in bindings(ast.Expr(clause.target))
     }:
         own = [each for each in occurrences(name, whole) if each not in outermost]
-        is_parameter = parameter_named(name, spot.function)
-        if is_parameter or len(occurrences(name, spot.function)) > len(own):
-            renamed |= dict.fromkeys(own, spot.fresh(name))
+        is_parameter = parameter_named(name, ctx.function)
+        if is_parameter or len(occurrences(name, ctx.function)) > len(own):
+            renamed |= dict.fromkeys(own, ctx.fresh(name))
     return renamed
 
 
-def _result_name(spot: Spot, whole: ast.expr) -> tuple[str, bool]:
+def _result_name(ctx: Context, whole: ast.expr) -> tuple[str, bool]:
     """The variable to fill, and whether the statement does nothing but assign to it."""
-    match spot.statement:
+    match ctx.statement:
         case ast.Assign(targets=[ast.Name(id=name)], value=value) if value is whole:
-            is_only = len(binders_of(name, spot.function)) == 1
+            is_only = len(binders_of(name, ctx.function)) == 1
             if is_only and not occurrences(name, whole):
                 return name, True
-    return spot.fresh("selected"), False
+    return ctx.fresh("selected"), False
 
 
 def _item_type(
-    spot: Spot, whole: ast.ListComp | ast.DictComp | ast.GeneratorExp, item: ast.expr
+    ctx: Context, whole: ast.ListComp | ast.DictComp | ast.GeneratorExp, item: ast.expr
 ) -> str:
     """An item's type. Where inference has none, the compiler's own guess, for it to judge."""
-    if known := spot.type(item):
+    if known := ctx.type(item):
         return known
     for clause in whole.generators:
         if ast.unparse(clause.target) == ast.unparse(item):
-            if any(spot.is_call(node, "builtins.range") for node in ast.walk(clause.iter)):
+            if any(ctx.is_call(node, "builtins.range") for node in ast.walk(clause.iter)):
                 return "int"
-            if (kind := spot.type(clause.iter)).startswith("List["):
+            if (kind := ctx.type(clause.iter)).startswith("List["):
                 return kind.removeprefix("List[")[:-1]
     return "Tensor"

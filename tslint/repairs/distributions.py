@@ -5,8 +5,10 @@ import ast
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import InsertBefore, Intent, ReplaceStatement, ref
+from tslint.repairs.building import fix
+from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.registry import repair
 from tslint.repairs.sequences import LIST
-from tslint.repairs.spot import Spot, fix, mends
 from tslint.syntax.effects import can_hoist
 from tslint.syntax.nodes import bound_arguments, is_plain
 from tslint.syntax.scopes import occurrences
@@ -43,32 +45,32 @@ _MEMBERS: dict[str, dict[tuple[str, int | None], str]] = {
 }
 
 
-@mends(problems.UnsupportedFunction)
-def write_out_distribution(spot: Spot) -> Fix | None:
-    built = spot.node
+@repair(problems.UnsupportedFunction)
+def write_out_distribution(ctx: RepairContext[problems.UnsupportedFunction]) -> Fix | None:
+    built = ctx.node
     if not isinstance(built, ast.Call) or not is_plain(built):
         return None
-    dotted = spot.dotted(built.func)
+    dotted = ctx.dotted(built.func)
     kind = dotted.rpartition(".")[2]
     if not dotted.startswith("torch.distributions.") or kind not in _MEMBERS:
         return None
-    if (state := _state(spot, built, kind)) is None:
+    if (state := _state(ctx, built, kind)) is None:
         return None
     names, setup = state
-    at = spot.span(spot.statement)
+    at = ctx.span(ctx.statement)
     uses: list[ast.expr] = [built]
     intents: list[Intent] = [InsertBefore(at, setup)]
-    match spot.parent:
+    match ctx.parent:
         case ast.Assign(targets=[ast.Name(id=name) as target]):
-            uses = [each for each in occurrences(name, spot.function) if each is not target]
+            uses = [each for each in occurrences(name, ctx.function) if each is not target]
             intents = [ReplaceStatement(at, setup)]
-        case _ if not can_hoist(built, spot.source):
+        case _ if not can_hoist(built, ctx.source):
             return None
     for use in uses:
-        member = spot.at(use).parent
+        member = ctx.at(use).parent
         if not isinstance(member, ast.Attribute):
             return None
-        call = spot.call_of(member)
+        call = ctx.call_of(member)
         whole: ast.expr = member
         arguments = None
         if call and not call.keywords:
@@ -77,32 +79,32 @@ def write_out_distribution(spot: Spot) -> Fix | None:
         if template is None:
             return None
         intents.append(
-            spot.replace(whole, template.format(*map(spot.keep, arguments or ()), **names))
+            ctx.replace(whole, template.format(*map(ctx.keep, arguments or ()), **names))
         )
     assumption = "rounding may differ, and nothing relies on the distribution's argument checks"
     return fix(f"Write `{kind}` out with tensor operations", *intents, assuming=assumption)
 
 
-def _state(spot: Spot, built: ast.Call, kind: str) -> tuple[dict[str, str], str] | None:
+def _state(ctx: Context, built: ast.Call, kind: str) -> tuple[dict[str, str], str] | None:
     """The variables that replace the distribution, and the statements that set them."""
     order = ("loc", "scale") if kind == "Normal" else ("probs", "logits")
     given = bound_arguments(built, order)
-    code = {name: spot.keep(value) for name, value in given.items()}
+    code = {name: ctx.keep(value) for name, value in given.items()}
     match kind, sorted(name for name in given if name in order):
-        case "Normal", ["loc", "scale"] if spot.type(given["loc"]) == "Tensor":
-            loc, scale = spot.fresh("loc"), spot.fresh("scale")
+        case "Normal", ["loc", "scale"] if ctx.type(given["loc"]) == "Tensor":
+            loc, scale = ctx.fresh("loc"), ctx.fresh("scale")
             # The sum broadcasts the scale, be it a tensor or a number.
             spread = f"{ref('torch.zeros_like')}({loc}) + {code['scale']}"
             setup = f"{loc} = {code['loc']}\n{scale} = {spread}"
             return {"loc": loc, "scale": scale}, setup
         case "Categorical", ["logits"]:
-            name = spot.fresh("log_p")
+            name = ctx.fresh("log_p")
             return {"logits": name}, f"{name} = {code['logits']}.log_softmax(-1)"
         case "Categorical", ["probs"]:
-            name, normalise = spot.fresh("log_p"), ref("torch.nn.functional.normalize")
+            name, normalise = ctx.fresh("log_p"), ref("torch.nn.functional.normalize")
             value = f"{normalise}({code['probs']}, 1.0, -1).clamp(min=1e-38).log()"
             return {"logits": name}, f"{name} = {value}"
         case "Bernoulli", ["probs"]:
-            name = spot.fresh("probs")
+            name = ctx.fresh("probs")
             return {"probs": name}, f"{name} = {ref('torch.as_tensor')}({code['probs']})"
     return None

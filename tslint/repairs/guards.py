@@ -5,9 +5,11 @@ import ast
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import AddDefinition, Replace, ReplaceStatement, Wrap, keep
-from tslint.repairs.modules.families import own_attribute
-from tslint.repairs.spot import SCRIPTING, Spot, fix, mends
+from tslint.repairs.building import SCRIPTING, fix
+from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.registry import repair
 from tslint.syntax.effects import changes_in_place
+from tslint.syntax.nodes import own_attribute
 from tslint.syntax.scopes import fresh_name, local_scope
 
 _LOG_LEVELS = {
@@ -37,59 +39,59 @@ _CHECKPOINT_OPTIONS = {
 }
 
 
-@mends(
+@repair(
     problems.PythonOnlyCall,
     problems.GlobalValue,
     problems.UnconvertibleAttribute,
     problems.UnknownKeyword,
     problems.NotAValue,
 )
-def guard_logging(spot: Spot) -> Fix | None:
+def guard_logging(ctx: Context) -> Fix | None:
     """A statement that only reports goes under `if not torch.jit.is_scripting():`."""
-    match spot.statement:
-        case ast.Expr(value=ast.Call() as call) as statement if _only_reports(spot, call):
-            intent = Wrap(spot.span(statement), f"if not {SCRIPTING}:")
+    match ctx.statement:
+        case ast.Expr(value=ast.Call() as call) as statement if _only_reports(ctx, call):
+            intent = Wrap(ctx.span(statement), f"if not {SCRIPTING}:")
             assumption = "scripted code can do without what its arguments change"
             assuming = assumption if _does_more(call) else None
             return fix("Report only in eager mode", intent, assuming=assuming)
     return None
 
 
-@mends(problems.UnsupportedFunction)
-def guard_checkpoint(spot: Spot) -> Fix | None:
+@repair(problems.UnsupportedFunction)
+def guard_checkpoint(ctx: RepairContext[problems.UnsupportedFunction]) -> Fix | None:
     """Checkpointing changes no result, so the scripted code can make the plain call."""
     calls = (
-        n for n in (spot.node, spot.parent) if spot.is_call(n, "torch.utils.checkpoint.checkpoint")
+        n for n in (ctx.node, ctx.parent) if ctx.is_call(n, "torch.utils.checkpoint.checkpoint")
     )
     call = next(calls, None)
     if not isinstance(call, ast.Call) or not call.args:
         return None
     function, *arguments = call.args
-    branch = spot.at(spot.statement).parent
+    branch = ctx.at(ctx.statement).parent
     if (
         isinstance(branch, ast.If)
-        and branch.body == [spot.statement]
-        and _has_plain_twin(spot, branch, call)
+        and branch.body == [ctx.statement]
+        and _has_plain_twin(ctx, branch, call)
     ):
-        intent = spot.replace(branch.test, f"{spot.keep(branch.test)} and not {SCRIPTING}")
+        intent = ctx.replace(branch.test, f"{ctx.keep(branch.test)} and not {SCRIPTING}")
         return fix("Checkpoint only in eager mode", intent)
     passed: list[ast.expr | ast.keyword] = [*arguments]
     passed += (each for each in call.keywords if each.arg not in _CHECKPOINT_OPTIONS)
-    plain = f"{spot.keep(function)}({', '.join(map(spot.keep, passed))})"
-    statement = spot.statement
+    plain = f"{ctx.keep(function)}({', '.join(map(ctx.keep, passed))})"
+    statement = ctx.statement
     if isinstance(statement, ast.Assign | ast.Return) and statement.value == call:
-        scripted = spot.text(statement, {call: plain})
-        code = f"if {SCRIPTING}:\n    {scripted}\nelse:\n    {spot.keep(statement)}"
-        return fix("Checkpoint only in eager mode", ReplaceStatement(spot.span(statement), code))
+        scripted = ctx.text(statement, {call: plain})
+        code = f"if {SCRIPTING}:\n    {scripted}\nelse:\n    {ctx.keep(statement)}"
+        return fix("Checkpoint only in eager mode", ReplaceStatement(ctx.span(statement), code))
     return None
 
 
-@mends(problems.UnsupportedSyntax)
-def move_eager_block(spot: Spot) -> Fix | None:
+@repair(problems.UnsupportedSyntax)
+def move_eager_block(ctx: RepairContext[problems.UnsupportedSyntax]) -> Fix | None:
     """Unsupported syntax is refused even where scripting never goes, but not in a callee."""
-    guards = (each for each in spot.outline.ancestors(spot.node) if _is_eager_only(spot, each))
+    guards = (each for each in ctx.outline.ancestors(ctx.node) if _is_eager_only(ctx, each))
     guard = next(guards, None)
-    if not isinstance(guard, ast.If) or not any(spot.node in ast.walk(s) for s in guard.body):
+    if not isinstance(guard, ast.If) or not any(ctx.node in ast.walk(s) for s in guard.body):
         return None
     inside = [node for statement in guard.body for node in ast.walk(statement)]
     if any(
@@ -99,37 +101,35 @@ def move_eager_block(spot: Spot) -> Fix | None:
         return None
     shared = {name for node in inside if isinstance(node, ast.Global) for name in node.names}
     names = [
-        n
-        for n in inside
-        if isinstance(n, ast.Name) and local_scope(n, spot.source) is spot.function
+        n for n in inside if isinstance(n, ast.Name) and local_scope(n, ctx.source) is ctx.function
     ]
-    elsewhere = [n for n in ast.walk(spot.function) if n not in set(inside)]
+    elsewhere = [n for n in ast.walk(ctx.function) if n not in set(inside)]
     outside = {getattr(n, "id", getattr(n, "arg", None)) for n in elsewhere}
     written = {n.id for n in names if not isinstance(n.ctx, ast.Load)}
     if (written | shared) & outside or any(getattr(n, "attr", "").startswith("__") for n in inside):
         return None
     passed = ", ".join(dict.fromkeys(n.id for n in names if n.id in outside))
     name = fresh_name(
-        f"_{getattr(spot.function, 'name', '').strip('_')}_in_eager_mode", spot.source.tree
+        f"_{getattr(ctx.function, 'name', '').strip('_')}_in_eager_mode", ctx.source.tree
     )
-    body = spot.stretch(guard.body)
+    body = ctx.stretch(guard.body)
     definition = AddDefinition(body, f"def {name}({passed}):\n    {keep(body)}")
     return fix("Move the block into a function", definition, Replace(body, f"{name}({passed})"))
 
 
-def _is_eager_only(spot: Spot, node: ast.AST) -> bool:
+def _is_eager_only(ctx: Context, node: ast.AST) -> bool:
     match node:
         case ast.If(test=ast.UnaryOp(op=ast.Not(), operand=test)):
-            return spot.is_call(test, "torch.jit.is_scripting")
+            return ctx.is_call(test, "torch.jit.is_scripting")
     return False
 
 
-def _only_reports(spot: Spot, call: ast.Call) -> bool:
-    if spot.is_call(call, *_REPORTERS):
+def _only_reports(ctx: Context, call: ast.Call) -> bool:
+    if ctx.is_call(call, *_REPORTERS):
         return True
     match call.func:
         case ast.Attribute(value=logger, attr=level) if level in _LOG_LEVELS:
-            return "log" in ast.unparse(logger).lower() and spot.type(logger) != "Tensor"
+            return "log" in ast.unparse(logger).lower() and ctx.type(logger) != "Tensor"
     return False
 
 
@@ -140,9 +140,9 @@ def _does_more(report: ast.Call) -> bool:
     return any(map(changes_in_place, given)) or any(own_attribute(each.func) for each in calls)
 
 
-def _has_plain_twin(spot: Spot, branch: ast.If, call: ast.Call) -> bool:
+def _has_plain_twin(ctx: Context, branch: ast.If, call: ast.Call) -> bool:
     """Whether the other way through an `if` is the same statement without the checkpoint."""
-    block = spot.outline.block(branch)
+    block = ctx.outline.block(branch)
     following = (
         block[block.index(branch) + 1 :][:1] if isinstance(branch.body[0], ast.Return) else []
     )

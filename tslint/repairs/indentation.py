@@ -5,25 +5,27 @@ import ast
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import Replace
-from tslint.repairs.spot import Spot, fix, mends
+from tslint.repairs.building import fix
+from tslint.repairs.context import RepairContext
+from tslint.repairs.registry import repair
 from tslint.spans import Position, Span
 
 
-@mends(problems.SourceIndentation)
-def indent_like_the_rest(spot: Spot) -> Fix | None:
+@repair(problems.SourceIndentation)
+def indent_like_the_rest(ctx: RepairContext[problems.SourceIndentation]) -> Fix | None:
     """Indentation means nothing inside brackets, and nothing to a program in a docstring."""
-    function, source = spot.node, spot.source
-    if not isinstance(function, ast.FunctionDef) or spot.problem.row < function.lineno:
+    function, source = ctx.node, ctx.source
+    if not isinstance(function, ast.FunctionDef) or ctx.problem.row < function.lineno:
         return None
     margin = source.line(function.lineno)[: function.col_offset]
-    if "\f" in margin + source.line(spot.problem.row):
+    if "\f" in margin + source.line(ctx.problem.row):
         return None
     statements = [node for node in ast.walk(function) if isinstance(node, ast.stmt)]
     texts = {
         row
         for node in ast.walk(function)
         if isinstance(node, ast.Constant | ast.JoinedStr)
-        and not isinstance(spot.at(node).parent, ast.Expr)
+        and not isinstance(ctx.at(node).parent, ast.Expr)
         for row in range(node.lineno + 1, (node.end_lineno or 0) + 1)
     }
     intents = []
@@ -31,7 +33,7 @@ def indent_like_the_rest(spot: Spot) -> Fix | None:
         line = source.line(row)
         if not line.strip() or line.startswith(margin) or line.lstrip().startswith("#"):
             continue
-        holder = max((each for each in statements if each.lineno <= row), key=spot.span)
+        holder = max((each for each in statements if each.lineno <= row), key=ctx.span)
         if row in texts or holder.lineno == row:
             return None
         outer = source.line(holder.lineno)[: holder.col_offset]

@@ -6,8 +6,9 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.infer.python import values as eager
 from tslint.infer.python.layers import given_kind
-from tslint.repairs.registry import Case, repair
-from tslint.repairs.spot import NUMBERS, Spot, fix, mends, spot_of
+from tslint.repairs.building import NUMBERS, fix
+from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.registry import repair
 from tslint.syntax.nodes import has_star, keyword, number
 from tslint.syntax.scopes import local_scope, parameter_named
 
@@ -15,11 +16,11 @@ from tslint.syntax.scopes import local_scope, parameter_named
 _NOT_ONLY_INT = {"None", "tuple[int]", "list[int]", "str"}
 
 
-@mends(problems.LayerArgument)
-def convert_layer_argument(spot: Spot) -> Fix | None:
+@repair(problems.LayerArgument)
+def convert_layer_argument(ctx: RepairContext[problems.LayerArgument]) -> Fix | None:
     """`nn.Dropout(0)` becomes `nn.Dropout(0.0)`, and `nn.ReLU(1)` becomes `nn.ReLU(True)`."""
-    problem = spot.problem
-    argument, given = _argument(spot, problem.layer, problem.parameter), given_kind(problem.value)
+    problem = ctx.problem
+    argument, given = _argument(ctx, problem.layer, problem.parameter), given_kind(problem.value)
     if argument is None or given not in ("int", "float", "None"):
         return None
     if given == "int" and "float" in problem.accepted:
@@ -30,26 +31,26 @@ def convert_layer_argument(spot: Spot) -> Fix | None:
         return None
     message = f"Pass a {wanted.__name__}"
     if number(argument) is not None or isinstance(argument, ast.Constant):
-        return fix(message, spot.replace(argument, repr(wanted(number(argument)))))
-    may_be_none = "None" in problem.accepted and not _is_declared_a_number(spot, argument)
+        return fix(message, ctx.replace(argument, repr(wanted(number(argument)))))
+    may_be_none = "None" in problem.accepted and not _is_declared_a_number(ctx, argument)
     return fix(
         message,
-        spot.wrap(argument, f"builtins.{wanted.__name__}"),
+        ctx.wrap(argument, f"builtins.{wanted.__name__}"),
         assuming=f"`{ast.unparse(argument)}` is never None" if may_be_none else None,
     )
 
 
 @repair(problems.InvalidConstant)
-def convert_numpy_size(problem: problems.InvalidConstant, case: Case) -> Fix | None:
+def convert_numpy_size(ctx: RepairContext[problems.InvalidConstant]) -> Fix | None:
     """`nn.Linear(np.prod(shape), 10)` becomes `nn.Linear(int(np.prod(shape)), 10)`."""
-    spot = spot_of(problem, case)
-    layer = getattr(getattr(case.sightings[0].unit, "instance", None), "layer", None)
+    problem = ctx.problem
+    layer = getattr(getattr(ctx.sightings[0].unit, "instance", None), "layer", None)
     if problem.parameter and layer:
-        argument = _argument(spot, layer, problem.parameter)
+        argument = _argument(ctx, layer, problem.parameter)
         variants = (v for v in layer.details.variants if v.parameter == problem.parameter)
         is_scalar = not any(v.given in _NOT_ONLY_INT and v.outcome != "invalid" for v in variants)
     else:
-        argument = spot.node.value if isinstance(spot.node, ast.Assign | ast.AnnAssign) else None
+        argument = ctx.node.value if isinstance(ctx.node, ast.Assign | ast.AnnAssign) else None
         is_scalar = False
     values = problem.value.items if isinstance(problem.value, eager.Items) else [problem.value]
     nodes = argument.elts if isinstance(argument, ast.Tuple | ast.List) else [argument]
@@ -60,7 +61,7 @@ def convert_numpy_size(problem: problems.InvalidConstant, case: Case) -> Fix | N
     sizes = [node for node, value in pairs if node and _is_numpy_int(value)]
     # What is read from a variable may be a tuple or None for another instance.
     is_number = is_scalar or argument not in sizes or isinstance(argument, ast.Call | ast.BinOp)
-    intents = [spot.wrap(each, "builtins.int") for each in sizes]
+    intents = [ctx.wrap(each, "builtins.int") for each in sizes]
     assumption = None if is_number else f"`{ast.unparse(argument)}` is always one integer"
     if not problem.parameter:
         assumption = "nothing relies on its being a NumPy integer"
@@ -71,9 +72,9 @@ def _is_numpy_int(value: eager.Value) -> bool:
     return isinstance(value, eager.Foreign) and value.type.startswith("numpy.int")
 
 
-def _argument(spot: Spot, layer: eager.Layer, parameter: str) -> ast.expr | None:
+def _argument(ctx: Context, layer: eager.Layer, parameter: str) -> ast.expr | None:
     """The expression that a constructor call gives a parameter."""
-    call = spot.node
+    call = ctx.node
     if not isinstance(call, ast.Call):
         return None
     if named := keyword(call, parameter):
@@ -81,14 +82,14 @@ def _argument(spot: Spot, layer: eager.Layer, parameter: str) -> ast.expr | None
     names = [each.name for each in layer.details.constructor]
     # `nn.Dropout.__init__(self, p)` passes the instance too.
     callee = call.func
-    is_unbound = getattr(callee, "attr", "") == "__init__" and spot.dotted(callee) != ""
+    is_unbound = getattr(callee, "attr", "") == "__init__" and ctx.dotted(callee) != ""
     index = names.index(parameter) + is_unbound if parameter in names else len(call.args)
     is_starred = has_star(call.args[: index + 1])
     return call.args[index] if index < len(call.args) and not is_starred else None
 
 
-def _is_declared_a_number(spot: Spot, node: ast.expr) -> bool:
-    if not isinstance(node, ast.Name) or not (scope := local_scope(node, spot.source)):
+def _is_declared_a_number(ctx: Context, node: ast.expr) -> bool:
+    if not isinstance(node, ast.Name) or not (scope := local_scope(node, ctx.source)):
         return isinstance(node, ast.BinOp)
     parameter = parameter_named(node.id, scope)
     return bool(parameter and parameter.annotation and ast.unparse(parameter.annotation) in NUMBERS)

@@ -5,7 +5,9 @@ import ast
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import DeleteStatement, Intent, ref
-from tslint.repairs.spot import Spot, fix, mends
+from tslint.repairs.building import fix
+from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.registry import repair
 from tslint.syntax.effects import is_pure, is_trivial, may_change
 from tslint.syntax.nodes import bound_arguments, is_plain, items_of
 from tslint.syntax.scopes import occurrences
@@ -74,13 +76,13 @@ FUNCTIONAL_FORMS = {
 }
 
 
-@mends(problems.ModuleInForward)
-def functional_form(spot: Spot) -> Fix | None:
+@repair(problems.ModuleInForward)
+def functional_form(ctx: RepairContext[problems.ModuleInForward]) -> Fix | None:
     """`nn.Softmax(dim=1)(x)` becomes `F.softmax(x, dim=1)`, through a local variable too."""
-    built = spot.node if isinstance(spot.node, ast.Call) else spot.parent
+    built = ctx.node if isinstance(ctx.node, ast.Call) else ctx.parent
     if not isinstance(built, ast.Call) or not is_plain(built):
         return None
-    dotted = spot.dotted(built.func)
+    dotted = ctx.dotted(built.func)
     form = FUNCTIONAL_FORMS.get(dotted.rpartition(".")[2])
     if form is None or not dotted.startswith("torch.nn."):
         return None
@@ -90,27 +92,27 @@ def functional_form(spot: Spot) -> Fix | None:
         return None
     intents: list[Intent] = []
     uses: list[ast.expr] = [built]
-    match spot.at(built).parent:
+    match ctx.at(built).parent:
         case ast.Assign(targets=[ast.Name(id=name) as target]) as statement:
-            uses = [each for each in occurrences(name, spot.function) if each is not target]
-            if not all(_stays_the_same(spot, value) for value in settings.values()):
+            uses = [each for each in occurrences(name, ctx.function) if each is not target]
+            if not all(_stays_the_same(ctx, value) for value in settings.values()):
                 return None
-            intents.append(DeleteStatement(spot.span(statement)))
+            intents.append(DeleteStatement(ctx.span(statement)))
     home = "torch" if function in ("sigmoid", "tanh") else "torch.nn.functional"
-    options = [f"{name}={spot.keep(value)}" for name, value in settings.items()]
+    options = [f"{name}={ctx.keep(value)}" for name, value in settings.items()]
     for use in uses:
-        call = spot.call_of(use)
+        call = ctx.call_of(use)
         if not call or not call.args:
             return None
         # The settings now come after the inputs, which matters if both have effects.
         if not any(all(map(is_pure, each)) for each in (settings.values(), call.args)):
             return None
-        arguments = ", ".join([spot.keep_all([*call.args, *call.keywords]), *options])
-        intents.append(spot.replace(call, f"{ref(f'{home}.{function}')}({arguments})"))
+        arguments = ", ".join([ctx.keep_all([*call.args, *call.keywords]), *options])
+        intents.append(ctx.replace(call, f"{ref(f'{home}.{function}')}({arguments})"))
     return fix(f"Call `{home}.{function}`", *intents)
 
 
-def _stays_the_same(spot: Spot, value: ast.expr) -> bool:
+def _stays_the_same(ctx: Context, value: ast.expr) -> bool:
     """Whether an argument can be evaluated where the module is called and not where it is built."""
-    later = (n for n in ast.walk(spot.function) if getattr(n, "lineno", 0) >= value.lineno)
-    return all(map(is_trivial, items_of(value))) and not may_change(value, later, spot.source)
+    later = (n for n in ast.walk(ctx.function) if getattr(n, "lineno", 0) >= value.lineno)
+    return all(map(is_trivial, items_of(value))) and not may_change(value, later, ctx.source)

@@ -5,63 +5,65 @@ import ast
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import AddArgument, InsertBefore, Intent, RemoveArgument, ref
-from tslint.repairs.spot import Spot, fix, mends
+from tslint.repairs.building import fix
+from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.registry import repair
 from tslint.syntax.effects import can_hoist, is_trivial
 from tslint.syntax.nodes import bound_arguments, is_plain, keyword
 
 _OPTIONS = ("dtype", "layout", "device")
 
 
-@mends(problems.PartialLikeOptions)
-def pass_all_options(spot: Spot) -> Fix | None:
-    if (found := _named_base(spot)) is None:
+@repair(problems.PartialLikeOptions)
+def pass_all_options(ctx: RepairContext[problems.PartialLikeOptions]) -> Fix | None:
+    if (found := _named_base(ctx)) is None:
         return None
     call, base, name, intents = found
     if intents:
-        intents.append(spot.replace(base, name))
+        intents.append(ctx.replace(base, name))
     missing = [option for option in _OPTIONS if not keyword(call, option)]
-    intents += (AddArgument(spot.span(call), f"{name}.{option}", option) for option in missing)
+    intents += (AddArgument(ctx.span(call), f"{name}.{option}", option) for option in missing)
     return fix(f"Pass {' and '.join(f'`{option}`' for option in missing)} too", *intents)
 
 
-@mends(problems.PartialLikeOptions)
-def use_the_plain_factory(spot: Spot) -> Fix | None:
-    if (found := _named_base(spot)) is None:
+@repair(problems.PartialLikeOptions)
+def use_the_plain_factory(ctx: RepairContext[problems.PartialLikeOptions]) -> Fix | None:
+    if (found := _named_base(ctx)) is None:
         return None
     call, base, name, intents = found
-    factory = spot.dotted(call.func).removesuffix("_like")
+    factory = ctx.dotted(call.func).removesuffix("_like")
     if keyword(call, "memory_format") or not call.args:
         return None
-    at, shape = spot.span(call), f"{name}.shape"
-    intents.append(spot.replace(call.func, ref(factory)))
+    at, shape = ctx.span(call), f"{name}.shape"
+    intents.append(ctx.replace(call.func, ref(factory)))
     if factory != "torch.randint":
-        intents.append(spot.replace(base, shape))
+        intents.append(ctx.replace(base, shape))
     elif any(each.arg in ("low", "high") for each in call.keywords):
         return None
     else:
-        intents += [RemoveArgument(at, spot.span(base)), AddArgument(at, shape)]
+        intents += [RemoveArgument(at, ctx.span(base)), AddArgument(at, shape)]
     missing = [option for option in ("dtype", "device") if not keyword(call, option)]
     intents += (AddArgument(at, f"{name}.{option}", option) for option in missing)
     assumption = "the result need not keep a channels-last or sparse layout"
-    is_requested = spot.project.settings.like_style == "full"
+    is_requested = ctx.project.settings.like_style == "full"
     return Fix(f"Use `{factory}` with its shape", tuple(intents), assumption, is_requested)
 
 
-def _named_base(spot: Spot) -> tuple[ast.Call, ast.expr, str, list[Intent]] | None:
+def _named_base(ctx: Context) -> tuple[ast.Call, ast.expr, str, list[Intent]] | None:
     """The call, its first argument, a way to repeat that for free, and what this needs."""
-    call = spot.node
+    call = ctx.node
     if not isinstance(call, ast.Call) or not is_plain(call):
         return None
     if (base := bound_arguments(call, ["input"]).get("input")) is None:
         return None
     if is_trivial(base):
-        return call, base, spot.keep(base), []
-    if not can_hoist(base, spot.source):
+        return call, base, ctx.keep(base), []
+    if not can_hoist(base, ctx.source):
         return None
-    name = spot.fresh("base")
+    name = ctx.fresh("base")
     return (
         call,
         base,
         name,
-        [InsertBefore(spot.span(spot.statement), f"{name} = {spot.keep(base)}")],
+        [InsertBefore(ctx.span(ctx.statement), f"{name} = {ctx.keep(base)}")],
     )

@@ -5,50 +5,52 @@ import ast
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import AddDefinition, RemoveDecorator, Replace
+from tslint.project.index import references, subclasses
+from tslint.repairs.building import fix
 from tslint.repairs.closures import definition_code
-from tslint.repairs.modules.families import method_named
-from tslint.repairs.spot import Spot, fix, mends
-from tslint.repairs.uses import is_static, references, subclasses
+from tslint.repairs.context import RepairContext
+from tslint.repairs.registry import repair
 from tslint.syntax.effects import is_trivial
-from tslint.syntax.scopes import fresh_name
+from tslint.syntax.nodes import method_named
+from tslint.syntax.scopes import fresh_name, is_static
 
 
-@mends(problems.StaticForward)
-def give_forward_a_self(spot: Spot) -> Fix | None:
-    function, owner = spot.node, spot.parent
+@repair(problems.StaticForward)
+def give_forward_a_self(ctx: RepairContext[problems.StaticForward]) -> Fix | None:
+    function, owner = ctx.node, ctx.parent
     if not isinstance(function, ast.FunctionDef) or not isinstance(owner, ast.ClassDef):
         return None
     if not is_static(function) or len(function.decorator_list) > 1 or not function.args.args:
         return None
-    family = subclasses(owner, spot.source, spot.project)
-    uses = (use for source, each in family for use in references(each, source, spot.project))
+    family = subclasses(owner, ctx.source, ctx.project)
+    uses = (use for source, each in family for use in references(each, source, ctx.project))
     if any(getattr(use.parent, "attr", "") == "forward" for use in uses):
         return None
-    first = spot.span(function.args.args[0])
+    first = ctx.span(function.args.args[0])
     return fix(
         "Make `forward` an ordinary method",
-        RemoveDecorator(spot.span(function.decorator_list[0])),
+        RemoveDecorator(ctx.span(function.decorator_list[0])),
         Replace(first._replace(end=first.start), f"{fresh_name('self', function)}, "),
         assuming="nothing outside the project calls it on the class",
     )
 
 
-@mends(problems.MissingMethod)
-def method_to_function(spot: Spot) -> Fix | None:
+@repair(problems.MissingMethod)
+def method_to_function(ctx: RepairContext[problems.MissingMethod]) -> Fix | None:
     """The methods of named tuples and enums are not compiled, but a function is.
 
     The method stays, for other callers, and passes its arguments on.
     """
-    member, call = spot.node, spot.call_of(spot.node)
+    member, call = ctx.node, ctx.call_of(ctx.node)
     if not isinstance(member, ast.Attribute) or not call:
         return None
-    class_name = spot.type(member.value) or ast.unparse(member.value)
-    classes = {each.name: each for each in spot.source.tree.body if isinstance(each, ast.ClassDef)}
+    class_name = ctx.type(member.value) or ast.unparse(member.value)
+    classes = {each.name: each for each in ctx.source.tree.body if isinstance(each, ast.ClassDef)}
     owner = classes.get(class_name)
     method = method_named(owner, member.attr) if owner else None
     if owner is None or method is None or len(method.decorator_list) > is_static(method):
         return None
-    spec, following = method.args, spot.source.tree.body[spot.source.tree.body.index(owner) + 1 :]
+    spec, following = method.args, ctx.source.tree.body[ctx.source.tree.body.index(owner) + 1 :]
     is_special = any(
         getattr(n, "id", "") == "super" or getattr(n, "attr", "").startswith("__")
         for n in ast.walk(method)
@@ -62,23 +64,23 @@ def method_to_function(spot: Spot) -> Fix | None:
         or not following
     ):
         return None
-    if len(subclasses(owner, spot.source, spot.project)) > 1 or (
+    if len(subclasses(owner, ctx.source, ctx.project)) > 1 or (
         is_static(method) and not is_trivial(member.value)
     ):
         return None
-    name = fresh_name(f"{owner.name.lower()}_{method.name}", spot.source.tree)
-    code = definition_code(spot, method, name, [])
-    arguments = [spot.keep_all([*call.args, *call.keywords])]
+    name = fresh_name(f"{owner.name.lower()}_{method.name}", ctx.source.tree)
+    code = definition_code(ctx, method, name, [])
+    arguments = [ctx.keep_all([*call.args, *call.keywords])]
     if not is_static(method):
         receiver = spec.args[0].arg
         code = code.replace(
             f"({receiver}", f"({receiver}: {owner.name}", not spec.args[0].annotation
         )
-        arguments.insert(0, spot.keep(member.value))
-    body = spot.stretch(method.body)
+        arguments.insert(0, ctx.keep(member.value))
+    body = ctx.stretch(method.body)
     return fix(
         f"Move the body of `{method.name}` into a function",
-        AddDefinition(spot.span(following[0]), code),
+        AddDefinition(ctx.span(following[0]), code),
         Replace(body, f"return {name}({', '.join(each.arg for each in spec.args)})"),
-        spot.replace(call, f"{name}({', '.join(filter(None, arguments))})"),
+        ctx.replace(call, f"{name}({', '.join(filter(None, arguments))})"),
     )

@@ -6,18 +6,20 @@ from tslint.diagnostics import Fix
 from tslint.infer import differences, problems, types
 from tslint.infer.script import casting
 from tslint.intents import RemoveDecorator, Wrap, ref
+from tslint.repairs.building import fix
+from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.modules import families
 from tslint.repairs.modules.declarations import declare_constant
 from tslint.repairs.modules.reach import is_compiled
-from tslint.repairs.spot import Spot, fix, mends
+from tslint.repairs.registry import repair
 from tslint.syntax.nodes import without_docstring
 
 _SCALARS = (types.BOOL, types.INT, types.FLOAT, types.STR)
 
 
-@mends(differences.DroppedDecorator, problems.HiddenGlobal)
-def decorator_to_block(spot: Spot) -> Fix | None:
-    decorator, function = spot.node, spot.problem.function.original.node
+@repair(differences.DroppedDecorator, problems.HiddenGlobal)
+def decorator_to_block(ctx: Context) -> Fix | None:
+    decorator, function = ctx.node, ctx.problem.function.original.node
     if not isinstance(decorator, ast.expr) or not isinstance(function, ast.FunctionDef):
         return None
     body = without_docstring(function)
@@ -27,7 +29,7 @@ def decorator_to_block(spot: Spot) -> Fix | None:
         return None
     call = decorator if isinstance(decorator, ast.Call) else ast.Call(decorator, [], [])
     given = [*call.args, *(keyword.value for keyword in call.keywords)]
-    name, assuming = spot.dotted(call.func), None
+    name, assuming = ctx.dotted(call.func), None
     if name == "torch.no_grad":
         manager = f"{ast.unparse(call.func)}()"
     elif name == "torch.inference_mode" and not given:
@@ -35,42 +37,42 @@ def decorator_to_block(spot: Spot) -> Fix | None:
         assuming = "ordinary tensors serve in place of inference tensors"
     elif name.startswith("torch.") and name.endswith(".autocast"):
         # In the body, any other name could be a parameter, or a global that the compiler refuses.
-        if not all(isinstance(e, ast.Constant) or spot.dotted(e)[:6] == "torch." for e in given):
+        if not all(isinstance(e, ast.Constant) or ctx.dotted(e)[:6] == "torch." for e in given):
             return None
-        manager = spot.text(decorator, {})
+        manager = ctx.text(decorator, {})
     else:
         return None
-    if "script" in spot.problem.function.marks:
+    if "script" in ctx.problem.function.marks:
         assuming = "the decorator is meant to take effect"
-    block = spot.stretch(body)
-    intents = RemoveDecorator(spot.span(decorator)), Wrap(block, f"with {manager}:")
+    block = ctx.stretch(body)
+    intents = RemoveDecorator(ctx.span(decorator)), Wrap(block, f"with {manager}:")
     return fix("Use a `with` block", *intents, assuming=assuming)
 
 
-@mends(differences.RuntimeAutocast)
-def freeze_autocast_setting(spot: Spot) -> Fix | None:
-    value = spot.problem.value
+@repair(differences.RuntimeAutocast)
+def freeze_autocast_setting(ctx: RepairContext[differences.RuntimeAutocast]) -> Fix | None:
+    value = ctx.problem.value
     origin = value.origin
-    if not origin or not origin.shape or spot.problem.is_dtype:
+    if not origin or not origin.shape or ctx.problem.is_dtype:
         return None
-    family = families.keeper_of(origin.site, origin.shape, spot.project)
-    return _declared(spot, family, origin.name, str(value.type))
+    family = families.keeper_of(origin.site, origin.shape, ctx.project)
+    return _declared(ctx, family, origin.name, str(value.type))
 
 
-@mends(differences.HiddenAttribute)
-def declare_hidden_constant(spot: Spot) -> Fix | None:
-    problem = spot.problem
-    constant = problem.cls and casting.constant_of(spot.case.compiler, problem.value)
-    if not constant or not isinstance(problem.cls.node, ast.ClassDef):
+@repair(differences.HiddenAttribute)
+def declare_hidden_constant(ctx: RepairContext[differences.HiddenAttribute]) -> Fix | None:
+    problem = ctx.problem
+    constant = problem.cls and casting.constant_of(ctx.compiler, problem.value)
+    if not constant or not problem.cls or not isinstance(problem.cls.node, ast.ClassDef):
         return None
     kind = str(constant.type) if constant.type in _SCALARS else None
-    return _declared(spot, families.Family(problem.cls, spot.project), problem.name, kind)
+    return _declared(ctx, families.Family(problem.cls, ctx.project), problem.name, kind)
 
 
 def _declared(
-    spot: Spot, family: families.Family | None, name: str, kind: str | None
+    ctx: Context, family: families.Family | None, name: str, kind: str | None
 ) -> Fix | None:
     """Python is not affected; compiled code can no longer assign the attribute."""
-    if not family or is_compiled(family.writes(name), spot.case):
+    if not family or is_compiled(family.writes(name), ctx):
         return None
     return fix(f"Declare `{name}` constant", *declare_constant(family, name, kind))

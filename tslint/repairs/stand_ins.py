@@ -6,7 +6,9 @@ import math
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import AddDefinition, Intent, ref
-from tslint.repairs.spot import SCRIPTING, Spot, fix, mends
+from tslint.repairs.building import SCRIPTING, fix
+from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.registry import repair
 from tslint.syntax.scopes import fresh_name
 
 # For each dtype: the bits of its fraction, and its largest exponent.
@@ -23,31 +25,31 @@ def {{name}}(terms: {ref("typing.List")}[{ref("torch.Tensor")}]) -> {ref("torch.
 """
 
 
-@mends(problems.ArgumentType)
-def sum_tensors(spot: Spot) -> Fix | None:
-    call = spot.problem.call.site.node
-    if not spot.is_call(call, "builtins.sum") or len(call.args) != 1 or call.keywords:
+@repair(problems.ArgumentType)
+def sum_tensors(ctx: RepairContext[problems.ArgumentType]) -> Fix | None:
+    call = ctx.problem.call.site.node
+    if not isinstance(call, ast.Call):
+        return None
+    if not ctx.is_call(call, "builtins.sum") or len(call.args) != 1 or call.keywords:
         return None
     [terms] = call.args
-    if spot.type(terms).replace(", Tensor", "") not in ("List[Tensor]", "Tuple[Tensor]"):
+    if ctx.type(terms).replace(", Tensor", "") not in ("List[Tensor]", "Tuple[Tensor]"):
         return None
-    name, definition = _stand_in(spot, "sum_tensors", _SUM)
-    return fix(
-        "Add them up in a function that compiles", spot.replace(call.func, name), *definition
-    )
+    name, definition = _stand_in(ctx, "sum_tensors", _SUM)
+    return fix("Add them up in a function that compiles", ctx.replace(call.func, name), *definition)
 
 
-@mends(problems.UnsupportedFunction)
-def finfo_by_dtype(spot: Spot) -> Fix | None:
+@repair(problems.UnsupportedFunction)
+def finfo_by_dtype(ctx: RepairContext[problems.UnsupportedFunction]) -> Fix | None:
     """`torch.finfo(dtype).eps` becomes `finfo_eps(dtype)`."""
-    match spot.parent:
+    match ctx.parent:
         case (
             ast.Attribute(
                 value=ast.Call(args=[dtype]) as call, attr="eps" | "max" | "min" | "tiny" as field
             ) as node
-        ) if spot.is_call(call, "torch.finfo"):
-            name, definition = _stand_in(spot, f"finfo_{field}", _finfo(field))
-            intent = spot.replace(node, f"{name}({spot.keep(dtype)})")
+        ) if ctx.is_call(call, "torch.finfo"):
+            name, definition = _stand_in(ctx, f"finfo_{field}", _finfo(field))
+            intent = ctx.replace(node, f"{name}({ctx.keep(dtype)})")
             return fix("Look the limit up in a function that compiles", intent, *definition)
     return None
 
@@ -67,16 +69,14 @@ def _finfo(field: str) -> str:
     return "\n".join([*lines, '    raise TypeError("expected a floating-point dtype")'])
 
 
-def _stand_in(spot: Spot, wanted: str, template: str) -> tuple[str, list[Intent]]:
+def _stand_in(ctx: Context, wanted: str, template: str) -> tuple[str, list[Intent]]:
     """The function's name, and what adds it unless an earlier fix has: its docstring tells."""
     docstring = template.split('"""')[1]
-    definitions = [
-        s for s in spot.source.tree.body if isinstance(s, ast.FunctionDef | ast.ClassDef)
-    ]
+    definitions = [s for s in ctx.source.tree.body if isinstance(s, ast.FunctionDef | ast.ClassDef)]
     for each in definitions:
         if ast.get_docstring(each) == docstring:
             return each.name, []
-    name = fresh_name(wanted, spot.source.tree)
-    # Before all others, since a decorator compiles its function on the spot.
-    first = min(map(spot.span, (*definitions, spot.statement)))
+    name = fresh_name(wanted, ctx.source.tree)
+    # Before all others, since a decorator compiles its function on the ctx.
+    first = min(map(ctx.span, (*definitions, ctx.statement)))
     return name, [AddDefinition(first, template.format(name=name))]

@@ -6,10 +6,13 @@ import re
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import AddElse, AnnotateVariable, InsertBefore, Replace, ReplaceStatement, ref
-from tslint.repairs.flow import lifetime
-from tslint.repairs.spot import Spot, annotation, fix, mends
+from tslint.repairs.building import annotation, fix
+from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.registry import repair
 from tslint.spans import Position
-from tslint.syntax.effects import is_pure, is_trivial, may_be_skipped
+from tslint.syntax.effects import is_pure, is_trivial
+from tslint.syntax.flow import use_def
+from tslint.syntax.guards import may_be_skipped
 from tslint.syntax.nodes import symbol
 from tslint.syntax.scopes import binders_of, occurrences
 
@@ -22,33 +25,33 @@ PLACEHOLDERS = {
 }
 
 
-@mends(problems.UnsetVariable)
-def set_on_every_path(spot: Spot) -> Fix | None:
+@repair(problems.UnsetVariable)
+def set_on_every_path(ctx: RepairContext[problems.UnsetVariable]) -> Fix | None:
     """In eager mode a path that leaves the variable unset either never reads it, or raises."""
-    spot = spot.at_use()
-    if not isinstance(read := spot.node, ast.Name):
+    ctx = ctx.at_use()
+    if not isinstance(read := ctx.node, ast.Name):
         return None
-    binders = binders_of(read.id, spot.function)
-    stores = sorted((node for node in binders if isinstance(node, ast.Name)), key=spot.span)
+    binders = binders_of(read.id, ctx.function)
+    stores = sorted((node for node in binders if isinstance(node, ast.Name)), key=ctx.span)
     if not stores or len(stores) < len(binders):
         return None
-    around = [spot.outline.statement(stores[0]), *spot.outline.ancestors(stores[0])]
-    first = next(statement for statement in spot.function.body if statement in around)
+    around = [ctx.outline.statement(stores[0]), *ctx.outline.ancestors(stores[0])]
+    first = next(statement for statement in ctx.function.body if statement in around)
     if (
         isinstance(first, ast.If)
         and (subject := _subject(first))
-        and _is_read_next(spot, first, read)
+        and _is_read_next(ctx, first, read)
     ):
         message = f'"unexpected value of {ast.unparse(subject).removeprefix("self.")}"'
         if (
-            all(occurrences(read.id, branch) for branch in _chain(spot, first))
+            all(occurrences(read.id, branch) for branch in _chain(ctx, first))
             and message.count('"') == 2
         ):
             return fix(
                 "Raise for any other value",
-                AddElse(spot.span(first), f"raise ValueError({message})"),
+                AddElse(ctx.span(first), f"raise ValueError({message})"),
             )
-    kind = str(spot.problem.value.type) if spot.problem.value else ""
+    kind = str(ctx.problem.value.type) if ctx.problem.value else ""
     kind = "Tensor" if kind == "Unknown" else kind
     if kind in PLACEHOLDERS:
         code = f"{read.id} = {PLACEHOLDERS[kind]}"
@@ -56,82 +59,80 @@ def set_on_every_path(spot: Spot) -> Fix | None:
         code = f"{read.id}: {spelled} = {'[]' if kind.startswith('List') else '{}'}"
     else:
         return None
-    intent = InsertBefore(spot.span(first), f"{code}  # TorchScript needs a value on every path")
+    intent = InsertBefore(ctx.span(first), f"{code}  # TorchScript needs a value on every path")
     return fix(f"Give `{read.id}` a placeholder first", intent)
 
 
-@mends(problems.TypeChange)
-def rename_variable(spot: Spot) -> Fix | None:
+@repair(problems.TypeChange)
+def rename_variable(ctx: RepairContext[problems.TypeChange]) -> Fix | None:
     """For an assignment that reuses a name for a value of another type."""
-    target, function = spot.node, spot.function
+    target, function = ctx.node, ctx.function
     if not isinstance(target, ast.Name) or not isinstance(function, ast.FunctionDef):
         return None
-    members = lifetime(target, function)
-    if members is None or function in members:
+    members = use_def(function).web(target)
+    if not all(isinstance(each, ast.Name) for each in members):
         return None
-    names = sorted((each for each in members if isinstance(each, ast.Name)), key=spot.span)
-    kinds = {spot.type(each) for each in names if isinstance(each.ctx, ast.Store)} - {""}
-    kinds.add(str(spot.problem.after.type))
+    names = sorted((each for each in members if isinstance(each, ast.Name)), key=ctx.span)
+    kinds = {ctx.type(each) for each in names if isinstance(each.ctx, ast.Store)} - {""}
+    kinds.add(str(ctx.problem.after.type))
     earlier = [each for each in binders_of(target.id, function) if each not in members]
     # A variable that starts as None is better off with an annotation.
-    if len(kinds) > 1 or not earlier or str(spot.problem.before.type) == "None":
+    if len(kinds) > 1 or not earlier or str(ctx.problem.before.type) == "None":
         return None
-    name = spot.fresh(f"{target.id}_{spot.problem.after.type.kind.lower()}")
-    return fix(f"Call this one `{name}`", *(spot.replace(each, name) for each in names))
+    name = ctx.fresh(f"{target.id}_{ctx.problem.after.type.kind.lower()}")
+    return fix(f"Call this one `{name}`", *(ctx.replace(each, name) for each in names))
 
 
-@mends(problems.UnsupportedSyntax)
-def expand_assignment(spot: Spot) -> Fix | None:
+@repair(problems.UnsupportedSyntax)
+def expand_assignment(ctx: RepairContext[problems.UnsupportedSyntax]) -> Fix | None:
     """`n //= 2` becomes `n = n // 2`."""
-    match spot.node:
+    match ctx.node:
         case ast.AugAssign(target=target, op=operator, value=value) as statement if is_pure(target):
             sign = symbol(operator)
         case _:
             return None
-    code = f"{spot.keep(target)} = {spot.keep(target)} {sign} {spot.keep(value)}"
-    kind = spot.type(target) or (
-        spot.type(target.value) if isinstance(target, ast.Subscript) else ""
-    )
+    code = f"{ctx.keep(target)} = {ctx.keep(target)} {sign} {ctx.keep(value)}"
+    kind = ctx.type(target) or (ctx.type(target.value) if isinstance(target, ast.Subscript) else "")
     is_copy = kind in ("int", "float", "List[int]", "List[float]")
     assumption = None if is_copy else "nothing relies on a tensor being changed in place"
     return fix(
         "Write the assignment out",
-        ReplaceStatement(spot.span(statement), code),
+        ReplaceStatement(ctx.span(statement), code),
         assuming=assumption,
     )
 
 
-@mends(problems.TypeComment)
-def type_comment_to_annotation(spot: Spot) -> Fix | None:
+@repair(problems.TypeComment)
+def type_comment_to_annotation(ctx: RepairContext[problems.TypeComment]) -> Fix | None:
     """`n = 1  # type: int` becomes `n: int = 1`."""
-    ending = (n for n in ast.walk(spot.node) if isinstance(n, ast.Assign))
-    statement = next((each for each in ending if each.end_lineno == spot.problem.row), None)
+    ending = (n for n in ast.walk(ctx.node) if isinstance(n, ast.Assign))
+    statement = next((each for each in ending if each.end_lineno == ctx.problem.row), None)
     if statement is None:
         return None
-    end = spot.span(statement).end
-    rest = spot.source.line(end.row)[end.column - 1 :]
+    end = ctx.span(statement).end
+    rest = ctx.source.line(end.row)[end.column - 1 :]
     comment = re.match(r"\s*#\s*type:\s*(?!ignore)([^#]*[^#\s])", rest)
     match statement:
         case ast.Assign(targets=[ast.Name()]) if comment:
             # Python does not evaluate the annotation of a local variable.
-            at = spot.span(statement)._replace(
+            at = ctx.span(statement)._replace(
                 start=end, end=Position(end.row, end.column + comment.end())
             )
             return fix(
                 "Make it an annotation",
-                AnnotateVariable(spot.span(statement), comment[1]),
+                AnnotateVariable(ctx.span(statement), comment[1]),
                 Replace(at, ""),
             )
     return None
 
 
-def _chain(spot: Spot, branch: ast.If) -> list[ast.Module]:
+def _chain(ctx: Context, branch: ast.If) -> list[ast.Module]:
     """The bodies of an `if` and its `elif`s, those that leave aside."""
     bodies = (
         [] if isinstance(branch.body[-1], ast.Return | ast.Raise) else [ast.Module(branch.body, [])]
     )
     return bodies + [
-        body for each in branch.orelse if isinstance(each, ast.If) for body in _chain(spot, each)
+        body for each in branch.orelse if isinstance(each, ast.If) for body in _chain(ctx, each)
     ]
 
 
@@ -149,12 +150,12 @@ def _subject(branch: ast.If) -> ast.expr | None:
     return None
 
 
-def _is_read_next(spot: Spot, branch: ast.If, read: ast.Name) -> bool:
+def _is_read_next(ctx: Context, branch: ast.If, read: ast.Name) -> bool:
     """Whether nothing can stop eager mode from going on from a branch to the reading."""
-    body = spot.function.body
-    if spot.statement not in body or not all(
+    body = ctx.function.body
+    if ctx.statement not in body or not all(
         isinstance(each, ast.Assign | ast.Return | ast.Expr | ast.AugAssign)
-        for each in body[body.index(branch) + 1 : body.index(spot.statement) + 1]
+        for each in body[body.index(branch) + 1 : body.index(ctx.statement) + 1]
     ):
         return False
-    return not may_be_skipped(read, spot.source)
+    return not may_be_skipped(read, ctx.source)

@@ -3,17 +3,15 @@
 import ast
 from collections.abc import Iterable, Iterator
 
+from tslint.syntax.mutators import RESIZING, mutates
+from tslint.syntax.nodes import nodes_in, own_attribute
 from tslint.syntax.outline import outline
+from tslint.syntax.places import Place, place_of
 from tslint.syntax.source import Source
 
 # Methods of tensors and containers, and builtins, that only look.
 _QUERIES = frozenset({"size", "dim", "ndimension", "numel", "nelement", "stride", "is_contiguous"})
 _PURE_BUILTINS = frozenset({"len", "int", "float", "bool", "abs", "min", "max", "range", "list"})
-_RESIZING = frozenset(
-    "append extend insert pop remove clear update setdefault popitem"
-    " squeeze_ unsqueeze_ t_ transpose_ resize_ resize_as_ set_".split()
-)
-_LAZY = (ast.IfExp, ast.BoolOp, ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.Lambda)
 
 
 def is_trivial(node: ast.expr) -> bool:
@@ -70,94 +68,60 @@ def may_change(value: ast.expr, code: Iterable[ast.AST], source: Source) -> bool
 def changes_in_place(node: ast.AST) -> bool:
     """Whether it calls a method that changes its container or tensor, or has a `:=`."""
     return any(
-        isinstance(each, ast.NamedExpr)
-        or (isinstance(each, ast.Attribute) and _works_in_place(each.attr))
+        isinstance(each, ast.NamedExpr) or (isinstance(each, ast.Attribute) and mutates(each.attr))
         for each in ast.walk(node)
-    )
-
-
-def is_always_reached(node: ast.expr, source: Source) -> bool:
-    """Whether a node is evaluated whenever its statement runs to its end."""
-    child: ast.AST = node
-    for parent in outline(source).ancestors(node):
-        match parent:
-            case ast.IfExp(test=first) | ast.BoolOp(values=[first, *_]) if child is not first:
-                return False
-            case ast.Compare(comparators=[_, *later]) if child in later:
-                return False
-            case (
-                ast.ListComp()
-                | ast.DictComp()
-                | ast.GeneratorExp()
-                | ast.Lambda()
-                | ast.While()
-                | ast.Assert()
-            ):
-                return False
-            case ast.stmt():
-                break
-        child = parent
-    return True
-
-
-def may_be_skipped(node: ast.AST, source: Source) -> bool:
-    """Whether it is any part of an expression that need not evaluate all of its parts."""
-    return any(
-        isinstance(each, _LAZY) or (isinstance(each, ast.Compare) and len(each.ops) > 1)
-        for each in outline(source).ancestors(node)
     )
 
 
 def _is_changed_by_methods(value: ast.expr, code: list[ast.AST], source: Source) -> bool:
     """Methods are found by name, in any class of the file. Their variables are their own."""
-    if not any(path.startswith("self.") for path in _paths(value, measured=True)):
+    if not any(_is_on_self(place) for place in _places(value, measured=True)):
         return False
     classes = (each for each in source.tree.body if isinstance(each, ast.ClassDef))
     methods = [each for cls in classes for each in cls.body if isinstance(each, ast.FunctionDef)]
     run = list(code)
     for part in run:
-        called = {ast.unparse(each.func) for each in ast.walk(part) if isinstance(each, ast.Call)}
-        run += [each for each in methods if f"self.{each.name}" in called and each not in run]
-    return any(path.startswith("self.") for path in _changes(value, run[len(code) :]))
+        called = {own_attribute(call.func) for call in nodes_in(part, ast.Call)}
+        run += [each for each in methods if each.name in called and each not in run]
+    return any(map(_is_on_self, _changes(value, run[len(code) :])))
 
 
-def _changes(value: ast.expr, code: list[ast.AST]) -> Iterator[str]:
+def _is_on_self(place: Place) -> bool:
+    return place.variable == "self" and bool(place.attributes)
+
+
+def _changes(value: ast.expr, code: list[ast.AST]) -> Iterator[Place]:
     """The names and chains of attributes in an expression that some code itself changes."""
     changed: ast.expr
-    read, looked_into = _paths(value, measured=True), _paths(value, measured=False)
+    read, looked_into = _places(value, measured=True), _places(value, measured=False)
     for node in (node for part in code for node in ast.walk(part)):
         match node:
             case ast.Name(ctx=ast.Store() | ast.Del()) | ast.Attribute(ctx=ast.Store() | ast.Del()):
                 changed, watched = node, read
             case ast.Subscript(changed, ctx=ast.Del()):
                 watched = read
-            case ast.Attribute(changed, method) if method in _RESIZING:
+            case ast.Attribute(changed, method) if method in RESIZING:
                 watched = read
-            case ast.Attribute(changed, method) if _works_in_place(method):
+            case ast.Attribute(changed, method) if mutates(method):
                 watched = looked_into
             case ast.Subscript(changed, ctx=ast.Store()):
                 # A container with other items is still the same container.
-                watched = looked_into - {ast.unparse(value)}
+                watched = looked_into - {place_of(value)}
             case _:
                 continue
-        if (path := ast.unparse(changed)) in watched:
-            yield path
+        if (place := place_of(changed)) in watched:
+            yield place
 
 
-def _works_in_place(method: str) -> bool:
-    is_marked = method.endswith("_") and not method.endswith("__")
-    return is_marked or method in _RESIZING or method in ("sort", "reverse")
-
-
-def _paths(node: ast.AST, *, measured: bool) -> set[str]:
+def _places(node: ast.AST, *, measured: bool) -> set[Place]:
     """Its names and chains of attributes; with `measured`, also those asked only for sizes."""
     match node:
         case ast.Call(ast.Name("len")) | ast.Attribute(attr="shape" | "ndim") if not measured:
             return set()
         case ast.Attribute(attr=method) if method in _QUERIES and not measured:
             return set()
-    own = {ast.unparse(node)} if isinstance(node, ast.Name | ast.Attribute) else set()
-    return own.union(*(_paths(each, measured=measured) for each in ast.iter_child_nodes(node)))
+    own = {place} if (place := place_of(node)) else set()
+    return own.union(*(_places(each, measured=measured) for each in ast.iter_child_nodes(node)))
 
 
 def _has_effect(node: ast.AST) -> bool:

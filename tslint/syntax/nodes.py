@@ -2,7 +2,11 @@
 
 import ast
 from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
 
+from tslint.syntax.memo import kept_with_node
+
+_Node = TypeVar("_Node", bound=ast.AST)
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
 
@@ -95,3 +99,46 @@ def double_quoted(node: ast.expr) -> str:
     """An expression as code, with the quotes that most files use unless a string holds some."""
     code = ast.unparse(node)
     return code if '"' in code else code.replace("'", '"')
+
+
+def method_named(owner: ast.AST, name: str) -> ast.FunctionDef | None:
+    methods = (each for each in getattr(owner, "body", ()) if isinstance(each, ast.FunctionDef))
+    return next((each for each in methods if each.name == name), None)
+
+
+def receiver_name(method: ast.FunctionDef) -> str | None:
+    return next((each.arg for each in (*method.args.posonlyargs, *method.args.args)), None)
+
+
+def own_attribute(node: ast.AST | None) -> str | None:
+    """The name in `self.name`."""
+    match node:
+        case ast.Attribute(value=ast.Name(id="self"), attr=name):
+            return name
+    return None
+
+
+def is_same(first: object, second: object) -> bool:
+    """Whether two pieces of code are written alike, be they read or assigned."""
+    if isinstance(first, ast.AST):
+        return type(first) is type(second) and all(
+            is_same(value, getattr(second, field))
+            for field, value in ast.iter_fields(first)
+            if field != "ctx"
+        )
+    if isinstance(first, list) and isinstance(second, list):
+        return len(first) == len(second) and all(map(is_same, first, second))
+    return type(first) is type(second) and first == second
+
+
+def nodes_in(scope: ast.AST, kind: type[_Node]) -> Sequence[_Node]:
+    """The nodes of exactly one class in a definition, which is walked only once for all classes."""
+    return _by_class(scope).get(kind, ())
+
+
+@kept_with_node
+def _by_class(scope: ast.AST) -> dict[type, list[Any]]:
+    found: dict[type, list[Any]] = {}
+    for node in ast.walk(scope):
+        found.setdefault(type(node), []).append(node)
+    return found

@@ -5,10 +5,10 @@ import builtins
 import keyword
 import re
 from collections.abc import Collection, Iterator, Sequence
-from functools import lru_cache
 from itertools import count
 
-from tslint.syntax.nodes import Function, parameters
+from tslint.syntax.memo import kept_with_node
+from tslint.syntax.nodes import Definition, Function, parameters
 from tslint.syntax.outline import outline
 from tslint.syntax.source import Source
 
@@ -20,22 +20,29 @@ def bindings(scope: ast.AST) -> Iterator[tuple[str, ast.AST]]:
     pending = list(ast.iter_child_nodes(scope))
     while pending:
         node = pending.pop()
-        match node:
-            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-                yield node.name, node
-                continue
-            case ast.Lambda():
-                continue
-            case ast.Name(ctx=ast.Store() | ast.Del()):
-                yield node.id, node
-            case ast.alias():
-                yield node.asname or node.name.partition(".")[0], node
-            case ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)):
-                yield name, node
-        pending += ast.iter_child_nodes(node)
+        if name := bound_name(node):
+            yield name, node
+        if not isinstance(node, Definition | ast.Lambda):
+            pending += ast.iter_child_nodes(node)
 
 
-@lru_cache(maxsize=32)
+def bound_name(node: ast.AST) -> str | None:
+    """The name that a node binds or deletes, unless it is a parameter."""
+    match node:
+        case ast.Name(name, ast.Store() | ast.Del()):
+            return name
+        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+            return name
+        case ast.alias(name, renamed):
+            return renamed or name.partition(".")[0]
+        case ast.ExceptHandler() | ast.MatchAs() | ast.MatchStar():
+            return node.name
+        case ast.MatchMapping():
+            return node.rest
+    return None
+
+
+@kept_with_node
 def binders_in(scope: ast.AST) -> dict[str, list[ast.AST]]:
     """A scope's `bindings` by name."""
     binders: dict[str, list[ast.AST]] = {}
@@ -54,7 +61,7 @@ def fresh_name(wanted: str, scope: ast.AST, taken: Collection[str] = ()) -> str:
     return next(name for name in names if name not in used and name not in taken)
 
 
-@lru_cache(maxsize=16)
+@kept_with_node
 def _used_in(scope: ast.AST) -> set[str]:
     used = set()
     for node in ast.walk(scope):
@@ -116,10 +123,25 @@ def call_of(callee: ast.AST, source: Source) -> ast.Call | None:
     return parent if isinstance(parent, ast.Call) and parent.func is callee else None
 
 
-@lru_cache(maxsize=16)
+@kept_with_node
 def _names_in(scope: ast.AST) -> dict[str, list[ast.Name]]:
     names: dict[str, list[ast.Name]] = {}
     for node in ast.walk(scope):
         if isinstance(node, ast.Name):
             names.setdefault(node.id, []).append(node)
     return names
+
+
+def self_class(node: ast.expr, source: Source) -> ast.ClassDef | None:
+    """The class in whose method an expression is `self`."""
+    if isinstance(node, ast.Name) and (method := local_scope(node, source)):
+        owner = outline(source).parent(method)
+        first = [parameter.arg for parameter in (*method.args.posonlyargs, *method.args.args)][:1]
+        if isinstance(owner, ast.ClassDef) and first == [node.id] and not is_static(method):
+            return owner
+    return None
+
+
+def is_static(method: ast.AST) -> bool:
+    decorators = getattr(method, "decorator_list", ())
+    return any(isinstance(each, ast.Name) and each.id == "staticmethod" for each in decorators)

@@ -1,10 +1,13 @@
 """A syntax node together with its file."""
 
 import ast
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypeVar, cast
 
 from tslint.spans import Position, Span
+from tslint.syntax.outline import outline
 from tslint.syntax.source import Located, Source
+
+_Node = TypeVar("_Node", bound=ast.AST)
 
 
 class Site(NamedTuple):
@@ -35,6 +38,13 @@ class Site(NamedTuple):
         """The node's code on one line, cut short for a message."""
         text = " ".join(self.source.segment(self.span).split())
         return text if len(text) <= 60 else text[:57] + "..."
+
+    @property
+    def parent(self) -> ast.AST | None:
+        return outline(self.source).parent(self.node)
+
+    def enclosing(self, kind: type[_Node]) -> _Node | None:
+        return outline(self.source).enclosing(self.node, kind)
 
     def at(self, node: ast.AST) -> "Site":
         """Another node of the same file."""

@@ -8,7 +8,7 @@ from tslint.checks.semantics.flow import always_runs
 from tslint.diagnostics import Fix, Severity
 from tslint.infer.script.units import Compiled
 from tslint.intents import Intent, Replace, keep, ref
-from tslint.repairs.spot import in_either_mode
+from tslint.repairs.building import in_either_mode
 from tslint.syntax.sites import Site
 
 

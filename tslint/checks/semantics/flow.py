@@ -9,13 +9,15 @@ from typing import Literal, cast
 from tslint.infer.script.overloads import Formal
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Argument, Call
-from tslint.syntax.flow import Binder, reaching
+from tslint.syntax.flow import use_def
 from tslint.syntax.outline import outline
 
 # What one use does with a difference: it ends there, lives on in the use's own value, or shows.
 Fate = Literal["hidden", "carried", "shown"]
 # Takes a value and the expression or statement that uses it.
 Effect = Callable[[Compiled, ast.expr, ast.AST], Fate]
+
+Binder = ast.arg | ast.Name
 
 _LOGGERS = ("print", "warnings.warn", "torch._assert")
 
@@ -33,14 +35,14 @@ def ancestors(compiled: Compiled, node: ast.AST) -> Iterator[ast.AST]:
 
 
 def binders(compiled: Compiled, name: ast.Name) -> list[Binder]:
-    found = reaching(cast(ast.FunctionDef, compiled.site.node)).binders.get(name, ())
-    reached = (each for each in found if each in compiled.values)
+    found = use_def(cast(ast.FunctionDef, compiled.site.node)).definitions(name)
+    reached = (each for each in found if isinstance(each, Binder) and each in compiled.values)
     return sorted(reached, key=lambda each: (each.lineno, each.col_offset))
 
 
 def readings(compiled: Compiled, binder: Binder) -> list[ast.Name]:
-    found = reaching(cast(ast.FunctionDef, compiled.site.node)).readings.get(binder, ())
-    return [each for each in found if each in compiled.values]
+    found = use_def(cast(ast.FunctionDef, compiled.site.node)).uses(binder)
+    return [each for each in found if isinstance(each, ast.Name) and each in compiled.values]
 
 
 def assigned_value(compiled: Compiled, binder: ast.AST) -> ast.expr | None:

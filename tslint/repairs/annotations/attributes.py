@@ -12,25 +12,26 @@ from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Origin
 from tslint.infer.types import Type
 from tslint.intents import AnnotateVariable, Replace
+from tslint.project.index import attribute_uses, callers
 from tslint.repairs.annotations.declarations import declare
 from tslint.repairs.annotations.inference import inference
 from tslint.repairs.annotations.joining import join
 from tslint.repairs.annotations.spelling import shown, spelled
 from tslint.repairs.annotations.trials import passed
-from tslint.repairs.callers import callers
-from tslint.repairs.registry import Case, repair
-from tslint.repairs.spot import fix
-from tslint.repairs.uses import attribute_uses
+from tslint.repairs.building import fix
+from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.registry import repair
 from tslint.syntax.nodes import defaults, number
 from tslint.syntax.outline import outline
 
 
 @repair(problems.AttributeTypeChange)
-def declare_attribute(problem: problems.AttributeTypeChange, case: Case) -> Fix | None:
+def declare_attribute(ctx: RepairContext[problems.AttributeTypeChange]) -> Fix | None:
     """For an attribute that starts as None and gets a value, or as an int and gets a float."""
-    sighted = (each.problem for each in case.sightings)
+    problem = ctx.problem
+    sighted = (each.problem for each in ctx.sightings)
     owners = [p.owner.type.definition for p in sighted if isinstance(p, type(problem))]
-    found = [problem.before.type, *(t for o in owners for t in _assigned(o, problem.name, case))]
+    found = [problem.before.type, *(t for o in owners for t in _assigned(o, problem.name, ctx))]
     kind = join(found)
     stored = [each for each in found if each != types.INT or kind != types.FLOAT]
     if kind == problem.before.type or not all(relations.is_subtype(t, kind) for t in stored):
@@ -39,10 +40,10 @@ def declare_attribute(problem: problems.AttributeTypeChange, case: Case) -> Fix 
     if kind.present.kind == "Union":
         return None
     if isinstance(owners[0], ModuleType):
-        intents = declare(case.compiler, owners, problem.name, kind)
+        intents = declare(ctx.compiler, owners, problem.name, kind)
         return fix(message, *intents) if intents else None
     first = problem.before.origin.site if problem.before.origin else None
-    code = first and isinstance(first.node, ast.Attribute) and spelled(kind, first, case.compiler)
+    code = first and isinstance(first.node, ast.Attribute) and spelled(kind, first, ctx.compiler)
     if not first or not code or kind.kind != "Optional":
         return None
     statement = first.at(outline(first.source).statement(first.node))
@@ -50,20 +51,22 @@ def declare_attribute(problem: problems.AttributeTypeChange, case: Case) -> Fix 
 
 
 @repair(problems.AnnotationMismatch)
-def correct_attribute(problem: problems.AnnotationMismatch, case: Case) -> Fix | None:
+def correct_attribute(ctx: RepairContext[problems.AnnotationMismatch]) -> Fix | None:
     """For a class-level annotation that the constructor's value does not fit."""
+    problem = ctx.problem
     if problem.role != "attribute" or not isinstance(problem.annotation.node, ast.expr):
         return None
     kind = join([problem.declared, problem.value.type])
-    code = spelled(kind, problem.annotation, case.compiler)
+    code = spelled(kind, problem.annotation, ctx.compiler)
     if not code or kind == problem.declared or kind.present.kind == "Union":
         return None
     return fix(f"Annotate it as {shown(kind)}", Replace(problem.annotation.span, code))
 
 
 @repair(problems.NumberMismatch)
-def hold_a_float(problem: problems.NumberMismatch, case: Case) -> Fix | None:
+def hold_a_float(ctx: RepairContext[problems.NumberMismatch]) -> Fix | None:
     """For an attribute that holds an int, and that compiled code only ever wants as a float."""
+    problem = ctx.problem
     origin = problem.value.origin
     is_int = problem.value.type == types.INT and problem.wanted == types.FLOAT
     if not is_int or not origin or not origin.shape or type(problem.at.node) is not ast.Attribute:
@@ -73,37 +76,38 @@ def hold_a_float(problem: problems.NumberMismatch, case: Case) -> Fix | None:
         return None
     site, nodes = origin.site, {node for _, node in reads}
     value = getattr(site.node, "value", site.node)
-    others = (use.node for use in attribute_uses(origin.name, site.source, case.project))
+    others = (use.node for use in attribute_uses(origin.name, site.source, ctx.project))
     if (literal := number(value)) is not None and len(set(others) - nodes) == 1:
         intent = Replace(site.at(value).span, repr(float(literal)))
         return fix(f"Set `{origin.name}` to a float", intent)
     if origin.shape.members[origin.name].kind != "attribute" or not _is_always_a_number(
-        origin, case
+        origin, ctx
     ):
         return None
-    sighted = (getattr(each.problem, "value", problem.value).origin for each in case.sightings)
+    sighted = (getattr(each.problem, "value", problem.value).origin for each in ctx.sightings)
     holders = [each.shape for each in sighted if each and each.shape]
-    intents = declare(case.compiler, holders, origin.name, types.FLOAT)
+    intents = declare(ctx.compiler, holders, origin.name, types.FLOAT)
     return fix(f"Declare `{origin.name}` as `float`", *intents) if intents else None
 
 
 @repair(problems.ArgumentType)
-def declare_enum(problem: problems.ArgumentType, case: Case) -> Fix | None:
+def declare_enum(ctx: RepairContext[problems.ArgumentType]) -> Fix | None:
     """The member of an enum that derives from `str` or `int` is taken for a plain one of those."""
+    problem = ctx.problem
     for argument in problem.call.arguments:
         match argument.value.origin:
             case Origin(name=name, shape=ModuleType() as shape, held=eager.Member(cls)):
-                kind = classes.class_type(case.compiler, cls)
+                kind = classes.class_type(ctx.compiler, cls)
                 if kind and kind != argument.value.type:
-                    intents = declare(case.compiler, [shape], name, kind)
+                    intents = declare(ctx.compiler, [shape], name, kind)
                     return fix(f"Declare `{name}` as {shown(kind)}", *intents) if intents else None
     return None
 
 
-def _assigned(owner: ModuleType, name: str, case: Case) -> Iterator[Type]:
+def _assigned(owner: ModuleType, name: str, ctx: Context) -> Iterator[Type]:
     """What the methods that are compiled for a module or a class store in an attribute."""
     for unit in _methods(owner):
-        for problem in inference(case).settled(unit).problems:
+        for problem in inference(ctx).settled(unit).problems:
             if isinstance(problem, problems.AttributeTypeChange) and problem.name == name:
                 yield problem.after.type
 
@@ -127,7 +131,7 @@ def _takes_a_float(unit: Compiled, read: ast.Attribute) -> bool:
     return bool(wanted) and all(each.present == types.FLOAT for each in wanted)
 
 
-def _is_always_a_number(origin: Origin, case: Case) -> bool:
+def _is_always_a_number(origin: Origin, ctx: Context) -> bool:
     """Whether no instance is seen to hold None or a tuple, which would no longer script."""
     site = origin.site
     constructor = outline(site.source).enclosing(site.node, ast.FunctionDef)
@@ -137,7 +141,7 @@ def _is_always_a_number(origin: Origin, case: Case) -> bool:
             value, ast.IfExp | ast.BoolOp
         )
     given = [defaults(constructor).get(value.id)]
-    for caller in callers(constructor, site.source, case.project).calls:
+    for caller in callers(constructor, site.source, ctx.project).calls:
         given.append((caller.arguments or {}).get(value.id))
     others = (each for each in given if isinstance(each, ast.Constant | ast.Tuple | ast.List))
     return all(number(each) is not None for each in others)

@@ -22,8 +22,8 @@ from tslint.repairs.annotations import supplies
 from tslint.repairs.annotations.joining import join
 from tslint.repairs.annotations.supplies import Supply
 from tslint.repairs.annotations.trials import Misfit, Supposed, Trials, misfit, parameter_of, passed
-from tslint.repairs.registry import Case
-from tslint.syntax.flow import reaching
+from tslint.repairs.context import Context
+from tslint.syntax.flow import use_def
 from tslint.syntax.outline import outline
 from tslint.syntax.sites import Site
 
@@ -216,12 +216,12 @@ class Inference:
                         yield from [Supply(given, use)] * (at.node is parameter.node)
 
 
-def inference(case: Case) -> Inference:
-    return case.shared(_inference)
+def inference(ctx: Context) -> Inference:
+    return ctx.shared(_inference)
 
 
-def _inference(case: Case) -> Inference:
-    return Inference(case.compiler, case.builds)
+def _inference(ctx: Context) -> Inference:
+    return Inference(ctx.compiler, ctx.builds)
 
 
 def _reached(builds: tuple[Build, ...]) -> Iterator[Unit]:
@@ -289,7 +289,7 @@ def _stems(node: ast.AST, function: Site, depth: int = _MAX_DEPTH) -> Iterator[a
         case ast.arg():
             yield node
         case ast.Name(ctx=ast.Load()):
-            parts += reaching(function.node).binders.get(node, ())
+            parts += use_def(function.node).definitions(node)
         case ast.Name():
             statement = outline(function.source).statement(node)
             if isinstance(statement, ast.Assign | ast.For):

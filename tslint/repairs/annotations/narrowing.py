@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from tslint.diagnostics import Fix
@@ -12,16 +13,14 @@ from tslint.infer.script.blame import given_by
 from tslint.infer.script.overloads import resolve
 from tslint.infer.script.values import Call, Method
 from tslint.intents import InsertAfter, InsertBefore, Intent
+from tslint.repairs.building import fix
 from tslint.repairs.conditions import refuses_none
-from tslint.repairs.modules.families import (
-    Family,
-    always_sets,
-    family_of,
-    is_in_constructor,
-    method_named,
-)
-from tslint.repairs.spot import Spot, fix, mends
-from tslint.syntax.effects import can_hoist, is_always_reached, is_trivial
+from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.modules.families import Family, always_sets, family_of, is_in_constructor
+from tslint.repairs.registry import repair
+from tslint.syntax.effects import can_hoist, is_trivial
+from tslint.syntax.guards import is_always_reached
+from tslint.syntax.nodes import method_named
 from tslint.syntax.scopes import fresh_name
 
 # Callees that may keep a None, or hand it on, without looking at it.
@@ -37,95 +36,95 @@ class _Reading(NamedTuple):
     asserts: bool
 
 
-@mends(problems.UncheckedOptional)
-def narrow_through_variable(spot: Spot) -> Fix | None:
+@repair(problems.UncheckedOptional)
+def narrow_through_variable(ctx: RepairContext[problems.UncheckedOptional]) -> Fix | None:
     """Uses that one variable can serve all get the same fix."""
-    node = spot.node
-    if not isinstance(node, ast.expr) or isinstance(node, ast.Name) or not spot.units:
+    node = ctx.node
+    if not isinstance(node, ast.expr) or isinstance(node, ast.Name) or not ctx.units:
         return None
     if not isinstance(node, ast.Attribute) or not is_trivial(node):
-        return _hoisted(spot, node)
-    reading = next((each for each in _readings(spot) if node in each.reads), None)
+        return _hoisted(ctx, node)
+    reading = next((each for each in _readings(ctx) if node in each.reads), None)
     if reading is None:
         return None
     name, start, reads, asserts = reading
     attribute = ast.unparse(node)
     ending = f"\nassert {name} is not None" if asserts else "  # TorchScript narrows only variables"
-    intents: list[Intent] = [InsertBefore(spot.span(start), f"{name} = {attribute}{ending}")]
-    intents += (spot.replace(each, name) for each in sorted(reads, key=spot.span))
+    intents: list[Intent] = [InsertBefore(ctx.span(start), f"{name} = {attribute}{ending}")]
+    intents += (ctx.replace(each, name) for each in sorted(reads, key=ctx.span))
     if isinstance(node.ctx, ast.Store):
-        intents.append(InsertAfter(spot.span(start), f"{attribute} = {name}"))
+        intents.append(InsertAfter(ctx.span(start), f"{attribute} = {name}"))
     return fix(f"Read it into `{name}` first", *intents)
 
 
-@mends(problems.UncheckedOptional)
-def assert_not_none(spot: Spot) -> Fix | None:
+@repair(problems.UncheckedOptional)
+def assert_not_none(ctx: RepairContext[problems.UncheckedOptional]) -> Fix | None:
     """For an optional variable that is used as if it could not be None."""
-    node, call = spot.node, _call_at(spot)
-    if not isinstance(node, ast.Name) or not is_always_reached(node, spot.source):
+    node, call = ctx.node, _call_at(ctx)
+    if not isinstance(node, ast.Name) or not is_always_reached(node, ctx.source):
         return None
     is_kept = call and (_takes_none(call, node) or call.callee.startswith(("list.", "dict.", "[]")))
-    if not refuses_none(spot) and (is_kept or not call):
+    if not refuses_none(ctx) and (is_kept or not call):
         return None
     return fix(
         f"Assert that `{node.id}` is not `None`",
-        InsertBefore(spot.span(spot.statement), f"assert {node.id} is not None"),
-        assuming=None if _raises_on_none(spot) else f"`{node.id}` is never None there",
+        InsertBefore(ctx.span(ctx.statement), f"assert {node.id} is not None"),
+        assuming=None if _raises_on_none(ctx) else f"`{node.id}` is never None there",
     )
 
 
-def _readings(spot: Spot) -> Iterator[_Reading]:
+def _readings(ctx: Context) -> Iterator[_Reading]:
     """Those for the whole function, as they are applied together and must not share a name."""
-    unchecked = (p for p in spot.units[0].problems if isinstance(p, problems.UncheckedOptional))
+    unchecked = (p for p in ctx.units[0].problems if isinstance(p, problems.UncheckedOptional))
     names: list[str] = []
     served: set[ast.AST] = set()
     for problem in sorted(unchecked, key=lambda each: each.at.span):
         use = problem.at.node
         if not isinstance(use, ast.Attribute) or not is_trivial(use) or use in served:
             continue
-        for start, asserts in _starts(spot._replace(node=use, problem=problem), use):
+        for start, asserts in _starts(replace(ctx, node=use, problem=problem), use):
             is_target = asserts and isinstance(use.ctx, ast.Store)
-            reads = [use] if is_target else _reads_from(spot, start, use, only_here=not asserts)
+            reads = [use] if is_target else _reads_from(ctx, start, use, only_here=not asserts)
             if use in reads:
                 words = (word.strip("_") for word in ast.unparse(use).split(".")[1:][-2:])
                 wanted = name if (name := "_".join(words)).isidentifier() else "value"
-                names.append(fresh_name(wanted, spot.function, names))
+                names.append(fresh_name(wanted, ctx.function, names))
                 served.update(reads)
                 yield _Reading(names[-1], start, reads, asserts)
                 break
 
 
-def _starts(spot: Spot, use: ast.Attribute) -> Iterator[tuple[ast.stmt, bool]]:
+def _starts(ctx: Context, use: ast.Attribute) -> Iterator[tuple[ast.stmt, bool]]:
     """The statements before which the variable can be set, and whether it needs an `assert`."""
     child: ast.AST = use
-    for parent in spot.outline.ancestors(use):
+    for parent in ctx.outline.ancestors(use):
         if isinstance(parent, ast.FunctionDef):
             break
         if _guards(parent, child, use):
-            statement = spot.outline.statement(parent)
-            while spot.outline.is_elif(statement):
-                statement = spot.outline.enclosing(statement, ast.If) or statement
-            if _can_be_read_before(spot, use, statement):
+            statement = ctx.outline.statement(parent)
+            while ctx.outline.is_elif(statement):
+                statement = ctx.outline.enclosing(statement, ast.If) or statement
+            if _can_be_read_before(ctx, use, statement):
                 yield statement, False
         child = parent
-    if _raises_on_none(spot) and is_always_reached(use, spot.source):
-        yield spot.statement, True
+    if _raises_on_none(ctx) and is_always_reached(use, ctx.source):
+        yield ctx.statement, True
 
 
-def _can_be_read_before(spot: Spot, use: ast.Attribute, statement: ast.stmt) -> bool:
+def _can_be_read_before(ctx: Context, use: ast.Attribute, statement: ast.stmt) -> bool:
     """The statement's own earlier tests may be all that keeps a reading from raising."""
     nodes = [node for node in ast.walk(statement) if isinstance(node, ast.expr)]
-    first = min((each for each in nodes if _is_same(each, use)), key=spot.span)
-    if spot.at(first).statement is statement and is_always_reached(first, spot.source):
+    first = min((each for each in nodes if _is_same(each, use)), key=ctx.span)
+    if ctx.at(first).statement is statement and is_always_reached(first, ctx.source):
         return True
     root, name, *rest = ast.unparse(use).split(".")
-    if root == "self" and (family := family_of(spot)):
+    if root == "self" and (family := family_of(ctx)):
         return family.is_always_set(name) if rest else not _is_set_in_a_branch(name, family)
     # What is examined by itself, as in `cache is not None`, may lack the attribute.
-    earlier = (each for each in nodes if spot.span(each).end <= spot.span(first).start)
+    earlier = (each for each in nodes if ctx.span(each).end <= ctx.span(first).start)
     return not any(
         ast.unparse(use).startswith(f"{ast.unparse(each)}.")
-        and not isinstance(spot.at(each).parent, ast.Attribute)
+        and not isinstance(ctx.at(each).parent, ast.Attribute)
         for each in earlier
     )
 
@@ -165,22 +164,22 @@ def _implies(test: ast.expr, outcome: bool, use: ast.Attribute) -> bool:
 
 
 def _reads_from(
-    spot: Spot, start: ast.stmt, use: ast.Attribute, *, only_here: bool
+    ctx: Context, start: ast.stmt, use: ast.Attribute, *, only_here: bool
 ) -> list[ast.Attribute]:
     """The reads of the attribute from a statement on, up to whatever may change it."""
-    block = spot.outline.block(start)
+    block = ctx.outline.block(start)
     statements = [start] if only_here else block[block.index(start) :]
     nodes = [node for statement in statements for node in ast.walk(statement)]
-    ends = [_effective_at(spot, each, statements) for each in nodes if _may_change(spot, each, use)]
+    ends = [_effective_at(ctx, each, statements) for each in nodes if _may_change(ctx, each, use)]
     reads = (n for n in nodes if isinstance(n, ast.Attribute) and _is_same(n, use))
     return [
         each
         for each in reads
-        if isinstance(each.ctx, ast.Load) and all(spot.span(each).end <= end for end in ends)
+        if isinstance(each.ctx, ast.Load) and all(ctx.span(each).end <= end for end in ends)
     ]
 
 
-def _may_change(spot: Spot, node: ast.AST, use: ast.Attribute) -> bool:
+def _may_change(ctx: Context, node: ast.AST, use: ast.Attribute) -> bool:
     path = ast.unparse(use).split(".")
     match node:
         case ast.Attribute(attr=name, ctx=ast.Store() | ast.Del()):
@@ -188,52 +187,52 @@ def _may_change(spot: Spot, node: ast.AST, use: ast.Attribute) -> bool:
         case ast.Name(name, ctx=ast.Store() | ast.Del()):
             return name == path[0]
         case ast.Call(callee):
-            is_method = any(isinstance(unit.values.get(callee), Method) for unit in spot.units)
+            is_method = any(isinstance(unit.values.get(callee), Method) for unit in ctx.units)
             # A call of a module that holds the attribute may set it too.
             is_holder = ast.unparse(use).startswith(f"{ast.unparse(callee)}.")
-            return (is_method or is_holder) and _is_set_elsewhere(spot, use.attr)
+            return (is_method or is_holder) and _is_set_elsewhere(ctx, use.attr)
     return False
 
 
-def _is_set_elsewhere(spot: Spot, name: str) -> bool:
+def _is_set_elsewhere(ctx: Context, name: str) -> bool:
     """Whether a function that this one reaches assigns to such an attribute."""
-    reached = (other for unit in spot.units for other, _ in unit.closure() if other is not unit)
+    reached = (other for unit in ctx.units for other, _ in unit.closure() if other is not unit)
     nodes = (node for unit in reached for node in getattr(unit, "values", ()))
     return any(getattr(n, "attr", "") == name and isinstance(n.ctx, ast.Store) for n in nodes)
 
 
-def _effective_at(spot: Spot, change: ast.AST, statements: list[ast.stmt]) -> tuple[int, int]:
+def _effective_at(ctx: Context, change: ast.AST, statements: list[ast.stmt]) -> tuple[int, int]:
     """From where on a change may be seen: in a loop, that is from the loop's start."""
-    first = spot.span(statements[0]).start
-    around = (a for a in spot.outline.ancestors(change) if isinstance(a, ast.For | ast.While))
-    if loops := [start for each in around if (start := spot.span(each).start) >= first]:
+    first = ctx.span(statements[0]).start
+    around = (a for a in ctx.outline.ancestors(change) if isinstance(a, ast.For | ast.While))
+    if loops := [start for each in around if (start := ctx.span(each).start) >= first]:
         return min(loops)
-    return spot.span(change if isinstance(change, ast.Call) else spot.outline.statement(change)).end
+    return ctx.span(change if isinstance(change, ast.Call) else ctx.outline.statement(change)).end
 
 
-def _hoisted(spot: Spot, node: ast.expr) -> Fix | None:
-    if not _raises_on_none(spot) or not can_hoist(node, spot.source):
+def _hoisted(ctx: Context, node: ast.expr) -> Fix | None:
+    if not _raises_on_none(ctx) or not can_hoist(node, ctx.source):
         return None
-    others = (p.at for p in spot.units[0].problems if isinstance(p, problems.UncheckedOptional))
-    rank = sum(not isinstance(at.node, ast.Name) and at.span < spot.span(node) for at in others)
-    name = spot.fresh(f"value{rank + 1}" if rank else "value")
-    code = f"{name} = {spot.text(node, {})}\nassert {name} is not None"
-    intents = InsertBefore(spot.span(spot.statement), code), spot.replace(node, name)
+    others = (p.at for p in ctx.units[0].problems if isinstance(p, problems.UncheckedOptional))
+    rank = sum(not isinstance(at.node, ast.Name) and at.span < ctx.span(node) for at in others)
+    name = ctx.fresh(f"value{rank + 1}" if rank else "value")
+    code = f"{name} = {ctx.text(node, {})}\nassert {name} is not None"
+    intents = InsertBefore(ctx.span(ctx.statement), code), ctx.replace(node, name)
     return fix(f"Put it into `{name}`, and assert that it is not `None`", *intents)
 
 
-def _raises_on_none(spot: Spot) -> bool:
+def _raises_on_none(ctx: Context) -> bool:
     """Whether None would be an error in eager mode too, so that an `assert` takes nothing away."""
-    call = _call_at(spot)
-    if refuses_none(spot) or not call or not isinstance(call.site.node, ast.Call):
-        return refuses_none(spot)
+    call = _call_at(ctx)
+    if refuses_none(ctx) or not call or not isinstance(call.site.node, ast.Call):
+        return refuses_none(ctx)
     is_torchs = all(overload.signature for overload in call.overloads)
     lets_pass = any(word in call.callee for word in _LENIENT)
-    return is_torchs and not lets_pass and not _takes_none(call, spot.node)
+    return is_torchs and not lets_pass and not _takes_none(call, ctx.node)
 
 
-def _call_at(spot: Spot) -> Call | None:
-    return spot.units[0].calls.get(spot.problem.use.node) if spot.units else None
+def _call_at(ctx: Context) -> Call | None:
+    return ctx.units[0].calls.get(ctx.problem.use.node) if ctx.units else None
 
 
 def _takes_none(call: Call, node: ast.AST) -> bool:

@@ -10,19 +10,22 @@ from tslint.infer.python import values as eager
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Held
 from tslint.intents import InsertAfter, Replace, keep
-from tslint.repairs.registry import Case, repair
-from tslint.repairs.spot import Spot, fix, mends, sighted_units
+from tslint.repairs.building import fix
+from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.registry import repair
 from tslint.syntax.scopes import occurrences
 
 
 @repair(problems.TakenForTensor, problems.UncheckedOptional, problems.ArgumentType)
 def inline_none_test(
-    problem: problems.TakenForTensor | problems.UncheckedOptional | problems.ArgumentType,
-    case: Case,
+    ctx: RepairContext[
+        problems.TakenForTensor | problems.UncheckedOptional | problems.ArgumentType
+    ],
 ) -> Fix | None:
     """`exists(mask)` becomes `mask is not None`, which the compiler can narrow by."""
-    tests_in = case.shared(_tests_by_unit)
-    tests = [test for unit in sighted_units(case) for test in tests_in(unit)]
+    problem = ctx.problem
+    tests_in = ctx.shared(_tests_by_unit)
+    tests = [test for unit in ctx.units for test in tests_in(unit)]
     about = [
         intent
         for helper, argument, intent in tests
@@ -31,12 +34,12 @@ def inline_none_test(
     return fix("Test for `None` in place", *dict.fromkeys(about)) if about else None
 
 
-@mends(problems.UncheckedOptional)
-def raise_at_the_end(spot: Spot) -> Fix | None:
+@repair(problems.UncheckedOptional)
+def raise_at_the_end(ctx: RepairContext[problems.UncheckedOptional]) -> Fix | None:
     """For the result of a function that returns None only by running off its end."""
-    call = _source_of(spot)
-    callees = (u for unit in spot.units for u in unit.reaches if isinstance(u, Compiled))
-    calls = (unit.calls.get(call) for unit in spot.units if call)
+    call = _source_of(ctx)
+    callees = (u for unit in ctx.units for u in unit.reaches if isinstance(u, Compiled))
+    calls = (unit.calls.get(call) for unit in ctx.units if call)
     overloads = {overload for each in calls if each for overload in each.overloads}
     callee = next((each for each in callees if each.overload in overloads), None)
     function = callee and callee.site.node
@@ -55,22 +58,22 @@ def raise_at_the_end(spot: Spot) -> Fix | None:
     )
 
 
-def _source_of(spot: Spot) -> ast.expr | None:
+def _source_of(ctx: Context) -> ast.expr | None:
     """The expression itself; for a variable, what was last assigned to it."""
-    node = spot.node
+    node = ctx.node
     if not isinstance(node, ast.Name):
         return node if isinstance(node, ast.expr) else None
-    names = occurrences(node.id, spot.function)
+    names = occurrences(node.id, ctx.function)
     stores = (
         each for each in reversed(names[: names.index(node) + 1]) if type(each.ctx) is ast.Store
     )
-    statements = (spot.outline.statement(each) for each in stores)
+    statements = (ctx.outline.statement(each) for each in stores)
     is_read = isinstance(node.ctx, ast.Load)
-    earlier = (each for each in statements if not (is_read and each is spot.statement))
+    earlier = (each for each in statements if not (is_read and each is ctx.statement))
     return getattr(next(earlier, None), "value", None)
 
 
-def _tests_by_unit(case: Case) -> Callable[[Compiled], list[tuple[eager.Function, str, Replace]]]:
+def _tests_by_unit(ctx: Context) -> Callable[[Compiled], list[tuple[eager.Function, str, Replace]]]:
     return cache(lambda unit: list(_hidden_tests(unit)))
 
 

@@ -16,7 +16,8 @@ from tslint.repairs.annotations.joining import join
 from tslint.repairs.annotations.spelling import DTYPE, shown, spelled
 from tslint.repairs.annotations.supplies import Supply
 from tslint.repairs.annotations.trials import parameter_of, passed
-from tslint.repairs.registry import Case, repair
+from tslint.repairs.context import RepairContext
+from tslint.repairs.registry import repair
 from tslint.spans import Position, Span
 from tslint.syntax.nodes import defaults
 from tslint.syntax.sites import Site
@@ -26,33 +27,36 @@ _NUMBERS = (types.INT, types.FLOAT)
 
 @repair(problems.NoneDefault, problems.TakenForTensor)
 def annotate_parameter(
-    problem: problems.NoneDefault | problems.TakenForTensor, case: Case
+    ctx: RepairContext[problems.NoneDefault | problems.TakenForTensor],
 ) -> Iterator[Fix | None]:
-    known = inference(case)
+    problem = ctx.problem
+    known = inference(ctx)
     if parameter := known.parameter(problem.at.node, problem.function.original.node):
         yield from annotations_for(parameter, known)
 
 
 @repair(problems.ArgumentType, problems.NumberMismatch)
 def admit_argument(
-    problem: problems.ArgumentType | problems.NumberMismatch, case: Case
+    ctx: RepairContext[problems.ArgumentType | problems.NumberMismatch],
 ) -> Iterator[Fix | None]:
     """For an annotation that leaves out what the function is given in eager mode."""
+    problem = ctx.problem
     if not problem.formal or not parameter_of(problem.formal):
         return
-    known = inference(case)
+    known = inference(ctx)
     if parameter := _own_parameter(problem.formal, known):
         yield from annotations_for(parameter, known)
 
 
 @repair(problems.UncheckedOptional)
-def pass_optional_on(problem: problems.UncheckedOptional, case: Case) -> Iterator[Fix | None]:
+def pass_optional_on(ctx: RepairContext[problems.UncheckedOptional]) -> Iterator[Fix | None]:
     """The callee gets the None in eager mode, so it is the one to deal with it."""
-    call = case.compiled and case.compiled.calls.get(problem.use.node)
+    problem = ctx.problem
+    call = ctx.compiled and ctx.compiled.calls.get(problem.use.node)
     formals = (f for a, f in (passed(call) if call else ()) if a.node is problem.at.node)
     if not (formal := next(filter(parameter_of, formals), None)):
         return
-    known = inference(case)
+    known = inference(ctx)
     parameter = _own_parameter(formal, known)
     if parameter and (not parameter.node.annotation or _copes_with_none(parameter, known)):
         yield from annotations_for(parameter, known)
@@ -60,22 +64,24 @@ def pass_optional_on(problem: problems.UncheckedOptional, case: Case) -> Iterato
 
 @repair(problems.ArgumentType, problems.NumberMismatch, problems.MissingMethod)
 def annotate_operand(
-    problem: problems.ArgumentType | problems.NumberMismatch | problems.MissingMethod, case: Case
+    ctx: RepairContext[problems.ArgumentType | problems.NumberMismatch | problems.MissingMethod],
 ) -> Iterator[Fix | None]:
     """For a parameter that is declared `Any`, or is taken for a Tensor among sizes."""
-    if not case.compiled:
+    problem = ctx.problem
+    if not ctx.compiled:
         return
-    for node in operands(problem, case.compiled):
-        known = inference(case)
-        if parameter := known.parameter(node, case.compiled.site.node):
+    for node in operands(problem, ctx.compiled):
+        known = inference(ctx)
+        if parameter := known.parameter(node, ctx.compiled.site.node):
             yield from annotations_for(parameter, known)
 
 
 @repair(problems.AnnotationMismatch)
-def admit_default(problem: problems.AnnotationMismatch, case: Case) -> Iterator[Fix | None]:
-    if problem.role == "default" and case.compiled:
-        known = inference(case)
-        if parameter := known.parameter(problem.annotation.node, case.compiled.site.node):
+def admit_default(ctx: RepairContext[problems.AnnotationMismatch]) -> Iterator[Fix | None]:
+    problem = ctx.problem
+    if problem.role == "default" and ctx.compiled:
+        known = inference(ctx)
+        if parameter := known.parameter(problem.annotation.node, ctx.compiled.site.node):
             yield from annotations_for(parameter, known)
 
 

@@ -10,30 +10,30 @@ from tslint.repairs.annotations.inference import inference
 from tslint.repairs.annotations.joining import join
 from tslint.repairs.annotations.spelling import spelled
 from tslint.repairs.annotations.trials import passed
+from tslint.repairs.building import fix
+from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.modules.reach import reached
-from tslint.repairs.registry import Case, repair
-from tslint.repairs.spot import fix
+from tslint.repairs.registry import repair
 from tslint.syntax.outline import outline
 from tslint.syntax.sites import Site
 
 
 @repair(problems.ArgumentType, problems.NumberMismatch)
 def type_the_fields(
-    problem: problems.ArgumentType | problems.NumberMismatch, case: Case
+    ctx: RepairContext[problems.ArgumentType | problems.NumberMismatch],
 ) -> Fix | None:
     """`collections.namedtuple` becomes a `NamedTuple` class, whose fields need not be tensors."""
+    problem = ctx.problem
     origin = problem.formal and problem.formal.origin
     if not origin or origin.kind != "field" or not problem.call:
         return None
     site, record = origin.site, problem.call.overloads[0].result
     match outline(site.source).parent(site.node):
         case ast.Assign([ast.Name(name)], ast.Call(args=[_, _], keywords=[])) as statement:
-            given = _given_to_fields(site, case)
+            given = _given_to_fields(site, ctx)
         case _:
             return None
-    codes = [
-        spelled(join(given.get(f, [types.TENSOR])), site, case.compiler) for f in record.fields
-    ]
+    codes = [spelled(join(given.get(f, [types.TENSOR])), site, ctx.compiler) for f in record.fields]
     if None in codes or name != record.name:
         return None
     fields = "".join(
@@ -44,9 +44,10 @@ def type_the_fields(
 
 
 @repair(problems.UnscriptableClass)
-def script_dataclass(problem: problems.UnscriptableClass, case: Case) -> Fix | None:
+def script_dataclass(ctx: RepairContext[problems.UnscriptableClass]) -> Fix | None:
     """The class stays what it was in eager mode, but is compiled as soon as it is defined."""
-    node, unit = problem.cls.node, case.compiler.classes.get(problem.cls)
+    problem = ctx.problem
+    node, unit = problem.cls.node, ctx.compiler.classes.get(problem.cls)
     if problem.reason != "dataclass" or not isinstance(node, ast.ClassDef) or not unit:
         return None
     # Any other fault would now end the import of the file.
@@ -58,15 +59,15 @@ def script_dataclass(problem: problems.UnscriptableClass, case: Case) -> Fix | N
     return fix(f"Script `{node.name}`", Replace(first, code))
 
 
-def _given_to_fields(definition: Site, case: Case) -> dict[str, list[Type]]:
+def _given_to_fields(definition: Site, ctx: Context) -> dict[str, list[Type]]:
     given: dict[str, list[Type]] = {}
-    for unit in reached(case):
+    for unit in reached(ctx):
         builds_one = any(
             getattr(getattr(r, "cls", None), "node", None) is definition.node for r in unit.reaches
         )
         if not builds_one:
             continue
-        for call in inference(case).settled(unit).calls.values():
+        for call in inference(ctx).settled(unit).calls.values():
             for argument, formal in passed(call):
                 if formal.origin and formal.origin.site == definition:
                     given.setdefault(formal.name, []).append(argument.value.type)

@@ -16,11 +16,10 @@ from tslint.infer.script import casting, hints
 from tslint.infer.script.compiler import Compiler
 from tslint.infer.script.units import Compiled, Unit
 from tslint.infer.types import Type
-from tslint.repairs.callers import Callers, callers
-from tslint.repairs.uses import self_class
+from tslint.project.index import Callers, callers
 from tslint.syntax.nodes import defaults
 from tslint.syntax.outline import outline
-from tslint.syntax.scopes import bindings, local_scope
+from tslint.syntax.scopes import bindings, local_scope, self_class
 from tslint.syntax.sites import Site
 
 _MAX_DEPTH = 4

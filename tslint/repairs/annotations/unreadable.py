@@ -20,8 +20,9 @@ from tslint.repairs.annotations.postponed import evaluate_annotations
 from tslint.repairs.annotations.results import annotate_result, returned
 from tslint.repairs.annotations.spelling import shown, spelled
 from tslint.repairs.annotations.supplies import Supply
-from tslint.repairs.registry import Case, repair
-from tslint.repairs.spot import fix
+from tslint.repairs.building import fix
+from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.registry import repair
 from tslint.syntax.outline import outline
 from tslint.syntax.scopes import dotted_name
 from tslint.syntax.sites import Site
@@ -41,24 +42,25 @@ _MAX_DEPTH = 8
 
 
 @repair(problems.UnsupportedAnnotation)
-def replace_annotation(problem: problems.UnsupportedAnnotation, case: Case) -> Fix | None:
+def replace_annotation(ctx: RepairContext[problems.UnsupportedAnnotation]) -> Fix | None:
+    problem = ctx.problem
     whole = problem.whole
     if problem.reason == "postponed":
-        return evaluate_annotations(case.compiler.program.namespace(whole.source.path))
+        return evaluate_annotations(ctx.compiler.program.namespace(whole.source.path))
     if not isinstance(whole.node, ast.expr):
         return None
     tree = outline(whole.source)
     kind = _nearest(
-        whole.node, case.compiler.program.namespace(whole.source.path).frame, case.compiler
+        whole.node, ctx.compiler.program.namespace(whole.source.path).frame, ctx.compiler
     )
     match tree.parent(whole.node):
-        case ast.arg(name) as parameter if not kind.known and _stays_in_python(case):
+        case ast.arg(name) as parameter if not kind.known and _stays_in_python(ctx):
             return fix("Remove the annotation", Replace(whole.at(parameter).span, name))
         case ast.arg() as parameter:
-            kind = _completed(kind, parameter, case)
+            kind = _completed(kind, parameter, ctx)
         case ast.FunctionDef():
-            actual = returned(case)
-            return annotate_result(actual if actual.known else kind, case)
+            actual = returned(ctx)
+            return annotate_result(actual if actual.known else kind, ctx)
         case ast.AnnAssign() as statement if problem.reason == "module" or not kind.known:
             return _without_annotation(whole.at(statement))
         case ast.AnnAssign() as statement if _is_kept_from_fields(whole, statement):
@@ -68,7 +70,7 @@ def replace_annotation(problem: problems.UnsupportedAnnotation, case: Case) -> F
         case _:
             # In `isinstance`, another class would change the answer.
             return _builtin_class(whole)
-    code = spelled(kind, whole, case.compiler)
+    code = spelled(kind, whole, ctx.compiler)
     return fix(f"Annotate it as {shown(kind)}", Replace(whole.span, code)) if code else None
 
 
@@ -126,14 +128,14 @@ def _united(members: list[Type]) -> Type:
     return Type("Optional", (UNKNOWN,)) if kind == types.NONE and UNKNOWN in members else kind
 
 
-def _stays_in_python(case: Case) -> bool:
-    return bool(case.compiled and case.compiled.function.marks & {"unused", "ignore"})
+def _stays_in_python(ctx: Context) -> bool:
+    return bool(ctx.compiled and ctx.compiled.function.marks & {"unused", "ignore"})
 
 
-def _completed(kind: Type, node: ast.arg, case: Case) -> Type:
+def _completed(kind: Type, node: ast.arg, ctx: Context) -> Type:
     """Fill in from the callers and the uses what the annotation leaves open."""
-    known = inference(case)
-    parameter = case.compiled and known.parameter(node, case.compiled.site.node)
+    known = inference(ctx)
+    parameter = ctx.compiled and known.parameter(node, ctx.compiled.site.node)
     if not parameter:
         return kind
     given = [each for each in known.supplies(parameter) if each.type != UNKNOWN]

@@ -14,8 +14,9 @@ from tslint.repairs.annotations.inference import inference
 from tslint.repairs.annotations.joining import join
 from tslint.repairs.annotations.spelling import shown, spelled
 from tslint.repairs.annotations.trials import passed
-from tslint.repairs.registry import Case, repair
-from tslint.repairs.spot import Spot, fix, mends, sighted_units
+from tslint.repairs.building import fix
+from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.registry import repair
 from tslint.syntax.effects import is_pure
 from tslint.syntax.nodes import number
 from tslint.syntax.outline import outline
@@ -26,22 +27,23 @@ _Problem = TypeVar("_Problem")
 _INTS = types.list_of(types.INT)
 
 
-def settled_units(case: Case) -> list[Compiled]:
+def settled_units(ctx: Context) -> list[Compiled]:
     """The functions that met a problem, as they will be once their parameters are annotated."""
-    return [inference(case).settled(unit) for unit in sighted_units(case)]
+    return [inference(ctx).settled(unit) for unit in ctx.units]
 
 
-def lasting(record: type[_Problem], case: Case) -> list[_Problem]:
+def lasting(record: type[_Problem], ctx: Context) -> list[_Problem]:
     """Those functions' problems of one kind that annotating parameters will not mend."""
-    found = (problem for unit in settled_units(case) for problem in unit.problems)
+    found = (problem for unit in settled_units(ctx) for problem in unit.problems)
     return [problem for problem in found if isinstance(problem, record)]
 
 
 @repair(problems.TypeChange)
-def make_variable_optional(problem: problems.TypeChange, case: Case) -> Fix | None:
+def make_variable_optional(ctx: RepairContext[problems.TypeChange]) -> Fix | None:
     """For a variable that starts as None, or is set to None later."""
+    problem = ctx.problem
     first = problem.first
-    changes = [each for each in lasting(problems.TypeChange, case) if each.first == first]
+    changes = [each for each in lasting(problems.TypeChange, ctx) if each.first == first]
     found = [value.type for each in changes for value in (each.before, each.after)]
     kind = join(found)
     fits = all(relations.fits(each, kind) for each in found)
@@ -49,15 +51,16 @@ def make_variable_optional(problem: problems.TypeChange, case: Case) -> Fix | No
         return None
     statement = outline(first.source).statement(first.node)
     value = _assigned(first.node, statement)
-    intent = value and _declared(first.at(value), kind, case)
+    intent = value and _declared(first.at(value), kind, ctx)
     return fix(f"Annotate `{first.text}` as {shown(kind)}", intent) if intent else None
 
 
 @repair(problems.UntypedContainer)
-def annotate_container(problem: problems.UntypedContainer, case: Case) -> Fix | None:
-    uses = [each for each in lasting(problems.UntypedContainer, case) if each.at == problem.at]
+def annotate_container(ctx: RepairContext[problems.UntypedContainer]) -> Fix | None:
+    problem = ctx.problem
+    uses = [each for each in lasting(problems.UntypedContainer, ctx) if each.at == problem.at]
     found = [each.evidence for each in uses if each.evidence]
-    if not found or any(_takes_tensors(unit, problem.at) for unit in settled_units(case)):
+    if not found or any(_takes_tensors(unit, problem.at) for unit in settled_units(ctx)):
         found.append(problem.assumed)
     kind = join(found).present
     if kind.kind != ("Dict" if "ict(" in problem.at.text or "{" in problem.at.text else "List"):
@@ -66,27 +69,28 @@ def annotate_container(problem: problems.UntypedContainer, case: Case) -> Fix | 
     if kind.args[-1].present.kind == "Union":
         return None
     if kind.args[-1] == types.NUMBER:
-        item = _kind_of_items(uses, case)
+        item = _kind_of_items(uses, ctx)
         if item == types.NUMBER and _is_computed_with(problem.at):
             item, assumption = types.FLOAT, "what `item()` gives there is a float"
         kind = kind._replace(args=(*kind.args[:-1], item))
-    intent = _declared(problem.at, kind, case) if kind != problem.assumed else None
+    intent = _declared(problem.at, kind, ctx) if kind != problem.assumed else None
     return fix(f"Annotate it as {shown(kind)}", intent, assuming=assumption) if intent else None
 
 
 @repair(problems.UntypedList)
-def annotate_tolist(problem: problems.UntypedList, case: Case) -> Fix | None:
+def annotate_tolist(ctx: RepairContext[problems.UntypedList]) -> Fix | None:
     """The annotation must match the tensor's rank and kind of dtype, or the call raises."""
+    problem = ctx.problem
     call = problem.at.node
     if (
-        not case.compiled
+        not ctx.compiled
         or not isinstance(call, ast.Call)
         or not isinstance(call.func, ast.Attribute)
     ):
         return None
     takers = [
         (each.callee, formal)
-        for each in case.compiled.calls.values()
+        for each in ctx.compiled.calls.values()
         for argument, formal in passed(each)
         if argument.node is call
     ]
@@ -95,12 +99,13 @@ def annotate_tolist(problem: problems.UntypedList, case: Case) -> Fix | None:
         return fix("Pass the lengths as a tensor", Replace(problem.at.span, f"{lengths}.cpu()"))
     is_certain = any(formal.type.present == _INTS and not formal.size for _, formal in takers)
     assumption = None if is_certain else "the tensor has one dimension and holds integers"
-    intent = _declared(problem.at, _INTS, case)
+    intent = _declared(problem.at, _INTS, ctx)
     return fix("Annotate it as `List[int]`", intent, assuming=assumption) if intent else None
 
 
 @repair(problems.AnnotationMismatch)
-def correct_variable(problem: problems.AnnotationMismatch, case: Case) -> Iterator[Fix]:
+def correct_variable(ctx: RepairContext[problems.AnnotationMismatch]) -> Iterator[Fix]:
+    problem = ctx.problem
     if problem.role != "variable":
         return
     if problem.declared == types.FLOAT and (literal := number(problem.at.node)) is not None:
@@ -109,37 +114,37 @@ def correct_variable(problem: problems.AnnotationMismatch, case: Case) -> Iterat
             "Write it as a float", intent, assuming="its uses take a float as they did the int"
         )
         return
-    mismatches = lasting(problems.AnnotationMismatch, case)
+    mismatches = lasting(problems.AnnotationMismatch, ctx)
     kind = join(each.value.type for each in mismatches if each.at == problem.at)
     kind = types.optional(problem.declared) if kind == types.NONE else kind
-    if code := spelled(kind, problem.at, case.compiler):
+    if code := spelled(kind, problem.at, ctx.compiler):
         yield fix(f"Annotate it as {shown(kind)}", Replace(problem.annotation.span, code))
 
 
-@mends(problems.RepeatedAnnotation)
-def drop_repeated_annotation(spot: Spot) -> Fix | None:
-    match spot.node:
+@repair(problems.RepeatedAnnotation)
+def drop_repeated_annotation(ctx: RepairContext[problems.RepeatedAnnotation]) -> Fix | None:
+    match ctx.node:
         case ast.AnnAssign(target, _, ast.expr() as value) as statement:
-            code = f"{spot.keep(target)} = {spot.keep(value)}"
-            return fix("Remove this annotation", ReplaceStatement(spot.span(statement), code))
+            code = f"{ctx.keep(target)} = {ctx.keep(value)}"
+            return fix("Remove this annotation", ReplaceStatement(ctx.span(statement), code))
     return None
 
 
-@mends(problems.MixedContainer)
-def write_items_as_floats(spot: Spot) -> Fix | None:
-    items = getattr(spot.node, "elts", None) or getattr(spot.node, "values", [])
-    ints = [each for each in items if spot.type(each) == "int"]
-    if set(map(spot.type, items)) != {"int", "float"} or None in map(number, ints):
+@repair(problems.MixedContainer)
+def write_items_as_floats(ctx: RepairContext[problems.MixedContainer]) -> Fix | None:
+    items = getattr(ctx.node, "elts", None) or getattr(ctx.node, "values", [])
+    ints = [each for each in items if ctx.type(each) == "int"]
+    if set(map(ctx.type, items)) != {"int", "float"} or None in map(number, ints):
         return None
-    intents = map(spot.as_float, ints)
+    intents = map(ctx.as_float, ints)
     assumption = "their uses take floats as they did the ints"
     return fix("Write every item as a float", *intents, assuming=assumption)
 
 
-def _kind_of_items(uses: list[problems.UntypedContainer], case: Case) -> Type:
+def _kind_of_items(uses: list[problems.UntypedContainer], ctx: Context) -> Type:
     """`item()` gives an int or a float, which shows only in the dtype of its tensor."""
     kinds: set[str] = set()
-    for unit in settled_units(case):
+    for unit in settled_units(ctx):
         for call in filter(None, (unit.calls.get(each.use.node) for each in uses)):
             fact = flow.infer(unit).facts.get(call.arguments[-1].node)
             kinds |= fact.kinds if isinstance(fact, facts.Number) else {"int", "float"}
@@ -187,9 +192,9 @@ def _pairs(statement: ast.stmt) -> list[tuple[ast.expr, ast.expr]]:
     return []
 
 
-def _declared(value: Site, kind: Type, case: Case) -> Intent | None:
+def _declared(value: Site, kind: Type, ctx: Context) -> Intent | None:
     """Give an expression a type: by annotating its variable where the compiler allows that."""
-    code = spelled(kind, value, case.compiler)
+    code = spelled(kind, value, ctx.compiler)
     if not code:
         return None
     tree = outline(value.source)

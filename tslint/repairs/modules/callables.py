@@ -19,12 +19,19 @@ from tslint.intents import (
     keep,
     ref,
 )
+from tslint.repairs.building import fix
+from tslint.repairs.context import RepairContext
 from tslint.repairs.modules import families
-from tslint.repairs.modules.families import Family, own_attribute
-from tslint.repairs.registry import Case, repair
-from tslint.repairs.spot import fix, sighted_sites
-from tslint.repairs.uses import Use
-from tslint.syntax.nodes import defaults, double_quoted, is_plain
+from tslint.repairs.modules.families import Family
+from tslint.repairs.registry import repair
+from tslint.syntax.nodes import (
+    defaults,
+    double_quoted,
+    is_plain,
+    method_named,
+    own_attribute,
+    receiver_name,
+)
 from tslint.syntax.outline import outline
 from tslint.syntax.scopes import call_of, fresh_name, local_scope, occurrences
 from tslint.syntax.sites import Site
@@ -33,8 +40,9 @@ _Unconvertible = problems.UnconvertibleAttribute
 
 
 @repair(_Unconvertible)
-def name_lambda(problem: _Unconvertible, case: Case) -> Fix | None:
+def name_lambda(ctx: RepairContext[_Unconvertible]) -> Fix | None:
     """A named function can be an attribute. A lambda that needs `self` becomes a method."""
+    problem = ctx.problem
     held = problem.slot.value
     if not isinstance(held, eager.Function) or not isinstance(held.node, ast.Lambda):
         return None
@@ -44,7 +52,7 @@ def name_lambda(problem: _Unconvertible, case: Case) -> Fix | None:
         return None
     names = (each for each in ast.walk(node.body) if isinstance(each, ast.Name))
     captured = {each.id for each in names if local_scope(each, site.source) not in (None, node)}
-    family = families.keeper_of(problem.slot.site, problem.shape, case.project)
+    family = families.keeper_of(problem.slot.site, problem.shape, ctx.project)
     parameters, body = ast.unparse(node.args), keep(site.at(node.body).span)
     if not captured:
         if family and parameters == ast.unparse(node.body) and _may_be_module(site, name, family):
@@ -62,22 +70,23 @@ def name_lambda(problem: _Unconvertible, case: Case) -> Fix | None:
 
 
 @repair(_Unconvertible)
-def unbind_method(problem: _Unconvertible, case: Case) -> Fix | None:
+def unbind_method(ctx: RepairContext[_Unconvertible]) -> Fix | None:
+    problem = ctx.problem
     held = problem.slot.value
     if not isinstance(held, eager.Bound) or held.receiver is not problem.shape.instance:
         return None
     method, owner = held.function.node, held.function.owner
     if not owner or not isinstance(method, ast.FunctionDef) or method.decorator_list:
         return None
-    family = Family(owner, case.project)
+    family = Family(owner, ctx.project)
     statement = _sole_assignment(problem.name, family)
     if statement and own_attribute(statement.value) == method.name:
-        reads = sighted_sites(case)
+        reads = ctx.sighted_sites
         changes = (Replace(at.span, f"{ast.unparse(at.node.value)}.{method.name}") for at in reads)  # type: ignore[attr-defined]
         return fix(f"Call `{method.name}` itself", *changes)
     uses = family.uses(method.name)
     is_alone = len(family.defining(method.name)) == 1 and all(map(family.is_own, uses))
-    if not is_alone or families.receiver_name(method) != "self":
+    if not is_alone or receiver_name(method) != "self":
         return None
     if occurrences("self", method) or occurrences("super", method):
         return None
@@ -87,9 +96,10 @@ def unbind_method(problem: _Unconvertible, case: Case) -> Fix | None:
 
 
 @repair(_Unconvertible)
-def spread_partial(problem: _Unconvertible, case: Case) -> Fix | None:
+def spread_partial(ctx: RepairContext[_Unconvertible]) -> Fix | None:
     """The function is called itself, with the keywords that were bound to it."""
-    family = families.keeper_of(problem.slot.site, problem.shape, case.project)
+    problem = ctx.problem
+    family = families.keeper_of(problem.slot.site, problem.shape, ctx.project)
     statement = family and _sole_assignment(problem.name, family, always=False)
     made = statement and statement.value
     if not family or not statement or not isinstance(problem.slot.value, eager.Partial):
@@ -112,7 +122,7 @@ def spread_partial(problem: _Unconvertible, case: Case) -> Fix | None:
             intents.append(Replace(at, f"self.{attribute}"))
             code = f"self.{attribute}"
         given[keyword.arg or ""] = code
-    for site in sighted_sites(case):
+    for site in ctx.sighted_sites:
         call = call_of(site.node, site.source)
         if not call or not is_plain(call):
             return None
@@ -139,7 +149,7 @@ def _as_seen_from_methods(callee: ast.expr, family: Family) -> str | None:
 
 def _sole_assignment(name: str, family: Family, always: bool = True) -> ast.Assign | None:
     """The one statement that sets an attribute, if it is the constructor's, and `always` runs."""
-    writes, constructor = family.writes(name), families.method_named(family.node, "__init__")
+    writes, constructor = family.writes(name), method_named(family.node, "__init__")
     if len(writes) != 1 or family.defining(name) or constructor is None:
         return None
     statement = writes[0].parent
@@ -159,7 +169,7 @@ def _may_be_module(site: Site, name: str, family: Family) -> bool:
     return all(_builds(use) for use in others) and not _counts_children(family)
 
 
-def _builds(write: Use) -> bool:
+def _builds(write: Site) -> bool:
     value = families.assigned_value(write)
     callee = ast.unparse(value.func).rpartition(".")[2] if isinstance(value, ast.Call) else ""
     return callee[:1].isupper() and families.is_in_constructor(write)

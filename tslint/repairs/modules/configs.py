@@ -7,30 +7,32 @@ from tslint.infer import problems
 from tslint.infer.python import lineage
 from tslint.infer.python import values as eager
 from tslint.intents import InsertAfter, Intent, Replace
+from tslint.project.index import attribute_uses, is_write
+from tslint.repairs.building import fix
+from tslint.repairs.context import RepairContext
 from tslint.repairs.modules import families
-from tslint.repairs.modules.families import Family, own_attribute
-from tslint.repairs.registry import Case, repair
-from tslint.repairs.spot import sighted_sites
-from tslint.repairs.uses import Use, attribute_uses, self_class
+from tslint.repairs.modules.families import Family
+from tslint.repairs.registry import repair
 from tslint.syntax.effects import is_trivial
-from tslint.syntax.nodes import defaults
+from tslint.syntax.nodes import defaults, own_attribute
 from tslint.syntax.outline import outline
-from tslint.syntax.scopes import call_of
+from tslint.syntax.scopes import call_of, self_class
 from tslint.syntax.sites import Site
 
 
 @repair(problems.UnconvertibleAttribute)
-def copy_fields(problem: problems.UnconvertibleAttribute, case: Case) -> Fix | None:
+def copy_fields(ctx: RepairContext[problems.UnconvertibleAttribute]) -> Fix | None:
     """`self.config.size` becomes `self.size`, which each writer of the field then keeps in step."""
+    problem = ctx.problem
     config, family = (
         problem.name,
-        families.keeper_of(problem.slot.site, problem.shape, case.project),
+        families.keeper_of(problem.slot.site, problem.shape, ctx.project),
     )
     if family is None:
         return None
     intents: list[Intent] = []
     names: dict[str, str] = {}
-    for site in sighted_sites(case):
+    for site in ctx.sighted_sites:
         read = outline(site.source).parent(site.node)
         field = _field(read, problem.slot.value, site)
         user = families.holder_of(site, problem.shape.cls)
@@ -47,7 +49,7 @@ def copy_fields(problem: problems.UnconvertibleAttribute, case: Case) -> Fix | N
         if any(_stores(node, field) for node in same):
             return None
         intents += (Replace(site.at(node).span, f"self.{names[field]}") for node in same)
-    return Fix.unsafe(
+    return fix(
         f"Copy {' and '.join(f'`{field}`' for field in names)} to the module",
         *dict.fromkeys(intents),
         assuming=f"`{config}` always has what is copied, and is changed only through the module",
@@ -111,8 +113,8 @@ def _copies(family: Family, config: str, read: ast.AST, name: str) -> list[Inten
     intents: list[Intent] = []
     aliases = {f"self.{config}"}
     covered: list[Site] = []
-    for use in sorted(family.uses(config), key=lambda use: use.node.lineno):
-        if not families.is_write(use) and not _stores(use.parent, field):
+    for use in sorted(family.uses(config), key=lambda use: use.span.start):
+        if not is_write(use) and not _stores(use.parent, field):
             continue
         statement = outline(use.source).statement(use.node)
         owner = getattr(use.node, "value", None)
@@ -120,7 +122,7 @@ def _copies(family: Family, config: str, read: ast.AST, name: str) -> list[Inten
         if not is_assignment or owner is None or not is_trivial(owner):
             return None
         value = families.assigned_value(use)
-        if value is not None and _may_be_none(Use(use.source, value)):
+        if value is not None and _may_be_none(Site(use.source, value)):
             return None
         module = ast.unparse(owner)
         given = value.id if isinstance(value, ast.Name) else f"{module}.{config}"
@@ -137,7 +139,7 @@ def _copies(family: Family, config: str, read: ast.AST, name: str) -> list[Inten
     return intents if owners <= aliases else None
 
 
-def _may_be_none(value: Use) -> bool:
+def _may_be_none(value: Site) -> bool:
     method = families.method_around(value)
     default = defaults(method).get(getattr(value.node, "id", "")) if method else None
     return any(isinstance(each, ast.Constant) for each in (value.node, default))
@@ -169,6 +171,6 @@ def _is_written_by_another_class(family: Family, field: str) -> bool:
     for use in attribute_uses(field, family.source, family.project):
         match use.node:
             case ast.Attribute(value=ast.Attribute(value=receiver) as config, ctx=ast.Store()):
-                if self_class(receiver, use.source) and not family.is_own(Use(use.source, config)):
+                if self_class(receiver, use.source) and not family.is_own(Site(use.source, config)):
                     return True
     return False

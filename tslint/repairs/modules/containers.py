@@ -4,13 +4,13 @@ import ast
 
 from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.values import Submodule, Typed
-from tslint.repairs.spot import Spot
+from tslint.repairs.context import Context
 from tslint.syntax.effects import is_trivial
 
 
-def container(spot: Spot, node: ast.expr) -> ModuleType | None:
+def container(ctx: Context, node: ast.expr) -> ModuleType | None:
     """The container of modules or parameters that an expression names."""
-    for unit in spot.units:
+    for unit in ctx.units:
         match unit.values.get(node):
             case Submodule(shape) | Typed(type=(_, _, _, _, ModuleType() as shape)) if (
                 shape.container

@@ -9,30 +9,34 @@ from tslint.infer.python import values as eager
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Submodule
 from tslint.intents import InsertAfter, Intent, Replace, keep, ref
+from tslint.project.index import is_write
 from tslint.repairs.annotations.declarations import declare
+from tslint.repairs.building import fix
+from tslint.repairs.context import RepairContext
 from tslint.repairs.modules import families
 from tslint.repairs.modules.families import Family
-from tslint.repairs.registry import Case, repair
-from tslint.repairs.spot import fix, sighted_sites
-from tslint.repairs.uses import Use
+from tslint.repairs.registry import repair
+from tslint.syntax.nodes import method_named, own_attribute
 from tslint.syntax.outline import outline
+from tslint.syntax.sites import Site
 
 _Unconvertible = problems.UnconvertibleAttribute
 
 
 @repair(_Unconvertible)
-def store_plain_data(problem: _Unconvertible, case: Case) -> Fix | None:
-    family = families.keeper_of(problem.slot.site, problem.shape, case.project)
+def store_plain_data(ctx: RepairContext[_Unconvertible]) -> Fix | None:
+    problem = ctx.problem
+    family = families.keeper_of(problem.slot.site, problem.shape, ctx.project)
     stored = _stored(problem)
     if not family or not stored:
         return None
-    uses = [use for use in family.uses(problem.name) if not families.is_write(use)]
+    uses = [use for use in family.uses(problem.name) if not is_write(use)]
 
     def converted(code: str, what: str, assuming: str | None = None) -> Fix:
-        change = Replace(stored.source.span(stored.node), code.format(keep(at)))
+        change = Replace(stored.span, code.format(keep(at)))
         return fix(f"Store {what}", change, assuming=assuming)
 
-    at = stored.source.span(stored.node)
+    at = stored.span
     # What was passed in may be of another type in another call.
     is_given = not any(isinstance(node, ast.Call) for node in ast.walk(stored.node))
     match problem.slot.value:
@@ -53,8 +57,9 @@ def store_plain_data(problem: _Unconvertible, case: Case) -> Fix | None:
 
 
 @repair(_Unconvertible)
-def annotate_empty_container(problem: _Unconvertible, case: Case) -> Fix | None:
+def annotate_empty_container(ctx: RepairContext[_Unconvertible]) -> Fix | None:
     """The type comes from what compiled code puts into it."""
+    problem = ctx.problem
     held = problem.slot.value
     if not isinstance(held, eager.Items | eager.Entries) or eager.kind_of(held) not in (list, dict):
         return None
@@ -62,18 +67,19 @@ def annotate_empty_container(problem: _Unconvertible, case: Case) -> Fix | None:
         return None
     found = {
         kind
-        for each, unit in case.sightings
-        if isinstance(unit, Compiled) and (kind := _filled(Use(*each.at), unit))  # type: ignore[arg-type]
+        for each, unit in ctx.sightings
+        if isinstance(unit, Compiled) and (kind := _filled(each.at, unit))
     }
     if len(found) != 1:
         return None
-    intents = declare(case.compiler, [problem.shape], problem.name, found.pop())
+    intents = declare(ctx.compiler, [problem.shape], problem.name, found.pop())
     return fix(f"Annotate `{problem.name}` at class level", *intents) if intents else None
 
 
 @repair(_Unconvertible)
-def register_modules(problem: _Unconvertible, case: Case) -> Fix | None:
+def register_modules(ctx: RepairContext[_Unconvertible]) -> Fix | None:
     """A plain list of modules, as far as the keys of the `state_dict` stay what they are."""
+    problem = ctx.problem
     held, stored = problem.slot.value, _stored(problem)
     if not isinstance(held, eager.Items) or held.kind is not list or not held.exact or not stored:
         return None
@@ -82,7 +88,7 @@ def register_modules(problem: _Unconvertible, case: Case) -> Fix | None:
         return None
     name, shape = problem.name, problem.shape
     if all(map(_is_stateless, modules)):
-        at = stored.source.span(stored.node)
+        at = stored.span
         given = "" if isinstance(stored.node, ast.List) and not stored.node.elts else keep(at)
         return fix(
             "Make it a `ModuleList`",
@@ -93,9 +99,9 @@ def register_modules(problem: _Unconvertible, case: Case) -> Fix | None:
     if [shape.members[each].slot.value for each in named] != modules:
         return None
     intents: list[Intent] = []
-    for site in sighted_sites(case):
-        use = Use(site.source, site.node)  # type: ignore[arg-type]
-        if not families.own_attribute(site.node) or not is_looped_over(use):
+    for site in ctx.sighted_sites:
+        use = Site(site.source, site.node)
+        if not own_attribute(site.node) or not is_looped_over(use):
             return None
         intents.append(Replace(site.span, "self.children()"))
     assuming = f"`{name}` always holds just the module's children, in their order"
@@ -104,7 +110,7 @@ def register_modules(problem: _Unconvertible, case: Case) -> Fix | None:
 
 def _from_array(name: str, family: Family) -> Fix | None:
     """Once the constructor is done with an array, it may be turned into what its readers take."""
-    constructor = families.method_named(family.node, "__init__")
+    constructor = method_named(family.node, "__init__")
     later = [use for use in family.uses(name) if families.method_around(use) is not constructor]
     if not constructor or not family.is_always_set(name):
         return None
@@ -119,62 +125,62 @@ def _from_array(name: str, family: Family) -> Fix | None:
     return fix(f"Store {what}", InsertAfter(at, f"self.{name} = {code}"))
 
 
-def _stored(problem: _Unconvertible) -> Use | None:
+def _stored(problem: _Unconvertible) -> Site | None:
     """The expression that the constructor assigns."""
     match problem.slot.site.node:
         case ast.Assign([ast.Attribute()], value) | ast.AnnAssign(value=ast.expr() as value):
-            return Use(problem.slot.site.source, value)
+            return Site(problem.slot.site.source, value)
     return None
 
 
-def _only(uses: list[Use], kind: Callable[[Use], bool]) -> bool:
+def _only(uses: list[Site], kind: Callable[[Site], bool]) -> bool:
     return all(map(kind, uses))
 
 
-def _callee(use: Use) -> str:
+def _callee(use: Site) -> str:
     parent = use.parent
     is_argument = isinstance(parent, ast.Call) and use.node in parent.args
     return ast.unparse(parent.func).rpartition(".")[2] if is_argument else ""  # type: ignore[union-attr]
 
 
-def _is_size(use: Use) -> bool:
+def _is_size(use: Site) -> bool:
     return _callee(use) in ("view", "reshape", "range", "expand", "repeat", "Linear")
 
 
-def _may_be_float(value: ast.expr) -> bool:
+def _may_be_float(value: ast.AST) -> bool:
     """NumPy's `prod` and `sum` give what they are given, which is often sizes and may not be."""
     return any(isinstance(node, ast.Div) for node in ast.walk(value))
 
 
-def _is_index(use: Use) -> bool:
-    index = Use(use.source, use.parent) if isinstance(use.parent, ast.Tuple) else use
+def _is_index(use: Site) -> bool:
+    index = Site(use.source, use.parent) if isinstance(use.parent, ast.Tuple) else use
     parent = index.parent
     # A lone index may be into a list or an array.
     return isinstance(parent, ast.Subscript) and parent.slice is index.node and index is not use
 
 
-def _is_copied(use: Use) -> bool:
+def _is_copied(use: Site) -> bool:
     return _callee(use) == "new_tensor"
 
 
-def _is_membership(use: Use) -> bool:
+def _is_membership(use: Site) -> bool:
     match use.parent:
         case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[container]):
             return container is use.node
     return False
 
 
-def is_looped_over(use: Use) -> bool:
+def is_looped_over(use: Site) -> bool:
     is_source = getattr(use.parent, "iter", None) is use.node
     return is_source or _callee(use) in ("enumerate", "zip")
 
 
-def _is_read_as_list(use: Use) -> bool:
+def _is_read_as_list(use: Site) -> bool:
     is_indexed = isinstance(use.parent, ast.Subscript) and use.parent.value is use.node
     return is_indexed or is_looped_over(use) or _is_membership(use) or _callee(use) == "len"
 
 
-def _filled(use: Use, unit: Compiled) -> types.Type | None:
+def _filled(use: Site, unit: Compiled) -> types.Type | None:
     tree = outline(use.source)
     match use.parent, use.parent and tree.parent(use.parent):
         case ast.Attribute(attr="append"), ast.Call(args=[item]):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from tslint.infer.python import lineage
 from tslint.infer.python import values as eager
@@ -13,16 +13,14 @@ from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Unit
 from tslint.intents import InsertAfter, Intent, ReplaceStatement, keep
 from tslint.project import Project
-from tslint.repairs.spot import Spot
-from tslint.repairs.uses import Use, attribute_uses, self_class, subclasses
+from tslint.project.index import attribute_uses, is_write, receiver_of, subclasses
+from tslint.repairs.context import Context
+from tslint.syntax.memo import kept_with_node
+from tslint.syntax.nodes import method_named, own_attribute, receiver_name
 from tslint.syntax.outline import outline
-from tslint.syntax.scopes import fresh_name
+from tslint.syntax.scopes import fresh_name, self_class
 from tslint.syntax.sites import Site
 
-_MUTATORS = frozenset(
-    "append extend insert pop popitem remove discard clear update setdefault add sort"
-    " reverse".split()
-)
 _NO_SCOPE = ast.Module([], [])
 
 
@@ -53,22 +51,22 @@ class Family:
         ancestors = (each.site for each in self.cls.mro if isinstance(each, eager.Class))
         return [*ancestors, *self.descendants]
 
-    def is_own(self, use: Use) -> bool:
+    def is_own(self, use: Site) -> bool:
         """Whether a use of an attribute is on `self`, in one of these classes."""
-        holder = self_class(_receiver(use), use.source)
+        holder = self_class(receiver_of(use), use.source)
         return any(holder is each.node for each in self.members)
 
-    def uses(self, name: str) -> list[Use]:
+    def uses(self, name: str) -> list[Site]:
         """What may touch the attribute: on `self` here, and on anything but `self` anywhere."""
         sources = dict.fromkeys(each.source for each in self.members)
         found = (use for each in sources for use in attribute_uses(name, each, self.project))
         return [
             use
             for use in dict.fromkeys(found)
-            if self.is_own(use) or not self_class(_receiver(use), use.source)
+            if self.is_own(use) or not self_class(receiver_of(use), use.source)
         ]
 
-    def writes(self, name: str) -> list[Use]:
+    def writes(self, name: str) -> list[Site]:
         return [use for use in self.uses(name) if is_write(use)]
 
     def calls(self, name: str) -> bool:
@@ -117,11 +115,11 @@ class Family:
         return InsertAfter(self.source.span(start if runs_methods else constructor.body[-1]), code)
 
 
-def family_of(spot: Spot) -> Family | None:
+def family_of(ctx: Context) -> Family | None:
     """The family of the class whose method holds a problem, if that is a module's class."""
-    cls = spot.units[0].function.original.owner if spot.units else None
+    cls = ctx.units[0].function.original.owner if ctx.units else None
     is_written = cls is not None and isinstance(cls.node, ast.ClassDef)
-    return Family(cls, spot.project) if cls and is_written and shapes_of(spot) else None
+    return Family(cls, ctx.project) if cls and is_written and shapes_of(ctx) else None
 
 
 def shape_of(unit: Unit) -> ModuleType | None:
@@ -130,8 +128,8 @@ def shape_of(unit: Unit) -> ModuleType | None:
     return definition if isinstance(definition, ModuleType) else None
 
 
-def shapes_of(spot: Spot) -> list[ModuleType]:
-    return list(filter(None, map(shape_of, spot.units)))
+def shapes_of(ctx: Context) -> list[ModuleType]:
+    return list(filter(None, map(shape_of, ctx.units)))
 
 
 def keeper_of(site: Site, shape: ModuleType, project: Project) -> Family | None:
@@ -147,52 +145,19 @@ def holder_of(site: Site, cls: eager.Class | eager.External) -> eager.Class | No
     return next((c for c in ancestors if isinstance(c, eager.Class) and c.node is around), None)
 
 
-def own_attribute(node: ast.AST | None) -> str | None:
-    """The name in `self.name`."""
-    match node:
-        case ast.Attribute(value=ast.Name(id="self"), attr=name):
-            return name
-    return None
-
-
 def in_snake_case(class_name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", class_name.strip("_")).lower()
 
 
-def method_named(owner: ast.AST, name: str) -> ast.FunctionDef | None:
-    methods = (each for each in getattr(owner, "body", ()) if isinstance(each, ast.FunctionDef))
-    return next((each for each in methods if each.name == name), None)
-
-
-def receiver_name(method: ast.FunctionDef) -> str | None:
-    return next((each.arg for each in (*method.args.posonlyargs, *method.args.args)), None)
-
-
-def method_around(use: Use | Site) -> ast.FunctionDef | None:
+def method_around(use: Site) -> ast.FunctionDef | None:
     return outline(use.source).enclosing(use.node, ast.FunctionDef)
 
 
-def is_in_constructor(use: Use | Site) -> bool:
+def is_in_constructor(use: Site) -> bool:
     return getattr(method_around(use), "name", "") == "__init__"
 
 
-def is_write(use: Use) -> bool:
-    if isinstance(use.node, ast.Call):
-        return getattr(use.node.func, "id", "") in ("setattr", "delattr")
-    return not isinstance(getattr(use.node, "ctx", None), ast.Load)
-
-
-def is_mutation(use: Use) -> bool:
-    """Whether a use changes, in place, the list, dict or set that it reads."""
-    match use.parent:
-        case ast.Subscript(value=value, ctx=ast.Store() | ast.Del()):
-            return value is use.node
-        case ast.Attribute(attr=method):
-            return method in _MUTATORS
-    return False
-
-
-def assigned_value(write: Use) -> ast.expr | None:
+def assigned_value(write: Site) -> ast.expr | None:
     """What a plain assignment stores."""
     match write.parent:
         case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
@@ -237,11 +202,6 @@ def _base_call(constructor: ast.FunctionDef, through: str | None) -> ast.stmt | 
     return None
 
 
-def _receiver(use: Use) -> ast.expr:
-    assert isinstance(use.node, ast.Call | ast.Attribute)
-    return use.node.args[0] if isinstance(use.node, ast.Call) else use.node.value
-
-
 def _class_names(owner: ast.AST) -> Iterator[str]:
     for statement in getattr(owner, "body", ()):
         match statement:
@@ -252,7 +212,7 @@ def _class_names(owner: ast.AST) -> Iterator[str]:
                 yield from (node.id for node in names if isinstance(node, ast.Name))
 
 
-@lru_cache(maxsize=16)
+@kept_with_node
 def _member_names(owner: ast.AST) -> set[str]:
     nodes = list(ast.walk(owner))
     literals = (n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str))

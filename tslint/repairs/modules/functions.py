@@ -6,26 +6,28 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.infer.python import values as eager
 from tslint.intents import AddDefinition, RemoveDecorator
+from tslint.repairs.building import SCRIPTING, fix
+from tslint.repairs.context import RepairContext
 from tslint.repairs.modules import families
-from tslint.repairs.spot import SCRIPTING, Spot, fix, mends
+from tslint.repairs.registry import repair
 from tslint.syntax.effects import is_pure
-from tslint.syntax.nodes import is_plain, parameters, signature, without_docstring
+from tslint.syntax.nodes import is_plain, method_named, parameters, signature, without_docstring
 from tslint.syntax.scopes import binders_of, occurrences
 
 
-@mends(problems.PythonCallAtSave)
-def script_the_forward_pass(spot: Spot) -> Fix | None:
+@repair(problems.PythonCallAtSave)
+def script_the_forward_pass(ctx: RepairContext[problems.PythonCallAtSave]) -> Fix | None:
     """Eager mode keeps the `autograd.Function`. Compiled code calls a copy of its `forward`."""
-    call, cls = spot.node, spot.problem.callee
-    if spot.problem.reason != "autograd" or not isinstance(cls, eager.Class):
+    call, cls = ctx.node, ctx.problem.callee
+    if ctx.problem.reason != "autograd" or not isinstance(cls, eager.Class):
         return None
-    forward = families.method_named(cls.node, "forward")
+    forward = method_named(cls.node, "forward")
     is_apply = isinstance(call, ast.Call) and getattr(call.func, "attr", "") == "apply"
-    if not forward or not is_apply or cls.site.source is not spot.source:
+    if not forward or not is_apply or cls.site.source is not ctx.source:
         return None
     assert isinstance(call, ast.Call)
     kept = _without_context(forward, has_context="setup_context" not in cls.variables)
-    if not kept or not is_plain(call) or "# type:" in spot.source.segment(forward):
+    if not kept or not is_plain(call) or "# type:" in ctx.source.segment(forward):
         return None
     name = f"_{families.in_snake_case(cls.name)}_forward"
     spec = signature(forward)
@@ -33,16 +35,16 @@ def script_the_forward_pass(spot: Spot) -> Fix | None:
     lines = [
         f"def {name}({spec}):",
         f'    """The forward pass of `{cls.name}`, which TorchScript cannot save."""',
-        *(f"    {spot.keep(statement)}" for statement in kept),
+        *(f"    {ctx.keep(statement)}" for statement in kept),
     ]
-    is_defined = binders_of(name, spot.source.tree)
+    is_defined = binders_of(name, ctx.source.tree)
     definition = [] if is_defined else [AddDefinition(cls.site.span, "\n".join(lines))]
-    given = spot.keep_all(call.args)
-    code = f"{name}({given}) if {SCRIPTING} else {spot.keep(call.func)}({given})"
+    given = ctx.keep_all(call.args)
+    code = f"{name}({given}) if {SCRIPTING} else {ctx.keep(call.func)}({given})"
     return fix(
         "Compute its forward pass directly when scripting",
         *definition,
-        spot.replace(call, code),
+        ctx.replace(call, code),
         assuming="the scripted model is not trained, or `backward` is the true derivative",
     )
 
@@ -72,8 +74,8 @@ def _is_note(statement: ast.stmt, context: str) -> bool:
     return False
 
 
-@mends(problems.ScriptedMethod)
-def remove_script_decorator(spot: Spot) -> Fix | None:
-    decorators = getattr(spot.node, "decorator_list", ())
-    found = [each for each in decorators if spot.dotted(each) == "torch.jit.script"]
-    return fix("Remove the decorator", RemoveDecorator(spot.span(found[0]))) if found else None
+@repair(problems.ScriptedMethod)
+def remove_script_decorator(ctx: RepairContext[problems.ScriptedMethod]) -> Fix | None:
+    decorators = getattr(ctx.node, "decorator_list", ())
+    found = [each for each in decorators if ctx.dotted(each) == "torch.jit.script"]
+    return fix("Remove the decorator", RemoveDecorator(ctx.span(found[0]))) if found else None

@@ -2,57 +2,20 @@
 
 import ast
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from tslint.infer.judging import Build
 from tslint.infer.python import expressions
 from tslint.infer.python.frames import Frame, RaisedError, Run
 from tslint.infer.script.units import Compiled
-from tslint.repairs.modules.families import own_attribute, shape_of
-from tslint.syntax.outline import outline
+from tslint.repairs.modules.families import shape_of
+from tslint.syntax.guards import Guard, guards
+from tslint.syntax.nodes import own_attribute
 from tslint.syntax.sites import Site
 
 
-class Guard(NamedTuple):
-    test: ast.expr
-    # The outcome that leads to the guarded code.
-    needs: bool
-
-
-def guards(site: Site) -> Iterator[Guard]:
-    """From the innermost outwards, counting earlier `if`s that return or raise."""
-    tree, child = outline(site.source), site.node
-    for parent in tree.ancestors(site.node):
-        if isinstance(parent, ast.IfExp) and child is not parent.test:
-            yield Guard(parent.test, child is parent.body)
-        if isinstance(child, ast.stmt):
-            block = tree.block(child)
-            for earlier in reversed(block[: block.index(child)]):
-                yield from _exits(earlier)
-            if isinstance(parent, ast.If):
-                yield Guard(parent.test, block is parent.body)
-        if isinstance(parent, ast.FunctionDef):
-            return
-        child = parent
-
-
-def _exits(statement: ast.stmt) -> Iterator[Guard]:
-    match statement:
-        case ast.If(test, [*_, ast.Return() | ast.Raise()], orelse):
-            yield Guard(test, needs=False)
-            yield from _exits(orelse[0]) if len(orelse) == 1 else ()
-        case ast.If(test, _, [*_, ast.Return() | ast.Raise()]):
-            yield Guard(test, needs=True)
-
-
-def operands(test: ast.expr) -> list[ast.expr]:
-    """What `and`, `or` and `not` are applied to."""
-    match test:
-        case ast.UnaryOp(ast.Not(), operand):
-            return operands(operand)
-        case ast.BoolOp(values=values):
-            return [each for value in values for each in operands(value)]
-    return [test]
+def branch_guards(site: Site) -> Iterator[Guard]:
+    """The guards by which the compiler can leave code out, if their tests are constant."""
+    return (each for each in guards(site) if isinstance(each.owner, ast.If | ast.IfExp))
 
 
 def is_setting(node: ast.expr) -> bool:

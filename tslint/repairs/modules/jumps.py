@@ -11,19 +11,21 @@ from tslint.intents import (
     ReplaceStatement,
     Wrap,
 )
+from tslint.repairs.building import fix
+from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.modules import containers
 from tslint.repairs.modules.loops import outlives
-from tslint.repairs.spot import Spot, fix, mends
+from tslint.repairs.registry import repair
 from tslint.syntax.scopes import occurrences
 
 _OPPOSITES = {ast.Eq: ast.NotEq, ast.NotEq: ast.Eq, ast.Is: ast.IsNot, ast.In: ast.NotIn}
 
 
-@mends(problems.ModuleLoop)
-def replace_jump(spot: Spot) -> Fix | None:
+@repair(problems.ModuleLoop)
+def replace_jump(ctx: RepairContext[problems.ModuleLoop]) -> Fix | None:
     """`if test: continue` guards the rest of the round, and `break` also all later rounds."""
-    jump, branch = spot.node, spot.parent
-    loop = spot.outline.enclosing(jump, ast.For)
+    jump, branch = ctx.node, ctx.parent
+    loop = ctx.outline.enclosing(jump, ast.For)
     if not loop or containers.jumps(loop) != [jump] or not isinstance(branch, ast.If):
         return None
     if branch not in loop.body or branch.orelse or branch.body[-1] is not jump or loop.orelse:
@@ -31,30 +33,30 @@ def replace_jump(spot: Spot) -> Fix | None:
     split = loop.body.index(branch) + 1
     before, rest = loop.body[: split - 1], loop.body[split:]
     if isinstance(jump, ast.Continue) and len(branch.body) == 1 and rest:
-        guard = Wrap(spot.stretch(rest), f"if {_negated(branch.test)}:")
-        return fix("Guard the rest of the round", DeleteStatement(spot.span(branch)), guard)
-    flag = spot.fresh("skip" if isinstance(jump, ast.Continue) else "done")
+        guard = Wrap(ctx.stretch(rest), f"if {_negated(branch.test)}:")
+        return fix("Guard the rest of the round", DeleteStatement(ctx.span(branch)), guard)
+    flag = ctx.fresh("skip" if isinstance(jump, ast.Continue) else "done")
     reset = f"{flag} = False  # TorchScript unrolls this loop, and cannot jump in it"
-    intents: list[Intent] = [ReplaceStatement(spot.span(jump), f"{flag} = True")]
+    intents: list[Intent] = [ReplaceStatement(ctx.span(jump), f"{flag} = True")]
     if isinstance(jump, ast.Continue):
-        intents.append(InsertBefore(spot.span(branch), reset))
-    elif outlives(spot, loop) or (rest and _hands_over(spot, [*before, branch], rest)):
+        intents.append(InsertBefore(ctx.span(branch), reset))
+    elif outlives(ctx, loop) or (rest and _hands_over(ctx, [*before, branch], rest)):
         return None
     else:
-        intents.append(InsertBefore(spot.span(loop), reset))
-        intents.append(Wrap(spot.stretch([*before, branch]), f"if not {flag}:"))
+        intents.append(InsertBefore(ctx.span(loop), reset))
+        intents.append(Wrap(ctx.stretch([*before, branch]), f"if not {flag}:"))
     if rest:
-        intents.append(Wrap(spot.stretch(rest), f"if not {flag}:"))
+        intents.append(Wrap(ctx.stretch(rest), f"if not {flag}:"))
     return fix(f"Use a flag `{flag}` instead", *intents)
 
 
-def _hands_over(spot: Spot, first: list[ast.stmt], rest: list[ast.stmt]) -> bool:
+def _hands_over(ctx: Context, first: list[ast.stmt], rest: list[ast.stmt]) -> bool:
     """Whether a variable that is new in one part of a round is read in the other."""
     names = (n for each in first for n in ast.walk(each) if isinstance(n, ast.Name))
     new = {
-        n.id for n in names if occurrences(n.id, spot.function)[0] is n and type(n.ctx) is ast.Store
+        n.id for n in names if occurrences(n.id, ctx.function)[0] is n and type(n.ctx) is ast.Store
     }
-    new -= {each.arg for each in ast.walk(spot.function) if isinstance(each, ast.arg)}
+    new -= {each.arg for each in ast.walk(ctx.function) if isinstance(each, ast.arg)}
     return any(occurrences(name, each) for name in new for each in rest)
 
 

@@ -2,13 +2,14 @@
 
 import ast
 
+from tslint.project.index import is_mutation, is_write
+from tslint.repairs.context import Context
 from tslint.repairs.modules import families
 from tslint.repairs.modules.containers import jumps
-from tslint.repairs.modules.families import Family, own_attribute
-from tslint.repairs.spot import Spot
-from tslint.repairs.uses import Use
-from tslint.syntax.nodes import number
+from tslint.repairs.modules.families import Family
+from tslint.syntax.nodes import method_named, number, own_attribute
 from tslint.syntax.scopes import dotted_name, occurrences
+from tslint.syntax.sites import Site
 
 # A sum of terms: each term's code with its factor, and the constant under "".
 Sum = dict[str, int]
@@ -38,11 +39,11 @@ def spelled(total: Sum) -> str:
     return code.removeprefix("+ ").replace("- ", "-", code.startswith("-")) or "0"
 
 
-def has_length(spot: Spot, holder: ast.expr, length: Sum) -> bool:
+def has_length(ctx: Context, holder: ast.expr, length: Sum) -> bool:
     """Whether a container is known to have so many items, however the module is built."""
     if length == {f"len({ast.unparse(holder)})": 1}:
         return True
-    name, family = own_attribute(holder), families.family_of(spot)
+    name, family = own_attribute(holder), families.family_of(ctx)
     built = _built_length(name, family) if name and family else None
     if built is None or family is None:
         return False
@@ -51,11 +52,11 @@ def has_length(spot: Spot, holder: ast.expr, length: Sum) -> bool:
 
 def _built_length(name: str, family: Family) -> Sum | None:
     """The length from `ModuleList([... for _ in range(n)])` and plain loops of `append`."""
-    changes = [u for u in family.uses(name) if families.is_write(u) or families.is_mutation(u)]
-    constructor = families.method_named(family.node, "__init__")
+    changes = [u for u in family.uses(name) if is_write(u) or is_mutation(u)]
+    constructor = method_named(family.node, "__init__")
     if not changes or any(families.method_around(use) is not constructor for use in changes):
         return None
-    first, *appends = sorted(changes, key=lambda use: use.node.lineno)
+    first, *appends = sorted(changes, key=lambda use: use.span.start)
     made = families.assigned_value(first)
     # Any other function or class may put in modules of its own.
     callee = dotted_name(made.func, first.source) if isinstance(made, ast.Call) else None
@@ -74,7 +75,7 @@ def _built_length(name: str, family: Family) -> Sum | None:
     return total
 
 
-def _times_appended(use: Use, constructor: ast.FunctionDef | None) -> Sum | None:
+def _times_appended(use: Site, constructor: ast.FunctionDef | None) -> Sum | None:
     for statement in constructor.body if constructor else ():
         loop = statement if isinstance(statement, ast.For) else None
         for inner in loop.body if loop else [statement]:
@@ -93,7 +94,7 @@ def _rounds(source: ast.expr) -> Sum | None:
 
 def _in_arguments(total: Sum, family: Family) -> Sum | None:
     """The sum over the constructor's variables, where attributes are only ever copies of those."""
-    constructor = families.method_named(family.node, "__init__")
+    constructor = method_named(family.node, "__init__")
     result: Sum = {}
     for term, factor in total.items():
         part = {term: 1}

@@ -6,12 +6,15 @@ from collections.abc import Sequence
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import DeleteStatement, Intent, Wrap
+from tslint.repairs.building import fix
+from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.modules import containers, families
 from tslint.repairs.modules.containers import container
 from tslint.repairs.modules.lengths import Sum, added, as_sum, has_length, spelled
-from tslint.repairs.spot import Spot, fix, mends
-from tslint.syntax.effects import is_always_reached, is_pure, may_change
-from tslint.syntax.nodes import number
+from tslint.repairs.registry import repair
+from tslint.syntax.effects import is_pure, may_change
+from tslint.syntax.guards import is_always_reached
+from tslint.syntax.nodes import number, own_attribute
 from tslint.syntax.scopes import fresh_name, occurrences, readings
 
 Loop = ast.For | ast.comprehension
@@ -20,55 +23,55 @@ _Items = list[ast.Subscript]
 _MESSAGE = "Loop over the modules themselves"
 
 
-@mends(problems.ModuleIndex)
-def loop_over_items(spot: Spot) -> Fix | None:
+@repair(problems.ModuleIndex)
+def loop_over_items(ctx: RepairContext[problems.ModuleIndex]) -> Fix | None:
     """An unrolled loop has one round for each item, so rounds outside the range are skipped."""
-    node = spot.node
+    node = ctx.node
     if not isinstance(node, ast.Subscript):
         return None
     index = as_sum(node.slice)
     counters = [term for term in index if term]
-    loop = loop_binding(spot, counters[0]) if len(counters) == 1 else None
+    loop = loop_binding(ctx, counters[0]) if len(counters) == 1 else None
     if loop is None or index[counters[0]] != 1 or containers.jumps(loop):
         return None
     match loop.target, loop.iter:
         case ast.Name(counter), ast.Call(ast.Name("range"), [stop]):
-            return _from_range(spot, loop, counter, 0, stop)
+            return _from_range(ctx, loop, counter, 0, stop)
         case ast.Name(counter), ast.Call(ast.Name("range"), [first, stop]):
             start = number(first)
-            return _from_range(spot, loop, counter, start, stop) if type(start) is int else None
+            return _from_range(ctx, loop, counter, start, stop) if type(start) is int else None
         case ast.Tuple([ast.Name(counter), item]), ast.Call(ast.Name("enumerate"), [source], []):
-            is_current = index == {counter: 1} and container(spot, source)
-            return _from_enumerate(spot, loop, item, source) if is_current else None
+            is_current = index == {counter: 1} and container(ctx, source)
+            return _from_enumerate(ctx, loop, item, source) if is_current else None
     return None
 
 
-def body_of(spot: Spot, loop: Loop) -> Sequence[ast.expr | ast.stmt]:
+def body_of(ctx: Context, loop: Loop) -> Sequence[ast.expr | ast.stmt]:
     """What runs in each round."""
-    whole = spot.at(loop).parent
+    whole = ctx.at(loop).parent
     return loop.body if isinstance(loop, ast.For) else [getattr(whole, "elt", loop.target)]
 
 
-def outlives(spot: Spot, loop: Loop) -> bool:
+def outlives(ctx: Context, loop: Loop) -> bool:
     """Whether a loop's own variables are read after it, other than in a loop that sets them."""
     if not isinstance(loop, ast.For):
         return False
     names = [node.id for node in ast.walk(loop.target) if isinstance(node, ast.Name)]
     # In the next round of an outer loop, what stands before this one comes after it.
-    outer = (each for each in spot.outline.ancestors(loop) if isinstance(each, ast.For | ast.While))
+    outer = (each for each in ctx.outline.ancestors(loop) if isinstance(each, ast.For | ast.While))
     again = {node for each in outer for node in ast.walk(each)}.difference(ast.walk(loop))
     return any(
         (use.lineno > (loop.end_lineno or 0) or use in again)
-        and not loop_binding(spot.at(use), name)
+        and not loop_binding(ctx.at(use), name)
         for name in names
-        for use in readings(name, spot.function)
+        for use in readings(name, ctx.function)
     )
 
 
-def loop_binding(spot: Spot, name: str) -> Loop | None:
+def loop_binding(ctx: Context, name: str) -> Loop | None:
     """The nearest loop around a node that has a name among its variables."""
-    child = spot.node
-    for parent in spot.outline.ancestors(spot.node):
+    child = ctx.node
+    for parent in ctx.outline.ancestors(ctx.node):
         match parent:
             case ast.For(orelse=[]) if child is not parent.iter:
                 if occurrences(name, parent.target):
@@ -80,15 +83,15 @@ def loop_binding(spot: Spot, name: str) -> Loop | None:
     return None
 
 
-def _from_range(spot: Spot, loop: Loop, counter: str, start: int, stop: ast.expr) -> Fix | None:
-    assert isinstance(spot.node, ast.Subscript)
-    body, shift = body_of(spot, loop), as_sum(spot.node.slice).get("", 0)
+def _from_range(ctx: Context, loop: Loop, counter: str, start: int, stop: ast.expr) -> Fix | None:
+    assert isinstance(ctx.node, ast.Subscript)
+    body, shift = body_of(ctx, loop), as_sum(ctx.node.slice).get("", 0)
     end = added(as_sum(stop), {"": shift})
-    groups = _in_step(spot, loop, end)
+    groups = _in_step(ctx, loop, end)
     holders = [group[0].value for group in groups]
-    is_whole = any(has_length(spot, holder, end) for holder in holders)
-    is_steady = is_pure(stop) and not may_change(stop, body, spot.source)
-    if not groups or start + shift < 0 or outlives(spot, loop) or not (is_whole or is_steady):
+    is_whole = any(has_length(ctx, holder, end) for holder in holders)
+    is_steady = is_pure(stop) and not may_change(stop, body, ctx.source)
+    if not groups or start + shift < 0 or outlives(ctx, loop) or not (is_whole or is_steady):
         return None
     replaced = {node for group in groups for item in group for node in ast.walk(item)}
     counts = any(use not in replaced for part in body for use in occurrences(counter, part))
@@ -101,92 +104,92 @@ def _from_range(spot: Spot, loop: Loop, counter: str, start: int, stop: ast.expr
         limit = f"{low} <= {counter}{below}" if below else f"{counter} >= {low}"
     if limit and not isinstance(loop, ast.For):
         return None
-    names, intents = _name_items(spot, loop, groups)
-    target, source = ", ".join(names), ", ".join(map(spot.keep, holders))
+    names, intents = _name_items(ctx, loop, groups)
+    target, source = ", ".join(names), ", ".join(map(ctx.keep, holders))
     if len(names) > 1:
         source = f"zip({source})"
     if limit or counts:
         target = f"{counter}, ({target})" if len(names) > 1 else f"{counter}, {target}"
         source = f"enumerate({source}, {-shift})" if shift and counts else f"enumerate({source})"
-    intents += [spot.replace(loop.target, target), spot.replace(loop.iter, source)]
-    return fix(_MESSAGE, *intents, *([Wrap(spot.stretch(body), f"if {limit}:")] if limit else []))
+    intents += [ctx.replace(loop.target, target), ctx.replace(loop.iter, source)]
+    return fix(_MESSAGE, *intents, *([Wrap(ctx.stretch(body), f"if {limit}:")] if limit else []))
 
 
-def _from_enumerate(spot: Spot, loop: Loop, item: ast.expr, source: ast.expr) -> Fix | None:
-    groups = _in_step(spot, loop, {f"len({ast.unparse(source)})": 1})
+def _from_enumerate(ctx: Context, loop: Loop, item: ast.expr, source: ast.expr) -> Fix | None:
+    groups = _in_step(ctx, loop, {f"len({ast.unparse(source)})": 1})
     if not groups:
         return None
-    names, intents = _name_items(spot, loop, groups)
-    holders = ", ".join(spot.keep(each) for each in (source, *(g[0].value for g in groups)))
-    target = f"({spot.keep(item)}, {', '.join(names)})"
-    intents += [spot.replace(item, target), spot.replace(source, f"zip({holders})")]
+    names, intents = _name_items(ctx, loop, groups)
+    holders = ", ".join(ctx.keep(each) for each in (source, *(g[0].value for g in groups)))
+    target = f"({ctx.keep(item)}, {', '.join(names)})"
+    intents += [ctx.replace(item, target), ctx.replace(source, f"zip({holders})")]
     return fix(_MESSAGE, *intents)
 
 
-def _in_step(spot: Spot, loop: Loop, end: Sum) -> list[_Items]:
+def _in_step(ctx: Context, loop: Loop, end: Sum) -> list[_Items]:
     """The containers indexed like this one, which cannot run out before the loop; or none."""
-    assert isinstance(spot.node, ast.Subscript)
-    body, index = body_of(spot, loop), as_sum(spot.node.slice)
+    assert isinstance(ctx.node, ast.Subscript)
+    body, index = body_of(ctx, loop), as_sum(ctx.node.slice)
     groups: dict[str, _Items] = {}
     for node in (node for part in body for node in ast.walk(part)):
         match node:
             case ast.Subscript(holder, at, ast.Load()) if as_sum(at) == index:
-                if container(spot, holder):
+                if container(ctx, holder):
                     groups.setdefault(ast.unparse(node.value), []).append(node)
     long_enough = [
         group
         for group in groups.values()
-        if has_length(spot, group[0].value, end) or _is_always_taken(spot, body, group)
-        if _exists(spot, group[0].value, loop) and not may_change(group[0], body, spot.source)
+        if has_length(ctx, group[0].value, end) or _is_always_taken(ctx, body, group)
+        if _exists(ctx, group[0].value, loop) and not may_change(group[0], body, ctx.source)
     ]
-    return long_enough if any(spot.node in group for group in long_enough) else []
+    return long_enough if any(ctx.node in group for group in long_enough) else []
 
 
-def _is_always_taken(spot: Spot, block: Sequence[ast.expr | ast.stmt], items: _Items) -> bool:
+def _is_always_taken(ctx: Context, block: Sequence[ast.expr | ast.stmt], items: _Items) -> bool:
     """If so, a container that is too short made the original loop raise."""
     for part in block:
         if isinstance(part, ast.If):
-            if all(_is_always_taken(spot, arm, items) for arm in (part.body, part.orelse)):
+            if all(_is_always_taken(ctx, arm, items) for arm in (part.body, part.orelse)):
                 return True
         elif isinstance(part, ast.expr):
             choices = (node for node in ast.walk(part) if isinstance(node, ast.IfExp | ast.BoolOp))
             return not any(choices)
-        elif any(spot.at(i).statement is part and is_always_reached(i, spot.source) for i in items):
+        elif any(ctx.at(i).statement is part and is_always_reached(i, ctx.source) for i in items):
             return True
     return False
 
 
-def _exists(spot: Spot, holder: ast.expr, loop: Loop) -> bool:
+def _exists(ctx: Context, holder: ast.expr, loop: Loop) -> bool:
     """A loop of no rounds never looked at the container, and the new loop will."""
-    name, family = families.own_attribute(holder), families.family_of(spot)
+    name, family = own_attribute(holder), families.family_of(ctx)
     if not name or ast.unparse(holder) in ast.unparse(loop.iter):
         return True
     return family is not None and family.is_always_set(name)
 
 
-def _name_items(spot: Spot, loop: Loop, groups: list[_Items]) -> tuple[list[str], list[Intent]]:
+def _name_items(ctx: Context, loop: Loop, groups: list[_Items]) -> tuple[list[str], list[Intent]]:
     """A new name for each: the compiler never rebinds a name that has held a module."""
     names: list[str] = []
     intents: list[Intent] = []
     for group in groups:
         holder = group[0].value
-        alias = _alias(spot, loop, group[0])
-        wanted = containers.item_name(holder, container(spot, holder))
+        alias = _alias(ctx, loop, group[0])
+        wanted = containers.item_name(holder, container(ctx, holder))
         if len(groups) > 1 and wanted == "layer" and isinstance(holder, ast.Attribute):
             wanted = holder.attr.strip("_").lower().removesuffix("s")
-        name = alias or fresh_name(wanted, spot.function, names)
+        name = alias or fresh_name(wanted, ctx.function, names)
         names.append(name)
         if alias:
-            intents.append(DeleteStatement(spot.span(spot.at(group[0]).statement)))
-        intents += (spot.replace(item, name) for item in group[bool(alias) :])
+            intents.append(DeleteStatement(ctx.span(ctx.at(group[0]).statement)))
+        intents += (ctx.replace(item, name) for item in group[bool(alias) :])
     return names, intents
 
 
-def _alias(spot: Spot, loop: Loop, item: ast.Subscript) -> str | None:
+def _alias(ctx: Context, loop: Loop, item: ast.Subscript) -> str | None:
     """The name in `layer = self.layers[i]`, if the loop can take it over."""
-    match spot.at(item).parent:
+    match ctx.at(item).parent:
         case ast.Assign(targets=[ast.Name(id=name) as target]) as statement:
-            uses, body = occurrences(name, spot.function), body_of(spot, loop)
+            uses, body = occurrences(name, ctx.function), body_of(ctx, loop)
             inside = [use for part in body for use in occurrences(name, part)]
             stores = [use for use in uses if isinstance(use.ctx, ast.Store)]
             is_own = stores == [target] and len(uses) == len(inside)

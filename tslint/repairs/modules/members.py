@@ -11,12 +11,14 @@ from tslint.infer.python import values as eager
 from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.values import Submodule
 from tslint.intents import Intent, Replace, Wrap
+from tslint.repairs.building import SCRIPTING, fix
+from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.modules import families
 from tslint.repairs.modules.declarations import list_name
-from tslint.repairs.modules.families import Family, own_attribute
+from tslint.repairs.modules.families import Family
 from tslint.repairs.modules.reach import ERRORS_IN_CODE, idle_properties
-from tslint.repairs.registry import Case, repair
-from tslint.repairs.spot import SCRIPTING, Spot, fix, mends, sighted_units
+from tslint.repairs.registry import repair
+from tslint.syntax.nodes import method_named, own_attribute
 
 _MOST_PARAMETERS = 8
 _LAYER_PARAMETERS = ("weight", "bias")
@@ -30,18 +32,19 @@ _IN_ANY_BRANCH = (
 
 
 @repair(problems.MissingForward)
-def rename_call_to_forward(problem: problems.MissingForward, case: Case) -> Fix | None:
+def rename_call_to_forward(ctx: RepairContext[problems.MissingForward]) -> Fix | None:
+    problem = ctx.problem
     cls = problem.shape.cls
     ancestors = (each for each in getattr(cls, "mro", ()) if isinstance(each, eager.Class))
     owners = [each for each in ancestors if "__call__" in each.variables]
     if not owners or not lineage.inherits(owners[-1], "torch.nn.Module"):
         return None
-    family = Family(owners[-1], case.project)
+    family = Family(owners[-1], ctx.project)
     if family.defining("forward") or any(map(family.is_own, family.uses("forward"))):
         return None
     intents = []
     for owner in family.defining("__call__"):
-        method = families.method_named(owner.node, "__call__")
+        method = method_named(owner.node, "__call__")
         # `super().__call__` would now lead back to the same method.
         if not method or any(getattr(each, "attr", "") == "__call__" for each in ast.walk(method)):
             return None
@@ -50,15 +53,15 @@ def rename_call_to_forward(problem: problems.MissingForward, case: Case) -> Fix 
 
 
 @repair(*ERRORS_IN_CODE, *_IN_ANY_BRANCH, turn="last")
-def leave_property_out(problem: Problem, case: Case) -> Fix | None:
+def leave_property_out(ctx: RepairContext[Problem]) -> Fix | None:
     """Every property is compiled, even one that no compiled code reads."""
-    found = [idle_properties(unit, case) for unit in sighted_units(case)]
+    found = [idle_properties(unit, ctx) for unit in ctx.units]
     functions = dict.fromkeys(each.function for part in found for each in part)
     intents: list[Intent] = []
     for function in functions:
         if not function.owner or not lineage.inherits(function.owner, "torch.nn.Module"):
             return None
-        family = Family(function.owner, case.project)
+        family = Family(function.owner, ctx.project)
         intents += list_name(family, "__jit_unused_properties__", function.name)
     names = " and ".join(f"`{function.name}`" for function in functions)
     return (
@@ -68,86 +71,88 @@ def leave_property_out(problem: Problem, case: Case) -> Fix | None:
     )
 
 
-@mends(problems.MissingAttribute, problems.ConditionalAttribute)
-def spell_private_name(spot: Spot) -> Fix | None:
+@repair(problems.MissingAttribute, problems.ConditionalAttribute)
+def spell_private_name(ctx: Context) -> Fix | None:
     """Python renames `self.__x` after its class, and the compiler does not."""
-    name, family = spot.problem.name, families.family_of(spot)
+    name, family = ctx.problem.name, families.family_of(ctx)
     if not family or not name.startswith("__") or name.endswith("__"):
         return None
-    assert isinstance(spot.node, ast.Attribute)
-    if method := families.method_named(family.node, name):
+    assert isinstance(ctx.node, ast.Attribute)
+    if method := method_named(family.node, name):
         new = family.fresh(name[1:])
         uses = (n for n in ast.walk(family.node) if isinstance(n, ast.Attribute) and n.attr == name)
-        changes = (spot.replace(use, f"{spot.keep(use.value)}.{new}") for use in uses)
-        return fix(f"Rename it to `{new}`", Replace(spot.source.name_span(method), new), *changes)
+        changes = (ctx.replace(use, f"{ctx.keep(use.value)}.{new}") for use in uses)
+        return fix(f"Rename it to `{new}`", Replace(ctx.source.name_span(method), new), *changes)
     # Renaming the attribute would change its key in a checkpoint.
     real = f"_{family.node.name.lstrip('_')}{name}"
-    change = spot.replace(spot.node, f"{spot.keep(spot.node.value)}.{real}")
+    change = ctx.replace(ctx.node, f"{ctx.keep(ctx.node.value)}.{real}")
     return fix(f"Write the name that Python gives it, `{real}`", change)
 
 
-@mends(problems.MissingAttribute)
-def write_class_name(spot: Spot) -> Fix | None:
-    family = families.family_of(spot)
-    whole = spot.parent if own_attribute(spot.node) == "__class__" else spot.node
+@repair(problems.MissingAttribute)
+def write_class_name(ctx: RepairContext[problems.MissingAttribute]) -> Fix | None:
+    family = families.family_of(ctx)
+    whole = ctx.parent if own_attribute(ctx.node) == "__class__" else ctx.node
     if not family or not isinstance(whole, ast.Attribute) or whole.attr != "__name__":
         return None
-    if whole is spot.node and not isinstance(spot.statement, ast.Raise | ast.Assert):
+    if whole is ctx.node and not isinstance(ctx.statement, ast.Raise | ast.Assert):
         return None
     name = family.node.name
     if family.descendants:
         attribute = family.fresh("class_name")
         setting = family.in_constructor(f"self.{attribute} = type(self).__name__")
-        change = spot.replace(whole, f"self.{attribute}")
+        change = ctx.replace(whole, f"self.{attribute}")
         return fix("Keep the name in an attribute", setting, change) if setting else None
-    field = spot.at(whole).parent
+    field = ctx.at(whole).parent
     if not isinstance(field, ast.FormattedValue):
-        return fix("Write the name out", spot.replace(whole, f'"{name}"'))
-    string = spot.at(field).parent
+        return fix("Write the name out", ctx.replace(whole, f'"{name}"'))
+    string = ctx.at(field).parent
     assert isinstance(string, ast.JoinedStr)
-    text = spot.source.segment(string)
+    text = ctx.source.segment(string)
     changed = text.replace(f"{{{ast.unparse(whole)}}}", name)
     if (
         sum(isinstance(each, ast.FormattedValue) for each in string.values) == 1
         and "{" not in changed
     ):
         changed = changed.removeprefix("f")
-    return fix("Write the name out", spot.replace(string, changed)) if changed != text else None
+    return fix("Write the name out", ctx.replace(string, changed)) if changed != text else None
 
 
-@mends(problems.ModuleMethod)
-def replace_module_method(spot: Spot) -> Fix | None:
-    node, call = spot.node, spot.parent
+@repair(problems.ModuleMethod)
+def replace_module_method(ctx: RepairContext[problems.ModuleMethod]) -> Fix | None:
+    node, call = ctx.node, ctx.parent
     if not isinstance(node, ast.Attribute):
         return None
-    owner = spot.keep(node.value)
-    match node.attr, call, spot.at(call).parent if call else None:
+    owner = ctx.keep(node.value)
+    match node.attr, call, ctx.at(call).parent if call else None:
         case "flatten_parameters", ast.Call(), ast.Expr() as statement:
-            guard = Wrap(spot.span(statement), f"if not {SCRIPTING}:")
+            guard = Wrap(ctx.span(statement), f"if not {SCRIPTING}:")
             return fix("Compact the weights in eager mode only; it changes no result", guard)
         case "_modules", ast.Subscript(_, ast.Constant(str(key)), ast.Load()) as item, _:
-            if key.isidentifier() and key in spot.problem.shape.members:
-                return fix("Use the attribute", spot.replace(item, f"{owner}.{key}"))
+            if key.isidentifier() and key in ctx.problem.shape.members:
+                return fix("Use the attribute", ctx.replace(item, f"{owner}.{key}"))
         case "_modules", ast.Attribute(attr="values" | "items" as how), ast.Call() as listing:
-            if how == "values" and spot.problem.shape.container in ("Sequential", "ModuleList"):
-                return fix("Loop over the container", spot.replace(listing, owner))
+            if how == "values" and ctx.problem.shape.container in ("Sequential", "ModuleList"):
+                return fix("Loop over the container", ctx.replace(listing, owner))
             method = "children" if how == "values" else "named_children"
             assuming = "no submodule is None, or registered twice"
-            change = spot.replace(listing, f"{owner}.{method}()")
+            change = ctx.replace(listing, f"{owner}.{method}()")
             return fix(f"Use `{method}`", change, assuming=assuming)
         case "parameters", ast.Call(args=[], keywords=[]) as listing, user:
-            return _name_parameters(spot, listing, user, ast.unparse(node.value))
+            return _name_parameters(ctx, listing, user, ast.unparse(node.value))
     return None
 
 
-def _name_parameters(spot: Spot, listing: ast.Call, user: ast.AST | None, owner: str) -> Fix | None:
-    paths = list(_parameters(spot.problem.shape, owner))
+def _name_parameters(
+    ctx: Context, listing: ast.Call, user: ast.AST | None, owner: str
+) -> Fix | None:
+    paths = list(_parameters(ctx.problem.shape, owner))
     if isinstance(user, ast.Call) and ast.unparse(user.func) == "next" and paths and paths[0]:
         assuming = f"`{paths[0]}` is always the first parameter"
-        return fix(f"Use `{paths[0]}`", spot.replace(user, paths[0]), assuming=assuming)
+        return fix(f"Use `{paths[0]}`", ctx.replace(user, paths[0]), assuming=assuming)
     if not 0 < len(paths) <= _MOST_PARAMETERS or not all(paths):
         return None
-    change = spot.replace(listing, f"[{', '.join(filter(None, paths))}]")
+    change = ctx.replace(listing, f"[{', '.join(filter(None, paths))}]")
     return fix("List the parameters", change, assuming="the module always has just these, untied")
 
 

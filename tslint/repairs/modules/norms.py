@@ -15,8 +15,10 @@ from tslint.infer.script import members
 from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.values import Submodule
 from tslint.intents import AddDefinition, AddMethod, Intent, ref
+from tslint.repairs.building import fix
+from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.modules.families import Family
-from tslint.repairs.registry import Case, repair
+from tslint.repairs.registry import repair
 from tslint.syntax.nodes import Definition
 from tslint.syntax.scopes import binders_of
 
@@ -62,13 +64,14 @@ def _spectral_norm_hook{_SIGNATURE}:
 
 
 @repair(problems.UnscriptableHook)
-def swap_norm_hook(problem: problems.UnscriptableHook, case: Case) -> Fix | None:
+def swap_norm_hook(ctx: RepairContext[problems.UnscriptableHook]) -> Fix | None:
     # Older releases compile no hooks, and do not call `__prepare_scriptable__`.
-    release = tuple(map(int, (case.project.target_torch or "2.0").split(".")))
+    problem = ctx.problem
+    release = tuple(map(int, (ctx.project.target_torch or "2.0").split(".")))
     if not _norm(problem.hook) or release < (1, 13):
         return None
-    layers = {each.unit for each in case.sightings}
-    roots = (unit for build in case.builds for unit in build.unit.reaches)
+    layers = {each.unit for each in ctx.sightings}
+    roots = (unit for build in ctx.builds for unit in build.unit.reaches)
     shapes = (
         each for root in roots if isinstance(root, ModuleType) for each in _beneath(root, None)
     )
@@ -76,11 +79,11 @@ def swap_norm_hook(problem: problems.UnscriptableHook, case: Case) -> Fix | None
     holders = dict.fromkeys(holder for shape, holder in shapes if shape in layers)
     for holder in holders:
         # One method serves every instance of the class.
-        made = holder and _prepare([h for h in holders if h and h.cls is holder.cls], case)
+        made = holder and _prepare([h for h in holders if h and h.cls is holder.cls], ctx)
         if not made:
             return None
         intents += made
-    return Fix.safe("Swap in a hook that compiles when it is scripted", *dict.fromkeys(intents))
+    return fix("Swap in a hook that compiles when it is scripted", *dict.fromkeys(intents))
 
 
 def _norm(hook: eager.Hook) -> str | None:
@@ -104,7 +107,7 @@ def _beneath(
         yield from _beneath(child, holder)
 
 
-def _prepare(holders: list[ModuleType], case: Case) -> list[Intent] | None:
+def _prepare(holders: list[ModuleType], ctx: Context) -> list[Intent] | None:
     cls = holders[0].cls
     if not isinstance(cls, eager.Class) or lineage.find(cls, _PREPARE):
         return None
@@ -113,9 +116,9 @@ def _prepare(holders: list[ModuleType], case: Case) -> list[Intent] | None:
     normed = [
         (shape, _norm(hook)) for shape, hook in hooked if type(hook.function) is eager.Foreign
     ]
-    if not all(name and _takes_one_tensor(shape, case) for shape, name in normed):
+    if not all(name and _takes_one_tensor(shape, ctx) for shape, name in normed):
         return None
-    if Family(cls, case.project).defining(_PREPARE):
+    if Family(cls, ctx.project).defining(_PREPARE):
         return None
     source, names = cls.site.source, sorted({name for _, name in normed if name})
     calls = "".join(f"    _make_{name}_scriptable(self)\n" for name in names)
@@ -127,7 +130,7 @@ def _prepare(holders: list[ModuleType], case: Case) -> list[Intent] | None:
     return intents + [AddDefinition(source.span(first), _DEFINITIONS[name]) for name in missing]
 
 
-def _takes_one_tensor(layer: ModuleType, case: Case) -> bool:
+def _takes_one_tensor(layer: ModuleType, ctx: Context) -> bool:
     """No hook compiles for a `forward` with optional parameters, such as `ConvTranspose1d`'s."""
-    overloads = members.forward_overloads(case.compiler, layer) or ()
+    overloads = members.forward_overloads(ctx.compiler, layer) or ()
     return [[formal.type for formal in each.formals] for each in overloads] == [[types.TENSOR]]

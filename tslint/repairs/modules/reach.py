@@ -6,9 +6,8 @@ from collections.abc import Iterable
 from tslint.infer import problems
 from tslint.infer.script.units import Compiled, Unit
 from tslint.infer.script.values import Held, Method
+from tslint.repairs.context import Context
 from tslint.repairs.modules.families import method_around
-from tslint.repairs.registry import Case
-from tslint.repairs.uses import Use
 from tslint.syntax.sites import Site
 
 # The errors that stand in a function's body, and are not raised for a branch that is skipped.
@@ -47,21 +46,21 @@ ERRORS_IN_CODE = (
 )
 
 
-def reached(case: Case) -> list[Compiled]:
+def reached(ctx: Context) -> list[Compiled]:
     """Every function that is compiled for the roots that have the problem."""
-    return [unit for unit in case.shared(_closure) if isinstance(unit, Compiled)]
+    return [unit for unit in ctx.shared(_closure) if isinstance(unit, Compiled)]
 
 
-def is_compiled(places: Iterable[Use | Site], case: Case) -> bool:
+def is_compiled(places: Iterable[Site], ctx: Context) -> bool:
     """Whether any of some places lies in such a function."""
-    compiled: set[ast.AST | None] = {unit.site.node for unit in reached(case)}
+    compiled: set[ast.AST | None] = {unit.site.node for unit in reached(ctx)}
     return any(method_around(place) in compiled for place in places)
 
 
-def callers_of(unit: Compiled, case: Case) -> list[tuple[Compiled, Site]]:
+def callers_of(unit: Compiled, ctx: Context) -> list[tuple[Compiled, Site]]:
     """Each place that names a function. Empty if it is compiled in any case, as `forward` is."""
     found: list[tuple[Compiled, Site]] = []
-    for caller in case.shared(_closure):
+    for caller in ctx.shared(_closure):
         if unit not in caller.reaches:
             continue
         if not isinstance(caller, Compiled):
@@ -76,18 +75,18 @@ def callers_of(unit: Compiled, case: Case) -> list[tuple[Compiled, Site]]:
     return found
 
 
-def idle_properties(unit: Compiled, case: Case) -> list[Compiled]:
+def idle_properties(unit: Compiled, ctx: Context) -> list[Compiled]:
     """The properties that alone bring a function in, if no compiled code reads any of them."""
-    needed = case.shared(_needed)
+    needed = ctx.shared(_needed)
     if unit in needed:
         return []
-    idle = (each for each in reached(case) if _is_property(each) and each not in needed)
+    idle = (each for each in reached(ctx) if _is_property(each) and each not in needed)
     return [each for each in idle if any(found is unit for found, _ in each.closure())]
 
 
-def _needed(case: Case) -> set[Unit]:
+def _needed(ctx: Context) -> set[Unit]:
     """What is compiled without the properties that only their classes bring in."""
-    needed: list[Unit] = [build.unit for build in case.builds]
+    needed: list[Unit] = [build.unit for build in ctx.builds]
     seen = set(needed)
     for each in needed:
         wanted = (u for u in each.reaches if isinstance(each, Compiled) or not _is_property(u))
@@ -100,5 +99,5 @@ def _is_property(unit: Unit) -> bool:
     return isinstance(unit, Compiled) and "property" in unit.function.marks
 
 
-def _closure(case: Case) -> list[Unit]:
-    return list(dict.fromkeys(unit for build in case.builds for unit, _ in build.unit.closure()))
+def _closure(ctx: Context) -> list[Unit]:
+    return list(dict.fromkeys(unit for build in ctx.builds for unit, _ in build.unit.closure()))

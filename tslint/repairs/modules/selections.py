@@ -10,11 +10,12 @@ from tslint.infer.problems import Problem
 from tslint.infer.script import members
 from tslint.infer.script.values import Submodule
 from tslint.intents import MARK, AddMethod, AnnotateParameter, DeleteStatement, Intent
+from tslint.repairs.building import SCRIPTING, annotation, fix
+from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.modules import families
 from tslint.repairs.modules.containers import container, item_name
 from tslint.repairs.modules.families import Family
-from tslint.repairs.registry import Case, repair
-from tslint.repairs.spot import SCRIPTING, Spot, annotation, fix, spot_of
+from tslint.repairs.registry import repair
 from tslint.syntax.effects import is_pure, may_change
 from tslint.syntax.nodes import defaults, is_plain
 from tslint.syntax.scopes import binders_of, fresh_name, occurrences
@@ -29,8 +30,8 @@ class _Picker(NamedTuple):
     body: str
 
 
-def _by_position(holder: ast.expr, spot: Spot) -> _Picker:
-    code, shape = ast.unparse(holder), container(spot, holder)
+def _by_position(holder: ast.expr, ctx: Context) -> _Picker:
+    code, shape = ast.unparse(holder), container(ctx, holder)
     item = item_name(holder, shape)
     kind = shape.container if shape else ""
     # A scripted ParameterList has no length.
@@ -46,8 +47,8 @@ def _by_position(holder: ast.expr, spot: Spot) -> _Picker:
     return _Picker(getattr(holder, "attr", "layer").strip("_"), "index", "int", body)
 
 
-def _by_key(holder: ast.expr, spot: Spot) -> _Picker:
-    code, item = ast.unparse(holder), item_name(holder, container(spot, holder))
+def _by_key(holder: ast.expr, ctx: Context) -> _Picker:
+    code, item = ast.unparse(holder), item_name(holder, container(ctx, holder))
     body = (
         "# TorchScript can index a ModuleDict only with a literal.\n"
         f"for name, {item} in {code}.items():\n"
@@ -73,24 +74,23 @@ _BY_NAME = _Picker(
 
 
 @repair(problems.ModuleIndex, turn="last")
-def pick_from_container(problem: problems.ModuleIndex, case: Case) -> Fix | None:
-    spot = spot_of(problem, case)
-    node, kind = spot.node, problem.shape.container
+def pick_from_container(ctx: RepairContext[problems.ModuleIndex]) -> Fix | None:
+    problem = ctx.problem
+    node, kind = ctx.node, problem.shape.container
     if not isinstance(node, ast.Subscript) or problem.reason != "variable":
         return None
-    if not ast.unparse(node.value).startswith("self") or not container(spot, node.value):
+    if not ast.unparse(node.value).startswith("self") or not container(ctx, node.value):
         return None
     if kind == "ParameterList":
-        return _pick_parameter(spot, node)
-    picker = (_by_key if kind == "ModuleDict" else _by_position)(node.value, spot)
-    return None if kind == "ParameterDict" else _pick(spot, node, node.slice, picker)
+        return _pick_parameter(ctx, node)
+    picker = (_by_key if kind == "ModuleDict" else _by_position)(node.value, ctx)
+    return None if kind == "ParameterDict" else _pick(ctx, node, node.slice, picker)
 
 
 @repair(problems.ComputedName, problems.ModuleMethod)
-def pick_child(problem: Problem, case: Case) -> Fix | None:
+def pick_child(ctx: RepairContext[Problem]) -> Fix | None:
     """`getattr(self, name)(x)`, where each child can be given the same arguments."""
-    spot = spot_of(problem, case)
-    match spot.node, spot.parent:
+    match ctx.node, ctx.parent:
         case ast.Call(ast.Name("getattr"), [ast.Name("self"), key]) as choice, _:
             pass
         case ast.Attribute(ast.Name("self"), "_modules"), ast.Subscript(_, key) as choice:
@@ -98,16 +98,16 @@ def pick_child(problem: Problem, case: Case) -> Fix | None:
                 return None
         case _:
             return None
-    calls, _ = calls_of(spot, choice)
-    fits = all(_children_take(spot, call, case) for call in calls)
-    return _pick(spot, choice, key, _BY_NAME) if fits else None
+    calls, _ = calls_of(ctx, choice)
+    fits = all(_children_take(ctx, call) for call in calls)
+    return _pick(ctx, choice, key, _BY_NAME) if fits else None
 
 
-def _children_take(spot: Spot, call: ast.Call, case: Case) -> bool:
-    for shape in families.shapes_of(spot):
+def _children_take(ctx: Context, call: ast.Call) -> bool:
+    for shape in families.shapes_of(ctx):
         children = [item.shape for item in shape.items().values() if isinstance(item, Submodule)]
         for child in children:
-            overloads = members.forward_overloads(case.compiler, child)
+            overloads = members.forward_overloads(ctx.compiler, child)
             counts = (
                 range(sum(formal.required for formal in each.formals), len(each.formals) + 1)
                 for each in overloads or ()
@@ -117,33 +117,33 @@ def _children_take(spot: Spot, call: ast.Call, case: Case) -> bool:
     return True
 
 
-def _pick_parameter(spot: Spot, node: ast.Subscript) -> Fix | None:
-    family, picker = families.family_of(spot), _by_position(node.value, spot)
+def _pick_parameter(ctx: Context, node: ast.Subscript) -> Fix | None:
+    family, picker = families.family_of(ctx), _by_position(node.value, ctx)
     if family is None or not isinstance(node.ctx, ast.Load):
         return None
     code = f"(self, index: int):\n{_indented(picker.body.format('', ''))}"
     name, intents = _method(family, f"_get_{picker.name}", code)
-    change = spot.replace(node, f"self.{name}({spot.keep(node.slice)})")
+    change = ctx.replace(node, f"self.{name}({ctx.keep(node.slice)})")
     return fix(f"Pick the parameter in a method `{name}`", *intents, change)
 
 
-def _pick(spot: Spot, choice: ast.expr, key: ast.expr, picker: _Picker) -> Fix | None:
-    calls, assignment = calls_of(spot, choice)
-    if not calls or (assignment and not holds_still(spot, key, assignment, calls)):
+def _pick(ctx: Context, choice: ast.expr, key: ast.expr, picker: _Picker) -> Fix | None:
+    calls, assignment = calls_of(ctx, choice)
+    if not calls or (assignment and not holds_still(ctx, key, assignment, calls)):
         return None
-    made = _route(spot, calls, picker, spot.keep(key))
+    made = _route(ctx, calls, picker, ctx.keep(key))
     if made is None:
         return None
     if assignment:
-        made.append(DeleteStatement(spot.span(assignment)))
-    function = spot.outline.enclosing(choice, ast.FunctionDef)
+        made.append(DeleteStatement(ctx.span(assignment)))
+    function = ctx.outline.enclosing(choice, ast.FunctionDef)
     if (
         function
         and isinstance(key, ast.Name)
-        and spot.is_assumed(key)
+        and ctx.is_assumed(key)
         and _is_given(key.id, function)
     ):
-        made.append(AnnotateParameter(spot.span(function), key.id, picker.key_type))
+        made.append(AnnotateParameter(ctx.span(function), key.id, picker.key_type))
     return fix("Pick the module in a method that loops over them", *made)
 
 
@@ -153,60 +153,62 @@ def _is_given(name: str, function: ast.FunctionDef) -> bool:
     return name not in defaults(function) and len(binders) == 1 and isinstance(binders[0], ast.arg)
 
 
-def route_item(spot: Spot, uses: list[ast.Name], holder: ast.expr, key: str) -> list[Intent] | None:
+def route_item(
+    ctx: Context, uses: list[ast.Name], holder: ast.expr, key: str
+) -> list[Intent] | None:
     """Route the uses of a loop's variable, if all are calls of it."""
-    calls = spot.calls_among(uses)
+    calls = ctx.calls_among(uses)
     if len(calls) < len(uses) or not ast.unparse(holder).startswith("self"):
         return None
-    return _route(spot, calls, _by_position(holder, spot), key)
+    return _route(ctx, calls, _by_position(holder, ctx), key)
 
 
-def _route(spot: Spot, calls: list[ast.Call], picker: _Picker, key: str) -> list[Intent] | None:
+def _route(ctx: Context, calls: list[ast.Call], picker: _Picker, key: str) -> list[Intent] | None:
     """Send calls of a chosen module through a method that is given the choice as `key`."""
-    family = families.family_of(spot)
-    codes = {_source(spot, call, picker) for call in calls if is_plain(call)}
+    family = families.family_of(ctx)
+    codes = {_source(ctx, call, picker) for call in calls if is_plain(call)}
     if family is None or len(codes) != 1 or not all(map(is_plain, calls)):
         return None
     name, intents = _method(family, f"_call_{picker.name.lower()}", codes.pop())
     for call in calls:
-        arguments = map(spot.keep, (*call.args, *(each.value for each in call.keywords)))
-        intents.append(spot.replace(call, f"self.{name}({', '.join([key, *arguments])})"))
+        arguments = map(ctx.keep, (*call.args, *(each.value for each in call.keywords)))
+        intents.append(ctx.replace(call, f"self.{name}({', '.join([key, *arguments])})"))
     return intents
 
 
-def calls_of(spot: Spot, choice: ast.expr) -> tuple[list[ast.Call], ast.Assign | None]:
+def calls_of(ctx: Context, choice: ast.expr) -> tuple[list[ast.Call], ast.Assign | None]:
     """The calls of what was chosen, and the assignment that names it on the way, if any."""
-    match spot.at(choice).parent:
+    match ctx.at(choice).parent:
         case ast.Call(func=callee) as call if callee is choice:
             return [call], None
         case ast.Assign(targets=[ast.Name(id=name)]) as assignment:
-            calls = _calls_of_alias(spot, name, assignment)
+            calls = _calls_of_alias(ctx, name, assignment)
             return calls, assignment
     return [], None
 
 
-def _calls_of_alias(spot: Spot, name: str, assignment: ast.Assign) -> list[ast.Call]:
+def _calls_of_alias(ctx: Context, name: str, assignment: ast.Assign) -> list[ast.Call]:
     """The calls of a name in the rest of its block, if it is used for nothing else."""
-    block = spot.outline.block(assignment)
+    block = ctx.outline.block(assignment)
     later = [u for each in block[block.index(assignment) + 1 :] for u in occurrences(name, each)]
-    calls = spot.calls_among(later)
-    others = [use for use in occurrences(name, spot.function) if use not in later]
+    calls = ctx.calls_among(later)
+    others = [use for use in occurrences(name, ctx.function) if use not in later]
     # Elsewhere the name may be used again, as long as it is first set again.
     escapes = next((use for use in others if use.lineno > assignment.lineno), None)
     is_read = escapes is not None and isinstance(escapes.ctx, ast.Load)
     return calls if len(calls) == len(later) and not is_read else []
 
 
-def holds_still(spot: Spot, key: ast.expr, assignment: ast.Assign, calls: list[ast.Call]) -> bool:
+def holds_still(ctx: Context, key: ast.expr, assignment: ast.Assign, calls: list[ast.Call]) -> bool:
     """Whether the key can be worked out at each call instead."""
-    block = spot.outline.block(assignment)
+    block = ctx.outline.block(assignment)
     between = [s for s in block if assignment.lineno < s.lineno <= calls[-1].lineno]
     formats = (ast.unparse(n.func).rpartition(".")[2] for n in ast.walk(key) if type(n) is ast.Call)
     is_harmless = is_pure(key) or set(formats) <= {"str", "format"}
-    return is_harmless and not may_change(key, between, spot.source)
+    return is_harmless and not may_change(key, between, ctx.source)
 
 
-def _source(spot: Spot, call: ast.Call, picker: _Picker) -> str:
+def _source(ctx: Context, call: ast.Call, picker: _Picker) -> str:
     """The method from its parameters on."""
     body = _tree(picker.body.format("", ""))
     taken = ["self", picker.key]
@@ -217,13 +219,13 @@ def _source(spot: Spot, call: ast.Call, picker: _Picker) -> str:
         wanted = keyword or (getattr(value, "id", "x") if len(given) > 1 else "x")
         name = fresh_name(wanted, body, taken)
         taken.append(name)
-        kind = spot.type(value)
+        kind = ctx.type(value)
         spelled = annotation(kind) if kind not in ("Tensor", "None") else None
         formals.append(f"{name}: {spelled}" if spelled else name)
         actuals.append(f"{keyword}={name}" if keyword else name)
     arguments, key = f"({', '.join(actuals)})", f"{picker.key}: {picker.key_type}"
     header = f"({', '.join(['self', key, *formals])})"
-    is_empty = isinstance(spot.problem, problems.ModuleIndex) and not spot.problem.shape.items()
+    is_empty = isinstance(ctx.problem, problems.ModuleIndex) and not ctx.problem.shape.items()
     # With nothing to loop over, the compiler would take the result for None.
     header += f" -> {annotation('Tensor')}" if is_empty else ""
     return f"{header}:\n{_indented(picker.body.format(arguments, arguments))}"

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from tslint.infer.python import values as eager
 from tslint.infer.script.module_types import ModuleType
 from tslint.intents import InsertAfter, Intent, Replace
+from tslint.project.index import is_mutation, is_write
 from tslint.repairs.modules import families
 from tslint.repairs.modules.declarations import declare_constant
-from tslint.repairs.modules.families import Family, own_attribute
-from tslint.repairs.modules.guards import guards, operands
-from tslint.repairs.uses import Use
-from tslint.syntax.nodes import double_quoted
+from tslint.repairs.modules.families import Family
+from tslint.repairs.modules.guards import branch_guards
+from tslint.syntax.guards import operands
+from tslint.syntax.nodes import double_quoted, method_named, own_attribute, receiver_name
 from tslint.syntax.outline import outline
 from tslint.syntax.sites import Site
 
@@ -29,8 +30,8 @@ def new_flag(test: Site, shape: ModuleType, family: Family) -> tuple[str, list[I
     if not names or not all(_is_plain(shape, name) for name in names):
         return None
     holder = families.holder_of(shape.members[names[0]].slot.site, family.cls)
-    constructor = holder and families.method_named(holder.node, "__init__")
-    if not holder or not constructor or families.receiver_name(constructor) != "self":
+    constructor = holder and method_named(holder.node, "__init__")
+    if not holder or not constructor or receiver_name(constructor) != "self":
         return None
     home = Family(holder, family.project)
     after = _last_change(names, constructor, home, shape)
@@ -63,14 +64,14 @@ def _last_change(
     names: list[str], constructor: ast.FunctionDef, home: Family, shape: ModuleType
 ) -> ast.stmt | None:
     """The statement of the constructor after which some attributes are set for good."""
-    changes: list[Use] = []
+    changes: list[Site] = []
     for name in names:
         if not families.always_sets(constructor.body, name):
             return None
-        changes += (u for u in home.uses(name) if families.is_write(u) or families.is_mutation(u))
+        changes += (u for u in home.uses(name) if is_write(u) or is_mutation(u))
     if not all(home.is_own(use) and families.method_around(use) is constructor for use in changes):
         return None
-    row = max(use.node.lineno for use in changes)
+    row = max(use.span.start.row for use in changes)
     after = next(each for each in constructor.body if row <= (each.end_lineno or 0))
     if any(eager.kind_of(shape.members[name].slot.value) is list for name in names):
         # A list may be filled under another name.
@@ -91,7 +92,7 @@ def _cannot_raise(test: Site, constructor: ast.FunctionDef) -> bool:
     if all(ast.unparse(node).replace("self.", "") in in_constructor for node in risky):
         return True
     whole = next(n for n in outline(test.source).ancestors(test.node) if hasattr(n, "test"))
-    protecting = [guard.test for guard in guards(test)] + [
+    protecting = [guard.test for guard in branch_guards(test)] + [
         each for each in operands(whole.test) if each not in ast.walk(test.node)
     ]
     return not set(_attributes(test.node)) & {n for each in protecting for n in _attributes(each)}

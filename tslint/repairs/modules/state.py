@@ -7,17 +7,20 @@ from tslint.infer import problems, types
 from tslint.infer.problems import Problem
 from tslint.infer.types import Type
 from tslint.intents import InsertBefore, ReplaceStatement, ref
+from tslint.project.index import is_write
+from tslint.repairs.building import SCRIPTING, fix
+from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.modules import families
-from tslint.repairs.modules.families import Family, own_attribute
-from tslint.repairs.modules.guards import guards
+from tslint.repairs.modules.families import Family
+from tslint.repairs.modules.guards import branch_guards
 from tslint.repairs.modules.reach import reached
-from tslint.repairs.registry import Case, repair
-from tslint.repairs.spot import SCRIPTING, Spot, fix, mends, spot_of
-from tslint.repairs.uses import Use
+from tslint.repairs.registry import repair
 from tslint.repairs.variables import PLACEHOLDERS
 from tslint.syntax.effects import is_trivial
+from tslint.syntax.nodes import own_attribute
 from tslint.syntax.outline import outline
 from tslint.syntax.scopes import occurrences
+from tslint.syntax.sites import Site
 
 _PLACEHOLDERS = {
     **PLACEHOLDERS,
@@ -31,13 +34,12 @@ _ELEMENTWISE = ("clamp", "clip", "clamp_min", "clamp_max", "abs", "relu", "sign"
 
 
 @repair(*_OF_NEW_ATTRIBUTES)
-def set_in_constructor(problem: Problem, case: Case) -> Fix | None:
+def set_in_constructor(ctx: RepairContext[Problem]) -> Fix | None:
     """An attribute that `forward` adds gets a first value of its type."""
-    spot = spot_of(problem, case)
-    name, family = own_attribute(spot.node), families.family_of(spot)
+    name, family = own_attribute(ctx.node), families.family_of(ctx)
     if not name or not family or family.defining(name) or name.startswith("__"):
         return None
-    units = [unit for unit in reached(case) if families.shape_of(unit) in families.shapes_of(spot)]
+    units = [unit for unit in reached(ctx) if families.shape_of(unit) in families.shapes_of(ctx)]
     found = [each for unit in units for each in unit.problems]
     kinds = {
         each.value.type
@@ -57,45 +59,45 @@ def set_in_constructor(problem: Problem, case: Case) -> Fix | None:
     return fix(f"Give `{name}` a first value in `__init__`", intent) if intent else None
 
 
-@mends(problems.UndefinedName)
-def set_before_the_loop(spot: Spot) -> Fix | None:
+@repair(problems.UndefinedName)
+def set_before_the_loop(ctx: RepairContext[problems.UndefinedName]) -> Fix | None:
     """A variable that one round of a loop sets for the next must exist before the first."""
-    name, loop = spot.problem.name, spot.outline.enclosing(spot.node, ast.For)
-    stores = [use for use in occurrences(name, spot.function) if isinstance(use.ctx, ast.Store)]
+    name, loop = ctx.problem.name, ctx.outline.enclosing(ctx.node, ast.For)
+    stores = [use for use in occurrences(name, ctx.function) if isinstance(use.ctx, ast.Store)]
     if loop is None or not stores or not all(use in ast.walk(loop) for use in stores):
         return None
-    kinds = {unit.type_of(use) for unit in spot.units for use in stores} - {types.UNKNOWN}
+    kinds = {unit.type_of(use) for unit in ctx.units for use in stores} - {types.UNKNOWN}
     value = _placeholder(types.union(kinds or [types.TENSOR]))
-    if not value or value == "None" or not any(guards(spot.problem.at)):
+    if not value or value == "None" or not any(branch_guards(ctx.problem.at)):
         return None
     code = f"{name} = {value}  # TorchScript needs a value before the first round"
-    return fix(f"Give `{name}` a placeholder first", InsertBefore(spot.span(loop), code))
+    return fix(f"Give `{name}` a placeholder first", InsertBefore(ctx.span(loop), code))
 
 
-@mends(problems.NewAttribute)
-def change_in_place(spot: Spot) -> Fix | None:
-    target, statement = spot.node, spot.statement
-    if not isinstance(target, ast.Attribute) or spot.problem.owner.type != types.TENSOR:
+@repair(problems.NewAttribute)
+def change_in_place(ctx: RepairContext[problems.NewAttribute]) -> Fix | None:
+    target, statement = ctx.node, ctx.statement
+    if not isinstance(target, ast.Attribute) or ctx.problem.owner.type != types.TENSOR:
         return None
-    tensor = spot.keep(target.value)
+    tensor = ctx.keep(target.value)
     match target.attr, statement:
         case "requires_grad", ast.Assign([_], value):
-            code = f"{tensor}.requires_grad_({spot.keep(value)})"
+            code = f"{tensor}.requires_grad_({ctx.keep(value)})"
         case "data", ast.AugAssign(_, operator, value) if type(operator) in _IN_PLACE:
-            code = f"{tensor}.data.{_IN_PLACE[type(operator)]}({spot.keep(value)})"
+            code = f"{tensor}.data.{_IN_PLACE[type(operator)]}({ctx.keep(value)})"
         case "data", ast.Assign([only], value) if only is target:
-            if not _keeps_form(spot, value, target.value):
-                return _swap_storage(spot, target, value) if is_trivial(target) else None
-            code = f"{tensor}.data.copy_({spot.keep(value)})"
+            if not _keeps_form(ctx, value, target.value):
+                return _swap_storage(ctx, target, value) if is_trivial(target) else None
+            code = f"{tensor}.data.copy_({ctx.keep(value)})"
         case _:
             return None
-    return fix("Change the tensor in place", ReplaceStatement(spot.span(statement), code))
+    return fix("Change the tensor in place", ReplaceStatement(ctx.span(statement), code))
 
 
-def _swap_storage(spot: Spot, target: ast.Attribute, value: ast.expr) -> Fix:
+def _swap_storage(ctx: Context, target: ast.Attribute, value: ast.expr) -> Fix:
     """`copy_` would keep the old sizes, and autograd notices `set_`, so eager mode has neither."""
-    name = value.id if isinstance(value, ast.Name) else spot.fresh("data")
-    code = "" if isinstance(value, ast.Name) else f"{name} = {spot.keep(value)}\n"
+    name = value.id if isinstance(value, ast.Name) else ctx.fresh("data")
+    code = "" if isinstance(value, ast.Name) else f"{name} = {ctx.keep(value)}\n"
     code += (
         f"if {SCRIPTING}:\n"
         f"    with {ref('torch.no_grad')}():\n"
@@ -103,17 +105,17 @@ def _swap_storage(spot: Spot, target: ast.Attribute, value: ast.expr) -> Fix:
         f"else:\n"
         f"    {ast.unparse(target)} = {name}"
     )
-    return fix("Use `set_` when scripting", ReplaceStatement(spot.span(spot.statement), code))
+    return fix("Use `set_` when scripting", ReplaceStatement(ctx.span(ctx.statement), code))
 
 
-def _keeps_form(spot: Spot, value: ast.expr, tensor: ast.expr) -> bool:
+def _keeps_form(ctx: Context, value: ast.expr, tensor: ast.expr) -> bool:
     """Whether a value is a clamp, or the like, of the module's own tensor."""
     match value:
         case ast.Call(ast.Attribute(owner, name), given, keywords) if name in _ELEMENTWISE:
-            operands = [*([] if spot.dotted(owner) else [owner]), *given]
+            operands = [*([] if ctx.dotted(owner) else [owner]), *given]
             first, *rest = (*operands, *(each.value for each in keywords))
             is_same = ast.unparse(first).removesuffix(".data") == ast.unparse(tensor)
-            are_numbers = all(spot.type(each) in ("int", "float") for each in rest)
+            are_numbers = all(ctx.type(each) in ("int", "float") for each in rest)
             return is_same and are_numbers and ast.unparse(tensor).startswith("self.")
     return False
 
@@ -121,13 +123,13 @@ def _keeps_form(spot: Spot, value: ast.expr, tensor: ast.expr) -> bool:
 def _is_asked_for(name: str, family: Family) -> bool:
     """Whether code that goes on without the attribute would now find it."""
     asking = [
-        Use(member.source, node)
+        Site(member.source, node)
         for member in family.members
         for node in ast.walk(member.node)
         if isinstance(node, ast.Constant) and node.value == name
     ]
     for use in family.uses(name):
-        is_tried = outline(use.source).enclosing(use.node, ast.Try) and not families.is_write(use)
+        is_tried = outline(use.source).enclosing(use.node, ast.Try) and not is_write(use)
         asking += [use] if is_tried or isinstance(use.node, ast.Call) else []
     return not all(_demands(outline(use.source).statement(use.node)) for use in asking)
 

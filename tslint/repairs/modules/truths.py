@@ -7,32 +7,37 @@ from tslint.infer import problems
 from tslint.infer.python import values as eager
 from tslint.infer.script.module_types import ModuleType
 from tslint.intents import Intent, Replace, keep
+from tslint.repairs.building import fix
 from tslint.repairs.conditions import is_a_test
+from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.modules import families
-from tslint.repairs.modules.families import own_attribute
 from tslint.repairs.modules.settings import new_flag
-from tslint.repairs.spot import Spot, fix, mends
-from tslint.repairs.uses import Use
+from tslint.repairs.registry import repair
+from tslint.syntax.nodes import method_named, own_attribute
 from tslint.syntax.outline import outline
 from tslint.syntax.scopes import dotted_name, parameter_named
+from tslint.syntax.sites import Site
 
 _CONTAINERS = ("Sequential", "ModuleList", "ModuleDict", "ParameterList", "ParameterDict")
 
 
-@mends(problems.NotACondition)
-def compare_attribute_with_none(spot: Spot) -> Fix | None:
+@repair(problems.NotACondition)
+def compare_attribute_with_none(ctx: RepairContext[problems.NotACondition]) -> Fix | None:
     """`if self.norm:` is `is not None`, unless it may hold False or an empty container."""
-    name, family = own_attribute(spot.node), families.family_of(spot)
-    if not name or not family or not is_a_test(spot, spot.node):
+    name, family = own_attribute(ctx.node), families.family_of(ctx)
+    if not name or not family or not is_a_test(ctx, ctx.node):
         return None
-    held = [_held(shape, name) for shape in families.shapes_of(spot)]
+    held = [_held(shape, name) for shape in families.shapes_of(ctx)]
     values = [(use, families.assigned_value(use)) for use in family.writes(name)]
     given = [
-        Use(use.source, each) for use, value in values if value for each in families.outcomes(value)
+        Site(use.source, each)
+        for use, value in values
+        if value
+        for each in families.outcomes(value)
     ]
     is_complete = bool(values) and all(value for _, value in values)
     if is_complete and all(map(_is_container, given)) and not all(map(_is_none_or_true, given)):
-        return _rewrite(spot, "Test its length", "len({}) > 0", "len({}) == 0")
+        return _rewrite(ctx, "Test its length", "len({}) > 0", "len({}) == 0")
     is_called = family.calls(name)
     if not is_called and not all(isinstance(each, eager.Instance) for each in held):
         return None
@@ -41,30 +46,30 @@ def compare_attribute_with_none(spot: Spot) -> Fix | None:
     # An empty container that is made None can no longer be filled.
     is_opaque = not any(isinstance(use.parent, ast.Attribute) for use in family.uses(name))
     if is_complete and all(is_opaque and _is_argument(each) for each in doubtful):
-        spans = (each.source.span(each.node) for each in doubtful)
-        return _rewrite(spot, *tests, *(Replace(at, f"{keep(at)} or None") for at in spans))
+        spans = (each.span for each in doubtful)
+        return _rewrite(ctx, *tests, *(Replace(at, f"{keep(at)} or None") for at in spans))
     if any(isinstance(each.node, ast.Constant) for each in doubtful) or any(map(_is_empty, held)):
         return None
-    return _rewrite(spot, *tests, assuming=f"`{name}` is never False or an empty container")
+    return _rewrite(ctx, *tests, assuming=f"`{name}` is never False or an empty container")
 
 
-@mends(problems.NotACondition)
-def keep_truth_in_a_flag(spot: Spot) -> Fix | None:
+@repair(problems.NotACondition)
+def keep_truth_in_a_flag(ctx: RepairContext[problems.NotACondition]) -> Fix | None:
     """A setting that is None or a tuple here, and something else elsewhere."""
-    name, family = own_attribute(spot.node), families.family_of(spot)
-    if not name or not family or not is_a_test(spot, spot.node) or family.calls(name):
+    name, family = own_attribute(ctx.node), families.family_of(ctx)
+    if not name or not family or not is_a_test(ctx, ctx.node) or family.calls(name):
         return None
-    made = new_flag(spot.problem.at, families.shapes_of(spot)[0], family)
+    made = new_flag(ctx.problem.at, families.shapes_of(ctx)[0], family)
     return fix(f"Test the constant flag `{made[0]}`", *made[1]) if made else None
 
 
 def _rewrite(
-    spot: Spot, message: str, test: str, negated: str, *more: Intent, assuming: str | None = None
+    ctx: Context, message: str, test: str, negated: str, *more: Intent, assuming: str | None = None
 ) -> Fix:
-    node, parent = spot.node, spot.parent
+    node, parent = ctx.node, ctx.parent
     assert isinstance(node, ast.expr)
     whole, code = (parent, negated) if isinstance(parent, ast.UnaryOp) else (node, test)
-    change = spot.replace(whole, code.format(spot.keep(node)))
+    change = ctx.replace(whole, code.format(ctx.keep(node)))
     return fix(message, change, *more, assuming=assuming)
 
 
@@ -77,12 +82,12 @@ def _is_empty(value: eager.Value | None) -> bool:
     return is_module and not getattr(value, "attributes", None)
 
 
-def _is_container(value: Use) -> bool:
+def _is_container(value: Site) -> bool:
     callee = dotted_name(value.node.func, value.source) if isinstance(value.node, ast.Call) else ""
     return (callee or "").rpartition(".")[2] in _CONTAINERS
 
 
-def _is_none_or_true(value: Use, depth: int = 0) -> bool:
+def _is_none_or_true(value: Site, depth: int = 0) -> bool:
     """Whether a value that gets called, if it is not None, is sure to be true."""
     match value.node:
         case ast.Constant(None) | ast.Lambda() | ast.BoolOp(ast.Or(), [*_, ast.Constant(None)]):
@@ -99,11 +104,11 @@ def _is_none_or_true(value: Use, depth: int = 0) -> bool:
     return False
 
 
-def _results(callee: ast.expr, call: Use) -> list[Use]:
+def _results(callee: ast.expr, call: Site) -> list[Site]:
     """What a builder function of the same file returns, seen through its local variables."""
     name = getattr(callee, "id", None) or own_attribute(callee) or ""
     scope = outline(call.source).enclosing(callee, ast.ClassDef) if own_attribute(callee) else None
-    builder = families.method_named(scope or call.source.tree, name)
+    builder = method_named(scope or call.source.tree, name)
     nodes = list(ast.walk(builder)) if builder else []
     returned = [node.value for node in nodes if isinstance(node, ast.Return) and node.value]
     found = []
@@ -115,10 +120,10 @@ def _results(callee: ast.expr, call: Use) -> list[Use]:
             if any(getattr(target, "id", None) == value.id for target in node.targets)
         ]
         found += [each for one in assigned or [value] for each in families.outcomes(one)]
-    return [Use(call.source, each) for each in found]
+    return [Site(call.source, each) for each in found]
 
 
-def _is_argument(value: Use) -> bool:
+def _is_argument(value: Site) -> bool:
     """A constructor's parameter that is stored as it came, and so can be made None if false."""
     method = families.method_around(value)
     is_parameter = method and parameter_named(getattr(value.node, "id", ""), method)

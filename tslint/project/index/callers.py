@@ -4,20 +4,23 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tslint.project import Project, Source
-from tslint.repairs.modules.families import method_named
-from tslint.repairs.uses import (
-    Use,
-    attribute_uses,
-    attribute_uses_in,
-    is_static,
-    references,
-    self_class,
-    subclasses,
-)
-from tslint.syntax.nodes import bound_arguments, is_plain
+from tslint.project.index.attributes import attribute_uses, attribute_uses_in
+from tslint.project.index.lookup import answered_once
+from tslint.project.index.references import references, subclasses
+from tslint.project.project import Project
+from tslint.syntax.nodes import bound_arguments, is_plain, method_named
 from tslint.syntax.outline import outline
-from tslint.syntax.scopes import call_of, dotted_name, local_scope, occurrences, readings
+from tslint.syntax.scopes import (
+    call_of,
+    dotted_name,
+    is_static,
+    local_scope,
+    occurrences,
+    readings,
+    self_class,
+)
+from tslint.syntax.sites import Site
+from tslint.syntax.source import Source
 
 # What takes a function or a module without ever calling it on arguments of its own choice.
 _HARMLESS = {
@@ -45,11 +48,12 @@ class Callers(NamedTuple):
     # The calls that others are asked to make, as in `torch.jit.trace(model, (x, 2.5))`.
     samples: list[Caller]
     # Where it escapes without such a call.
-    strays: list[Use]
+    strays: list[Site]
     # Every expression that was taken to name it.
     nodes: frozenset[ast.AST] = frozenset()
 
 
+@answered_once
 def callers(
     function: ast.FunctionDef, source: Source, project: Project, *, by_name: bool = True
 ) -> Callers:
@@ -58,7 +62,7 @@ def callers(
     Without `by_name`, files that do not name a method's class are not searched for its name.
     """
     owner = outline(source).parent(function)
-    uses: list[tuple[Use, bool, bool]]
+    uses: list[tuple[Site, bool, bool]]
     if isinstance(owner, ast.ClassDef):
         uses = list(_method_uses(function, owner, source, project, by_name))
     elif isinstance(owner, ast.Module):
@@ -67,7 +71,7 @@ def callers(
         names = occurrences(
             function.name, outline(source).enclosing(function, ast.FunctionDef) or source.tree
         )
-        uses = [(Use(source, name), False, True) for name in names]
+        uses = [(Site(source, name), False, True) for name in names]
     calls, escapes, samples, strays = [], False, [], []
     for use, is_bound, certain in uses:
         if call := call_of(use.node, use.source):
@@ -85,12 +89,12 @@ def callers(
 
 def _method_uses(
     method: ast.FunctionDef, owner: ast.ClassDef, source: Source, project: Project, by_name: bool
-) -> Iterator[tuple[Use, bool, bool]]:
+) -> Iterator[tuple[Site, bool, bool]]:
     """Expressions whose call runs a method: (use, whether `self` is bound, whether certain)."""
     family = subclasses(owner, source, project)
     members = {each for _, each in family}
-    heirs = [(s, c) for s, c in family if c is owner or not method_named(c, method.name)]
-    class_uses = [use for s, c in heirs for use in references(c, s, project)]
+    inheriting = [(s, c) for s, c in family if c is owner or not method_named(c, method.name)]
+    class_uses = [use for s, c in inheriting for use in references(c, s, project)]
     bases = (dotted_name(base, source) or "" for base in owner.bases)
     has_own_base = not all(base.startswith("torch.") for base in bases)
     homes = dict.fromkeys(where for where, _ in family)
@@ -104,7 +108,7 @@ def _method_uses(
         is_bound = not is_static(method)
         if receiver is None:
             yield use, is_bound, False
-        elif Use(use.source, receiver) in class_uses:
+        elif Site(use.source, receiver) in class_uses:
             is_class_method = any(
                 getattr(d, "id", "") == "classmethod" for d in method.decorator_list
             )
@@ -117,7 +121,7 @@ def _method_uses(
                 yield use, is_bound, True
         elif holder := self_class(receiver, use.source):
             # A base class's call reaches this method if it overrides the base's.
-            if (use.source, holder) in heirs or (
+            if (use.source, holder) in inheriting or (
                 has_own_base and _may_derive(owner, holder, (source, use.source))
             ):
                 yield use, is_bound, holder in members
@@ -128,14 +132,14 @@ def _method_uses(
     elif method.name in ("forward", "__call__"):
         for use in class_uses:
             call = call_of(use.node, use.source)
-            instances = _instances(Use(use.source, call), set()) if call else [use]
+            instances = _instances(Site(use.source, call), set()) if call else [use]
             yield from ((instance, True, True) for instance in instances)
-        for where, heir in heirs:
-            selves = (Use(where, name) for name in occurrences("self", heir))
+        for where, cls in inheriting:
+            selves = (Site(where, name) for name in occurrences("self", cls))
             yield from ((use, True, True) for use in selves if call_of(use.node, use.source))
 
 
-def _instances(made: Use, followed: set[ast.AST]) -> list[Use]:
+def _instances(made: Site, followed: set[ast.AST]) -> list[Site]:
     """A new instance, followed to the variable or the attribute of `self` that holds it.
 
     Variables may be assigned to each other, so no assignment is `followed` twice.
@@ -144,20 +148,20 @@ def _instances(made: Use, followed: set[ast.AST]) -> list[Use]:
     source, tree = made.source, outline(made.source)
     match made.parent:
         case ast.IfExp() as choice:
-            return _instances(Use(source, choice), followed)
+            return _instances(Site(source, choice), followed)
         case ast.Assign(targets=[ast.Name(id=name) as target]):
             if target in followed:
                 return []
             followed.add(target)
-            found: list[Use] = []
+            found: list[Site] = []
             for each in readings(name, local_scope(target, source) or source.tree):
-                read = Use(source, each)
+                read = Site(source, each)
                 found += [read] if _handed_back(read) == read else _instances(read, followed)
             return found
         case ast.Assign(targets=[ast.Attribute(value=ast.Name(id=name), attr=attribute)]):
             scope = tree.enclosing(made.node, ast.ClassDef) or source.tree
             return [
-                Use(source, read)
+                Site(source, read)
                 for read in map(tree.parent, occurrences(name, scope))
                 if isinstance(read, ast.Attribute) and read.attr == attribute
                 if isinstance(read.ctx, ast.Load)
@@ -165,30 +169,30 @@ def _instances(made: Use, followed: set[ast.AST]) -> list[Use]:
     return [made]
 
 
-def _handed_back(module: Use) -> Use:
+def _handed_back(module: Site) -> Site:
     """The last of the calls that give a module back, as in `torch.jit.script(net.eval())`."""
     source = module.source
     match module.parent:
         case ast.Attribute(attr=name) as method if name in _RETURNING_SELF:
             if call := call_of(method, source):
-                return _handed_back(Use(source, call))
+                return _handed_back(Site(source, call))
         case ast.Call(callee, [first, *_]) as call if first is module.node:
             if dotted_name(callee, source) == "torch.jit.script":
-                return _handed_back(Use(source, call))
+                return _handed_back(Site(source, call))
     return module
 
 
-def _sample_call(use: Use) -> ast.Call | None:
+def _sample_call(use: Site) -> ast.Call | None:
     """The call that a function or module stands for when a tuple of arguments follows it."""
     parent = use.parent
     items = getattr(parent, "elts", None) or (parent.args if isinstance(parent, ast.Call) else [])
     match items:
-        case [first, ast.Tuple(arguments), *_] if first is use.node:
+        case [ast.expr() as first, ast.Tuple(arguments), *_] if first is use.node:
             return ast.copy_location(ast.Call(first, arguments, []), first)
     return None
 
 
-def _is_harmless(use: Use) -> bool:
+def _is_harmless(use: Site) -> bool:
     match use.parent:
         case ast.Call(func=callee):
             return dotted_name(callee, use.source) in _HARMLESS

@@ -1,54 +1,103 @@
-"""The place of a problem, with all that a repair may ask about it."""
+"""What a repair is given: one diagnostic's problem, and all that it may ask about it."""
 
 from __future__ import annotations
 
 import ast
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Generic, NamedTuple, Self, TypeVar, cast
 
-from tslint.diagnostics import Fix
+from tslint.infer import types
+from tslint.infer.judging import Build
 from tslint.infer.problems import Problem
-from tslint.infer.script.units import Compiled
-from tslint.intents import Intent, Replace, keep, ref
-from tslint.project import Project, Source
-from tslint.repairs.registry import Case, repair
+from tslint.infer.script.compiler import Compiler
+from tslint.infer.script.units import Compiled, Unit
+from tslint.infer.types import Type
+from tslint.intents import Replace, keep, ref
+from tslint.project import Project
 from tslint.spans import Position, Span
 from tslint.syntax.nodes import number
 from tslint.syntax.outline import Outline, outline
 from tslint.syntax.scopes import call_of, dotted_name, fresh_name
 from tslint.syntax.sites import Site
-from tslint.syntax.source import Located
+from tslint.syntax.source import Located, Source
 
-SCRIPTING = f"{ref('torch.jit.is_scripting')}()"
-NUMBERS = ("int", "float")
+_Problem = TypeVar("_Problem", bound=Problem, covariant=True)
+_Derived = TypeVar("_Derived")
 
 
-class Spot(NamedTuple):
-    case: Case
+class Sighting(NamedTuple):
+    problem: Problem
+    unit: Unit
+
+
+@dataclass(frozen=True)
+class RepairContext(Generic[_Problem]):
+    problem: _Problem
+    # Where the problem stands, unless `at` has moved on.
     source: Source
     node: ast.AST
     # The function around it, once for each way that it was compiled and met the problem.
     units: tuple[Compiled, ...]
-    problem: Any
+    # Each time that it was met: in other uses, or in other types of the module.
+    sightings: tuple[Sighting, ...]
+    # The roots that reach it, as they were built.
+    builds: tuple[Build, ...]
+    compiler: Compiler
+    # What the repairs of one file's diagnostics share. A global cache would keep old snapshots.
+    memo: dict[object, Any]
 
-    def at(self, node: ast.AST) -> Spot:
-        return self._replace(node=node)
+    @classmethod
+    def of(
+        cls,
+        sightings: tuple[Sighting, ...],
+        builds: tuple[Build, ...],
+        compiler: Compiler,
+        memo: dict[object, Any],
+    ) -> Context:
+        problem = sightings[0].problem
+        units = tuple(dict.fromkeys(unit for _, unit in sightings if isinstance(unit, Compiled)))
+        return RepairContext(problem, *problem.at, units, sightings, builds, compiler, memo)
 
-    def at_use(self) -> Spot:
+    @property
+    def site(self) -> Site:
+        return Site(self.source, self.node)
+
+    @property
+    def sighted_sites(self) -> list[Site]:
+        return list(dict.fromkeys(problem.at for problem, _ in self.sightings))
+
+    @property
+    def compiled(self) -> Compiled | None:
+        """The function in which it was first met, unless that was in a module or class."""
+        unit = self.sightings[0].unit
+        return unit if isinstance(unit, Compiled) else None
+
+    def shared(self, derive: Callable[[Context], _Derived]) -> _Derived:
+        """What depends on the builds alone. The diagnostics of one set of roots come in a row."""
+        key = tuple(build.unit for build in self.builds)
+        if self.memo.get(derive, (None,))[0] != key:
+            self.memo[derive] = key, derive(self)
+        return cast(_Derived, self.memo[derive][1])
+
+    def at(self, node: ast.AST, source: Source | None = None) -> Self:
+        return replace(self, node=node, source=source or self.source)
+
+    def at_use(self) -> Self:
         """Where the compiler would complain, for a problem that is blamed on its origin."""
         use = getattr(self.problem, "use", None)
         return self.at(use.node) if use and use.source is self.source else self
 
-    def everywhere(self) -> Spot:
-        """The same spot, knowing the types in all code that its roots reach."""
-        units = (unit for build in self.case.builds for unit, _ in build.unit.closure())
-        return self._replace(units=tuple(unit for unit in units if isinstance(unit, Compiled)))
+    def everywhere(self) -> Self:
+        """The same place, knowing the types in all code that its roots reach."""
+        units = (unit for build in self.builds for unit, _ in build.unit.closure())
+        return replace(self, units=tuple(unit for unit in units if isinstance(unit, Compiled)))
 
     @property
     def project(self) -> Project:
-        return self.case.project
+        return self.compiler.program.project
 
     @property
     def outline(self) -> Outline:
@@ -62,14 +111,18 @@ class Spot(NamedTuple):
     def statement(self) -> ast.stmt:
         return self.outline.statement(self.node)
 
-    @property
+    @cached_property
     def function(self) -> ast.FunctionDef | ast.Module:
         return self.outline.enclosing(self.node, ast.FunctionDef) or self.source.tree
 
+    def type_of(self, node: ast.AST) -> Type:
+        """Unknown also if it is not always the same."""
+        found = {unit.type_of(node) for unit in self.units if node in unit.values}
+        return found.pop() if len(found) == 1 else types.UNKNOWN
+
     def type(self, node: ast.expr) -> str:
         """An expression's type as an annotation; empty if it is unknown or not always the same."""
-        found = {unit.type_of(node) for unit in self.units if node in unit.values}
-        return str(only) if len(found) == 1 and (only := found.pop()).known else ""
+        return str(kind) if (kind := self.type_of(node)).known else ""
 
     def is_assumed(self, node: ast.expr) -> bool:
         """Whether it is a Tensor only for want of an annotation, and so anything in eager mode."""
@@ -85,7 +138,7 @@ class Spot(NamedTuple):
     def is_torch_call(self, node: ast.AST | None) -> bool:
         """Whether a node calls one of torch's functions or a tensor's method."""
         match node:
-            case ast.Call(func=ast.Attribute(value=owner)) if self.type(owner) == "Tensor":
+            case ast.Call(func=ast.Attribute(value=owner)) if self.type_of(owner) == types.TENSOR:
                 return True
             case ast.Call(func=callee):
                 return self.dotted(callee).startswith("torch.")
@@ -154,54 +207,5 @@ class Spot(NamedTuple):
         return re.sub(rf"(?:\r\n|\r|\n)(?:{line[: len(line) - len(line.lstrip())]})?", "\n", code)
 
 
-_Mend = TypeVar("_Mend", bound=Callable[[Spot], Fix | None])
-
-
-def mends(*records: type) -> Callable[[_Mend], _Mend]:
-    """Register a repair that needs no more than the code around a problem and its types."""
-
-    def register(mend: _Mend) -> _Mend:
-        repair(*records)(lambda problem, case: mend(spot_of(problem, case)))
-        return mend
-
-    return register
-
-
-def spot_of(problem: Problem, case: Case) -> Spot:
-    return Spot(case, *problem.at, sighted_units(case), problem)
-
-
-def sighted_units(case: Case) -> tuple[Compiled, ...]:
-    """The functions that met a problem, each once."""
-    return tuple(dict.fromkeys(unit for _, unit in case.sightings if isinstance(unit, Compiled)))
-
-
-def sighted_sites(case: Case) -> list[Site]:
-    return list(dict.fromkeys(problem.at for problem, _ in case.sightings))
-
-
-def fix(message: str, *intents: Intent, assuming: str | None = None) -> Fix:
-    """A fix that is safe unless it needs an assumption."""
-    return Fix(message, intents, assuming)
-
-
-def in_either_mode(change: Fix, compiled: Compiled) -> Fix:
-    """For a fix that gives compiled code Python's meaning, which `@torch.jit.script` never had."""
-    if change.assumption or "script" not in compiled.function.marks:
-        return change
-    return replace(change, assumption="the function is meant to do what it does in Python")
-
-
-def annotation(spelled: str) -> str | None:
-    """A type as code for an intent, or None if it names anything but TorchScript's own types."""
-    homes = {
-        **dict.fromkeys(("List", "Tuple", "Dict", "Optional", "Union"), "typing.{}"),
-        "Tensor": "torch.Tensor",
-        "Device": "torch.device",
-    }
-    words = set(re.findall(r"[\w.]+", spelled))
-    if not words or not words <= {*homes, *NUMBERS, "bool", "str", "None"}:
-        return None
-    return re.sub(
-        r"\w+", lambda w: ref(homes[w[0]].format(w[0])) if w[0] in homes else w[0], spelled
-    )
+# For code that serves problems of any kind.
+Context = RepairContext[Any]
