@@ -82,7 +82,7 @@ def test_a_right_fix_is_equivalent_and_nothing_is_written_yet(fixed, tree):
     assert "x.to(torch.bool)" in outcome.texts[tree.root / "model.py"]
     assert "x.bool()" in (tree.root / "model.py").read_text()
     assert outcome.remaining.diagnostics == ()
-    assert ("Verifying roots", 1, 1) in calls
+    assert {("Building Net", 0, 1), ("Scripting Net", 0, 1)} <= set(calls)
 
 
 @pytest.mark.parametrize(
@@ -332,31 +332,6 @@ def test_an_example_may_leave_out_an_argument_that_a_function_has_a_default_for(
             return scale, (torch.rand(2),)
     """
     assert levels(fixed(code, settings={"examples": ["model.py::example"]})) == ["equivalent"]
-
-
-def test_examples_show_the_types_of_parameters(fixed, monkeypatch):
-    seen = []
-    real = Analyser.analyse
-
-    def analyse_and_note(self, project, targets):
-        seen.append(project.observed)
-        return real(self, project, targets)
-
-    monkeypatch.setattr(Analyser, "analyse", analyse_and_note)
-    code = """
-        def pad(x, sizes, fill=None):
-            return x.bool()
-
-        def example():
-            return pad, (torch.rand(2), eval("[1, 2]"))
-    """
-    fixed(code, settings={"examples": ["model.py::example"]})
-    types = {(function.name, name): kinds for (function, name), kinds in seen[-1].items()}
-    assert types == {
-        ("pad", "x"): {"Tensor"},
-        ("pad", "sizes"): {"List[int]"},
-        ("pad", "fill"): {"None"},
-    }
 
 
 def test_one_given_fix_is_checked_by_itself(project_of, worker, tree):

@@ -99,9 +99,8 @@ class Results:
         """The settings that an examination can see. The others only filter its outcome."""
         s = self.project.settings
         seen = s.root, s.select, s.exclude, s.like_style, s.target_torch, s.roots, s.examples
-        observed = sorted((key, sorted(types)) for key, types in self.project.observed.items())
         versions = self.project.target_torch, self.project.python_version
-        return digest(repr((*seen, *versions, observed)))
+        return digest(repr((*seen, *versions, self.project.observed.key)))
 
 
 def _spare_cores() -> int:

@@ -11,7 +11,6 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from tslint.diagnostics import Definition
 from tslint.errors import SourceError
 from tslint.project.discovery import SUFFIXES, Listing, list_files
 from tslint.project.environment import Environment, find_environment
@@ -20,14 +19,13 @@ from tslint.project.imports import Resolver
 from tslint.project.layout import INSTALL_FOLDERS, is_marked, is_shared
 from tslint.project.patterns import Patterns, setting_patterns
 from tslint.project.requirements import PythonVersion, lower_bounds
+from tslint.project.observations import Observations
 from tslint.project.searches import Found, Search
 from tslint.project.settings import Settings, settings_table
 from tslint.syntax.source import Source, decode, read_bytes
 
 # What stands in for files on disk: a `Source.text`, or the bytes of a whole file.
 Overlay = Mapping[Path, str | bytes]
-# For a function and one of its parameters, the types that it was seen to be given.
-Observations = Mapping[tuple[Definition, str], frozenset[str]]
 
 # What is assumed where nothing tells.
 _OLDEST_PYTHON = (3, 7)
@@ -40,7 +38,7 @@ class Project:
     def __init__(self, settings: Settings, overlay: Overlay | None = None) -> None:
         self.settings = settings
         self.overlay: Overlay = dict(overlay or {})
-        self.observed: Observations = {}
+        self.observed = Observations()
         # A result depends on the answers that it was given, as it does on the contents of files.
         # These are the modules that each file has sought so far, with their leading dots.
         self.sought: defaultdict[Path, set[str]] = defaultdict(set)

@@ -2,16 +2,16 @@
 
 from tslint.verify.client import Limits, Worker
 from tslint.verify.process import TorchMissing
+from tslint.verify.progress import Progress
 from tslint.verify.roots import verify
 from tslint.verify.verdicts import (
     STAGES,
-    Progress,
-    Stage,
     StageResult,
     Toolchain,
     Verdict,
     VerifyOutcome,
 )
+from tslint.verify.worker.messages import Stage
 
 __all__ = [
     "STAGES",

@@ -5,28 +5,32 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 from tslint.project import TslintError
-from tslint.verify.process import Report, WorkerProcess
+from tslint.verify.memory import MemoryBudget, available_memory
+from tslint.verify.process import Listener, WorkerProcess
 from tslint.verify.verdicts import Toolchain
+from tslint.verify.worker.messages import Envelope, Report, Request
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
-_MAX_LANES = 4
-# Starting another process costs as much as this many requests.
-_REQUESTS_PER_LANE = 8
+_MAX_PROCESSES = 4
+# Starting another process costs as much as the requests of this many items.
+_ITEMS_PER_PROCESS = 4
+# With less, a process that has imported torch leaves too little for a model.
+_BYTES_PER_PROCESS = 2**30
 
 
 class Limits(NamedTuple):
-    """For each attempt. Without a number of bytes, half of the machine's memory."""
-
+    # For each attempt.
     seconds: float = 120
+    # For all attempts together, in bytes. By default half of the machine's or the container's.
     memory: int | None = None
 
 
@@ -35,9 +39,13 @@ class Worker:
 
     def __init__(self, python: Path, limits: Limits | None = None) -> None:
         self.python = python
-        self._limits = limits or Limits()
+        self._seconds, memory = limits or Limits()
+        memory = memory or (available_memory() or 0) // 2 or None
+        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+        affordable = max(memory // _BYTES_PER_PROCESS, 1) if memory else cores
+        self._budget = MemoryBudget(memory, min(cores, affordable, _MAX_PROCESSES))
         self._lock = threading.Lock()
-        self._lanes: list[WorkerProcess] = []
+        self._processes: list[WorkerProcess] = []
         self._idle: list[WorkerProcess] = []
         self._closed = False
         # Libraries that an attempt has imported, and that later ones are spared.
@@ -53,86 +61,91 @@ class Worker:
 
     def start(self) -> None:
         """Begin to import torch, without waiting for it."""
-        with self._lane():
+        with self._process():
             pass
 
     def close(self) -> None:
-        """End every process. Requests that are under way raise TslintError."""
+        """End every process, from any thread. Work that is under way raises TslintError."""
         with self._lock:
             self._closed = True
-            lanes, self._lanes, self._idle = self._lanes, [], []
-        for lane in lanes:
-            lane.kill()
+            processes, self._processes, self._idle = self._processes, [], []
+        for process in processes:
+            process.kill()
 
-    def ask(self, request: Mapping[str, Any]) -> Report:
+    def raise_if_closed(self) -> None:
+        if self._closed:
+            raise TslintError("Verification was cancelled")
+
+    def ask(self, request: Request, listener: Listener | None = None) -> Report:
         """Raises TorchMissing. Whatever the user's code does costs only this report."""
-        with self._lane() as lane:
-            try:
-                self.toolchain = Toolchain(self.python, lane.torch_version())
-                started = time.monotonic()
-                report = lane.ask(
-                    {**request, **self._limits._asdict(), "preload": sorted(self._preload)}
-                )
-            finally:
-                if self._closed:
-                    raise TslintError("Verification was cancelled")
-        self._preload |= frozenset(report.get("preload", ()))
-        if "internal_error" in report:
-            report["died"] = report["internal_error"].strip().rpartition("\n")[2]
-        elif "finished" not in report:
-            late = time.monotonic() - started >= self._limits.seconds
-            limit = f"it did not end within {self._limits.seconds:g} seconds"
-            report["died"] = limit if late else _death(report["exit"])
+        report = self._attempt(request, listener, shares=1)
+        if report.get("out_of_memory") and self._budget.shares > 1:
+            report = self._attempt(request, listener, self._budget.shares)
         return report
 
-    def each(
-        self,
-        work: Callable[[_Item], _Result],
-        items: Sequence[_Item],
-        done: Callable[[int, int], None] | None = None,
-    ) -> list[_Result]:
+    def each(self, work: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
         """Do `work`, which may call `ask`, on as many cores as the number of items is worth."""
-        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-        worth = max(len(items) * 2 // _REQUESTS_PER_LANE, len(self._lanes), 1)
-        pool = ThreadPoolExecutor(min(worth, cores, _MAX_LANES))
+        worth = max(len(items) // _ITEMS_PER_PROCESS, len(self._processes), 1)
+        pool = ThreadPoolExecutor(min(worth, self._budget.shares))
         try:
             futures = [pool.submit(work, item) for item in items]
-            for count, future in enumerate(as_completed(futures), 1):
+            for future in as_completed(futures):
                 future.result()
-                if done:
-                    done(count, len(items))
             pool.shutdown()
             return [future.result() for future in futures]
         finally:
             # After an interrupt, what is under way ends when the worker is closed.
             pool.shutdown(wait=False, cancel_futures=True)
 
+    def _attempt(self, request: Request, listener: Listener | None, shares: int) -> Report:
+        with self._budget.reserved(shares) as memory, self._process() as process:
+            envelope = Envelope(
+                request=request, seconds=self._seconds, memory=memory, preload=sorted(self._preload)
+            )
+            try:
+                self.toolchain = Toolchain(self.python, process.torch_version())
+                started = time.monotonic()
+                report = process.ask(envelope, listener)
+            finally:
+                self.raise_if_closed()
+        self._preload |= frozenset(report.get("preload", ()))
+        if "finished" not in report:
+            is_late = time.monotonic() - started >= self._seconds
+            limit = f"it did not end within {self._seconds:g} seconds"
+            report["died"] = limit if is_late else _cause_of_death(report)
+        return report
+
     @contextmanager
-    def _lane(self) -> Iterator[WorkerProcess]:
+    def _process(self) -> Iterator[WorkerProcess]:
         with self._lock:
-            if self._closed:
-                raise TslintError("Verification was cancelled")
+            self.raise_if_closed()
             # One that has waited for long may have been killed meanwhile.
-            self._idle = [lane for lane in self._idle if not lane.has_ended]
+            self._idle = [each for each in self._idle if not each.has_ended]
             if not self._idle:
                 self._idle.append(WorkerProcess(self.python))
-                self._lanes += self._idle
-            lane = self._idle.pop()
+                self._processes += self._idle
+            process = self._idle.pop()
         try:
-            yield lane
+            yield process
         except BaseException:
-            lane.kill()
+            process.kill()
             raise
         finally:
             with self._lock:
-                if lane.is_alive:
-                    self._idle.append(lane)
-                elif lane in self._lanes:
-                    self._lanes.remove(lane)
+                if process.is_alive:
+                    self._idle.append(process)
+                elif process in self._processes:
+                    self._processes.remove(process)
 
 
-def _death(status: int) -> str:
+def _cause_of_death(report: Report) -> str:
+    if "internal_error" in report:
+        error = report["internal_error"].strip().rpartition("\n")[2]
+        return "it ran out of memory" if report.get("out_of_memory") else error
+    status = report["exit"]
     if status >= 0:
         return f"it ended the process with status {status}"
+    if status == -signal.SIGKILL:
+        return "the process was killed, as happens when the machine runs out of memory"
     cause = signal.strsignal(-status) or f"signal {-status}"
     return f"the process crashed ({cause.lower()})"

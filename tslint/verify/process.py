@@ -7,15 +7,15 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from tslint.project import TslintError
+from tslint.verify.worker.messages import Activity, Envelope, Report
 
-# All that the worker said about one request. "died" holds the reason if it did not finish.
-Report = dict[str, Any]
+# Told whenever the worker turns to something else.
+Listener = Callable[[Activity], None]
 
 _SCRIPT = Path(__file__).with_name("worker") / "__main__.py"
 _ENVIRONMENT = {
@@ -79,12 +79,12 @@ class WorkerProcess:
             self._version = greeting["torch"]
         return self._version
 
-    def ask(self, request: Mapping[str, Any]) -> Report:
+    def ask(self, envelope: Envelope, listener: Listener | None) -> Report:
         assert self._process.stdin is not None
         with suppress(BrokenPipeError):
-            self._process.stdin.write(f"{json.dumps(request)}\n".encode())
+            self._process.stdin.write(f"{json.dumps(envelope)}\n".encode())
             self._process.stdin.flush()
-        report = self._read()
+        report = self._read(listener)
         if "exit" not in report:
             report["exit"] = self._process.wait()
             self.kill()
@@ -105,12 +105,17 @@ class WorkerProcess:
                 pipe.close()
         shutil.rmtree(self._scratch, ignore_errors=True)
 
-    def _read(self) -> Report:
+    def _read(self, listener: Listener | None = None) -> Report:
         report: Report = {}
         for line in self._process.stdout or ():
-            # A process that dies can leave half a line.
-            with suppress(ValueError):
-                report |= json.loads(line)
+            try:
+                news: Report = json.loads(line)
+            except ValueError:
+                # A process that dies can leave half a line.
+                continue
+            report |= news
+            if listener and "doing" in news:
+                listener(news["doing"])
             if "exit" in report:
                 break
         return report

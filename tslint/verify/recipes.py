@@ -9,21 +9,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from tslint.diagnostics import Definition, Root
 from tslint.project import Project, SourceError
 from tslint.spans import Span
 from tslint.syntax.outline import outline
+from tslint.verify.worker import messages
 
 _MAX_SITES = 3
 
 
 @dataclass(frozen=True)
 class Recipe:
-    # "scripted": what a call is given; "constructed": what a call returns; "example": what the
-    # function `name` returns first; "value": `name` itself; "maker": `name`, called.
-    kind: Literal["scripted", "constructed", "example", "value", "maker"]
+    kind: messages.RecipeKind
     path: Path
     name: str
     ordinal: int = 0
@@ -34,8 +33,17 @@ class Recipe:
     type: str | None = None
     arguments: tuple[tuple[str, str], ...] = ()
 
-    def as_json(self, project: Project) -> dict[str, Any]:
-        return {**vars(self), "path": str(self.path), "module": project.module_name(self.path)[1]}
+    def message(self, project: Project) -> messages.Recipe:
+        return messages.Recipe(
+            kind=self.kind,
+            path=str(self.path),
+            module=project.module_name(self.path)[1],
+            name=self.name,
+            ordinal=self.ordinal,
+            argument=self.argument,
+            type=self.type,
+            arguments=dict(self.arguments),
+        )
 
     def phrase(self, arguments: dict[str, str]) -> str | None:
         match self.kind:

@@ -11,9 +11,10 @@ from tslint.driver.catalogue import SOURCE_RULES
 from tslint.project import Project, Target
 from tslint.spans import Position, Span
 from tslint.verify.client import Worker
+from tslint.verify.progress import Progress
 from tslint.verify.trials import Failure, Subject, Trial, in_each_configuration
-from tslint.verify.verdicts import Progress, VerifyOutcome
-from tslint.verify.verifier import Verifier, bench_for
+from tslint.verify.verdicts import VerifyOutcome
+from tslint.verify.verifier import Verifier, verifier_for
 
 _HEADLINES = {
     "build": "could not be built, so it was not verified",
@@ -35,6 +36,8 @@ def verify(
     progress: Progress | None = None,
 ) -> VerifyOutcome:
     """Raises TorchMissing if there is a root and no torch."""
+    if progress:
+        progress("Looking for roots", 0, 0)
     analyser = Analyser()
     analysis = analyser.analyse(project, targets)
     # A file that cannot be read may hold roots, so it must not pass in silence.
@@ -44,16 +47,16 @@ def verify(
     roots = list(filter(only, (*analysis.roots, *(_whatever_is(at, project) for at in unknown))))
     if not roots:
         return VerifyOutcome((), tuple(unread), None)
-    with bench_for(project, worker) as bench:
+    with verifier_for(project, worker, progress) as verifier:
         # The roots of one loop or list of examples are the configurations of one recipe.
-        distinct = {each.recipes[:1] or each: each for each in map(bench.subject, roots)}
+        distinct = {each.recipes[:1] or each: each for each in map(verifier.subject, roots)}
         subjects = list(distinct.values())
-        done = progress and partial(progress, "Verifying")
-        found = bench.worker.each(partial(_trials, bench), subjects, done)
+        verifier.meter.expect(each.root for each in subjects)
+        found = verifier.worker.each(partial(_trials, verifier), subjects)
     trials = [trial for each in found for trial in each if not trial.is_base_class]
     failures = merged_failures(trials, project)
     diagnostics = (*unread, *analyser.shown(project, failures, is_asked_for=True))
-    return VerifyOutcome(tuple(map(Trial.verdict, trials)), diagnostics, bench.toolchain)
+    return VerifyOutcome(tuple(map(Trial.verdict, trials)), diagnostics, verifier.toolchain)
 
 
 def merged_failures(trials: Sequence[Trial], project: Project) -> list[Diagnostic]:
@@ -75,8 +78,10 @@ def _whatever_is(scripted: Span, project: Project) -> Root:
     return Root(key, name, "module", "call", scripted, definition=None)
 
 
-def _trials(bench: Verifier, subject: Subject) -> list[Trial]:
-    return list(in_each_configuration(subject, partial(bench.alone, texts={}), guessed=False))
+def _trials(verifier: Verifier, subject: Subject) -> list[Trial]:
+    trials = list(in_each_configuration(subject, partial(verifier.alone, texts={}), guessed=False))
+    verifier.meter.finish(subject.root.key)
+    return trials
 
 
 def _diagnostic(root: Root, failure: Failure, project: Project, trial: Trial) -> Diagnostic:

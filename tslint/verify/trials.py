@@ -5,12 +5,13 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from tslint.diagnostics import Root
-from tslint.verify.process import Report
 from tslint.verify.recipes import Recipe
-from tslint.verify.verdicts import STAGES, Stage, StageResult, Verdict
+from tslint.verify.verdicts import STAGES, StageResult, Verdict
+from tslint.verify.worker import messages
+from tslint.verify.worker.messages import Problem, Report, RunOutcome, Stage
 
 COMPILING: tuple[Stage, ...] = ("script", "save", "load")
 _PASSED = StageResult("passed")
@@ -36,9 +37,7 @@ class Run(NamedTuple):
     """One call of the scripted root."""
 
     call: str
-    # "refused": the arguments do not fit its types. "ran": eager mode gave nothing to compare with.
-    # "broken": an example that raises in both modes.
-    outcome: Literal["agrees", "differs", "raises", "refused", "ran", "broken", "unknown"]
+    outcome: RunOutcome
     failure: Failure | None
 
 
@@ -76,12 +75,17 @@ class Trial:
     @property
     def arguments(self) -> dict[str, str] | None:
         """The constructor's arguments, if they were chosen here and not by the user's code."""
-        found: dict[str, str] | None = self.report.get("choice", {}).get("arguments")
-        return found
+        guess = self.report.get("guess")
+        return guess["arguments"] if guess else None
+
+    @property
+    def used_arguments(self) -> dict[str, str]:
+        guess = self.report.get("guess")
+        return guess["used"] if guess else {}
 
     @property
     def is_guessed(self) -> bool:
-        return bool(self.report.get("choice", {}).get("used"))
+        return bool(self.used_arguments)
 
     @property
     def is_base_class(self) -> bool:
@@ -105,6 +109,13 @@ class Trial:
         return self.report.get("changed")
 
     @property
+    def interruption(self) -> str | None:
+        """Why it says nothing of the code: it was cut short before its eager results were known."""
+        if self.report.get("out_of_memory"):
+            return "it ran out of memory"
+        return None if self.was_built else self.report.get("died")
+
+    @property
     def compiles(self) -> bool:
         return self.passed("script") and not self.obstacle
 
@@ -126,20 +137,19 @@ class Trial:
         return False
 
     def passed(self, stage: Stage) -> bool:
-        return self.report.get(stage) is True
+        return stage in self.report.get("passed", ())
 
     @property
     def obstacle(self) -> Failure | None:
         """What kept it from being built, scripted, saved or loaded."""
         report = self.report
-        for stage in COMPILING:
-            if isinstance(report.get(stage), dict):
-                return _failure(stage, report[stage])
+        if "failed" in report:
+            return _failure(*report["failed"])
         if "died" in report and not self.passed("load"):
-            doing = report.get("doing")
-            return Failure(doing if doing in COMPILING else "build", report["died"])
+            doing = (stage for stage in COMPILING if stage == report.get("doing"))
+            return Failure(next(doing, "build"), report["died"])
         if not self.passed("script"):
-            nothing = {"reason": self.change or "there is no way to get hold of it"}
+            nothing = Problem(reason=self.change or "there is no way to get hold of it", places=[])
             return _failure("build", report.get("unbuilt", [nothing])[0])
         return None
 
@@ -180,10 +190,10 @@ class Trial:
     def verdict(self) -> Verdict:
         assert self.subject is not None
         report = self.report
-        notes = [f"the archive's `state_dict` {report['keys']}"] if report.get("keys") else []
+        notes = list(report.get("notes", ()))
         instance = None
         if self.was_built:
-            instance = self.chosen.recipes[0].phrase(report["choice"].get("used", {}))
+            instance = self.chosen.recipes[0].phrase(self.used_arguments)
             if report["recipe"]:
                 notes.append(
                     f"the project's own way to build it failed: {report['unbuilt'][0]['reason']}"
@@ -215,13 +225,12 @@ class Trial:
         return next((run.failure for run in self.runs if run.outcome == outcome), None)
 
 
-def _run(call: str, said: dict[str, Any]) -> Run:
-    if "reason" not in said:
+def _run(call: str, said: messages.Run) -> Run:
+    if said["problem"] is None:
         return Run(call, said["outcome"], None)
-    failure = _failure("agrees" if said["outcome"] == "differs" else "run", said)
+    failure = _failure("agrees" if said["outcome"] == "differs" else "run", said["problem"])
     return Run(call, said["outcome"], failure._replace(reason=f"{failure.reason}, given {call}"))
 
 
-def _failure(stage: Stage | Literal["build"], said: dict[str, Any]) -> Failure:
-    places = tuple((Path(path), row) for path, row in said.get("places", ()))
-    return Failure(stage, said["reason"], places)
+def _failure(stage: Stage | Literal["build"], said: Problem) -> Failure:
+    return Failure(stage, said["reason"], tuple((Path(path), row) for path, row in said["places"]))

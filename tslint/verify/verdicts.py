@@ -1,17 +1,14 @@
 """What the real compiler made of a root, as plain data."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from tslint.diagnostics import Diagnostic, Root
+from tslint.verify.worker.messages import Stage
 
-Stage = Literal["script", "save", "load", "run", "agrees"]
 STAGES: tuple[Stage, ...] = ("script", "save", "load", "run", "agrees")
-
-# Called with what is being done, how much of it is done, and how much there is.
-Progress = Callable[[str, int, int], None]
 
 
 class Toolchain(NamedTuple):

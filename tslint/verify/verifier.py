@@ -1,22 +1,24 @@
 """The questions that are put to the worker about one project."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from tslint.diagnostics import Root
 from tslint.project import Project
 from tslint.verify.client import Worker
-from tslint.verify.process import Report
-from tslint.verify.recipes import Recipe, recipes
+from tslint.verify.progress import Progress, ProgressMeter
+from tslint.verify.recipes import recipes
 from tslint.verify.trials import Subject, Trial
 from tslint.verify.verdicts import Toolchain
+from tslint.verify.worker import messages
+from tslint.verify.worker.messages import Original, PartRequest, Report, Request, TrialRequest
 
 Texts = Mapping[Path, str]
 
@@ -35,8 +37,7 @@ class Part(NamedTuple):
     bare: bool = False
 
 
-@dataclass(frozen=True)
-class _Baseline:
+class _Baseline(NamedTuple):
     trial: Trial
     record: Path
 
@@ -44,10 +45,14 @@ class _Baseline:
 class Verifier:
     """`texts` are laid over the project's own. Each question is asked once."""
 
-    def __init__(self, project: Project, worker: Worker, folder: Path) -> None:
+    def __init__(
+        self, project: Project, worker: Worker, output: Path, progress: Progress | None
+    ) -> None:
         self.project = project
         self.worker = worker
-        self._folder = folder
+        # Jobs may write here. It lasts as long as the verifier.
+        self.output = output
+        self.meter = ProgressMeter(progress)
         self._baselines: dict[Subject, _Baseline] = {}
         self._locks: dict[str, Lock] = {}
         self._answers: dict[str, Report] = {}
@@ -60,74 +65,69 @@ class Verifier:
     def subject(self, root: Root, project: Project | None = None) -> Subject:
         return Subject(root, recipes(root, project or self.project))
 
+    def ask(self, job: str, subject: Subject | None, texts: Texts, **details: object) -> Report:
+        """Have `worker/<job>.py` run, with `details` as further keys of its request."""
+        request = cast(Request, {**self._request(job, subject, texts), **details})
+        return self._answer(request, subject.root.name if subject else "the archive")
+
     def alone(self, subject: Subject, texts: Texts) -> Trial:
         """A trial with nothing to compare it to."""
-        return self._trial(subject, texts, {})
+        request = self._trial_request(subject, texts)
+        report = self._answer(request, subject.root.name)
+        if "died" in report and report.get("doing") == "eager":
+            # It can still be compiled.
+            again = self._answer(request | {"with_calls": False}, subject.root.name)
+            report = again | {"no_calls": report["died"]}
+        return Trial(subject, report)
 
     def original(self, subject: Subject, planned: Texts) -> Trial:
         """The trial that fixed versions are held to, with calls that suit the planned one."""
         if subject not in self._baselines:
             # Roots that share their recipes share their trials.
-            name = repr((subject.recipes, subject.configuration, _by_name(planned)))
-            record = self._folder / sha256(name.encode(errors="replace")).hexdigest()
-            details = {"keep": str(record), "planned": _by_name(planned)}
-            self._baselines[subject] = _Baseline(self._trial(subject, {}, details), record)
+            record = self.output / _digest(repr((subject.recipes, subject.configuration, planned)))
+            request = self._trial_request(subject, {})
+            request |= {"keep": str(record), "planned": _by_name(planned)}
+            trial = Trial(subject, self._answer(request, subject.root.name))
+            self._baselines[subject] = _Baseline(trial, record)
         return self._baselines[subject].trial
 
     def fixed(self, subject: Subject, texts: Texts, *, exact: bool) -> Trial:
         """If `exact`, eager results must also keep their containers and need of gradients."""
-        baseline = self._baselines[subject]
-        if not baseline.trial.was_built:
+        original, record = self._baselines[subject]
+        if not original.was_built:
             return self.alone(subject, texts)
-        details = {
-            "earlier": str(baseline.record),
-            "exact": exact,
-            "scripted_before": baseline.trial.compiles,
-            "arguments": baseline.trial.arguments,
-            "without_calls": "no_calls" in baseline.trial.report,
-        }
-        return self._trial(baseline.trial.chosen, texts, details)
+        request = self._trial_request(original.chosen, texts, original)
+        request["original"] = Original(record=str(record), exact=exact, scripts=original.compiles)
+        return Trial(original.chosen, self._answer(request, subject.root.name))
 
     def part(self, part: Part, texts: Texts, whole: Trial | None) -> Trial:
         """Instances are taken from within `whole`, where that could be built."""
         subject = whole.chosen if whole and whole.was_built else None
         module = self.project.module_name(part.path)[1]
-        request = self._request("part", subject, texts, part.path) | {
-            "part": {**part._asdict(), "path": str(part.path), "module": module},
-            "arguments": whole.arguments if whole else None,
+        request = PartRequest(
+            **self._request("parts", subject, texts, part.path, whole=whole),
+            part=cast(messages.Part, {**part._asdict(), "path": str(part.path), "module": module}),
             # A constructor that hung or crashed would do so again.
-            "may_build": not (whole and not whole.was_built and "died" in whole.report),
-        }
-        return Trial(subject, self._ask(request))
+            may_build=not (whole and not whole.was_built and "died" in whole.report),
+        )
+        return Trial(subject, self._answer(request, part.name))
 
-    def observed(self, subject: Subject) -> Iterator[tuple[Path, int, str, str]]:
-        """The file and first row of each function that an example calls, a parameter, its type."""
-        configuration, total = 0, 1
-        while configuration < total:
-            one = replace(subject, configuration=configuration)
-            report = self._ask(self._request("observe", one, {}))
-            for path, row, parameter, spelled in report.get("observed", ()):
-                yield Path(path), row, parameter, spelled
-            configuration, total = configuration + 1, report.get("configurations", 0)
-
-    def _trial(self, subject: Subject, texts: Texts, details: Mapping[str, Any]) -> Trial:
-        request = {
-            "planned": {},
-            "without_calls": False,
-            **self._request("trial", subject, texts),
-            **details,
-        }
-        report = self._ask(request)
-        if "died" in report and report.get("doing") == "eager" and "earlier" not in request:
-            # It can still be compiled.
-            report = self._ask(request | {"without_calls": True}) | {"no_calls": report["died"]}
-        return Trial(subject, report)
+    def _trial_request(
+        self, subject: Subject, texts: Texts, whole: Trial | None = None
+    ) -> TrialRequest:
+        request = self._request("trials", subject, texts, whole=whole)
+        return TrialRequest(**request, with_calls=True, keep=None, planned={}, original=None)
 
     def _request(
-        self, job: str, subject: Subject | None, texts: Texts, *others: Path
-    ) -> dict[str, Any]:
+        self,
+        job: str,
+        subject: Subject | None,
+        texts: Texts,
+        *others: Path,
+        whole: Trial | None = None,
+    ) -> Request:
         project = self.project
-        ways: Sequence[Recipe] = subject.recipes if subject else ()
+        ways = subject.recipes if subject else ()
         paths = list(dict.fromkeys([*(recipe.path for recipe in ways), *others]))
         entries = (
             entry
@@ -138,33 +138,41 @@ class Verifier:
         installed = [each for each in project.environment.import_path if not project.owns(each)]
         own = [path for path in paths if project.owns(path)]
         snapshot = {path: project.text(path) for path in (*project.overlay, *own)}
-        return {
-            "job": job,
-            "root": str(project.settings.root),
-            "path": [str(entry) for entry in dict.fromkeys(entries) if entry not in installed],
-            "folders": [str(project.settings.root), *(str(path.parent) for path in paths)],
-            "texts": _by_name(snapshot | dict(texts)),
-            "recipes": [recipe.as_json(project) for recipe in ways],
-            "kind": subject and subject.root.kind,
-            "arguments": None,
-            "configuration": subject.configuration if subject else 0,
-        }
+        return Request(
+            job=job,
+            root=str(project.settings.root),
+            path=[str(entry) for entry in dict.fromkeys(entries) if entry not in installed],
+            folders=[str(project.settings.root), *(str(path.parent) for path in paths)],
+            output=str(self.output),
+            texts=_by_name(snapshot | dict(texts)),
+            recipes=[recipe.message(project) for recipe in ways],
+            configuration=subject.configuration if subject else 0,
+            arguments=whole.arguments if whole else None,
+        )
 
-    def _ask(self, request: Mapping[str, Any]) -> Report:
-        key = json.dumps(request)
+    def _answer(self, request: Request, name: str) -> Report:
+        key = _digest(json.dumps(request))
         with self._locks.setdefault(key, Lock()):
             if key not in self._answers:
-                self._answers[key] = self.worker.ask(request)
+                self.meter.activity(name, "build")
+                self._answers[key] = self.worker.ask(request, partial(self.meter.activity, name))
         return self._answers[key]
 
 
 @contextmanager
-def bench_for(project: Project, worker: Worker | None) -> Iterator[Verifier]:
+def verifier_for(
+    project: Project, worker: Worker | None, progress: Progress | None = None
+) -> Iterator[Verifier]:
     """With the caller's worker, or else with one that lasts as long as the block."""
     with ExitStack() as stack:
-        folder = stack.enter_context(TemporaryDirectory(prefix="tslint-"))
-        yield Verifier(project, worker or stack.enter_context(Worker(project.python)), Path(folder))
+        output = Path(stack.enter_context(TemporaryDirectory(prefix="tslint-")))
+        worker = worker or stack.enter_context(Worker(project.python))
+        yield Verifier(project, worker, output, progress)
 
 
 def _by_name(texts: Texts) -> dict[str, str]:
     return {str(path): text for path, text in texts.items()}
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode(errors="replace")).hexdigest()

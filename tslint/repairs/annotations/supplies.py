@@ -51,7 +51,7 @@ def from_examples(
 ) -> Iterator[Supply]:
     """What the examples are seen to pass when they run, and what their text says they pass."""
     where = Definition(unit.site.source.path, unit.function.original.qualified_name)
-    for seen in sorted(compiler.program.project.observed.get((where, parameter.arg), ())):
+    for seen in sorted(map(str, compiler.program.project.observed.parameter(where, parameter.arg))):
         spelled = re.sub(r"\?|torch\.\w+", lambda word: _OBSERVED.get(word[0], "Unknown"), seen)
         yield Supply(types.parse_type(spelled))
     index = [formal.name for formal in unit.overload.formals].index(parameter.arg)

@@ -17,7 +17,7 @@ def isolated(
     wholes: Sequence[Trial],
     has_findings: bool,
     written: Container[tuple[Path, int]],
-    bench: Verifier,
+    verifier: Verifier,
 ) -> Evidence | Refusal:
     """Look for a part that fails in the first of `texts` and compiles in the second."""
     whole = max(wholes, key=lambda trial: trial.was_built, default=None)
@@ -34,8 +34,8 @@ def isolated(
             if any(place in written for place in obstacle.places[:1]):
                 return Refusal("failed", limit)
     for old, new in parts:
-        if bench.part(new, texts[1], whole).compiles:
-            failure = bench.part(old, texts[0], whole).obstacle
+        if verifier.part(new, texts[1], whole).compiles:
+            failure = verifier.part(old, texts[0], whole).obstacle
             if failure and failure.stage != "build":
                 return Evidence("isolated", limit)
     if is_unexplained:

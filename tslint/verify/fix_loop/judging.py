@@ -8,9 +8,8 @@ from functools import partial
 
 from tslint.diagnostics import Diagnostic, Root
 from tslint.project import Project
-from tslint.verify import Progress
+from tslint.verify.fix_loop.coverage import never_run
 from tslint.verify.fix_loop.evidence import Comparison
-from tslint.verify.fix_loop.exercise import never_run
 from tslint.verify.fix_loop.groups import Group
 from tslint.verify.fix_loop.isolation import isolated, rows_written
 from tslint.verify.fix_loop.outcome import LEVELS, Evidence, Refusal
@@ -36,9 +35,13 @@ class Judge:
     """Judges groups whose steps lead to `final`, in which the analysis still finds `remaining`."""
 
     def __init__(
-        self, bench: Verifier, final: Project, remaining: Sequence[Diagnostic], new_roots: set[str]
+        self,
+        verifier: Verifier,
+        final: Project,
+        remaining: Sequence[Diagnostic],
+        new_roots: set[str],
     ) -> None:
-        self._bench = bench
+        self._verifier = verifier
         self._final = final
         self._new_roots = new_roots
         self._remaining: dict[str, list[Diagnostic]] = defaultdict(list)
@@ -46,11 +49,10 @@ class Judge:
             for key in diagnostic.roots:
                 self._remaining[key].append(diagnostic)
 
-    def judge(self, groups: Sequence[Group], progress: Progress | None) -> dict[Group, Judgement]:
-        each = self._bench.worker.each
+    def judge(self, groups: Sequence[Group]) -> dict[Group, Judgement]:
+        each = self._verifier.worker.each
         pairs = [(group, self._subject(root)) for group in groups for root in group.roots]
-        done = progress and partial(progress, "Verifying roots")
-        outcomes = each(lambda pair: self._compare(*pair), pairs, done)
+        outcomes = each(lambda pair: self._compare(*pair), pairs)
         comparisons: dict[Group, dict[str, list[Comparison]]] = {group: {} for group in groups}
         verdicts: dict[Group, dict[Step, Evidence | Refusal]] = {group: {} for group in groups}
         for (group, subject), (compared, refusals) in zip(pairs, outcomes, strict=True):
@@ -66,8 +68,7 @@ class Judge:
                     verdicts[group][step] = evidence
                 else:
                     unsettled.append((group, step, [found.after for found in own]))
-        done = progress and partial(progress, "Verifying single fixes")
-        results = each(lambda entry: self._isolate(*entry), unsettled, done)
+        results = each(lambda entry: self._isolate(*entry), unsettled)
         for (group, step, _), verdict in zip(unsettled, results, strict=True):
             verdicts[group][step] = verdict
         return {
@@ -78,14 +79,14 @@ class Judge:
     def _evidence(self, step: Step, own: Sequence[Comparison]) -> Evidence | None:
         """The best that whole roots give. Results speak only for the code that ran."""
         agreeing = [each.before for each in own if each.evidence == Evidence("equivalent")]
-        if agreeing and (missed := never_run(step, self._bench.project, agreeing)):
+        if agreeing and (missed := never_run(step, self._verifier.project, agreeing)):
             place = f"{missed.path.name}:{missed.start.row}"
             return Evidence("compiled", f"no call that was compared ran the code at {place}")
         levels = (each.evidence for each in own if each.evidence)
         return max(levels, key=lambda each: LEVELS.index(each.level), default=None)
 
     def _subject(self, root: Root) -> Subject:
-        return self._bench.subject(root, self._final if root.key in self._new_roots else None)
+        return self._verifier.subject(root, self._final if root.key in self._new_roots else None)
 
     def _compare(
         self, group: Group, first: Subject
@@ -94,13 +95,16 @@ class Judge:
         texts = group.texts_in(self._final)
         if first.root.key in self._new_roots:
             return [], self._new_root_refusals(group, first)
-        original = partial(self._bench.original, planned=texts)
+        original = partial(self._verifier.original, planned=texts)
         if original(first).was_built and original(first).files.isdisjoint(group.paths):
             return [], {}
         found = []
         for before in in_each_configuration(first, original, guessed=True):
             assert before.subject is not None
             subject = before.subject
+            if reason := before.interruption:
+                why = f"the original of `{subject.root.name}` could not be run: {reason}"
+                return [], dict.fromkeys(group.steps, Refusal("unchecked", why))
             compare = partial(self._after, group, subject, before)
             found.append(compare(len(group.steps)))
             if found[-1].harm:
@@ -108,6 +112,8 @@ class Judge:
                 index = bisect_left(counts, True, key=lambda n: bool(compare(n).harm))
                 harm = f"in `{subject.root.name}`, {compare(index + 1).harm}"
                 return [], {group.steps[index]: Refusal("failed", harm)}
+        if all(each.evidence for each in found):
+            self._verifier.meter.finish(first.root.key)
         return found, {}
 
     def _after(self, group: Group, subject: Subject, before: Trial, count: int) -> Comparison:
@@ -115,12 +121,12 @@ class Judge:
         is_whole = count == len(group.steps)
         texts = group.texts_in(self._final) if is_whole else group.texts_after(count)
         exact = all(step.fix.assumption is None for step in group.steps[:count])
-        after = self._bench.fixed(subject, texts, exact=exact)
+        after = self._verifier.fixed(subject, texts, exact=exact)
         return Comparison(before, after, bool(self._remaining.get(subject.root.key)))
 
     def _new_root_refusals(self, group: Group, subject: Subject) -> dict[Step, Refusal]:
         """A decorator that a fix has added is run on import, so it must not fail."""
-        obstacle = self._bench.alone(subject, group.texts_in(self._final)).obstacle
+        obstacle = self._verifier.alone(subject, group.texts_in(self._final)).obstacle
         if subject.root.reason != "decorator" or not obstacle or obstacle.stage != "script":
             return {}
         harm = f"`{subject.root.name}` would fail to script on import: {obstacle.reason}"
@@ -132,4 +138,7 @@ class Judge:
         parts = parts_for(step, self._final, remaining)
         texts = group.texts_in(step.before), group.texts_in(self._final)
         written = set() if remaining else rows_written(step, self._final)
-        return isolated(parts, texts, wholes, bool(remaining), written, self._bench)
+        verdict = isolated(parts, texts, wholes, bool(remaining), written, self._verifier)
+        for key in step.diagnostic.roots:
+            self._verifier.meter.finish(key)
+        return verdict

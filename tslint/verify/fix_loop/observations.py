@@ -1,26 +1,54 @@
-"""The types that the project's functions are given when its examples run."""
+"""Running the project's examples once, for what repairs cannot infer."""
 
+import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
+from hashlib import sha256
+from pathlib import Path
 
 from tslint.diagnostics import Definition, Root
+from tslint.project.observations import Observations, ValueType, Variable
 from tslint.syntax.nodes import first_row
 from tslint.verify.fix_loop.parts import named_definitions
 from tslint.verify.verifier import Verifier
+from tslint.verify.worker import messages
 
 
-def observed_types(
-    examples: Iterable[Root], bench: Verifier
-) -> dict[tuple[Definition, str], frozenset[str]]:
-    """By function and parameter, each type as TorchScript spells it."""
-    seen = {each for root in examples for each in bench.observed(bench.subject(root))}
-    names = {
+def observe(examples: Sequence[Root], verifier: Verifier) -> Observations:
+    project = verifier.project
+    reports = [verifier.ask("observing", verifier.subject(root), {}) for root in examples]
+    variables = [each for report in reports for each in report.get("variables", ())]
+    functions = {
         (path, first_row(node)): name
-        for path in {path for path, *_ in seen}
-        for name, node in named_definitions(bench.project.source(path).tree)
+        for path in {each["path"] for each in variables}
+        for name, node in named_definitions(project.source(Path(path)).tree)
     }
-    types: dict[tuple[Definition, str], set[str]] = defaultdict(set)
-    for path, row, parameter, spelled in seen:
-        if name := names.get((path, row)):
-            types[Definition(path, name), parameter].add(spelled)
-    return {key: frozenset(spellings) for key, spellings in types.items()}
+    types: dict[Variable, frozenset[ValueType]] = defaultdict(frozenset)
+    for each in variables:
+        path, owner = each["path"], each["owner"]
+        if name := owner if isinstance(owner, str) else functions.get((path, owner)):
+            variable = Variable(each["kind"], Definition(Path(path), name), each["name"])
+            types[variable] |= _types(each["types"])
+    rows: dict[Path, frozenset[int]] = defaultdict(frozenset)
+    for report in reports:
+        for path, coverage in report.get("ran", {}).items():
+            rows[Path(path)] |= frozenset(coverage["rows"])
+    is_complete = all("ran" in report for report in reports)
+    return Observations(
+        dict(types),
+        frozenset(root.key for root in examples if is_complete),
+        {path: (project.text(path), ran) for path, ran in rows.items()},
+        sha256(json.dumps(reports).encode()).hexdigest(),
+    )
+
+
+def _types(said: Sequence[messages.ValueType]) -> frozenset[ValueType]:
+    return frozenset(
+        ValueType(
+            each["name"],
+            tuple(map(_types, each["parts"])),
+            tuple(each["fields"]),
+            Definition(Path(found[0]), found[1]) if (found := each["definition"]) else None,
+        )
+        for each in said
+    )

@@ -131,9 +131,7 @@ def _function(name: str, source: Source) -> Function | None:
     return found if isinstance(found, Function) else None
 
 
-def named_definitions(
-    scope: ast.AST, prefix: str = ""
-) -> Iterator[tuple[str, syntax.Definition]]:
+def named_definitions(scope: ast.AST, prefix: str = "") -> Iterator[tuple[str, syntax.Definition]]:
     """Every function and class with its `__qualname__`, the outer before the inner."""
     for node in statements(scope):
         if isinstance(node, syntax.Definition):

@@ -12,11 +12,11 @@ from tslint.project import Project, Target
 from tslint.verify import Progress, Worker
 from tslint.verify.fix_loop.groups import Group, groups
 from tslint.verify.fix_loop.judging import Judge, Judgement
-from tslint.verify.fix_loop.observations import observed_types
+from tslint.verify.fix_loop.observations import observe
 from tslint.verify.fix_loop.outcome import Applied, Evidence, FixOutcome, Refusal
 from tslint.verify.fix_loop.rounds import MAX_ROUNDS, Choices, Rewrite, Step, rewrite
 from tslint.verify.roots import merged_failures
-from tslint.verify.verifier import Verifier, bench_for
+from tslint.verify.verifier import Verifier, verifier_for
 
 
 def fix(
@@ -30,8 +30,8 @@ def fix(
     progress: Progress | None = None,
 ) -> FixOutcome:
     """Find the new texts, and write nothing. Raises TorchMissing if a fix cannot be verified."""
-    with bench_for(project, worker) as bench:
-        run = _Run(bench, targets, Choices(unsafe, only), progress)
+    with verifier_for(project, worker, progress) as verifier:
+        run = _Run(verifier, targets, Choices(unsafe, only))
         return run.verified() if verify else run.unverified()
 
 
@@ -46,27 +46,25 @@ def check_fix(
     analyser = Analyser()
     targets = [Target(path) for path in sorted({diagnostic.at.path, *step.paths})]
     roots = analyser.analyse(project, targets).roots
-    with bench_for(project, worker) as bench:
+    with verifier_for(project, worker) as verifier:
         result = Rewrite((step,), final, analyser.analyse(final, targets))
-        [judgement] = _judge(bench, result, roots, {}, None).values()
+        [judgement] = _judge(verifier, result, roots, {}).values()
     return judgement.verdicts[step]
 
 
 class _Run:
     def __init__(
         self,
-        bench: Verifier,
+        verifier: Verifier,
         targets: Sequence[Target],
         choices: Choices,
-        progress: Progress | None,
     ) -> None:
-        self._bench = bench
-        self._project = bench.project
+        self._verifier = verifier
+        self._project = verifier.project
         self._targets = targets
         self._choices = choices
-        self._progress = progress
         # After a refusal the rounds start again, and most files go as they did before.
-        self._analyser = Analyser(history=MAX_ROUNDS)
+        self._analyser = Analyser(verifier.worker.raise_if_closed, history=MAX_ROUNDS)
 
     def unverified(self) -> FixOutcome:
         result = rewrite(self._project, self._analyse, self._choices)
@@ -74,12 +72,13 @@ class _Run:
 
     def verified(self) -> FixOutcome:
         first = self._analyse(self._project)
+        self._verifier.meter.expect(first.roots)
         examples = [root for root in first.roots if root.reason == "example"]
         if examples and first.diagnostics:
-            self._project = self._project.with_observed(observed_types(examples, self._bench))
+            self._project = self._project.with_observed(observe(examples, self._verifier))
         if any(self._choices.preferred(each, self._project) for each in first.diagnostics):
             # It imports torch while the rounds of fixing go on.
-            self._bench.worker.start()
+            self._verifier.worker.start()
         settled: dict[Group, Judgement] = {}
         start = self._project
         while True:
@@ -87,7 +86,7 @@ class _Run:
             earlier = [step for group in settled for step in group.steps]
             result = replace(result, steps=(*earlier, *result.steps))
             roots = (*first.roots, *self._roots_elsewhere(result.steps, first))
-            judged = _judge(self._bench, result, roots, settled, self._progress)
+            judged = _judge(self._verifier, result, roots, settled)
             settled = {group: each for group, each in judged.items() if self._settle(group, each)}
             if len(settled) == len(judged):
                 break
@@ -98,6 +97,7 @@ class _Run:
         return self._outcome(self._with_missed(result, settled.values()), evidence)
 
     def _analyse(self, project: Project) -> Analysis:
+        self._verifier.meter.say("Working out fixes")
         return self._analyser.analyse(project, self._targets)
 
     def _roots_elsewhere(self, steps: Iterable[Step], first: Analysis) -> Sequence[Root]:
@@ -146,22 +146,21 @@ class _Run:
             rejected=tuple(self._choices.rejected(result.analysis, result.project)),
             remaining=result.analysis,
             needs_unsafe=tuple(filter(self._choices.needs_unsafe, result.analysis.diagnostics)),
-            toolchain=self._bench.toolchain,
+            toolchain=self._verifier.toolchain,
         )
 
 
 def _judge(
-    bench: Verifier,
+    verifier: Verifier,
     result: Rewrite,
     roots: Sequence[Root],
     settled: dict[Group, Judgement],
-    progress: Progress | None,
 ) -> dict[Group, Judgement]:
     analysis = result.analysis
     known = {root.key for root in roots}
     new = [root for root in analysis.roots if root.key not in known]
-    found = groups(result.steps, (*roots, *new), bench.project)
+    found = groups(result.steps, (*roots, *new), verifier.project)
     remaining = (*analysis.diagnostics, *analysis.hidden)
-    judge = Judge(bench, result.project, remaining, {root.key for root in new})
-    judged = settled | judge.judge([group for group in found if group not in settled], progress)
+    judge = Judge(verifier, result.project, remaining, {root.key for root in new})
+    judged = settled | judge.judge([group for group in found if group not in settled])
     return {group: judged[group] for group in found}

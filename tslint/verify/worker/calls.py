@@ -16,7 +16,7 @@ _MAX_ITEMS_SHOWN = 6
 
 
 @dataclass(frozen=True)
-class Draw:
+class RandomTensor:
     """A random tensor."""
 
     shape: tuple[int, ...]
@@ -37,7 +37,7 @@ class Draw:
 
 
 @dataclass(frozen=True)
-class Made:
+class Constructed:
     """An instance of one of the user's classes, or an attribute of a module such as a dtype."""
 
     module: str
@@ -56,7 +56,7 @@ class Made:
 class Call:
     # "" for the target itself.
     method: str
-    # Literals, lists, tuples and dicts with `Draw` and `Made` in them.
+    # Literals, lists, tuples and dicts with `RandomTensor` and `Constructed` in them.
     values: dict[str, Any]
     # How many of the values are passed by position.
     positional: int = 0
@@ -92,7 +92,7 @@ def example_call(args: Sequence[Any], kwargs: Mapping[str, Any], names: Sequence
 def _described(value: Any) -> Any:
     """Something short whose `repr` is the same in every process."""
     if isinstance(value, torch.Tensor):
-        return Draw(tuple(value.shape), str(value.dtype).rpartition(".")[2])
+        return RandomTensor(tuple(value.shape), str(value.dtype).rpartition(".")[2])
     if isinstance(value, (list, tuple)) and len(value) <= _MAX_ITEMS_SHOWN:
         return (list if isinstance(value, list) else tuple)(map(_described, value))
     if isinstance(value, dict) and len(value) <= _MAX_ITEMS_SHOWN:
@@ -102,28 +102,28 @@ def _described(value: Any) -> Any:
     if type(value) is str:
         return value if len(value) <= 40 else f"{value[:40]}..."
     if isinstance(value, (torch.dtype, torch.device)):
-        return Made("torch", str(value))
-    return Made(type(value).__module__, type(value).__name__)
+        return Constructed("torch", str(value))
+    return Constructed(type(value).__module__, type(value).__name__)
 
 
 def _made(value: Any, signed: bool) -> Any:
-    return _mapped(value, (Draw, Made), lambda each: each.make(signed))
+    return _mapped(value, (RandomTensor, Constructed), lambda each: each.make(signed))
 
 
-def with_draws(value: Any, change: Callable[[Draw], Draw]) -> Any:
-    return _mapped(value, (Draw,), change)
+def map_tensors(value: Any, change: Callable[[RandomTensor], RandomTensor]) -> Any:
+    return _mapped(value, (RandomTensor,), change)
 
 
-def draws(value: Any) -> list[Draw]:
-    found: list[Draw] = []
-    _mapped(value, (Draw,), found.append)
+def tensors_in(value: Any) -> list[RandomTensor]:
+    found: list[RandomTensor] = []
+    _mapped(value, (RandomTensor,), found.append)
     return found
 
 
 def _mapped(value: Any, kinds: tuple[type, ...], change: Callable[[Any], Any]) -> Any:
     if isinstance(value, kinds):
         return change(value)
-    if isinstance(value, Made):
+    if isinstance(value, Constructed):
         return dataclasses.replace(value, args=_mapped(value.args, kinds, change))
     if isinstance(value, dict):
         return {key: _mapped(each, kinds, change) for key, each in value.items()}
@@ -134,12 +134,24 @@ def _mapped(value: Any, kinds: tuple[type, ...], change: Callable[[Any], Any]) -
 
 def values_of(kind: Any, shape: tuple[int, ...], words: Sequence[str]) -> list[Any]:
     """Values of a type, the likeliest first. None stands for a type that is not given."""
-    draw = Draw(shape)
-    tensors = [draw, Draw(shape, "int64"), Draw(shape, "bool"), Draw(shape[:1], "int64")]
-    tensors += [Draw((), "int64"), Draw(shape, requires_grad=True)]
+    tensor = RandomTensor(shape)
+    tensors = [
+        tensor,
+        RandomTensor(shape, "int64"),
+        RandomTensor(shape, "bool"),
+        RandomTensor(shape[:1], "int64"),
+    ]
+    tensors += [RandomTensor((), "int64"), RandomTensor(shape, requires_grad=True)]
     if kind is None or kind is Any:
-        keyed = [dict.fromkeys(words, draw)] if words else []
-        sequences = [[draw] * 2, (draw, draw), [draw] * 4, [draw] * 3, [2, 2], list(shape)]
+        keyed = [dict.fromkeys(words, tensor)] if words else []
+        sequences = [
+            [tensor] * 2,
+            (tensor, tensor),
+            [tensor] * 4,
+            [tensor] * 3,
+            [2, 2],
+            list(shape),
+        ]
         return [*tensors, 2, 0, 4, 0.5, True, *sequences, *keyed, *words[:2], None]
     simple: dict[Any, list[Any]] = {
         torch.Tensor: tensors,
@@ -148,9 +160,9 @@ def values_of(kind: Any, shape: tuple[int, ...], words: Sequence[str]) -> list[A
         bool: [True, False],
         str: [*words, "a"],
         type(None): [None],
-        torch.dtype: [Made("torch", "float64")],
-        torch.device: [Made("torch", "device", ("cpu",))],
-        torch.Size: [Made("torch", "Size", (shape,))],
+        torch.dtype: [Constructed("torch", "float64")],
+        torch.device: [Constructed("torch", "device", ("cpu",))],
+        torch.Size: [Constructed("torch", "Size", (shape,))],
     }
     if kind in simple:
         return simple[kind]
@@ -177,7 +189,7 @@ def _instances(kind: type, shape: tuple[int, ...], words: Sequence[str]) -> list
     if issubclass(kind, torch.Tensor):
         return values_of(torch.Tensor, shape, words)
     if issubclass(kind, enum.Enum):
-        return [Made(kind.__module__, kind.__name__, (member.value,)) for member in kind]
+        return [Constructed(kind.__module__, kind.__name__, (member.value,)) for member in kind]
     init = vars(kind).get("__init__")
     names = getattr(kind, "_fields", None)
     if names is None and hasattr(init, "__code__"):
@@ -185,7 +197,7 @@ def _instances(kind: type, shape: tuple[int, ...], words: Sequence[str]) -> list
     hints = getattr(init or kind, "__annotations__", {})
     fields = [hints.get(name) if hints.get(name) is not kind else None for name in names or ()]
     parts = [values_of(each, shape, words) for each in fields]
-    return [Made(kind.__module__, kind.__name__, tuple(each)) for each in _abreast(parts)]
+    return [Constructed(kind.__module__, kind.__name__, tuple(each)) for each in _abreast(parts)]
 
 
 def _abreast(parts: list[list[Any]]) -> list[list[Any]]:

@@ -15,7 +15,7 @@ class _Random(NamedTuple):
     dtype: str
 
 
-class Layout(NamedTuple):
+class RandomWeights(NamedTuple):
     """What a checkpoint is made from. It is small even for a large model."""
 
     entries: dict[str, Any]
@@ -31,27 +31,27 @@ class Layout(NamedTuple):
         return state  # type: ignore[no-any-return]
 
 
-def randomise(target: Any) -> Layout | None:
+def randomise(target: Any) -> RandomWeights | None:
     """Give a module random weights. None for one that cannot take its own checkpoint."""
     if not isinstance(target, torch.nn.Module):
         return None
     try:
-        layout = _layout_of(target)
-        target.load_state_dict(layout.checkpoint())
+        weights = _weights_of(target)
+        target.load_state_dict(weights.checkpoint())
     except Exception:
         # Lazy layers, for one, have no weights before their first call.
         return None
-    return layout
+    return weights
 
 
-def _layout_of(module: torch.nn.Module) -> Layout:
+def _weights_of(module: torch.nn.Module) -> RandomWeights:
     state = module.state_dict(keep_vars=True)
     entries = {}
     for key, value in state.items():
         if isinstance(value, torch.Tensor) and (value.requires_grad or _is_uninitialised(value)):
             value = _Random(tuple(value.shape), str(value.dtype).rpartition(".")[2])
         entries[key] = value.detach().clone() if isinstance(value, torch.Tensor) else value
-    return Layout(entries, getattr(state, "_metadata", None))
+    return RandomWeights(entries, getattr(state, "_metadata", None))
 
 
 def key_changes(old: Any, new: Any) -> str | None:

@@ -5,18 +5,23 @@ from __future__ import annotations
 import inspect
 import os
 from itertools import islice
-from typing import Any, Mapping, NamedTuple
+from typing import TYPE_CHECKING, Any, Mapping, NamedTuple
+
+import torch
 
 from . import instances
 from .calls import Call, example_call
-from .checkpoints import Layout, randomise
+from .checkpoints import RandomWeights, randomise
 from .errors import described
-from .instances import Subject
+from .instances import Builder
 from .programs import Workspace
 from .search import Search
 from .serving import report
 from .signatures import declared_types, entries, positional_names
 from .steps import set_mode
+
+if TYPE_CHECKING:
+    from .messages import TrialRequest
 
 # How many calls a search may try: for a given instance, for each of several guessed ones, and by
 # annotations that a fix replaces.
@@ -25,14 +30,15 @@ _MAX_GUESSES_SEARCHED = 4
 
 
 class Choice(NamedTuple):
-    subject: Subject
-    layout: Layout | None
+    builder: Builder
+    weights: RandomWeights | None
+    is_module: bool
     calls: list[Call]
     # Why there are no calls.
     error: str | None = None
 
 
-def choose(workspace: Workspace, request: Mapping[str, Any], with_calls: bool) -> Choice | None:
+def choose(workspace: Workspace, request: TrialRequest, with_calls: bool) -> Choice | None:
     """By the first recipe that works: an instance that can be called, else one that is built."""
     problems = []
     for index, recipe in enumerate(request["recipes"]):
@@ -40,9 +46,9 @@ def choose(workspace: Workspace, request: Mapping[str, Any], with_calls: bool) -
         uncallable = []
         built = instances.built(workspace, recipe, request["configuration"], request["arguments"])
         try:
-            for subject, target in islice(built, _MAX_GUESSES_SEARCHED):
-                report(choice=subject.choice, configurations=subject.configurations())
-                choice = Choice(subject, randomise(target), [])
+            for builder, target in islice(built, _MAX_GUESSES_SEARCHED):
+                report(guess=builder.guess, configurations=builder.configurations())
+                choice = Choice(builder, randomise(target), isinstance(target, torch.nn.Module), [])
                 if with_calls:
                     report(doing="eager")
                     choice = _with_calls(choice, target, workspace, request["planned"])
@@ -54,7 +60,7 @@ def choose(workspace: Workspace, request: Mapping[str, Any], with_calls: bool) -
             problems.append(described(workspace.cause(error), workspace))
             report(unbuilt=problems)
         if uncallable:
-            report(choice=uncallable[0].subject.choice)
+            report(guess=uncallable[0].builder.guess)
             return uncallable[0]
     return None
 
@@ -62,15 +68,15 @@ def choose(workspace: Workspace, request: Mapping[str, Any], with_calls: bool) -
 def _with_calls(
     choice: Choice, target: Any, workspace: Workspace, planned: Mapping[str, str]
 ) -> Choice:
-    subject = choice.subject
-    if subject.arguments:
+    builder = choice.builder
+    if builder.arguments:
         # A fix may change how many random numbers the example has drawn before its arguments.
-        return choice._replace(calls=[example_call(*subject.arguments(), positional_names(target))])
+        return choice._replace(calls=[example_call(*builder.arguments(), positional_names(target))])
     set_mode(target, False)
     found: dict[str, Call] = {}
     error = None
     for entry in entries(target):
-        effort = _EFFORT_PER_GUESS if subject.choice.get("used") else _EFFORT
+        effort = _EFFORT_PER_GUESS if builder.guess and builder.guess["used"] else _EFFORT
         for types in _typings(entry.function, workspace, planned):
             search = Search(target, entry, workspace.loaded, effort)
             calls = search.calls(types)

@@ -11,7 +11,7 @@ import torch
 _MAX_DEPTH = 12
 
 
-class Frozen(NamedTuple):
+class Snapshot(NamedTuple):
     # "tensor", "sequence", "mapping", "object" or "value".
     kind: str
     # The name of its type, as a message gives it.
@@ -19,36 +19,38 @@ class Frozen(NamedTuple):
     content: Any
 
 
-def frozen(value: Any, depth: int = 0) -> Frozen:
+def snapshot(value: Any, depth: int = 0) -> Snapshot:
     name = type(value).__name__
 
-    def of(parts: Mapping[Any, Any]) -> dict[str, Frozen]:
-        return {repr(key): frozen(each, depth + 1) for key, each in parts.items()}
+    def of(parts: Mapping[Any, Any]) -> dict[str, Snapshot]:
+        return {repr(key): snapshot(each, depth + 1) for key, each in parts.items()}
 
     if isinstance(value, torch.Tensor):
         name = "Tensor" if value.layout == torch.strided else "sparse Tensor"
         dense = value if value.layout == torch.strided else value.to_dense()
-        return Frozen("tensor", name, (dense.detach().clone(), value.requires_grad))
+        return Snapshot("tensor", name, (dense.detach().clone(), value.requires_grad))
     if isinstance(value, enum.Enum):
-        return Frozen("value", name, value.name)
+        return Snapshot("value", name, value.name)
     if type(value).__module__ == "numpy":
-        return Frozen("object", f"numpy.{name}", of({"": value.tolist()}))
+        return Snapshot("object", f"numpy.{name}", of({"": value.tolist()}))
     if value is None or isinstance(value, (int, float, complex, str, bytes)):
-        return Frozen("value", name, value if type(value).__module__ == "builtins" else str(value))
+        return Snapshot(
+            "value", name, value if type(value).__module__ == "builtins" else str(value)
+        )
     if isinstance(value, (torch.dtype, torch.device, torch.layout, range, slice)):
-        return Frozen("value", name, str(value))
+        return Snapshot("value", name, str(value))
     if depth > _MAX_DEPTH:
-        return Frozen("object", name, {})
+        return Snapshot("object", name, {})
     if isinstance(value, (list, tuple)) or name == "ScriptList":
-        return Frozen("sequence", name, of(dict(enumerate(value))))
+        return Snapshot("sequence", name, of(dict(enumerate(value))))
     if isinstance(value, dict) or name == "ScriptDict":
-        return Frozen("mapping", name, of(value))
+        return Snapshot("mapping", name, of(value))
     if isinstance(value, (set, frozenset)):
-        return Frozen("object", name, of(dict(enumerate(sorted(value, key=repr)))))
-    return Frozen("object", name, {} if callable(value) else of(getattr(value, "__dict__", {})))
+        return Snapshot("object", name, of(dict(enumerate(sorted(value, key=repr)))))
+    return Snapshot("object", name, {} if callable(value) else of(getattr(value, "__dict__", {})))
 
 
-def is_informative(result: Frozen) -> bool:
+def is_informative(result: Snapshot) -> bool:
     """False where NaN would agree with anything."""
     if result.kind == "tensor":
         values = result.content[0]
@@ -60,12 +62,12 @@ def is_informative(result: Frozen) -> bool:
     return not parts or any(map(is_informative, parts))
 
 
-def holds_objects(result: Frozen) -> bool:
+def holds_objects(result: Snapshot) -> bool:
     parts = result.content.values() if isinstance(result.content, dict) else ()
     return result.kind == "object" or any(map(holds_objects, parts))
 
 
-def difference(old: Frozen, new: Frozen, exact: bool = False, where: str = "") -> str | None:
+def difference(old: Snapshot, new: Snapshot, exact: bool = False, where: str = "") -> str | None:
     """None if they agree. If `exact`, a list is no tuple, and `requires_grad` counts too."""
     at = f" at {where}" if where else ""
     loose = not exact and old.kind in ("sequence", "mapping")

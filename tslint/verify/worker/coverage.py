@@ -6,7 +6,10 @@ import sys
 from collections import Counter
 from contextlib import contextmanager
 from types import CodeType
-from typing import Any, Callable, Container, ContextManager, Iterator
+from typing import TYPE_CHECKING, Any, Callable, Container, ContextManager, Iterator
+
+if TYPE_CHECKING:
+    from .messages import Coverage
 
 # Following single instructions is slow, so a line that is run more often is not looked into again.
 _MAX_VISITS = 50
@@ -21,7 +24,7 @@ def tracing(on_call: Callable[..., Any]) -> Iterator[None]:
         sys.settrace(None)
 
 
-class Coverage:
+class CoverageRecorder:
     def __init__(self, files: Container[str]) -> None:
         self._files = files
         self._visits: Counter[tuple[str, int]] = Counter()
@@ -33,13 +36,12 @@ class Coverage:
         sys._getframe().f_trace_opcodes = True
         return tracing(self._on_call)
 
-    def as_json(self) -> dict[str, dict[str, list[Any]]]:
-        """For each file its "rows", and its "pieces" as (row, end row, column, end column)."""
-        found: dict[str, dict[str, list[Any]]] = {}
+    def message(self) -> dict[str, Coverage]:
+        found: dict[str, Coverage] = {}
         for path, row in self._visits:
             found.setdefault(path, {"rows": [], "pieces": []})["rows"].append(row)
         for (path, code), offsets in self._instructions.items():
-            places = list(code.co_positions()) if offsets else []
+            places: list[Any] = list(code.co_positions()) if offsets else []
             for place in {places[offset // 2] for offset in offsets}:
                 if None not in place:
                     found[path]["pieces"].append(place)

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import re
 import traceback
-from typing import Any
+from typing import TYPE_CHECKING
 
 from .guard import Stopped
 from .programs import Workspace
+from .serving import is_out_of_memory, report
+
+if TYPE_CHECKING:
+    from .messages import Problem
 
 _PLACE = re.compile(r'File "([^"\n]+)", line (\d+)')
 # Where the compiler's message ends and its quotation of the source begins.
@@ -16,11 +20,12 @@ _QUOTATION = re.compile(
 )
 
 
-def described(error: BaseException, workspace: Workspace) -> dict[str, Any]:
-    """With "places" as (path, row), the innermost first."""
+def described(error: BaseException, workspace: Workspace) -> Problem:
     text = str(error)
     named = [(path, int(row)) for path, row in _PLACE.findall(text)]
-    frames = [(each.filename, each.lineno) for each in traceback.extract_tb(error.__traceback__)]
+    frames = [
+        (each.filename, each.lineno or 0) for each in traceback.extract_tb(error.__traceback__)
+    ]
     if "Traceback of TorchScript" in text or "operation failed in" in text:
         named.reverse()
         message = re.findall(r"(?m)^[\w.]*(?:Error|Exception): .*", text)[-1:] or [text]
@@ -32,7 +37,9 @@ def described(error: BaseException, workspace: Workspace) -> dict[str, Any]:
 def _sentence(error: BaseException, text: str) -> str:
     if isinstance(error, SystemExit):
         return f"it called sys.exit({error.code!r})"
-    if isinstance(error, MemoryError) or "can't allocate memory" in text:
+    if is_out_of_memory(error):
+        # The client may try again with more.
+        report(out_of_memory=True)
         return "it ran out of memory"
     for link in (error, error.__context__, getattr(error, "reason", None)):
         if isinstance(link, Stopped):

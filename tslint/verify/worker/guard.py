@@ -10,7 +10,7 @@ import shutil
 import socket
 import subprocess
 import sys
-from typing import Any, Callable
+from typing import Any, Callable, Sequence
 
 import torch
 
@@ -46,9 +46,9 @@ class Stopped(PermissionError):
     """An `OSError`, so that libraries which can do without a cache or a helper carry on."""
 
 
-def install(scratch: str) -> None:
-    """From here on, refuse the network, new processes, and changes outside `scratch`."""
-    allowed = os.path.join(os.path.realpath(scratch), "")
+def install(folders: Sequence[str]) -> None:
+    """From here on, refuse the network, new processes, and changes outside `folders`."""
+    allowed = tuple(os.path.join(os.path.realpath(each), "") for each in folders)
 
     def audit(event: str, args: tuple[Any, ...]) -> None:
         if event in _OTHER_EVENTS:

@@ -11,27 +11,37 @@ import tempfile
 from contextlib import nullcontext
 from functools import partial
 from itertools import islice
-from typing import Any, Callable, Iterator, Mapping, NamedTuple
+from typing import TYPE_CHECKING, Any, Callable, Iterator, Mapping, NamedTuple
 
 import torch
 
 from . import guessing, sites
-from .patience import time_limit
 from .programs import Program, Workspace
 from .statements import reads
+from .timeouts import time_limit
+
+if TYPE_CHECKING:
+    from .messages import Guess, Recipe
 
 _MAX_GUESSES = 150
 
 
-class Subject(NamedTuple):
+class Builder(NamedTuple):
     # Makes the target anew, the same each time.
     build: Callable[[], Any]
-    # What leads to the same subject in another version of the code.
-    choice: dict[str, Any]
+    guess: Guess | None = None
     # For an example: the (args, kwargs) that came with the latest target.
     arguments: Callable[[], tuple[Any, Any]] | None = None
     # How many configurations the recipe has. It is known once the target has been built.
     configurations: Callable[[], int] = lambda: 1
+
+
+class ExampleCall(NamedTuple):
+    """One call that an example gives."""
+
+    target: Any
+    args: Any
+    kwargs: dict[str, Any]
 
 
 class OtherRoot(BaseException):
@@ -47,34 +57,34 @@ def seed(number: int = 0) -> None:
 
 def built(
     workspace: Workspace,
-    recipe: Mapping[str, Any],
+    recipe: Recipe,
     configuration: int = 0,
     arguments: Mapping[str, str] | None = None,
-) -> Iterator[tuple[Subject, Any]]:
+) -> Iterator[tuple[Builder, Any]]:
     """Each way to follow a recipe that works, with its target. Raises if there is none."""
     errors = []
     tried = 0
-    for subject in islice(subjects(workspace, recipe, configuration, arguments), _MAX_GUESSES):
+    for builder in islice(builders(workspace, recipe, configuration, arguments), _MAX_GUESSES):
         tried += 1
         try:
-            target = _checked(subject, recipe)
+            target = _checked(builder, recipe)
         except (ImportError, OSError, MemoryError):
             # Other arguments would not help.
             raise
         except Exception as error:
             errors.append(error)
         else:
-            yield subject, target
+            yield builder, target
     if len(errors) == tried:
         raise errors[0]
 
 
-def subjects(
+def builders(
     workspace: Workspace,
-    recipe: Mapping[str, Any],
+    recipe: Recipe,
     configuration: int,
     arguments: Mapping[str, str] | None = None,
-) -> Iterator[Subject]:
+) -> Iterator[Builder]:
     """The ways to follow a recipe: one, unless arguments have to be guessed."""
     seed()
     if recipe["kind"] in ("scripted", "constructed"):
@@ -85,7 +95,7 @@ def subjects(
     if recipe["kind"] == "example":
         yield _example(program.evaluate(name), configuration)
     elif recipe["kind"] == "value":
-        yield Subject(partial(_anew, program.evaluate, name), {})
+        yield Builder(partial(_afresh, program.evaluate, name))
     else:
         maker = program.evaluate(name)
         known = guessing.other_than_defaults(maker, dict(recipe["arguments"]))
@@ -94,14 +104,14 @@ def subjects(
             yield _guessed(program, maker, each, configuration)
 
 
-def _checked(subject: Subject, recipe: Mapping[str, Any]) -> Any:
+def _checked(builder: Builder, recipe: Recipe) -> Any:
     """Raises if what comes out is not what the analysis took the root for."""
-    target = subject.build()
+    target = builder.build()
     names = [getattr(each, "__name__", "") for each in (target, *type(target).__mro__)]
     is_module = isinstance(target, torch.nn.Module)
     if recipe["type"] and recipe["type"] not in names:
-        if subject.configurations() > 1:
-            raise OtherRoot(subject.configurations())
+        if builder.configurations() > 1:
+            raise OtherRoot(builder.configurations())
         if is_module and recipe["kind"] != "example":
             raise TypeError(f"it gave a {type(target).__name__}, not a {recipe['type']}")
     if not (is_module or isinstance(target, type) or inspect.isroutine(target)):
@@ -109,14 +119,14 @@ def _checked(subject: Subject, recipe: Mapping[str, Any]) -> Any:
     return target
 
 
-def _anew(make: Callable[..., Any], *args: Any) -> Any:
+def _afresh(make: Callable[..., Any], *args: Any) -> Any:
     # A constructor that makes its own folder does not expect to find it there.
     os.chdir(tempfile.mkdtemp())
     seed()
     return make(*args)
 
 
-def _at_site(workspace: Workspace, recipe: Mapping[str, Any], configuration: int) -> Subject:
+def _at_site(workspace: Workspace, recipe: Recipe, configuration: int) -> Builder:
     program, call = sites.reach(
         workspace, recipe["path"], recipe["module"], recipe["name"], recipe["ordinal"]
     )
@@ -125,30 +135,42 @@ def _at_site(workspace: Workspace, recipe: Mapping[str, Any], configuration: int
     given = [*call.args, *(each.value for each in call.keywords)]
     expression = given[recipe["argument"]] if recipe["kind"] == "scripted" else call
     # What definitions rest on runs only once, and must not use up the first build's random numbers.
-    _anew(program.provide, reads(expression))
-    make = partial(_anew, program.evaluate, expression)
-    return Subject(make, {}, configurations=lambda: loops.configurations)
+    _afresh(program.provide, reads(expression))
+    make = partial(_afresh, program.evaluate, expression)
+    return Builder(make, configurations=lambda: loops.configurations)
 
 
-def _example(function: Callable[[], Any], configuration: int) -> Subject:
-    latest: dict[str, Any] = {}
+def example_entries(workspace: Workspace, recipe: Recipe) -> list[ExampleCall]:
+    """All the calls of an example, from one run of its function."""
+    seed()
+    program = workspace.module(recipe["path"], recipe["module"])
+    return _entries(program.evaluate(ast.parse(recipe["name"], mode="eval").body))
+
+
+def _entries(example: Callable[[], Any]) -> list[ExampleCall]:
+    result = _afresh(example)
+    entries = result if isinstance(result, list) else [result]
+    if not all(isinstance(each, tuple) and len(each) in (2, 3) for each in entries):
+        raise TypeError("an example returns (target, args), (target, args, kwargs) or a list")
+    return [
+        ExampleCall(target, args if isinstance(args, (tuple, list)) else (args,), dict(*kwargs))
+        for target, args, *kwargs in entries
+    ]
+
+
+def _example(function: Callable[[], Any], configuration: int) -> Builder:
+    latest: list[ExampleCall] = []
 
     def make() -> Any:
-        result = _anew(function)
-        entries = result if isinstance(result, list) else [result]
-        if not all(isinstance(each, tuple) and len(each) in (2, 3) for each in entries):
-            raise TypeError("an example returns (target, args), (target, args, kwargs) or a list")
-        target, args, *kwargs = entries[configuration]
-        args = args if isinstance(args, (tuple, list)) else (args,)
-        latest.update(arguments=(args, dict(*kwargs)), count=len(entries))
-        return target
+        latest[:] = _entries(function)
+        return latest[configuration].target
 
-    return Subject(make, {}, lambda: latest["arguments"], lambda: latest["count"])
+    return Builder(make, None, lambda: latest[configuration][1:], lambda: len(latest))
 
 
 def _guessed(
     program: Program, maker: Callable[..., Any], arguments: Mapping[str, str], configuration: int
-) -> Subject:
+) -> Builder:
     other = guessing.flipped(maker, arguments)
     used = other if configuration else arguments
 
@@ -158,5 +180,5 @@ def _guessed(
         with time_limit(5) if used else nullcontext():
             return maker(**values)
 
-    choice = {"arguments": dict(arguments), "used": dict(used)}
-    return Subject(partial(_anew, make), choice, configurations=lambda: 1 + (other != arguments))
+    guess: Guess = {"arguments": dict(arguments), "used": dict(used)}
+    return Builder(partial(_afresh, make), guess, configurations=lambda: 1 + (other != arguments))

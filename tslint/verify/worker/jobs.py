@@ -5,17 +5,18 @@ from __future__ import annotations
 import importlib
 import io
 import os
-import pickle
 import sys
-from contextlib import ExitStack, suppress
-from typing import Any, Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Sequence
 
 import torch
 
-from . import guard, observing, standins, substitutes
+from . import guard, substitutes
 from .programs import Workspace
 from .serving import report
-from .trials import try_root
+
+if TYPE_CHECKING:
+    from .messages import Request
 
 # Slow to import, and known to do no harm in a process that forks.
 _WORTH_PRELOADING = (
@@ -48,7 +49,7 @@ def warm_up() -> None:
         torch.jit.CompilationUnit("def f(x):\n  return x.nothing()")
     with suppress(RuntimeError):
         torch.conv2d(torch.zeros(2, 1, 4, 4), torch.zeros(1, 1, 3, 3)).view(7)
-    preload(["numpy.random"])
+    preload(["numpy.random", f"{__package__}.trials", f"{__package__}.parts"])
     substitutes.install_lasting()
 
 
@@ -58,26 +59,16 @@ def preload(names: Sequence[str]) -> None:
             importlib.import_module(name)
 
 
-def do(request: Mapping[str, Any]) -> None:
+def do(request: Request) -> None:
+    job = importlib.import_module(f".{request['job']}", __package__)
     workspace = Workspace(request["root"], request["texts"])
-    with ExitStack() as stack:
-        # Opened now, as they lie outside what the guard allows.
-        keep = stack.enter_context(open(request["keep"], "wb")) if "keep" in request else None
-        earlier = None
-        if "earlier" in request:
-            earlier = pickle.load(stack.enter_context(open(request["earlier"], "rb")))
-        sys.path[:0] = request["path"]
-        sys.argv[1:] = []
-        # After the finders of built-in modules, which no file can shadow.
-        finders = [getattr(each, "__name__", "") for each in sys.meta_path]
-        sys.meta_path.insert(finders.index("PathFinder"), workspace)
-        guard.install(os.getcwd())
-        substitutes.install(workspace.loaded, request["folders"])
-        if request["job"] == "trial":
-            try_root(workspace, request, earlier, keep)
-        elif request["job"] == "part":
-            standins.try_part(workspace, request)
-        else:
-            observing.observe(workspace, request)
+    sys.path[:0] = request["path"]
+    sys.argv[1:] = []
+    # After the finders of built-in modules, which no file can shadow.
+    finders = [getattr(each, "__name__", "") for each in sys.meta_path]
+    sys.meta_path.insert(finders.index("PathFinder"), workspace)
+    guard.install([os.getcwd(), request["output"]])
+    substitutes.install(workspace.loaded, request["folders"])
+    job.run(workspace, request)
     files = {name: getattr(sys.modules.get(name), "__file__", None) for name in _WORTH_PRELOADING}
     report(preload=[name for name, file in files.items() if file and not workspace.owns(file)])

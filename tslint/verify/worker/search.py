@@ -13,13 +13,13 @@ from typing import Any, Container, Iterable, Iterator, Mapping, NamedTuple
 import torch
 
 from . import shapes
-from .calls import Call, Draw, draws, values_of, with_draws
-from .comparison import frozen, is_informative
+from .calls import Call, RandomTensor, map_tensors, tensors_in, values_of
+from .comparison import is_informative, snapshot
 from .coverage import tracing
 from .guessing import strings_in
 from .instances import seed
-from .patience import time_limit
 from .signatures import Entry
+from .timeouts import time_limit
 
 _MAX_ELEMENTS = 2**21
 _MAX_CALLS = 10
@@ -66,7 +66,7 @@ class Search:
         # Convolutions also take one image without its batch, which no model is written for.
         ranks = {_ranks(first.call), *((rank,) for rank in shapes.unbatched_ranks(self._target))}
         signed = dataclasses.replace(first.call, signed=True)
-        uneven = signed.with_values(with_draws(first.call.values, _uneven))
+        uneven = signed.with_values(map_tensors(first.call.values, _uneven))
         others = [each for each in starts if _ranks(each) not in ranks]
         # What is slow is worth repeating only where it runs other lines.
         is_quick = first.seconds < 0.05
@@ -87,18 +87,18 @@ class Search:
         named = [each.name for each in required if each.kind != each.VAR_POSITIONAL]
         keywords = [each.name for each in required if each.kind == each.KEYWORD_ONLY]
         extra = [0, 1, 2, 3] if len(named) < len(required) else [0]
-        for draw in shapes.likely_draws(self._target):
+        for tensor in shapes.likely_tensors(self._target):
             # Where everything is optional, it is likely that something must be given.
             for more in sorted(extra, key=lambda n: n == 0 and not named):
                 names = [*named[: len(named) - len(keywords)], *(f"*{n}" for n in range(more))]
                 values = {}
                 for name in (*names, *keywords):
-                    options = values_of(types.get(name), draw.shape, self._words) or [None]
-                    values[name] = with_draws(options[0], partial(_as_dtype, draw.dtype))
+                    options = values_of(types.get(name), tensor.shape, self._words) or [None]
+                    values[name] = map_tensors(options[0], partial(_as_dtype, tensor.dtype))
                 call = Call(self._entry.method, values, len(names))
                 yield call
                 if not required and parameters and parameters[0].default is None:
-                    yield call.with_values({parameters[0].name: draw})
+                    yield call.with_values({parameters[0].name: tensor})
 
     def _first_working(self, starts: list[Call], types: Mapping[str, Any]) -> Attempt | None:
         """Go on from the failure that got furthest. A call that gives only NaN is a last resort."""
@@ -131,12 +131,14 @@ class Search:
         sizes = shapes.sizes_in(self._target)
 
         def reshaped(part: dict[str, Any]) -> Iterator[dict[str, Any]]:
-            for old in [each.shape for each in draws(part)[:1]]:
+            for old in [each.shape for each in tensors_in(part)[:1]]:
                 for new in shapes.corrections(old, error, sizes):
-                    yield with_draws(part, partial(_reshaped, old, new))
+                    yield map_tensors(part, partial(_reshaped, old, new))
 
         def retyped(name: str) -> Iterator[dict[str, Any]]:
-            shape = [*draws(values.get(name)), *draws(values), Draw((4, 4))][0].shape
+            shape = [*tensors_in(values.get(name)), *tensors_in(values), RandomTensor((4, 4))][
+                0
+            ].shape
             return ({name: each} for each in values_of(types.get(name), shape, self._words))
 
         changes = [reshaped(values)]
@@ -144,13 +146,13 @@ class Search:
             changes += (reshaped({name: value}) for name, value in values.items())
         unset = [each.name for each in self._entry.parameters if each.default is None]
         changes += map(retyped, dict.fromkeys([*values, *(unset if "None" in error else ())]))
-        changes.append(iter([with_draws(values, partial(_as_dtype, "int64"))]))
+        changes.append(iter([map_tensors(values, partial(_as_dtype, "int64"))]))
         return map(call.with_values, _interleaved(changes))
 
     def _option_groups(self, call: Call, types: Mapping[str, Any]) -> Iterator[list[Call]]:
         """Groups of calls of which one is wanted: each option given, and each choice taken."""
         values = call.values
-        shape = [*draws(values), Draw((4, 4))][0].shape
+        shape = [*tensors_in(values), RandomTensor((4, 4))][0].shape
         related = [shape, shape[:2], shape[:-1], shape[:1], (*shape[:1], 1, *shape[2:])]
         related += [(*shape[:2], *shape[1:2]), (*shape[:1], *shape[2:]), shape[1:2] * 2]
         for parameter in self._entry.parameters:
@@ -166,7 +168,7 @@ class Search:
             calls = [call.with_values({name: each}) for each in others.values()]
             if isinstance(present, str):
                 yield from ([each] for each in calls)
-            elif default is not inspect.Parameter.empty or not draws(present):
+            elif default is not inspect.Parameter.empty or not tensors_in(present):
                 yield [each for each in calls if each.values[name] is not None][:40]
             if "None" in others and kind is not None:
                 yield [call.with_values({name: None})]
@@ -175,8 +177,8 @@ class Search:
         """What else callers may pass in eager mode, where no annotation says otherwise."""
         call = dataclasses.replace(call, unusual=True)
         for index, (name, value) in enumerate(call.values.items()):
-            if isinstance(value, Draw) and name not in types:
-                rows = [Draw(value.shape[1:]), value] if value.shape else [value]
+            if isinstance(value, RandomTensor) and name not in types:
+                rows = [RandomTensor(value.shape[1:]), value] if value.shape else [value]
                 sequences = [(row,) * length for row in rows for length in (2, 3, 4)]
                 for kinds in (sequences, [2, 0.75] if index else []):
                     yield [call.with_values({name: each}) for each in kinds]
@@ -217,7 +219,7 @@ class Search:
             args, kwargs = call.arguments()
             with time_limit(10), tracing(on_call):
                 result = function(*args, **kwargs)
-            informative = is_informative(frozen(result))
+            informative = is_informative(snapshot(result))
         except (Exception, SystemExit) as raised:
             error = f"{type(raised).__name__}: {raised}"[:500]
         return Attempt(call, error, frozenset(reached), time.process_time() - started, informative)
@@ -235,26 +237,26 @@ def _interleaved(sources: Iterable[Iterator[Any]]) -> Iterator[Any]:
 
 
 def _ranks(call: Call) -> tuple[int, ...]:
-    return tuple(len(each.shape) for each in draws(call.values)[:1])
+    return tuple(len(each.shape) for each in tensors_in(call.values)[:1])
 
 
 def _size(call: Call) -> int:
-    return max((torch.Size(each.shape).numel() for each in draws(call.values)), default=0)
+    return max((torch.Size(each.shape).numel() for each in tensors_in(call.values)), default=0)
 
 
-def _as_dtype(dtype: str, draw: Draw) -> Draw:
-    return dataclasses.replace(draw, dtype=dtype)
+def _as_dtype(dtype: str, tensor: RandomTensor) -> RandomTensor:
+    return dataclasses.replace(tensor, dtype=dtype)
 
 
-def _reshaped(old: tuple[int, ...], new: tuple[int, ...], draw: Draw) -> Draw:
-    return dataclasses.replace(draw, shape=new) if draw.shape == old else draw
+def _reshaped(old: tuple[int, ...], new: tuple[int, ...], tensor: RandomTensor) -> RandomTensor:
+    return dataclasses.replace(tensor, shape=new) if tensor.shape == old else tensor
 
 
-def _uneven(draw: Draw) -> Draw:
+def _uneven(tensor: RandomTensor) -> RandomTensor:
     """With equal sizes, axes that are mixed up go unnoticed."""
-    shape = list(draw.shape)
+    shape = list(tensor.shape)
     if len(shape) > 1:
         shape[0] = 3
     if len(shape) > 2:
         shape[-2] *= 2
-    return dataclasses.replace(draw, shape=tuple(shape))
+    return dataclasses.replace(tensor, shape=tuple(shape))

@@ -17,13 +17,23 @@ import sys
 import tempfile
 import traceback
 import warnings
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from typing import Unpack
+
+    from .messages import Envelope, Report
 
 _answers = -1
 
 
-def report(**facts: object) -> None:
+def report(**facts: Unpack[Report]) -> None:
     os.write(_answers, f"\n{json.dumps(facts)}\n".encode())
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    text = str(error)
+    return isinstance(error, MemoryError) or "allocate memory" in text or "bad_alloc" in text
 
 
 def serve(scratch: str) -> None:
@@ -53,13 +63,13 @@ def serve(scratch: str) -> None:
     os.dup2(nowhere, 2)
     report(torch=str(torch.__version__), exit=0)
     for line in requests:
-        request = json.loads(line)
+        envelope: Envelope = json.loads(line)
         folder = tempfile.mkdtemp(dir=scratch)
         if not hasattr(os, "fork"):
             # The client sees this process end, and starts another.
-            _attempt(request, folder)
-        jobs.preload(request["preload"])
-        status = _in_child(request, folder, requests.fileno())
+            _attempt(envelope, folder)
+        jobs.preload(envelope["preload"])
+        status = _in_child(envelope, folder, requests.fileno())
         shutil.rmtree(folder, ignore_errors=True)
         if status is None:
             break
@@ -68,12 +78,12 @@ def serve(scratch: str) -> None:
     os._exit(0)
 
 
-def _in_child(request: dict[str, Any], folder: str, requests: int) -> int | None:
+def _in_child(envelope: Envelope, folder: str, requests: int) -> int | None:
     """The child's exit status, negative for a signal. None if the client has gone meanwhile."""
     ended, alive = os.pipe()
     child = os.fork()
     if child == 0:
-        _attempt(request, folder)
+        _attempt(envelope, folder)
     os.close(alive)
     # The client says nothing while it waits, so its pipe is readable only once it is closed.
     abandoned = requests in select.select([ended, requests], [], [])[0]
@@ -86,31 +96,33 @@ def _in_child(request: dict[str, Any], folder: str, requests: int) -> int | None
     return -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
 
 
-def _attempt(request: dict[str, Any], folder: str) -> None:
+def _attempt(envelope: Envelope, folder: str) -> None:
     from . import jobs
 
     try:
         # Unlike a signal handler, this watchdog also ends a loop inside the compiler.
-        faulthandler.dump_traceback_later(request["seconds"], exit=True, file=2)
-        _cap_memory(request["memory"])
+        faulthandler.dump_traceback_later(envelope["seconds"], exit=True, file=2)
+        _cap_memory(envelope["memory"])
         os.chdir(folder)
         tempfile.tempdir = os.environ["TMPDIR"] = folder
-        jobs.do(request)
+        jobs.do(envelope["request"])
         report(finished=True)
-    except BaseException:
+    except BaseException as error:
+        if is_out_of_memory(error):
+            report(out_of_memory=True)
         report(internal_error=traceback.format_exc())
     finally:
         os._exit(0)
 
 
 def _cap_memory(allowance: int | None) -> None:
-    if sys.platform == "linux":
+    if sys.platform == "linux" and allowance:
         import resource
 
         page = resource.getpagesize()
         with open("/proc/self/statm") as statistics:
             in_use = int(statistics.read().split()[5]) * page
-        cap = in_use + (allowance or os.sysconf("SC_PHYS_PAGES") * page // 2)
+        cap = in_use + allowance
         inherited = resource.getrlimit(resource.RLIMIT_DATA)[0]
         if inherited == resource.RLIM_INFINITY or cap < inherited:
             resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))

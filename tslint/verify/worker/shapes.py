@@ -8,17 +8,17 @@ from typing import Any, Iterator
 import torch
 from torch import nn
 
-from .calls import Draw
+from .calls import RandomTensor
 
 # Where nothing is known, equal sizes satisfy the most constraints.
 _PLAIN = [(4, 4, 4, 4), (4, 4, 4), (4, 4), (4,), (4, 4, 4, 4, 4), (2, 3, 32, 32)]
 
 
-def likely_draws(target: Any) -> list[Draw]:
+def likely_tensors(target: Any) -> list[RandomTensor]:
     layers = list(target.modules()) if isinstance(target, nn.Module) else []
     suggested = list(dict.fromkeys(filter(None, map(_taken_by, layers))))
     first, later = suggested[:1], suggested[1:3]
-    found = [draw for group in (*first, map(Draw, _PLAIN), *later) for draw in group]
+    found = [tensor for group in (*first, map(RandomTensor, _PLAIN), *later) for tensor in group]
     return list(dict.fromkeys(found))
 
 
@@ -28,21 +28,21 @@ def unbatched_ranks(target: Any) -> set[int]:
     return {len(each.kernel_size) + 1 for each in layers if isinstance(each, convolutions)}
 
 
-def _taken_by(layer: Any) -> tuple[Draw, ...]:
+def _taken_by(layer: Any) -> tuple[RandomTensor, ...]:
     if isinstance(layer, nn.Embedding):
-        return Draw((4, 4), "int64"), Draw((4,), "int64")
+        return RandomTensor((4, 4), "int64"), RandomTensor((4,), "int64")
     rank = re.search(r"([123])d$", type(layer).__name__)
     for name in ("in_channels", "num_features", "num_channels"):
         channels = vars(layer).get(name)
         if isinstance(channels, int) and (rank or isinstance(layer, nn.GroupNorm)):
             axes = int(rank[1]) if rank else 2
             sides = (4, 16, 64) if axes < 3 else (4, 16)
-            return tuple(Draw((4 if s == 4 else 2, channels, *[s] * axes)) for s in sides)
+            return tuple(RandomTensor((4 if s == 4 else 2, channels, *[s] * axes)) for s in sides)
     for name in ("in_features", "input_size", "embed_dim", "normalized_shape"):
         size = vars(layer).get(name)
         last = size if isinstance(size, tuple) else (size,)
         if all(isinstance(each, int) for each in last):
-            return tuple(Draw((*[4] * axes, *last)) for axes in (3, 2, 1))
+            return tuple(RandomTensor((*[4] * axes, *last)) for axes in (3, 2, 1))
     return ()
 
 

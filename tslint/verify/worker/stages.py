@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import io
 import re
-from typing import Any, Sequence
+from typing import TYPE_CHECKING, Any, Sequence
 
 import torch
 
@@ -18,6 +18,9 @@ from .serving import report
 from .signatures import entries, has_forward, marking
 from .steps import Outcome, Step, perform
 
+if TYPE_CHECKING:
+    from .messages import Run, RunOutcome, Stage
+
 _WRONG_ARGUMENT = re.compile(
     r"\w+\(\) (Expected a value of type|expected at most|is missing value)|Unknown keyword argument"
 )
@@ -27,27 +30,28 @@ _NO_GPU = re.compile(r"CUDA|NVIDIA")
 def pass_through(
     target: Any, steps: Sequence[Step], expected: Sequence[Outcome | None], workspace: Workspace
 ) -> None:
-    stage = "script"
+    stage: Stage = "script"
     try:
-        report(doing=stage)
+        report(doing="script")
         scripted = substitutes.compile_script(target)
         _require_compiled(target)
         if isinstance(target, type):
-            report(script=True)
+            report(passed=["script"])
             return
-        report(script=True, doing="save")
+        report(passed=["script"], doing="save")
         stage, archive = "save", io.BytesIO()
         torch.jit.save(scripted, archive)
-        report(save=True, doing="load")
+        report(passed=["script", "save"], doing="load")
         stage = "load"
         archive.seek(0)
         loaded = torch.jit.load(archive)  # type: ignore[no-untyped-call]
     except (Exception, SystemExit) as error:
         report_failure(stage, error, workspace)
         return
-    report(load=True, doing="run")
+    report(passed=["script", "save", "load"], doing="run")
     if isinstance(target, torch.nn.Module):
-        report(keys=key_changes(target.state_dict(), loaded.state_dict()))
+        keys = key_changes(target.state_dict(), loaded.state_dict())
+        report(notes=[f"the archive's `state_dict` {keys}"] if keys else [])
     runs = [_run(scripted, *each, workspace) for each in zip(steps, expected)]
     # Objects of the user's classes cannot pass into or out of a loaded archive.
     first = expected[0] if runs and runs[0]["outcome"] == "agrees" else None
@@ -56,13 +60,13 @@ def pass_through(
     report(runs=runs)
 
 
-def report_failure(stage: str, error: BaseException, workspace: Workspace) -> None:
+def report_failure(stage: Stage, error: BaseException, workspace: Workspace) -> None:
     """A name that is undefined because its import failed is no verdict on the code."""
     cause = workspace.cause(error)
     if cause is not error and "undefined value" in str(error):
         report(unbuilt=[described(cause, workspace)])
     else:
-        report(**{stage: described(error, workspace)})
+        report(failed=(stage, described(error, workspace)))
 
 
 def _require_compiled(target: Any) -> None:
@@ -89,17 +93,22 @@ def _with_defaults(loaded: Any, target: Any) -> Any:
     return call
 
 
-def _run(target: Any, step: Step, expected: Outcome | None, workspace: Workspace) -> dict[str, Any]:
+def _run(target: Any, step: Step, expected: Outcome | None, workspace: Workspace) -> Run:
     try:
         result = perform(target, step).result
     except Exception as error:
         text = str(error)
         is_guess = step.call.example is None or step.training
         if (expected is None and is_guess) or _NO_GPU.search(text.rpartition("<--- HERE")[2]):
-            return {"outcome": "unknown"}
-        outcome = "refused" if is_guess and _WRONG_ARGUMENT.match(text) else "raises"
-        return {"outcome": outcome if expected else "broken", **described(error, workspace)}
+            return {"outcome": "unknown", "problem": None}
+        outcome: RunOutcome = "refused" if is_guess and _WRONG_ARGUMENT.match(text) else "raises"
+        return {
+            "outcome": outcome if expected else "broken",
+            "problem": described(error, workspace),
+        }
     if expected is None:
-        return {"outcome": "ran"}
+        return {"outcome": "ran", "problem": None}
     found = difference(expected.result, result)
-    return {"outcome": "differs", "reason": found} if found else {"outcome": "agrees"}
+    if found:
+        return {"outcome": "differs", "problem": {"reason": found, "places": []}}
+    return {"outcome": "agrees", "problem": None}

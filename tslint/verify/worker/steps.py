@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import torch
 
 from .calls import Call
-from .comparison import Frozen, frozen
+from .comparison import Snapshot, snapshot
 from .instances import seed
 
 
@@ -20,10 +20,10 @@ class Step(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    result: Frozen
+    result: Snapshot
     # As the call has left them.
-    arguments: Frozen
-    state: Frozen
+    arguments: Snapshot
+    state: Snapshot
 
 
 def steps_for(calls: list[Call], is_module: bool) -> list[Step]:
@@ -39,13 +39,13 @@ def perform(target: Any, step: Step) -> Outcome:
     set_mode(target, step.training)
     seed(2)
     function = getattr(target, step.call.method) if step.call.method else target
-    result = frozen(function(*args, **kwargs))
+    result = snapshot(function(*args, **kwargs))
     state = target.state_dict() if step.training else {}
     # Of the state, only statistics and counters are small and likely to move.
     small = {
         key: each for key, each in state.items() if type(each) is torch.Tensor and each.dim() < 2
     }
-    return Outcome(result, frozen((args, kwargs)), frozen(small))
+    return Outcome(result, snapshot((args, kwargs)), snapshot(small))
 
 
 def set_mode(target: Any, training: bool) -> None:

@@ -8,37 +8,43 @@ from __future__ import annotations
 
 import pickle
 from contextlib import nullcontext
-from typing import IO, Any, Callable, Mapping, NamedTuple
+from typing import TYPE_CHECKING, Any, Callable, NamedTuple
 
 from . import stages
-from .checkpoints import Layout
+from .checkpoints import RandomWeights
 from .choosing import choose
 from .comparison import difference, is_informative
-from .coverage import Coverage
+from .coverage import CoverageRecorder
 from .errors import described
 from .instances import OtherRoot
 from .programs import Workspace
 from .serving import report
 from .steps import Outcome, Step, perform, set_mode, steps_for
 
+if TYPE_CHECKING:
+    from .messages import Original, TrialRequest
+
 
 class Record(NamedTuple):
-    layout: Layout | None
+    weights: RandomWeights | None
     steps: list[Step]
     # None for a step that raises, or that does not give the same twice.
     outcomes: list[Outcome | None]
 
 
-def try_root(
-    workspace: Workspace, request: Mapping[str, Any], earlier: Record | None, keep: IO[bytes] | None
-) -> None:
+def run(workspace: Workspace, request: TrialRequest) -> None:
     def reason(error: BaseException) -> str:
         return str(described(workspace.cause(error), workspace)["reason"])
 
+    earlier: Record | None = None
+    if request["original"]:
+        with open(request["original"]["record"], "rb") as file:
+            earlier = pickle.load(file)
+    keep = request["keep"]
     repeats = earlier if earlier and any(earlier.outcomes) else None
     report(doing="build")
     try:
-        choice = choose(workspace, request, with_calls=not (repeats or request["without_calls"]))
+        choice = choose(workspace, request, with_calls=request["with_calls"] and not repeats)
     except OtherRoot as other:
         report(other_root=True, configurations=other.args[0])
         return
@@ -48,17 +54,17 @@ def try_root(
     if choice is None:
         return
     report(doing="eager", files=list(workspace.loaded))
-    layout = earlier.layout if earlier else choice.layout
-    checkpoint = layout and layout.checkpoint()
+    weights = earlier.weights if earlier else choice.weights
+    checkpoint = weights and weights.checkpoint()
 
     def fresh() -> Any:
-        target = choice.subject.build()
+        target = choice.builder.build()
         if checkpoint is not None:
             target.load_state_dict(checkpoint)
         set_mode(target, False)
         return target
 
-    steps = repeats.steps if repeats else steps_for(choice.calls, request["kind"] == "module")
+    steps = repeats.steps if repeats else steps_for(choice.calls, choice.is_module)
     try:
         results = _eager(fresh(), steps, reason)
     except Exception as error:
@@ -66,17 +72,17 @@ def try_root(
             raise
         report(changed=f"the old checkpoint does not load: {reason(error)}")
         return
-    if repeats:
-        report(changed=_change(repeats, results, request))
+    if repeats and request["original"]:
+        report(changed=_change(repeats, results, request["original"]))
         known = list(map(bool, repeats.outcomes))
     else:
-        coverage = Coverage(workspace.loaded) if keep else None
+        coverage = CoverageRecorder(workspace.loaded) if keep else None
         known = list(map(_same, results, _again(fresh, steps, results, reason, coverage)))
-        report(ran=coverage.as_json() if coverage else {})
+        report(ran=coverage.message() if coverage else {})
     outcomes = [new if ok and not isinstance(new, str) else None for new, ok in zip(results, known)]
     if keep:
-        pickle.dump(Record(layout, steps, outcomes), keep)
-        keep.flush()
+        with open(keep, "wb") as record:
+            pickle.dump(Record(weights, steps, outcomes), record)
     report(
         steps=list(map(str, steps)),
         compared=any(each and is_informative(each.result) for each in outcomes),
@@ -103,7 +109,7 @@ def _again(
     steps: list[Step],
     results: list[Outcome | str],
     reason: Callable[[BaseException], str],
-    coverage: Coverage | None,
+    coverage: CoverageRecorder | None,
 ) -> list[Outcome | str]:
     """The steps once more. What they run counts only if their results can be compared."""
     if not steps:
@@ -120,17 +126,15 @@ def _again(
     return repeated
 
 
-def _change(
-    earlier: Record, results: list[Outcome | str], request: Mapping[str, Any]
-) -> str | None:
+def _change(earlier: Record, results: list[Outcome | str], original: Original) -> str | None:
     for step, old, new in zip(earlier.steps, earlier.outcomes, results):
         # What scripts already is called with the types that the script takes.
-        if old is None or (step.call.unusual and request["scripted_before"]):
+        if old is None or (step.call.unusual and original["scripts"]):
             continue
         if isinstance(new, str):
             return f"eager mode raises for {step}: {new}"
         for what, before, after in zip(Outcome._fields, old, new):
-            found = difference(before, after, request["exact"])
+            found = difference(before, after, original["exact"])
             if found:
                 return f"the eager {what} changed for {step}: {found}"
     return None

@@ -13,6 +13,7 @@ from itertools import accumulate
 from tslint import intents
 from tslint.edits.lowering import anchor
 from tslint.project import Project, Source, split_lines
+from tslint.project.observations import has_effect
 from tslint.spans import Span
 from tslint.syntax.nodes import Definition, Function
 from tslint.verify.fix_loop.excerpts import statements
@@ -54,13 +55,13 @@ def _edited(place: Span, source: Source, is_replaced: bool) -> Iterator[_Code]:
     if not any(isinstance(each, Function) for each in around):
         return
     statement = around[-1]
-    inner = [each for each in statements(statement) if _has_effect(each)]
+    inner = [each for each in statements(statement) if has_effect(each)]
     if is_replaced:
         yield from (each for each in inner if not isinstance(each, ast.Raise))
     # A signature shows only in a call, and the header of a loop only in a round.
     if isinstance(statement, Function | ast.For):
         yield from inner[:1]
-    elif _has_effect(statement):
+    elif has_effect(statement):
         yield statement
         yield from _skippable(statement, place, source)
 
@@ -95,13 +96,6 @@ def _skippable(statement: ast.stmt, place: Span, source: Source) -> Iterator[ast
             case _:
                 continue
         yield from (each for each in parts if source.span(each).contains(place))
-
-
-def _has_effect(statement: ast.stmt) -> bool:
-    match statement:
-        case ast.Expr(ast.Constant()) | ast.AnnAssign(value=None):
-            return False
-    return not isinstance(statement, ast.Pass | ast.Global | ast.Nonlocal)
 
 
 def _in_original(place: Span, edited: Source, original: Source) -> Span:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import io
 from contextlib import suppress
-from typing import Any, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, Iterator, Mapping
 
 import torch
 
@@ -16,16 +16,18 @@ from .serving import report
 from .signatures import TYPE_NAMES
 from .stages import report_failure
 
+if TYPE_CHECKING:
+    from .messages import PartRequest, Recipe
+
 _NAME = "stand_in"
 _MAX_INSTANCES = 6
 
 
-def try_part(workspace: Workspace, request: Mapping[str, Any]) -> None:
+def run(workspace: Workspace, request: PartRequest) -> None:
     """A part is a module, one of its methods, a function, or the `source` put in place of one."""
-    part = request["part"]
     report(doing="build")
     try:
-        targets = _targets(workspace, request, part)
+        targets = _targets(workspace, request)
     except (Exception, SystemExit) as error:
         report(unbuilt=[described(workspace.cause(error), workspace)])
         return
@@ -38,15 +40,23 @@ def try_part(workspace: Workspace, request: Mapping[str, Any]) -> None:
     except Exception as error:
         report_failure("script", error, workspace)
     else:
-        report(script=True)
+        report(passed=["script"])
 
 
-def _targets(
-    workspace: Workspace, request: Mapping[str, Any], part: Mapping[str, Any]
-) -> list[Any]:
-    recipe = {**part, "kind": "value", "type": None}
+def _targets(workspace: Workspace, request: PartRequest) -> list[Any]:
+    part = request["part"]
+    recipe: Recipe = {
+        "kind": "value",
+        "path": part["path"],
+        "module": part["module"],
+        "name": part["name"],
+        "ordinal": 0,
+        "argument": 0,
+        "type": None,
+        "arguments": {},
+    }
     if part["source"] and "(self" not in part["source"] and "<locals>" not in part["name"]:
-        return [_written(part["source"], next(instances.subjects(workspace, recipe, 0)).build())]
+        return [_written(part["source"], next(instances.builders(workspace, recipe, 0)).build())]
     root = _first_built(
         workspace, request["recipes"], request["configuration"], request["arguments"]
     )
@@ -59,11 +69,11 @@ def _targets(
             return [_written(part["source"], root) if part["source"] else root]
         if owner_name and part["kind"] == "function":
             recipe["name"] = ".".join(outer)
-        found = next(instances.subjects(workspace, recipe, 0)).build()
+        found = next(instances.builders(workspace, recipe, 0)).build()
         if not (isinstance(found, type) and issubclass(found, torch.nn.Module)):
             function = getattr(found, last) if outer and part["kind"] == "function" else found
             return [_written(part["source"], function) if part["source"] else found]
-        guessed: dict[str, Any] = {**recipe, "kind": "maker", "arguments": {}}
+        guessed: Recipe = {**recipe, "kind": "maker"}
         built = _first_built(workspace, [guessed] if request["may_build"] else [], 0, None)
         owners = [_blank(found) if built is None else built]
     owners = owners[:_MAX_INSTANCES]
@@ -102,7 +112,10 @@ def _stub_layers(module: Any) -> None:
 
 
 def _first_built(
-    workspace: Workspace, recipes: Any, configuration: int, arguments: Mapping[str, str] | None
+    workspace: Workspace,
+    recipes: list[Recipe],
+    configuration: int,
+    arguments: Mapping[str, str] | None,
 ) -> Any:
     for recipe in recipes:
         with suppress(Exception, SystemExit):
