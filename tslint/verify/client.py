@@ -35,9 +35,13 @@ class Limits(NamedTuple):
 
 
 class Worker:
-    """Runs the user's code under `python`. It starts when first asked, by any thread."""
+    """Runs the user's code under `python`. It starts when first asked, by any thread.
 
-    def __init__(self, python: Path, limits: Limits | None = None) -> None:
+    Without `preload`, no attempt finds a library imported because an earlier one used it.
+    """
+
+    def __init__(self, python: Path, limits: Limits | None = None, *, preload: bool = True) -> None:
+        self._preloads = preload
         self.python = python
         self._seconds, memory = limits or Limits()
         memory = memory or (available_memory() or 0) // 2 or None
@@ -108,7 +112,8 @@ class Worker:
                 report = process.ask(envelope, listener)
             finally:
                 self.raise_if_closed()
-        self._preload |= frozenset(report.get("preload", ()))
+        if self._preloads:
+            self._preload |= frozenset(report.get("preload", ()))
         if "finished" not in report:
             is_late = time.monotonic() - started >= self._seconds
             limit = f"it did not end within {self._seconds:g} seconds"

@@ -85,18 +85,18 @@ class Call:
 def example_call(args: Sequence[Any], kwargs: Mapping[str, Any], names: Sequence[str]) -> Call:
     """`names` are those of the parameters that are filled by position."""
     labels = chain(names, (f"*{number}" for number in count()))
-    values = {name: _described(each) for name, each in (*zip(labels, args), *kwargs.items())}
+    values = {name: summarised(each) for name, each in (*zip(labels, args), *kwargs.items())}
     return Call("", values, example=pickle.dumps((args, kwargs)))
 
 
-def _described(value: Any) -> Any:
+def summarised(value: Any) -> Any:
     """Something short whose `repr` is the same in every process."""
     if isinstance(value, torch.Tensor):
         return RandomTensor(tuple(value.shape), str(value.dtype).rpartition(".")[2])
     if isinstance(value, (list, tuple)) and len(value) <= _MAX_ITEMS_SHOWN:
-        return (list if isinstance(value, list) else tuple)(map(_described, value))
+        return (list if isinstance(value, list) else tuple)(map(summarised, value))
     if isinstance(value, dict) and len(value) <= _MAX_ITEMS_SHOWN:
-        return {str(key): _described(each) for key, each in value.items()}
+        return {str(key): summarised(each) for key, each in value.items()}
     if value is None or type(value) in (bool, int, float):
         return value
     if type(value) is str:

@@ -21,6 +21,13 @@ _QUOTATION = re.compile(
 
 
 def described(error: BaseException, workspace: Workspace) -> Problem:
+    """With only the project's own lines."""
+    problem = explained(error)
+    problem["places"] = [each for each in problem["places"] if each[0] in workspace.loaded]
+    return problem
+
+
+def explained(error: BaseException) -> Problem:
     text = str(error)
     named = [(path, int(row)) for path, row in _PLACE.findall(text)]
     frames = [
@@ -30,7 +37,7 @@ def described(error: BaseException, workspace: Workspace) -> Problem:
         named.reverse()
         message = re.findall(r"(?m)^[\w.]*(?:Error|Exception): .*", text)[-1:] or [text]
         text = message[0]
-    places = [each for each in (*named, *reversed(frames)) if each[0] in workspace.loaded]
+    places = [*named, *reversed(frames)]
     return {"reason": _sentence(error, text), "places": list(dict.fromkeys(places))}
 
 
