@@ -30,7 +30,7 @@ _FROM_GUESSED_VALUES = (
 )
 
 
-def is_telling(found: Occurrence) -> bool:
+def is_independent_of_guesses(found: Occurrence) -> bool:
     """Whether it is an error that owes nothing to a guessed value."""
     problem = found.problem
     if not found.is_error or problem is None or isinstance(problem, _FROM_GUESSED_VALUES):
@@ -41,7 +41,7 @@ def is_telling(found: Occurrence) -> bool:
 
 def condition_for(found: Occurrence, run: Run, *, fails_either_way: bool) -> str | None:
     """The configuration to warn of, or None if the finding is better left unsaid."""
-    if not is_telling(found):
+    if not is_independent_of_guesses(found):
         return None
     places = [site for _, site in found.finding.related if site]
     free = [guess for guess in run.guesses if guess.parameter]

@@ -27,13 +27,13 @@ def describe(compiler: Compiler, path: Path, position: Position) -> tuple[Span, 
     innermost = max(
         around, key=lambda each: (each[0].start, -each[0].end.row, -each[0].end.column)
     )[0]
-    # A method is compiled once for each shape of module, and may have a type for each.
+    # A method is compiled once for each type of module, and may have a type for each.
     return innermost, "\n\n".join(dict.fromkeys(text for span, text in around if span == innermost))
 
 
 def _text(value: Value, node: ast.AST, compiled: Compiled) -> str | None:
     if isinstance(value, Submodule):
-        return f"`{value.shape.name}`, a module"
+        return f"`{value.module_type.name}`, a module"
     if not isinstance(value, Typed) or value.type == types.UNKNOWN:
         return None
     reason = phrases.why(value)

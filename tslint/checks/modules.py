@@ -43,29 +43,29 @@ _AS_VALUE = {
 
 @rule("TS301", "missing-attribute")
 def missing_attribute(problem: problems.MissingAttribute) -> Finding:
-    name, shape = problem.name, problem.shape
+    name, module_type = problem.name, problem.module_type
     if name == "__class__":
         return Finding("`__class__` does not exist in compiled code", "Write the name out")
     if name.startswith("__"):
         return Finding(
             f"The compiler does not find the private name `{name}`", "Use one underscore"
         )
-    meant = closest(name, shape.members)
+    meant = closest(name, module_type.members)
     help = f"Did you mean `{meant}`?" if meant and meant != name else "Set it in `__init__`"
-    return Finding(f"`{shape.name}` has no attribute `{name}` when it is scripted", help)
+    return Finding(f"`{module_type.name}` has no attribute `{name}` when it is scripted", help)
 
 
 @rule("TS302", "conditional-attribute")
 def conditional_attribute(problem: problems.ConditionalAttribute) -> Finding:
-    name = problem.name
+    name, owner = problem.name, problem.module_type.name
     if problem.is_none:
         return Finding(
-            f"`{name}` is None in this `{problem.shape.name}`, but code that uses it is compiled",
+            f"`{name}` is None in this `{owner}`, but code that uses it is compiled",
             f"Guard it with `if self.{name} is not None:`, or with a flag that is `Final[bool]`",
             (("it is set to None", problem.assigned),),
         )
     return Finding(
-        f"`{name}` is not set in this `{problem.shape.name}`, but code that uses it is compiled",
+        f"`{name}` is not set in this `{owner}`, but code that uses it is compiled",
         "Declare the flag that guards it `Final[bool]`, or set it to None and test for that",
         (("it is set only", problem.assigned),),
     )
@@ -134,7 +134,7 @@ def invalid_constant(problem: problems.InvalidConstant) -> Finding:
 
 @rule("TS308", "module-index")
 def module_index(problem: problems.ModuleIndex) -> Finding:
-    kind = problem.shape.container
+    kind = problem.module_type.container
     if problem.reason == "missing":
         message = f"This `{kind}` has no such item, and the code that asks for it is compiled"
         return Finding(message, "Guard it with a flag that is `Final[bool]`")
@@ -233,11 +233,11 @@ def unscriptable_layer(problem: problems.UnscriptableLayer) -> Finding:
 
 @rule("TS317", "missing-forward")
 def missing_forward(problem: problems.MissingForward) -> Finding:
-    shape = problem.shape
+    module_type = problem.module_type
     return Finding(
-        f"`{shape.name}` has no `forward`, so it cannot be called once scripted",
+        f"`{module_type.name}` has no `forward`, so it cannot be called once scripted",
         "Loop over its layers"
-        if shape.container
+        if module_type.container
         else "Define `forward`: `__call__` is not compiled",
     )
 
@@ -265,7 +265,7 @@ def sequential_input(problem: problems.SequentialInput) -> Finding:
 @rule("TS320", "interface-mismatch")
 def interface_mismatch(problem: problems.InterfaceMismatch) -> Finding:
     return Finding(
-        f"`{problem.shape.name}.forward` does not match `{problem.declared.qualified_name}`",
+        f"`{problem.module_type.name}.forward` does not match `{problem.declared.qualified_name}`",
         "Give both the same parameters, by name and by type, and the same result",
         (("the interface is declared", problem.declared.site),),
     )

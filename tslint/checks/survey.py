@@ -110,9 +110,9 @@ class Survey:
 
     def _judge(self, candidate: Candidate) -> None:
         if candidate.cls and candidate.reason == "all-modules" and candidate.cls in self._built:
-            shapes = self._built[candidate.cls]
-            root = self._add_root(candidate, shapes[0].instance)
-            units = {unit for shape in shapes for unit, _ in shape.closure()}
+            module_types = self._built[candidate.cls]
+            root = self._add_root(candidate, module_types[0].instance)
+            units = {unit for module_type in module_types for unit, _ in module_type.closure()}
             self._tally.also_reached(
                 root, {o.key for unit in units for o in self._bench.occurrences(unit)}
             )
@@ -135,8 +135,10 @@ class Survey:
         found = [list(self._found_in(build)) for build in builds]
         everywhere = set.intersection(*({each.key for each, _ in one} for one in found))
         apart = ((each for each, _ in one if each.key not in everywhere) for one in found)
-        is_doomed = all(any(map(configurations.is_telling, each)) for each in apart)
-        condition_for = partial(configurations.condition_for, fails_either_way=is_doomed)
+        fails_either_way = all(
+            any(map(configurations.is_independent_of_guesses, each)) for each in apart
+        )
+        condition_for = partial(configurations.condition_for, fails_either_way=fails_either_way)
         for build, one in zip(builds, found, strict=True):
             for occurrence, path in one:
                 if candidate.built_elsewhere and configurations.awaits_value(occurrence):

@@ -21,7 +21,7 @@ class Scripted(Unit):
     def __init__(self, at: Site) -> None:
         super().__init__()
         self.at = at
-        self.shape: module_types.ModuleType | None = None
+        self.module_type: module_types.ModuleType | None = None
 
 
 class Build(NamedTuple):
@@ -34,10 +34,10 @@ class Build(NamedTuple):
 
 def builds(compiler: Compiler, candidate: Candidate) -> list[list[Build]]:
     """For each root that a candidate gives: one build, or two if anything had to be guessed."""
-    first = list(_compiled(compiler, candidate, Run(compiler.program, leans=True)))
+    first = list(_compiled(compiler, candidate, Run(compiler.program, unknown_is=True)))
     if all(build and not build.run.guesses for build in first) and first:
         return [[build] for build in first if build]
-    second = list(_compiled(compiler, candidate, Run(compiler.program, leans=False)))
+    second = list(_compiled(compiler, candidate, Run(compiler.program, unknown_is=False)))
     if len(first) != len(second):
         return []
     # A way that builds nothing has raised, and so is not the way that the code goes.
@@ -65,13 +65,13 @@ def _compiled(compiler: Compiler, candidate: Candidate, run: Run) -> Iterator[Bu
 def _module(
     compiler: Compiler, instance: eager.Instance, run: Run, unit: Scripted, candidate: Candidate
 ) -> None:
-    shape = unit.shape = module_types.shape_of(compiler, instance, run, {})
-    unit.reaches[shape] = candidate.at
-    unit.problems += _unknown_classes(shape)
-    for problem in modules.root_problems(compiler, shape):
+    module_type = unit.module_type = module_types.module_type_of(compiler, instance, run, {})
+    unit.reaches[module_type] = candidate.at
+    unit.problems += _unknown_classes(module_type)
+    for problem in modules.root_problems(compiler, module_type):
         # Among all modules there are bases and bundles that nobody means to call.
         is_meant = candidate.reason != "all-modules" or "__call__" in getattr(
-            shape.cls, "variables", ()
+            module_type.cls, "variables", ()
         )
         if is_meant or not isinstance(problem, problems.MissingForward):
             unit.problems.append(problem)
@@ -82,13 +82,15 @@ def _unknown_classes(root: module_types.ModuleType) -> Iterator[problems.Problem
     found = [unit for unit in units if isinstance(unit, module_types.ModuleType)]
     named = [pair for unit in units if isinstance(unit, Compiled) for pair in unit.named_classes]
     if named and not any(map(_may_hold_more, found)):
-        present = {shape.cls for shape in found}
+        present = {module_type.cls for module_type in found}
         yield from (problem for cls, problem in named if cls not in present)
 
 
-def _may_hold_more(shape: module_types.ModuleType) -> bool:
-    held = (member.slot.value for member in shape.members.values())
-    return shape.instance.open or any(isinstance(v, eager.Unknown) and not v.kind for v in held)
+def _may_hold_more(module_type: module_types.ModuleType) -> bool:
+    held = (member.slot.value for member in module_type.members.values())
+    return module_type.instance.open or any(
+        isinstance(v, eager.Unknown) and not v.kind for v in held
+    )
 
 
 def _function(

@@ -303,7 +303,7 @@ class MissingAttribute(NamedTuple):
     """`at` reads an attribute that no constructor sets."""
 
     at: Site
-    shape: ModuleType
+    module_type: ModuleType
     name: str
 
 
@@ -311,7 +311,7 @@ class ConditionalAttribute(NamedTuple):
     """`at` reads an attribute that this instance lacks, or calls one that it set to None."""
 
     at: Site
-    shape: ModuleType
+    module_type: ModuleType
     name: str
     # The statement that would have set it, or that set it to None.
     assigned: Site
@@ -331,7 +331,7 @@ class UnconvertibleAttribute(NamedTuple):
     """`at` reads an attribute whose value has no TorchScript type."""
 
     at: Site
-    shape: ModuleType
+    module_type: ModuleType
     name: str
     slot: eager.Slot
 
@@ -369,7 +369,7 @@ class ModuleIndex(NamedTuple):
     """`at` is a subscript of a module container."""
 
     at: Site
-    shape: ModuleType
+    module_type: ModuleType
     reason: Literal["variable", "missing"]
 
 
@@ -430,14 +430,14 @@ class MissingForward(NamedTuple):
     """`at` is the class of a root, or a call of a module that has no `forward`."""
 
     at: Site
-    shape: ModuleType
+    module_type: ModuleType
 
 
 class ModuleMethod(NamedTuple):
     """`at` names a method of `nn.Module`, or of one of torch's layers, that does not compile."""
 
     at: Site
-    shape: ModuleType
+    module_type: ModuleType
     name: str
 
 
@@ -445,7 +445,7 @@ class SequentialInput(NamedTuple):
     """`at` calls a Sequential with no tensor, or builds one whose layers do not chain."""
 
     at: Site
-    shape: ModuleType
+    module_type: ModuleType
     given: Type
     layer: ModuleType | None
 
@@ -454,7 +454,7 @@ class InterfaceMismatch(NamedTuple):
     """`at` uses a module as an interface whose method `declared` it does not match."""
 
     at: Site
-    shape: ModuleType
+    module_type: ModuleType
     declared: eager.Function
 
 

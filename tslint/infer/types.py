@@ -16,7 +16,7 @@ class Type(NamedTuple):
     # For a named tuple, a type variable, or a type that the user or torch defines.
     name: str = ""
     fields: tuple[str, ...] = ()
-    # What defines it: the user's class, or a module's shape.
+    # What defines it: the user's class, or a `ModuleType`.
     definition: Any = None
 
     def __str__(self) -> str:

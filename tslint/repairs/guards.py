@@ -147,5 +147,5 @@ def _has_plain_twin(ctx: Context, branch: ast.If, call: ast.Call) -> bool:
         block[block.index(branch) + 1 :][:1] if isinstance(branch.body[0], ast.Return) else []
     )
     plain = ast.unparse(ast.Call(call.args[0], call.args[1:], []))
-    twin = ast.unparse(branch.body[0]).replace(ast.unparse(call), plain)
-    return [ast.unparse(each) for each in branch.orelse or following] == [twin]
+    copy_of = ast.unparse(branch.body[0]).replace(ast.unparse(call), plain)
+    return [ast.unparse(each) for each in branch.orelse or following] == [copy_of]

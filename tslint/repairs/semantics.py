@@ -53,9 +53,9 @@ def decorator_to_block(ctx: Context) -> Fix | None:
 def freeze_autocast_setting(ctx: RepairContext[differences.RuntimeAutocast]) -> Fix | None:
     value = ctx.problem.value
     origin = value.origin
-    if not origin or not origin.shape or ctx.problem.is_dtype:
+    if not origin or not origin.module_type or ctx.problem.is_dtype:
         return None
-    family = families.keeper_of(origin.site, origin.shape, ctx.project)
+    family = families.keeper_of(origin.site, origin.module_type, ctx.project)
     return _declared(ctx, family, origin.name, str(value.type))
 
 

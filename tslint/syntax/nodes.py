@@ -118,6 +118,11 @@ def own_attribute(node: ast.AST | None) -> str | None:
     return None
 
 
+def last_name(node: ast.AST) -> str | None:
+    """The `c` of `a.b.c`, and of `c`."""
+    return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", None)
+
+
 def is_same(first: object, second: object) -> bool:
     """Whether two pieces of code are written alike, be they read or assigned."""
     if isinstance(first, ast.AST):

@@ -73,8 +73,8 @@ def _of_source(compiled: Compiled, node: ast.expr | ast.arg, depth: int) -> bool
                 if any(_needs_floats(compiled, u) for _, u in flow.uses(compiled, node))
                 else None
             )
-        case ast.Attribute() if typed and typed.origin and typed.origin.shape:
-            member = typed.origin.shape.members.get(node.attr)
+        case ast.Attribute() if typed and typed.origin and typed.origin.module_type:
+            member = typed.origin.module_type.members.get(node.attr)
             return None if member and member.slot.kind != "parameter" else False
         case ast.Subscript(inner) | ast.UnaryOp(operand=inner):
             return is_integral(compiled, inner, depth)
@@ -95,7 +95,7 @@ def _needs_floats(compiled: Compiled, user: ast.AST) -> bool:
         return False
     callee, call = compiled.values.get(user.func), compiled.calls.get(user)
     if isinstance(callee, Submodule):
-        return "Embed" not in callee.shape.name
+        return "Embed" not in callee.module_type.name
     name = call.callee if call else ""
     if name.startswith("torch.nn.functional."):
         return not name.endswith(("embedding", "one_hot", "pad", "loss", "entropy"))

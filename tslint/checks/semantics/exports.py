@@ -22,14 +22,20 @@ from tslint.syntax.sites import Site
 
 @rule("TS803", "unexported-method", on=(ModuleType, Scripted))
 def unexported_method(unit: ModuleType | Scripted) -> Iterator[Finding]:
-    shape = unit.shape if isinstance(unit, Scripted) else unit
-    if not shape or not isinstance(shape.cls, eager.Class):
+    module_type = unit.module_type if isinstance(unit, Scripted) else unit
+    if not module_type or not isinstance(module_type.cls, eager.Class):
         return
-    uses = _on_the_scripted(unit.at) if isinstance(unit, Scripted) else _in_ignored_methods(shape)
+    uses = (
+        _on_the_scripted(unit.at)
+        if isinstance(unit, Scripted)
+        else _in_ignored_methods(module_type)
+    )
     for use in uses:
-        compiled = (each.site.node for each, _ in shape.closure() if isinstance(each, Compiled))
+        compiled = (
+            each.site.node for each, _ in module_type.closure() if isinstance(each, Compiled)
+        )
         name = getattr(use.node, "attr", "")
-        method = lineage.find(shape.cls, name)
+        method = lineage.find(module_type.cls, name)
         if not isinstance(method, eager.Function) or method.original.node in compiled:
             continue
         # torch keeps the methods that it was told to leave in Python, and has its own `train`.
@@ -38,7 +44,8 @@ def unexported_method(unit: ModuleType | Scripted) -> Iterator[Finding]:
         export = AddDecorator(method.original.site.span, ref("torch.jit.export"))
         is_own = method.frame.namespace.program.project.owns(export.definition.path)
         yield Finding(
-            f"The scripted `{shape.name}` has no method `{name}`, since no compiled code calls it",
+            f"The scripted `{module_type.name}` has no method `{name}`,"
+            " since no compiled code calls it",
             "Mark it `@torch.jit.export`",
             ((f"`{name}` is defined", method.original.site),),
             at=use,
@@ -56,11 +63,13 @@ def _is_unconditional(use: Site) -> bool:
     return True
 
 
-def _in_ignored_methods(shape: ModuleType) -> Iterator[Site]:
+def _in_ignored_methods(module_type: ModuleType) -> Iterator[Site]:
     """When compiled code calls an ignored method, its `self` is the scripted module."""
-    methods = [each for each in shape.reaches if isinstance(each, Compiled)]
+    methods = [each for each in module_type.reaches if isinstance(each, Compiled)]
     for method in methods:
-        own = (e for e in method.reaches if isinstance(e, Compiled) and e.receiver == shape.type)
+        own = (
+            e for e in method.reaches if isinstance(e, Compiled) and e.receiver == module_type.type
+        )
         methods += [each for each in own if each not in methods]
         for problem in method.problems:
             callee = problem.callee if isinstance(problem, problems.PythonCallAtSave) else None

@@ -134,8 +134,8 @@ def hidden_attributes(compiled: Compiled) -> Iterator[HiddenAttribute]:
             continue
         if not is_missed or is_plain_getattr:
             continue
-        site, cls = compiled.site.at(node), owner.shape.cls
-        if member := owner.shape.members.get(name):
+        site, cls = compiled.site.at(node), owner.module_type.cls
+        if member := owner.module_type.members.get(name):
             yield HiddenAttribute(site, name, member.slot.site, None, member.slot.value)
         elif isinstance(cls, eager.Class) and (value := lineage.find(cls, name)):
             is_default = (

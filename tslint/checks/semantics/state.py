@@ -27,14 +27,16 @@ _RANDOM = frozenset(
 
 
 @rule("TS861", "copied-state", "warning", on=ModuleType)
-def copied_state(shape: ModuleType) -> Iterator[Finding]:
+def copied_state(module_type: ModuleType) -> Iterator[Finding]:
     first: dict[int, tuple[str, eager.Slot]] = {}
-    for name, slot in _mutable_slots(shape.instance, nested=isinstance(shape.cls, eager.Class)):
+    for name, slot in _mutable_slots(
+        module_type.instance, nested=isinstance(module_type.cls, eager.Class)
+    ):
         earlier, other = first.setdefault(id(slot.value), (name, slot))
         if earlier == name:
             continue
         names = {each.rpartition(".")[2] for each in (name, earlier)}
-        if change := _change(shape, slot.value, names):
+        if change := _change(module_type, slot.value, names):
             yield Finding(
                 f"`{name}` and `{earlier}` are one object in Python; scripting copies it for each",
                 "Keep it under one name",
@@ -61,10 +63,10 @@ def _is_container(value: eager.Value) -> bool:
 
 
 def _change(
-    shape: ModuleType, value: eager.Value, names: set[str]
+    module_type: ModuleType, value: eager.Value, names: set[str]
 ) -> tuple[Compiled, ast.AST] | None:
     """Where compiled code changes a shared object."""
-    for unit in (unit for unit, _ in shape.closure() if isinstance(unit, Compiled)):
+    for unit in (unit for unit, _ in module_type.closure() if isinstance(unit, Compiled)):
         if isinstance(value, eager.Instance):
             is_own = unit.receiver and getattr(unit.receiver.definition, "cls", None) is value.cls
             changes = _rebindings(unit) if is_own and unit.function.name != "__init__" else []

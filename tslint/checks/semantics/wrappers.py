@@ -104,22 +104,27 @@ def _is_plain_call(node: ast.AST | None, names: set[str]) -> bool:
 
 
 @rule("TS802", "skipped-override", "warning", on=ModuleType)
-def skipped_override(shape: ModuleType) -> Iterator[Finding]:
-    if not isinstance(shape.cls, eager.Class):
+def skipped_override(module_type: ModuleType) -> Iterator[Finding]:
+    if not isinstance(module_type.cls, eager.Class):
         return
-    call = lineage.find(shape.cls, "__call__")
-    if isinstance(call, eager.Function) and _has_forward(shape.cls) and not _only_passes_on(call):
+    call = lineage.find(module_type.cls, "__call__")
+    if (
+        isinstance(call, eager.Function)
+        and _has_forward(module_type.cls)
+        and not _only_passes_on(call)
+    ):
         yield Finding(
-            f"When scripted, calling `{shape.name}` goes straight to `forward`, past `__call__`",
+            f"When scripted, calling `{module_type.name}` goes straight to `forward`,"
+            " past `__call__`",
             "Do this work in `forward`",
             at=call.original.site,
         )
-    yield from _backward_hooks(shape.cls)
-    for name, member in shape.members.items():
+    yield from _backward_hooks(module_type.cls)
+    for name, member in module_type.members.items():
         replacement = member.slot.value
         if isinstance(replacement, eager.Bound) and name != "forward":
-            method = lineage.find(shape.cls, name)
-            if method is not replacement.function and _is_used(shape, name) and method:
+            method = lineage.find(module_type.cls, name)
+            if method is not replacement.function and _is_used(module_type, name) and method:
                 yield Finding(
                     f"When scripted, `self.{name}` is the method of the class, not this one",
                     "Choose between the methods inside the compiled code",
@@ -150,9 +155,9 @@ def _mentions_hooks(source: Source) -> bool:
     return "_backward_" in source.text
 
 
-def _is_used(shape: ModuleType, name: str) -> bool:
-    units = (unit for unit, _ in shape.closure() if isinstance(unit, Compiled))
-    own = (unit for unit in units if unit.receiver == shape.type)
+def _is_used(module_type: ModuleType, name: str) -> bool:
+    units = (unit for unit, _ in module_type.closure() if isinstance(unit, Compiled))
+    own = (unit for unit in units if unit.receiver == module_type.type)
     return any(getattr(node, "attr", None) == name for unit in own for node in unit.values)
 
 
@@ -182,8 +187,8 @@ def _varies(compiled: Compiled, node: ast.AST) -> bool:
     if typed is None or not typed.type.known or typed.constant is not VARIES or typed.named:
         return False
     match node:
-        case ast.Attribute(attr=name) if typed.origin and typed.origin.shape:
-            member = typed.origin.shape.members.get(name)
+        case ast.Attribute(attr=name) if typed.origin and typed.origin.module_type:
+            member = typed.origin.module_type.members.get(name)
             return member is not None and member.kind == "attribute"
         case ast.Attribute(owner, name):
             return name == "training" or compiled.type_of(owner) in (types.TENSOR, types.DEVICE)

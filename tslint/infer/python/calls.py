@@ -6,6 +6,7 @@ import ast
 
 from tslint.infer.python import (
     containers,
+    copying,
     definitions,
     expressions,
     layers,
@@ -14,7 +15,6 @@ from tslint.infer.python import (
     objects,
     operators,
     statements,
-    twins,
 )
 from tslint.infer.python.frames import Frame, RaisedError, Run
 from tslint.infer.python.values import (
@@ -158,12 +158,12 @@ def free_parameter(parameter: ast.arg, frame: Frame) -> Value:
 
 def _instantiate_or_copy(cls: Class, arguments: Arguments, frame: Frame) -> Value:
     run = frame.run
-    recipe = twins.recipe(cls, arguments)
-    key = recipe, run.repeating > 0
+    call_key = copying.call_key(cls, arguments)
+    key = call_key, run.repeating > 0
     if original := run.built.get(key) or run.program.built.get(key):
         run.doubts += key in run.built
         copies: dict[object, Value] = {}
-        copy = twins.twin(original, copies)
+        copy = copying.copy_of(original, copies)
         run.steps -= len(copies)
         run.modules_built += len(copies)
         return copy
@@ -176,10 +176,12 @@ def _instantiate_or_copy(cls: Class, arguments: Arguments, frame: Frame) -> Valu
     if (
         isinstance(built, Instance)
         and built.is_module
-        and recipe
-        and recipe == twins.recipe(cls, arguments)
+        and call_key
+        and call_key == copying.call_key(cls, arguments)
     ):
-        if run.modules_built - earlier <= twins.MAX_REPEATED and (kept := twins.pattern(built)):
+        if run.modules_built - earlier <= copying.MAX_REPEATED and (
+            kept := copying.template(built)
+        ):
             keeper = run.program if run.doubts == doubts and run.steps > 0 else run
             keeper.built[key] = kept
         else:

@@ -41,13 +41,13 @@ class Guess(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Run:
-    """One way through the code. Where a condition is unknown, it goes the way it `leans`.
+    """One way through the code. Where a condition is unknown, it is taken to be `unknown_is`.
 
-    What holds in a run that leans each way is taken to hold always.
+    What holds in the runs of both kinds is taken to hold always.
     """
 
     program: Program
-    leans: bool = True
+    unknown_is: bool = True
     guesses: list[Guess] = field(default_factory=list)
     # What those guesses imply, so that a value tested twice answers the same.
     truths: dict[object, bool] = field(default_factory=dict)
@@ -56,9 +56,9 @@ class Run:
     inputs: dict[int, list[Value]] = field(default_factory=dict)
     # A copy counts with all its parts.
     modules_built: int = 0
-    # Modules as their constructors left them, by `twins.recipe`.
+    # Modules as their constructors left them, by `copying.call_key`.
     built: dict[object, Instance] = field(default_factory=dict)
-    # The recipes of those that are too large to build again.
+    # The keys of those that are too large to build again.
     too_large: set[object] = field(default_factory=set)
     steps: int = MAX_STEPS
     # The calls in progress, each with the number of `decisions` when it began.
@@ -96,9 +96,9 @@ class Run:
         left, right, negated = value.equality or (value, value, False)
         key = (id(left), _identity(right)) if value.equality else id(value)
         if key not in self.truths:
-            # A run that leans to true takes values to be present, and so not None.
+            # A run that guesses true takes values to be present, and so not None.
             asks_for_none = isinstance(right, Const) and right.value is None
-            holds = self.leans != asks_for_none if forced is None else forced != negated
+            holds = self.unknown_is != asks_for_none if forced is None else forced != negated
             self.truths[key] = holds
             # The keys are identities, so their objects must stay alive.
             self.pinned.setdefault(value, value)

@@ -11,11 +11,11 @@ from tslint.infer.python import (
     arrays,
     calls,
     containers,
+    copying,
     definitions,
     layers,
     natives,
     operators,
-    twins,
 )
 from tslint.infer.python.frames import Frame
 from tslint.infer.python.values import (
@@ -174,8 +174,8 @@ def _scripted(arguments: Arguments, frame: Frame) -> Value:
 def _copy(arguments: Arguments, frame: Frame) -> Value:
     copies: dict[object, Value] = {}
     try:
-        return twins.copied(_first(arguments, frame), copies)
-    except twins.TooLargeError:
+        return copying.copied(_first(arguments, frame), copies)
+    except copying.TooLargeError:
         return Unknown("too large to copy")
     finally:
         frame.run.steps -= len(copies)

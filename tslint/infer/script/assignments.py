@@ -48,7 +48,7 @@ def _unpacked(
     star = next((i for i, each in enumerate(targets) if isinstance(each, ast.Starred)), None)
     if isinstance(value, Submodule):
         body.report(problems.ModuleAsValue(site, "unpacked", None))
-        items = [*value.shape.items().values()]
+        items = [*value.module_type.items().values()]
         return [*items] if len(items) == len(targets) and star is None else None
     if isinstance(value, Unrolled):
         parts = list(value.items)

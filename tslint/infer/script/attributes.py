@@ -33,8 +33,8 @@ _EAGER_TYPES = {"List": list, "Dict": dict, "str": str, "Tuple": tuple, "int": i
 
 def read(body: Body, owner: Value, name: str, node: ast.expr, owner_node: ast.expr) -> Value:
     match owner:
-        case Submodule(shape) | Typed(Type("module", definition=shape)):
-            return members.read(body, shape, name, node)
+        case Submodule(module_type) | Typed(Type("module", definition=module_type)):
+            return members.read(body, module_type, name, node)
         case Typed(Type("Unknown")):
             return UNKNOWN
         case Typed():
@@ -49,10 +49,12 @@ def read(body: Body, owner: Value, name: str, node: ast.expr, owner_node: ast.ex
 def has(body: Body, owner: Value, name: str, node: ast.expr) -> bool | None:
     """What `hasattr` gives, which the compiler decides. None if that is unknown."""
     match owner:
-        case Submodule(shape) | Typed(Type("module", definition=shape)):
+        case Submodule(module_type) | Typed(Type("module", definition=module_type)):
             with body.doubtful():
-                found = members.lookup(body, shape, name, node)
-            return None if found == UNKNOWN and name not in shape.members else found is not None
+                found = members.lookup(body, module_type, name, node)
+            return (
+                None if found == UNKNOWN and name not in module_type.members else found is not None
+            )
         case Typed(Type("class", definition=classes.ScriptClass() as unit)):
             return name in unit.attributes or name in unit.cls.variables
         case Typed(Type("Tuple", fields=(_, *_) as fields)):
@@ -228,11 +230,11 @@ def write(body: Body, target: ast.Attribute, value: Typed) -> None:
     owner = expressions.typed(body, target.value)
     before: Value | None = UNKNOWN
     match owner.type:
-        case Type("module", definition=shape):
-            member = shape.members.get(name)
-            before = members.lookup(body, shape, name, target)
+        case Type("module", definition=module_type):
+            member = module_type.members.get(name)
+            before = members.lookup(body, module_type, name, target)
             if member and member.kind == "unconvertible":
-                body.report(problems.UnconvertibleAttribute(site, shape, name, member.slot))
+                body.report(problems.UnconvertibleAttribute(site, module_type, name, member.slot))
             elif before is None or (member and member.kind == "constant"):
                 reason = "constant" if before else "missing"
                 body.report(problems.NewAttribute(site, owner, name, value, reason))  # type: ignore[arg-type]

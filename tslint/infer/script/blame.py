@@ -77,8 +77,8 @@ def of_value(
 def of_none(value: Typed, at: Site) -> Problem | None:
     """Blame the constructor, if a value is a module's attribute that it has set to None."""
     origin = value.origin
-    if value.type == types.NONE and origin and origin.shape:
-        return problems.ConditionalAttribute(at, origin.shape, origin.name, origin.site, True)
+    if value.type == types.NONE and origin and origin.module_type:
+        return problems.ConditionalAttribute(at, origin.module_type, origin.name, origin.site, True)
     return None
 
 

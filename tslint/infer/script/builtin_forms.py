@@ -112,10 +112,13 @@ def _operator(body: Body, name: str, node: ast.Call) -> Typed:
 
 def _is_sized(found: Type) -> bool:
     """The compiler adds `__len__` to the containers of modules, though not to those of tensors."""
-    shape = found.definition
+    module_type = found.definition
     if found.kind != "module":
         return False
-    return shape.container in ("Sequential", "ModuleList", "ModuleDict") or shape.instance.open
+    return (
+        module_type.container in ("Sequential", "ModuleList", "ModuleDict")
+        or module_type.instance.open
+    )
 
 
 def _print(body: Body, form: Form, node: ast.Call, hint: Type | None) -> Value:
@@ -274,20 +277,22 @@ def _cast(body: Body, form: Form, node: ast.Call, hint: Type | None) -> Value:
 
 def _forward(body: Body, form: Form, node: ast.Call, hint: Type | None) -> Value:
     assert isinstance(form.receiver, Submodule)
-    return calls.call_module(body, form.receiver.shape.type, node)
+    return calls.call_module(body, form.receiver.module_type.type, node)
 
 
 def _listing(body: Body, form: Form, node: ast.Call, hint: Type | None) -> Value:
     assert isinstance(form.receiver, Submodule)
-    shape = form.receiver.shape
+    module_type = form.receiver.module_type
     if form.name.endswith(("modules", "buffers")):
         item = Unrolled((STR, UNKNOWN)) if form.name.startswith("named") else UNKNOWN
         return Unrolled((item,), exact=False)
-    items = shape.items().values()
+    items = module_type.items().values()
     if form.name in ("items", "named_children"):
-        return Unrolled(tuple(Unrolled((STR, item)) for item in items), not shape.instance.open)
+        return Unrolled(
+            tuple(Unrolled((STR, item)) for item in items), not module_type.instance.open
+        )
     return Unrolled(
-        tuple(STR if form.name == "keys" else i for i in items), not shape.instance.open
+        tuple(STR if form.name == "keys" else i for i in items), not module_type.instance.open
     )
 
 

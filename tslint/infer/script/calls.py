@@ -45,8 +45,8 @@ def compile_call(body: Body, callee: Value, node: ast.Call, hint: Type | None) -
             return builtin_forms.call(body, callee, node, hint)
         case Overloaded():
             return apply(body, callee, arguments_of(body, node), node)
-        case Submodule(shape):
-            return call_module(body, shape.type, node)
+        case Submodule(module_type):
+            return call_module(body, module_type.type, node)
         case Method(function, receiver):
             return call_function(body, function, receiver, arguments_of(body, node), node)
         case Held(eager.Function() as function) if not isinstance(function.node, ast.Lambda):
@@ -182,21 +182,21 @@ def _call_python(
 
 
 def call_module(body: Body, module: Type, node: ast.Call) -> Typed:
-    shape = module.definition
+    module_type = module.definition
     arguments = arguments_of(body, node)
-    function = members.forward_of(shape)
+    function = members.forward_of(module_type)
     if function and "staticmethod" not in function.marks:
         return call_function(body, function, module, arguments, node)
-    callee = members.forward_overloads(body.compiler, shape)
+    callee = members.forward_overloads(body.compiler, module_type)
     if callee is None:
-        body.report(problems.MissingForward(body.site(node), shape))
+        body.report(problems.MissingForward(body.site(node), module_type))
         return UNKNOWN
-    if shape.container == "Sequential" and arguments and len(arguments) == 1:
+    if module_type.container == "Sequential" and arguments and len(arguments) == 1:
         given = arguments[0].value.type
         if given.present.kind not in ("Tensor", "Unknown", "NoneType"):
-            body.report(problems.SequentialInput(body.site(node), shape, given, None))
+            body.report(problems.SequentialInput(body.site(node), module_type, given, None))
             return UNKNOWN
-    return apply(body, Overloaded(f"{shape.name}.forward", callee), arguments, node)
+    return apply(body, Overloaded(f"{module_type.name}.forward", callee), arguments, node)
 
 
 def _call_value(body: Body, callee: Typed, node: ast.Call) -> Typed:

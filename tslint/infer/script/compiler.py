@@ -1,4 +1,4 @@
-"""The entry to the model: it compiles each function, class and shape of module once."""
+"""The entry to the model: it compiles each function, class and type of module once."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class Compiler:
         self.table = program.table
         self.functions: dict[tuple[object, ...], Compiled] = {}
         self.classes: dict[eager.Class, classes.ScriptClass] = {}
-        self.shapes: dict[object, module_types.ModuleType] = {}
+        self.module_types: dict[object, module_types.ModuleType] = {}
         self.declarations: dict[eager.Class | eager.External, module_types.Declarations] = {}
         # Each internal error, which costs the function that it happened in and no more.
         self.crashes: dict[Compiled, str] = {}

@@ -103,8 +103,8 @@ def _truth(body: Body, value: Typed, node: ast.expr) -> Condition:
     found, features = value.type, body.compiler.table.features
     if isinstance(value.constant, bool):
         return Condition(value.constant)
-    if found == types.UNKNOWN and value.origin and value.origin.shape:
-        member = value.origin.shape.members.get(value.origin.name)
+    if found == types.UNKNOWN and value.origin and value.origin.module_type:
+        member = value.origin.module_type.members.get(value.origin.name)
         return _RUNTIME if member and member.kind != "constant" else _DOUBTFUL
     allowed = (
         found.kind in _TRUTHY
@@ -223,7 +223,7 @@ def _is_module_of(body: Body, module: Type, asked: list[ast.expr]) -> Condition:
             body.needs_instance(cls, problems.UnsupportedAnnotation(site, site, "module"))
     if module.definition.cls not in named:
         return Condition(False)
-    # A class has a type for each shape, and its name means only the first that was compiled.
+    # A class has a type for each configuration, and its name means only the first compiled.
     return Condition(True) if module.name == "Identity" else _DOUBTFUL
 
 

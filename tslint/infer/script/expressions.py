@@ -84,8 +84,8 @@ def as_typed(body: Body, value: Value, node: ast.expr) -> Typed:
     match value:
         case Typed():
             return value
-        case Submodule(shape):
-            return Typed(shape.type, Origin("first-class", site))
+        case Submodule(module_type):
+            return Typed(module_type.type, Origin("first-class", site))
         case Unrolled(items, exact):
             parts = [as_typed(body, item, node).type for item in items]
             return Typed(types.tuple_of(parts), Origin("first-class", site)) if exact else UNKNOWN

@@ -24,28 +24,28 @@ _HANDED_ON = {
 }
 
 
-def check(compiler: Compiler, shape: ModuleType, declared: Declarations) -> Iterator[Problem]:
-    layer = shape.instance.layer
+def check(compiler: Compiler, module_type: ModuleType, declared: Declarations) -> Iterator[Problem]:
+    layer = module_type.instance.layer
     if layer is None:
         return
     details = layer.details
     name = details.name.rpartition(".")[2]
-    yield from _numpy_constants(shape, layer, name, declared)
+    yield from _numpy_constants(module_type, layer, name, declared)
     if name.startswith("Lazy"):
-        if not shape.instance.called:
+        if not module_type.instance.called:
             yield problems.UnscriptableLayer(layer.site, name, lazy=True)
         return
-    if lineage.find(shape.cls, "forward"):
+    if lineage.find(module_type.cls, "forward"):
         return
     if details.reason and details.sample is not None:
         yield problems.UnscriptableLayer(layer.site, name, lazy=False)
         return
-    yield from _rejected_arguments(shape, layer)
-    yield from _called_functions(compiler, shape, layer)
+    yield from _rejected_arguments(module_type, layer)
+    yield from _called_functions(compiler, module_type, layer)
 
 
 def _numpy_constants(
-    shape: ModuleType, layer: eager.Layer, name: str, declared: Declarations
+    module_type: ModuleType, layer: eager.Layer, name: str, declared: Declarations
 ) -> Iterator[Problem]:
     details = layer.details
     for parameter, value in layer.arguments.items():
@@ -53,7 +53,7 @@ def _numpy_constants(
             continue
         copies = {a.copies: n for n, a in details.attributes.items() if a.kind == "constant"}
         attribute = copies.get(parameter) or parameter
-        is_kept = attribute not in shape.members and not _becomes_float(layer, parameter)
+        is_kept = attribute not in module_type.members and not _becomes_float(layer, parameter)
         if (attribute in declared.constants and is_kept) or parameter in _HANDED_ON.get(name, ()):
             yield problems.InvalidConstant(layer.site, name, attribute, value, parameter)
 
@@ -72,11 +72,11 @@ def _becomes_float(layer: eager.Layer, parameter: str) -> bool:
     return held is not None and held.type == "float"
 
 
-def _rejected_arguments(shape: ModuleType, layer: eager.Layer) -> Iterator[Problem]:
+def _rejected_arguments(module_type: ModuleType, layer: eager.Layer) -> Iterator[Problem]:
     details = layer.details
-    for parameter in dict.fromkeys((*layer.arguments, *shape.instance.attributes)):
+    for parameter in dict.fromkeys((*layer.arguments, *module_type.instance.attributes)):
         # What is assigned to the layer afterwards counts, not what its constructor got.
-        slot = shape.instance.attributes.get(parameter)
+        slot = module_type.instance.attributes.get(parameter)
         value = slot.value if slot else layer.arguments[parameter]
         variant = layers.variant_for(details, parameter, value)
         copied = not slot or getattr(details.attributes.get(parameter), "copies", None) == parameter
@@ -96,22 +96,24 @@ def _leaves_size_open(layer: eager.Layer, value: eager.Value) -> bool:
 
 
 def _called_functions(
-    compiler: Compiler, shape: ModuleType, layer: eager.Layer
+    compiler: Compiler, module_type: ModuleType, layer: eager.Layer
 ) -> Iterator[Problem]:
     """A function that the layer is given is compiled with the layer's `forward`."""
     forward = layer.details.methods.get("forward")
-    if not shape.members or not forward:
+    if not module_type.members or not forward:
         return
-    called = shape.members.keys() & layers.called_attributes(layer)
+    called = module_type.members.keys() & layers.called_attributes(layer)
     # The method or submodule that makes the call may have been replaced.
-    if any(n in shape.members or lineage.find(shape.cls, n) for n in forward.reads - called):
+    if any(
+        n in module_type.members or lineage.find(module_type.cls, n) for n in forward.reads - called
+    ):
         return
     for name in called:
-        member = shape.members[name]
+        member = module_type.members[name]
         held, site = member.slot.value, member.slot.site
         if member.kind == "unconvertible":
-            yield problems.UnconvertibleAttribute(site, shape, name, member.slot)
+            yield problems.UnconvertibleAttribute(site, module_type, name, member.slot)
         elif isinstance(held, eager.Function) and member.kind == "function" and not held.marks:
             for compiled in members.compile_method(compiler, held, None):
-                shape.reaches[compiled] = site
+                module_type.reaches[compiled] = site
                 yield from signatures.none_defaults(compiled.overload)

@@ -32,11 +32,11 @@ def iterate(body: Body, value: Value, node: ast.expr) -> Iteration | Unrolled:
     match value:
         case Iteration() | Unrolled():
             return value
-        case Submodule(shape) if shape.container:
-            items = shape.items().values()
-            keyed = shape.container.endswith("Dict")
+        case Submodule(module_type) if module_type.container:
+            items = module_type.items().values()
+            keyed = module_type.container.endswith("Dict")
             return Unrolled(
-                tuple(STR if keyed else item for item in items), not shape.instance.open
+                tuple(STR if keyed else item for item in items), not module_type.instance.open
             )
         case Held(eager.Class() as cls) if any(
             type(v) is eager.Member for v in cls.variables.values()

@@ -52,45 +52,53 @@ def compile_method(
     return compiled
 
 
-def forward_of(shape: ModuleType) -> eager.Function | None:
+def forward_of(module_type: ModuleType) -> eager.Function | None:
     """The `forward` that is written in source, on the instance or on its class."""
-    slot = shape.instance.attributes.get("forward")
-    found = slot.value if slot else lineage.find(shape.cls, "forward")
+    slot = module_type.instance.attributes.get("forward")
+    found = slot.value if slot else lineage.find(module_type.cls, "forward")
     found = found.function if isinstance(found, eager.Bound) else found
     if not isinstance(found, eager.Function) or isinstance(found.node, ast.Lambda):
         return None
-    return found if slot or _is_nearest(shape, found) else None
+    return found if slot or _is_nearest(module_type, found) else None
 
 
-def _is_nearest(shape: ModuleType, method: eager.Function) -> bool:
+def _is_nearest(module_type: ModuleType, method: eager.Function) -> bool:
     """Whether no class of torch's, or unknown class, comes before the method's own."""
-    assert isinstance(shape.cls, eager.Class)
+    assert isinstance(module_type.cls, eager.Class)
     table = method.frame.namespace.program.table
-    return isinstance(lineage.provider(shape.cls.mro, "forward", table), eager.Class)
+    return isinstance(lineage.provider(module_type.cls.mro, "forward", table), eager.Class)
 
 
-def forward_overloads(compiler: Compiler, shape: ModuleType) -> tuple[Overload, ...] | None:
+def forward_overloads(compiler: Compiler, module_type: ModuleType) -> tuple[Overload, ...] | None:
     """How a module can be called: empty if that is unknown, and None if it has no `forward`."""
-    if function := forward_of(shape):
+    if function := forward_of(module_type):
         if "staticmethod" in function.marks:
             return ()
         if function.marks & {"ignore", "unused"}:
-            return (signatures.stub(compiler, function, shape.type).overload,)
-        return tuple(each.overload for each in compile_method(compiler, function, shape.type))
-    if "forward" in shape.members or isinstance(lineage.find(shape.cls, "forward"), eager.Unknown):
+            return (signatures.stub(compiler, function, module_type.type).overload,)
+        return tuple(each.overload for each in compile_method(compiler, function, module_type.type))
+    if "forward" in module_type.members or isinstance(
+        lineage.find(module_type.cls, "forward"), eager.Unknown
+    ):
         return ()
-    if shape.container == "Sequential":
-        return (Overload((Formal("input", types.TENSOR),), shape.chained),)
-    details = lineage.library_base(shape.cls, compiler.table)
-    if not lineage.is_known(shape.cls, compiler.table) or not details or shape.instance.open:
-        return None if shape.container and not lineage.find(shape.cls, "forward") else ()
-    if shape.container or details.name in ("torch.nn.Module", "torch.jit.ScriptModule"):
-        return () if lineage.find(shape.cls, "forward") else None
-    return _layer_forward(compiler, shape)
+    if module_type.container == "Sequential":
+        return (Overload((Formal("input", types.TENSOR),), module_type.chained),)
+    details = lineage.library_base(module_type.cls, compiler.table)
+    if (
+        not lineage.is_known(module_type.cls, compiler.table)
+        or not details
+        or module_type.instance.open
+    ):
+        return (
+            None if module_type.container and not lineage.find(module_type.cls, "forward") else ()
+        )
+    if module_type.container or details.name in ("torch.nn.Module", "torch.jit.ScriptModule"):
+        return () if lineage.find(module_type.cls, "forward") else None
+    return _layer_forward(compiler, module_type)
 
 
-def _layer_forward(compiler: Compiler, shape: ModuleType) -> tuple[Overload, ...]:
-    layer = shape.instance.layer
+def _layer_forward(compiler: Compiler, module_type: ModuleType) -> tuple[Overload, ...]:
+    layer = module_type.instance.layer
     if layer is None or not layer.details.forward:
         return ()
     chosen = layer.details.forward
@@ -104,11 +112,11 @@ def _layer_forward(compiler: Compiler, shape: ModuleType) -> tuple[Overload, ...
 
 
 def unmet(
-    compiler: Compiler, shape: ModuleType, interface: Type, at: Site
+    compiler: Compiler, module_type: ModuleType, interface: Type, at: Site
 ) -> list[problems.Problem]:
     """Whether a module's `forward` falls short of an interface's, down to its parameters' names."""
     declared = lineage.find(interface.definition, "forward")
-    offered = forward_overloads(compiler, shape)
+    offered = forward_overloads(compiler, module_type)
     if not isinstance(declared, eager.Function) or not offered or len(offered) > 1:
         return []
     wanted, actual = signatures.stub(compiler, declared, interface).overload, offered[0]
@@ -118,76 +126,85 @@ def unmet(
         and all(w.name == a.name and relations.is_subtype(w.type, a.type) for w, a in pairs)
         and relations.is_subtype(actual.result, wanted.result)
     )
-    return [] if fits else [problems.InterfaceMismatch(at, shape, declared)]
+    return [] if fits else [problems.InterfaceMismatch(at, module_type, declared)]
 
 
-def read(body: Body, shape: ModuleType, name: str, node: ast.expr) -> Value:
-    found = lookup(body, shape, name, node)
+def read(body: Body, module_type: ModuleType, name: str, node: ast.expr) -> Value:
+    found = lookup(body, module_type, name, node)
     added = (each for each in body.compiled.problems if isinstance(each, problems.NewAttribute))
     if found is None and not any(each.name == name for each in added):
-        body.report(_absence(body, shape, name, body.site(node)))
+        body.report(_absence(body, module_type, name, body.site(node)))
     return found or UNKNOWN
 
 
-def lookup(body: Body, shape: ModuleType, name: str, node: ast.expr) -> Value | None:
+def lookup(body: Body, module_type: ModuleType, name: str, node: ast.expr) -> Value | None:
     """None if compiled code finds nothing of this name."""
     if name.startswith("__") and not name.endswith("__"):
         # Python has renamed it after its class, and the compiler does not.
         return None
     if name == "forward":
-        return Form("forward", Submodule(shape))
-    if member := shape.members.get(name):
+        return Form("forward", Submodule(module_type))
+    if member := module_type.members.get(name):
         if member.kind == "unconvertible":
             return None
         return Held(member.slot.value) if member.kind == "function" else member.value
     if name == "training":
         return BOOL
-    if found := _layer_attribute(body.compiler, shape, name):
+    if found := _layer_attribute(body.compiler, module_type, name):
         return found
-    if name in _LISTINGS or (name in _DICT_LISTINGS and shape.container == "ModuleDict"):
-        return Form(name, Submodule(shape))
+    if name in _LISTINGS or (name in _DICT_LISTINGS and module_type.container == "ModuleDict"):
+        return Form(name, Submodule(module_type))
     table = body.compiler.table
-    owner = lineage.provider(lineage.ancestry(shape.cls, table), name, table)
+    owner = lineage.provider(lineage.ancestry(module_type.cls, table), name, table)
     if isinstance(owner, eager.Class):
-        return _defined(body, shape, owner.variables[name], name, node)
+        return _defined(body, module_type, owner.variables[name], name, node)
     if isinstance(owner, eager.External) and (details := table.module_class(owner.name)):
         method = details.methods.get(name)
         if method and method.signatures and not method.stays_python:
-            return Overloaded(f"{shape.name}.{name}", body.compiler.overloads(method.signatures))
+            return Overloaded(
+                f"{module_type.name}.{name}", body.compiler.overloads(method.signatures)
+            )
         return None if details.sample is not None or owner == lineage.MODULE else UNKNOWN
-    may_exist = owner or shape.instance.open or (shape.instance.called and _assignment(shape, name))
+    may_exist = (
+        owner
+        or module_type.instance.open
+        or (module_type.instance.called and _assignment(module_type, name))
+    )
     return UNKNOWN if may_exist else None
 
 
 def _defined(
-    body: Body, shape: ModuleType, found: eager.Value, name: str, node: ast.expr
+    body: Body, module_type: ModuleType, found: eager.Value, name: str, node: ast.expr
 ) -> Value | None:
     if isinstance(found, eager.Unknown) and not found.kind:
         return UNKNOWN
     if not isinstance(found, eager.Function):
-        return UNKNOWN if shape.instance.open else None
+        return UNKNOWN if module_type.instance.open else None
     if "staticmethod" in found.marks:
         return Held(found)
     if "cached_property" in found.marks:
         return UNKNOWN
-    method = Method(found, shape.type)
+    method = Method(found, module_type.type)
     if "property" not in found.marks:
         return method
-    if name in classes.listed(shape.cls, "__jit_unused_properties__") or "unused" in found.marks:
+    if (
+        name in classes.listed(module_type.cls, "__jit_unused_properties__")
+        or "unused" in found.marks
+    ):
         return None
-    return calls.call_function(body, found, shape.type, (), node)
+    return calls.call_function(body, found, module_type.type, (), node)
 
 
-def _layer_attribute(compiler: Compiler, shape: ModuleType, name: str) -> Value | None:
-    layer = shape.instance.layer
+def _layer_attribute(compiler: Compiler, module_type: ModuleType, name: str) -> Value | None:
+    layer = module_type.instance.layer
     described = layers.layer_attribute(layer, name) if layer else None
     if not layer or not isinstance(described, Attribute):
         return UNKNOWN if described else None
     if described.kind in ("submodule", "function", "unconvertible"):
         return UNKNOWN
-    origin = Origin("attribute", layer.site, None, name, shape)
-    declared = module_types.declarations(compiler, shape.cls)
-    held = layers.attribute(shape.instance, name) or eager.Unknown("layer")
+    origin = Origin("attribute", layer.site, None, name, module_type)
+    declared = module_types.declarations(compiler, module_type.cls)
+    held = layers.attribute(module_type.instance, name) or eager.Unknown("layer")
     if declared.owner and name in declared.owner.annotations and name not in declared.constants:
         return UNKNOWN
     if described.kind == "constant" and name in declared.constants:
@@ -207,31 +224,31 @@ def _layer_attribute(compiler: Compiler, shape: ModuleType, name: str) -> Value 
     return Typed(types.parse_type(described.type), origin)
 
 
-def _absence(body: Body, shape: ModuleType, name: str, site: Site) -> problems.Problem:
-    if member := shape.members.get(name):
+def _absence(body: Body, module_type: ModuleType, name: str, site: Site) -> problems.Problem:
+    if member := module_type.members.get(name):
         if member.kind == "unconvertible":
-            return problems.UnconvertibleAttribute(site, shape, name, member.slot)
-        return problems.MissingAttribute(site, shape, name)
+            return problems.UnconvertibleAttribute(site, module_type, name, member.slot)
+        return problems.MissingAttribute(site, module_type, name)
     table = body.compiler.table
-    owner = lineage.provider(lineage.ancestry(shape.cls, table), name, table)
+    owner = lineage.provider(lineage.ancestry(module_type.cls, table), name, table)
     if isinstance(owner, eager.Class) and not isinstance(owner.variables[name], eager.Function):
         return problems.ClassAttribute(site, owner, name, owner.variables[name])
     if isinstance(owner, eager.External) or name in ("_modules", "_parameters", "_buffers"):
-        return problems.ModuleMethod(site, shape, name)
-    assigned = _assignment(shape, name)
+        return problems.ModuleMethod(site, module_type, name)
+    assigned = _assignment(module_type, name)
     is_private = name.startswith("__")
     if assigned and not is_private and not _is_in(assigned, body):
-        return problems.ConditionalAttribute(site, shape, name, assigned, is_none=False)
-    return problems.MissingAttribute(site, shape, name)
+        return problems.ConditionalAttribute(site, module_type, name, assigned, is_none=False)
+    return problems.MissingAttribute(site, module_type, name)
 
 
 def _is_in(site: Site, body: Body) -> bool:
     return body.compiled.site.span.contains(site.span)
 
 
-def _assignment(shape: ModuleType, name: str) -> Site | None:
+def _assignment(module_type: ModuleType, name: str) -> Site | None:
     """A statement or call in the module's classes that sets an attribute; `__init__`'s first."""
-    for cls in shape.cls.mro if isinstance(shape.cls, eager.Class) else ():
+    for cls in module_type.cls.mro if isinstance(module_type.cls, eager.Class) else ():
         methods = cls.variables.values() if isinstance(cls, eager.Class) else ()
         functions = [method for method in methods if isinstance(method, eager.Function)]
         for function in sorted(functions, key=lambda function: function.name != "__init__"):

@@ -1,4 +1,4 @@
-"""A module instance as the compiler sees it. Instances that look the same share one shape."""
+"""A module instance as the compiler sees it. Instances that look the same share one type."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ class Member(NamedTuple):
 class ModuleType(Unit):
     def __init__(self, instance: eager.Instance, members: dict[str, Member]) -> None:
         super().__init__()
-        # The first instance that was seen to have this shape.
+        # The first instance that was seen to have this type.
         self.instance = instance
         self.cls = instance.cls
         self.name = instance.class_name
@@ -78,13 +78,13 @@ def _declared_by(compiler: Compiler, cls: eager.Class | eager.External) -> Decla
     return Declarations(owner, constants, classes.listed(cls, "__jit_ignored_attributes__"))
 
 
-def shape_of(
+def module_type_of(
     compiler: Compiler,
     instance: eager.Instance,
     run: Run,
     seen: dict[eager.Instance, ModuleType | None],
 ) -> ModuleType:
-    """The shape of a module, compiled. `seen` ends up with the shape of each instance in it."""
+    """The type of a module, compiled. `seen` ends up with the type of each instance in it."""
     seen[instance] = None
     prepared = _prepared(instance, run)
     declared = declarations(compiler, prepared.cls)
@@ -96,20 +96,22 @@ def shape_of(
             value = eager.TRUE if run.decide(value, slot.site) else eager.FALSE
         slot = slot if value is slot.value else slot._replace(value=value)
         if isinstance(value, eager.Instance) and value.is_module:
-            child = seen[value] if value in seen else shape_of(compiler, value, run, seen)
+            child = seen[value] if value in seen else module_type_of(compiler, value, run, seen)
             members[name] = Member("module", Submodule(child) if child else UNKNOWN, slot)
         else:
             members[name] = _member(compiler, name, slot, declared)
     key = _key(prepared, members)
-    if key not in compiler.shapes:
-        shape = compiler.shapes[key] = ModuleType(prepared, members)
+    if key not in compiler.module_types:
+        module_type = compiler.module_types[key] = ModuleType(prepared, members)
         for name, member in members.items():
             if isinstance(member.value, Typed):
-                origin = Origin("attribute", member.slot.site, None, name, shape, member.slot.value)
+                origin = Origin(
+                    "attribute", member.slot.site, None, name, module_type, member.slot.value
+                )
                 members[name] = member._replace(value=member.value._replace(origin=origin))
-        modules.compile_module(compiler, shape, declared)
-    seen[instance] = compiler.shapes[key]
-    return compiler.shapes[key]
+        modules.compile_module(compiler, module_type, declared)
+    seen[instance] = compiler.module_types[key]
+    return compiler.module_types[key]
 
 
 def _prepared(instance: eager.Instance, run: Run) -> eager.Instance:

@@ -34,40 +34,40 @@ _KEYWORDS = frozenset(
 )
 
 
-def compile_module(compiler: Compiler, shape: ModuleType, declared: Declarations) -> None:
-    instance = shape.instance
-    for name, member in shape.members.items():
+def compile_module(compiler: Compiler, module_type: ModuleType, declared: Declarations) -> None:
+    instance = module_type.instance
+    for name, member in module_type.members.items():
         if isinstance(member.value, Submodule):
-            shape.reaches.setdefault(member.value.shape, member.slot.site)
-        _apply_annotation(compiler, shape, name, declared)
+            module_type.reaches.setdefault(member.value.module_type, member.slot.site)
+        _apply_annotation(compiler, module_type, name, declared)
     if instance.scripted:
         # It is a root of its own, where it was scripted.
-        shape.reaches.clear()
-    for name in shape.members:
-        shape.problems += _member_problems(compiler, shape, name)
-    shape.problems += library_layers.check(compiler, shape, declared)
-    for function in _entry_points(shape):
-        if function is members.forward_of(shape) and "staticmethod" in function.marks:
-            shape.problems.append(problems.StaticForward(function.site, function))
+        module_type.reaches.clear()
+    for name in module_type.members:
+        module_type.problems += _member_problems(compiler, module_type, name)
+    module_type.problems += library_layers.check(compiler, module_type, declared)
+    for function in _entry_points(module_type):
+        if function is members.forward_of(module_type) and "staticmethod" in function.marks:
+            module_type.problems.append(problems.StaticForward(function.site, function))
             continue
-        for compiled in members.compile_method(compiler, function, shape.type):
-            shape.reaches[compiled] = instance.site
-            shape.problems += signatures.none_defaults(compiled.overload)
-    for method in _methods(shape).values():
+        for compiled in members.compile_method(compiler, function, module_type.type):
+            module_type.reaches[compiled] = instance.site
+            module_type.problems += signatures.none_defaults(compiled.overload)
+    for method in _methods(module_type).values():
         if "script" in method.marks and "staticmethod" not in method.marks:
-            shape.problems.append(problems.ScriptedMethod(method.site))
-    if shape.container == "Sequential" and not lineage.find(shape.cls, "forward"):
-        _chain(compiler, shape)
+            module_type.problems.append(problems.ScriptedMethod(method.site))
+    if module_type.container == "Sequential" and not lineage.find(module_type.cls, "forward"):
+        _chain(compiler, module_type)
     for hook in instance.hooks:
-        _compile_hook(compiler, shape, hook)
+        _compile_hook(compiler, module_type, hook)
     if instance.scripted:
-        shape.problems.clear()
+        module_type.problems.clear()
 
 
 def _apply_annotation(
-    compiler: Compiler, shape: ModuleType, name: str, declared: Declarations
+    compiler: Compiler, module_type: ModuleType, name: str, declared: Declarations
 ) -> None:
-    member = shape.members[name]
+    member = module_type.members[name]
     held, node = member.slot.value, declared.annotation(name)
     # A lambda is refused for what it is, whatever the annotation says.
     if member.kind in ("constant", "function", "unconvertible"):
@@ -75,7 +75,7 @@ def _apply_annotation(
     if node and declared.owner:
         site, frame = declared.owner.site.at(node), declared.owner.frame
         if frame.namespace.postpones_annotations:
-            shape.problems.append(problems.UnsupportedAnnotation(site, site, "postponed"))
+            module_type.problems.append(problems.UnsupportedAnnotation(site, site, "postponed"))
             return
     elif isinstance(held, eager.Declared):
         node, frame = held.annotation.node, held.annotation.frame
@@ -85,23 +85,25 @@ def _apply_annotation(
     if isinstance(held, eager.Unknown) and member.kind != "module" and hints.is_callable(node):
         # The annotation of an attribute that holds a function is never read.
         return
-    found = hints.in_unit(compiler, shape, site, frame).read(node)
+    found = hints.in_unit(compiler, module_type, site, frame).read(node)
     if isinstance(member.value, Submodule) and found.kind == "interface":
-        shape.problems += members.unmet(compiler, member.value.shape, found, member.slot.site)
+        module_type.problems += members.unmet(
+            compiler, member.value.module_type, found, member.slot.site
+        )
     if isinstance(member.value, Typed) and member.kind == "attribute":
-        shape.members[name] = member._replace(value=member.value._replace(type=found))
+        module_type.members[name] = member._replace(value=member.value._replace(type=found))
         if not casting.is_castable(held, found):
             given = Typed(casting.type_of(compiler, held) or types.UNKNOWN)
-            shape.problems.append(
+            module_type.problems.append(
                 problems.AnnotationMismatch(member.slot.site, site, found, given, "attribute")
             )
 
 
-def _member_problems(compiler: Compiler, shape: ModuleType, name: str) -> Iterator[Problem]:
-    member = shape.members[name]
+def _member_problems(compiler: Compiler, module_type: ModuleType, name: str) -> Iterator[Problem]:
+    member = module_type.members[name]
     site, held = member.slot.site, member.slot.value
     if member.kind == "constant" and casting.constant_of(compiler, held) is None:
-        yield problems.InvalidConstant(site, shape.name, name, held, None)
+        yield problems.InvalidConstant(site, module_type.name, name, held, None)
     saved = member.kind in ("attribute", "module")
     if saved and (name in _KEYWORDS or not name.isascii()):
         yield problems.UnloadableName(site, name)
@@ -123,8 +125,8 @@ def _object_problems(compiler: Compiler, held: eager.Instance) -> Iterator[Probl
             yield problems.AnnotationMismatch(held.site, at, field.type, Typed(given), "attribute")
 
 
-def _methods(shape: ModuleType) -> dict[str, eager.Function]:
-    ancestors = shape.cls.mro if isinstance(shape.cls, eager.Class) else []
+def _methods(module_type: ModuleType) -> dict[str, eager.Function]:
+    ancestors = module_type.cls.mro if isinstance(module_type.cls, eager.Class) else []
     defined: dict[str, eager.Value] = {}
     for each in reversed(ancestors):
         defined |= each.variables if isinstance(each, eager.Class) else {}
@@ -135,10 +137,10 @@ def _methods(shape: ModuleType) -> dict[str, eager.Function]:
     }
 
 
-def _entry_points(shape: ModuleType) -> Iterator[eager.Function]:
+def _entry_points(module_type: ModuleType) -> Iterator[eager.Function]:
     """`forward`, exported methods and all properties, which are compiled even if unused."""
-    cls = shape.cls
-    forward = members.forward_of(shape)
+    cls = module_type.cls
+    forward = members.forward_of(module_type)
     # A ScriptModule compiles only the methods that ask for it.
     asks = not lineage.inherits(cls, "torch.jit.ScriptModule") or (
         forward and "export" in forward.marks
@@ -146,7 +148,7 @@ def _entry_points(shape: ModuleType) -> Iterator[eager.Function]:
     if forward and asks and not forward.marks & {"ignore", "unused"}:
         yield forward
     unused = classes.listed(cls, "__jit_unused_properties__")
-    for name, method in _methods(shape).items():
+    for name, method in _methods(module_type).items():
         if "property" in method.marks:
             if name not in unused and "unused" not in method.marks:
                 yield from filter(None, (method, method.setter))
@@ -154,30 +156,32 @@ def _entry_points(shape: ModuleType) -> Iterator[eager.Function]:
             yield method
 
 
-def _chain(compiler: Compiler, shape: ModuleType) -> None:
+def _chain(compiler: Compiler, module_type: ModuleType) -> None:
     """torch's `Sequential.forward` takes one tensor and hands each result to the next layer."""
     current = types.TENSOR
-    for name, item in shape.items().items():
+    for name, item in module_type.items().items():
         if not isinstance(item, Submodule):
             current = types.UNKNOWN
             continue
-        site = shape.members[name].slot.site
-        callee = members.forward_overloads(compiler, item.shape)
+        site = module_type.members[name].slot.site
+        callee = members.forward_overloads(compiler, item.module_type)
         if callee is None:
-            shape.problems.append(problems.MissingForward(site, item.shape))
+            module_type.problems.append(problems.MissingForward(site, item.module_type))
         match = overloads.resolve(callee, overloads.Given((current,))) if callee else None
         if callee and not match and not any(overload.vararg for overload in callee):
-            shape.problems.append(_unchained(shape, site, item.shape, callee[0], current))
+            module_type.problems.append(
+                _unchained(module_type, site, item.module_type, callee[0], current)
+            )
         for overload in callee or ():
             for problem in signatures.none_defaults(overload):
-                shape.problems.append(problem._replace(use=site))
+                module_type.problems.append(problem._replace(use=site))
         current = match.result if match else types.UNKNOWN
-    unsure = shape.instance.open and current != types.TENSOR
-    shape.chained = types.UNKNOWN if unsure else current
+    unsure = module_type.instance.open and current != types.TENSOR
+    module_type.chained = types.UNKNOWN if unsure else current
 
 
 def _unchained(
-    shape: ModuleType,
+    module_type: ModuleType,
     site: Site,
     layer: ModuleType,
     overload: overloads.Overload,
@@ -186,25 +190,25 @@ def _unchained(
     origin = overload.formals[0].origin if overload.formals else None
     if origin and origin.function and origin.kind == "unannotated" and given != types.TENSOR:
         return problems.TakenForTensor(origin.site, origin.function, site, "given", given)
-    return problems.SequentialInput(site, shape, given, layer)
+    return problems.SequentialInput(site, module_type, given, layer)
 
 
-def _compile_hook(compiler: Compiler, shape: ModuleType, hook: eager.Hook) -> None:
+def _compile_hook(compiler: Compiler, module_type: ModuleType, hook: eager.Hook) -> None:
     function = hook.function
     if isinstance(function, eager.Unknown | eager.External | eager.NativeMethod):
         return
     if isinstance(function, eager.Bound):
-        shape.problems.append(problems.UnscriptableHook(hook.site, hook, "signature"))
+        module_type.problems.append(problems.UnscriptableHook(hook.site, hook, "signature"))
     elif not isinstance(function, eager.Function):
-        shape.problems.append(problems.UnscriptableHook(hook.site, hook, "object"))
+        module_type.problems.append(problems.UnscriptableHook(hook.site, hook, "object"))
     elif isinstance(function.node, ast.Lambda):
-        shape.problems.append(problems.UnscriptableHook(hook.site, hook, "lambda"))
+        module_type.problems.append(problems.UnscriptableHook(hook.site, hook, "lambda"))
     else:
-        compiled = compiler.function(function, shape.type)
-        shape.reaches[compiled] = hook.site
-        forward = members.forward_overloads(compiler, shape)
+        compiled = compiler.function(function, module_type.type)
+        module_type.reaches[compiled] = hook.site
+        forward = members.forward_overloads(compiler, module_type)
         if forward and len(forward) == 1 and not _fits_hook(compiled.overload, forward[0], hook):
-            shape.problems.append(problems.UnscriptableHook(hook.site, hook, "signature"))
+            module_type.problems.append(problems.UnscriptableHook(hook.site, hook, "signature"))
 
 
 def _fits_hook(overload: overloads.Overload, forward: overloads.Overload, hook: eager.Hook) -> bool:
@@ -220,14 +224,14 @@ def _fits_hook(overload: overloads.Overload, forward: overloads.Overload, hook: 
     return any(relations.is_subtype(overload.result, each) for each in replacements)
 
 
-def root_problems(compiler: Compiler, shape: ModuleType) -> Iterator[Problem]:
+def root_problems(compiler: Compiler, module_type: ModuleType) -> Iterator[Problem]:
     """What is wrong only with the module that is handed to `torch.jit.script` itself."""
-    cls = shape.cls
+    cls = module_type.cls
     if not isinstance(cls, eager.Class):
         return
     constructor = lineage.find(cls, "__init__")
     if isinstance(constructor, eager.Function):
         yield from syntax.constructor_layout(constructor.original.site)
-    exports = any("export" in function.marks for function in _entry_points(shape))
-    if members.forward_overloads(compiler, shape) is None and not exports:
-        yield problems.MissingForward(cls.site, shape)
+    exports = any("export" in function.marks for function in _entry_points(module_type))
+    if members.forward_overloads(compiler, module_type) is None and not exports:
+        yield problems.MissingForward(cls.site, module_type)

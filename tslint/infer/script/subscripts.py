@@ -32,11 +32,13 @@ def read(body: Body, node: ast.Subscript, hint: Type | None = None) -> Value:
     if isinstance(owner, Held) and isinstance(owner.value, eager.External):
         body.report(problems.GlobalValue(body.site(node.value), owner.value, enclosed=False))
         return UNKNOWN
-    if isinstance(owner, Submodule) and owner.shape.container:
+    if isinstance(owner, Submodule) and owner.module_type.container:
         if not isinstance(node.slice, ast.Slice):
             return _of_container(body, owner, node, hint)
         # A slice is an ordinary tuple, whose modules can no longer be called by name.
-        owner = Unrolled(tuple(owner.shape.items().values()), not owner.shape.instance.open)
+        owner = Unrolled(
+            tuple(owner.module_type.items().values()), not owner.module_type.instance.open
+        )
         if not owner.exact and owner.items:
             _bounds(body, node, node.slice, UNKNOWN)
             return Unrolled((expressions.as_typed(body, owner.items[0], node),), exact=False)
@@ -187,10 +189,10 @@ def _of_tuple(body: Body, owner: Typed, node: ast.Subscript) -> Typed:
 
 
 def _of_container(body: Body, owner: Submodule, node: ast.Subscript, hint: Type | None) -> Value:
-    shape = owner.shape
-    items = shape.items()
+    module_type = owner.module_type
+    items = module_type.items()
     index = expressions.typed(body, node.slice)
-    key, is_open = index.constant, shape.instance.open
+    key, is_open = index.constant, module_type.instance.open
     if isinstance(key, str) and key in items:
         return items[key]
     if isinstance(key, int) and not is_open and -len(items) <= key < len(items):
@@ -199,17 +201,19 @@ def _of_container(body: Body, owner: Submodule, node: ast.Subscript, hint: Type 
         return next(iter(items.values()))
     if isinstance(key, int | str):
         if not is_open:
-            body.report(problems.ModuleIndex(body.site(node), shape, "missing"))
+            body.report(problems.ModuleIndex(body.site(node), module_type, "missing"))
     elif hint and hint.kind in ("interface", "Unknown"):
         for item in items.values() if hint.known else ():
             if isinstance(item, Submodule):
-                for problem in members.unmet(body.compiler, item.shape, hint, body.site(node)):
+                for problem in members.unmet(
+                    body.compiler, item.module_type, hint, body.site(node)
+                ):
                     body.report(problem)
         return Typed(hint)
     elif index.type.known and not _may_be_constant(index):
-        body.report(problems.ModuleIndex(body.site(node), shape, "variable"))
+        body.report(problems.ModuleIndex(body.site(node), module_type, "variable"))
         # Where all items are alike, what follows can still be judged.
-        alike = {getattr(item, "type", None) or item.shape.cls for item in items.values()}  # type: ignore[union-attr]
+        alike = {getattr(item, "type", None) or item.module_type.cls for item in items.values()}  # type: ignore[union-attr]
         return next(iter(items.values())) if len(alike) == 1 else UNKNOWN
     return UNKNOWN
 
@@ -217,7 +221,7 @@ def _of_container(body: Body, owner: Submodule, node: ast.Subscript, hint: Type 
 def _may_be_constant(index: Typed) -> bool:
     """Whether it is a constant attribute whose value is not known."""
     origin = index.origin
-    member = origin.shape.members.get(origin.name) if origin and origin.shape else None
+    member = origin.module_type.members.get(origin.name) if origin and origin.module_type else None
     return member is not None and member.kind == "constant"
 
 

@@ -22,7 +22,7 @@ _Node = TypeVar("_Node", bound=ast.AST)
 
 
 class Unit:
-    """Something that is compiled once: a function, a class, or a module of one shape."""
+    """Something that is compiled once: a function, a class, or a module of one type."""
 
     def __init__(self) -> None:
         self.problems: list[Problem] = []
@@ -56,7 +56,7 @@ class Conversion(NamedTuple):
 
 
 class Compiled(Unit):
-    """One function, or one method for one shape of module or one class."""
+    """One function, or one method for one type of module or one class."""
 
     def __init__(self, function: eager.Function, receiver: Type | None) -> None:
         super().__init__()

@@ -34,7 +34,7 @@ class Origin(NamedTuple):
     function: eager.Function | None = None
     # For an attribute: its name, its owner, and what Python holds in it.
     name: str = ""
-    shape: ModuleType | None = None
+    module_type: ModuleType | None = None
     held: eager.Value | None = None
 
 
@@ -73,7 +73,7 @@ class Held(NamedTuple):
 class Submodule(NamedTuple):
     """`self` or a module beneath it, still known by name and so callable."""
 
-    shape: ModuleType
+    module_type: ModuleType
 
 
 class Method(NamedTuple):

@@ -69,9 +69,14 @@ def hold_a_float(ctx: RepairContext[problems.NumberMismatch]) -> Fix | None:
     problem = ctx.problem
     origin = problem.value.origin
     is_int = problem.value.type == types.INT and problem.wanted == types.FLOAT
-    if not is_int or not origin or not origin.shape or type(problem.at.node) is not ast.Attribute:
+    if (
+        not is_int
+        or not origin
+        or not origin.module_type
+        or type(problem.at.node) is not ast.Attribute
+    ):
         return None
-    reads = list(_reads(origin.shape, origin.name))
+    reads = list(_reads(origin.module_type, origin.name))
     if not all(_takes_a_float(unit, node) for unit, node in reads):
         return None
     site, nodes = origin.site, {node for _, node in reads}
@@ -80,12 +85,12 @@ def hold_a_float(ctx: RepairContext[problems.NumberMismatch]) -> Fix | None:
     if (literal := number(value)) is not None and len(set(others) - nodes) == 1:
         intent = Replace(site.at(value).span, repr(float(literal)))
         return fix(f"Set `{origin.name}` to a float", intent)
-    if origin.shape.members[origin.name].kind != "attribute" or not _is_always_a_number(
+    if origin.module_type.members[origin.name].kind != "attribute" or not _is_always_a_number(
         origin, ctx
     ):
         return None
     sighted = (getattr(each.problem, "value", problem.value).origin for each in ctx.sightings)
-    holders = [each.shape for each in sighted if each and each.shape]
+    holders = [each.module_type for each in sighted if each and each.module_type]
     intents = declare(ctx.compiler, holders, origin.name, types.FLOAT)
     return fix(f"Declare `{origin.name}` as `float`", *intents) if intents else None
 
@@ -96,10 +101,10 @@ def declare_enum(ctx: RepairContext[problems.ArgumentType]) -> Fix | None:
     problem = ctx.problem
     for argument in problem.call.arguments:
         match argument.value.origin:
-            case Origin(name=name, shape=ModuleType() as shape, held=eager.Member(cls)):
+            case Origin(name=name, module_type=ModuleType() as module_type, held=eager.Member(cls)):
                 kind = classes.class_type(ctx.compiler, cls)
                 if kind and kind != argument.value.type:
-                    intents = declare(ctx.compiler, [shape], name, kind)
+                    intents = declare(ctx.compiler, [module_type], name, kind)
                     return fix(f"Declare `{name}` as {shown(kind)}", *intents) if intents else None
     return None
 
@@ -117,8 +122,8 @@ def _methods(owner: ModuleType) -> Iterator[Compiled]:
     return (unit for unit in units if unit.receiver == owner.type)
 
 
-def _reads(shape: ModuleType, name: str) -> Iterator[tuple[Compiled, ast.Attribute]]:
-    for unit in _methods(shape):
+def _reads(module_type: ModuleType, name: str) -> Iterator[tuple[Compiled, ast.Attribute]]:
+    for unit in _methods(module_type):
         yield from ((unit, n) for n in unit.values if type(n) is ast.Attribute and n.attr == name)
 
 

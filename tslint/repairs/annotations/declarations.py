@@ -21,17 +21,19 @@ def declare(
 ) -> list[Intent] | None:
     """Declare an attribute for some modules, or None if that cannot be done for them all."""
     intents: list[Intent] = []
-    for shape in holders:
-        found = _declare(compiler, shape, name, kind)
+    for module_type in holders:
+        found = _declare(compiler, module_type, name, kind)
         if found is None:
             return None
         intents += found
     return list(dict.fromkeys(intents))
 
 
-def _declare(compiler: Compiler, shape: ModuleType, name: str, kind: Type) -> list[Intent] | None:
+def _declare(
+    compiler: Compiler, module_type: ModuleType, name: str, kind: Type
+) -> list[Intent] | None:
     """Only the annotations of the nearest class that has any are read."""
-    cls, member = shape.cls, shape.members.get(name)
+    cls, member = module_type.cls, module_type.members.get(name)
     if not isinstance(cls, eager.Class):
         return None
     target = (member and holder_of(member.slot.site, cls)) or cls

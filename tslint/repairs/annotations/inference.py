@@ -44,7 +44,7 @@ _MAX_DEPTH = 6
 
 
 class Parameter(NamedTuple):
-    """A parameter of a function as it is compiled for one shape of module."""
+    """A parameter of a function as it is compiled for one type of module."""
 
     unit: Compiled
     node: ast.arg
@@ -198,7 +198,7 @@ class Inference:
         return fails_here or any(self._is_suspect(p, depth - 1) for p, _ in onward)
 
     def _arguments(self, parameter: Parameter) -> Iterator[Supply]:
-        """What compiled code passes, for every shape of module that has the function."""
+        """What compiled code passes, for every type of module that has the function."""
         users = [
             user for unit in self._units[parameter.unit.site.node] for user in self._users[unit]
         ]

@@ -30,7 +30,7 @@ def correct_result(ctx: RepairContext[problems.AnnotationMismatch]) -> Fix | Non
 
 
 def _returns_otherwise(ctx: Context) -> bool:
-    """Whether a module of another shape leaves by other statements, which the annotation fits."""
+    """Whether a module of another type leaves by other statements, which the annotation fits."""
     sighted = ctx.units
     units = (unit for unit in reached(ctx) if unit.site == sighted[0].site)
     own = sighted[0].nodes(ast.Return)

@@ -52,7 +52,7 @@ def name_lambda(ctx: RepairContext[_Unconvertible]) -> Fix | None:
         return None
     names = (each for each in ast.walk(node.body) if isinstance(each, ast.Name))
     captured = {each.id for each in names if local_scope(each, site.source) not in (None, node)}
-    family = families.keeper_of(problem.slot.site, problem.shape, ctx.project)
+    family = families.keeper_of(problem.slot.site, problem.module_type, ctx.project)
     parameters, body = ast.unparse(node.args), keep(site.at(node.body).span)
     if not captured:
         if family and parameters == ast.unparse(node.body) and _may_be_module(site, name, family):
@@ -73,7 +73,7 @@ def name_lambda(ctx: RepairContext[_Unconvertible]) -> Fix | None:
 def unbind_method(ctx: RepairContext[_Unconvertible]) -> Fix | None:
     problem = ctx.problem
     held = problem.slot.value
-    if not isinstance(held, eager.Bound) or held.receiver is not problem.shape.instance:
+    if not isinstance(held, eager.Bound) or held.receiver is not problem.module_type.instance:
         return None
     method, owner = held.function.node, held.function.owner
     if not owner or not isinstance(method, ast.FunctionDef) or method.decorator_list:
@@ -99,7 +99,7 @@ def unbind_method(ctx: RepairContext[_Unconvertible]) -> Fix | None:
 def spread_partial(ctx: RepairContext[_Unconvertible]) -> Fix | None:
     """The function is called itself, with the keywords that were bound to it."""
     problem = ctx.problem
-    family = families.keeper_of(problem.slot.site, problem.shape, ctx.project)
+    family = families.keeper_of(problem.slot.site, problem.module_type, ctx.project)
     statement = family and _sole_assignment(problem.name, family, always=False)
     made = statement and statement.value
     if not family or not statement or not isinstance(problem.slot.value, eager.Partial):

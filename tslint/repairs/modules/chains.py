@@ -10,7 +10,7 @@ from tslint.repairs.building import fix
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.modules.containers import container
 from tslint.repairs.modules.conversions import is_looped_over
-from tslint.repairs.modules.families import keeper_of, shape_of
+from tslint.repairs.modules.families import keeper_of, module_type_of
 from tslint.repairs.modules.reach import reached
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import can_hoist
@@ -25,7 +25,7 @@ def loop_over_sequential(ctx: RepairContext[problems.SequentialInput]) -> Fix | 
         case ast.Call(holder, [given], []) as call if is_sequential(ctx, holder):
             made = (
                 None
-                if ctx.problem.shape.instance.hooks
+                if ctx.problem.module_type.instance.hooks
                 else chain(ctx, call, given, ctx.keep(holder))
             )
             assuming = "no hook is registered on the `Sequential` itself"
@@ -36,18 +36,21 @@ def loop_over_sequential(ctx: RepairContext[problems.SequentialInput]) -> Fix | 
 @repair(problems.SequentialInput)
 def hold_in_a_list(ctx: RepairContext[problems.SequentialInput]) -> Fix | None:
     """A `Sequential` has its `forward` compiled even if nothing calls it. A list has none."""
-    site = ctx.problem.shape.instance.site
+    site = ctx.problem.module_type.instance.site
     ctx = ctx.at(site.node, site.source)
-    holders = (unit for unit in reached(ctx) if shape_of(unit))
-    shape = next((s for s in map(shape_of, holders) if s and ctx.problem.shape in s.reaches), None)
-    family = shape and keeper_of(site, shape, ctx.project)
+    holders = (unit for unit in reached(ctx) if module_type_of(unit))
+    module_type = next(
+        (s for s in map(module_type_of, holders) if s and ctx.problem.module_type in s.reaches),
+        None,
+    )
+    family = module_type and keeper_of(site, module_type, ctx.project)
     match ctx.node, ctx.parent:
         case ast.Call(args=layers, keywords=[]) as call, ast.Assign([target]) if family:
             name = own_attribute(target)
         case _:
             return None
     # Layers that have names, as from an `OrderedDict`, would get other keys in the `state_dict`.
-    keys = list(ctx.problem.shape.items())
+    keys = list(ctx.problem.module_type.items())
     if not name or not ctx.is_call(call, "torch.nn.Sequential") or not all(map(str.isdigit, keys)):
         return None
     if not ctx.problem.layer or not all(map(_is_traversal, family.uses(name))):
@@ -67,8 +70,8 @@ def _is_traversal(use: Site) -> bool:
 
 def is_sequential(ctx: Context, node: ast.expr) -> bool:
     """Whether it is torch's own class: a subclass, and its slices, may do something else."""
-    shape = container(ctx, node)
-    return shape is not None and shape.cls.name == "torch.nn.Sequential"
+    module_type = container(ctx, node)
+    return module_type is not None and module_type.cls.name == "torch.nn.Sequential"
 
 
 def chain(

@@ -26,7 +26,7 @@ def copy_fields(ctx: RepairContext[problems.UnconvertibleAttribute]) -> Fix | No
     problem = ctx.problem
     config, family = (
         problem.name,
-        families.keeper_of(problem.slot.site, problem.shape, ctx.project),
+        families.keeper_of(problem.slot.site, problem.module_type, ctx.project),
     )
     if family is None:
         return None
@@ -35,7 +35,7 @@ def copy_fields(ctx: RepairContext[problems.UnconvertibleAttribute]) -> Fix | No
     for site in ctx.sighted_sites:
         read = outline(site.source).parent(site.node)
         field = _field(read, problem.slot.value, site)
-        user = families.holder_of(site, problem.shape.cls)
+        user = families.holder_of(site, problem.module_type.cls)
         if not (read and field and own_attribute(site.node) and user and family.cls in user.mro):
             return None
         if field not in names:

@@ -12,14 +12,14 @@ def container(ctx: Context, node: ast.expr) -> ModuleType | None:
     """The container of modules or parameters that an expression names."""
     for unit in ctx.units:
         match unit.values.get(node):
-            case Submodule(shape) | Typed(type=(_, _, _, _, ModuleType() as shape)) if (
-                shape.container
+            case Submodule(module_type) | Typed(type=(_, _, _, _, ModuleType() as module_type)) if (
+                module_type.container
             ):
-                return shape if is_trivial(node) else None
+                return module_type if is_trivial(node) else None
     return None
 
 
-def item_name(node: ast.expr, shape: ModuleType | None) -> str:
+def item_name(node: ast.expr, module_type: ModuleType | None) -> str:
     """What to call one item: `layer` for `self.layers`."""
     name = (getattr(node, "attr", None) or getattr(node, "id", "")).strip("_").lower()
     stem = name.removesuffix("_list")
@@ -27,7 +27,7 @@ def item_name(node: ast.expr, shape: ModuleType | None) -> str:
         stem = name[:-2] if name.endswith(("ches", "shes")) else name.removesuffix("s")
     if stem != name and len(stem) > 1 and not name.endswith(("ss", "bias")):
         return stem
-    return "parameter" if shape and shape.container == "ParameterList" else "layer"
+    return "parameter" if module_type and module_type.container == "ParameterList" else "layer"
 
 
 def jumps(loop: ast.AST) -> list[ast.stmt]:

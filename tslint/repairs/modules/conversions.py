@@ -26,7 +26,7 @@ _Unconvertible = problems.UnconvertibleAttribute
 @repair(_Unconvertible)
 def store_plain_data(ctx: RepairContext[_Unconvertible]) -> Fix | None:
     problem = ctx.problem
-    family = families.keeper_of(problem.slot.site, problem.shape, ctx.project)
+    family = families.keeper_of(problem.slot.site, problem.module_type, ctx.project)
     stored = _stored(problem)
     if not family or not stored:
         return None
@@ -72,7 +72,7 @@ def annotate_empty_container(ctx: RepairContext[_Unconvertible]) -> Fix | None:
     }
     if len(found) != 1:
         return None
-    intents = declare(ctx.compiler, [problem.shape], problem.name, found.pop())
+    intents = declare(ctx.compiler, [problem.module_type], problem.name, found.pop())
     return fix(f"Annotate `{problem.name}` at class level", *intents) if intents else None
 
 
@@ -86,7 +86,7 @@ def register_modules(ctx: RepairContext[_Unconvertible]) -> Fix | None:
     modules = [each for each in held.items if isinstance(each, eager.Instance) and each.is_module]
     if not modules or len(modules) < len(held.items):
         return None
-    name, shape = problem.name, problem.shape
+    name, module_type = problem.name, problem.module_type
     if all(map(_is_stateless, modules)):
         at = stored.span
         given = "" if isinstance(stored.node, ast.List) and not stored.node.elts else keep(at)
@@ -95,8 +95,8 @@ def register_modules(ctx: RepairContext[_Unconvertible]) -> Fix | None:
             Replace(at, f"{ref('torch.nn.ModuleList')}({given})"),
             assuming=f"the modules in `{name}` never have parameters, buffers or a training mode",
         )
-    named = (n for n, item in shape.items().items() if isinstance(item, Submodule))
-    if [shape.members[each].slot.value for each in named] != modules:
+    named = (n for n, item in module_type.items().items() if isinstance(item, Submodule))
+    if [module_type.members[each].slot.value for each in named] != modules:
         return None
     intents: list[Intent] = []
     for site in ctx.sighted_sites:

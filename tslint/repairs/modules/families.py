@@ -119,22 +119,22 @@ def family_of(ctx: Context) -> Family | None:
     """The family of the class whose method holds a problem, if that is a module's class."""
     cls = ctx.units[0].function.original.owner if ctx.units else None
     is_written = cls is not None and isinstance(cls.node, ast.ClassDef)
-    return Family(cls, ctx.project) if cls and is_written and shapes_of(ctx) else None
+    return Family(cls, ctx.project) if cls and is_written and module_types_of(ctx) else None
 
 
-def shape_of(unit: Unit) -> ModuleType | None:
+def module_type_of(unit: Unit) -> ModuleType | None:
     """The module whose method was compiled."""
     definition = getattr(getattr(unit, "receiver", None), "definition", None)
     return definition if isinstance(definition, ModuleType) else None
 
 
-def shapes_of(ctx: Context) -> list[ModuleType]:
-    return list(filter(None, map(shape_of, ctx.units)))
+def module_types_of(ctx: Context) -> list[ModuleType]:
+    return list(filter(None, map(module_type_of, ctx.units)))
 
 
-def keeper_of(site: Site, shape: ModuleType, project: Project) -> Family | None:
+def keeper_of(site: Site, module_type: ModuleType, project: Project) -> Family | None:
     """The family of the class whose code, at a site, gave a module an attribute."""
-    holder = holder_of(site, shape.cls)
+    holder = holder_of(site, module_type.cls)
     return Family(holder, project) if holder else None
 
 

@@ -14,7 +14,7 @@ from tslint.repairs.building import fix
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.modules import families
 from tslint.repairs.modules.declarations import declare_constant
-from tslint.repairs.modules.families import Family, shape_of
+from tslint.repairs.modules.families import Family, module_type_of
 from tslint.repairs.modules.guards import branch_guards, built_outcome, is_setting, static_outcome
 from tslint.repairs.modules.reach import ERRORS_IN_CODE, callers_of, is_compiled
 from tslint.repairs.modules.settings import new_flag
@@ -48,7 +48,7 @@ def assert_presence(ctx: RepairContext[problems.ConditionalAttribute]) -> Fix | 
     problem = ctx.problem
     site, tree = problem.at, outline(problem.at.source)
     read = site.node.func if isinstance(site.node, ast.Call) else site.node
-    holder = families.holder_of(problem.assigned, problem.shape.cls)
+    holder = families.holder_of(problem.assigned, problem.module_type.cls)
     statement = tree.statement(read)
     if (
         own_attribute(read) != problem.name
@@ -154,9 +154,9 @@ def _ways_to_settle(problem: Problem, unit: Compiled, ctx: Context) -> Iterator[
 
 def _freeze(test: Site, unit: Compiled, ctx: Context, wanted: bool | None) -> _Frozen | None:
     """Make a test static, if it then comes out as wanted for this module. None wants either."""
-    shape, cls, node = shape_of(unit), unit.function.original.owner, test.node
+    module_type, cls, node = module_type_of(unit), unit.function.original.owner, test.node
     assert isinstance(node, ast.expr)
-    if not shape or not cls or not isinstance(cls.node, ast.ClassDef):
+    if not module_type or not cls or not isinstance(cls.node, ast.ClassDef):
         return None
     open_parts = [each for each in operands(node) if static_outcome(each, unit, {}) is None]
     settings = [each for each in open_parts if is_setting(each)]
@@ -180,17 +180,17 @@ def _freeze(test: Site, unit: Compiled, ctx: Context, wanted: bool | None) -> _F
 
 
 def _is_flag(node: ast.expr, unit: Compiled) -> bool:
-    shape, name = shape_of(unit), own_attribute(node)
-    member = shape.members.get(name) if shape and name else None
+    module_type, name = module_type_of(unit), own_attribute(node)
+    member = module_type.members.get(name) if module_type and name else None
     is_bool = member is not None and eager.kind_of(member.slot.value) is bool
     return is_bool and unit.type_of(node) in (types.BOOL, types.UNKNOWN)
 
 
 def _constant(part: Site, unit: Compiled, family: Family, ctx: Context) -> _Frozen | None:
-    shape, node = shape_of(unit), part.node
-    assert shape and isinstance(node, ast.expr)
+    module_type, node = module_type_of(unit), part.node
+    assert module_type and isinstance(node, ast.expr)
     if not (name := own_attribute(node)) or not _is_flag(node, unit):
-        made = new_flag(part, shape, family)
+        made = new_flag(part, module_type, family)
         return made and _Frozen((made[0],), tuple(made[1]), adds_flag=True)
     # What is called is False only here. As `Final`, it could not be a module elsewhere.
     if is_compiled(family.writes(name), ctx) or family.calls(name):

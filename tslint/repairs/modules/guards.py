@@ -7,7 +7,7 @@ from tslint.infer.judging import Build
 from tslint.infer.python import expressions
 from tslint.infer.python.frames import Frame, RaisedError, Run
 from tslint.infer.script.units import Compiled
-from tslint.repairs.modules.families import shape_of
+from tslint.repairs.modules.families import module_type_of
 from tslint.syntax.guards import Guard, guards
 from tslint.syntax.nodes import own_attribute
 from tslint.syntax.sites import Site
@@ -53,15 +53,15 @@ def static_outcome(test: ast.expr, unit: Compiled, known: dict[ast.expr, bool]) 
 
 def built_outcome(setting: ast.expr, unit: Compiled, builds: Sequence[Build]) -> bool | None:
     """Whether a setting holds for the module as it was built. None if that would be a guess."""
-    shape, namespace = shape_of(unit), unit.function.original.frame.namespace
-    if shape is None:
+    module_type, namespace = module_type_of(unit), unit.function.original.frame.namespace
+    if module_type is None:
         return None
     run = Run(namespace.program)
     for build in builds:
         run.truths |= build.run.truths
         run.pinned |= build.run.pinned
     try:
-        outcome = expressions.test(setting, Frame(run, namespace, {"self": shape.instance}))
+        outcome = expressions.test(setting, Frame(run, namespace, {"self": module_type.instance}))
     except RaisedError:
         return None
     return None if run.guesses else outcome

@@ -34,7 +34,7 @@ _IN_ANY_BRANCH = (
 @repair(problems.MissingForward)
 def rename_call_to_forward(ctx: RepairContext[problems.MissingForward]) -> Fix | None:
     problem = ctx.problem
-    cls = problem.shape.cls
+    cls = problem.module_type.cls
     ancestors = (each for each in getattr(cls, "mro", ()) if isinstance(each, eager.Class))
     owners = [each for each in ancestors if "__call__" in each.variables]
     if not owners or not lineage.inherits(owners[-1], "torch.nn.Module"):
@@ -129,10 +129,13 @@ def replace_module_method(ctx: RepairContext[problems.ModuleMethod]) -> Fix | No
             guard = Wrap(ctx.span(statement), f"if not {SCRIPTING}:")
             return fix("Compact the weights in eager mode only; it changes no result", guard)
         case "_modules", ast.Subscript(_, ast.Constant(str(key)), ast.Load()) as item, _:
-            if key.isidentifier() and key in ctx.problem.shape.members:
+            if key.isidentifier() and key in ctx.problem.module_type.members:
                 return fix("Use the attribute", ctx.replace(item, f"{owner}.{key}"))
         case "_modules", ast.Attribute(attr="values" | "items" as how), ast.Call() as listing:
-            if how == "values" and ctx.problem.shape.container in ("Sequential", "ModuleList"):
+            if how == "values" and ctx.problem.module_type.container in (
+                "Sequential",
+                "ModuleList",
+            ):
                 return fix("Loop over the container", ctx.replace(listing, owner))
             method = "children" if how == "values" else "named_children"
             assuming = "no submodule is None, or registered twice"
@@ -146,7 +149,7 @@ def replace_module_method(ctx: RepairContext[problems.ModuleMethod]) -> Fix | No
 def _name_parameters(
     ctx: Context, listing: ast.Call, user: ast.AST | None, owner: str
 ) -> Fix | None:
-    paths = list(_parameters(ctx.problem.shape, owner))
+    paths = list(_parameters(ctx.problem.module_type, owner))
     if isinstance(user, ast.Call) and ast.unparse(user.func) == "next" and paths and paths[0]:
         assuming = f"`{paths[0]}` is always the first parameter"
         return fix(f"Use `{paths[0]}`", ctx.replace(user, paths[0]), assuming=assuming)
@@ -156,10 +159,10 @@ def _name_parameters(
     return fix("List the parameters", change, assuming="the module always has just these, untied")
 
 
-def _parameters(shape: ModuleType, path: str) -> Iterator[str | None]:
+def _parameters(module_type: ModuleType, path: str) -> Iterator[str | None]:
     """The code for each parameter, in torch's order. None stands for any that are not known."""
-    instance = shape.instance
-    if instance.open or instance.hooks or (shape.container or "").startswith("Parameter"):
+    instance = module_type.instance
+    if instance.open or instance.hooks or (module_type.container or "").startswith("Parameter"):
         yield None
     if layer := instance.layer:
         kinds = {name: attribute.kind for name, attribute in layer.details.attributes.items()}
@@ -170,11 +173,13 @@ def _parameters(shape: ModuleType, path: str) -> Iterator[str | None]:
             held = layers.attribute(instance, name)
             if not isinstance(held, eager.Const):
                 yield f"{path}.{name}" if held == eager.Tensor("parameter") else None
-    for name, member in shape.members.items():
+    for name, member in module_type.members.items():
         if member.slot.kind == "parameter" and isinstance(member.slot.value, eager.Tensor):
             yield f"{path}.{name}"
         elif isinstance(member.slot.value, eager.Unknown) and not member.slot.value.kind:
             yield None
-    for name, item in shape.items().items():
+    for name, item in module_type.items().items():
         step = f"[{name}]" if name.isdigit() else f".{name}"
-        yield from _parameters(item.shape, path + step) if isinstance(item, Submodule) else [None]
+        yield from (
+            _parameters(item.module_type, path + step) if isinstance(item, Submodule) else [None]
+        )

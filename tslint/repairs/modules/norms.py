@@ -72,11 +72,11 @@ def swap_norm_hook(ctx: RepairContext[problems.UnscriptableHook]) -> Fix | None:
         return None
     layers = {each.unit for each in ctx.sightings}
     roots = (unit for build in ctx.builds for unit in build.unit.reaches)
-    shapes = (
+    module_types = (
         each for root in roots if isinstance(root, ModuleType) for each in _beneath(root, None)
     )
     intents: list[Intent] = []
-    holders = dict.fromkeys(holder for shape, holder in shapes if shape in layers)
+    holders = dict.fromkeys(holder for module_type, holder in module_types if module_type in layers)
     for holder in holders:
         # One method serves every instance of the class.
         made = holder and _prepare([h for h in holders if h and h.cls is holder.cls], ctx)
@@ -97,12 +97,14 @@ def _norm(hook: eager.Hook) -> str | None:
 
 
 def _beneath(
-    shape: ModuleType, holder: ModuleType | None
+    module_type: ModuleType, holder: ModuleType | None
 ) -> Iterator[tuple[ModuleType, ModuleType | None]]:
     """Each module, with the nearest one around it that is of the user's own class."""
-    holder = shape if isinstance(shape.cls, eager.Class) else holder
-    yield shape, holder
-    children = (item.shape for item in shape.items().values() if isinstance(item, Submodule))
+    holder = module_type if isinstance(module_type.cls, eager.Class) else holder
+    yield module_type, holder
+    children = (
+        item.module_type for item in module_type.items().values() if isinstance(item, Submodule)
+    )
     for child in dict.fromkeys(children):
         yield from _beneath(child, holder)
 
@@ -111,12 +113,16 @@ def _prepare(holders: list[ModuleType], ctx: Context) -> list[Intent] | None:
     cls = holders[0].cls
     if not isinstance(cls, eager.Class) or lineage.find(cls, _PREPARE):
         return None
-    shapes = (shape for holder in holders for shape, _ in _beneath(holder, None))
-    hooked = [(shape, hook) for shape in shapes for hook in shape.instance.hooks]
-    normed = [
-        (shape, _norm(hook)) for shape, hook in hooked if type(hook.function) is eager.Foreign
+    module_types = (module_type for holder in holders for module_type, _ in _beneath(holder, None))
+    hooked = [
+        (module_type, hook) for module_type in module_types for hook in module_type.instance.hooks
     ]
-    if not all(name and _takes_one_tensor(shape, ctx) for shape, name in normed):
+    normed = [
+        (module_type, _norm(hook))
+        for module_type, hook in hooked
+        if type(hook.function) is eager.Foreign
+    ]
+    if not all(name and _takes_one_tensor(module_type, ctx) for module_type, name in normed):
         return None
     if Family(cls, ctx.project).defining(_PREPARE):
         return None

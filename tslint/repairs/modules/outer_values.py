@@ -96,7 +96,10 @@ def declare_class_constant(ctx: RepairContext[problems.ClassAttribute]) -> Fix |
     constant = problem.value and casting.constant_of(ctx.compiler, problem.value)
     if not family or not constant or not isinstance(node, ast.Attribute):
         return None
-    if not all(problem.cls in getattr(shape.cls, "mro", ()) for shape in families.shapes_of(ctx)):
+    if not all(
+        problem.cls in getattr(module_type.cls, "mro", ())
+        for module_type in families.module_types_of(ctx)
+    ):
         return None
     writes = family.writes(name)
     if is_compiled(writes, ctx):

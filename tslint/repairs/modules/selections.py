@@ -31,9 +31,9 @@ class _Picker(NamedTuple):
 
 
 def _by_position(holder: ast.expr, ctx: Context) -> _Picker:
-    code, shape = ast.unparse(holder), container(ctx, holder)
-    item = item_name(holder, shape)
-    kind = shape.container if shape else ""
+    code, module_type = ast.unparse(holder), container(ctx, holder)
+    item = item_name(holder, module_type)
+    kind = module_type.container if module_type else ""
     # A scripted ParameterList has no length.
     test = "i == index" if kind == "ParameterList" else f"index in (i, i - len({code}))"
     eager = f"if not {SCRIPTING}:\n    return {code}[index]{{}}\n" * (kind == "ParameterList")
@@ -76,7 +76,7 @@ _BY_NAME = _Picker(
 @repair(problems.ModuleIndex, turn="last")
 def pick_from_container(ctx: RepairContext[problems.ModuleIndex]) -> Fix | None:
     problem = ctx.problem
-    node, kind = ctx.node, problem.shape.container
+    node, kind = ctx.node, problem.module_type.container
     if not isinstance(node, ast.Subscript) or problem.reason != "variable":
         return None
     if not ast.unparse(node.value).startswith("self") or not container(ctx, node.value):
@@ -104,8 +104,10 @@ def pick_child(ctx: RepairContext[Problem]) -> Fix | None:
 
 
 def _children_take(ctx: Context, call: ast.Call) -> bool:
-    for shape in families.shapes_of(ctx):
-        children = [item.shape for item in shape.items().values() if isinstance(item, Submodule)]
+    for module_type in families.module_types_of(ctx):
+        children = [
+            item.module_type for item in module_type.items().values() if isinstance(item, Submodule)
+        ]
         for child in children:
             overloads = members.forward_overloads(ctx.compiler, child)
             counts = (
@@ -225,7 +227,7 @@ def _source(ctx: Context, call: ast.Call, picker: _Picker) -> str:
         actuals.append(f"{keyword}={name}" if keyword else name)
     arguments, key = f"({', '.join(actuals)})", f"{picker.key}: {picker.key_type}"
     header = f"({', '.join(['self', key, *formals])})"
-    is_empty = isinstance(ctx.problem, problems.ModuleIndex) and not ctx.problem.shape.items()
+    is_empty = isinstance(ctx.problem, problems.ModuleIndex) and not ctx.problem.module_type.items()
     # With nothing to loop over, the compiler would take the result for None.
     header += f" -> {annotation('Tensor')}" if is_empty else ""
     return f"{header}:\n{_indented(picker.body.format(arguments, arguments))}"

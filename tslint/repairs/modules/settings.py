@@ -22,19 +22,21 @@ _RELATIONS = {ast.Eq: "is", ast.NotEq: "is_not", ast.Gt: "over", ast.Lt: "under"
 _LONGEST_NAME = 30
 
 
-def new_flag(test: Site, shape: ModuleType, family: Family) -> tuple[str, list[Intent]] | None:
+def new_flag(
+    test: Site, module_type: ModuleType, family: Family
+) -> tuple[str, list[Intent]] | None:
     """The flag's name and the edits that bring it in, if what the test reads never changes."""
     node = test.node
     assert isinstance(node, ast.expr)
     names = _attributes(node)
-    if not names or not all(_is_plain(shape, name) for name in names):
+    if not names or not all(_is_plain(module_type, name) for name in names):
         return None
-    holder = families.holder_of(shape.members[names[0]].slot.site, family.cls)
+    holder = families.holder_of(module_type.members[names[0]].slot.site, family.cls)
     constructor = holder and method_named(holder.node, "__init__")
     if not holder or not constructor or receiver_name(constructor) != "self":
         return None
     home = Family(holder, family.project)
-    after = _last_change(names, constructor, home, shape)
+    after = _last_change(names, constructor, home, module_type)
     if after is None or not _cannot_raise(test, constructor):
         return None
     code = double_quoted(node)
@@ -55,13 +57,13 @@ def _attributes(node: ast.AST) -> list[str]:
     return list(dict.fromkeys(filter(None, map(own_attribute, ast.walk(node)))))
 
 
-def _is_plain(shape: ModuleType, name: str) -> bool:
-    slot = shape.members[name].slot if name in shape.members else None
+def _is_plain(module_type: ModuleType, name: str) -> bool:
+    slot = module_type.members[name].slot if name in module_type.members else None
     return slot is not None and isinstance(slot.value, eager.Const | eager.Items | eager.Unknown)
 
 
 def _last_change(
-    names: list[str], constructor: ast.FunctionDef, home: Family, shape: ModuleType
+    names: list[str], constructor: ast.FunctionDef, home: Family, module_type: ModuleType
 ) -> ast.stmt | None:
     """The statement of the constructor after which some attributes are set for good."""
     changes: list[Site] = []
@@ -73,7 +75,7 @@ def _last_change(
         return None
     row = max(use.span.start.row for use in changes)
     after = next(each for each in constructor.body if row <= (each.end_lineno or 0))
-    if any(eager.kind_of(shape.members[name].slot.value) is list for name in names):
+    if any(eager.kind_of(module_type.members[name].slot.value) is list for name in names):
         # A list may be filled under another name.
         after = constructor.body[-1]
     returns = (node for node in ast.walk(constructor) if isinstance(node, ast.Return))

@@ -39,7 +39,11 @@ def set_in_constructor(ctx: RepairContext[Problem]) -> Fix | None:
     name, family = own_attribute(ctx.node), families.family_of(ctx)
     if not name or not family or family.defining(name) or name.startswith("__"):
         return None
-    units = [unit for unit in reached(ctx) if families.shape_of(unit) in families.shapes_of(ctx)]
+    units = [
+        unit
+        for unit in reached(ctx)
+        if families.module_type_of(unit) in families.module_types_of(ctx)
+    ]
     found = [each for unit in units for each in unit.problems]
     kinds = {
         each.value.type

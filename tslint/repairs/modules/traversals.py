@@ -82,8 +82,8 @@ def unpack_by_index(ctx: RepairContext[problems.ModuleAsValue]) -> Fix | None:
         case ast.Assign([ast.Tuple(targets) | ast.List(targets)], holder) as statement if (
             holder is ctx.node and all(isinstance(each, ast.Name) for each in targets)
         ):
-            shape = container(ctx, holder)
-            if shape and shape.container != "ModuleDict":
+            module_type = container(ctx, holder)
+            if module_type and module_type.container != "ModuleDict":
                 code = ast.unparse(holder)
                 lines = (f"{ast.unparse(t)} = {code}[{i}]" for i, t in enumerate(targets))
                 intent = ReplaceStatement(ctx.span(statement), "\n".join(lines))

@@ -27,7 +27,7 @@ def compare_attribute_with_none(ctx: RepairContext[problems.NotACondition]) -> F
     name, family = own_attribute(ctx.node), families.family_of(ctx)
     if not name or not family or not is_a_test(ctx, ctx.node):
         return None
-    held = [_held(shape, name) for shape in families.shapes_of(ctx)]
+    held = [_held(module_type, name) for module_type in families.module_types_of(ctx)]
     values = [(use, families.assigned_value(use)) for use in family.writes(name)]
     given = [
         Site(use.source, each)
@@ -59,7 +59,7 @@ def keep_truth_in_a_flag(ctx: RepairContext[problems.NotACondition]) -> Fix | No
     name, family = own_attribute(ctx.node), families.family_of(ctx)
     if not name or not family or not is_a_test(ctx, ctx.node) or family.calls(name):
         return None
-    made = new_flag(ctx.problem.at, families.shapes_of(ctx)[0], family)
+    made = new_flag(ctx.problem.at, families.module_types_of(ctx)[0], family)
     return fix(f"Test the constant flag `{made[0]}`", *made[1]) if made else None
 
 
@@ -73,8 +73,8 @@ def _rewrite(
     return fix(message, change, *more, assuming=assuming)
 
 
-def _held(shape: ModuleType, name: str) -> eager.Value | None:
-    return shape.members[name].slot.value if name in shape.members else None
+def _held(module_type: ModuleType, name: str) -> eager.Value | None:
+    return module_type.members[name].slot.value if name in module_type.members else None
 
 
 def _is_empty(value: eager.Value | None) -> bool:

@@ -36,7 +36,7 @@ class _UnrepeatableError(Exception):
     """An argument is an object of its own, which a copy of the module must not share."""
 
 
-def recipe(cls: Class, arguments: Arguments) -> Hashable | None:
+def call_key(cls: Class, arguments: Arguments) -> Hashable | None:
     """Equal for calls that must build equal modules; None if that cannot be told."""
     try:
         return cls, _of_arguments(arguments, 0)
@@ -55,7 +55,7 @@ def _of_value(value: Value, depth: int) -> Hashable:
         # A literal is where a wrong type is mended, and `1 == True` must not merge two.
         return value.value, type(value.value), value.site and value.site.node
     if type(value) is Unknown and not value.equality:
-        # Tests of either go the way that the run leans.
+        # Tests of either are guessed alike.
         return Unknown, value.kind, value.parameter, value.reason == arrays.NUMBER
     if type(value) not in _COMPOUND:
         return value
@@ -70,17 +70,17 @@ def _of_value(value: Value, depth: int) -> Hashable:
     raise _UnrepeatableError
 
 
-def pattern(instance: Instance) -> Instance | None:
+def template(instance: Instance) -> Instance | None:
     """A copy to make further ones from, unless the module is too large for that."""
     copies: dict[object, Value] = {}
     try:
-        copy = twin(instance, copies)
+        copy = copy_of(instance, copies)
     except TooLargeError:
         return None
     return copy if len(copies) <= MAX_REPEATED else None
 
 
-def twin(instance: Instance, copies: dict[object, Value]) -> Instance:
+def copy_of(instance: Instance, copies: dict[object, Value]) -> Instance:
     """A copy that shares nothing mutable with the original."""
     copy = copies[instance] = Instance(
         instance.cls,
@@ -106,7 +106,7 @@ def copied(value: Value, copies: dict[object, Value]) -> Value:
     if len(copies) > _MAX_COPIED:
         raise TooLargeError
     if isinstance(value, Instance):
-        return twin(value, copies)
+        return copy_of(value, copies)
     if isinstance(value, Items):
         items = copies[value] = Items(value.kind, [], value.exact, value.cls)
         items.items += [copied(item, copies) for item in value.items]
