@@ -10,7 +10,7 @@ from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Submodule
 from tslint.intents import InsertAfter, Intent, Replace, keep, ref
 from tslint.project.index import is_write
-from tslint.repairs.annotations.declarations import declare
+from tslint.repairs.annotate.declarations import declare
 from tslint.repairs.building import fix
 from tslint.repairs.context import RepairContext
 from tslint.repairs.modules import families

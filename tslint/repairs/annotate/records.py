@@ -6,10 +6,10 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems, types
 from tslint.infer.types import Type
 from tslint.intents import Replace, ReplaceStatement, keep, ref
-from tslint.repairs.annotations.inference import inference
-from tslint.repairs.annotations.joining import join
-from tslint.repairs.annotations.spelling import spelled
-from tslint.repairs.annotations.trials import passed
+from tslint.repairs.annotate.inference import inference
+from tslint.repairs.annotate.joining import join
+from tslint.repairs.annotate.spelling import spelled
+from tslint.repairs.annotate.trials import passed
 from tslint.repairs.building import fix
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.modules.reach import reached

@@ -11,8 +11,8 @@ from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Unit
 from tslint.infer.types import Type, parse_type
 from tslint.intents import DeclareAttribute, Intent, ref
-from tslint.repairs.annotations.postponed import evaluate_annotations
-from tslint.repairs.annotations.spelling import spelled
+from tslint.repairs.annotate.postponed import evaluate_annotations
+from tslint.repairs.annotate.spelling import spelled
 from tslint.repairs.modules.families import holder_of
 
 

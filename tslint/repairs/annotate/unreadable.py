@@ -14,12 +14,12 @@ from tslint.infer.script.compiler import Compiler
 from tslint.infer.script.units import Unit
 from tslint.infer.types import UNKNOWN, Type, parse_type
 from tslint.intents import DeleteStatement, Replace, ReplaceStatement, keep, ref
-from tslint.repairs.annotations.inference import inference
-from tslint.repairs.annotations.joining import join
-from tslint.repairs.annotations.postponed import evaluate_annotations
-from tslint.repairs.annotations.results import annotate_result, returned
-from tslint.repairs.annotations.spelling import shown, spelled
-from tslint.repairs.annotations.supplies import Supply
+from tslint.repairs.annotate.inference import inference
+from tslint.repairs.annotate.joining import join
+from tslint.repairs.annotate.postponed import evaluate_annotations
+from tslint.repairs.annotate.results import annotate_result, returned
+from tslint.repairs.annotate.spelling import shown, spelled
+from tslint.repairs.annotate.supplies import Supply
 from tslint.repairs.building import fix
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair

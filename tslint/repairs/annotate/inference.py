@@ -18,10 +18,10 @@ from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Compiled, Unit
 from tslint.infer.script.values import Argument, Typed
 from tslint.infer.types import Type, parse_type
-from tslint.repairs.annotations import supplies
-from tslint.repairs.annotations.joining import join
-from tslint.repairs.annotations.supplies import Supply
-from tslint.repairs.annotations.trials import Misfit, Supposed, Trials, misfit, parameter_of, passed
+from tslint.repairs.annotate import supplies
+from tslint.repairs.annotate.joining import join
+from tslint.repairs.annotate.supplies import Supply
+from tslint.repairs.annotate.trials import Misfit, Supposed, Trials, misfit, parameter_of, passed
 from tslint.repairs.context import Context
 from tslint.syntax.flow import use_def
 from tslint.syntax.outline import outline

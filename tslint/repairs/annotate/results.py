@@ -6,9 +6,9 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems, types
 from tslint.infer.types import Type
 from tslint.intents import AnnotateReturn, InsertAfter, Intent
-from tslint.repairs.annotations.inference import inference
-from tslint.repairs.annotations.spelling import shown, spelled
-from tslint.repairs.annotations.variables import lasting
+from tslint.repairs.annotate.inference import inference
+from tslint.repairs.annotate.spelling import shown, spelled
+from tslint.repairs.annotate.variables import lasting
 from tslint.repairs.building import fix
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.modules.reach import reached

@@ -13,11 +13,11 @@ from tslint.infer.script.values import Origin
 from tslint.infer.types import Type
 from tslint.intents import AnnotateVariable, Replace
 from tslint.project.index import attribute_uses, callers
-from tslint.repairs.annotations.declarations import declare
-from tslint.repairs.annotations.inference import inference
-from tslint.repairs.annotations.joining import join
-from tslint.repairs.annotations.spelling import shown, spelled
-from tslint.repairs.annotations.trials import passed
+from tslint.repairs.annotate.declarations import declare
+from tslint.repairs.annotate.inference import inference
+from tslint.repairs.annotate.joining import join
+from tslint.repairs.annotate.spelling import shown, spelled
+from tslint.repairs.annotate.trials import passed
 from tslint.repairs.building import fix
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair

@@ -6,7 +6,7 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems, types
 from tslint.intents import AnnotateParameter, InsertBefore, Replace, ref
 from tslint.project.index import is_mutation
-from tslint.repairs.annotations.spelling import spelled
+from tslint.repairs.annotate.spelling import spelled
 from tslint.repairs.building import fix
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair

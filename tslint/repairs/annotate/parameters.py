@@ -11,11 +11,11 @@ from tslint.infer.script import casting, syntax
 from tslint.infer.script.overloads import Formal
 from tslint.infer.types import Type
 from tslint.intents import AnnotateParameter, Intent, Replace
-from tslint.repairs.annotations.inference import Inference, Parameter, inference, operands
-from tslint.repairs.annotations.joining import join
-from tslint.repairs.annotations.spelling import DTYPE, shown, spelled
-from tslint.repairs.annotations.supplies import Supply
-from tslint.repairs.annotations.trials import parameter_of, passed
+from tslint.repairs.annotate.inference import Inference, Parameter, inference, operands
+from tslint.repairs.annotate.joining import join
+from tslint.repairs.annotate.spelling import DTYPE, shown, spelled
+from tslint.repairs.annotate.supplies import Supply
+from tslint.repairs.annotate.trials import parameter_of, passed
 from tslint.repairs.context import RepairContext
 from tslint.repairs.registry import repair
 from tslint.spans import Position, Span
