@@ -14,9 +14,11 @@ from tslint.infer.script.overloads import resolve
 from tslint.infer.script.values import Call, Method
 from tslint.intents import InsertAfter, InsertBefore, Intent
 from tslint.repairs.building import fix
+from tslint.repairs.classes.assumptions import is_in_constructor
+from tslint.repairs.classes.constructors import always_sets, is_always_set
+from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of
 from tslint.repairs.conditions import refuses_none
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.modules.families import Family, always_sets, family_of, is_in_constructor
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import can_hoist, is_trivial
 from tslint.syntax.guards import is_always_reached
@@ -118,8 +120,8 @@ def _can_be_read_before(ctx: Context, use: ast.Attribute, statement: ast.stmt) -
     if ctx.at(first).statement is statement and is_always_reached(first, ctx.source):
         return True
     root, name, *rest = ast.unparse(use).split(".")
-    if root == "self" and (family := family_of(ctx)):
-        return family.is_always_set(name) if rest else not _is_set_in_a_branch(name, family)
+    if root == "self" and (family := hierarchy_of(ctx)):
+        return is_always_set(family, name) if rest else not _is_set_in_a_branch(name, family)
     # What is examined by itself, as in `cache is not None`, may lack the attribute.
     earlier = (each for each in nodes if ctx.span(each).end <= ctx.span(first).start)
     return not any(
@@ -129,9 +131,9 @@ def _can_be_read_before(ctx: Context, use: ast.Attribute, statement: ast.stmt) -
     )
 
 
-def _is_set_in_a_branch(name: str, family: Family) -> bool:
+def _is_set_in_a_branch(name: str, family: Hierarchy) -> bool:
     """Whether some instances may lack an attribute, and not even have it as None."""
-    constructors = [*filter(None, (method_named(each.node, "__init__") for each in family.members))]
+    constructors = [*filter(None, (method_named(each.node, "__init__") for each in family.classes))]
     if lineage.find(family.cls, name) or any(always_sets(c.body, name) for c in constructors):
         return False
     registered = rf"\bregister_\w+\((name=)?'{name}'"

@@ -7,10 +7,10 @@ from tslint.infer import differences, problems, types
 from tslint.infer.script import casting
 from tslint.intents import RemoveDecorator, Wrap, ref
 from tslint.repairs.building import fix
+from tslint.repairs.classes.constants import declare_constant
+from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_at
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.modules import families
-from tslint.repairs.modules.declarations import declare_constant
-from tslint.repairs.modules.reach import is_compiled
+from tslint.repairs.reach import is_compiled
 from tslint.repairs.registry import repair
 from tslint.syntax.nodes import without_docstring
 
@@ -55,7 +55,7 @@ def freeze_autocast_setting(ctx: RepairContext[differences.RuntimeAutocast]) -> 
     origin = value.origin
     if not origin or not origin.module_type or ctx.problem.is_dtype:
         return None
-    family = families.keeper_of(origin.site, origin.module_type, ctx.project)
+    family = hierarchy_at(origin.site, origin.module_type, ctx.project)
     return _declared(ctx, family, origin.name, str(value.type))
 
 
@@ -66,12 +66,10 @@ def declare_hidden_constant(ctx: RepairContext[differences.HiddenAttribute]) -> 
     if not constant or not problem.cls or not isinstance(problem.cls.node, ast.ClassDef):
         return None
     kind = str(constant.type) if constant.type in _SCALARS else None
-    return _declared(ctx, families.Family(problem.cls, ctx.project), problem.name, kind)
+    return _declared(ctx, Hierarchy(problem.cls, ctx.project), problem.name, kind)
 
 
-def _declared(
-    ctx: Context, family: families.Family | None, name: str, kind: str | None
-) -> Fix | None:
+def _declared(ctx: Context, family: Hierarchy | None, name: str, kind: str | None) -> Fix | None:
     """Python is not affected; compiled code can no longer assign the attribute."""
     if not family or is_compiled(family.writes(name), ctx):
         return None

@@ -13,7 +13,7 @@ from tslint.infer.types import Type, parse_type
 from tslint.intents import DeclareAttribute, Intent, ref
 from tslint.repairs.annotate.postponed import evaluate_annotations
 from tslint.repairs.annotate.spelling import spelled
-from tslint.repairs.modules.families import holder_of
+from tslint.repairs.classes.hierarchy import holder_of
 
 
 def declare(

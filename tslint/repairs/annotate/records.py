@@ -12,7 +12,7 @@ from tslint.repairs.annotate.spelling import spelled
 from tslint.repairs.annotate.trials import passed
 from tslint.repairs.building import fix
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.modules.reach import reached
+from tslint.repairs.reach import reached
 from tslint.repairs.registry import repair
 from tslint.syntax.outline import outline
 from tslint.syntax.sites import Site

@@ -11,7 +11,7 @@ from tslint.repairs.annotate.spelling import shown, spelled
 from tslint.repairs.annotate.variables import lasting
 from tslint.repairs.building import fix
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.modules.reach import reached
+from tslint.repairs.reach import reached
 from tslint.repairs.registry import repair
 
 

@@ -9,12 +9,11 @@ from tslint.infer.python import lineage
 from tslint.infer.python import values as eager
 from tslint.intents import AddMethod, Intent, Replace, ref
 from tslint.repairs.building import SCRIPTING, fix
+from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of, in_snake_case
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.layers import FUNCTIONAL_FORMS
-from tslint.repairs.modules import families
-from tslint.repairs.modules.chains import chain
-from tslint.repairs.modules.families import Family
 from tslint.repairs.registry import repair
+from tslint.repairs.unroll.chains import chain
 from tslint.syntax.nodes import (
     is_plain,
     method_named,
@@ -56,7 +55,7 @@ def {{name}}(self, x):
 
 @repair(problems.SuperCall)
 def reach_the_base(ctx: RepairContext[problems.SuperCall]) -> Fix | None:
-    family, call, target = families.family_of(ctx), ctx.call_of(ctx.node), ctx.problem.target
+    family, call, target = hierarchy_of(ctx), ctx.call_of(ctx.node), ctx.problem.target
     if not family or not call:
         return None
     if not is_plain(call) or not _has_one_meaning(ctx, family):
@@ -87,16 +86,19 @@ def _defines(owner: ast.AST, target: eager.Value | None) -> bool:
     return isinstance(target, eager.Function) and target.node in getattr(owner, "body", ())
 
 
-def _has_one_meaning(ctx: Context, family: Family) -> bool:
+def _has_one_meaning(ctx: Context, family: Hierarchy) -> bool:
     """Under multiple inheritance, `super()` leads elsewhere for each subclass."""
     if not _is_super(ctx):
         return True
     named = [ast.unparse(each) for each in ast.walk(ctx.node) if isinstance(each, ast.Name)]
-    if named not in (["super"], ["super", family.node.name, "self"]) or family.heirs is None:
+    heirs = list(map(family.evaluated, family.subclasses))
+    if named not in (["super"], ["super", family.node.name, "self"]) or not all(heirs):
         return False
     table, cls = family.cls.frame.namespace.program.table, family.cls
     rests = (
-        each.mro[each.mro.index(cls) + 1 :] for each in (cls, *family.heirs) if cls in each.mro
+        each.mro[each.mro.index(cls) + 1 :]
+        for each in (cls, *filter(None, heirs))
+        if cls in each.mro
     )
     providers = {lineage.provider(rest, ctx.problem.name, table) for rest in rests}
     # A mixin that is used with one base only has none of its own that could answer.
@@ -108,13 +110,13 @@ def _call_on_self(ctx: Context, call: ast.Call, name: str, given: list[ast.expr]
 
 
 def _own_base(
-    ctx: Context, call: ast.Call, given: list[ast.expr], target: eager.Function, family: Family
+    ctx: Context, call: ast.Call, given: list[ast.expr], target: eager.Function, family: Hierarchy
 ) -> Fix | None:
     """The base's method moves to a name that nothing overrides, and leaves a call of it behind."""
     method, source = target.node, target.site.source
     if not isinstance(method, ast.FunctionDef) or not target.owner or method.decorator_list:
         return None
-    spec, base = method.args, Family(target.owner, ctx.project)
+    spec, base = method.args, Hierarchy(target.owner, ctx.project)
     if spec.vararg or spec.kwarg or spec.kwonlyargs or receiver_name(method) != "self":
         return None
     passed = ", ".join(each.arg for each in (*spec.posonlyargs, *spec.args)[1:])
@@ -127,7 +129,7 @@ def _own_base(
                 return fix(f"Call `{name}`", _call_on_self(ctx, call, name, given))
     if "# type:" in source.segment(method) or not ctx.project.owns(source.path):
         return None
-    name = base.fresh(f"_{families.in_snake_case(base.node.name)}_{method.name.strip('_')}")
+    name = base.fresh(f"_{in_snake_case(base.node.name)}_{method.name.strip('_')}")
     returns = f" -> {ast.unparse(method.returns)}" if method.returns else ""
     stub = (
         f"def {method.name}({signature(method)}){returns}:\n"
@@ -143,7 +145,7 @@ def _own_base(
 
 
 def _layer(
-    ctx: Context, call: ast.Call, given: list[ast.expr], layer: ModuleClass, family: Family
+    ctx: Context, call: ast.Call, given: list[ast.expr], layer: ModuleClass, family: Hierarchy
 ) -> list[Intent] | None:
     kind, x = layer.name.rpartition(".")[2], ", ".join(map(ctx.keep, given))
     if not kind.endswith("Loss") and len(given) > 1:

@@ -7,8 +7,8 @@ from tslint.infer import problems
 from tslint.infer.python import values as eager
 from tslint.intents import AddDefinition, RemoveDecorator
 from tslint.repairs.building import SCRIPTING, fix
+from tslint.repairs.classes.hierarchy import in_snake_case
 from tslint.repairs.context import RepairContext
-from tslint.repairs.modules import families
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import is_pure
 from tslint.syntax.nodes import is_plain, method_named, parameters, signature, without_docstring
@@ -29,7 +29,7 @@ def script_the_forward_pass(ctx: RepairContext[problems.PythonCallAtSave]) -> Fi
     kept = _without_context(forward, has_context="setup_context" not in cls.variables)
     if not kept or not is_plain(call) or "# type:" in ctx.source.segment(forward):
         return None
-    name = f"_{families.in_snake_case(cls.name)}_forward"
+    name = f"_{in_snake_case(cls.name)}_forward"
     spec = signature(forward)
     spec = spec if "setup_context" in cls.variables else spec.partition(", ")[2]
     lines = [

@@ -11,11 +11,10 @@ from tslint.infer.script import members
 from tslint.infer.script.values import Submodule
 from tslint.intents import MARK, AddMethod, AnnotateParameter, DeleteStatement, Intent
 from tslint.repairs.building import SCRIPTING, annotation, fix
+from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of, module_types_of
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.modules import families
-from tslint.repairs.modules.containers import container, item_name
-from tslint.repairs.modules.families import Family
 from tslint.repairs.registry import repair
+from tslint.repairs.unroll.containers import container, item_name
 from tslint.syntax.effects import is_pure, may_change
 from tslint.syntax.nodes import defaults, is_plain
 from tslint.syntax.scopes import binders_of, fresh_name, occurrences
@@ -104,7 +103,7 @@ def pick_child(ctx: RepairContext[Problem]) -> Fix | None:
 
 
 def _children_take(ctx: Context, call: ast.Call) -> bool:
-    for module_type in families.module_types_of(ctx):
+    for module_type in module_types_of(ctx):
         children = [
             item.module_type for item in module_type.items().values() if isinstance(item, Submodule)
         ]
@@ -120,7 +119,7 @@ def _children_take(ctx: Context, call: ast.Call) -> bool:
 
 
 def _pick_parameter(ctx: Context, node: ast.Subscript) -> Fix | None:
-    family, picker = families.family_of(ctx), _by_position(node.value, ctx)
+    family, picker = hierarchy_of(ctx), _by_position(node.value, ctx)
     if family is None or not isinstance(node.ctx, ast.Load):
         return None
     code = f"(self, index: int):\n{_indented(picker.body.format('', ''))}"
@@ -167,7 +166,7 @@ def route_item(
 
 def _route(ctx: Context, calls: list[ast.Call], picker: _Picker, key: str) -> list[Intent] | None:
     """Send calls of a chosen module through a method that is given the choice as `key`."""
-    family = families.family_of(ctx)
+    family = hierarchy_of(ctx)
     codes = {_source(ctx, call, picker) for call in calls if is_plain(call)}
     if family is None or len(codes) != 1 or not all(map(is_plain, calls)):
         return None
@@ -237,7 +236,7 @@ def _indented(code: str) -> str:
     return "\n".join(f"    {line}" for line in code.split("\n"))
 
 
-def _method(family: Family, wanted: str, code: str) -> tuple[str, list[Intent]]:
+def _method(family: Hierarchy, wanted: str, code: str) -> tuple[str, list[Intent]]:
     """A new method, or the one that an earlier fix made for the same purpose."""
     gist = _gist(_tree(f"def _{code}").body[0])
     for method in (each for each in family.node.body if isinstance(each, ast.FunctionDef)):

@@ -9,9 +9,9 @@ from tslint.infer.python import values as eager
 from tslint.intents import InsertAfter, Intent, Replace
 from tslint.project.index import attribute_uses, is_write
 from tslint.repairs.building import fix
+from tslint.repairs.classes.constructors import assigned_value
+from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_at, holder_of
 from tslint.repairs.context import RepairContext
-from tslint.repairs.modules import families
-from tslint.repairs.modules.families import Family
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import is_trivial
 from tslint.syntax.nodes import defaults, own_attribute
@@ -26,7 +26,7 @@ def copy_fields(ctx: RepairContext[problems.UnconvertibleAttribute]) -> Fix | No
     problem = ctx.problem
     config, family = (
         problem.name,
-        families.keeper_of(problem.slot.site, problem.module_type, ctx.project),
+        hierarchy_at(problem.slot.site, problem.module_type, ctx.project),
     )
     if family is None:
         return None
@@ -35,7 +35,7 @@ def copy_fields(ctx: RepairContext[problems.UnconvertibleAttribute]) -> Fix | No
     for site in ctx.sighted_sites:
         read = outline(site.source).parent(site.node)
         field = _field(read, problem.slot.value, site)
-        user = families.holder_of(site, problem.module_type.cls)
+        user = holder_of(site, problem.module_type.cls)
         if not (read and field and own_attribute(site.node) and user and family.cls in user.mro):
             return None
         if field not in names:
@@ -45,7 +45,7 @@ def copy_fields(ctx: RepairContext[problems.UnconvertibleAttribute]) -> Fix | No
             if copies is None:
                 return None
             intents += copies
-        same = _accesses(families.method_around(site) or read, config, field)
+        same = _accesses(site.enclosing(ast.FunctionDef) or read, config, field)
         if any(_stores(node, field) for node in same):
             return None
         intents += (Replace(site.at(node).span, f"self.{names[field]}") for node in same)
@@ -80,12 +80,12 @@ def _field(read: ast.AST | None, held: eager.Value, site: Site) -> str | None:
     return name if name.isidentifier() and is_data and not is_called else None
 
 
-def _is_free(name: str, field: str, family: Family) -> bool:
+def _is_free(name: str, field: str, family: Hierarchy) -> bool:
     """Whether the module has nothing of this name, or only a copy of such a field."""
     table = family.cls.frame.namespace.program.table
     is_inherited = lineage.provider(family.cls.mro, name, table) or name == "training"
     writes = filter(family.is_own, family.writes(name))
-    return not is_inherited and all(_key(families.assigned_value(use)) == field for use in writes)
+    return not is_inherited and all(_key(assigned_value(use)) == field for use in writes)
 
 
 def _key(node: ast.AST | None) -> str | None:
@@ -104,7 +104,7 @@ def _accesses(scope: ast.AST, config: str, field: str) -> list[ast.AST]:
     return [node for node in nodes if own_attribute(getattr(node, "value", None)) == config]
 
 
-def _copies(family: Family, config: str, read: ast.AST, name: str) -> list[Intent] | None:
+def _copies(family: Hierarchy, config: str, read: ast.AST, name: str) -> list[Intent] | None:
     """A copy after each statement that sets the object or its field. None if one cannot follow."""
     field = _key(read) or ""
     if _is_written_by_another_class(family, field):
@@ -121,7 +121,7 @@ def _copies(family: Family, config: str, read: ast.AST, name: str) -> list[Inten
         is_assignment = isinstance(statement, ast.Assign | ast.AugAssign | ast.AnnAssign)
         if not is_assignment or owner is None or not is_trivial(owner):
             return None
-        value = families.assigned_value(use)
+        value = assigned_value(use)
         if value is not None and _may_be_none(Site(use.source, value)):
             return None
         module = ast.unparse(owner)
@@ -134,13 +134,13 @@ def _copies(family: Family, config: str, read: ast.AST, name: str) -> list[Inten
             intents.append(InsertAfter(last.span, code))
         covered.append(last)
     # An attribute of that name that is copied from elsewhere is not this field.
-    copied = (families.assigned_value(use) for use in family.writes(name) if family.is_own(use))
+    copied = (assigned_value(use) for use in family.writes(name) if family.is_own(use))
     owners = {ast.unparse(getattr(value, "value", read)) for value in copied}
     return intents if owners <= aliases else None
 
 
 def _may_be_none(value: Site) -> bool:
-    method = families.method_around(value)
+    method = value.enclosing(ast.FunctionDef)
     default = defaults(method).get(getattr(value.node, "id", "")) if method else None
     return any(isinstance(each, ast.Constant) for each in (value.node, default))
 
@@ -166,7 +166,7 @@ def _last_write(statement: Site, aliases: set[str], field: str) -> Site:
     return statement.at(next(writing, statement.node))
 
 
-def _is_written_by_another_class(family: Family, field: str) -> bool:
+def _is_written_by_another_class(family: Hierarchy, field: str) -> bool:
     """Modules often share one object, and a parent's `self.config.size = 8` reaches no copy."""
     for use in attribute_uses(field, family.source, family.project):
         match use.node:

@@ -8,10 +8,12 @@ from tslint.infer.python import values as eager
 from tslint.infer.script.module_types import ModuleType
 from tslint.intents import Intent, Replace, keep
 from tslint.repairs.building import fix
+from tslint.repairs.classes.assumptions import is_in_constructor
+from tslint.repairs.classes.constructors import assigned_value, outcomes
+from tslint.repairs.classes.hierarchy import hierarchy_of, module_types_of
 from tslint.repairs.conditions import is_a_test
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.modules import families
-from tslint.repairs.modules.settings import new_flag
+from tslint.repairs.hoist.settings import new_flag
 from tslint.repairs.registry import repair
 from tslint.syntax.nodes import method_named, own_attribute
 from tslint.syntax.outline import outline
@@ -24,17 +26,12 @@ _CONTAINERS = ("Sequential", "ModuleList", "ModuleDict", "ParameterList", "Param
 @repair(problems.NotACondition)
 def compare_attribute_with_none(ctx: RepairContext[problems.NotACondition]) -> Fix | None:
     """`if self.norm:` is `is not None`, unless it may hold False or an empty container."""
-    name, family = own_attribute(ctx.node), families.family_of(ctx)
+    name, family = own_attribute(ctx.node), hierarchy_of(ctx)
     if not name or not family or not is_a_test(ctx, ctx.node):
         return None
-    held = [_held(module_type, name) for module_type in families.module_types_of(ctx)]
-    values = [(use, families.assigned_value(use)) for use in family.writes(name)]
-    given = [
-        Site(use.source, each)
-        for use, value in values
-        if value
-        for each in families.outcomes(value)
-    ]
+    held = [_held(module_type, name) for module_type in module_types_of(ctx)]
+    values = [(use, assigned_value(use)) for use in family.writes(name)]
+    given = [Site(use.source, each) for use, value in values if value for each in outcomes(value)]
     is_complete = bool(values) and all(value for _, value in values)
     if is_complete and all(map(_is_container, given)) and not all(map(_is_none_or_true, given)):
         return _rewrite(ctx, "Test its length", "len({}) > 0", "len({}) == 0")
@@ -56,10 +53,10 @@ def compare_attribute_with_none(ctx: RepairContext[problems.NotACondition]) -> F
 @repair(problems.NotACondition)
 def keep_truth_in_a_flag(ctx: RepairContext[problems.NotACondition]) -> Fix | None:
     """A setting that is None or a tuple here, and something else elsewhere."""
-    name, family = own_attribute(ctx.node), families.family_of(ctx)
+    name, family = own_attribute(ctx.node), hierarchy_of(ctx)
     if not name or not family or not is_a_test(ctx, ctx.node) or family.calls(name):
         return None
-    made = new_flag(ctx.problem.at, families.module_types_of(ctx)[0], family)
+    made = new_flag(ctx.problem.at, module_types_of(ctx)[0], family)
     return fix(f"Test the constant flag `{made[0]}`", *made[1]) if made else None
 
 
@@ -119,13 +116,13 @@ def _results(callee: ast.expr, call: Site) -> list[Site]:
             if isinstance(node, ast.Assign) and isinstance(value, ast.Name)
             if any(getattr(target, "id", None) == value.id for target in node.targets)
         ]
-        found += [each for one in assigned or [value] for each in families.outcomes(one)]
+        found += [each for one in assigned or [value] for each in outcomes(one)]
     return [Site(call.source, each) for each in found]
 
 
 def _is_argument(value: Site) -> bool:
     """A constructor's parameter that is stored as it came, and so can be made None if false."""
-    method = families.method_around(value)
+    method = value.enclosing(ast.FunctionDef)
     is_parameter = method and parameter_named(getattr(value.node, "id", ""), method)
     is_whole = not isinstance(value.parent, ast.IfExp)
-    return bool(is_parameter) and is_whole and families.is_in_constructor(value)
+    return bool(is_parameter) and is_whole and is_in_constructor(value)

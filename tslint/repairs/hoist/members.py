@@ -12,11 +12,11 @@ from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.values import Submodule
 from tslint.intents import Intent, Replace, Wrap
 from tslint.repairs.building import SCRIPTING, fix
+from tslint.repairs.classes.constants import list_name
+from tslint.repairs.classes.constructors import in_constructor
+from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.modules import families
-from tslint.repairs.modules.declarations import list_name
-from tslint.repairs.modules.families import Family
-from tslint.repairs.modules.reach import ERRORS_IN_CODE, idle_properties
+from tslint.repairs.reach import ERRORS_IN_CODE, idle_properties
 from tslint.repairs.registry import repair
 from tslint.syntax.nodes import method_named, own_attribute
 
@@ -39,7 +39,7 @@ def rename_call_to_forward(ctx: RepairContext[problems.MissingForward]) -> Fix |
     owners = [each for each in ancestors if "__call__" in each.variables]
     if not owners or not lineage.inherits(owners[-1], "torch.nn.Module"):
         return None
-    family = Family(owners[-1], ctx.project)
+    family = Hierarchy(owners[-1], ctx.project)
     if family.defining("forward") or any(map(family.is_own, family.uses("forward"))):
         return None
     intents = []
@@ -61,7 +61,7 @@ def leave_property_out(ctx: RepairContext[Problem]) -> Fix | None:
     for function in functions:
         if not function.owner or not lineage.inherits(function.owner, "torch.nn.Module"):
             return None
-        family = Family(function.owner, ctx.project)
+        family = Hierarchy(function.owner, ctx.project)
         intents += list_name(family, "__jit_unused_properties__", function.name)
     names = " and ".join(f"`{function.name}`" for function in functions)
     return (
@@ -74,7 +74,7 @@ def leave_property_out(ctx: RepairContext[Problem]) -> Fix | None:
 @repair(problems.MissingAttribute, problems.ConditionalAttribute)
 def spell_private_name(ctx: Context) -> Fix | None:
     """Python renames `self.__x` after its class, and the compiler does not."""
-    name, family = ctx.problem.name, families.family_of(ctx)
+    name, family = ctx.problem.name, hierarchy_of(ctx)
     if not family or not name.startswith("__") or name.endswith("__"):
         return None
     assert isinstance(ctx.node, ast.Attribute)
@@ -91,16 +91,16 @@ def spell_private_name(ctx: Context) -> Fix | None:
 
 @repair(problems.MissingAttribute)
 def write_class_name(ctx: RepairContext[problems.MissingAttribute]) -> Fix | None:
-    family = families.family_of(ctx)
+    family = hierarchy_of(ctx)
     whole = ctx.parent if own_attribute(ctx.node) == "__class__" else ctx.node
     if not family or not isinstance(whole, ast.Attribute) or whole.attr != "__name__":
         return None
     if whole is ctx.node and not isinstance(ctx.statement, ast.Raise | ast.Assert):
         return None
     name = family.node.name
-    if family.descendants:
+    if family.subclasses:
         attribute = family.fresh("class_name")
-        setting = family.in_constructor(f"self.{attribute} = type(self).__name__")
+        setting = in_constructor(family, f"self.{attribute} = type(self).__name__")
         change = ctx.replace(whole, f"self.{attribute}")
         return fix("Keep the name in an attribute", setting, change) if setting else None
     field = ctx.at(whole).parent

@@ -7,12 +7,12 @@ from tslint.infer import problems
 from tslint.intents import InsertBefore, Intent, ReplaceStatement, ref
 from tslint.project.index import is_write
 from tslint.repairs.building import fix
+from tslint.repairs.classes.hierarchy import hierarchy_at, module_type_of
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.modules.containers import container
-from tslint.repairs.modules.conversions import is_looped_over
-from tslint.repairs.modules.families import keeper_of, module_type_of
-from tslint.repairs.modules.reach import reached
+from tslint.repairs.hoist.conversions import is_looped_over
+from tslint.repairs.reach import reached
 from tslint.repairs.registry import repair
+from tslint.repairs.unroll.containers import container
 from tslint.syntax.effects import can_hoist
 from tslint.syntax.nodes import own_attribute
 from tslint.syntax.sites import Site
@@ -43,7 +43,7 @@ def hold_in_a_list(ctx: RepairContext[problems.SequentialInput]) -> Fix | None:
         (s for s in map(module_type_of, holders) if s and ctx.problem.module_type in s.reaches),
         None,
     )
-    family = module_type and keeper_of(site, module_type, ctx.project)
+    family = module_type and hierarchy_at(site, module_type, ctx.project)
     match ctx.node, ctx.parent:
         case ast.Call(args=layers, keywords=[]) as call, ast.Assign([target]) if family:
             name = own_attribute(target)

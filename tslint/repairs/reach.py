@@ -7,7 +7,6 @@ from tslint.infer import problems
 from tslint.infer.script.units import Compiled, Unit
 from tslint.infer.script.values import Held, Method
 from tslint.repairs.context import Context
-from tslint.repairs.modules.families import method_around
 from tslint.syntax.sites import Site
 
 # The errors that stand in a function's body, and are not raised for a branch that is skipped.
@@ -54,7 +53,7 @@ def reached(ctx: Context) -> list[Compiled]:
 def is_compiled(places: Iterable[Site], ctx: Context) -> bool:
     """Whether any of some places lies in such a function."""
     compiled: set[ast.AST | None] = {unit.site.node for unit in reached(ctx)}
-    return any(method_around(place) in compiled for place in places)
+    return any(place.enclosing(ast.FunctionDef) in compiled for place in places)
 
 
 def callers_of(unit: Compiled, ctx: Context) -> list[tuple[Compiled, Site]]:

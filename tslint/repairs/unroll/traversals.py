@@ -12,11 +12,11 @@ from tslint.intents import (
 )
 from tslint.repairs.building import fix
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.modules import containers, selections
-from tslint.repairs.modules.chains import chain, is_sequential
-from tslint.repairs.modules.containers import container
-from tslint.repairs.modules.loops import Loop, body_of, loop_binding, outlives
 from tslint.repairs.registry import repair
+from tslint.repairs.unroll import containers, selections
+from tslint.repairs.unroll.chains import chain, is_sequential
+from tslint.repairs.unroll.containers import container
+from tslint.repairs.unroll.loops import Loop, body_of, loop_binding, outlives
 from tslint.syntax.effects import is_pure
 from tslint.syntax.nodes import number
 from tslint.syntax.scopes import occurrences

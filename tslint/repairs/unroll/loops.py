@@ -7,11 +7,13 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import DeleteStatement, Intent, Wrap
 from tslint.repairs.building import fix
+from tslint.repairs.classes.constructors import is_always_set
+from tslint.repairs.classes.hierarchy import hierarchy_of
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.modules import containers, families
-from tslint.repairs.modules.containers import container
-from tslint.repairs.modules.lengths import Sum, added, as_sum, has_length, spelled
 from tslint.repairs.registry import repair
+from tslint.repairs.unroll import containers
+from tslint.repairs.unroll.containers import container
+from tslint.repairs.unroll.lengths import Sum, added, as_sum, has_length, spelled
 from tslint.syntax.effects import is_pure, may_change
 from tslint.syntax.guards import is_always_reached
 from tslint.syntax.nodes import number, own_attribute
@@ -161,10 +163,10 @@ def _is_always_taken(ctx: Context, block: Sequence[ast.expr | ast.stmt], items: 
 
 def _exists(ctx: Context, holder: ast.expr, loop: Loop) -> bool:
     """A loop of no rounds never looked at the container, and the new loop will."""
-    name, family = own_attribute(holder), families.family_of(ctx)
+    name, family = own_attribute(holder), hierarchy_of(ctx)
     if not name or ast.unparse(holder) in ast.unparse(loop.iter):
         return True
-    return family is not None and family.is_always_set(name)
+    return family is not None and is_always_set(family, name)
 
 
 def _name_items(ctx: Context, loop: Loop, groups: list[_Items]) -> tuple[list[str], list[Intent]]:

@@ -13,9 +13,9 @@ from tslint.intents import (
 )
 from tslint.repairs.building import fix
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.modules import containers
-from tslint.repairs.modules.loops import outlives
 from tslint.repairs.registry import repair
+from tslint.repairs.unroll import containers
+from tslint.repairs.unroll.loops import outlives
 from tslint.syntax.scopes import occurrences
 
 _OPPOSITES = {ast.Eq: ast.NotEq, ast.NotEq: ast.Eq, ast.Is: ast.IsNot, ast.In: ast.NotIn}

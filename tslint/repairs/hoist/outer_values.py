@@ -12,11 +12,11 @@ from tslint.intents import AddParameter, Intent, Replace, ReplaceStatement, keep
 from tslint.project.index import attribute_uses, is_mutation, is_write, receiver_of
 from tslint.project.words import nodes_near
 from tslint.repairs.building import annotation, fix
+from tslint.repairs.classes.constants import declare_constant
+from tslint.repairs.classes.constructors import in_constructor
+from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of, module_types_of
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.modules import families
-from tslint.repairs.modules.declarations import declare_constant
-from tslint.repairs.modules.families import Family
-from tslint.repairs.modules.reach import is_compiled
+from tslint.repairs.reach import is_compiled
 from tslint.repairs.registry import repair
 from tslint.syntax.nodes import first_row, method_named, own_attribute, receiver_name
 from tslint.syntax.outline import outline
@@ -50,7 +50,7 @@ def bring_global_in(ctx: RepairContext[problems.GlobalValue]) -> Fix | None:
         return None
     start = first_row(function.body[0]), function.body[0].col_offset
     reads = [use for use in occurrences(node.id, function) if (use.lineno, use.col_offset) >= start]
-    wanted, family = node.id.lower(), families.family_of(ctx)
+    wanted, family = node.id.lower(), hierarchy_of(ctx)
     if family and _has_self(ctx):
         name, setting = _attribute_for(node.id, family)
         if setting is not None:
@@ -92,19 +92,18 @@ def declare_class_constant(ctx: RepairContext[problems.ClassAttribute]) -> Fix |
     """A constant is read from the class when the module is scripted, so no copy can go stale."""
     problem = ctx.problem
     name = problem.name
-    family, node = families.family_of(ctx), ctx.node
+    family, node = hierarchy_of(ctx), ctx.node
     constant = problem.value and casting.constant_of(ctx.compiler, problem.value)
     if not family or not constant or not isinstance(node, ast.Attribute):
         return None
     if not all(
-        problem.cls in getattr(module_type.cls, "mro", ())
-        for module_type in families.module_types_of(ctx)
+        problem.cls in getattr(module_type.cls, "mro", ()) for module_type in module_types_of(ctx)
     ):
         return None
     writes = family.writes(name)
     if is_compiled(writes, ctx):
         return None
-    home = family if problem.cls in family.cls.mro else Family(problem.cls, ctx.project)
+    home = family if problem.cls in family.cls.mro else Hierarchy(problem.cls, ctx.project)
     is_own = name in home.cls.variables and constant.type in _SCALARS
     intents = declare_constant(home, name, str(constant.type) if is_own and not writes else None)
     if not own_attribute(node):
@@ -150,7 +149,7 @@ def _shared_names(source: Source) -> Callable[[ast.AST], set[str]]:
     return below
 
 
-def _attribute_for(variable: str, family: Family) -> tuple[str, list[Intent] | None]:
+def _attribute_for(variable: str, family: Hierarchy) -> tuple[str, list[Intent] | None]:
     """The attribute that holds a global, and what sets it unless the constructor does already."""
     constructor = method_named(family.node, "__init__")
     if constructor and binders_of(variable, constructor):
@@ -162,5 +161,5 @@ def _attribute_for(variable: str, family: Family) -> tuple[str, list[Intent] | N
                 if name and len(family.writes(name)) == 1:
                     return name, []
     name = family.fresh(variable.lower())
-    intent = family.in_constructor(f"self.{name} = {variable}")
+    intent = in_constructor(family, f"self.{name} = {variable}")
     return name, [intent] if intent else None

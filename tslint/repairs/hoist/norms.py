@@ -16,8 +16,8 @@ from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.values import Submodule
 from tslint.intents import AddDefinition, AddMethod, Intent, ref
 from tslint.repairs.building import fix
+from tslint.repairs.classes.hierarchy import Hierarchy
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.modules.families import Family
 from tslint.repairs.registry import repair
 from tslint.syntax.nodes import Definition
 from tslint.syntax.scopes import binders_of
@@ -124,7 +124,7 @@ def _prepare(holders: list[ModuleType], ctx: Context) -> list[Intent] | None:
     ]
     if not all(name and _takes_one_tensor(module_type, ctx) for module_type, name in normed):
         return None
-    if Family(cls, ctx.project).defining(_PREPARE):
+    if Hierarchy(cls, ctx.project).defining(_PREPARE):
         return None
     source, names = cls.site.source, sorted({name for _, name in normed if name})
     calls = "".join(f"    _make_{name}_scriptable(self)\n" for name in names)

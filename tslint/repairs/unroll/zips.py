@@ -13,10 +13,10 @@ from tslint.intents import (
 )
 from tslint.repairs.building import fix
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.modules import containers, selections
-from tslint.repairs.modules.containers import container
-from tslint.repairs.modules.loops import Loop, body_of, outlives
 from tslint.repairs.registry import repair
+from tslint.repairs.unroll import containers, selections
+from tslint.repairs.unroll.containers import container
+from tslint.repairs.unroll.loops import Loop, body_of, outlives
 from tslint.syntax.effects import is_trivial, may_change
 from tslint.syntax.nodes import is_plain
 from tslint.syntax.scopes import fresh_name, occurrences

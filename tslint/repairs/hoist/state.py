@@ -9,11 +9,17 @@ from tslint.infer.types import Type
 from tslint.intents import InsertBefore, ReplaceStatement, ref
 from tslint.project.index import is_write
 from tslint.repairs.building import SCRIPTING, fix
+from tslint.repairs.classes.assumptions import is_in_constructor
+from tslint.repairs.classes.constructors import in_constructor
+from tslint.repairs.classes.hierarchy import (
+    Hierarchy,
+    hierarchy_of,
+    module_type_of,
+    module_types_of,
+)
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.modules import families
-from tslint.repairs.modules.families import Family
-from tslint.repairs.modules.guards import branch_guards
-from tslint.repairs.modules.reach import reached
+from tslint.repairs.hoist.guards import branch_guards
+from tslint.repairs.reach import reached
 from tslint.repairs.registry import repair
 from tslint.repairs.variables import PLACEHOLDERS
 from tslint.syntax.effects import is_trivial
@@ -36,14 +42,10 @@ _ELEMENTWISE = ("clamp", "clip", "clamp_min", "clamp_max", "abs", "relu", "sign"
 @repair(*_OF_NEW_ATTRIBUTES)
 def set_in_constructor(ctx: RepairContext[Problem]) -> Fix | None:
     """An attribute that `forward` adds gets a first value of its type."""
-    name, family = own_attribute(ctx.node), families.family_of(ctx)
+    name, family = own_attribute(ctx.node), hierarchy_of(ctx)
     if not name or not family or family.defining(name) or name.startswith("__"):
         return None
-    units = [
-        unit
-        for unit in reached(ctx)
-        if families.module_type_of(unit) in families.module_types_of(ctx)
-    ]
+    units = [unit for unit in reached(ctx) if module_type_of(unit) in module_types_of(ctx)]
     found = [each for unit in units for each in unit.problems]
     kinds = {
         each.value.type
@@ -56,10 +58,10 @@ def set_in_constructor(ctx: RepairContext[Problem]) -> Fix | None:
     value = _placeholder(types.union(kinds)) if kinds else None
     if not value or _is_asked_for(name, family):
         return None
-    if any(map(families.is_in_constructor, family.writes(name))):
+    if any(map(is_in_constructor, family.writes(name))):
         return None
     code = f"self.{name} = {value}  # TorchScript cannot add an attribute later"
-    intent = family.in_constructor(code)
+    intent = in_constructor(family, code)
     return fix(f"Give `{name}` a first value in `__init__`", intent) if intent else None
 
 
@@ -124,11 +126,11 @@ def _keeps_form(ctx: Context, value: ast.expr, tensor: ast.expr) -> bool:
     return False
 
 
-def _is_asked_for(name: str, family: Family) -> bool:
+def _is_asked_for(name: str, family: Hierarchy) -> bool:
     """Whether code that goes on without the attribute would now find it."""
     asking = [
         Site(member.source, node)
-        for member in family.members
+        for member in family.classes
         for node in ast.walk(member.node)
         if isinstance(node, ast.Constant) and node.value == name
     ]

@@ -3,10 +3,10 @@
 import ast
 
 from tslint.project.index import is_mutation, is_write
+from tslint.repairs.classes.constructors import assigned_value
+from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of
 from tslint.repairs.context import Context
-from tslint.repairs.modules import families
-from tslint.repairs.modules.containers import jumps
-from tslint.repairs.modules.families import Family
+from tslint.repairs.unroll.containers import jumps
 from tslint.syntax.nodes import method_named, number, own_attribute
 from tslint.syntax.scopes import dotted_name, occurrences
 from tslint.syntax.sites import Site
@@ -43,21 +43,21 @@ def has_length(ctx: Context, holder: ast.expr, length: Sum) -> bool:
     """Whether a container is known to have so many items, however the module is built."""
     if length == {f"len({ast.unparse(holder)})": 1}:
         return True
-    name, family = own_attribute(holder), families.family_of(ctx)
+    name, family = own_attribute(holder), hierarchy_of(ctx)
     built = _built_length(name, family) if name and family else None
     if built is None or family is None:
         return False
     return _in_arguments(built, family) == _in_arguments(length, family) is not None
 
 
-def _built_length(name: str, family: Family) -> Sum | None:
+def _built_length(name: str, family: Hierarchy) -> Sum | None:
     """The length from `ModuleList([... for _ in range(n)])` and plain loops of `append`."""
     changes = [u for u in family.uses(name) if is_write(u) or is_mutation(u)]
     constructor = method_named(family.node, "__init__")
-    if not changes or any(families.method_around(use) is not constructor for use in changes):
+    if not changes or any(use.enclosing(ast.FunctionDef) is not constructor for use in changes):
         return None
     first, *appends = sorted(changes, key=lambda use: use.span.start)
-    made = families.assigned_value(first)
+    made = assigned_value(first)
     # Any other function or class may put in modules of its own.
     callee = dotted_name(made.func, first.source) if isinstance(made, ast.Call) else None
     if not callee or not callee.startswith("torch.nn."):
@@ -92,7 +92,7 @@ def _rounds(source: ast.expr) -> Sum | None:
     return None
 
 
-def _in_arguments(total: Sum, family: Family) -> Sum | None:
+def _in_arguments(total: Sum, family: Hierarchy) -> Sum | None:
     """The sum over the constructor's variables, where attributes are only ever copies of those."""
     constructor = method_named(family.node, "__init__")
     result: Sum = {}
@@ -100,8 +100,8 @@ def _in_arguments(total: Sum, family: Family) -> Sum | None:
         part = {term: 1}
         if term.startswith("self.") and term[5:].isidentifier():
             writes = family.writes(term[5:])
-            is_fixed = len(writes) == 1 and families.method_around(writes[0]) is constructor
-            value = families.assigned_value(writes[0]) if is_fixed else None
+            is_fixed = len(writes) == 1 and writes[0].enclosing(ast.FunctionDef) is constructor
+            value = assigned_value(writes[0]) if is_fixed else None
             if value is None:
                 return None
             part = as_sum(value) if _is_steady(value, constructor) else part

@@ -20,9 +20,10 @@ from tslint.intents import (
     ref,
 )
 from tslint.repairs.building import fix
+from tslint.repairs.classes.assumptions import is_in_constructor
+from tslint.repairs.classes.constructors import assigned_value
+from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_at, in_snake_case
 from tslint.repairs.context import RepairContext
-from tslint.repairs.modules import families
-from tslint.repairs.modules.families import Family
 from tslint.repairs.registry import repair
 from tslint.syntax.nodes import (
     defaults,
@@ -52,7 +53,7 @@ def name_lambda(ctx: RepairContext[_Unconvertible]) -> Fix | None:
         return None
     names = (each for each in ast.walk(node.body) if isinstance(each, ast.Name))
     captured = {each.id for each in names if local_scope(each, site.source) not in (None, node)}
-    family = families.keeper_of(problem.slot.site, problem.module_type, ctx.project)
+    family = hierarchy_at(problem.slot.site, problem.module_type, ctx.project)
     parameters, body = ast.unparse(node.args), keep(site.at(node.body).span)
     if not captured:
         if family and parameters == ast.unparse(node.body) and _may_be_module(site, name, family):
@@ -78,7 +79,7 @@ def unbind_method(ctx: RepairContext[_Unconvertible]) -> Fix | None:
     method, owner = held.function.node, held.function.owner
     if not owner or not isinstance(method, ast.FunctionDef) or method.decorator_list:
         return None
-    family = Family(owner, ctx.project)
+    family = Hierarchy(owner, ctx.project)
     statement = _sole_assignment(problem.name, family)
     if statement and own_attribute(statement.value) == method.name:
         reads = ctx.sighted_sites
@@ -99,7 +100,7 @@ def unbind_method(ctx: RepairContext[_Unconvertible]) -> Fix | None:
 def spread_partial(ctx: RepairContext[_Unconvertible]) -> Fix | None:
     """The function is called itself, with the keywords that were bound to it."""
     problem = ctx.problem
-    family = families.keeper_of(problem.slot.site, problem.module_type, ctx.project)
+    family = hierarchy_at(problem.slot.site, problem.module_type, ctx.project)
     statement = family and _sole_assignment(problem.name, family, always=False)
     made = statement and statement.value
     if not family or not statement or not isinstance(problem.slot.value, eager.Partial):
@@ -137,7 +138,7 @@ def spread_partial(ctx: RepairContext[_Unconvertible]) -> Fix | None:
     return fix(f"Call `{callee}` itself", *intents)
 
 
-def _as_seen_from_methods(callee: ast.expr, family: Family) -> str | None:
+def _as_seen_from_methods(callee: ast.expr, family: Hierarchy) -> str | None:
     """The code for a function, if it means the same outside the constructor."""
     if name := own_attribute(callee):
         return None if family.writes(name) else ast.unparse(callee)
@@ -147,7 +148,7 @@ def _as_seen_from_methods(callee: ast.expr, family: Family) -> str | None:
     return ast.unparse(callee) if is_path and not is_local else None
 
 
-def _sole_assignment(name: str, family: Family, always: bool = True) -> ast.Assign | None:
+def _sole_assignment(name: str, family: Hierarchy, always: bool = True) -> ast.Assign | None:
     """The one statement that sets an attribute, if it is the constructor's, and `always` runs."""
     writes, constructor = family.writes(name), method_named(family.node, "__init__")
     if len(writes) != 1 or family.defining(name) or constructor is None:
@@ -160,7 +161,7 @@ def _sole_assignment(name: str, family: Family, always: bool = True) -> ast.Assi
     )
 
 
-def _may_be_module(site: Site, name: str, family: Family) -> bool:
+def _may_be_module(site: Site, name: str, family: Hierarchy) -> bool:
     """Once an attribute holds a module, torch refuses anything else for it."""
     statement = outline(site.source).statement(site.node)
     if not any(use.parent is statement for use in family.writes(name)):
@@ -170,19 +171,19 @@ def _may_be_module(site: Site, name: str, family: Family) -> bool:
 
 
 def _builds(write: Site) -> bool:
-    value = families.assigned_value(write)
+    value = assigned_value(write)
     callee = ast.unparse(value.func).rpartition(".")[2] if isinstance(value, ast.Call) else ""
-    return callee[:1].isupper() and families.is_in_constructor(write)
+    return callee[:1].isupper() and is_in_constructor(write)
 
 
 def _function_name(site: Site, attribute: str) -> str:
 
     owner = outline(site.source).enclosing(site.node, ast.ClassDef)
-    prefix = f"_{families.in_snake_case(owner.name)}" if owner else ""
+    prefix = f"_{in_snake_case(owner.name)}" if owner else ""
     return fresh_name(f"{prefix}_{attribute.strip('_')}", site.source.tree)
 
 
-def _counts_children(family: Family) -> bool:
+def _counts_children(family: Hierarchy) -> bool:
     """Whether one more submodule would be noticed."""
     listings = ("children", "named_children", "_modules")
     is_listed = any(family.is_own(use) for name in listings for use in family.uses(name))

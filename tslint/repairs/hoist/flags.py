@@ -11,13 +11,12 @@ from tslint.infer.python import values as eager
 from tslint.infer.script.units import Compiled
 from tslint.intents import InsertBefore, Intent
 from tslint.repairs.building import fix
+from tslint.repairs.classes.constants import declare_constant
+from tslint.repairs.classes.hierarchy import Hierarchy, holder_of, module_type_of
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.modules import families
-from tslint.repairs.modules.declarations import declare_constant
-from tslint.repairs.modules.families import Family, module_type_of
-from tslint.repairs.modules.guards import branch_guards, built_outcome, is_setting, static_outcome
-from tslint.repairs.modules.reach import ERRORS_IN_CODE, callers_of, is_compiled
-from tslint.repairs.modules.settings import new_flag
+from tslint.repairs.hoist.guards import branch_guards, built_outcome, is_setting, static_outcome
+from tslint.repairs.hoist.settings import new_flag
+from tslint.repairs.reach import ERRORS_IN_CODE, callers_of, is_compiled
 from tslint.repairs.registry import repair
 from tslint.syntax.guards import Guard, may_be_skipped, operands
 from tslint.syntax.nodes import own_attribute
@@ -48,7 +47,7 @@ def assert_presence(ctx: RepairContext[problems.ConditionalAttribute]) -> Fix | 
     problem = ctx.problem
     site, tree = problem.at, outline(problem.at.source)
     read = site.node.func if isinstance(site.node, ast.Call) else site.node
-    holder = families.holder_of(problem.assigned, problem.module_type.cls)
+    holder = holder_of(problem.assigned, problem.module_type.cls)
     statement = tree.statement(read)
     if (
         own_attribute(read) != problem.name
@@ -56,7 +55,7 @@ def assert_presence(ctx: RepairContext[problems.ConditionalAttribute]) -> Fix | 
         or not any(branch_guards(site.at(statement)))
     ):
         return None
-    writes = Family(holder, ctx.project).writes(problem.name)
+    writes = Hierarchy(holder, ctx.project).writes(problem.name)
     if is_compiled([*writes, problem.assigned], ctx):
         return None
     if may_be_skipped(read, site.source):
@@ -168,7 +167,7 @@ def _freeze(test: Site, unit: Compiled, ctx: Context, wanted: bool | None) -> _F
         outcome = static_outcome(node, unit, known) if known else None
         if outcome is None or wanted not in (None, outcome):
             continue
-        family = Family(cls, ctx.project)
+        family = Hierarchy(cls, ctx.project)
         found = [_constant(test.at(part), unit, family, ctx) for part in known]
         if len(frozen := list(filter(None, found))) == len(found):
             return _Frozen(
@@ -186,7 +185,7 @@ def _is_flag(node: ast.expr, unit: Compiled) -> bool:
     return is_bool and unit.type_of(node) in (types.BOOL, types.UNKNOWN)
 
 
-def _constant(part: Site, unit: Compiled, family: Family, ctx: Context) -> _Frozen | None:
+def _constant(part: Site, unit: Compiled, family: Hierarchy, ctx: Context) -> _Frozen | None:
     module_type, node = module_type_of(unit), part.node
     assert module_type and isinstance(node, ast.expr)
     if not (name := own_attribute(node)) or not _is_flag(node, unit):

@@ -8,10 +8,10 @@ from tslint.infer.python import values as eager
 from tslint.infer.script.module_types import ModuleType
 from tslint.intents import InsertAfter, Intent, Replace
 from tslint.project.index import is_mutation, is_write
-from tslint.repairs.modules import families
-from tslint.repairs.modules.declarations import declare_constant
-from tslint.repairs.modules.families import Family
-from tslint.repairs.modules.guards import branch_guards
+from tslint.repairs.classes.constants import declare_constant
+from tslint.repairs.classes.constructors import always_sets
+from tslint.repairs.classes.hierarchy import Hierarchy, holder_of
+from tslint.repairs.hoist.guards import branch_guards
 from tslint.syntax.guards import operands
 from tslint.syntax.nodes import double_quoted, method_named, own_attribute, receiver_name
 from tslint.syntax.outline import outline
@@ -23,7 +23,7 @@ _LONGEST_NAME = 30
 
 
 def new_flag(
-    test: Site, module_type: ModuleType, family: Family
+    test: Site, module_type: ModuleType, family: Hierarchy
 ) -> tuple[str, list[Intent]] | None:
     """The flag's name and the edits that bring it in, if what the test reads never changes."""
     node = test.node
@@ -31,11 +31,11 @@ def new_flag(
     names = _attributes(node)
     if not names or not all(_is_plain(module_type, name) for name in names):
         return None
-    holder = families.holder_of(module_type.members[names[0]].slot.site, family.cls)
+    holder = holder_of(module_type.members[names[0]].slot.site, family.cls)
     constructor = holder and method_named(holder.node, "__init__")
     if not holder or not constructor or receiver_name(constructor) != "self":
         return None
-    home = Family(holder, family.project)
+    home = Hierarchy(holder, family.project)
     after = _last_change(names, constructor, home, module_type)
     if after is None or not _cannot_raise(test, constructor):
         return None
@@ -48,7 +48,7 @@ def new_flag(
         name = _unique_name(node, family, home)
         intents += declare_constant(home, name, "bool")
         intents.append(InsertAfter(home.source.span(after), f"self.{name} = {code}"))
-    method = families.method_around(test) or node
+    method = test.enclosing(ast.FunctionDef) or node
     same = (each for each in _tests(method) if ast.dump(each) == ast.dump(node))
     return name, [*intents, *(Replace(test.at(each).span, f"self.{name}") for each in same)]
 
@@ -63,15 +63,17 @@ def _is_plain(module_type: ModuleType, name: str) -> bool:
 
 
 def _last_change(
-    names: list[str], constructor: ast.FunctionDef, home: Family, module_type: ModuleType
+    names: list[str], constructor: ast.FunctionDef, home: Hierarchy, module_type: ModuleType
 ) -> ast.stmt | None:
     """The statement of the constructor after which some attributes are set for good."""
     changes: list[Site] = []
     for name in names:
-        if not families.always_sets(constructor.body, name):
+        if not always_sets(constructor.body, name):
             return None
         changes += (u for u in home.uses(name) if is_write(u) or is_mutation(u))
-    if not all(home.is_own(use) and families.method_around(use) is constructor for use in changes):
+    if not all(
+        home.is_own(use) and use.enclosing(ast.FunctionDef) is constructor for use in changes
+    ):
         return None
     row = max(use.span.start.row for use in changes)
     after = next(each for each in constructor.body if row <= (each.end_lineno or 0))
@@ -100,7 +102,7 @@ def _cannot_raise(test: Site, constructor: ast.FunctionDef) -> bool:
     return not set(_attributes(test.node)) & {n for each in protecting for n in _attributes(each)}
 
 
-def _existing(code: str, constructor: ast.FunctionDef, home: Family) -> str | None:
+def _existing(code: str, constructor: ast.FunctionDef, home: Hierarchy) -> str | None:
     """A flag that an earlier fix made for the same test."""
     wanted = ast.dump(ast.parse(code, mode="eval").body)
     for statement in constructor.body:
@@ -119,7 +121,7 @@ def _tests(scope: ast.AST) -> Iterator[ast.expr]:
             yield from dict.fromkeys((node.test, *operands(node.test)))
 
 
-def _unique_name(test: ast.expr, family: Family, home: Family) -> str:
+def _unique_name(test: ast.expr, family: Hierarchy, home: Hierarchy) -> str:
     """Fixes are made independently, so rival tests take their names in the order of the class."""
     wanted = _name_for(test)
     rivals = (ast.dump(each) for each in _tests(family.node) if _name_for(each) == wanted)
@@ -127,8 +129,8 @@ def _unique_name(test: ast.expr, family: Family, home: Family) -> str:
     for rival in dict.fromkeys(rivals):
         if rival == ast.dump(test):
             break
-        taken += (home.fresh(wanted, taken),)
-    return home.fresh(wanted, taken)
+        taken += (home.fresh(wanted, taken=taken),)
+    return home.fresh(wanted, taken=taken)
 
 
 def _name_for(test: ast.expr) -> str:

@@ -12,9 +12,9 @@ from tslint.intents import InsertAfter, Intent, Replace, keep, ref
 from tslint.project.index import is_write
 from tslint.repairs.annotate.declarations import declare
 from tslint.repairs.building import fix
+from tslint.repairs.classes.constructors import is_always_set
+from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_at
 from tslint.repairs.context import RepairContext
-from tslint.repairs.modules import families
-from tslint.repairs.modules.families import Family
 from tslint.repairs.registry import repair
 from tslint.syntax.nodes import method_named, own_attribute
 from tslint.syntax.outline import outline
@@ -26,7 +26,7 @@ _Unconvertible = problems.UnconvertibleAttribute
 @repair(_Unconvertible)
 def store_plain_data(ctx: RepairContext[_Unconvertible]) -> Fix | None:
     problem = ctx.problem
-    family = families.keeper_of(problem.slot.site, problem.module_type, ctx.project)
+    family = hierarchy_at(problem.slot.site, problem.module_type, ctx.project)
     stored = _stored(problem)
     if not family or not stored:
         return None
@@ -108,11 +108,11 @@ def register_modules(ctx: RepairContext[_Unconvertible]) -> Fix | None:
     return fix("Loop over the module's children", *intents, assuming=assuming)
 
 
-def _from_array(name: str, family: Family) -> Fix | None:
+def _from_array(name: str, family: Hierarchy) -> Fix | None:
     """Once the constructor is done with an array, it may be turned into what its readers take."""
     constructor = method_named(family.node, "__init__")
-    later = [use for use in family.uses(name) if families.method_around(use) is not constructor]
-    if not constructor or not family.is_always_set(name):
+    later = [use for use in family.uses(name) if use.enclosing(ast.FunctionDef) is not constructor]
+    if not constructor or not is_always_set(family, name):
         return None
     if _only(later, _is_index):
         # torch refuses an array with negative strides, which a copy does not have.

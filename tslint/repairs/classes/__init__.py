@@ -1,0 +1,1 @@
+"""What the classes of a module have and do, for repairs that add to them."""

@@ -1,0 +1,111 @@
+"""What a fix must assume when it adds state to a module, or copies some.
+
+Each function gives None if nothing in the project could notice, and the fix is then safe.
+"""
+
+import ast
+from collections.abc import Callable, Iterable
+
+from tslint.project import Project, index
+from tslint.project.index.lookup import answered_once
+from tslint.repairs.classes.hierarchy import Hierarchy
+from tslint.syntax.scopes import dotted_name, self_class
+from tslint.syntax.sites import Site
+from tslint.syntax.source import Source
+
+# Libraries list children too, so the project's own code cannot vouch for this one.
+NEW_CHILD = "nothing depends on the number or order of the module's children"
+_COPYING = ("__getstate__", "__reduce__", "__reduce_ex__", "__copy__", "__deepcopy__")
+_LOOKUPS = ("get", "pop", "getattr", "hasattr")
+
+
+def for_new_attribute(classes: Hierarchy, name: str) -> str | None:
+    """For a name from `Hierarchy.fresh` that `__init__` is to set, and other methods to read."""
+    if _any(lambda: [_is_pickled(classes.source, classes.project)]):
+        return f"no model was pickled whole before this change, since it would lack `{name}`"
+    if any(map(classes.defining, _COPYING)) or classes.own_uses("__dict__"):
+        return f"code that copies or lists the module's attributes copes with `{name}`"
+    return for_new_method(classes, name)
+
+
+def for_new_method(classes: Hierarchy, name: str) -> str | None:
+    """For a name from `Hierarchy.fresh` that the class itself is to have."""
+    return None if classes.is_known else f"the module has no other member `{name}`"
+
+
+def for_copy(classes: Hierarchy, *names: str) -> str | None:
+    """For attributes whose values are copied, or relied on, as the constructors leave them.
+
+    The caller sees to what the constructors do, and may refuse where `changes_later` has any.
+    """
+    stale = [f"`{name}`" for name in names if _may_change(classes, name)]
+    return f"nothing changes {' or '.join(stale)} once the module is built" if stale else None
+
+
+def changes_later(classes: Hierarchy, name: str) -> list[Site]:
+    """The writes and changes in place that do not stand in one of the constructors."""
+    return [
+        use for use in classes.changes(name) if not (is_in_constructor(use) and classes.is_own(use))
+    ]
+
+
+def is_set_indirectly(name: str, source: Source, project: Project) -> bool:
+    """Whether a string or a computed `setattr` may name an attribute or a global of a file."""
+    return _any(
+        lambda: (
+            not self_class(each.node, each.source)
+            for each in _computed_writes(name, source, project)
+            if isinstance(each.node, ast.expr)
+        )
+    ) or _any(lambda: map(_may_name_target, index.in_strings(name, source, project)))
+
+
+def together(*assumptions: str | None) -> str | None:
+    return ", and ".join(dict.fromkeys(filter(None, assumptions))) or None
+
+
+def is_in_constructor(use: Site) -> bool:
+    return getattr(use.enclosing(ast.FunctionDef), "name", "") == "__init__"
+
+
+def _may_change(classes: Hierarchy, name: str) -> bool:
+    source, project = classes.source, classes.project
+    return (
+        _any(lambda: map(classes.is_self, _computed_writes(name, source, project)))
+        or is_set_indirectly(name, source, project)
+        or _any(lambda: changes_later(classes, name))
+    )
+
+
+def _any(search: Callable[[], Iterable[object]]) -> bool:
+    """What is too widely used to search may hold anything."""
+    try:
+        return any(search())
+    except index.TooWidelyUsedError:
+        return True
+
+
+@answered_once
+def _is_pickled(source: Source, project: Project) -> bool:
+    return any(index.whole_pickles(source, project))
+
+
+@answered_once
+def _computed_writes(name: str, source: Source, project: Project) -> list[Site]:
+    return list(index.computed_uses(name, source, project, writes=True))
+
+
+def _may_name_target(string: Site) -> bool:
+    """Whether a string is handed to code that may set it, as `mock.patch` and `prune` do.
+
+    One that is only stored can reach no attribute but through a computed `setattr`.
+    """
+    user = string.parent
+    match string.at(user).parent if isinstance(user, ast.keyword) else user:
+        case ast.Call(ast.Name(called) | ast.Attribute(attr=called)):
+            return called not in _LOOKUPS and not called[0].isupper()
+        case ast.Subscript(ast.Attribute(attr="__dict__" | "_modules"), ctx=ast.Store()):
+            return True
+        case ast.Subscript(ast.Call(table), ctx=ast.Store()):
+            return dotted_name(table, string.source) in ("builtins.vars", "builtins.globals")
+    return False

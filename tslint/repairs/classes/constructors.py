@@ -1,0 +1,89 @@
+"""What the constructors of a module store, and where one more statement can go."""
+
+import ast
+from collections.abc import Iterator
+
+from tslint.infer.python import lineage
+from tslint.intents import InsertAfter, Intent, ReplaceStatement, keep
+from tslint.repairs.classes.hierarchy import Hierarchy
+from tslint.syntax.nodes import method_named, own_attribute, receiver_name
+from tslint.syntax.sites import Site
+
+
+def in_constructor(classes: Hierarchy, code: str) -> Intent | None:
+    """Run `code`, which sets an attribute, before any method of a new instance runs."""
+    constructor = method_named(classes.node, "__init__")
+    heirs = filter(None, (method_named(each.node, "__init__") for each in classes.subclasses))
+    if not all(_base_call(each, classes.node.name) for each in heirs):
+        return None
+    if constructor is None:
+        first = next(each for each in classes.node.body if isinstance(each, ast.FunctionDef))
+        if classes.cls.mro[1:] != [lineage.MODULE] or first.decorator_list or classes.subclasses:
+            return None
+        at = classes.source.span(first)
+        added = f"def __init__(self):\n    super().__init__()\n    {code}\n\n{keep(at)}"
+        return None if classes.node.decorator_list else ReplaceStatement(at, added)
+    start = _base_call(constructor, None)
+    if start is None or receiver_name(constructor) != "self":
+        return None
+    runs_methods = any(
+        isinstance(node, ast.Return)
+        or (isinstance(node, ast.Call) and ast.unparse(node.func) == "self")
+        or ((name := own_attribute(node)) and classes.defining(name))
+        for node in ast.walk(constructor)
+    )
+    return InsertAfter(classes.source.span(start if runs_methods else constructor.body[-1]), code)
+
+
+def is_always_set(classes: Hierarchy, name: str) -> bool:
+    """Whether each instance has the attribute, and never as None."""
+    constructors = filter(None, (method_named(each.node, "__init__") for each in classes.classes))
+    values = filter(None, map(assigned_value, classes.writes(name)))
+    return any(always_sets(each.body, name) for each in constructors) and not any(
+        isinstance(each, ast.Constant) for value in values for each in outcomes(value)
+    )
+
+
+def assigned_value(write: Site) -> ast.expr | None:
+    """What a plain assignment stores."""
+    match write.parent:
+        case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
+            return value
+    return None
+
+
+def always_sets(block: list[ast.stmt], name: str) -> bool:
+    for statement in block:
+        match statement:
+            case ast.If(body=body, orelse=orelse):
+                if always_sets(body, name) and always_sets(orelse, name):
+                    return True
+            case ast.Assign() | ast.AnnAssign():
+                stored = (n for n in ast.walk(statement) if own_attribute(n) == name)
+                if any(isinstance(getattr(n, "ctx", None), ast.Store) for n in stored):
+                    return True
+            case ast.Raise():
+                return True
+    return False
+
+
+def outcomes(value: ast.expr) -> Iterator[ast.expr]:
+    """The expressions that a choice may give."""
+    match value:
+        case ast.IfExp(body=body, orelse=orelse):
+            yield from (*outcomes(body), *outcomes(orelse))
+        case ast.BoolOp(ast.Or(), [ast.BoolOp(ast.And(), [*_, chosen]), otherwise]):
+            yield from (*outcomes(chosen), *outcomes(otherwise))
+        case _:
+            yield value
+
+
+def _base_call(constructor: ast.FunctionDef, through: str | None) -> ast.stmt | None:
+    """The call of a base's `__init__`, unless it goes around the class named `through`."""
+    for statement in constructor.body:
+        match statement:
+            case ast.Expr(ast.Call(ast.Attribute(base, "__init__"))):
+                code = ast.unparse(base)
+                skips = code.startswith(f"super({through},") or code.endswith("Module")
+                return None if through and skips and code != through else statement
+    return None

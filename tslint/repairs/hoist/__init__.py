@@ -1,0 +1,1 @@
+"""Repairs for what is fixed once `__init__` ends, though the compiler cannot see that."""

@@ -1,0 +1,1 @@
+"""Repairs for loops and indices over containers of modules, which the compiler unrolls."""
