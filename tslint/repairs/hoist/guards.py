@@ -7,6 +7,7 @@ from tslint.infer.judging import Build
 from tslint.infer.python import expressions
 from tslint.infer.python.frames import Frame, RaisedError, Run
 from tslint.infer.script.units import Compiled
+from tslint.repairs.classes.hierarchy import module_type_of
 from tslint.syntax.guards import Guard, guards
 from tslint.syntax.nodes import own_attribute
 from tslint.syntax.sites import Site
