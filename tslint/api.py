@@ -10,6 +10,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import fields, is_dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from tslint.diagnostics import Diagnostic
@@ -17,10 +18,21 @@ from tslint.driver import Analysis, analyse
 from tslint.project import Overlay, Project, Target, TslintError, by_project
 
 if TYPE_CHECKING:
+    from tslint.export.outcome import ExportOutcome
+    from tslint.export.run import Options
     from tslint.verify import Progress, VerifyOutcome
     from tslint.verify.fix_loop import FixOutcome
 
-__all__ = ["Analysis", "Diagnostic", "TslintError", "assert_clean", "check", "fix", "verify"]
+__all__ = [
+    "Analysis",
+    "Diagnostic",
+    "TslintError",
+    "assert_clean",
+    "check",
+    "export",
+    "fix",
+    "verify",
+]
 
 TargetLike = str | os.PathLike[str]
 _Result = TypeVar("_Result")
@@ -61,6 +73,22 @@ def fix(*targets: TargetLike, write: bool = True, **settings: object) -> FixOutc
 def verify(*targets: TargetLike, **settings: object) -> VerifyOutcome:
     """Ask the real compiler about each root, in a worker that runs the project's code."""
     return _combined([run.verify() for run in Run.each(targets, **settings)])
+
+
+def export(
+    target: TargetLike = ".",
+    *,
+    output: TargetLike,
+    method: str = "forward",
+    emit: TargetLike | None = None,
+    test_data: TargetLike | None = None,
+    **settings: object,
+) -> ExportOutcome:
+    """Write the model that an example function returns as an archive, if that passes its check."""
+    from tslint.export.run import Options
+
+    folder, data = (None if each is None else Path(each) for each in (emit, test_data))
+    return Run.of([target], **settings).export(Options(Path(output), method, folder, data))
 
 
 def _combined(results: Sequence[_Result]) -> _Result:
@@ -124,3 +152,8 @@ class Run(NamedTuple):
         from tslint.verify import verify
 
         return verify(*self, progress=progress)
+
+    def export(self, options: Options, progress: Progress | None = None) -> ExportOutcome:
+        from tslint.export.run import export
+
+        return export(self.project, self.targets[0], options, progress)

@@ -3,12 +3,12 @@
 import click
 
 from tslint import __version__
-from tslint.cli import check, fix, options, verify
+from tslint.cli import check, export, fix, options, verify
 from tslint.cli.console import emit
 
 
 @click.group(
-    commands=[check.check, fix.fix, verify.verify],
+    commands=[check.check, fix.fix, verify.verify, export.export],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit status: 0 nothing is left to report, 1 findings are left, 2 tslint could not do "
     "its job.",

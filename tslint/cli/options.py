@@ -49,6 +49,26 @@ def _switch(names: str, help: str) -> Callable[[_Command], _Command]:
     return click.option(names, is_flag=True, default=None, help=help)
 
 
+python = click.option(
+    "--python",
+    type=click.Path(readable=False),
+    help="The project's interpreter or virtual environment. [default: the active environment, "
+    "else the project's .venv]",
+)
+runtime = click.option(
+    "--runtime",
+    type=click.Path(readable=False),
+    help="An interpreter or virtual environment with the torch that will load the archive. It "
+    "must load it too.",
+)
+output_format = click.option(
+    "--output-format",
+    type=click.Choice(OUTPUT_FORMATS),
+    help="How to print findings. [default: full]",
+)
+quiet = click.option("-q", "--quiet", is_flag=True, help="Print no progress and no summary.")
+
+
 def common(command: _Command) -> _Command:
     """What `check`, `fix` and `verify` all take."""
     decorators: list[Callable[[_Command], _Command]] = [
@@ -59,12 +79,7 @@ def common(command: _Command) -> _Command:
             metavar="X.Y",
             help="The torch release to check for. [default: the project's, else the newest]",
         ),
-        click.option(
-            "--python",
-            type=click.Path(readable=False),
-            help="The project's interpreter or virtual environment. [default: the active "
-            "environment, else the project's .venv]",
-        ),
+        python,
         _listed(
             "--select",
             "RULES",
@@ -79,15 +94,11 @@ def common(command: _Command) -> _Command:
             callback=_rules_by_pattern,
         ),
         _listed("--exclude", "PATTERNS", "Leave out these files, even where they are named."),
-        click.option(
-            "--output-format",
-            type=click.Choice(OUTPUT_FORMATS),
-            help="How to print findings. [default: full]",
-        ),
+        output_format,
         _switch("--statistics", "Print a count for each rule in place of the findings."),
         _switch("--no-cache", "Neither read nor write .tslint_cache."),
         _switch("--exit-zero", "Exit with 0 even if there are findings."),
-        click.option("-q", "--quiet", is_flag=True, help="Print no progress and no summary."),
+        quiet,
     ]
     for decorator in reversed(decorators):
         command = decorator(command)

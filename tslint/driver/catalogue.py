@@ -25,6 +25,8 @@ UNREADABLE_FILE = RuleInfo("TS002", "unreadable-file", "error")
 LIMIT_EXCEEDED = RuleInfo("TS003", "limit-exceeded", "error")
 UNUSED_IGNORE = RuleInfo("TS004", "unused-ignore", "warning")
 COMPILER_ERROR = RuleInfo("TS005", "compiler-error", "error")
+EXPORT_REFUSED = RuleInfo("TS006", "export-refused", "error")
+UNLOADABLE_ARCHIVE = RuleInfo("TS007", "unloadable-archive", "error")
 
 # Each says that a file was not judged at all.
 SOURCE_RULES = (SYNTAX_ERROR, UNREADABLE_FILE, LIMIT_EXCEEDED)
@@ -36,7 +38,8 @@ def catalogue() -> tuple[RuleInfo, ...]:
     from tslint.checks import all_rules
 
     checks = (RuleInfo(rule.code, rule.name, rule.severity) for rule in all_rules())
-    return tuple(sorted((*SOURCE_RULES, UNUSED_IGNORE, COMPILER_ERROR, *checks)))
+    verdicts = COMPILER_ERROR, EXPORT_REFUSED, UNLOADABLE_ARCHIVE
+    return tuple(sorted((*SOURCE_RULES, UNUSED_IGNORE, *verdicts, *checks)))
 
 
 def find_rule(name: str) -> RuleInfo:

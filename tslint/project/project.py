@@ -17,9 +17,9 @@ from tslint.project.environment import Environment, find_environment
 from tslint.project.graph import ImportGraph, Readings
 from tslint.project.imports import Resolver
 from tslint.project.layout import INSTALL_FOLDERS, is_marked, is_shared
+from tslint.project.observations import Observations
 from tslint.project.patterns import Patterns, setting_patterns
 from tslint.project.requirements import PythonVersion, lower_bounds
-from tslint.project.observations import Observations
 from tslint.project.searches import Found, Search
 from tslint.project.settings import Settings, settings_table
 from tslint.syntax.source import Source, decode, read_bytes
@@ -244,6 +244,13 @@ class Project:
         """The folders in which the absolute imports of a file are sought, in order."""
         return self._resolver.search_path(path)
 
+    def own_import_path(self, path: Path) -> list[Path]:
+        """What goes before the interpreter's `sys.path`, for a file and its imports to be found."""
+        # The interpreter has its own folders on its path, behind the standard library.
+        installed = [each for each in self.environment.import_path if not self.owns(each)]
+        entries = dict.fromkeys([self.module_name(path)[0], *self.search_path(path)])
+        return [each for each in entries if each not in installed]
+
     def module_name(self, path: Path) -> tuple[Path, str]:
         """The `sys.path` entry and the dotted name under which a file is imported."""
         entry = self._resolver.import_root(path.parent)
@@ -261,6 +268,12 @@ class Project:
     @property
     def python(self) -> Path:
         return self.environment.python
+
+    @property
+    def runtime(self) -> Path | None:
+        """The interpreter whose torch is to load the archives, if that is another one."""
+        asked = self.settings.runtime
+        return asked and find_environment(replace(self.settings, python=asked)).python
 
     @property
     def torch_version(self) -> str | None:

@@ -41,6 +41,7 @@ class Settings:
     unsafe_fixes: bool = False
     no_verify: bool = False
     python: Path | None = None
+    runtime: Path | None = None
     output_format: OutputFormat = "full"
     no_cache: bool = False
 
@@ -191,6 +192,7 @@ _READERS: dict[str, _Reader] = {
     "unsafe-fixes": _flag,
     "no-verify": _flag,
     "python": _interpreter,
+    "runtime": _interpreter,
     "output-format": _one_of(OUTPUT_FORMATS),
     "no-cache": _flag,
 }

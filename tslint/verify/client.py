@@ -147,7 +147,11 @@ def _cause_of_death(report: Report) -> str:
     if "internal_error" in report:
         error = report["internal_error"].strip().rpartition("\n")[2]
         return "it ran out of memory" if report.get("out_of_memory") else error
-    status = report["exit"]
+    return cause_of_exit(report["exit"])
+
+
+def cause_of_exit(status: int) -> str:
+    """The status is negative for a signal."""
     if status >= 0:
         return f"it ended the process with status {status}"
     if status == -signal.SIGKILL:

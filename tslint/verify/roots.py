@@ -85,7 +85,7 @@ def _trials(verifier: Verifier, subject: Subject) -> list[Trial]:
 
 
 def _diagnostic(root: Root, failure: Failure, project: Project, trial: Trial) -> Diagnostic:
-    at, *callers = [_line(project, *place) for place in failure.places] or [root.at]
+    at, *callers = [line_span(project, *place) for place in failure.places] or [root.at]
     related = [Related("reached from here", place) for place in callers]
     if not any(place.contains(root.at) for place in (at, *callers)):
         related.append(Related(f"reached from {root.name}", root.at))
@@ -100,7 +100,7 @@ def _diagnostic(root: Root, failure: Failure, project: Project, trial: Trial) ->
     return replace(diagnostic, related=tuple(related), roots=(root.key,))
 
 
-def _line(project: Project, path: Path, row: int) -> Span:
+def line_span(project: Project, path: Path, row: int) -> Span:
     line = project.source(path).line(row).rstrip()
     indent = len(line) - len(line.lstrip())
     return Span(path, Position(row, indent + 1), Position(row, len(line) + 1))

@@ -129,19 +129,13 @@ class Verifier:
         project = self.project
         ways = subject.recipes if subject else ()
         paths = list(dict.fromkeys([*(recipe.path for recipe in ways), *others]))
-        entries = (
-            entry
-            for path in paths
-            for entry in (project.module_name(path)[0], *project.search_path(path))
-        )
-        # The interpreter has its own folders on its path, behind the standard library.
-        installed = [each for each in project.environment.import_path if not project.owns(each)]
+        entries = (entry for path in paths for entry in project.own_import_path(path))
         own = [path for path in paths if project.owns(path)]
         snapshot = {path: project.text(path) for path in (*project.overlay, *own)}
         return Request(
             job=job,
             root=str(project.settings.root),
-            path=[str(entry) for entry in dict.fromkeys(entries) if entry not in installed],
+            path=list(map(str, dict.fromkeys(entries))),
             folders=[str(project.settings.root), *(str(path.parent) for path in paths)],
             output=str(self.output),
             texts=_by_name(snapshot | dict(texts)),
