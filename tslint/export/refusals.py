@@ -21,9 +21,8 @@ def of(loaded: Loaded) -> Failure | None:
     """The verdict of the `runtime` interpreter."""
     if not loaded.fault:
         return None
-    torch = f"torch {loaded.toolchain.torch}"
-    help = f"Export with a torch that is no newer than the runtime's, or update {torch}"
-    return Failure(message=f"the runtime's {torch} {loaded.fault}", help=help, places=[])
+    message = f"the runtime's torch {loaded.toolchain.torch} {loaded.fault}"
+    return Failure(message=message, help=loaded.advice, places=[])
 
 
 def diagnostic(

@@ -53,8 +53,10 @@ def export(
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="tslint-")))
         archive = stack.enter_context(destination(options.output))
-        data = options.test_data and stack.enter_context(destination(options.test_data))
-        source = options.emitted and stack.enter_context(destination(options.emitted))
+        data, source = (
+            stack.enter_context(destination(each)) if each else None
+            for each in (options.test_data, options.emitted)
+        )
         request = Request(
             file=str(example.path),
             module=project.module_name(example.path)[1],
@@ -62,7 +64,7 @@ def export(
             path=list(map(str, project.own_import_path(example.path))),
             method=options.method,
             archive=str(archive.draft),
-            test_data=data and str(data.draft),
+            test_data=str(data.draft) if data else None,
             replaced=[str(absolute(each.path)) for each in (archive, data) if each],
         )
         finished = run_worker(project.python, request, folder, progress)
@@ -86,7 +88,7 @@ def export(
         for each in filter(None, (data, archive)):
             each.commit()
     written = _archive(absolute(options.output), report)
-    return replace(outcome, archive=written, test_data=data and absolute(data.path))
+    return replace(outcome, archive=written, test_data=absolute(data.path) if data else None)
 
 
 def _example(project: Project, target: Target) -> Target:

@@ -105,7 +105,9 @@ class Check:
             rounds, count = self._compare_samples(kept)
             agreed = agreed[:count]
         return {
-            "signatures": sorted(replay.signatures, key=lambda s: not s.startswith(self._method)),
+            "signatures": sorted(
+                self._needs["methods"], key=lambda each: not each.startswith(f"{self._method}(")
+            ),
             "operators": self._needs["operators"],
             "custom_operators": self._needs["custom"],
             "libraries": self._libraries,

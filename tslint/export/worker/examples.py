@@ -63,7 +63,7 @@ def example_function(request: Request) -> Callable[[], Any]:
 
 
 def example_from(result: object, method: str) -> Example:
-    entries = result if isinstance(result, list) else [result]
+    entries: list[Any] = result if isinstance(result, list) else [result]
     if not entries or not all(isinstance(each, tuple) and len(each) in (2, 3) for each in entries):
         raise Refusal(f"its function returns {_kind(result)}, not a model with arguments", _FORM)
     target = entries[0][0]

@@ -21,6 +21,7 @@ from tslint.export.worker.examples import (
     watch_for_reading,
 )
 from tslint.export.worker.runtime import Runtime
+from tslint.verify.worker.contents import WRITER
 
 Reporter = Callable[[Report], None]
 
@@ -53,7 +54,7 @@ def _export(request: Request, runtime: Runtime, folder: str, report: Reporter) -
     fixed, raising = _remarks(result.fixed), _remarks(result.raising)
     report({"doing": "Saving", "source": result.source, "fixed": fixed, "raising": raising})
     try:
-        result.module.save(archive)
+        result.module.save(archive, _extra_files={WRITER: torch.__version__})
     except Exception as error:
         raise refusal_for(error, "it cannot be saved") from None
     check = Check(example, method, archive, runtime, folder, lambda doing: report({"doing": doing}))
@@ -92,7 +93,10 @@ def _specialised(example: Example, method: str) -> Specialised:
 
 
 def _remarks(notes: Iterable[Note]) -> list[Remark]:
-    return [{"text": each.text, "place": each.location and _place(each.location)} for each in notes]
+    return [
+        Remark(text=each.text, place=_place(each.location) if each.location else None)
+        for each in notes
+    ]
 
 
 def _place(location: Location) -> Place:

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import torch
@@ -34,9 +35,10 @@ class Runtime:
 
     def run(self, seconds: float, work: Callable[..., _Result], *arguments: Any) -> _Result:
         """One of the functions below, with this process's threads and gradient mode."""
-        modes = torch.get_num_threads(), torch.is_grad_enabled()
+        threads, has_grad = torch.get_num_threads(), torch.is_grad_enabled()
+        job = partial(work, *arguments)
         try:
-            return self._pool.submit(_limited, seconds, *modes, work, *arguments).result()
+            return self._pool.submit(_limited, seconds, threads, has_grad, job).result()
         except BrokenProcessPool:
             raise Refusal("its archive crashes the process that runs it, or never ends") from None
 
@@ -47,7 +49,6 @@ class Runtime:
 class Replay(NamedTuple):
     # Why the archive does not load, if it does not.
     load_error: str | None
-    signatures: list[str]
     fingerprints: dict[str, state.Fingerprint]
     runs: list[Replayed]
     # How the weights and buffers differ from the model's once all calls are made.
@@ -60,11 +61,11 @@ def replay(archive: str, recording: str, final_state: str, libraries: Sequence[s
             torch.ops.load_library(library)  # type: ignore[no-untyped-call]
         loaded = archives.load(archive, None)
     except Exception as error:
-        return Replay(explained(error)["reason"], [], {}, [], None)
+        return Replay(explained(error)["reason"], {}, [], None)
     before = state.fingerprints(loaded)
     runs = list(archives.replayed(loaded, recordings.load(recording)))
     found = _state_difference(loaded, before, *torch.load(final_state))
-    return Replay(None, archives.signatures(loaded), before, runs, found)
+    return Replay(None, before, runs, found)
 
 
 def samples(archive: str, plan: sampling.Plan) -> list[list[sampling.Sample]]:
@@ -93,12 +94,10 @@ def _state_difference(
     return None
 
 
-def _limited(
-    seconds: float, threads: int, has_grad: bool, work: Callable[..., _Result], *arguments: Any
-) -> _Result:
+def _limited(seconds: float, threads: int, has_grad: bool, work: Callable[[], _Result]) -> _Result:
     torch.set_num_threads(threads)
     torch.set_grad_enabled(has_grad)
     if os.name == "posix":
         # Without a handler the signal ends the process, even in a loop inside the interpreter.
         signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-    return work(*arguments)
+    return work()

@@ -49,7 +49,12 @@ class SavedState:
         if isinstance(value, tuple):
             return list(value)
         package = type(value).__module__.partition(".")[0]
-        if package == "numpy" and getattr(value, "ndim", 0) and value.flags.writeable:
+        if (
+            package == "numpy"
+            and hasattr(value, "__setitem__")
+            and hasattr(value, "flags")
+            and value.flags.writeable
+        ):
             self._undo.append(partial(value.__setitem__, ..., value.copy()))
         # A logger or a thread leads to the whole process.
         is_library = package in sys.stdlib_module_names or isinstance(value, (type, ModuleType))

@@ -19,6 +19,7 @@ class Requirements(TypedDict):
     custom: list[str]
     missing: list[str]
     # See `contents.Needs`.
+    methods: list[str]
     weight_devices: list[str]
     named_devices: list[str]
 
@@ -35,7 +36,7 @@ class Replayed(TypedDict):
 
 class Loading(TypedDict, total=False):
     needs: Requirements
-    # Either why it does not load, or the signatures of its methods.
+    # One of these is there once torch has answered.
+    loads: Literal[True]
     error: Problem
-    methods: list[str]
     runs: list[Replayed]

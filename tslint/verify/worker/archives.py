@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import zipfile
 from typing import TYPE_CHECKING, Any, Iterator, Sequence
 
@@ -44,7 +43,7 @@ def run(workspace: Workspace, request: ArchiveRequest) -> None:
     except Exception as error:
         loading["error"] = explained(error)
     else:
-        loading["methods"] = signatures(archive)
+        loading["loads"] = True
         if request["recording"]:
             report(doing="run", result=loading)
             loading["runs"] = list(replayed(archive, recordings.load(request["recording"])))
@@ -53,11 +52,12 @@ def run(workspace: Workspace, request: ArchiveRequest) -> None:
 
 def requirements(path: str) -> Requirements:
     with zipfile.ZipFile(path) as archive:
-        operators, weight_devices, named_devices = contents.needs(archive)
+        methods, operators, weight_devices, named_devices = contents.needs(archive)
     return {
         "operators": operators,
         "custom": [each for each in operators if each.partition("::")[0] not in _BUILT_IN],
         "missing": [each for each in operators if not _has_operator(each)],
+        "methods": methods,
         "weight_devices": weight_devices,
         "named_devices": named_devices,
     }
@@ -65,18 +65,6 @@ def requirements(path: str) -> Requirements:
 
 def load(path: str, device: str | None = "cpu") -> Any:
     return torch.jit.load(path, map_location=device)  # type: ignore[no-untyped-call]
-
-
-def signatures(archive: Any) -> list[str]:
-    """As `forward(x: Tensor, scale: float = 1.0) -> Tensor`, with `forward` first."""
-    names = sorted(archive._c._method_names(), key=lambda name: name != "forward")
-    schemas = {name: archive._c._get_method(name).schema for name in names}
-    return [
-        f"{name}({', '.join(map(_parameter, schema.arguments[1:]))})"
-        f" -> {_spelled(schema.returns[0].type)}"
-        for name, schema in schemas.items()
-        if not name.startswith("__")
-    ]
 
 
 def replayed(archive: Any, calls: Sequence[recordings.Recorded]) -> Iterator[Replayed]:
@@ -100,22 +88,3 @@ def replayed(archive: Any, calls: Sequence[recordings.Recorded]) -> Iterator[Rep
 
 def _has_operator(name: str) -> bool:
     return name in _SYNTAX or bool(torch._C._jit_get_schemas_for_operator(name))
-
-
-def _parameter(argument: Any) -> str:
-    has_default = getattr(argument, "has_default_value", lambda: argument.default_value is not None)
-    default = f" = {argument.default_value!r}" if has_default() else ""
-    return f"{argument.name}: {_spelled(argument.type)}{default}"
-
-
-def _spelled(kind: Any) -> str:
-    """A named tuple is shown with its fields, since its name means nothing to a caller."""
-    if kind.kind() == "TupleType":
-        parts = [_spelled(each) for each in kind.elements()]
-        # Only a named tuple's text has the names, and those of its parts lie deeper in brackets.
-        text = kind.str()[:-1].partition("(")[2]
-        while "(" in text:
-            text = re.sub(r"\([^()]*\)", "", text)
-        names = re.findall(r"(\w+) : ", text)
-        return f"({', '.join(map(': '.join, zip(names, parts)) if names else parts)})"
-    return re.sub(r"__torch__\.(\w+\.)*", "", getattr(kind, "annotation_str", str(kind)))

@@ -9,7 +9,10 @@ import pickletools
 import re
 import zipfile
 from collections import deque
-from typing import IO, Iterator, NamedTuple
+from typing import Iterator, NamedTuple
+
+# The extra file in which `export` notes the version of torch.
+WRITER = "torch_version"
 
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 # A string is matched only to be passed over.
@@ -17,15 +20,25 @@ _CALL = re.compile(
     rf'{_STRING}|(?<![\w.])(?:torch\.device\("(?P<device>[^"]*)"'
     r"|(?:torch|ops\.(?P<namespace>\w+))\.(?P<name>\w+)\()"
 )
+_CLASS = re.compile(r"(?m)^class (\S+?)(?:\((\w+)\))?:\n((?: .*\n?)*)")
+_METHOD = re.compile(r"(?m)^  def (?!__)(\w+)\(self[^,)\n]*,?((?:.*,\n)*.*)\) -> (.*):$")
+_LONGEST_SIGNATURE = 4000
 
 
 class Needs(NamedTuple):
+    # As `forward(x: Tensor, scale: float=1.) -> Tensor`, with `forward` first.
+    methods: list[str]
     # As `aten::relu`, from every branch.
     operators: list[str]
     # Where the tensors were saved from. `map_location` moves these.
     weight_devices: list[str]
     # Those that code or an attribute names. Nothing moves these.
     named_devices: list[str]
+
+
+class _Class(NamedTuple):
+    base: str
+    body: str
 
 
 def records(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
@@ -41,28 +54,55 @@ def is_read(name: str) -> bool:
 def needs(archive: zipfile.ZipFile) -> Needs:
     operators: set[str] = set()
     devices: dict[str, set[str]] = {"weight": set(), "named": set()}
+    classes: dict[str, _Class] = {}
+    root = ""
     for name, info in records(archive).items():
         if not is_read(name):
             continue
-        with archive.open(info) as file:
-            if name.endswith(".pkl"):
-                for kind, device in _pickled_devices(file):
-                    devices[kind].add(device)
-                continue
-            for found in _CALL.finditer(file.read().decode(errors="replace")):
-                if found["name"]:
-                    operators.add(f"{found['namespace'] or 'aten'}::{found['name']}")
-                elif found["device"]:
-                    devices["named"].add(found["device"])
+        data = archive.read(info)
+        if name == "data.pkl":
+            # It starts with the protocol, and then the module and the name of the root's class.
+            root = b".".join(data[3:].split(b"\n", 2)[:2]).decode(errors="replace")
+        if name.endswith(".pkl"):
+            for kind, device in _pickled_devices(data):
+                devices[kind].add(device)
+            continue
+        code, module = data.decode(errors="replace"), name[5:-3].replace("/", ".")
+        classes.update((f"{module}.{each}", _Class(*rest)) for each, *rest in _CLASS.findall(code))
+        for found in _CALL.finditer(code):
+            if found["name"]:
+                operators.add(f"{found['namespace'] or 'aten'}::{found['name']}")
+            elif found["device"]:
+                devices["named"].add(found["device"])
     devices["named"].update(each for each in ("cpu", "cuda") if f"aten::{each}" in operators)
-    return Needs(sorted(operators), sorted(devices["weight"]), sorted(devices["named"]))
+    return Needs(_methods(root, classes), *map(sorted, (operators, *devices.values())))
 
 
-def _pickled_devices(file: IO[bytes]) -> Iterator[tuple[str, str]]:
+def _methods(root: str, classes: dict[str, _Class]) -> list[str]:
+    def expanded(found: re.Match[str]) -> str:
+        """A named tuple is shown by its fields, since its name means nothing to a caller."""
+        base, body = classes.get(found[0], _Class("", ""))
+        fields = (each.strip().replace(" : ", ": ") for each in body.splitlines())
+        return f"({', '.join(fields)})" if base == "NamedTuple" else found[0].rpartition(".")[2]
+
+    def spelled(text: str) -> str:
+        count = 1
+        while count and len(text) < _LONGEST_SIGNATURE:
+            text, count = re.subn(r"__torch__[\w.]*", expanded, text, count=1)
+        return text
+
+    found = _METHOD.findall(classes[root].body) if root in classes else []
+    return [
+        spelled(f"{name}({' '.join(parameters.split())}) -> {result}")
+        for name, parameters, result in sorted(found, key=lambda each: each[0] != "forward")
+    ]
+
+
+def _pickled_devices(data: bytes) -> Iterator[tuple[str, str]]:
     """A storage is `("storage", type, key, device, size)`, and a device `torch.device(name)`."""
     memo: dict[object, object] = {}
     latest: deque[object] = deque([None, None], maxlen=2)
-    for opcode, argument, _ in pickletools.genops(file):
+    for opcode, argument, _ in pickletools.genops(data):
         if opcode.name.endswith("PUT"):
             memo[argument] = latest[1]
         elif opcode.name == "BINPERSID":

@@ -12,7 +12,7 @@ import torch
 
 _Nested = TypeVar("_Nested")
 _MAX_DEPTH = 12
-_SCALARS = (bool, int, float, complex, str)
+_SCALARS: tuple[type, ...] = (bool, int, float, complex, str)
 
 
 class Leaf(NamedTuple):

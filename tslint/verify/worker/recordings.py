@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import pickle
 import random
 import sys
 import time
@@ -155,6 +156,5 @@ def _as_leaves(plain: Iterable[Sequence[Any]]) -> list[Leaf]:
 
 def _generators() -> dict[str, object]:
     numpy = sys.modules.get("numpy")
-    _, key, *rest = numpy.random.get_state() if numpy else (None, b"")
-    python = random.getstate(), bytes(key), rest
+    python = random.getstate(), numpy and pickle.dumps(numpy.random.get_state())
     return {"torch": torch.get_rng_state().tolist(), "python": python}

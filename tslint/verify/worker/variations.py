@@ -105,7 +105,7 @@ def _resized(
                 tensor = tensor.index_select(axis, positions % tensor.shape[axis])
         return tensor if tensor is old else _disturbed(tensor, generator)
 
-    followed = []
+    followed: list[object] = []
 
     def follow(leaf: Any) -> Any:
         if type(leaf) is int and leaf in changes:
@@ -175,11 +175,9 @@ def _other_forms(example: Inputs) -> Iterator[Inputs]:
     """With lists of other lengths, an argument left out, another rank and another dtype."""
     args, kwargs = example
     if any(type(each) is list and each for each in (*args, *kwargs.values())):
-        for change in (lambda items: items + items[-1:], lambda items: items[:-1]):
-            yield Inputs(
-                tuple(change(each) if type(each) is list else each for each in args),
-                {key: change(each) if type(each) is list else each for key, each in kwargs.items()},
-            )
+        for step in (1, -1):
+            named = {key: _lengthened(each, step) for key, each in kwargs.items()}
+            yield Inputs(tuple(_lengthened(each, step) for each in args), named)
     if len(args) > 1:
         yield Inputs(args[:-1], kwargs)
     for name in list(kwargs)[:_MAX_NUMBERS]:
@@ -189,6 +187,10 @@ def _other_forms(example: Inputs) -> Iterator[Inputs]:
         yield _with_tensors(example, lambda tensor: torch.stack([tensor, tensor]))
     if any(each.dtype == torch.float32 for each in tensors):
         yield _with_tensors(example, lambda t: t.double() if t.dtype == torch.float32 else t)
+
+
+def _lengthened(value: Any, step: int) -> Any:
+    return (value + value[-1:])[: len(value) + step] if type(value) is list else value
 
 
 def _disturbed(tensor: torch.Tensor, generator: torch.Generator) -> torch.Tensor:
