@@ -71,7 +71,7 @@ def fix(*targets: TargetLike, write: bool = True, **settings: object) -> FixOutc
 
 
 def verify(*targets: TargetLike, **settings: object) -> VerifyOutcome:
-    """Ask the real compiler about each root, in a worker that runs the project's code."""
+    """Ask the real compiler about each root, or about a saved model that is named."""
     return _combined([run.verify() for run in Run.each(targets, **settings)])
 
 
@@ -150,8 +150,14 @@ class Run(NamedTuple):
 
     def verify(self, progress: Progress | None = None) -> VerifyOutcome:
         from tslint.verify import verify
+        from tslint.verify.archives import verify_archives
+        from tslint.verify.model_files import is_model_file
 
-        return verify(*self, progress=progress)
+        files = [path for path, name in self.targets if not name and is_model_file(path)]
+        code = [each for each in self.targets if each.path not in files]
+        outcomes = [verify(self.project, code, progress=progress)] if code else []
+        outcomes += [verify_archives(self.project, files, progress)] if files else []
+        return _combined(outcomes)
 
     def export(self, options: Options, progress: Progress | None = None) -> ExportOutcome:
         from tslint.export.run import export

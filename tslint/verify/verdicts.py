@@ -54,9 +54,30 @@ class Verdict:
 
 
 @dataclass(frozen=True)
+class ArchiveVerdict:
+    """What a file that exists already is, and what it asks of a runtime."""
+
+    path: Path
+    # As "a TorchScript archive in format 3", and "torch 2.1 or later".
+    kind: str
+    writer: str | None
+    # None unless it is a whole TorchScript archive, and then the rest is known too.
+    loaded_by: Toolchain | None = None
+    loads: bool = False
+    signatures: tuple[str, ...] = ()
+    # Every operator that it names, and those of them that libtorch lacks.
+    operators: tuple[str, ...] = ()
+    custom_operators: tuple[str, ...] = ()
+    # `map_location` moves the weights, but changes no device that code or an attribute names.
+    weight_devices: tuple[str, ...] = ()
+    named_devices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class VerifyOutcome:
     verdicts: tuple[Verdict, ...]
     # One for each failure, at the user's line.
     diagnostics: tuple[Diagnostic, ...]
     # None if there was no root.
     toolchain: Toolchain | None
+    archives: tuple[ArchiveVerdict, ...] = ()

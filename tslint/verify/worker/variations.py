@@ -32,11 +32,9 @@ def vary(example: Inputs, accepts: Callable[[Inputs], bool]) -> None:
     Which sizes are free, and which go together, is learnt from its answers. The same example
     gives the same calls, and no global random number is drawn.
     """
-    generator = torch.Generator()
-    generator.manual_seed(0)
-    first, *others = _other_values(example, generator)
+    first, *others = other_values(example)
     accepts(first)
-    _vary_sizes(example, accepts, generator)
+    _vary_sizes(example, accepts, _generator())
     for each in chain(others, _other_numbers(example), _other_forms(example)):
         accepts(each)
 
@@ -127,8 +125,9 @@ def _resized(
         yield linked
 
 
-def _other_values(example: Inputs, generator: torch.Generator) -> Iterator[Inputs]:
+def other_values(example: Inputs) -> Iterator[Inputs]:
     """At least one. They lean each way, so that a branch on a sign or a norm goes both ways."""
+    generator = _generator()
 
     def shuffled(tensor: torch.Tensor) -> torch.Tensor:
         order = torch.randperm(tensor.numel(), generator=generator).to(tensor.device)
@@ -200,6 +199,12 @@ def _disturbed(tensor: torch.Tensor, generator: torch.Generator) -> torch.Tensor
     low, high = float(tensor.min()), float(tensor.max())
     noise = torch.rand(tensor.shape, generator=generator).to(tensor)
     return (tensor + low + noise * (high - low)) / 2
+
+
+def _generator() -> torch.Generator:
+    generator = torch.Generator()
+    generator.manual_seed(0)
+    return generator
 
 
 def _is_continuous(tensor: torch.Tensor) -> bool:
