@@ -6,12 +6,15 @@ Export loads this under the project's interpreter, so it imports only the standa
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 _REDUCTIONS = {"sum": "sum", "mean": "mean", "max": "amax", "min": "amin"}
 _REDUCTIONS_OF_ONE_AXIS = ("prod", "any", "all")
 _TOKEN = re.compile(r"\.\.\.|\w+|\S")
+# An ellipsis of unknown length, any axes that were flattened, and the group `(...)`.
+_ELLIPSIS, _MERGED = "...", "()"
+_MERGED_ELLIPSIS = [_MERGED, _ELLIPSIS]
 
 
 class PatternError(ValueError):
@@ -27,6 +30,8 @@ class Lowering:
 
     expression: str
     conditions: tuple[str, ...]
+    # Without a rank, an ellipsis that is merged or reduced alone must stand for at least one axis.
+    needs_axes: bool = False
 
 
 def lower(
@@ -38,40 +43,136 @@ def lower(
 ) -> Lowering:
     """Lowers `operation`: "rearrange", "repeat", or the name of a reduction such as "mean".
 
-    `tensor` and the `lengths` of axes are source text, which is repeated: it must be free of
-    effects. A pattern with an ellipsis needs the tensor's `rank`.
+    `tensor` and the `lengths` of axes are source text, which may be repeated or left out: it must
+    be free of effects. The expression repeats `tensor` only for an ellipsis without a `rank`.
     """
     left, right, sizes = _parse(pattern, rank)
     before = [axis for group in left for axis in group]
-    after = [axis for group in right for axis in group]
+    after = [axis for group in right for axis in group if axis != _MERGED]
     if unused := set(lengths) - {*before, *after}:
         raise PatternError(f"axis {min(unused)} is not in the pattern")
-    sizes |= {axis: _operand(length) for axis, length in lengths.items()}
-    conditions = [f"{tensor}.dim() == {len(left)}"]
-    for dim, group in enumerate(left):
-        conditions += _infer_size(group, f"{tensor}.size({dim})", sizes)
+    sizes |= lengths
     added = [axis for axis in after if axis not in before]
-    reduced = [dim for dim, axis in enumerate(before) if axis not in after]
+    reduced = [axis for axis in before if axis not in after]
     if added and (operation != "repeat" or not set(added) <= set(sizes)):
         raise PatternError(f"axis {added[0]} is only on the right")
     if reduced and operation in ("rearrange", "repeat"):
-        raise PatternError(f"axis {before[reduced[0]]} is only on the left")
+        raise PatternError(f"axis {reduced[0]} is only on the left")
 
-    expression = tensor
-    if any(len(group) != 1 for group in left):
-        expression += f".reshape({_listed(sizes[axis] for axis in before)})"
-    if reduced:
-        expression += _reduction(operation, reduced)
-    kept = [axis for axis in before if axis in after]
-    order = [kept.index(axis) for axis in after if axis in kept]
-    if order != sorted(order):
-        expression += f".permute({order})"
-    if added:
-        expression += "".join(f".unsqueeze({after.index(axis)})" for axis in added)
-        expression += f".expand({_listed(sizes[a] if a in added else '-1' for a in after)})"
-    if any(len(group) != 1 for group in right):
-        expression += f".reshape({_listed(_product(group, sizes) for group in right)})"
-    return Lowering(expression, tuple(conditions))
+    steps = _Steps(tensor, left)
+    for group in reversed(left):
+        steps.split(group, sizes)
+    steps.reduce(reduced, operation)
+    steps.permute([axis for axis in after if axis in before])
+    steps.expand(after, {axis: sizes[axis] for axis in added})
+    for position, group in enumerate(right):
+        steps.merge(position, group)
+    is_lone = _ELLIPSIS in reduced or any(group == _MERGED_ELLIPSIS for group in right)
+    return Lowering(steps.code, tuple(_conditions(tensor, left, sizes)), is_lone)
+
+
+class _Steps:
+    """A chain of method calls, and the dimensions that its result has."""
+
+    def __init__(self, tensor: str, groups: list[list[str]]) -> None:
+        self.code = self._tensor = tensor
+        self._given = len(groups)
+        # Each is a group of axes, told from its neighbours by identity.
+        self._dims = list(groups)
+
+    def split(self, group: list[str], sizes: Mapping[str, str]) -> None:
+        position = next(n for n, each in enumerate(self._dims) if each is group)
+        if not group:
+            self._call("squeeze", _dim(position, self._dims))
+        elif len(group) > 1:
+            if len(unknown := [axis for axis in group if axis not in sizes]) > 1:
+                raise PatternError(f"the sizes of {' and '.join(unknown)} cannot be inferred")
+            parts = ", ".join(sizes.get(axis, "-1") for axis in group)
+            self._call("unflatten", _dim(position, self._dims), f"({parts})")
+        self._dims[position : position + 1] = ([axis] for axis in group)
+
+    def reduce(self, axes: list[str], operation: str) -> None:
+        if axes and operation not in (*_REDUCTIONS, *_REDUCTIONS_OF_ONE_AXIS):
+            raise PatternError(f"unknown reduction `{operation}`")
+        if _ELLIPSIS in axes:
+            self.merge(self._dims.index([_ELLIPSIS]), _MERGED_ELLIPSIS)
+            axes = [_MERGED if axis == _ELLIPSIS else axis for axis in axes]
+        at_once = operation in _REDUCTIONS
+        for some in [axes] if at_once and axes else ([axis] for axis in axes):
+            dims = [_dim(self._dims.index([axis]), self._dims) for axis in some]
+            self._call(_REDUCTIONS.get(operation, operation), dims if dims[1:] else dims[0])
+            self._dims = [each for each in self._dims if each[0] not in some]
+
+    def permute(self, axes: list[str]) -> None:
+        old, self._dims = self._dims, [[axis] for axis in axes]
+        moves = {
+            _dim(old.index(each), old): _dim(position, self._dims)
+            for position, each in enumerate(self._dims)
+            if each != [_ELLIPSIS]
+        }
+        moved = {source: target for source, target in moves.items() if source != target}
+        if len(moved) == 2 and set(moved) == set(moved.values()):
+            self._call("transpose", *sorted(moved))
+        elif moved and _ELLIPSIS not in axes:
+            self._call("permute", *moves)
+        elif len(moved) == 1:
+            self._call("movedim", *moved, *moved.values())
+        elif moved:
+            self._call("movedim", list(moved), list(moved.values()))
+
+    def expand(self, axes: list[str], added: Mapping[str, str]) -> None:
+        if not added:
+            return
+        for position, axis in enumerate(axes):
+            if axis in added:
+                self._dims.insert(position, [axis])
+                self._call("unsqueeze", _dim(position, self._dims))
+        sizes = [added.get(axis, "-1") for axis in axes]
+        if _ELLIPSIS not in axes:
+            self._call("expand", *sizes)
+            return
+        # The ellipsis, and the named axes next to it, keep their sizes.
+        start = end = axes.index(_ELLIPSIS)
+        while start and axes[start - 1] not in added:
+            start -= 1
+        while end < len(axes) and axes[end] not in added:
+            end += 1
+        more = end - start - self._given
+        count = f"({self._tensor}.dim() {'+-'[more < 0]} {abs(more)})"
+        middle = f"[-1] * {count if more else f'{self._tensor}.dim()'}"
+        first, last = (f"[{', '.join(part)}]" for part in (sizes[:start], sizes[end:]))
+        self._call("expand", " + ".join(part for part in (first, middle, last) if part != "[]"))
+
+    def merge(self, position: int, group: list[str]) -> None:
+        axes = [axis for axis in group if axis != _MERGED]
+        if not group:
+            self._dims.insert(position, [])
+            self._call("unsqueeze", _dim(position, self._dims))
+        elif len(group) > 1:
+            last = position + len(axes) - 1
+            end = last - len(self._dims) if axes[-1] == _ELLIPSIS else _dim(last, self._dims)
+            self._call("flatten", _dim(position, self._dims), end)
+            self._dims[position : last + 1] = [[_MERGED]]
+
+    def _call(self, method: str, *arguments: object) -> None:
+        self.code += f".{method}({', '.join(map(str, arguments))})"
+
+
+def _dim(position: int, dims: list[list[str]]) -> int:
+    """What follows an ellipsis is counted from the end."""
+    return position - len(dims) if [_ELLIPSIS] in dims[:position] else position
+
+
+def _conditions(tensor: str, groups: list[list[str]], sizes: Mapping[str, str]) -> Iterator[str]:
+    is_open = [_ELLIPSIS] in groups
+    yield f"{tensor}.dim() {'>=' if is_open else '=='} {len(groups) - is_open}"
+    for position, group in enumerate(groups):
+        size = f"{tensor}.size({_dim(position, groups)})"
+        known = [_operand(sizes[axis]) for axis in group if axis in sizes]
+        if len(known) == len(group):
+            yield f"{size} == {' * '.join(known) or 1}"
+        elif known:
+            yield f"{size} % {_operand(' * '.join(known))} == 0"
 
 
 def einsum_equation(pattern: str) -> str:
@@ -91,13 +192,13 @@ def _parse(
     if len(sides) != 2:
         raise PatternError("a pattern has one `->`")
     sizes: dict[str, str] = {}
-    ellipsis: list[str] = []
-    if "..." in sides[0]:
-        if rank is None:
-            raise PatternError("an ellipsis needs the tensor's rank")
-        ellipsis = [f"...{n}" for n in range(rank - len(_groups(sides[0], [], {})))]
-    elif "..." in sides[1]:
+    ellipsis = [_ELLIPSIS]
+    if "..." in sides[1] and "..." not in sides[0]:
         raise PatternError("the ellipsis is only on the right")
+    if re.search(r"\([^)]*\.\.\.", sides[0]):
+        raise PatternError("an ellipsis cannot be split")
+    if rank is not None:
+        ellipsis = [f"...{n}" for n in range(rank - len(_groups(sides[0], [], {})))]
     return _groups(sides[0], ellipsis, sizes), _groups(sides[1], ellipsis, sizes), sizes
 
 
@@ -107,7 +208,10 @@ def _groups(side: str, ellipsis: list[str], sizes: dict[str, str]) -> list[list[
     for token in _TOKEN.findall(side):
         if token == (")" if grouping else "("):
             grouping = not grouping
-            groups += [[]] if grouping else []
+            if grouping:
+                groups.append([])
+            elif groups[-1] == [_ELLIPSIS]:
+                groups[-1] = _MERGED_ELLIPSIS
             continue
         if token == "...":
             axes = ellipsis
@@ -127,48 +231,5 @@ def _groups(side: str, ellipsis: list[str], sizes: dict[str, str]) -> list[list[
     return groups
 
 
-def _infer_size(group: list[str], size: str, sizes: dict[str, str]) -> list[str]:
-    """Adds the group's one unknown axis to `sizes`, and gives what must hold of `size`."""
-    known = [axis for axis in group if axis in sizes]
-    product = _product(known, sizes)
-    match [axis for axis in group if axis not in sizes]:
-        case []:
-            return [f"{size} == {product}"]
-        case [axis] if not known:
-            sizes[axis] = size
-            return []
-        case [axis]:
-            sizes[axis] = f"({size} // {_operand(product)})"
-            return [f"{size} % {_operand(product)} == 0"]
-        case unknown:
-            raise PatternError(f"the sizes of {' and '.join(unknown)} cannot be inferred")
-
-
-def _reduction(operation: str, dims: list[int]) -> str:
-    if operation in _REDUCTIONS:
-        return f".{_REDUCTIONS[operation]}({dims})"
-    if operation in _REDUCTIONS_OF_ONE_AXIS:
-        return "".join(f".{operation}({dim})" for dim in reversed(dims))
-    raise PatternError(f"unknown reduction `{operation}`")
-
-
-def _product(axes: list[str], sizes: Mapping[str, str]) -> str:
-    return " * ".join(sizes[axis] for axis in axes) or "1"
-
-
 def _operand(text: str) -> str:
     return text if re.fullmatch(r"[\w.]+", text) else f"({text})"
-
-
-def _listed(items: Iterable[str]) -> str:
-    bare = (item[1:-1] if _is_parenthesised(item) else item for item in items)
-    return f"[{', '.join(bare)}]"
-
-
-def _is_parenthesised(text: str) -> bool:
-    depth = 0
-    for position, character in enumerate(text):
-        depth += (character == "(") - (character == ")")
-        if depth == 0:
-            return 0 < position == len(text) - 1
-    return False
