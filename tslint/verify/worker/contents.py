@@ -14,14 +14,15 @@ from typing import Iterator, NamedTuple
 # The extra file in which `export` notes the version of torch.
 WRITER = "torch_version"
 
-_STRING = r'"(?:[^"\\\n]|\\.)*"'
+_STRING = r'"(?:[^"\\\n]|\\.)*"?'
 # A string is matched only to be passed over.
 _CALL = re.compile(
     rf'{_STRING}|(?<![\w.])(?:torch\.device\("(?P<device>[^"]*)"'
     r"|(?:torch|ops\.(?P<namespace>\w+))\.(?P<name>\w+)\()"
 )
 _CLASS = re.compile(r"(?m)^class (\S+?)(?:\((\w+)\))?:\n((?: .*\n?)*)")
-_METHOD = re.compile(r"(?m)^  def (?!__)(\w+)\(self[^,)\n]*,?((?:.*,\n)*.*)\) -> (.*):$")
+# A method's name, and all of its header's lines. Each but the last ends in a comma.
+_METHOD = re.compile(r"(?m)^  def (?!__)(\w+)\(((?:.*,\n)*.*)")
 _LONGEST_SIGNATURE = 4000
 
 
@@ -92,22 +93,26 @@ def _methods(root: str, classes: dict[str, _Class]) -> list[str]:
         return text
 
     found = _METHOD.findall(classes[root].body) if root in classes else []
-    return [
-        spelled(f"{name}({' '.join(parameters.split())}) -> {result}")
-        for name, parameters, result in sorted(found, key=lambda each: each[0] != "forward")
-    ]
+    signatures = []
+    for name, header in sorted(found, key=lambda each: each[0] != "forward"):
+        rest = re.sub(r"^[^,)]*,? ?", "", " ".join(header.split())).rstrip(":")
+        signatures.append(spelled(f"{name}({rest}"))
+    return signatures
 
 
 def _pickled_devices(data: bytes) -> Iterator[tuple[str, str]]:
     """A storage is `("storage", type, key, device, size)`, and a device `torch.device(name)`."""
     memo: dict[object, object] = {}
-    latest: deque[object] = deque([None, None], maxlen=2)
+    latest: object = None
+    strings = deque(["", ""], maxlen=2)
     for opcode, argument, _ in pickletools.genops(data):
         if opcode.name.endswith("PUT"):
-            memo[argument] = latest[1]
+            memo[argument] = latest
+            continue
+        latest = memo.get(argument) if opcode.name.endswith("GET") else argument
+        if isinstance(latest, str):
+            strings.append(latest)
         elif opcode.name == "BINPERSID":
-            yield "weight", str(latest[0])
-        elif opcode.name == "REDUCE" and latest[0] == "torch device":
-            yield "named", str(latest[1])
-        elif not opcode.name.startswith("TUPLE"):
-            latest.append(memo.get(argument) if opcode.name.endswith("GET") else argument)
+            yield "weight", strings[1]
+        elif opcode.name == "REDUCE" and strings[0] == "torch device":
+            yield "named", strings[1]
