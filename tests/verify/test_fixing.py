@@ -100,7 +100,7 @@ def test_a_right_fix_is_equivalent_and_nothing_is_written_yet(fixed, tree):
             [("x.bool()", "(x.reshape(7) if torch.jit.is_scripting() else x) != 0")],
             "would compile, and then raise",
         ),
-        ([("x.bool()", "(x.numpy() != 0, x != 0)[1]")], "no part of the code could show"),
+        ([("x.bool()", "(x.detach().numpy() != 0, x != 0)[1]")], "no part of the code could show"),
     ],
 )
 def test_a_wrong_fix_is_caught_and_not_written(fixed, offer, reason):
@@ -109,6 +109,65 @@ def test_a_wrong_fix_is_caught_and_not_written(fixed, offer, reason):
     [rejected] = outcome.rejected
     assert reason in rejected.refusal.reason
     assert (outcome.texts, outcome.applied) == ({}, ())
+
+
+STATEFUL = """
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.gain = nn.Parameter(torch.ones(1))
+        self.register_buffer("seen", torch.zeros(3000, 3))
+        self.norm = nn.BatchNorm1d(4)
+        self.width = 4  # end
+
+    def train(self, mode=True):
+        super().train(mode)
+        self.norm.eval()
+        return self
+
+    def forward(self, x):
+        self.seen[7] += 1
+        return self.norm(x) * self.gain + x[x > 50].sum(), x * 1, x.bool()
+
+torch.jit.script(Net())
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [
+        ("* self.gain", "* self.gain.detach()", "`gain` gets no gradient"),
+        ("self.norm(x)", "self.norm(x.detach())", "`input 1` gets"),
+        ("self.seen[7]", "self.seen[8]", "`seen` is left with other values"),
+        ("self.seen[7] += 1", "pass", "`seen` is not updated"),
+        ("self.norm.eval()", "pass", "in training mode"),
+        ("x[x > 50]", "x[x > 60]", "with other values"),
+        ("  # end", "; self.cuda = False", "can no longer use `cuda`"),
+        ("  # end", "; self.skip = nn.Identity()", "its children changed: skip"),
+        ("  # end", "; self.act = lambda x: x", "can no longer be pickled"),
+        ("x * 1,", "x.float(),", "moved to float64"),
+        ("  # end", "; self.count = 0", None),
+    ],
+)
+def test_a_fix_is_held_to_more_than_the_results_of_small_inputs(fixed, old, new, reason):
+    outcome = fixed(STATEFUL, [*RIGHT, (old, new)])
+    refusals = [each.refusal.reason for each in outcome.rejected]
+    assert any(reason in each for each in refusals) if reason else refusals == []
+
+
+@pytest.mark.parametrize("result", ["x[x > 1e9].bool()", "(x * 0).bool()"])
+def test_results_that_are_empty_or_constant_are_no_evidence(fixed, result):
+    assert levels(fixed(net(f"return {result}"), [(".bool()", ".to(torch.bool)")])) == ["compiled"]
+
+
+@pytest.mark.parametrize("accident", ["os._exit(1)", "raise MemoryError"])
+@pytest.mark.parametrize("where", ["init", "forward"])
+def test_a_fix_is_unchecked_if_the_attempt_on_the_original_is_cut_short(fixed, accident, where):
+    check = f"if not self.is_fixed: {accident}"
+    init = f"self.is_fixed = False\n        {check if where == 'init' else ''}"
+    code = net(check, "return x.bool()", init=init)
+    outcome = fixed(code, [*RIGHT, ("= False", "= True")])
+    assert (outcome.texts, outcome.rejected[0].refusal.kind) == ({}, "unchecked")
 
 
 def test_a_fix_that_is_wrong_only_when_an_option_is_given(fixed):
@@ -210,9 +269,9 @@ def test_a_fix_is_equivalent_only_if_the_code_that_it_edits_ran(fixed, statement
 
 
 def test_code_that_did_not_run_is_known_again_in_a_later_round(fixed):
-    code = net("y = (x + 1).bool()", "return x.bool() if x.dim() > 9 else y")
+    code = net("y = (x * 1).bool()", "return x.bool() if x.dim() > 9 else y")
     offers = (
-        [("y = (x + 1).bool()", "z = x + 1; y = z.bool()")],
+        [("y = (x * 1).bool()", "z = x * 1; y = z.bool()")],
         [("z.bool()", "z != 0")],
         [("x.bool()", "x.type_as(x).bool()")],
         [("type_as(x).bool()", "to(torch.bool)")],
@@ -231,7 +290,7 @@ def test_an_annotation_is_not_equivalent_if_its_function_is_never_called(fixed):
 
 @on_torch_1_4
 def test_an_old_python_tells_which_lines_ran(project_of):
-    code = net("if x.dim() > 9:", "    return x.bool()", "return (x + 1).bool()")
+    code = net("if x.dim() > 9:", "    return x.bool()", "return (x * 1).bool()")
     assert levels(fixed_on_torch_1_4(project_of, code)) == ["compiled", "equivalent"]
 
 

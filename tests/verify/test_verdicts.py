@@ -176,6 +176,36 @@ def test_results_that_are_only_nan_prove_nothing(verified):
     assert verdict.stages["agrees"].status == "skipped"
 
 
+@pytest.mark.parametrize(
+    ("statement", "members", "reason"),
+    [
+        ("if not torch.jit.is_scripting(): self.norm.bias.data.add_(1)", "", "differ"),
+        ("if not torch.jit.is_scripting(): self.norm.num_batches_tracked += 1", "", "not updated"),
+        (
+            "x = self.frozen(x)",
+            "@torch.no_grad()\n    def frozen(self, x): return x * 2",
+            "gradient",
+        ),
+        ("x = x + x[x > 50].sum() * (x.dim() or 1)", "", "with other values"),
+        ("pass", "def train(self, mode=True): self.norm.eval()", "own `train`"),
+    ],
+    ids=["parameter", "buffer", "gradient", "threshold", "train"],
+)
+def test_what_one_plain_call_does_not_show(verified, statement, members, reason):
+    code = net(statement, "return self.norm(x)", init="self.norm = nn.BatchNorm1d(4)")
+    [verdict] = verified(
+        code.replace("    def forward", f"    {members}\n    def forward")
+    ).verdicts
+    assert reason in verdict.stages["agrees"].reason
+
+
+def test_a_training_loop_that_is_called_train_is_not_run(verified):
+    code = net("return x").replace(
+        "    def f", "    def train(self, epochs): os._exit(1)\n    def f"
+    )
+    assert statuses(verified(code).verdicts[0]) == "passed passed passed passed passed"
+
+
 def test_other_keys_in_the_archive_are_noted(verified):
     init = "self.register_buffer('table', torch.ones(4), persistent=False)"
     [verdict] = verified(net("return x + self.table", init=init)).verdicts

@@ -25,6 +25,7 @@ _MAX_PROCESSES = 4
 _ITEMS_PER_PROCESS = 4
 # With less, a process that has imported torch leaves too little for a model.
 _BYTES_PER_PROCESS = 2**30
+_CRASHES = (signal.SIGSEGV, signal.SIGFPE, signal.SIGABRT, signal.SIGILL)
 
 
 class Limits(NamedTuple):
@@ -118,6 +119,7 @@ class Worker:
             is_late = time.monotonic() - started >= self._seconds
             limit = f"it did not end within {self._seconds:g} seconds"
             report["died"] = limit if is_late else _cause_of_death(report)
+            report["crashed"] = -report["exit"] in _CRASHES
         return report
 
     @contextmanager

@@ -14,6 +14,7 @@ from tslint.verify.worker import messages
 from tslint.verify.worker.messages import Problem, Report, RunOutcome, Stage
 
 COMPILING: tuple[Stage, ...] = ("script", "save", "load")
+_COMPARED = {"agrees", "differs", "differs_otherwise"}
 _PASSED = StageResult("passed")
 
 
@@ -110,10 +111,10 @@ class Trial:
 
     @property
     def interruption(self) -> str | None:
-        """Why it says nothing of the code: it was cut short before its eager results were known."""
+        """Why it was cut short, and so says nothing. A crash of the compiler does not count."""
         if self.report.get("out_of_memory"):
             return "it ran out of memory"
-        return None if self.was_built else self.report.get("died")
+        return None if self.was_built and self.report.get("crashed") else self.report.get("died")
 
     @property
     def compiles(self) -> bool:
@@ -167,14 +168,22 @@ class Trial:
             or self._first("raises")
             or self._first("broken")
             or self._first("differs")
+            or self._first("differs_otherwise")
         )
+
+    @property
+    def runs_in_eager_mode(self) -> bool:
+        return self.report.get("eager_results", 0) > 0
+
+    @property
+    def was_compared(self) -> bool:
+        return any(run.outcome in _COMPARED for run in self.runs)
 
     @property
     def why_not_compared(self) -> str | None:
         """None if scripted results were held against eager ones."""
-        outcomes = {run.outcome for run in self.runs}
-        if self.report.get("compared") and outcomes & {"agrees", "differs"}:
-            return None
+        if self.was_compared:
+            return self.report.get("inconclusive")
         if "no_calls" in self.report:
             return f"in eager mode {self.report['no_calls']}"
         if self.subject and self.subject.root.kind == "class":
@@ -183,14 +192,14 @@ class Trial:
             return f"no input was found that both modes take ({refused.reason})"
         if error := self.report.get("no_input"):
             return f"no input was found that eager mode takes ({error})"
-        if outcomes == {"unknown"} and self.report.get("compared"):
-            return "it needs a GPU"
-        return "eager mode gives only NaN, or not the same twice"
+        return self.report.get("inconclusive") or "it needs a GPU"
 
     def verdict(self) -> Verdict:
         assert self.subject is not None
         report = self.report
         notes = list(report.get("notes", ()))
+        if declined := self._first("declines"):
+            notes.append(f"it refuses a call that the example does not make: {declined.reason}")
         instance = None
         if self.was_built:
             instance = self.chosen.recipes[0].phrase(self.used_arguments)
@@ -198,7 +207,7 @@ class Trial:
                 notes.append(
                     f"the project's own way to build it failed: {report['unbuilt'][0]['reason']}"
                 )
-        compared = tuple(run.call for run in self.runs if run.outcome in ("agrees", "differs"))
+        compared = tuple(run.call for run in self.runs if run.outcome in _COMPARED)
         root, number = self.subject.root, self.subject.configuration
         # Guessed flags also make configurations, but `verify` tries only the first.
         is_one_of_many = number or (report.get("configurations", 1) > 1 and self.arguments is None)
@@ -228,7 +237,7 @@ class Trial:
 def _run(call: str, said: messages.Run) -> Run:
     if said["problem"] is None:
         return Run(call, said["outcome"], None)
-    failure = _failure("agrees" if said["outcome"] == "differs" else "run", said["problem"])
+    failure = _failure("agrees" if said["outcome"] in _COMPARED else "run", said["problem"])
     return Run(call, said["outcome"], failure._replace(reason=f"{failure.reason}, given {call}"))
 
 

@@ -28,10 +28,10 @@ class Comparison:
         if failure := self.after.failure:
             verb = "raises" if failure.stage == "run" else "still differs from eager mode"
             return Evidence("compiled", f"the scripted root {verb}: {failure.reason}")
+        if self.after.was_compared and not self.before.runs_in_eager_mode:
+            return Evidence("compiled", "the original does not run in eager mode either")
         if reason := self.after.why_not_compared:
             return Evidence("compiled", reason)
-        if not self.before.report.get("compared"):
-            return Evidence("compiled", "the original does not run in eager mode either")
         return Evidence("equivalent")
 
     def _eager_harm(self) -> str | None:
@@ -55,7 +55,7 @@ class Comparison:
                 return f"the script no longer agrees with eager mode: {run.failure.reason}"
             if run.failure and run.outcome == "differs" != earlier.get(run.call):
                 return f"the script would compile, and differ from eager mode: {run.failure.reason}"
-        outcomes = {run.outcome for run in after.runs} - {"refused", "unknown"}
+        outcomes = {run.outcome for run in after.runs} & {"agrees", "ran", "raises", "broken"}
         explained = self.has_findings or "raises" in earlier.values()
         if outcomes == {"raises"} and not explained and after.failure:
             return f"the script would compile, and then raise: {after.failure.reason}"

@@ -26,14 +26,17 @@ class RandomTensor:
     def __repr__(self) -> str:
         return f"{self.dtype}{list(self.shape)}{' with gradients' * self.requires_grad}"
 
-    def make(self, signed: bool) -> torch.Tensor:
+    def make(self, spread: str) -> torch.Tensor:
         if self.dtype == "float32":
-            values = torch.randn(self.shape) if signed else torch.rand(self.shape)
+            values = torch.rand(self.shape) if spread == "positive" else torch.randn(self.shape)
+            if spread == "wide":
+                values = values * 100 * (torch.rand(self.shape) > 0.25).float()
             return values.requires_grad_(self.requires_grad)
         if self.dtype == "bool":
             return torch.rand(self.shape) > 0.4
-        # Small enough for an index, and when not signed, large enough for a length.
-        return torch.randint(0 if signed else 1, 3 if signed else 2, self.shape)
+        # Small enough for an index, and when positive, large enough for a length.
+        low, high = (1, 2) if spread == "positive" else (0, 3)
+        return torch.randint(low, high, self.shape)
 
 
 @dataclass(frozen=True)
@@ -47,9 +50,9 @@ class Constructed:
     def __repr__(self) -> str:
         return f"{self.name}{'' if self.args is None else self.args}"
 
-    def make(self, signed: bool) -> Any:
+    def make(self, spread: str) -> Any:
         found = getattr(sys.modules[self.module], self.name)
-        return found if self.args is None else found(*_made(self.args, signed))
+        return found if self.args is None else found(*_made(self.args, spread))
 
 
 @dataclass(frozen=True)
@@ -60,16 +63,21 @@ class Call:
     values: dict[str, Any]
     # How many of the values are passed by position.
     positional: int = 0
-    # Whether tensors hold negative numbers too.
-    signed: bool = False
-    # Whether it passes something else where the compiler would take a Tensor.
-    unusual: bool = False
+    # Of the numbers in tensors: "positive" (below 1), "signed", or "wide" (hundreds, and zeros).
+    spread: str = "positive"
+    # "ordinary"; "values" if it only repeats another call with other numbers; or "unusual" if it
+    # passes something else where the compiler would take a Tensor.
+    purpose: str = "ordinary"
     # An example's (args, kwargs), pickled. The values then only describe them.
     example: bytes | None = None
 
     def __str__(self) -> str:
         arguments = ", ".join(f"{name}: {value!r}" for name, value in self.values.items())
-        return f"{self.method}({arguments})" if self.method else arguments or "no arguments"
+        text = f"{self.method}({arguments})" if self.method else arguments or "no arguments"
+        return f"{text} with other values" if self.purpose == "values" else text
+
+    def function_of(self, target: Any) -> Any:
+        return getattr(target, self.method) if self.method else target
 
     def with_values(self, values: dict[str, Any]) -> Call:
         return dataclasses.replace(self, values={**self.values, **values})
@@ -78,7 +86,7 @@ class Call:
         if self.example:
             args, kwargs = pickle.loads(self.example)
             return list(args), kwargs
-        made = list(_made(self.values, self.signed).items())
+        made = list(_made(self.values, self.spread).items())
         return [value for _, value in made[: self.positional]], dict(made[self.positional :])
 
 
@@ -106,8 +114,8 @@ def summarised(value: Any) -> Any:
     return Constructed(type(value).__module__, type(value).__name__)
 
 
-def _made(value: Any, signed: bool) -> Any:
-    return _mapped(value, (RandomTensor, Constructed), lambda each: each.make(signed))
+def _made(value: Any, spread: str) -> Any:
+    return _mapped(value, (RandomTensor, Constructed), lambda each: each.make(spread))
 
 
 def map_tensors(value: Any, change: Callable[[RandomTensor], RandomTensor]) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import inspect
 import os
 from itertools import islice
@@ -14,11 +15,14 @@ from .calls import Call, example_call
 from .checkpoints import RandomWeights, randomise
 from .errors import described
 from .instances import Builder
+from .modes import set_mode
+from .nesting import held_in, mapped
 from .programs import Workspace
-from .search import Search
+from .search import Attempt, Search
 from .serving import report
 from .signatures import declared_types, entries, positional_names
-from .steps import set_mode
+from .steps import Step, steps_for
+from .variations import Inputs, other_values
 
 if TYPE_CHECKING:
     from .messages import TrialRequest
@@ -32,10 +36,9 @@ _MAX_GUESSES_SEARCHED = 4
 class Choice(NamedTuple):
     builder: Builder
     weights: RandomWeights | None
-    is_module: bool
-    calls: list[Call]
-    # Why there are no calls.
-    error: str | None = None
+    steps: list[Step]
+    # Why there are no steps.
+    failure: Attempt | None = None
 
 
 def choose(workspace: Workspace, request: TrialRequest, with_calls: bool) -> Choice | None:
@@ -48,11 +51,11 @@ def choose(workspace: Workspace, request: TrialRequest, with_calls: bool) -> Cho
         try:
             for builder, target in islice(built, _MAX_GUESSES_SEARCHED):
                 report(guess=builder.guess, configurations=builder.configurations())
-                choice = Choice(builder, randomise(target), isinstance(target, torch.nn.Module), [])
+                choice = Choice(builder, randomise(target), [])
                 if with_calls:
                     report(doing="eager")
                     choice = _with_calls(choice, target, workspace, request["planned"])
-                if choice.calls or not with_calls:
+                if choice.steps or not with_calls:
                     return choice
                 uncallable.append(choice)
                 report(doing="build")
@@ -60,7 +63,10 @@ def choose(workspace: Workspace, request: TrialRequest, with_calls: bool) -> Cho
             problems.append(described(workspace.cause(error), workspace))
             report(unbuilt=problems)
         if uncallable:
+            failure = uncallable[0].failure
             report(guess=uncallable[0].builder.guess)
+            if failure and failure.out_of_memory:
+                report(out_of_memory=True)
             return uncallable[0]
     return None
 
@@ -71,19 +77,34 @@ def _with_calls(
     builder = choice.builder
     if builder.arguments:
         # A fix may change how many random numbers the example has drawn before its arguments.
-        return choice._replace(calls=[example_call(*builder.arguments(), positional_names(target))])
+        example, names = Inputs(*builder.arguments()), positional_names(target)
+        calls = [example_call(*example, names)]
+        if any(isinstance(each, torch.Tensor) for each in held_in(example)):
+            other = example_call(*mapped(next(other_values(example)), _uneven), names)
+            calls.append(dataclasses.replace(other, purpose="values"))
+        return choice._replace(steps=steps_for(calls, target))
     set_mode(target, False)
     found: dict[str, Call] = {}
-    error = None
+    failure = None
     for entry in entries(target):
         effort = _EFFORT_PER_GUESS if builder.guess and builder.guess["used"] else _EFFORT
         for types in _typings(entry.function, workspace, planned):
             search = Search(target, entry, workspace.loaded, effort)
             calls = search.calls(types)
             found.update((repr(call), call) for call in calls)
-            error = error or search.furthest_error
+            failure = failure or search.furthest_failure
             effort = _EFFORT_FOR_OLD_TYPES if calls else effort
-    return choice._replace(calls=list(found.values()), error=None if found else error)
+    return choice._replace(
+        steps=steps_for(list(found.values()), target), failure=None if found else failure
+    )
+
+
+def _uneven(value: Any) -> Any:
+    """Examples are often all ones or zeros, whose range holds no other numbers."""
+    is_dense = isinstance(value, torch.Tensor) and value.layout == torch.strided
+    if is_dense and value.is_floating_point() and value.numel() and value.min() == value.max():
+        return value.detach() + torch.linspace(0.25, 1, value.numel()).view(value.shape).to(value)
+    return value
 
 
 def _typings(

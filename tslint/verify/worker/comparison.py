@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import enum
 import math
-from typing import Any, Mapping, NamedTuple
+from typing import Any, Iterable, Iterator, Mapping, NamedTuple
 
 import torch
 
 _MAX_DEPTH = 12
+# A prime, so that the rows of a weight do not line up when it is folded.
+_SKETCH_SIZE = 1021
 
 
 class Snapshot(NamedTuple):
@@ -50,16 +52,43 @@ def snapshot(value: Any, depth: int = 0) -> Snapshot:
     return Snapshot("object", name, {} if callable(value) else of(getattr(value, "__dict__", {})))
 
 
+def sketch(tensor: torch.Tensor) -> torch.Tensor:
+    """A small tensor that changes with any element of a large one."""
+    flat = tensor.detach()
+    flat = flat.dequantize() if flat.is_quantized else flat
+    flat = (flat if flat.layout == torch.strided else flat.to_dense()).reshape(-1)
+    rows = flat.numel() // _SKETCH_SIZE
+    if rows < 2:
+        return flat.clone()
+    whole = rows * _SKETCH_SIZE
+    folded = flat[:whole].view(rows, _SKETCH_SIZE).sum(0)
+    return torch.cat([folded, flat[whole:].to(folded.dtype)])
+
+
 def is_informative(result: Snapshot) -> bool:
-    """False where NaN would agree with anything."""
+    """False for what would agree with anything: None, NaN, and tensors or lists that are empty."""
+    return any(each == each for each in _summary(result))
+
+
+def results_vary(results: Iterable[Snapshot]) -> bool:
+    """Whether some informative results differ in their values, and not only in their sizes."""
+    return len({repr(list(_summary(each))) for each in results if is_informative(each)}) > 1
+
+
+def _summary(result: Snapshot) -> Iterator[object]:
     if result.kind == "tensor":
         values = result.content[0]
-        is_real = values.is_floating_point() and values.numel() and values.device.type != "meta"
-        return not (is_real and torch.isnan(values.double()).all())
-    if result.kind == "value":
-        return bool(result.content == result.content)
-    parts = [each for each in result.content.values() if each.content is not None]
-    return not parts or any(map(is_informative, parts))
+        if values.numel() and values.device.type != "meta":
+            values = values.dequantize() if values.is_quantized else values
+            values = (values.abs() if values.is_complex() else values).double().reshape(-1)
+            values = values[values == values]
+            if values.numel():
+                ends = (values.min(), values.max(), values[0], values[-1], values.mean())
+                yield from (f"{float(each):.9g}" for each in ends)
+    elif result.kind != "value":
+        yield from (each for part in result.content.values() for each in _summary(part))
+    elif result.content is not None:
+        yield result.content
 
 
 def holds_objects(result: Snapshot) -> bool:
@@ -93,6 +122,28 @@ def difference(old: Snapshot, new: Snapshot, exact: bool = False, where: str = "
     return next(filter(None, differences), None)
 
 
+def gradient_difference(
+    old: Mapping[str, torch.Tensor | None], new: Mapping[str, torch.Tensor | None]
+) -> str | None:
+    """Over the names that both have. Zeros count as no gradient."""
+    sizes = [_largest(each) for each in old.values()]
+    # A gradient that is zero in exact arithmetic is noise on the scale of the others.
+    noise = 1e-5 * max(sizes, default=0.0)
+    for (name, before), size in zip(old.items(), sizes):
+        after = new.get(name, before)
+        if before is None or after is None:
+            if size or _largest(after):
+                return f"`{name}` gets {'no' if size else 'a'} gradient"
+        elif before.shape != after.shape or _largest(before - after) > 1e-3 * size + noise:
+            return f"`{name}` gets another gradient"
+    return None
+
+
+def _largest(values: torch.Tensor | None) -> float:
+    finite = None if values is None else values[torch.isfinite(values)]
+    return float(finite.abs().max()) if finite is not None and finite.numel() else 0.0
+
+
 def _close(old: float, new: float) -> bool:
     return math.isclose(old, new, rel_tol=1e-6) or (old != old and new != new)
 
@@ -113,6 +164,8 @@ def _tensor_difference(old: torch.Tensor, new: torch.Tensor) -> str | None:
     finite = old[torch.isfinite(old)].abs()
     # Small results get a small tolerance, or they would agree with anything.
     tolerance = min(1e-5, 1e-4 * float(finite.max())) if finite.numel() else 0.0
+    # Among large results, one near zero carries the error of the numbers that it was made from.
+    tolerance = max(tolerance, 1e-4 * float(finite.median())) if finite.numel() else 0.0
     if torch.allclose(old, new, 1e-4, tolerance, equal_nan=True):
         return None
     return f"values differ by up to {float((old - new).abs().max()):.3g}"

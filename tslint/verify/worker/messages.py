@@ -13,8 +13,20 @@ Activity = Literal["build", "eager", "script", "save", "load", "run"]
 # function `name` returns first; "value": `name` itself; "maker": `name`, called.
 RecipeKind = Literal["scripted", "constructed", "example", "value", "maker"]
 # "refused": the arguments do not fit the script's types. "ran": eager mode gave nothing to compare
-# with. "broken": an example that raises in both modes.
-RunOutcome = Literal["agrees", "differs", "raises", "refused", "ran", "broken", "unknown"]
+# with. "broken": an example that raises in both modes. "differs_otherwise": it differs only in its
+# gradients, in what it does to its arguments, or after a `train` that scripting has lost.
+# "declines": it raises on purpose, on a call that the example does not make.
+RunOutcome = Literal[
+    "agrees",
+    "differs",
+    "differs_otherwise",
+    "raises",
+    "declines",
+    "refused",
+    "ran",
+    "broken",
+    "unknown",
+]
 
 
 class Recipe(TypedDict):
@@ -154,8 +166,9 @@ class Report(TypedDict, total=False):
     preload: list[str]
     # The process's status, negative for a signal. It comes last.
     exit: int
-    # Added by the client: why the job did not finish.
+    # Added by the client: why the job did not finish, and whether that was the code's own fault.
     died: str
+    crashed: bool
 
     # Which recipe is being followed, and what kept those before it from working.
     recipe: int
@@ -174,8 +187,10 @@ class Report(TypedDict, total=False):
     no_input: str | None
     # Added by the client: how the process died in eager mode, before a trial without calls.
     no_calls: str
-    # Whether some eager result is worth comparing.
-    compared: bool
+    # How many of the calls gave a result, and the same one twice.
+    eager_results: int
+    # Why results that agree would show nothing.
+    inconclusive: str | None
     ran: dict[str, Coverage]
     # How eager mode or the checkpoint differs from the original's.
     changed: str | None

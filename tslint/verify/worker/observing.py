@@ -12,9 +12,9 @@ import torch
 
 from . import instances
 from .coverage import tracing
+from .modes import set_mode
 from .programs import Workspace
 from .serving import report
-from .steps import set_mode
 
 if TYPE_CHECKING:
     from .messages import Request, ValueType, Variable

@@ -18,6 +18,7 @@ from .comparison import is_informative, snapshot
 from .coverage import tracing
 from .guessing import strings_in
 from .instances import seed
+from .serving import is_out_of_memory
 from .signatures import Entry
 from .timeouts import time_limit
 
@@ -33,6 +34,7 @@ class Attempt(NamedTuple):
     reached: frozenset[object]
     seconds: float
     informative: bool = False
+    out_of_memory: bool = False
 
 
 class Search:
@@ -51,10 +53,9 @@ class Search:
         self._deadline = time.process_time() + effort / 100
 
     @property
-    def furthest_error(self) -> str | None:
+    def furthest_failure(self) -> Attempt | None:
         failed = (each for each in self._tried.values() if each.error)
-        furthest = max(failed, key=lambda each: len(each.reached), default=None)
-        return furthest and furthest.error
+        return max(failed, key=lambda each: len(each.reached), default=None)
 
     def calls(self, types: Mapping[str, Any]) -> list[Call]:
         """Calls that work and differ: in rank, in sign, and in the options that they pass."""
@@ -65,7 +66,7 @@ class Search:
         found = [first]
         # Convolutions also take one image without its batch, which no model is written for.
         ranks = {_ranks(first.call), *((rank,) for rank in shapes.unbatched_ranks(self._target))}
-        signed = dataclasses.replace(first.call, signed=True)
+        signed = dataclasses.replace(first.call, spread="signed")
         uneven = signed.with_values(map_tensors(first.call.values, _uneven))
         others = [each for each in starts if _ranks(each) not in ranks]
         # What is slow is worth repeating only where it runs other lines.
@@ -79,7 +80,10 @@ class Search:
                     found.append(attempt)
                 ranks.add(_ranks(attempt.call))
         unusual = (next(self._working(each), None) for each in self._other_kinds(first.call, types))
-        return [each.call for each in (*found[:_MAX_CALLS], *filter(None, unusual))]
+        # Thresholds, and what is done at zero, do not show on small random numbers.
+        wide = dataclasses.replace(first.call, spread="wide", purpose="values")
+        more = [next(self._working([wide] if tensors_in(wide.values) else []), None), *unusual]
+        return [each.call for each in (*found[:_MAX_CALLS], *filter(None, more))]
 
     def _starts(self, types: Mapping[str, Any]) -> Iterator[Call]:
         parameters = self._entry.parameters
@@ -175,7 +179,7 @@ class Search:
 
     def _other_kinds(self, call: Call, types: Mapping[str, Any]) -> Iterator[list[Call]]:
         """What else callers may pass in eager mode, where no annotation says otherwise."""
-        call = dataclasses.replace(call, unusual=True)
+        call = dataclasses.replace(call, purpose="unusual")
         for index, (name, value) in enumerate(call.values.items()):
             if isinstance(value, RandomTensor) and name not in types:
                 rows = [RandomTensor(value.shape[1:]), value] if value.shape else [value]
@@ -212,17 +216,18 @@ class Search:
             return on_line if frame.f_code.co_filename in self._files else None
 
         started = time.process_time()
-        function = getattr(self._target, call.method) if call.method else self._target
-        error, informative = None, False
+        error, informative, is_exhausted = None, False, False
         try:
             seed()
             args, kwargs = call.arguments()
             with time_limit(10), tracing(on_call):
-                result = function(*args, **kwargs)
+                result = call.function_of(self._target)(*args, **kwargs)
             informative = is_informative(snapshot(result))
         except (Exception, SystemExit) as raised:
             error = f"{type(raised).__name__}: {raised}"[:500]
-        return Attempt(call, error, frozenset(reached), time.process_time() - started, informative)
+            is_exhausted = is_out_of_memory(raised)
+        seconds = time.process_time() - started
+        return Attempt(call, error, frozenset(reached), seconds, informative, is_exhausted)
 
 
 def _interleaved(sources: Iterable[Iterator[Any]]) -> Iterator[Any]:

@@ -5,18 +5,19 @@ from __future__ import annotations
 import inspect
 import io
 import re
-from typing import TYPE_CHECKING, Any, Sequence
+from typing import TYPE_CHECKING, Any, Iterator, Sequence
 
 import torch
 
 from . import substitutes
 from .checkpoints import key_changes
-from .comparison import difference, holds_objects
+from .comparison import holds_objects
 from .errors import described
+from .modes import overrides_modes
 from .programs import Workspace
 from .serving import report
 from .signatures import entries, has_forward, marking
-from .steps import Outcome, Step, perform
+from .steps import Outcome, Runner, Step, mismatch
 
 if TYPE_CHECKING:
     from .messages import Run, RunOutcome, Stage
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 _WRONG_ARGUMENT = re.compile(
     r"\w+\(\) (Expected a value of type|expected at most|is missing value)|Unknown keyword argument"
 )
+_ON_PURPOSE = re.compile(r"(?m)^(builtins\.\w+|RuntimeError: This Python function is annotated)")
 _NO_GPU = re.compile(r"CUDA|NVIDIA")
 
 
@@ -52,11 +54,11 @@ def pass_through(
     if isinstance(target, torch.nn.Module):
         keys = key_changes(target.state_dict(), loaded.state_dict())
         report(notes=[f"the archive's `state_dict` {keys}"] if keys else [])
-    runs = [_run(scripted, *each, workspace) for each in zip(steps, expected)]
+    runs = list(_runs(scripted, steps, expected, overrides_modes(target), workspace))
     # Objects of the user's classes cannot pass into or out of a loaded archive.
     first = expected[0] if runs and runs[0]["outcome"] == "agrees" else None
-    if first and not any(map(holds_objects, first)):
-        runs[0] = _run(_with_defaults(loaded, target), steps[0], first, workspace)
+    if first and not holds_objects(first.result) and not holds_objects(first.arguments):
+        runs[0] = _run(Runner(_with_defaults(loaded, target)), steps[0], first, workspace)
     report(runs=runs)
 
 
@@ -93,22 +95,52 @@ def _with_defaults(loaded: Any, target: Any) -> Any:
     return call
 
 
-def _run(target: Any, step: Step, expected: Outcome | None, workspace: Workspace) -> Run:
+def _runs(
+    scripted: Any,
+    steps: Sequence[Step],
+    expected: Sequence[Outcome | None],
+    has_own_modes: bool,
+    workspace: Workspace,
+) -> Iterator[Run]:
+    runner, has_trained = Runner(scripted), False
+    for step, outcome in zip(steps, expected):
+        run = _run(runner, step, outcome, workspace)
+        has_trained = has_trained or step.training
+        if run["outcome"] == "differs" and has_own_modes and has_trained and run["problem"]:
+            run["outcome"] = "differs_otherwise"
+            run["problem"]["reason"] += " (scripting loses the model's own `train` and `eval`)"
+        yield run
+        if outcome and outcome.changes_state and run["outcome"] != "agrees":
+            # From here on the two modes start from different states.
+            return
+
+
+def _run(runner: Runner, step: Step, expected: Outcome | None, workspace: Workspace) -> Run:
     try:
-        result = perform(target, step).result
+        actual = runner.perform(step)
     except Exception as error:
-        text = str(error)
-        is_guess = step.call.example is None or step.training
-        if (expected is None and is_guess) or _NO_GPU.search(text.rpartition("<--- HERE")[2]):
-            return {"outcome": "unknown", "problem": None}
-        outcome: RunOutcome = "refused" if is_guess and _WRONG_ARGUMENT.match(text) else "raises"
-        return {
-            "outcome": outcome if expected else "broken",
-            "problem": described(error, workspace),
-        }
+        outcome = _kind_of_failure(str(error), step, expected)
+        problem = None if outcome == "unknown" else described(error, workspace)
+        return {"outcome": outcome, "problem": problem}
     if expected is None:
         return {"outcome": "ran", "problem": None}
-    found = difference(expected.result, result)
-    if found:
-        return {"outcome": "differs", "problem": {"reason": found, "places": []}}
-    return {"outcome": "agrees", "problem": None}
+    found = mismatch(expected, actual)
+    if found is None:
+        return {"outcome": "agrees", "problem": None}
+    outcome = "differs" if found.aspect in ("result", "state") else "differs_otherwise"
+    context = "in the arguments that it leaves, " if found.aspect == "arguments" else ""
+    return {"outcome": outcome, "problem": {"reason": context + found.detail, "places": []}}
+
+
+def _kind_of_failure(text: str, step: Step, expected: Outcome | None) -> RunOutcome:
+    is_example = step.call.example is not None
+    is_as_given = is_example and step == Step(step.call) and step.call.purpose == "ordinary"
+    if _NO_GPU.search(text.rpartition("<--- HERE")[2]):
+        return "unknown"
+    if expected is None:
+        return "broken" if is_as_given else "unknown"
+    if not is_as_given and _WRONG_ARGUMENT.match(text):
+        return "refused"
+    if is_example and not is_as_given and _ON_PURPOSE.search(text):
+        return "declines"
+    return "differs_otherwise" if step.with_gradients else "raises"

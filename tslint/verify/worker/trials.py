@@ -10,16 +10,20 @@ import pickle
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, Callable, NamedTuple
 
+import torch
+
 from . import stages
 from .checkpoints import RandomWeights
 from .choosing import choose
-from .comparison import difference, is_informative
+from .comparison import Snapshot, is_informative, results_vary
 from .coverage import CoverageRecorder
 from .errors import described
+from .handling import Handling, handling, handling_change
 from .instances import OtherRoot
+from .modes import set_mode
 from .programs import Workspace
 from .serving import report
-from .steps import Outcome, Step, perform, set_mode, steps_for
+from .steps import Outcome, Runner, Step, mismatch, repeatable
 
 if TYPE_CHECKING:
     from .messages import Original, TrialRequest
@@ -30,6 +34,8 @@ class Record(NamedTuple):
     steps: list[Step]
     # None for a step that raises, or that does not give the same twice.
     outcomes: list[Outcome | None]
+    # None for what is no module.
+    handling: Handling | None
 
 
 def run(workspace: Workspace, request: TrialRequest) -> None:
@@ -64,83 +70,117 @@ def run(workspace: Workspace, request: TrialRequest) -> None:
         set_mode(target, False)
         return target
 
-    steps = repeats.steps if repeats else steps_for(choice.calls, choice.is_module)
+    steps = repeats.steps if repeats else choice.steps
     try:
-        results = _eager(fresh(), steps, reason)
+        target = fresh()
     except Exception as error:
         if not earlier:
             raise
         report(changed=f"the old checkpoint does not load: {reason(error)}")
         return
-    if repeats and request["original"]:
-        report(changed=_change(repeats, results, request["original"]))
-        known = list(map(bool, repeats.outcomes))
+    handled = None
+    if (keep or earlier) and isinstance(target, torch.nn.Module):
+        handled = handling(target, steps[0].call if steps else None)
+    results = _eager(Runner(target), steps, reason)
+    del target
+    if repeats:
+        outcomes = [
+            _limited(new, old) if old and isinstance(new, Outcome) else None
+            for old, new in zip(repeats.outcomes, results)
+        ]
     else:
         coverage = CoverageRecorder(workspace.loaded) if keep else None
-        known = list(map(_same, results, _again(fresh, steps, results, reason, coverage)))
+        outcomes = _repeated(fresh, steps, results, reason, coverage)
         report(ran=coverage.message() if coverage else {})
-    outcomes = [new if ok and not isinstance(new, str) else None for new, ok in zip(results, known)]
+    if earlier and request["original"]:
+        report(changed=_change(earlier, results, handled, request["original"]))
     if keep:
         with open(keep, "wb") as record:
-            pickle.dump(Record(weights, steps, outcomes), record)
+            pickle.dump(Record(weights, steps, outcomes, handled), record)
+    errors = (each for each in results if isinstance(each, str))
     report(
         steps=list(map(str, steps)),
-        compared=any(each and is_informative(each.result) for each in outcomes),
-        no_input=choice.error or next((each for each in results if isinstance(each, str)), None),
+        no_input=choice.failure.error if choice.failure else next(errors, None),
+        eager_results=sum(map(bool, outcomes)),
+        inconclusive=_why_inconclusive(steps, outcomes),
     )
     stages.pass_through(fresh(), steps, outcomes, workspace)
 
 
 def _eager(
-    target: Any, steps: list[Step], reason: Callable[[BaseException], str]
+    runner: Runner, steps: list[Step], reason: Callable[[BaseException], str]
 ) -> list[Outcome | str]:
     """What each step gives, or why it fails."""
     results: list[Outcome | str] = []
     for step in steps:
         try:
-            results.append(perform(target, step))
+            results.append(runner.perform(step))
         except (Exception, SystemExit) as error:
             results.append(reason(error))
     return results
 
 
-def _again(
+def _repeated(
     fresh: Callable[[], Any],
     steps: list[Step],
     results: list[Outcome | str],
     reason: Callable[[BaseException], str],
     coverage: CoverageRecorder | None,
-) -> list[Outcome | str]:
-    """The steps once more. What they run counts only if their results can be compared."""
+) -> list[Outcome | None]:
+    """What the steps give a second time too. What they run counts if it can be compared."""
     if not steps:
         return []
     with coverage.recording() if coverage else nullcontext():
-        target = fresh()
-    repeated: list[Outcome | str] = []
+        runner = Runner(fresh())
+    outcomes: list[Outcome | None] = []
     for step, first in zip(steps, results):
-        counts = not isinstance(first, str) and is_informative(first.result)
-        # The script is likely to refuse an unusual call.
-        counts = counts and not step.call.unusual
+        counts = isinstance(first, Outcome) and is_informative(first.result)
+        # The script is likely to refuse an unusual call, and a backward pass follows a plain one.
+        counts = counts and step.call.purpose != "unusual" and not step.with_gradients
         with coverage.recording() if coverage and counts else nullcontext():
-            repeated += _eager(target, [step], reason)
-    return repeated
+            [second] = _eager(runner, [step], reason)
+        if isinstance(first, Outcome) and isinstance(second, Outcome):
+            outcomes.append(repeatable(first, second))
+        else:
+            outcomes.append(None)
+    return outcomes
 
 
-def _change(earlier: Record, results: list[Outcome | str], original: Original) -> str | None:
+def _limited(new: Outcome, old: Outcome) -> Outcome:
+    """Without what the original did not give twice."""
+    state = {name: each for name, each in new.state.items() if name in old.state}
+    return new._replace(state=state, gradients=new.gradients if old.gradients else {})
+
+
+def _why_inconclusive(steps: list[Step], outcomes: list[Outcome | None]) -> str | None:
+    results: dict[tuple[str, bool], list[Snapshot]] = {}
+    for step, outcome in zip(steps, outcomes):
+        if outcome and is_informative(outcome.result):
+            if not step.call.values:
+                return None
+            results.setdefault((step.call.method, step.training), []).append(outcome.result)
+    if not results:
+        return "eager mode gives only empty results or NaN, or not the same twice"
+    varies = any(map(results_vary, results.values()))
+    return None if varies else "the results did not depend on the inputs that were tried"
+
+
+def _change(
+    earlier: Record, results: list[Outcome | str], handled: Handling | None, original: Original
+) -> str | None:
+    exact = original["exact"]
     for step, old, new in zip(earlier.steps, earlier.outcomes, results):
-        # What scripts already is called with the types that the script takes.
-        if old is None or (step.call.unusual and original["scripts"]):
+        if old is None:
+            if isinstance(new, Outcome) and new.changes_state:
+                # From here on the two versions start from different states.
+                break
+        elif step.call.purpose == "unusual" and original["scripts"]:
+            # What scripts already is called with the types that the script takes.
             continue
-        if isinstance(new, str):
+        elif isinstance(new, str):
             return f"eager mode raises for {step}: {new}"
-        for what, before, after in zip(Outcome._fields, old, new):
-            found = difference(before, after, original["exact"])
+        else:
+            found = mismatch(old, new, exact)
             if found:
-                return f"the eager {what} changed for {step}: {found}"
-    return None
-
-
-def _same(first: Outcome | str, second: Outcome | str) -> bool:
-    if isinstance(first, str) or isinstance(second, str):
-        return False
-    return not any(map(difference, first, second))
+                return f"the eager {found.aspect} changed for {step}: {found.detail}"
+    return earlier.handling and handled and handling_change(earlier.handling, handled, exact)
