@@ -24,10 +24,13 @@ def ref(name: str) -> str:
 
 
 def keep(at: Span) -> str:
-    """A marker for an expression of the edited file, parenthesised if its new place needs that.
+    """A marker for code of the edited file, with its layout and comments.
 
-    Inside `Replace` and `ReplaceStatement`, kept expressions that stay in their order are not
-    touched at all: their layout and comments survive, and other fixes can edit them meanwhile.
+    That is an expression, parenthesised if its new place needs that; or neighbouring statements,
+    if the marker has a line to itself; or any other stretch, such as several arguments.
+
+    What is kept from within the code that an intent replaces gets the other edits that are made
+    in it, in each copy. What is kept from elsewhere is a copy of the original.
     """
     return f"{MARK}keep {at.start.row} {at.start.column} {at.end.row} {at.end.column}{MARK}"
 
@@ -217,3 +220,9 @@ Intent = (
     | AddMethod
     | AddDefinition
 )
+
+
+def anchor(intent: Intent) -> Span:
+    """The span by which an intent addresses code, which is always its first field."""
+    span: Span = next(iter(vars(intent).values()))
+    return span

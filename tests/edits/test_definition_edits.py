@@ -165,3 +165,37 @@ def test_imports_of_several_fixes_share_a_line(sample):
         [Replace(file.expr("a"), ref("typing.Set"))], [Replace(file.expr("b"), ref("typing.Any"))]
     )
     assert outcome.texts[file.path] == "import os\nfrom typing import Any, Set\nSet, Any\n"
+
+
+OWN_DICT = "class Dict: ...\n"
+
+
+@pytest.mark.parametrize(
+    ("head", "others", "spelling"),
+    [
+        ("", {"user.py": "from sample import *"}, "Dict"),
+        ("", {"user.py": "from typing import Dict\nfrom sample import *"}, "Dict"),
+        ("", {"user.py": "from spaces import Dict\nimport sample"}, "Dict"),
+        ("__all__ = ['f']\n", {"user.py": "from spaces import Dict\nfrom sample import *"}, "Dict"),
+        ("", {"user.py": "from spaces import Dict\nfrom sample import *"}, "typing.Dict"),
+        ("", {"user.py": "from spaces import *\nfrom sample import *"}, "typing.Dict"),
+        ("", {"user.py": "from unknown import *\nfrom sample import *\nDict()"}, "typing.Dict"),
+        ("", {"a.py": "from sample import *", "b.py": f"{OWN_DICT}from a import *"}, "typing.Dict"),
+        ("from spaces import *\n", {}, "typing.Dict"),
+        ("from typing import Dict\nfrom spaces import *\n", {}, "typing.Dict"),
+        ("", {"user.py": f"{OWN_DICT}typing = 1\nfrom sample import *"}, None),
+    ],
+)
+def test_a_new_import_changes_no_name_that_a_star_carries(sample, tmp_path, head, others, spelling):
+    for name, text in {"spaces.py": OWN_DICT, **others}.items():
+        (tmp_path / name).write_text(text)
+    file = sample(f"{head}def f():\n    return old\n")
+    texts = file.plan([Replace(file.expr("old"), ref("typing.Dict"))]).texts
+    assert (texts[file.path].split()[-1] if texts else None) == spelling
+
+
+def test_a_package_is_not_imported_earlier_than_the_script_does(sample):
+    start = "import os\nos.environ['A'] = '1'\n"
+    file = sample(f"{start}import torch.nn as nn\nold\n")
+    expected = f"{start}import torch\nimport torch.nn as nn\ntorch.bool\n"
+    file.becomes([Replace(file.expr("old"), ref("torch.bool"))], expected)

@@ -68,12 +68,12 @@ def test_nested_fixes_compose(sample):
     assert outcome.texts[file.path] == "y = wrap(new(a) + 1).to(b)"
 
 
-def test_kept_expression_is_not_loosened_in_the_same_round(sample):
+def test_kept_expression_is_grouped_for_what_another_fix_makes_of_it(sample):
     file = sample("y = wrap(old) * 2")
     outcome = file.plan(
         [Replace(file.call("wrap"), keep(file.expr("old")))], [Replace(file.expr("old"), "a + b")]
     )
-    assert (outcome.texts[file.path], len(outcome.deferred)) == ("y = old * 2", 1)
+    assert outcome.texts[file.path] == "y = (a + b) * 2"
 
 
 FORMS = [

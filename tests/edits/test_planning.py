@@ -1,3 +1,4 @@
+import libcst
 import pytest
 
 from tslint.diagnostics import Fix
@@ -78,11 +79,41 @@ def test_fix_across_files_is_dropped_whole_if_one_is_installed(sample, tmp_path)
     here = file.expr("a")
     outcome = file.plan([Replace(here, "b"), Replace(here._replace(path=installed), "b")])
     assert not outcome.texts
-    assert "installed package" in " ".join(outcome.failed.values())
+    assert "not a part of this project" in " ".join(outcome.failed.values())
 
 
 def test_edits_are_tight_and_count_characters(sample):
     file = sample("é = wrap(a + 1).bool()\n")
     intent = Replace(file.expr("wrap(a + 1).bool()"), f"{keep(file.expr('wrap(a + 1)'))}.to(b)")
     [(at, content)] = edits_of(Fix.safe("", intent), file.project)
-    assert (at.start, at.end, content) == ((1, 16), (1, 23), ".to(b)")
+    assert (at.start, at.end, content) == ((1, 17), (1, 22), "to(b")
+
+
+def test_edits_inside_kept_statements_go_along_only_within_one_fix(sample):
+    file = sample("if c:\n    one(a)  # why\n    two()\n")
+    body = file.stmt("one")._replace(end=file.stmt("two").end)
+    twice = ReplaceStatement(file.stmt("if"), f"{keep(body)}\nbetween()\n{keep(body)}")
+    inner = [Replace(file.expr("a"), "b"), InsertAfter(file.stmt("one"), "new()")]
+    once = "one(b)  # why\nnew()\ntwo()\n"
+    file.becomes([twice, *inner], f"{once}between()\n{once}")
+    assert [fix.message for fix in file.plan([twice], *zip(inner)).deferred] == ["2"]
+
+
+def test_edit_in_code_that_its_own_fix_removes_is_refused(sample):
+    file = sample("one(a)\n")
+    outcome = file.plan([Replace(file.call("one"), "b"), Replace(file.expr("a"), "c")])
+    assert list(outcome.failed.values()) == ["two of its edits overlap"]
+
+
+def test_what_libcst_would_write_differently_keeps_its_bytes(sample):
+    code = "def f():\n    try :\n        old\n\f\n    except E :\n\f        pass\n    a = 1 ;\n"
+    file = sample(code)
+    file.becomes([Replace(file.expr("old"), "new")], code.replace("old", "new"))
+
+
+def test_libcst_reads_only_what_is_edited(sample, monkeypatch):
+    methods = "".join(f"    def m{n}(self):\n        a = 1\n        v{n}\n" for n in range(300))
+    file, read, parse = sample(f"class A:\n{methods}"), [], libcst.parse_module
+    monkeypatch.setattr(libcst, "parse_module", lambda code: read.append(code) or parse(code))
+    assert "    new\n" in file.plan([Replace(file.expr("v150"), "new")]).texts[file.path]
+    assert [code.count("\n") for code in read] == [6]

@@ -1,116 +1,163 @@
-"""Lowering the intents that change calls, signatures, classes and the module."""
+"""Lowering the intents that change calls, signatures, annotations, classes and the module."""
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
+from typing import Any
+
+import libcst as cst
 
 from tslint import intents
 from tslint.edits import sequences
+from tslint.edits.changes import Change, Insert, Modify, Substitute
 from tslint.edits.layout import Layout
-from tslint.edits.rendering import Renderer
-from tslint.edits.splices import Phase, Splice, Unfixable, insertion
-from tslint.edits.statements import annotate_variable, lines_after, rescue_comments, unfold
+from tslint.edits.markers import Resolver
+from tslint.edits.parentheses import ungrouped
+from tslint.edits.splices import Unfixable
+from tslint.edits.templates import Original, Template
 from tslint.spans import Span
-from tslint.syntax.nodes import Function, defaults, parameters
+from tslint.syntax.nodes import parameters
 
 
 def edit_arguments(
-    group: Sequence[intents.AddArgument | intents.RemoveArgument], renderer: Renderer
-) -> Iterator[Splice]:
-    layout = renderer.layout
+    group: Sequence[intents.AddArgument | intents.RemoveArgument], resolver: Resolver
+) -> Iterator[Change]:
+    layout = resolver.layout
     call = layout.node(group[0].call, ast.Call)
-    arguments: list[ast.expr | ast.keyword] = [*call.args, *call.keywords]
-    arguments.sort(key=layout.start)
-    added, removed = [], set()
+    places = sorted([*map(layout.range, call.args), *map(layout.range, call.keywords)])
+    new, removed = [], set()
     for intent in group:
         if isinstance(intent, intents.RemoveArgument):
-            holders = [layout.source.span(each).contains(intent.argument) for each in arguments]
-            removed.add(holders.index(True))
-            continue
-        code = renderer.text(intent.code, call)
-        if intent.keyword:
-            added.append((len(arguments), True, f"{intent.keyword}={code}"))
+            removed.add([at.contains(layout.range(intent.argument)) for at in places].index(True))
+        elif intent.keyword:
+            new.append((len(places), True, f"f({intent.keyword}={intent.code})"))
         else:
-            added.append((len(call.args) if intent.index is None else intent.index, False, code))
-    ordered = [(index, code) for index, _, code in sorted(added, key=lambda each: each[:2])]
-    items = sequences.items(call, layout)
-    splices = list(sequences.edit(items, layout, added=ordered, removed=removed))
-    yield from splices
-    yield from rescue_comments(splices, call, layout)
+            index = len(call.args) if intent.index is None else intent.index
+            new.append((index, False, f"f({intent.code})"))
+    new.sort(key=lambda each: each[:2])
+    added = [(index, resolver.template(code, call)) for index, _, code in new]
+
+    def edit(node: cst.Call, original: Original) -> Any:
+        if len(node.args) != len(places):
+            raise Unfixable("another edit has changed the number of arguments")
+        items = [(at, arg) for at, each in added for arg in each.statement(original).value.args]
+        return sequences.edit(node, items, removed)
+
+    yield Modify(call, edit, [each for _, each in added], [places[index] for index in removed])
 
 
 def edit_parameters(
-    group: Sequence[intents.AddParameter | intents.RemoveParameter], renderer: Renderer
-) -> Iterator[Splice]:
-    layout = renderer.layout
-    function = function_at(group[0].function, layout)
-    spec = function.args
-    names = [each.arg for each in spec.posonlyargs] + ["/"] * bool(spec.posonlyargs)
-    names += [each.arg for each in spec.args]
-    positional = len(names)
-    names += [spec.vararg.arg] if spec.vararg else ["*"] * bool(spec.kwonlyargs)
-    names += [each.arg for each in (*spec.kwonlyargs, spec.kwarg) if each]
-    added, removed = [], set()
-    for intent in group:
-        if isinstance(intent, intents.AddParameter):
-            added.append((positional, renderer.text(intent.code, function)))
-        else:
-            removed.add(names.index(intent.name))
-    items = sequences.items(function, layout)
-    splices = list(sequences.edit(items, layout, added=added, removed=removed))
-    yield from splices
-    yield from rescue_comments(splices, function, layout)
+    group: Sequence[intents.AddParameter | intents.RemoveParameter], resolver: Resolver
+) -> Iterator[Change]:
+    function = resolver.layout.function(group[0].function)
+    gone = {each.name for each in group if isinstance(each, intents.RemoveParameter)}
+    codes = (each.code for each in group if isinstance(each, intents.AddParameter))
+    templates = [resolver.template(f"def f({code}): pass", function) for code in codes]
+
+    def edit(node: cst.FunctionDef, original: Original) -> Any:
+        every = node.params.children
+        names = [each.name.value if isinstance(each, cst.Param) else "" for each in every]
+        removed = [i for i, each in enumerate(every) if isinstance(each, cst.ParamStar)]
+        removed = removed * ("*" in gone) + [i for i, name in enumerate(names) if name in gone]
+        index = len(node.params.posonly_params) + bool(function.args.posonlyargs)
+        added = (new for each in templates for new in each.statement(original).params.children)
+        return sequences.edit(node, [(index + len(node.params.params), e) for e in added], removed)
+
+    places = [resolver.layout.range(each) for each in parameters(function) if each.arg in gone]
+    yield Modify(function, edit, templates, places)
 
 
-def annotate_parameter(intent: intents.AnnotateParameter, renderer: Renderer) -> Iterator[Splice]:
-    layout = renderer.layout
-    function = function_at(intent.function, layout)
-    parameter = next(each for each in parameters(function) if each.arg == intent.name)
-    annotation = renderer.text(intent.annotation, function)
-    end = layout.end(parameter)
-    if old := parameter.annotation:
-        yield Splice(layout.start(old), layout.end(old), annotation)
-    elif intent.name in defaults(function) and layout.text[end] == "=":
-        space = "" if layout.text[end + 1].isspace() else " "
-        yield Splice(end, end + 1, f": {annotation} ={space}")
-    else:
-        yield insertion(end, f": {annotation}", Phase.CLOSE_EXPRESSION)
+def annotate_parameter(intent: intents.AnnotateParameter, resolver: Resolver) -> Iterator[Change]:
+    function = resolver.layout.function(intent.function)
+    old = next(each for each in parameters(function) if each.arg == intent.name).annotation
+
+    def annotate(node: cst.FunctionDef, annotation: cst.Annotation) -> Any:
+        listed = sequences.Items.of(node)
+        for index, each in enumerate(listed.items):
+            if isinstance(each, cst.Param) and each.name.value == intent.name:
+                equal = (each.default and _spaced(each.equal)) or each.equal
+                listed.items[index] = each.with_changes(annotation=annotation, equal=equal)
+        return listed.into(node)
+
+    return _annotate(function, old, intent.annotation, annotate, resolver)
 
 
-def annotate_return(intent: intents.AnnotateReturn, renderer: Renderer) -> Iterator[Splice]:
-    layout = renderer.layout
-    function = function_at(intent.function, layout)
-    annotation = renderer.text(intent.annotation, function)
-    if old := function.returns:
-        yield Splice(layout.start(old), layout.end(old), annotation)
-    else:
-        close = sequences.items(function, layout).close
-        yield insertion(close + 1, f" -> {annotation}", Phase.LIST_ITEM)
+def annotate_return(intent: intents.AnnotateReturn, resolver: Resolver) -> Iterator[Change]:
+    function = resolver.layout.function(intent.function)
+
+    def annotate(node: cst.FunctionDef, annotation: cst.Annotation) -> cst.FunctionDef:
+        return node.with_changes(returns=annotation)
+
+    return _annotate(function, function.returns, intent.annotation, annotate, resolver)
 
 
-def add_decorator(intent: intents.AddDecorator, renderer: Renderer) -> Iterator[Splice]:
-    layout = renderer.layout
-    definition = layout.definition(intent.definition)
-    start = layout.source.offset(layout.source.span(definition).start)
-    line = f"@{renderer.text(intent.code, definition)}{layout.newline(start)}"
-    yield insertion(start, line + layout.line_indent(start), Phase.HEADER)
+def annotate_variable(intent: intents.AnnotateVariable, resolver: Resolver) -> Iterator[Change]:
+    def annotate(node: cst.Assign, annotation: cst.Annotation) -> cst.AnnAssign:
+        [target] = node.targets
+        equal = cst.AssignEqual(target.whitespace_before_equal, target.whitespace_after_equal)
+        return cst.AnnAssign(target.target, annotation, node.value, _spaced(equal), node.semicolon)
+
+    match statement := resolver.layout.node(intent.statement, ast.stmt):
+        case ast.AnnAssign() | ast.Assign(targets=[ast.Name() | ast.Attribute()]):
+            old = getattr(statement, "annotation", None)
+            return _annotate(statement, old, intent.annotation, annotate, resolver)
+    raise Unfixable("only an assignment to one name can be annotated")
 
 
-def remove_decorator(intent: intents.RemoveDecorator, renderer: Renderer) -> Iterator[Splice]:
-    layout = renderer.layout
+def _annotate(
+    holder: ast.stmt,
+    old: ast.expr | None,
+    code: str,
+    add: Callable[[Any, cst.Annotation], Any],
+    resolver: Resolver,
+) -> Iterator[Change]:
+    template = resolver.template(code, holder)
+
+    def annotate(node: Any, original: Original) -> Any:
+        return add(node, cst.Annotation(template.expression(original)))
+
+    if old is None:
+        yield Modify(holder, annotate, [template])
+    elif template.code != resolver.layout.source.segment(old):
+        yield Substitute(old, template)
+
+
+def _spaced(equal: Any) -> cst.AssignEqual:
+    gaps = (equal.whitespace_before, equal.whitespace_after)
+    return cst.AssignEqual(*(cst.SimpleWhitespace(" ") if gap.empty else gap for gap in gaps))
+
+
+def add_decorator(intent: intents.AddDecorator, resolver: Resolver) -> Iterator[Change]:
+    definition = resolver.layout.definition(intent.definition)
+    template = resolver.template(intent.code, definition)
+
+    def add(node: cst.FunctionDef | cst.ClassDef, original: Original) -> cst.CSTNode:
+        new = cst.Decorator(template.expression(original))
+        return node.with_changes(decorators=[*node.decorators, new])
+
+    yield Modify(definition, add, [template])
+
+
+def remove_decorator(intent: intents.RemoveDecorator, resolver: Resolver) -> Iterator[Change]:
+    layout = resolver.layout
     decorator = layout.node(intent.decorator, ast.expr)
-    start, end = layout.text.rindex("@", 0, layout.start(decorator)), layout.end(decorator)
-    if comments := layout.comments(end, layout.line_end(end)):
-        yield Splice(start, layout.line_end(end), comments[0])
-    else:
-        yield Splice(layout.line_start(start), layout.next_line(end), "")
+
+    def remove(node: cst.FunctionDef | cst.ClassDef, original: Original) -> cst.CSTNode:
+        old = original.expression(decorator)
+        left = [
+            each for each in node.decorators if not ungrouped(each.decorator)[1].deep_equals(old)
+        ]
+        return node.with_changes(decorators=left)
+
+    kept = [Template("", [decorator])]
+    yield Modify(layout.outline.statement(decorator), remove, kept, [layout.range(decorator)])
 
 
 def declare(
-    group: Sequence[intents.DeclareAttribute | intents.ListName], renderer: Renderer
-) -> Iterator[Splice]:
+    group: Sequence[intents.DeclareAttribute | intents.ListName], resolver: Resolver
+) -> Iterator[Change]:
     """Edit one class's declarations, and gather the new ones at its top."""
-    layout = renderer.layout
+    layout = resolver.layout
     owner = _class(group[0].owner, layout)
     existing = {name: statement for statement in owner.body if (name := _declared(statement))}
     lists: dict[str, list[str]] = {}
@@ -120,73 +167,54 @@ def declare(
             lists.setdefault(intent.variable, []).append(intent.name)
         elif statement := existing.get(intent.name):
             annotate = intents.AnnotateVariable(layout.source.span(statement), intent.annotation)
-            yield from annotate_variable(annotate, renderer)
+            yield from annotate_variable(annotate, resolver)
         else:
             lines.append(f"{intent.name}: {intent.annotation}")
     for variable, names in lists.items():
         if statement := existing.get(variable):
-            yield from _extend_list(statement, names, renderer)
+            yield from _extend_list(statement, names, layout)
         else:
-            lines.insert(0, f"{variable} = [{', '.join(map(_quoted, names))}]")
+            lines.insert(0, f"{variable} = [{', '.join(map(repr, names))}]")
     if lines:
-        yield from _add_declarations(owner, "\n".join(lines), renderer)
+        yield _add_declarations(owner, "\n".join(lines), resolver)
 
 
-def add_method(intent: intents.AddMethod, renderer: Renderer) -> Iterator[Splice]:
-    layout = renderer.layout
-    last = (
-        layout.definition(intent.after) if intent.after else _class(intent.owner, layout).body[-1]
-    )
-    yield from unfold(last, layout)
-    yield lines_after(last, intent.code, renderer, blank=1)
-
-
-def add_definition(intent: intents.AddDefinition, renderer: Renderer) -> Iterator[Splice]:
-    layout = renderer.layout
-    body = layout.source.tree.body
-    holder = next(each for each in body if intent.before.start.row <= (each.end_lineno or 0))
-    at = layout.above_comments(holder)
-    newline = layout.newline(at)
-    before = "" if layout.follows_blank_line(at) else newline * 2
-    yield insertion(at, before + renderer.text(intent.code, holder) + newline * 3, Phase.DEFINITION)
-
-
-def _add_declarations(owner: ast.ClassDef, code: str, renderer: Renderer) -> Iterator[Splice]:
-    layout = renderer.layout
+def _add_declarations(owner: ast.ClassDef, code: str, resolver: Resolver) -> Insert:
     has_docstring = ast.get_docstring(owner) is not None
     members = owner.body[has_docstring:]
-    declarations = list(takewhile(_declared, members))
-    yield from unfold(owner.body[0], layout)
-    if declarations:
-        yield lines_after(declarations[-1], code, renderer)
-    elif not members:
-        yield lines_after(owner.body[0], code, renderer, blank=1)
-    elif not layout.starts_line(layout.start(members[0])):
-        yield lines_after(members[0], code, renderer)
-    else:
-        at, indent = layout.above_comments(members[0]), layout.indent(members[0])
-        newline = layout.newline(at)
-        before = newline if has_docstring and not layout.follows_blank_line(at) else ""
-        text = indent + renderer.text(code, members[0], indent) + newline * 2
-        yield insertion(at, before + text, Phase.DEFINITION)
+    if declarations := list(takewhile(_declared, members)):
+        return Insert(declarations[-1], resolver.template(code, declarations[-1]), is_after=True)
+    if not members:
+        return Insert(owner.body[0], resolver.template(f"\n{code}", owner.body[0]), is_after=True)
+    comments, is_set_off = resolver.layout.heading(members[0])
+    before = "\n" if has_docstring and not is_set_off else ""
+    return Insert(members[0], resolver.template(f"{before}{code}\n", members[0]), above=comments)
 
 
-def _extend_list(statement: ast.stmt, names: list[str], renderer: Renderer) -> Iterator[Splice]:
-    layout, value = renderer.layout, getattr(statement, "value", None)
+def _extend_list(statement: ast.stmt, names: list[str], layout: Layout) -> Iterator[Change]:
+    value = getattr(statement, "value", None)
     while isinstance(value, ast.BinOp):
         value = value.right if isinstance(value.right, ast.List | ast.Tuple) else value.left
     if not isinstance(value, ast.List | ast.Tuple):
         raise Unfixable(f"the list on line {statement.lineno} is not written out")
     present = {item.value for item in value.elts if isinstance(item, ast.Constant)}
-    codes = [renderer.text(_quoted(name), value) for name in names if name not in present]
-    if isinstance(value, ast.Tuple) and not value.elts and len(codes) == 1:
-        codes[0] += ","
-    added = [(len(value.elts), code) for code in codes]
-    yield from sequences.edit(sequences.items(value, layout), layout, added=added)
+    strings = [layout.quote + name + layout.quote for name in names if name not in present]
+    if added := [(len(value.elts), cst.Element(cst.SimpleString(each))) for each in strings]:
+        yield Modify(value, lambda node, _: sequences.edit(node, added))
 
 
-def _quoted(name: str) -> str:
-    return f'"{name}"'
+def add_method(intent: intents.AddMethod, resolver: Resolver) -> Iterator[Change]:
+    layout, after = resolver.layout, intent.after
+    last = layout.definition(after) if after else _class(intent.owner, layout).body[-1]
+    yield Insert(last, resolver.template("\n" + intent.code.rstrip("\n"), last), is_after=True)
+
+
+def add_definition(intent: intents.AddDefinition, resolver: Resolver) -> Iterator[Change]:
+    body = resolver.layout.source.tree.body
+    holder = next(each for each in body if intent.before.start.row <= (each.end_lineno or 0))
+    comments, is_set_off = resolver.layout.heading(holder)
+    code = ("" if is_set_off else "\n\n") + intent.code.rstrip("\n") + "\n\n"
+    yield Insert(holder, resolver.template(code, holder), above=comments)
 
 
 def _declared(statement: ast.stmt) -> str | None:
@@ -194,12 +222,6 @@ def _declared(statement: ast.stmt) -> str | None:
         case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
             return name
     return None
-
-
-def function_at(span: Span, layout: Layout) -> Function:
-    if isinstance(definition := layout.definition(span), ast.ClassDef):
-        raise Unfixable(f"`{definition.name}` is not a function")
-    return definition
 
 
 def _class(span: Span, layout: Layout) -> ast.ClassDef:

@@ -1,28 +1,22 @@
-"""How one file is laid out: its lines, indentation, quotes and comments, by character offset."""
+"""Where the nodes of one file lie, and the style that new code must follow."""
 
 import ast
 import re
-from bisect import bisect_left
 from collections import Counter
 from functools import cached_property
 from typing import TypeVar
 
-from tslint.edits.line_length import line_length
-from tslint.edits.splices import Unfixable
+from tslint.edits.splices import LINE_END, Range, Unfixable
 from tslint.project import Source
+from tslint.project.layout import enclosing_folders, toml_of
 from tslint.spans import Position, Span
-from tslint.syntax.nodes import Definition, first_row
+from tslint.syntax.nodes import Definition, Function, first_row, nodes_in
 from tslint.syntax.outline import outline
 from tslint.syntax.source import Located, kept_with_source
 
-LINE_END = re.compile(r"\r\n|\r|\n")
-STRING_OR_COMMENT = re.compile(
-    r"#[^\r\n]*"
-    r"|(\"\"\"|''')(?:\\.|[^\\])*?\1"
-    r"|([\"'])(?:\\\r\n|\\.|[^\\\r\n])*?\2",
-    re.DOTALL,
-)
-_INDENT = re.compile(r"\f*([ \t]*)")
+# That of both black and ruff.
+_LINE_LENGTH = 88
+_PREAMBLE = re.compile(r"#!|.*coding[:=]")
 _Node = TypeVar("_Node", bound=ast.AST)
 
 
@@ -31,8 +25,6 @@ class Layout:
         self.source = source
         self.text = source.text
         self.outline = outline(source)
-
-    # Nodes
 
     def node(self, span: Span, kind: type[_Node]) -> _Node:
         if (node := self.outline.find(span, kind)) is None:
@@ -46,122 +38,109 @@ class Layout:
                 return node
         raise Unfixable(f"no definition starts on line {span.start.row}")
 
-    def start(self, node: Located) -> int:
-        """Where a node starts, counting a definition's decorators."""
-        if isinstance(node, Definition) and node.decorator_list:
-            return self.text.rindex("@", 0, self.start(node.decorator_list[0]))
-        return self.source.offset(self.source.span(node).start)
+    def function(self, span: Span) -> Function:
+        if isinstance(definition := self.definition(span), ast.ClassDef):
+            raise Unfixable(f"`{definition.name}` is not a function")
+        return definition
 
-    def end(self, node: Located) -> int:
-        return self.source.offset(self.source.span(node).end)
+    def expression(self, span: Span) -> ast.expr | None:
+        node = self.outline.find(span, ast.expr)
+        return node if node and self.stands_alone(node) else None
 
-    # Lines
+    def stands_alone(self, node: ast.expr) -> bool:
+        """False for what only `ast` calls an expression, like `*a` or the `a, b` of `x[a, b]`."""
+        match node, self.outline.parent(node):
+            case (ast.Starred() | ast.Slice(), _) | (_, ast.JoinedStr()):
+                return False
+            case ast.Tuple(), ast.Subscript(slice=index):
+                return index is not node
+            case ast.GeneratorExp(), ast.Call() as call:
+                # In `f(x for x in xs)`, its span has the call's own parentheses.
+                return self.range(call).end != self.range(node).end
+        return True
 
-    @cached_property
-    def line_length(self) -> int:
-        return line_length(self.source.path)
+    def statements(self, span: Span) -> list[ast.stmt]:
+        """The neighbouring statements that fill a span exactly, decorators included, if any do."""
+        start, end = self.range(span)
+        first = self.statement_at(span.start)
+        if self.range(first).start != start or self.outline.is_elif(first):
+            return []
+        block = self.outline.block(first)
+        run = [each for each in block[block.index(first) :] if self.range(each).end <= end]
+        return run if run and self.range(run[-1]).end == end else []
 
-    def row(self, offset: int) -> int:
-        return self.source.position(offset).row
+    def whole_statement(self, node: ast.AST) -> ast.stmt:
+        """The statement that is or holds a node, where an `elif` is a part of its `if`."""
+        statement = self.outline.statement(node)
+        while self.outline.is_elif(statement):
+            statement = self.outline.statement(self.outline.parent(statement) or statement)
+        return statement
 
-    def line_start(self, offset: int) -> int:
-        return self._row_start(self.row(offset))
+    def statement_at(self, position: Position) -> ast.stmt:
+        """The innermost statement that starts last at or before a place."""
+        offset = self.source.offset(position)
+        for row in range(position.row, 0, -1):
+            on_row = {self.outline.statement(node) for node in self.outline.starting_on(row)}
+            if begun := [each for each in on_row if self.range(each).start <= offset]:
+                return max(begun, key=lambda each: self.range(each).start)
+        return self.source.tree.body[0]
 
-    def _row_start(self, row: int) -> int:
-        return self.source.offset(Position(row, 1))
+    def range(self, place: Located | Span) -> Range:
+        """That of a definition includes its decorators."""
+        span = place if isinstance(place, Span) else self.source.span(place)
+        start, end = self.source.offset(span.start), self.source.offset(span.end)
+        if isinstance(place, Definition) and place.decorator_list:
+            start = self.text.rindex("@", 0, self.range(place.decorator_list[0]).start)
+        return Range(start, end)
 
-    def line_end(self, offset: int) -> int:
-        match = LINE_END.search(self.text, offset)
-        return match.start() if match else len(self.text)
-
-    def next_line(self, offset: int) -> int:
-        match = LINE_END.search(self.text, offset)
-        return match.end() if match else len(self.text)
-
-    def line(self, offset: int) -> str:
-        return self.source.line(self.row(offset))
+    def indent(self, offset: int) -> str:
+        """That of the line which holds an offset."""
+        line = self.source.line(self.source.position(offset).row).lstrip("\f")
+        return line.removesuffix(line.lstrip(" \t"))
 
     def newline(self, offset: int) -> str:
         """The line end in use at an offset, which varies in a file with mixed ones."""
-        match = LINE_END.search(self.text, offset) or LINE_END.search(self.text)
-        return match[0] if match else "\n"
+        found = LINE_END.search(self.text, offset) or LINE_END.search(self.text)
+        return found[0] if found else "\n"
 
-    def starts_line(self, offset: int) -> bool:
-        return not self.text[self.line_start(offset) : offset].strip()
-
-    def follows_blank_line(self, offset: int) -> bool:
-        start = self.line_start(offset)
-        return self._starts_cell(start) or not self.line(start - 1).strip()
-
-    def above_comments(self, statement: ast.stmt) -> int:
-        """The start of a statement's line, or of the comment lines that lead straight to it."""
-        start = self._row_start(first_row(statement))
-        while start and (above := self.line(start - 1)).lstrip().startswith("#"):
-            is_preamble = self.row(start) <= 3 and re.match(r"#!|.*coding[:=]", above)
-            if is_preamble or self.in_string(start - 1) or self._starts_cell(start):
-                break
-            start = self.line_start(start - 1)
-        return start
-
-    def _starts_cell(self, offset: int) -> bool:
-        return self.source.in_cell(self.source.position(offset))[1].row == 1
-
-    # Indentation
-
-    def line_indent(self, offset: int) -> str:
-        match = _INDENT.match(self.text, self.line_start(offset))
-        return match[1] if match else ""
-
-    def indent(self, statement: ast.stmt) -> str:
-        """A statement's indentation, or what it would be if it had a line of its own."""
-        first = self.start(self.outline.block(statement)[0])
-        parent = self.outline.parent(statement)
-        if self.starts_line(first) or not isinstance(parent, ast.stmt | ast.ExceptHandler):
-            return self.line_indent(first)
-        return self.line_indent(self.start(parent)) + self.unit(statement)
-
-    def unit(self, near: ast.AST) -> str:
-        """One level of indentation, as the blocks nearest to a node have it."""
-        for node in (near, *self.outline.ancestors(near), *self.source.tree.body):
-            if isinstance(node, ast.stmt) and (body := getattr(node, "body", None)):
-                inner, outer = (self.line_indent(self.start(each)) for each in (body[0], node))
-                if inner != outer and inner.startswith(outer):
-                    return inner.removeprefix(outer)
-        return "    "
-
-    # Strings and comments
-
-    @cached_property
-    def _tokens(self) -> list[tuple[int, int]]:
-        return [match.span() for match in STRING_OR_COMMENT.finditer(self.text)]
+    def heading(self, statement: ast.stmt) -> tuple[int, bool]:
+        """How many comment lines lead straight to a statement, and if it is set off above them."""
+        block = self.outline.block(statement)
+        earlier = block[: block.index(statement)]
+        floor = (earlier[-1].end_lineno or 0) if earlier else 0
+        row = first_row(statement)
+        while self.source.in_cell(Position(row, 1))[1].row > 1:
+            above = self.source.line(row - 1).strip()
+            if row - 1 <= floor or above[:1] != "#" or (row <= 3 and _PREAMBLE.match(above)):
+                return first_row(statement) - row, not above
+            row -= 1
+        return first_row(statement) - row, True
 
     @cached_property
     def quote(self) -> str:
         """The quote that most of the file's strings have, docstrings aside."""
-        openings = Counter(self.text[start : start + 3] for start, _ in self._tokens)
+        strings = (n for n in nodes_in(self.source.tree, ast.Constant) if isinstance(n.value, str))
+        endings = Counter(self.source.segment(each)[-3:] for each in strings)
         single, double = (
-            sum(n for opening, n in openings.items() if opening[0] == q and opening != q * 3)
+            sum(count for ending, count in endings.items() if ending[-1] == q and ending != q * 3)
             for q in "'\""
         )
         return "'" if single > double else '"'
 
-    def in_string(self, offset: int) -> bool:
-        index = bisect_left(self._tokens, (offset,)) - 1
-        if index < 0:
-            return False
-        start, end = self._tokens[index]
-        return offset < end and self.text[start] != "#"
-
-    def comments(self, start: int, end: int) -> list[str]:
-        if "#" not in self.text[start:end]:
-            return []
-        first, last = bisect_left(self._tokens, (start,)), bisect_left(self._tokens, (end,))
-        return [self.text[a:b] for a, b in self._tokens[first:last] if self.text[a] == "#"]
-
-    def code_lines(self, start: int, end: int) -> list[int]:
-        """The starts of the lines that begin inside a range, unless blank or part of a string."""
-        starts = map(self._row_start, range(self.row(start) + 1, self.row(end) + 1))
-        return [at for at in starts if self.line(at).strip() and not self.in_string(at)]
+    @cached_property
+    def line_length(self) -> int:
+        """By the nearest settings of ruff or black in the file's repository."""
+        for folder in enclosing_folders(self.source.path.parent):
+            tools = toml_of(folder / "pyproject.toml").get("tool")
+            tables: list[object] = [toml_of(folder / ".ruff.toml"), toml_of(folder / "ruff.toml")]
+            tables += [tools.get("ruff"), tools.get("black")] if isinstance(tools, dict) else []
+            for table in tables:
+                match table:
+                    case {"line-length": int(length)} | {"line_length": int(length)}:
+                        return length
+            if (folder / ".git").exists():
+                break
+        return _LINE_LENGTH
 
 
 @kept_with_source

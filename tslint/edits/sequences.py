@@ -1,146 +1,146 @@
-"""Adding to and removing from comma-separated lists: arguments, parameters, items, imports.
+"""Adding to and removing from comma-separated lists: arguments, parameters, items, imports."""
 
-`ast` knows nothing of commas and redundant parentheses, so libcst says where they are.
-"""
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
 
-from __future__ import annotations
+import libcst as cst
 
-import ast
-from collections.abc import Collection, Iterator, Sequence
-from itertools import groupby
-from typing import TYPE_CHECKING, NamedTuple
+from tslint.edits.splices import Unfixable
 
-from tslint.edits.layout import LINE_END, Layout
-from tslint.edits.splices import Phase, Splice, Unfixable, insertion
-from tslint.syntax.nodes import Function
-
-if TYPE_CHECKING:
-    import libcst as cst
-    from libcst.metadata import CodePosition
+Gap = cst.BaseParenthesizableWhitespace
+_NONE, _SPACE = cst.SimpleWhitespace(""), cst.SimpleWhitespace(" ")
+_DEFAULT = cst.MaybeSentinel.DEFAULT
+# Where libcst keeps the space between a last item and the closing bracket.
+_OWN_GAP: dict[type, str] = {cst.Arg: "whitespace_after_arg", cst.Param: "whitespace_after_param"}
 
 
-class Item(NamedTuple):
-    start: int
-    end: int
-    # Just past its comma, or `end` if it has none.
-    stop: int
+@dataclass
+class Items:
+    """The list in a call, a signature, a display or a `from` import."""
+
+    items: list[Any]
+    # The space before each item, comments included, and last that before the closing bracket.
+    gaps: list[Gap]
+    has_trailing_comma: bool
+
+    @classmethod
+    def of(cls, node: Any) -> Self:
+        items, opening, closing = _parts(node)
+        commas = [item.comma for item in items if isinstance(item.comma, cst.Comma)]
+        gaps = [opening, *(comma.whitespace_after for comma in commas)]
+        ends = [*gaps[len(items) :], *(_own_gap(last) for last in items[-1:]), closing]
+        gaps[len(items) :] = [next((gap for gap in ends if not gap.empty), _NONE)]
+        return cls(items, gaps, bool(items) and len(commas) == len(items))
+
+    def into(self, node: Any) -> Any:
+        items, closing = [], self.gaps[-1]
+        for index, item in enumerate(self.items, 1):
+            is_last = index == len(self.items)
+            comma = item.comma if isinstance(item.comma, cst.Comma) else cst.Comma()
+            comma = comma.with_changes(whitespace_after=_NONE if is_last else self.gaps[index])
+            changes: dict[str, object] = {
+                "comma": comma if self.has_trailing_comma or not is_last else _DEFAULT
+            }
+            if name := _OWN_GAP.get(type(item)):
+                changes[name] = closing if is_last else _NONE
+            items.append(item.with_changes(**changes))
+        return _with_parts(node, items, self.gaps[0] if items else _NONE, closing)
+
+    @property
+    def are_one_to_a_line(self) -> bool:
+        return bool(self.items) and all(map(is_break, self.gaps[1:-1] or self.gaps[:1]))
+
+    def insert(self, index: int, item: Any, *, own_line: bool) -> None:
+        """A comment stays on the line of the item that it follows."""
+        gaps, is_last = self.gaps, index >= len(self.items)
+        if not self.items:
+            gaps.append(_NONE)
+        elif not is_last:
+            gaps.insert(index + 1, _ending(gaps[index], None) if own_line else _SPACE)
+        elif own_line:
+            gaps[-1:] = _ending(gaps[-2], gaps[-1]), _ending(gaps[-1], None, otherwise=gaps[-1])
+        else:
+            gaps.insert(-1, _SPACE)
+        self.items.insert(index, item)
+
+    def remove(self, index: int) -> None:
+        before, after = self.gaps[index : index + 2]
+        if index == len(self.items) - 1:
+            gap = _ending(after, before, otherwise=after)
+        else:
+            gap = after if index and is_break(after) and not is_break(before) else before
+        self.gaps[index : index + 2] = [gap]
+        del self.items[index]
 
 
-class Items(NamedTuple):
-    items: list[Item]
-    # The offset of the closing bracket, or the end of a list that has none.
-    close: int
+def edit(node: Any, added: Sequence[tuple[int, Any]] = (), removed: Collection[int] = ()) -> Any:
+    """Insert items before those at given indices, or past the last, and remove others."""
+    listed = Items.of(node)
+    own_line, gone = listed.are_one_to_a_line, [listed.items[index] for index in removed]
+    for count, (index, item) in enumerate(sorted(added, key=lambda each: each[0])):
+        listed.insert(index + count, item, own_line=own_line)
+    for item in gone:
+        listed.remove(listed.items.index(item))
+    return listed.into(node)
 
 
-def items(
-    node: ast.Call | ast.List | ast.Tuple | ast.ImportFrom | Function, layout: Layout
-) -> Items:
-    import libcst as cst
-    from libcst.metadata import MetadataWrapper, WhitespaceInclusivePositionProvider
-
-    start = layout.source.offset(layout.source.span(node).start)
-    if isinstance(node, Function):
-        prefix, code = "", layout.text[start : layout.start(node.body[0])] + "pass"
-    elif isinstance(node, ast.ImportFrom):
-        prefix, code = "", layout.text[start : layout.end(node)]
-    else:
-        prefix, code = "[", f"[{layout.text[start : layout.end(node)]}]"
-    try:
-        module = cst.parse_module(code + "\n")
-        ranges = MetadataWrapper(module, True).resolve(WhitespaceInclusivePositionProvider)
-    except (cst.ParserSyntaxError, RecursionError) as error:
-        raise Unfixable(f"libcst cannot read line {node.lineno}") from error
-    line_starts = [0, *(match.end() for match in LINE_END.finditer(code + "\n"))]
-
-    def offset(position: CodePosition) -> int:
-        return start - len(prefix) + line_starts[position.line - 1] + position.column
-
-    def item(member: cst.CSTNode) -> Item:
-        first = offset(ranges[member].start)
-        trivia = (cst.Comma, cst.BaseParenthesizableWhitespace)
-        parts = [part for part in member.children if not isinstance(part, trivia)]
-        end = offset(ranges[parts[-1]].end) if parts else first + 1
-        commas = [part for part in member.children if isinstance(part, cst.Comma)]
-        return Item(first, end, offset(ranges[commas[0].whitespace_after].start) if commas else end)
-
-    concrete = module.body[0]
-    if isinstance(concrete, cst.FunctionDef):
-        close = offset(ranges[concrete.params].end)
-        return Items([item(member) for member in concrete.params.children], close)
-    return Items([item(member) for member in _members(concrete)], layout.end(node) - 1)
+def is_break(gap: Gap) -> bool:
+    return isinstance(gap, cst.ParenthesizedWhitespace)
 
 
-def _members(line: cst.CSTNode) -> Sequence[cst.CSTNode]:
-    import libcst as cst
-
-    match line.children[0]:
-        case cst.ImportFrom(names=[*names]):
-            return names
-        case cst.Expr(value=cst.List(elements=[only])):
-            match only.value:
-                case cst.Call(args=members) | cst.List(elements=members):
-                    return members
-                case cst.Tuple(elements=members):
-                    return members
-    raise Unfixable("the list has no brackets")
+def _ending(gap: Gap, like: Gap | None, otherwise: Gap = _SPACE) -> Gap:
+    """A line break with the indentation of one gap, and the comments of another."""
+    if not isinstance(gap, cst.ParenthesizedWhitespace):
+        return otherwise
+    model = like if isinstance(like, cst.ParenthesizedWhitespace) else cst.ParenthesizedWhitespace()
+    return gap.with_changes(first_line=model.first_line, empty_lines=model.empty_lines)
 
 
-def edit(
-    sequence: Items,
-    layout: Layout,
-    *,
-    added: Sequence[tuple[int, str]] = (),
-    removed: Collection[int] = (),
-) -> Iterator[Splice]:
-    """Insert code before the items at given indices, or past the last, and remove other items."""
-    every = sequence.items
-    kept = [index for index in range(len(every)) if index not in removed]
-    one_a_line = bool(every) and all(layout.starts_line(item.start) for item in every[1:] or every)
-    trailing = []
-    for rank, (index, code) in enumerate(added):
-        following = next((every[other] for other in kept if other >= index), None)
-        if following is None:
-            trailing.append(code)
-            continue
-        breaks = one_a_line and layout.starts_line(following.start)
-        gap = _line_break(following, layout) if breaks else " "
-        yield insertion(following.start, f"{code},{gap}", Phase.LIST_ITEM, rank)
-    if trailing and kept:
-        yield from _append(trailing, every[kept[-1]], one_a_line and not removed, layout)
-    elif trailing:
-        yield insertion(
-            every[0].start if every else sequence.close, ", ".join(trailing), Phase.LIST_ITEM
-        )
-    for is_removed, run in groupby(range(len(every)), lambda index: index in removed):
-        if is_removed:
-            indices = list(run)
-            yield _remove(every, indices[0], indices[-1], layout)
+def _own_gap(item: Any) -> Gap:
+    return getattr(item, _OWN_GAP.get(type(item), "whitespace_after"), _NONE)
 
 
-def _line_break(item: Item, layout: Layout) -> str:
-    return layout.newline(item.start) + layout.line_indent(item.start)
+def _parts(node: Any) -> tuple[list[Any], Gap, Gap]:
+    match node:
+        case cst.Call():
+            return [*node.args], node.whitespace_before_args, _NONE
+        case cst.FunctionDef():
+            return [*node.params.children], node.whitespace_before_params, _NONE
+        case cst.List(elements=items, lbracket=left, rbracket=right):
+            return [*items], left.whitespace_after, right.whitespace_before
+        case cst.Tuple(elements=items, lpar=[*_, opening], rpar=[closing, *_]):
+            return [*items], opening.whitespace_after, closing.whitespace_before
+        case cst.ImportFrom(names=[*names], lpar=cst.LeftParen() as a, rpar=cst.RightParen() as b):
+            return names, a.whitespace_after, b.whitespace_before
+        case cst.ImportFrom(names=[*items]) | cst.Tuple(elements=items):
+            return [*items], _NONE, _NONE
+    raise Unfixable("the list is no longer there")
 
 
-def _append(codes: list[str], last: Item, one_a_line: bool, layout: Layout) -> Iterator[Splice]:
-    gap = _line_break(last, layout) if one_a_line else " "
-    line_end = layout.line_end(last.stop)
-    if not (one_a_line and layout.text[last.stop : line_end].lstrip().startswith("#")):
-        yield insertion(last.end, "".join(f",{gap}{code}" for code in codes), Phase.LIST_ITEM)
-    # A comment after the last item stays with that item.
-    elif last.stop > last.end:
-        yield insertion(line_end, "".join(f"{gap}{code}," for code in codes), Phase.LIST_ITEM)
-    else:
-        yield insertion(last.end, ",", Phase.LIST_ITEM)
-        yield insertion(line_end, gap + f",{gap}".join(codes), Phase.LIST_ITEM)
+def _with_parts(node: Any, items: list[Any], opening: Gap, closing: Gap) -> Any:
+    match node:
+        case cst.Call():
+            return node.with_changes(args=items, whitespace_before_args=opening)
+        case cst.FunctionDef():
+            return node.with_changes(params=_parameters(items), whitespace_before_params=opening)
+        case cst.List():
+            return node.with_changes(elements=items, rbracket=cst.RightSquareBracket(closing))
+        case cst.Tuple():
+            rpar = [cst.RightParen(closing), *node.rpar[1:]] if node.rpar else ()
+            return node.with_changes(elements=items, rpar=rpar)
+    return node.with_changes(names=items, rpar=node.rpar and cst.RightParen(closing))
 
 
-def _remove(every: list[Item], first: int, last: int, layout: Layout) -> Splice:
-    start, stop = every[first].start, every[last].stop
-    rest = layout.text[stop : layout.line_end(stop)].strip()
-    if layout.starts_line(start) and not rest:
-        return Splice(layout.line_start(start), layout.next_line(stop), "")
-    if last + 1 < len(every) and layout.row(every[last + 1].start) == layout.row(stop):
-        return Splice(start, every[last + 1].start, "")
-    if first > 0 and not layout.comments(every[first - 1].end, start):
-        return Splice(every[first - 1].end, every[last].end, "")
-    return Splice(start, stop, "")
+def _parameters(items: list[Any]) -> cst.Parameters:
+    parts: dict[str, Any] = {"params": [], "kwonly_params": []}
+    for item in items:
+        if isinstance(item, cst.ParamSlash):
+            parts |= {"posonly_params": parts["params"], "posonly_ind": item, "params": []}
+        elif isinstance(item, cst.ParamStar) or item.star == "*":
+            parts["star_arg"] = item
+        elif item.star == "**":
+            parts["star_kwarg"] = item
+        else:
+            parts["kwonly_params" if "star_arg" in parts else "params"].append(item)
+    return cst.Parameters(**parts)

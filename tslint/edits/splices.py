@@ -1,62 +1,77 @@
 """Changes to a text, by character offset."""
 
-from collections.abc import Iterable
-from enum import IntEnum
+import re
+from collections.abc import Iterable, Iterator
+from difflib import SequenceMatcher
+from itertools import accumulate, takewhile
+from operator import eq
 from typing import NamedTuple
+
+from tslint.syntax.source import split_lines
+
+LINE_END = re.compile(r"\r\n|\r|\n")
+_WORD = re.compile(r"\w+|\r\n|.", re.DOTALL)
 
 
 class Unfixable(Exception):
     """A fix cannot be turned into edits. The message says why."""
 
 
-class Phase(IntEnum):
-    """The order of insertions that meet at one offset."""
+class Range(NamedTuple):
+    start: int
+    end: int
 
-    CLOSE_EXPRESSION = 0
-    LIST_ITEM = 1
-    AFTER_STATEMENT = 2
-    IMPORT = 3
-    DEFINITION = 4
-    BEFORE_STATEMENT = 5
-    HEADER = 6
-    OPEN_EXPRESSION = 7
+    def contains(self, other: "Range") -> bool:
+        return self.start <= other.start and other.end <= self.end
+
+    def overlaps(self, other: "Range") -> bool:
+        """Meeting at an edge is no overlap."""
+        return self.start < other.end and other.start < self.end
 
 
 class Splice(NamedTuple):
-    start: int
-    end: int
+    at: Range
     text: str
-    phase: Phase = Phase.OPEN_EXPRESSION
-    # Orders one phase, so that what is opened first is closed last.
-    rank: int = 0
 
 
-def insertion(offset: int, text: str, phase: Phase, rank: int = 0) -> Splice:
-    return Splice(offset, offset, text, phase, rank)
+def spliced(text: str, splices: Iterable[Splice]) -> str:
+    """The splices are in order, and do not overlap."""
+    pieces, position = [], 0
+    for (start, end), new in splices:
+        pieces += [text[position:start], new]
+        position = end
+    return "".join(pieces) + text[position:]
 
 
-def overlap(a: Splice, b: Splice) -> bool:
-    """Whether two different splices touch the same characters. Meeting at an edge is fine."""
-    return a != b and a.start < b.end and b.start < a.end
+def differences(old: str, new: str, offset: int = 0) -> Iterator[Splice]:
+    """A splice for each changed line or run of lines, cut down to the words that differ.
+
+    A line keeps its own end, and a new one gets that of the lines it replaces or follows.
+    """
+    before, after = split_lines(old), split_lines(new)
+    starts = [*accumulate(map(len, before), initial=offset)]
+    matcher = SequenceMatcher(None, [*map(with_newlines, before)], [*map(with_newlines, after)])
+    for tag, i, j, k, m in matcher.get_opcodes():
+        pairs = [(n, n + 1, after[k + n - i]) for n in range(i, j)] if j - i == m - k else []
+        for first, last, text in () if tag == "equal" else pairs or [(i, j, "".join(after[k:m]))]:
+            lines = "".join(before[first:last])
+            ending = LINE_END.search(lines or "".join(before[max(i - 1, 0) : i + 1]))
+            text = with_newlines(text, ending[0]) if ending else text
+            if text != lines:
+                yield _trimmed(lines, text, starts[first])
 
 
-def in_order(splices: Iterable[Splice]) -> list[Splice]:
-    """Sort splices, and join those that meet, so that any consumer applies them alike."""
-    joined: list[Splice] = []
-    for splice in sorted(dict.fromkeys(splices), key=lambda s: (s.start, s.end, s.phase, s.rank)):
-        if joined and splice.start < joined[-1].end:
-            raise Unfixable("two of its edits overlap")
-        if joined and splice.start == joined[-1].end:
-            last = joined.pop()
-            splice = Splice(last.start, splice.end, last.text + splice.text)
-        joined.append(splice)
-    return joined
+def with_newlines(text: str, newline: str = "\n") -> str:
+    return LINE_END.sub(newline, text)
 
 
-def spliced(text: str, splices: Iterable[Splice], start: int = 0, end: int | None = None) -> str:
-    """`text[start:end]` after ordered splices that lie inside it."""
-    pieces: list[str] = []
-    for splice in splices:
-        pieces += text[start : splice.start], splice.text
-        start = splice.end
-    return "".join(pieces) + text[start:end]
+def _trimmed(old: str, new: str, offset: int) -> Splice:
+    before, after = _WORD.findall(old), _WORD.findall(new)
+    head = _shared(before, after)
+    tail = _shared(before[head:][::-1], after[head:][::-1])
+    start, end = (len("".join(before[:count])) for count in (head, len(before) - tail))
+    return Splice(Range(offset + start, offset + end), "".join(after[head : len(after) - tail]))
+
+
+def _shared(first: list[str], second: list[str]) -> int:
+    return sum(takewhile(bool, map(eq, first, second)))

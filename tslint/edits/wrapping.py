@@ -1,69 +1,59 @@
-"""Wrapping a signature that annotations make too long, as black and ruff would.
-
-Only the space between parameters is edited, so fixes that each annotate one do not conflict.
-"""
+"""Wrapping a signature that annotations make too long, as black and ruff would."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterator
+from typing import Any
 
-from tslint.edits import sequences
-from tslint.edits.layout import LINE_END, Layout
-from tslint.edits.splices import Phase, Splice, in_order, insertion, overlap, spliced
-from tslint.syntax.nodes import Function, parameters
+import libcst as cst
+
+from tslint.edits.changes import Modify
+from tslint.edits.layout import Layout
+from tslint.edits.parentheses import code_of
+from tslint.edits.sequences import Gap, Items, is_break
+from tslint.edits.templates import Original
+from tslint.syntax.nodes import Function, first_row, parameters
 
 # A comment that speaks for its own line would lose the parameters that it is about.
 _PRAGMA = re.compile(r"(?i)#\s*(noqa|nosec|(type|tslint|pylint|pyright|fmt|yapf)\s*:)")
 
 
-def wrap_signature(function: Function, edits: Sequence[Splice], layout: Layout) -> list[Splice]:
-    """The line breaks to add to `edits`, if the parameters are on one line that they overfill."""
+def wrap_signature(function: Function, layout: Layout) -> Iterator[Modify]:
+    """For one whose parameters are on a line of their own or of the `def`, and fitted there."""
     if not (every := parameters(function)):
-        return []
-    start, end = layout.line_start(layout.start(every[0])), layout.line_end(layout.end(every[0]))
-    own = in_order(each for each in edits if start <= each.start and each.end <= end)
-    own = [each for each in own if not LINE_END.search(each.text)]
-    if not own or not _fits(layout.text[start:end], layout):
-        return []
-    if _fits(spliced(layout.text, own, start, end), layout):
-        return []
-    items, close = sequences.items(function, layout)
-    has_pragma = any(map(_PRAGMA.search, layout.comments(start, end)))
-    has_own_body = layout.starts_line(layout.start(function.body[0]))
-    if has_pragma or not has_own_body or items[0].start < start or items[-1].stop > end:
-        return []
+        return
+    row, indent = every[0].lineno, layout.indent(layout.range(function).start)
 
-    first, last = items[0], items[-1]
-    if layout.starts_line(first.start):
-        # An earlier fix, or the formatter, has given them a line of their own.
-        if not layout.starts_line(close):
-            return []
-        inner, around = layout.line_indent(start), []
-    elif layout.row(close) == function.lineno:
-        outer = layout.line_indent(start)
-        inner, newline = outer + layout.unit(function), layout.newline(start)
-        opening = layout.text.rindex("(", start, first.start) + 1
-        around = [
-            Splice(opening, first.start, newline + inner, Phase.CLOSE_EXPRESSION),
-            Splice(last.stop, close, newline + outer, Phase.HEADER),
-        ]
-        inside = [each for each in edits if first.start <= each.start and each.end <= last.stop]
-        line = inner + spliced(layout.text, in_order(inside), first.start, last.stop)
-        # Formatters end a lone parameter with a comma, and take one that is there for a wish.
-        if len(items) > 1 and last.stop == last.end and _fits(line, layout):
-            return around
-    else:
-        return []
-    breaks = _one_to_a_line(items, layout.newline(start) + inner)
-    return around + [each for each in breaks if not any(overlap(each, edit) for edit in edits)]
+    def fits(line: str) -> bool:
+        return len(line.expandtabs(4)) <= layout.line_length
+
+    def header(node: cst.FunctionDef) -> list[str]:
+        body = cst.IndentedBlock([], header=getattr(node.body, "header", cst.TrailingWhitespace()))
+        bare = node.with_changes(leading_lines=(), decorators=(), lines_after_decorators=())
+        return [indent + line for line in code_of(bare.with_changes(body=body)).split("\n")[:-2]]
+
+    def wrap(node: cst.FunctionDef, original: Original) -> Any:
+        listed, lines = Items.of(node), header(node)
+        opening, *_, closing = listed.gaps
+        is_apart = is_break(opening) and is_break(closing)
+        if len(lines) != (3 if is_apart else 1) or fits(lines[is_apart]):
+            return node
+        inner = _break(original.indent_unit)
+        if not is_apart:
+            listed.gaps[0], listed.gaps[-1] = inner, _break("")
+            # Formatters end a lone parameter with a comma, and take one that is there for a wish.
+            may_share = len(listed.items) > 1 and not listed.has_trailing_comma
+            if may_share and fits(header(shared := listed.into(node))[1]):
+                return shared
+        elif isinstance(opening, cst.ParenthesizedWhitespace):
+            inner = _break(opening.last_line.value)
+        listed.gaps[1:-1] = [inner] * (len(listed.items) - 1)
+        listed.has_trailing_comma = True
+        return listed.into(node)
+
+    line = layout.source.line(row)
+    if fits(line) and not _PRAGMA.search(line) and first_row(function.body[0]) > row:
+        yield Modify(function, wrap)
 
 
-def _one_to_a_line(items: Sequence[sequences.Item], line_break: str) -> Iterator[Splice]:
-    for before, after in pairwise(items):
-        yield Splice(before.stop, after.start, line_break, Phase.CLOSE_EXPRESSION)
-    if items[-1].stop == items[-1].end:
-        yield insertion(items[-1].end, ",", Phase.AFTER_STATEMENT)
-
-
-def _fits(line: str, layout: Layout) -> bool:
-    return len(line.expandtabs(4)) <= layout.line_length
+def _break(indent: str) -> Gap:
+    return cst.ParenthesizedWhitespace(indent=True, last_line=cst.SimpleWhitespace(indent))

@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import accumulate
 
 from tslint import intents
-from tslint.edits.lowering import anchor
+from tslint.intents import anchor
 from tslint.project import Project, Source, split_lines
 from tslint.project.observations import has_effect
 from tslint.spans import Span
