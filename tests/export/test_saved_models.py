@@ -110,3 +110,8 @@ def test_the_real_torch_1_4_loads_its_own_archive_and_not_a_new_one(saved):
     assert (new.loads, new.loaded_by.torch) == (False, "1.4.0")
     [finding] = outcome.diagnostics
     assert "reads formats up to 2" in finding.message and "`aten::silu`" in finding.message
+
+
+def test_the_tables_stand_in_for_an_older_target(saved):
+    [finding] = api.verify(saved / "net.pt", target_torch="1.5").diagnostics
+    assert "the target, torch 1.5, would not load it: it lacks `aten::silu`" in finding.message

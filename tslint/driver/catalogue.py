@@ -27,6 +27,7 @@ UNUSED_IGNORE = RuleInfo("TS004", "unused-ignore", "warning")
 COMPILER_ERROR = RuleInfo("TS005", "compiler-error", "error")
 EXPORT_REFUSED = RuleInfo("TS006", "export-refused", "error")
 UNLOADABLE_ARCHIVE = RuleInfo("TS007", "unloadable-archive", "error")
+NEWER_THAN_TARGET = RuleInfo("TS008", "newer-than-target", "warning")
 
 # Each says that a file was not judged at all.
 SOURCE_RULES = (SYNTAX_ERROR, UNREADABLE_FILE, LIMIT_EXCEEDED)
@@ -38,7 +39,7 @@ def catalogue() -> tuple[RuleInfo, ...]:
     from tslint.checks import all_rules
 
     checks = (RuleInfo(rule.code, rule.name, rule.severity) for rule in all_rules())
-    verdicts = COMPILER_ERROR, EXPORT_REFUSED, UNLOADABLE_ARCHIVE
+    verdicts = COMPILER_ERROR, EXPORT_REFUSED, UNLOADABLE_ARCHIVE, NEWER_THAN_TARGET
     return tuple(sorted((*SOURCE_RULES, UNUSED_IGNORE, *verdicts, *checks)))
 
 

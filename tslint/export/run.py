@@ -17,6 +17,7 @@ from tslint.project import Project, Target, TslintError, absolute
 from tslint.verify import Limits, Progress, Toolchain, Worker
 from tslint.verify.client import cause_of_exit
 from tslint.verify.loading import load
+from tslint.verify.old_targets import HELP, unmet_by_target
 
 _HEADER = "# Written by `tslint export`."
 _SCRIPTS_AS_IT_IS = "# The model scripts as it is, so no code was generated.\n"
@@ -82,6 +83,8 @@ def export(
             with Worker(runtime, _RUNTIME_LIMITS, preload=False) as worker:
                 loaded = load(worker, archive.draft, folder / RECORDING)
             outcome, failure = replace(outcome, runtime=loaded.toolchain), refusals.of(loaded)
+        if not failure and (unmet := unmet_by_target(archive.draft, toolchain.torch, project)):
+            failure = Failure(message=unmet, help=HELP, places=[])
         if failure:
             found = refusals.diagnostic(name, failure, report.get("definition"), example, project)
             return replace(outcome, diagnostics=(found,))

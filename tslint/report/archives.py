@@ -27,7 +27,7 @@ def archive_summary(verdicts: Sequence[ArchiveVerdict]) -> Iterator[str]:
     if verdicts:
         loading = sum(each.loads for each in verdicts)
         colour = "green" if loading == len(verdicts) else None
-        yield bold(f"libtorch would load {loading} of {counted(len(verdicts), 'file')}.", colour)
+        yield bold(f"{loading} of {counted(len(verdicts), 'file')} loaded.", colour)
 
 
 def _facts(verdict: ArchiveVerdict) -> Iterator[tuple[str, Sequence[str]]]:

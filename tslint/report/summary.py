@@ -53,11 +53,21 @@ def coverage(analysis: Analysis, project: Project) -> Iterator[str]:
             " Name its class as `file.py::Name`, or run `tslint verify`."
         )
     target = project.target_torch
-    if target and tuple(map(int, target.split(".")[:2])) >= FIRST_WITHOUT_SCRIPT:
+    if target and _release(target) >= FIRST_WITHOUT_SCRIPT:
         yield f"torch {target} has no `torch.jit.script`: script with an older release."
+    installed = project.torch_version
+    if target and installed and _release(target) < _release(installed):
+        yield (
+            f"The project's torch {installed} is newer, and torch {target} may not load the "
+            "archives that it writes. `tslint verify` names what the target lacks."
+        )
     if analysis.partial_like_calls and project.settings.target_torch is None:
         calls = counted(len(analysis.partial_like_calls), "`*_like` call")
         yield f"{calls} would need a rewrite for torch 1.4 and older; see `--target-torch 1.4`."
+
+
+def _release(version: str) -> tuple[int, ...]:
+    return tuple(map(int, version.split(".")[:2]))
 
 
 def _leaves_all_modules_out(analysis: Analysis, project: Project) -> bool:

@@ -48,6 +48,7 @@ __all__ = [
     "TensorFacts",
     "Uncompilable",
     "Variant",
+    "release_of",
     "releases",
     "table_for",
     "tables_for",
@@ -56,7 +57,7 @@ __all__ = [
 Release = tuple[int, int]
 
 
-def _release(version: str) -> Release:
+def release_of(version: str) -> Release:
     major, minor = version.partition("+")[0].split(".")[:2]
     return int(major), int(minor)
 
@@ -64,7 +65,7 @@ def _release(version: str) -> Release:
 @cache
 def _files() -> dict[Release, Path]:
     paths = (Path(__file__).parent / "releases").glob("torch-*.json.gz")
-    return dict(sorted((_release(path.name.removeprefix("torch-")), path) for path in paths))
+    return dict(sorted((release_of(path.name.removeprefix("torch-")), path) for path in paths))
 
 
 @cache
@@ -83,7 +84,7 @@ def tables_for(version: str | None) -> tuple[Table, ...]:
     Beyond either end it is the nearest table, and for None the newest.
     """
     known = releases()
-    target = _release(version) if version else known[-1]
+    target = release_of(version) if version else known[-1]
     below = [release for release in known if release <= target][-1:]
     above = [release for release in known if release >= target][:1]
     return tuple(map(_load, dict.fromkeys(below + above)))

@@ -7,6 +7,7 @@ from tslint.diagnostics import Diagnostic
 from tslint.driver.catalogue import LIMIT_EXCEEDED, UNLOADABLE_ARCHIVE
 from tslint.project import Project
 from tslint.spans import Position, Span
+from tslint.verify import old_targets
 from tslint.verify.client import Worker
 from tslint.verify.loading import Loaded, load
 from tslint.verify.model_files import ModelFile, identify
@@ -25,9 +26,9 @@ def verify_archives(
                 progress(f"Loading {path.name}", done, len(paths))
             file = identify(path)
             loaded = load(worker, path) if file.needs else None
+            found = _finding(path, file, loaded, project)
             verdicts.append(_verdict(path, file, loaded))
-            if not verdicts[-1].loads:
-                diagnostics.append(_diagnostic(path, file, loaded))
+            diagnostics += [found] if found else []
     return VerifyOutcome((), tuple(diagnostics), worker.toolchain, tuple(verdicts))
 
 
@@ -48,12 +49,20 @@ def _verdict(path: Path, file: ModelFile, loaded: Loaded | None) -> ArchiveVerdi
     )
 
 
-def _diagnostic(path: Path, file: ModelFile, loaded: Loaded | None) -> Diagnostic:
+def _finding(
+    path: Path, file: ModelFile, loaded: Loaded | None, project: Project
+) -> Diagnostic | None:
     at = Span(path, Position(1, 1), Position(1, 1))
     if file.is_too_large:
         return LIMIT_EXCEEDED.diagnostic(f"This file is {file.kind}", at)
     if loaded is None:
         message = f"libtorch cannot load this file: it is {file.kind}"
         return UNLOADABLE_ARCHIVE.diagnostic(message, at, file.help)
-    message = f"torch {loaded.toolchain.torch} cannot load this archive: {loaded.error}"
-    return UNLOADABLE_ARCHIVE.diagnostic(message, at, loaded.advice)
+    torch = loaded.toolchain.torch
+    if loaded.error:
+        message = f"torch {torch} cannot load this archive: {loaded.error}"
+        return UNLOADABLE_ARCHIVE.diagnostic(message, at, loaded.advice)
+    if unmet := old_targets.unmet_by_target(path, torch, project):
+        message = f"torch {torch} loads this archive, but {unmet}"
+        return UNLOADABLE_ARCHIVE.diagnostic(message, at, old_targets.HELP)
+    return None

@@ -11,7 +11,7 @@ from tslint.verify.worker.archive_messages import ArchiveRequest, Loading, Repla
 
 _TOO_NEW = re.compile(r"file with version (\d+), but the maximum supported version .*? is (\d+)")
 _MOST_NAMED = 8
-_TOO_OLD = "Make the archive with a torch that is no newer than the runtime's, or update that"
+TOO_OLD = "Make the archive with a torch that is no newer than the runtime's, or update that"
 _LINK_IT = "The runtime must link or load the library that defines its custom operators"
 
 
@@ -65,24 +65,21 @@ def load(worker: Worker, archive: Path, recording: Path | None = None) -> Loaded
     missing, custom = (needs["missing"], needs["custom"]) if needs else ([], [])
     error = advice = None
     if "loads" not in loading:
-        reason = loading["error"]["reason"] if "error" in loading else report["died"]
-        error = _obstacles(reason, missing) or reason
-        if error is not reason:
-            is_old = _TOO_NEW.search(reason) or set(missing) - set(custom)
-            advice = _TOO_OLD if is_old else _LINK_IT
+        error = reason = loading["error"]["reason"] if "error" in loading else report["died"]
+        too_new = _TOO_NEW.search(reason)
+        # torch names only the first obstacle, and in the words of its own source.
+        if too_new or any(each in reason for each in missing):
+            error = shortcomings(missing, (int(too_new[2]), int(too_new[1])) if too_new else None)
+            advice = TOO_OLD if too_new or set(missing) - set(custom) else _LINK_IT
     runs, crash = tuple(loading.get("runs", ())), None if error else report.get("died")
     return Loaded(worker.toolchain, error, advice, tuple(custom), runs, crash)
 
 
-def _listed(names: list[str]) -> str:
-    shown = ", ".join(f"`{each}`" for each in names[:_MOST_NAMED])
-    return f"{shown} and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else shown
-
-
-def _obstacles(reason: str, missing: list[str]) -> str | None:
-    """torch names only the first obstacle, and in the words of its own source."""
-    lacks = f"it lacks {_listed(missing)}"
-    if found := _TOO_NEW.search(reason):
-        too_new = f"it reads formats up to {found[2]}, and the archive has format {found[1]}"
-        return f"{too_new}; {lacks}" if missing else too_new
-    return lacks if any(each in reason for each in missing) else None
+def shortcomings(missing: list[str], formats: tuple[int, int] | None) -> str | None:
+    """Of a runtime. `formats` are the newest that it reads and the archive's, if that is newer."""
+    named = ", ".join(f"`{each}`" for each in missing[:_MOST_NAMED])
+    more = f" and {len(missing) - _MOST_NAMED} more" if len(missing) > _MOST_NAMED else ""
+    too_new = formats and "it reads formats up to {}, and the archive has format {}".format(
+        *formats
+    )
+    return "; ".join(filter(None, [named and f"it lacks {named}{more}", too_new or ""])) or None

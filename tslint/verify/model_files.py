@@ -13,8 +13,6 @@ from tslint.project.discovery import SUFFIXES
 from tslint.verify.memory import available_memory
 from tslint.verify.worker import contents
 
-TORCHSCRIPT = "a TorchScript archive"
-
 _MODEL_SUFFIXES = (".pt", ".pth", ".pt2", ".ptl", ".ts", ".jit", ".ckpt", ".bin", ".zip", ".pkl")
 _MIB = 2**20
 # For the list of records, and for the code and the pickles together.
@@ -22,6 +20,7 @@ _MAX_DIRECTORY, _MAX_TEXT = 16 * _MIB, 64 * _MIB
 # torch compresses only code, so an archive is never many times smaller than its contents.
 _MAX_GROWTH = 256 * _MIB
 _HEAD = 1024
+_PROGRAM = re.compile(r"(^[^/]*/models/\w+|serialized_exported_program)\.json$")
 
 _EXPORT_IT = "Build the model, load this file into it, and name that function to `tslint export`"
 _COPY_IT = "Copy or save it again"
@@ -97,18 +96,11 @@ def identify(path: Path) -> ModelFile:
 
 def _identified(archive: zipfile.ZipFile, size: int) -> ModelFile:
     records = contents.records(archive)
-
-    def start(name: str) -> str:
-        with archive.open(records[name]) as record:
-            return record.read(_HEAD).decode(errors="replace").strip()
-
-    if records.keys() & {"archive_format", "serialized_exported_program.json"} or (
-        "serialized_exported_program.json" in archive.NameToInfo
-    ):
+    if "archive_format" in records or any(map(_PROGRAM.search, archive.namelist())):
         help = "Compile it with AOTInductor, or name the model to `tslint export`"
         return ModelFile("a `torch.export` program", _exporter(archive), help=help)
-    version = next((start(name) for name in (".data/version", "version") if name in records), "")
-    exact = start(f"extra/{contents.WRITER}") if f"extra/{contents.WRITER}" in records else None
+    version = contents.format_of(archive)
+    exact = contents.beginning(archive, f"extra/{contents.WRITER}")
     writer = f"torch {exact}" if exact else _writer(version, "byteorder" in records)
     if ".data/extern_modules" in records:
         return ModelFile("a `torch.package` archive, which needs Python", writer, help=_EXPORT_IT)
@@ -122,7 +114,7 @@ def _identified(archive: zipfile.ZipFile, size: int) -> ModelFile:
         with archive.open(info) as record:
             while info.CRC and record.read(_MIB):
                 pass
-    return ModelFile(f"{TORCHSCRIPT} in format {version or 1}", writer, contents.needs(archive))
+    return ModelFile(f"a TorchScript archive in format {version}", writer, contents.needs(archive))
 
 
 def _require_bounded(archive: zipfile.ZipFile, size: int) -> None:
@@ -138,20 +130,20 @@ def _require_bounded(archive: zipfile.ZipFile, size: int) -> None:
         raise _TooLarge(f"its {whole // _MIB:,} MiB are more than half of this machine's memory")
 
 
-def _writer(version: str, has_byte_order: bool) -> str | None:
+def _writer(version: int, has_byte_order: bool) -> str:
     """A file records its format, and not the release that wrote it."""
     if has_byte_order:
         return "torch 2.1 or later"
-    by_format = {"": None, "1": "torch 1.4 or older", "2": "torch 1.5"}
+    by_format = {1: "torch 1.4 or older", 2: "torch 1.5"}
     return by_format.get(version, "a torch from 1.6 to 2.0")
 
 
 def _exporter(archive: zipfile.ZipFile) -> str | None:
     for info in archive.infolist():
-        if re.search(r"(models/\w+|serialized_exported_program)\.json$", info.filename):
+        if _PROGRAM.search(info.filename):
             with archive.open(info) as record:
                 found = re.search(rb'"torch_version": "([\w.+]+)"', record.read(_MAX_TEXT))
-            return found and f"torch {found[1].decode()}"
+            return f"torch {found[1].decode()}" if found else None
     return None
 
 

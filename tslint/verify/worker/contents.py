@@ -47,6 +47,20 @@ def records(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     return {each.filename.partition("/")[2]: each for each in archive.infolist()}
 
 
+def beginning(archive: zipfile.ZipFile, name: str) -> str:
+    """Of a record that should be one short line. Empty if there is none."""
+    info = records(archive).get(name)
+    if info is None:
+        return ""
+    with archive.open(info) as record:
+        return record.read(64).decode(errors="replace").strip()
+
+
+def format_of(archive: zipfile.ZipFile) -> int:
+    """Raises ValueError if what stands for it is no number."""
+    return int(beginning(archive, ".data/version") or beginning(archive, "version") or 1)
+
+
 def is_read(name: str) -> bool:
     """Whether `needs` reads this record."""
     return name in ("data.pkl", "constants.pkl") or bool(re.fullmatch(r"code/.*\.py", name))
