@@ -8,6 +8,8 @@ from tslint.infer.script.units import Compiled
 from tslint.intents import Intent, ref
 
 SCRIPTING = f"{ref('torch.jit.is_scripting')}()"
+# An int and the equal float give results of different dtypes with an integer tensor.
+TAKES_A_FLOAT = "its uses take a float as they did the int"
 NUMBERS = ("int", "float")
 
 

@@ -1,8 +1,7 @@
-"""Reading an optional attribute into a variable, as the compiler narrows only variables."""
+"""Showing the compiler that a value is not None. It narrows variables, and nothing else."""
 
 import ast
-import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,22 +10,27 @@ from tslint.infer import problems, types
 from tslint.infer.python import lineage
 from tslint.infer.script.blame import given_by
 from tslint.infer.script.overloads import resolve
-from tslint.infer.script.values import Call, Method
+from tslint.infer.script.units import Compiled
+from tslint.infer.script.values import Call
 from tslint.intents import InsertAfter, InsertBefore, Intent
+from tslint.project import index
 from tslint.repairs.building import fix
-from tslint.repairs.classes.assumptions import is_in_constructor
-from tslint.repairs.classes.constructors import always_sets, is_always_set
-from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of
-from tslint.repairs.conditions import refuses_none
+from tslint.repairs.classes.constructors import is_always_set
+from tslint.repairs.classes.hierarchy import hierarchy_of, is_write
 from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.reach import reached
 from tslint.repairs.registry import repair
-from tslint.syntax.effects import can_hoist, is_trivial
-from tslint.syntax.guards import is_always_reached
-from tslint.syntax.nodes import method_named
+from tslint.syntax.effects import can_hoist, is_pure
+from tslint.syntax.guards import guards, is_always_reached
+from tslint.syntax.nodes import is_same, last_name, nodes_in
+from tslint.syntax.places import Place, place_of
 from tslint.syntax.scopes import fresh_name
 
-# Callees that may keep a None, or hand it on, without looking at it.
-_LENIENT = ("list.", "dict.", "Identity", "Sequential", "is_", "print")
+# Callees that take a None in eager mode, whatever their signatures say.
+_LENIENT = ("list.", "dict.", "Identity", "Sequential", "is_", "print", "Tensor.to", "Tensor.type")
+# Callees whose ints are sizes. Elsewhere None for an int often means "all" or "the default".
+_SIZED = ("view", "reshape", "expand", "repeat", "permute", "transpose", "unsqueeze", "narrow")
+_REPEATING = (ast.For, ast.While, ast.ListComp, ast.GeneratorExp, ast.DictComp)
 
 
 class _Reading(NamedTuple):
@@ -41,183 +45,184 @@ class _Reading(NamedTuple):
 @repair(problems.UncheckedOptional)
 def narrow_through_variable(ctx: RepairContext[problems.UncheckedOptional]) -> Fix | None:
     """Uses that one variable can serve all get the same fix."""
-    node = ctx.node
+    node, place = ctx.node, place_of(ctx.node)
     if not isinstance(node, ast.expr) or isinstance(node, ast.Name) or not ctx.units:
         return None
-    if not isinstance(node, ast.Attribute) or not is_trivial(node):
+    if not place:
         return _hoisted(ctx, node)
     reading = next((each for each in _readings(ctx) if node in each.reads), None)
     if reading is None:
         return None
     name, start, reads, asserts = reading
-    attribute = ast.unparse(node)
     ending = f"\nassert {name} is not None" if asserts else "  # TorchScript narrows only variables"
-    intents: list[Intent] = [InsertBefore(ctx.span(start), f"{name} = {attribute}{ending}")]
+    intents: list[Intent] = [InsertBefore(ctx.span(start), f"{name} = {place}{ending}")]
     intents += (ctx.replace(each, name) for each in sorted(reads, key=ctx.span))
-    if isinstance(node.ctx, ast.Store):
-        intents.append(InsertAfter(ctx.span(start), f"{attribute} = {name}"))
+    if isinstance(reads[0].ctx, ast.Store):
+        intents.append(InsertAfter(ctx.span(start), f"{place} = {name}"))
     return fix(f"Read it into `{name}` first", *intents)
 
 
-@repair(problems.UncheckedOptional)
+@repair(problems.UncheckedOptional, turn="last")
 def assert_not_none(ctx: RepairContext[problems.UncheckedOptional]) -> Fix | None:
     """For an optional variable that is used as if it could not be None."""
     node, call = ctx.node, _call_at(ctx)
     if not isinstance(node, ast.Name) or not is_always_reached(node, ctx.source):
         return None
-    is_kept = call and (_takes_none(call, node) or call.callee.startswith(("list.", "dict.", "[]")))
-    if not refuses_none(ctx) and (is_kept or not call):
+    is_certain = _raises_on_none(ctx)
+    is_kept = (
+        not call or _takes_none(call, node) or call.callee.startswith(("list.", "dict.", "[]"))
+    )
+    if is_kept and not is_certain:
         return None
     return fix(
         f"Assert that `{node.id}` is not `None`",
         InsertBefore(ctx.span(ctx.statement), f"assert {node.id} is not None"),
-        assuming=None if _raises_on_none(ctx) else f"`{node.id}` is never None there",
+        assuming=None if is_certain else f"`{node.id}` is never None there",
     )
 
 
 def _readings(ctx: Context) -> Iterator[_Reading]:
-    """Those for the whole function, as they are applied together and must not share a name."""
+    """Those for the whole function, as they are applied together and their names must agree."""
     unchecked = (p for p in ctx.units[0].problems if isinstance(p, problems.UncheckedOptional))
-    names: list[str] = []
-    served: set[ast.AST] = set()
+    found: list[_Reading] = []
     for problem in sorted(unchecked, key=lambda each: each.at.span):
-        use = problem.at.node
-        if not isinstance(use, ast.Attribute) or not is_trivial(use) or use in served:
+        use, place = problem.at.node, place_of(problem.at.node)
+        if not isinstance(use, ast.Attribute) or not place or any(use in e.reads for e in found):
             continue
-        for start, asserts in _starts(replace(ctx, node=use, problem=problem), use):
+        for start, asserts in _starts(replace(ctx, node=use, problem=problem), use, place):
             is_target = asserts and isinstance(use.ctx, ast.Store)
-            reads = [use] if is_target else _reads_from(ctx, start, use, only_here=not asserts)
+            reads = [use] if is_target else _reads_from(ctx, start, place)
             if use in reads:
-                words = (word.strip("_") for word in ast.unparse(use).split(".")[1:][-2:])
-                wanted = name if (name := "_".join(words)).isidentifier() else "value"
-                names.append(fresh_name(wanted, ctx.function, names))
-                served.update(reads)
-                yield _Reading(names[-1], start, reads, asserts)
+                found.append(_Reading(_name(ctx, place, start, found), start, reads, asserts))
+                yield found[-1]
                 break
 
 
-def _starts(ctx: Context, use: ast.Attribute) -> Iterator[tuple[ast.stmt, bool]]:
+def _name(ctx: Context, place: Place, start: ast.stmt, earlier: list[_Reading]) -> str:
+    """An attribute's name serves again, except in an inner block, where its type cannot change."""
+    around = {*ctx.outline.ancestors(start)} - {ctx.outline.parent(start)}
+    taken = [
+        each.name
+        for each in earlier
+        if place_of(each.reads[0]) != place or ctx.outline.parent(each.start) in around
+    ]
+    stem = "_".join(word.strip("_") for word in place.attributes[-2:])
+    stem = stem if stem.isidentifier() else "value"
+    is_free = fresh_name(stem, ctx.function, taken) == stem
+    return stem if is_free else fresh_name(f"current_{stem}", ctx.function, taken)
+
+
+def _starts(ctx: Context, use: ast.Attribute, place: Place) -> Iterator[tuple[ast.stmt, bool]]:
     """The statements before which the variable can be set, and whether it needs an `assert`."""
-    child: ast.AST = use
-    for parent in ctx.outline.ancestors(use):
-        if isinstance(parent, ast.FunctionDef):
-            break
-        if _guards(parent, child, use):
-            statement = ctx.outline.statement(parent)
+    for guard in guards(ctx.site):
+        if guard.excludes_none(place) and not isinstance(guard.owner, ast.While):
+            statement = ctx.outline.statement(guard.owner)
             while ctx.outline.is_elif(statement):
                 statement = ctx.outline.enclosing(statement, ast.If) or statement
             if _can_be_read_before(ctx, use, statement):
                 yield statement, False
-        child = parent
     if _raises_on_none(ctx) and is_always_reached(use, ctx.source):
         yield ctx.statement, True
 
 
 def _can_be_read_before(ctx: Context, use: ast.Attribute, statement: ast.stmt) -> bool:
     """The statement's own earlier tests may be all that keeps a reading from raising."""
-    nodes = [node for node in ast.walk(statement) if isinstance(node, ast.expr)]
-    first = min((each for each in nodes if _is_same(each, use)), key=ctx.span)
+    first = min((e for e in nodes_in(statement, ast.Attribute) if is_same(e, use)), key=ctx.span)
     if ctx.at(first).statement is statement and is_always_reached(first, ctx.source):
         return True
-    root, name, *rest = ast.unparse(use).split(".")
-    if root == "self" and (family := hierarchy_of(ctx)):
-        return is_always_set(family, name) if rest else not _is_set_in_a_branch(name, family)
-    # What is examined by itself, as in `cache is not None`, may lack the attribute.
-    earlier = (each for each in nodes if ctx.span(each).end <= ctx.span(first).start)
-    return not any(
-        ast.unparse(use).startswith(f"{ast.unparse(each)}.")
-        and not isinstance(ctx.at(each).parent, ast.Attribute)
-        for each in earlier
+    place, classes = place_of(use), hierarchy_of(ctx)
+    if not place or place.variable != "self" or not classes:
+        return False
+    name, *rest = place.attributes
+    if rest:
+        return len(rest) == 1 and rest[0] in ("weight", "bias") and is_always_set(classes, name)
+    writes = {use.enclosing(ast.stmt): use for use in classes.own_uses(name) if is_write(use)}
+    methods = filter(None, (use.enclosing(ast.FunctionDef) for use in writes.values()))
+    constructors = [each for each in methods if each.name == "__init__"]
+    return (
+        not constructors
+        or bool(lineage.find(classes.cls, name))
+        or any(_always_runs(writes, each.body) for each in constructors)
     )
 
 
-def _is_set_in_a_branch(name: str, family: Hierarchy) -> bool:
-    """Whether some instances may lack an attribute, and not even have it as None."""
-    constructors = [*filter(None, (method_named(each.node, "__init__") for each in family.classes))]
-    if lineage.find(family.cls, name) or any(always_sets(c.body, name) for c in constructors):
-        return False
-    registered = rf"\bregister_\w+\((name=)?'{name}'"
-    is_registered = any(re.search(registered, ast.unparse(each)) for each in constructors)
-    return not is_registered and any(map(is_in_constructor, family.writes(name)))
+def _always_runs(any_of: Container[ast.stmt | None], block: list[ast.stmt]) -> bool:
+    return any(
+        _always_runs(any_of, each.body) and _always_runs(any_of, each.orelse)
+        if isinstance(each, ast.If)
+        else each in any_of
+        for each in block
+    )
 
 
-def _guards(parent: ast.AST, child: ast.AST, use: ast.Attribute) -> bool:
-    """Whether a child is evaluated only after a test has found the attribute not to be None."""
-    match parent:
-        case ast.If(test, body) if child is not test:
-            return _implies(test, child in body, use)
-        case ast.IfExp(test, chosen) if child is not test:
-            return _implies(test, child is chosen, use)
-        case ast.BoolOp(operator, operands):
-            earlier = operands[: [*map(id, operands)].index(id(child))]
-            return any(_implies(each, isinstance(operator, ast.And), use) for each in earlier)
-    return False
-
-
-def _implies(test: ast.expr, outcome: bool, use: ast.Attribute) -> bool:
-    match test:
-        case ast.Compare(left, [ast.Is() | ast.IsNot() as operator], [ast.Constant(None)]):
-            return _is_same(left, use) and outcome == isinstance(operator, ast.IsNot)
-        case ast.UnaryOp(ast.Not(), operand):
-            return _implies(operand, not outcome, use)
-        case ast.BoolOp(operator, operands) if outcome == isinstance(operator, ast.And):
-            return any(_implies(each, outcome, use) for each in operands)
-    return False
-
-
-def _reads_from(
-    ctx: Context, start: ast.stmt, use: ast.Attribute, *, only_here: bool
-) -> list[ast.Attribute]:
+def _reads_from(ctx: Context, start: ast.stmt, place: Place) -> list[ast.Attribute]:
     """The reads of the attribute from a statement on, up to whatever may change it."""
     block = ctx.outline.block(start)
-    statements = [start] if only_here else block[block.index(start) :]
-    nodes = [node for statement in statements for node in ast.walk(statement)]
-    ends = [_effective_at(ctx, each, statements) for each in nodes if _may_change(ctx, each, use)]
-    reads = (n for n in nodes if isinstance(n, ast.Attribute) and _is_same(n, use))
+    nodes = [node for statement in block[block.index(start) :] for node in ast.walk(statement)]
+    ends = [_effective_at(ctx, each, start) for each in nodes if _may_change(ctx, each, place)]
     return [
         each
-        for each in reads
-        if isinstance(each.ctx, ast.Load) and all(ctx.span(each).end <= end for end in ends)
+        for each in nodes
+        if isinstance(each, ast.Attribute) and isinstance(each.ctx, ast.Load)
+        if place_of(each) == place and all(ctx.span(each).end <= end for end in ends)
     ]
 
 
-def _may_change(ctx: Context, node: ast.AST, use: ast.Attribute) -> bool:
-    path = ast.unparse(use).split(".")
+def _may_change(ctx: Context, node: ast.AST, place: Place) -> bool:
     match node:
         case ast.Attribute(attr=name, ctx=ast.Store() | ast.Del()):
-            return name in path
+            return name in place.attributes or _is_computed(ctx, place)
         case ast.Name(name, ctx=ast.Store() | ast.Del()):
-            return name == path[0]
-        case ast.Call(callee):
-            is_method = any(isinstance(unit.values.get(callee), Method) for unit in ctx.units)
-            # A call of a module that holds the attribute may set it too.
-            is_holder = ast.unparse(use).startswith(f"{ast.unparse(callee)}.")
-            return (is_method or is_holder) and _is_set_elsewhere(ctx, use.attr)
+            return name == place.variable
+        case ast.Call() if not ctx.is_torch_call(node) and not is_pure(node):
+            return _is_computed(ctx, place) or any(_is_reassigned(ctx, e) for e in place.attributes)
     return False
 
 
-def _is_set_elsewhere(ctx: Context, name: str) -> bool:
-    """Whether a function that this one reaches assigns to such an attribute."""
-    reached = (other for unit in ctx.units for other, _ in unit.closure() if other is not unit)
-    nodes = (node for unit in reached for node in getattr(unit, "values", ()))
-    return any(getattr(n, "attr", "") == name and isinstance(n.ctx, ast.Store) for n in nodes)
+def _is_computed(ctx: Context, place: Place) -> bool:
+    """A property may depend on anything."""
+    functions = (each.function for each in ctx.units[0].reaches if isinstance(each, Compiled))
+    return any("property" in each.marks and each.name in place.attributes for each in functions)
 
 
-def _effective_at(ctx: Context, change: ast.AST, statements: list[ast.stmt]) -> tuple[int, int]:
+def _is_reassigned(ctx: Context, name: str) -> bool:
+    """Whether any function but a constructor assigns such an attribute, compiled or not."""
+    classes = hierarchy_of(ctx)
+    sources = {unit.site.source for unit in reached(ctx)}
+    uses = [use for each in sources for use in index.attribute_uses_in(name, each)]
+    uses += classes.writes(name) if classes else ()
+    functions = (use.enclosing(ast.FunctionDef) for use in uses if is_write(use))
+    return any(each and each.name != "__init__" for each in functions) or any(
+        getattr(use.enclosing(ast.FunctionDef), "name", "__init__") != "__init__"
+        for use in index.computed_uses(name, ctx.source, ctx.project, writes=True)
+        if classes and classes.is_self(use)
+    )
+
+
+def _effective_at(ctx: Context, change: ast.AST, start: ast.stmt) -> tuple[int, int]:
     """From where on a change may be seen: in a loop, that is from the loop's start."""
-    first = ctx.span(statements[0]).start
-    around = (a for a in ctx.outline.ancestors(change) if isinstance(a, ast.For | ast.While))
+    first = ctx.span(start).start
+    around = (a for a in ctx.outline.ancestors(change) if isinstance(a, _REPEATING))
     if loops := [start for each in around if (start := ctx.span(each).start) >= first]:
         return min(loops)
+    # The first arm of a choice is written before its test.
+    choice = ctx.outline.enclosing(change, ast.IfExp)
+    if choice and change in ast.walk(choice.test):
+        return ctx.span(choice).start
     return ctx.span(change if isinstance(change, ast.Call) else ctx.outline.statement(change)).end
 
 
 def _hoisted(ctx: Context, node: ast.expr) -> Fix | None:
     if not _raises_on_none(ctx) or not can_hoist(node, ctx.source):
         return None
+    # The fixes of one round must not share a name.
     others = (p.at for p in ctx.units[0].problems if isinstance(p, problems.UncheckedOptional))
-    rank = sum(not isinstance(at.node, ast.Name) and at.span < ctx.span(node) for at in others)
-    name = ctx.fresh(f"value{rank + 1}" if rank else "value")
+    names: list[str] = []
+    for at in sorted({at for at in others if at.span <= ctx.span(node)}, key=lambda at: at.span):
+        held = last_name(getattr(at.node, "func", getattr(at.node, "value", at.node))) or ""
+        role = "item" if isinstance(at.node, ast.Subscript) else "result"
+        names.append(fresh_name(f"{held}_{role}".lstrip("_"), ctx.function, names))
+    name = names[-1]
     code = f"{name} = {ctx.text(node, {})}\nassert {name} is not None"
     intents = InsertBefore(ctx.span(ctx.statement), code), ctx.replace(node, name)
     return fix(f"Put it into `{name}`, and assert that it is not `None`", *intents)
@@ -225,12 +230,26 @@ def _hoisted(ctx: Context, node: ast.expr) -> Fix | None:
 
 def _raises_on_none(ctx: Context) -> bool:
     """Whether None would be an error in eager mode too, so that an `assert` takes nothing away."""
+    match ctx.parent:
+        case ast.BinOp(op=operator) | ast.UnaryOp(op=operator) | ast.AugAssign(op=operator):
+            return not isinstance(operator, ast.Not | ast.Mod)
+        case ast.Attribute(value) | ast.Subscript(value) | ast.For(iter=value):
+            return value is ctx.node
+        case (
+            ast.Assign([ast.Tuple()])
+            | ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()])
+        ):
+            return True
+    if ctx.is_call(ctx.parent, *(f"builtins.{each}" for each in ("len", "range", "int", "float"))):
+        return True
     call = _call_at(ctx)
-    if refuses_none(ctx) or not call or not isinstance(call.site.node, ast.Call):
-        return refuses_none(ctx)
+    if not call or not isinstance(call.site.node, ast.Call) or _takes_none(call, ctx.node):
+        return False
+    kind = ctx.problem.value.type.present
+    holds_data = kind in (types.TENSOR, types.list_of(types.TENSOR))
     is_torchs = all(overload.signature for overload in call.overloads)
     lets_pass = any(word in call.callee for word in _LENIENT)
-    return is_torchs and not lets_pass and not _takes_none(call, ctx.node)
+    return is_torchs and not lets_pass and (holds_data or call.callee.endswith(_SIZED))
 
 
 def _call_at(ctx: Context) -> Call | None:
@@ -240,7 +259,3 @@ def _call_at(ctx: Context) -> Call | None:
 def _takes_none(call: Call, node: ast.AST) -> bool:
     given = (types.NONE if each.node is node else types.UNKNOWN for each in call.arguments)
     return bool(resolve(call.overloads, given_by(call)._replace(types=tuple(given))))
-
-
-def _is_same(first: ast.expr, second: ast.Attribute) -> bool:
-    return getattr(first, "attr", "") == second.attr and ast.unparse(first) == ast.unparse(second)

@@ -4,16 +4,21 @@ import ast
 import re
 
 from tslint.diagnostics import Fix
-from tslint.infer import problems
+from tslint.infer import problems, types
+from tslint.infer.types import Type
 from tslint.intents import AddElse, AnnotateVariable, InsertBefore, Replace, ReplaceStatement, ref
-from tslint.repairs.building import annotation, fix
+from tslint.repairs.annotate.inference import settled_units
+from tslint.repairs.annotate.joining import join
+from tslint.repairs.annotate.spelling import spelled
+from tslint.repairs.annotate.variables import is_shared
+from tslint.repairs.building import fix
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
-from tslint.spans import Position
+from tslint.spans import Position, Span
 from tslint.syntax.effects import is_pure, is_trivial
 from tslint.syntax.flow import use_def
-from tslint.syntax.guards import may_be_skipped
-from tslint.syntax.nodes import symbol
+from tslint.syntax.guards import guards, leaves, may_be_skipped
+from tslint.syntax.nodes import is_same, last_name, nodes_in, symbol
 from tslint.syntax.scopes import binders_of, occurrences
 
 PLACEHOLDERS = {
@@ -22,140 +27,134 @@ PLACEHOLDERS = {
     "float": "0.0",
     "bool": "False",
     "str": '""',
+    "Device": f'{ref("torch.device")}("cpu")',
 }
 
 
-@repair(problems.UnsetVariable)
-def set_on_every_path(ctx: RepairContext[problems.UnsetVariable]) -> Fix | None:
-    """In eager mode a path that leaves the variable unset either never reads it, or raises."""
+def placeholder(kind: Type) -> str | None:
+    """Code for a value of a type. An empty list would have no type, so a list gets one item."""
+    parts = [placeholder(each) for each in kind.args]
+    if kind.kind == "List" and parts[0] not in (None, "None"):
+        return f"[{parts[0]}]"
+    if kind.kind == "Tuple" and len(parts) > 1 and not kind.name and all(parts):
+        return f"({', '.join(filter(None, parts))})"
+    return "None" if kind.kind == "Optional" else PLACEHOLDERS.get(kind.kind)
+
+
+@repair(problems.UnsetVariable, problems.UndefinedName)
+def set_on_every_path(
+    ctx: RepairContext[problems.UnsetVariable | problems.UndefinedName],
+) -> Fix | None:
+    """In eager mode a path that leaves the variable unset either never reads it, or raises.
+
+    The placeholder stands outside every loop, so that it never replaces a value.
+    """
     ctx = ctx.at_use()
-    if not isinstance(read := ctx.node, ast.Name):
+    read, function = ctx.node, ctx.function
+    if not isinstance(read, ast.Name) or not isinstance(function, ast.FunctionDef):
         return None
-    binders = binders_of(read.id, ctx.function)
-    stores = sorted((node for node in binders if isinstance(node, ast.Name)), key=ctx.span)
-    if not stores or len(stores) < len(binders):
+    stores = use_def(function).definitions(read)
+    if not stores or not all(isinstance(each, ast.Name) for each in stores) or _is_watched(ctx):
         return None
-    around = [ctx.outline.statement(stores[0]), *ctx.outline.ancestors(stores[0])]
-    first = next(statement for statement in ctx.function.body if statement in around)
-    if (
-        isinstance(first, ast.If)
-        and (subject := _subject(first))
-        and _is_read_next(ctx, first, read)
-    ):
-        message = f'"unexpected value of {ast.unparse(subject).removeprefix("self.")}"'
-        if (
-            all(occurrences(read.id, branch) for branch in _chain(ctx, first))
-            and message.count('"') == 2
-        ):
-            return fix(
-                "Raise for any other value",
-                AddElse(ctx.span(first), f"raise ValueError({message})"),
-            )
-    kind = str(ctx.problem.value.type) if ctx.problem.value else ""
-    kind = "Tensor" if kind == "Unknown" else kind
-    if kind in PLACEHOLDERS:
-        code = f"{read.id} = {PLACEHOLDERS[kind]}"
-    elif kind.startswith(("List[", "Dict[")) and (spelled := annotation(kind)):
-        code = f"{read.id}: {spelled} = {'[]' if kind.startswith('List') else '{}'}"
-    else:
+    if isinstance(ctx.problem, problems.UndefinedName) and not any(guards(ctx.site)):
         return None
-    intent = InsertBefore(ctx.span(first), f"{code}  # TorchScript needs a value on every path")
-    return fix(f"Give `{read.id}` a placeholder first", intent)
+    first = next(each for each in function.body if occurrences(read.id, each))
+    if isinstance(first, ast.If) and (subject := _subject(first, read.id)) and _follows(ctx, first):
+        code = f'raise {ref("builtins.ValueError")}("unexpected value of {subject}")'
+        return fix("Raise for any other value", AddElse(ctx.span(first), code))
+    kind = join(unit.type_of(each) for unit in settled_units(ctx) for each in stores)
+    kind = types.TENSOR if kind == types.UNKNOWN else kind
+    value = {"List": "[]", "Dict": "{}"}.get(kind.kind) or placeholder(kind)
+    annotation = spelled(kind, ctx.site, ctx.compiler)
+    if not value or not annotation:
+        return None
+    target = read.id + f": {annotation}" * (value in ("[]", "{}", "None"))
+    code = f"{target} = {value}  # TorchScript needs a value on every path"
+    return fix(f"Give `{read.id}` a placeholder first", InsertBefore(ctx.span(first), code))
 
 
 @repair(problems.TypeChange)
 def rename_variable(ctx: RepairContext[problems.TypeChange]) -> Fix | None:
     """For an assignment that reuses a name for a value of another type."""
-    target, function = ctx.node, ctx.function
+    target, function, after = ctx.node, ctx.function, ctx.problem.after.type
     if not isinstance(target, ast.Name) or not isinstance(function, ast.FunctionDef):
         return None
     members = use_def(function).web(target)
-    if not all(isinstance(each, ast.Name) for each in members):
-        return None
     names = sorted((each for each in members if isinstance(each, ast.Name)), key=ctx.span)
-    kinds = {ctx.type(each) for each in names if isinstance(each.ctx, ast.Store)} - {""}
-    kinds.add(str(ctx.problem.after.type))
-    earlier = [each for each in binders_of(target.id, function) if each not in members]
-    # A variable that starts as None is better off with an annotation.
-    if len(kinds) > 1 or not earlier or str(ctx.problem.before.type) == "None":
+    kinds = {ctx.type_of(each) for each in names if isinstance(each.ctx, ast.Store)}
+    if len(names) < len(members) or not kinds <= {after, types.UNKNOWN} or _is_watched(ctx):
         return None
-    name = ctx.fresh(f"{target.id}_{ctx.problem.after.type.kind.lower()}")
+    # A variable that starts as None is better off with an annotation.
+    if members.issuperset(binders_of(target.id, function)) or ctx.problem.before.type == types.NONE:
+        return None
+    name = ctx.fresh(f"{target.id}_{after.present.kind.lower()}")
     return fix(f"Call this one `{name}`", *(ctx.replace(each, name) for each in names))
 
 
 @repair(problems.UnsupportedSyntax)
 def expand_assignment(ctx: RepairContext[problems.UnsupportedSyntax]) -> Fix | None:
-    """`n //= 2` becomes `n = n // 2`."""
-    match ctx.node:
-        case ast.AugAssign(target=target, op=operator, value=value) as statement if is_pure(target):
-            sign = symbol(operator)
-        case _:
-            return None
-    code = f"{ctx.keep(target)} = {ctx.keep(target)} {sign} {ctx.keep(value)}"
-    kind = ctx.type(target) or (ctx.type(target.value) if isinstance(target, ast.Subscript) else "")
-    is_copy = kind in ("int", "float", "List[int]", "List[float]")
+    """`n //= 2` becomes `n = n // 2`, which is the same for a number."""
+    statement = ctx.node
+    if not isinstance(statement, ast.AugAssign) or not is_pure(target := statement.target):
+        return None
+    held = target.value if isinstance(target, ast.Subscript) else target
+    kind = ctx.type_of(held)
+    is_number = (kind.args[0] if kind.kind == "List" else kind) in (types.INT, types.FLOAT)
+    # Another instance may hold a tensor in an attribute.
+    is_copy = is_number and not isinstance(held, ast.Attribute)
+    operation = f"{ctx.keep(target)} {symbol(statement.op)} {ctx.keep(statement.value)}"
+    intent = ReplaceStatement(ctx.span(statement), f"{ctx.keep(target)} = {operation}")
     assumption = None if is_copy else "nothing relies on a tensor being changed in place"
-    return fix(
-        "Write the assignment out",
-        ReplaceStatement(ctx.span(statement), code),
-        assuming=assumption,
-    )
+    return fix("Write the assignment out", intent, assuming=assumption)
 
 
 @repair(problems.TypeComment)
 def type_comment_to_annotation(ctx: RepairContext[problems.TypeComment]) -> Fix | None:
-    """`n = 1  # type: int` becomes `n: int = 1`."""
-    ending = (n for n in ast.walk(ctx.node) if isinstance(n, ast.Assign))
-    statement = next((each for each in ending if each.end_lineno == ctx.problem.row), None)
-    if statement is None:
+    """`n = 1  # type: int` becomes `n: int = 1`, which Python does not evaluate."""
+    ending = (each for each in nodes_in(ctx.node, ast.Assign) if each.end_lineno == ctx.problem.row)
+    match next(ending, None):
+        case ast.Assign([ast.Name(name)]) as statement if not is_shared(name, ctx.node):
+            path, _, end = ctx.span(statement)
+            rest = ctx.source.line(end.row)[end.column - 1 :]
+            if comment := re.match(r"\s*#\s*type:\s*(?!ignore)([\w.]+(\[.*\])?)(?=\s*(#|$))", rest):
+                at = Span(path, end, Position(end.row, end.column + comment.end()))
+                annotation = AnnotateVariable(ctx.span(statement), comment[1])
+                return fix("Make it an annotation", annotation, Replace(at, ""))
+    return None
+
+
+def _is_watched(ctx: Context) -> bool:
+    """Whether the function could tell that a variable has another name, or has been set."""
+    assert isinstance(ctx.node, ast.Name)
+    asks = any(occurrences(each, ctx.function) for each in ("locals", "vars", "dir", "eval"))
+    return asks or bool(nodes_in(ctx.function, ast.Try)) or is_shared(ctx.node.id, ctx.function)
+
+
+def _subject(branch: ast.If, name: str) -> str | None:
+    """What an `if` and its `elif`s compare, if there is no `else` and each sets a variable."""
+    test = branch.test
+    if not isinstance(test, ast.Compare) or not isinstance(test.ops[0], ast.Eq | ast.In):
         return None
-    end = ctx.span(statement).end
-    rest = ctx.source.line(end.row)[end.column - 1 :]
-    comment = re.match(r"\s*#\s*type:\s*(?!ignore)([^#]*[^#\s])", rest)
-    match statement:
-        case ast.Assign(targets=[ast.Name()]) if comment:
-            # Python does not evaluate the annotation of a local variable.
-            at = ctx.span(statement)._replace(
-                start=end, end=Position(end.row, end.column + comment.end())
+    if not leaves(branch.body) and not any(occurrences(name, each) for each in branch.body):
+        return None
+    match branch.orelse:
+        case []:
+            return (
+                (last_name(test.left) or ast.unparse(test.left)) if _is_plain(test.left) else None
             )
-            return fix(
-                "Make it an annotation",
-                AnnotateVariable(ctx.span(statement), comment[1]),
-                Replace(at, ""),
-            )
+        case [ast.If(ast.Compare(other)) as following] if is_same(other, test.left):
+            return _subject(following, name)
     return None
 
 
-def _chain(ctx: Context, branch: ast.If) -> list[ast.Module]:
-    """The bodies of an `if` and its `elif`s, those that leave aside."""
-    bodies = (
-        [] if isinstance(branch.body[-1], ast.Return | ast.Raise) else [ast.Module(branch.body, [])]
-    )
-    return bodies + [
-        body for each in branch.orelse if isinstance(each, ast.If) for body in _chain(ctx, each)
-    ]
+def _is_plain(subject: ast.expr) -> bool:
+    return is_trivial(subject) and "'" not in ast.unparse(subject)
 
 
-def _subject(branch: ast.If) -> ast.expr | None:
-    """What an `if` and its `elif`s compare with one value after another, if there is no `else`."""
-    match branch:
-        case ast.If(test=ast.Compare(left=subject, ops=[ast.Eq() | ast.In()]), orelse=orelse) if (
-            is_trivial(subject)
-        ):
-            match orelse:
-                case []:
-                    return subject
-                case [ast.If() as following] if other := _subject(following):
-                    return subject if ast.dump(other) == ast.dump(subject) else None
-    return None
-
-
-def _is_read_next(ctx: Context, branch: ast.If, read: ast.Name) -> bool:
+def _follows(ctx: Context, branch: ast.If) -> bool:
     """Whether nothing can stop eager mode from going on from a branch to the reading."""
     body = ctx.function.body
-    if ctx.statement not in body or not all(
-        isinstance(each, ast.Assign | ast.Return | ast.Expr | ast.AugAssign)
-        for each in body[body.index(branch) + 1 : body.index(ctx.statement) + 1]
-    ):
+    if ctx.statement not in body or may_be_skipped(ctx.node, ctx.source):
         return False
-    return not may_be_skipped(read, ctx.source)
+    between = body[body.index(branch) + 1 : body.index(ctx.statement) + 1]
+    return all(isinstance(e, ast.Assign | ast.Return | ast.Expr | ast.AugAssign) for e in between)

@@ -11,18 +11,22 @@ from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Origin
 from tslint.infer.types import Type
-from tslint.intents import AnnotateVariable, Replace
-from tslint.project.index import attribute_uses, callers
+from tslint.intents import AnnotateVariable
+from tslint.repairs.annotate import supplies
 from tslint.repairs.annotate.declarations import declare
 from tslint.repairs.annotate.inference import inference
 from tslint.repairs.annotate.joining import join
 from tslint.repairs.annotate.spelling import shown, spelled
 from tslint.repairs.annotate.trials import passed
+from tslint.repairs.annotate.variables import reannotate
 from tslint.repairs.building import fix
+from tslint.repairs.classes.constructors import assigned_value, outcomes
+from tslint.repairs.classes.hierarchy import Hierarchy, is_write
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
-from tslint.syntax.nodes import defaults, number
 from tslint.syntax.outline import outline
+from tslint.syntax.scopes import parameter_named
+from tslint.syntax.sites import Site
 
 
 @repair(problems.AttributeTypeChange)
@@ -36,18 +40,16 @@ def declare_attribute(ctx: RepairContext[problems.AttributeTypeChange]) -> Fix |
     stored = [each for each in found if each != types.INT or kind != types.FLOAT]
     if kind == problem.before.type or not all(relations.is_subtype(t, kind) for t in stored):
         return None
-    message = f"Declare `{problem.name}` as {shown(kind)}"
     if kind.present.kind == "Union":
         return None
     if isinstance(owners[0], ModuleType):
-        intents = declare(ctx.compiler, owners, problem.name, kind)
-        return fix(message, *intents) if intents else None
+        return _declared(owners, problem.name, kind, ctx)
     first = problem.before.origin.site if problem.before.origin else None
     code = first and isinstance(first.node, ast.Attribute) and spelled(kind, first, ctx.compiler)
     if not first or not code or kind.kind != "Optional":
         return None
     statement = first.at(outline(first.source).statement(first.node))
-    return fix(message, AnnotateVariable(statement.span, code))
+    return fix(f"Declare `{problem.name}` as {shown(kind)}", AnnotateVariable(statement.span, code))
 
 
 @repair(problems.AnnotationMismatch)
@@ -57,10 +59,9 @@ def correct_attribute(ctx: RepairContext[problems.AnnotationMismatch]) -> Fix | 
     if problem.role != "attribute" or not isinstance(problem.annotation.node, ast.expr):
         return None
     kind = join([problem.declared, problem.value.type])
-    code = spelled(kind, problem.annotation, ctx.compiler)
-    if not code or kind == problem.declared or kind.present.kind == "Union":
+    if kind == problem.declared or kind.present.kind == "Union":
         return None
-    return fix(f"Annotate it as {shown(kind)}", Replace(problem.annotation.span, code))
+    return reannotate(problem.annotation, kind, ctx)
 
 
 @repair(problems.NumberMismatch)
@@ -76,23 +77,13 @@ def hold_a_float(ctx: RepairContext[problems.NumberMismatch]) -> Fix | None:
         or type(problem.at.node) is not ast.Attribute
     ):
         return None
-    reads = list(_reads(origin.module_type, origin.name))
-    if not all(_takes_a_float(unit, node) for unit, node in reads):
+    if origin.module_type.members[origin.name].kind != "attribute":
         return None
-    site, nodes = origin.site, {node for _, node in reads}
-    value = getattr(site.node, "value", site.node)
-    others = (use.node for use in attribute_uses(origin.name, site.source, ctx.project))
-    if (literal := number(value)) is not None and len(set(others) - nodes) == 1:
-        intent = Replace(site.at(value).span, repr(float(literal)))
-        return fix(f"Set `{origin.name}` to a float", intent)
-    if origin.module_type.members[origin.name].kind != "attribute" or not _is_always_a_number(
-        origin, ctx
-    ):
+    if not all(_takes_a_float(*read) for read in _reads(origin.module_type, origin.name)):
         return None
     sighted = (getattr(each.problem, "value", problem.value).origin for each in ctx.sightings)
     holders = [each.module_type for each in sighted if each and each.module_type]
-    intents = declare(ctx.compiler, holders, origin.name, types.FLOAT)
-    return fix(f"Declare `{origin.name}` as `float`", *intents) if intents else None
+    return _declared(holders, origin.name, types.FLOAT, ctx)
 
 
 @repair(problems.ArgumentType)
@@ -104,9 +95,40 @@ def declare_enum(ctx: RepairContext[problems.ArgumentType]) -> Fix | None:
             case Origin(name=name, module_type=ModuleType() as module_type, held=eager.Member(cls)):
                 kind = classes.class_type(ctx.compiler, cls)
                 if kind and kind != argument.value.type:
-                    intents = declare(ctx.compiler, [module_type], name, kind)
-                    return fix(f"Declare `{name}` as {shown(kind)}", *intents) if intents else None
+                    return _declared([module_type], name, kind, ctx)
     return None
+
+
+def _declared(holders: list[ModuleType], name: str, kind: Type, ctx: Context) -> Fix | None:
+    """A class-level annotation speaks for every instance, and not only for these."""
+    cls, assumption = holders[0].cls, None
+    if not isinstance(cls, eager.Class):
+        return None
+    for found, site in _first_values(Hierarchy(cls, ctx.project), name, ctx):
+        if found == types.UNKNOWN and kind == types.FLOAT:
+            assumption = f"`{site.text}` is a number in every instance"
+        elif join([found, kind]) != kind and kind.kind != "enum":
+            return None
+    intents = declare(ctx.compiler, holders, name, kind)
+    return (
+        fix(f"Declare `{name}` as {shown(kind)}", *intents, assuming=assumption)
+        if intents
+        else None
+    )
+
+
+def _first_values(classes: Hierarchy, name: str, ctx: Context) -> Iterator[tuple[Type, Site]]:
+    """What the constructors may store in an attribute, given what the project passes them."""
+    for write in filter(is_write, classes.own_uses(name)):
+        constructor, value = write.enclosing(ast.FunctionDef), assigned_value(write)
+        if not constructor or constructor.name != "__init__" or not value:
+            continue
+        for site in map(write.at, outcomes(value)):
+            yield from ((each, site) for each in supplies.types_of(ctx.compiler, site))
+            if isinstance(site.node, ast.Name) and parameter_named(site.node.id, constructor):
+                calls = inference(ctx).callers(site.at(constructor))
+                given = supplies.from_eager_callers(ctx.compiler, calls, site.node.id)
+                yield from ((each.type, each.site or site) for each in given)
 
 
 def _assigned(owner: ModuleType, name: str, ctx: Context) -> Iterator[Type]:
@@ -128,25 +150,9 @@ def _reads(module_type: ModuleType, name: str) -> Iterator[tuple[Compiled, ast.A
 
 
 def _takes_a_float(unit: Compiled, read: ast.Attribute) -> bool:
-    if isinstance(outline(unit.site.source).parent(read), ast.Compare | ast.If):
+    if isinstance(unit.site.at(read).parent, ast.Compare | ast.If):
         return True
     wanted = [f.type for c in unit.calls.values() for a, f in passed(c) if a.node is read]
     mismatches = (p for p in unit.problems if isinstance(p, problems.NumberMismatch))
     wanted = [p.wanted for p in mismatches if p.at.node is read] or wanted
     return bool(wanted) and all(each.present == types.FLOAT for each in wanted)
-
-
-def _is_always_a_number(origin: Origin, ctx: Context) -> bool:
-    """Whether no instance is seen to hold None or a tuple, which would no longer script."""
-    site = origin.site
-    constructor = outline(site.source).enclosing(site.node, ast.FunctionDef)
-    value = getattr(site.node, "value", site.node)
-    if not constructor or not isinstance(value, ast.Name):
-        return isinstance(origin.held, eager.Const) and not isinstance(
-            value, ast.IfExp | ast.BoolOp
-        )
-    given = [defaults(constructor).get(value.id)]
-    for caller in callers(constructor, site.source, ctx.project).calls:
-        given.append((caller.arguments or {}).get(value.id))
-    others = (each for each in given if isinstance(each, ast.Constant | ast.Tuple | ast.List))
-    return all(number(each) is not None for each in others)

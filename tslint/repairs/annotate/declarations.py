@@ -46,10 +46,10 @@ def _declare(
     inherited = {} if target is nearest else _inherited(compiler, cls, nearest, target)
     codes = inherited | {name: spelled(kind, target.site, compiler)}
     unblocking = evaluate_annotations(target.frame.namespace)
-    if None in codes.values() or unblocking is None or unblocking.assumption:
+    if None in codes.values() or unblocking is None:
         return None
     added = (DeclareAttribute(target.site.span, n, code) for n, code in codes.items() if code)
-    return [*added, *unblocking.intents]
+    return [*added, *unblocking]
 
 
 def _inherited(

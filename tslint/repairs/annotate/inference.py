@@ -7,7 +7,7 @@ import builtins
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tslint.infer import problems, types
 from tslint.infer.judging import Build
@@ -16,17 +16,27 @@ from tslint.infer.script.classes import ScriptClass
 from tslint.infer.script.compiler import Compiler
 from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Compiled, Unit
-from tslint.infer.script.values import Argument, Typed
+from tslint.infer.script.values import Argument, Method, Submodule, Typed
 from tslint.infer.types import Type, parse_type
 from tslint.repairs.annotate import supplies
-from tslint.repairs.annotate.joining import join
+from tslint.repairs.annotate.joining import UNTYPED, join
+from tslint.repairs.annotate.spelling import holds_union
 from tslint.repairs.annotate.supplies import Supply
-from tslint.repairs.annotate.trials import Misfit, Supposed, Trials, misfit, parameter_of, passed
+from tslint.repairs.annotate.trials import (
+    Misfit,
+    Supposed,
+    Trials,
+    misfit,
+    parameter_of,
+    passed,
+    refutes,
+)
 from tslint.repairs.context import Context
 from tslint.syntax.flow import use_def
 from tslint.syntax.outline import outline
 from tslint.syntax.sites import Site
 
+_Problem = TypeVar("_Problem")
 # What is tried for a parameter that is given nothing telling. Of equals, the first wins.
 _CANDIDATES = tuple(
     map(
@@ -100,7 +110,7 @@ class Inference:
             kind = self.choose(parameter, given)
             if kind.present.kind == "Union" and not self.is_entry(parameter.unit):
                 kind = self.choose(parameter, [each for each in given if not each.is_eager])
-            self._types[parameter.node] = kind
+            self._types[parameter.node] = types.UNKNOWN if UNTYPED in kind.members else kind
         return self._types[parameter.node]
 
     def supplies(self, parameter: Parameter) -> list[Supply]:
@@ -111,7 +121,7 @@ class Inference:
         # Searching the project is slow, and a parameter that passes for a Tensor needs none.
         if self._is_suspect(parameter, 0) or any(each.type != types.TENSOR for each in found):
             found += supplies.from_eager_callers(
-                self.compiler, self.callers(unit.site), node, self._units
+                self.compiler, self.callers(unit.site), node.arg, self._units
             )
         return found
 
@@ -136,8 +146,20 @@ class Inference:
 
     def misfit(self, parameter: Parameter, kind: Type) -> Misfit:
         """How a type suits a parameter's function, and those that it is handed on to."""
+        return self._misfit(parameter, self._supposing(parameter, kind), _MAX_DEPTH, set())
+
+    def trial(self, parameter: Parameter, kind: Type) -> Compiled:
+        return self.trials.compiled(parameter.unit, self._supposing(parameter, kind))
+
+    def is_refuted(self, parameter: Parameter, kind: Type, given: list[Supply]) -> bool:
+        """Whether a type is in part a guess, and the function shows the guess to be wrong."""
+        values = [each.type for each in given if each.type != types.NONE]
+        is_guess = not values or not all(each.known for each in values)
+        return is_guess and refutes(self.trial(parameter, kind), parameter.node)
+
+    def _supposing(self, parameter: Parameter, kind: Type) -> Supposed:
         others = {each.node: self._so_far(each) for each in _open_parameters(parameter.unit)}
-        return self._misfit(parameter, others | {parameter.node: kind}, _MAX_DEPTH, set())
+        return others | {parameter.node: kind}
 
     def _fittest(
         self, parameter: Parameter, usual: Type, others: tuple[Type, ...], optional: bool
@@ -208,7 +230,7 @@ class Inference:
         for user in dict.fromkeys(users):
             if isinstance(user, Compiled):
                 for argument in self._passed_by(self.settled(user)).get(parameter.node, ()):
-                    yield Supply(_supplied(argument), user.site.at(argument.node), user)
+                    yield Supply(_supplied(argument, user), user.site.at(argument.node), user)
                 continue
             for problem in user.problems:
                 match problem:
@@ -218,6 +240,17 @@ class Inference:
 
 def inference(ctx: Context) -> Inference:
     return ctx.shared(_inference)
+
+
+def settled_units(ctx: Context) -> list[Compiled]:
+    """The functions that met a problem, as they will be once their parameters are annotated."""
+    return [inference(ctx).settled(unit) for unit in ctx.units]
+
+
+def lasting(record: type[_Problem], ctx: Context) -> list[_Problem]:
+    """Those functions' problems of one kind that annotating parameters will not mend."""
+    found = (problem for unit in settled_units(ctx) for problem in unit.problems)
+    return [problem for problem in found if isinstance(problem, record)]
 
 
 def _inference(ctx: Context) -> Inference:
@@ -275,10 +308,16 @@ def _passed_by(caller: Compiled) -> dict[ast.arg | None, list[Argument]]:
     return arguments
 
 
-def _supplied(argument: Argument) -> Type:
+def _supplied(argument: Argument, caller: Compiled) -> Type:
     """An empty list says nothing of its items."""
-    is_empty = argument.value.constant == []
-    return types.list_of(types.UNKNOWN) if is_empty else argument.value.type
+    is_function = isinstance(argument.node, ast.Lambda)
+    if is_function or isinstance(caller.values.get(argument.node), Method | Submodule):
+        return UNTYPED
+    kind = argument.value.type
+    if argument.value.constant == []:
+        return types.list_of(types.UNKNOWN)
+    # Values of several types in a container mostly come of a wrong annotation further up.
+    return types.UNKNOWN if any(holds_union(a) for m in kind.members for a in m.args) else kind
 
 
 def _stems(node: ast.AST, function: Site, depth: int = _MAX_DEPTH) -> Iterator[ast.arg]:

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from tslint.infer import types
 from tslint.infer.types import UNKNOWN, Type
 
+# A function, a module or another value for which TorchScript has no annotation.
+UNTYPED = Type("untyped")
 # What the compiler converts at a call, without loss.
 _WIDENED = {
     frozenset((types.INT, types.FLOAT)): types.FLOAT,

@@ -15,106 +15,80 @@ from tslint.repairs.annotate.inference import Inference, Parameter, inference, o
 from tslint.repairs.annotate.joining import join
 from tslint.repairs.annotate.spelling import DTYPE, shown, spelled
 from tslint.repairs.annotate.supplies import Supply
-from tslint.repairs.annotate.trials import parameter_of, passed
-from tslint.repairs.context import RepairContext
+from tslint.repairs.annotate.trials import parameter_of, passed, refutes
+from tslint.repairs.building import fix
+from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
 from tslint.spans import Position, Span
-from tslint.syntax.nodes import defaults
+from tslint.syntax.nodes import defaults, nodes_in
+from tslint.syntax.places import Place, place_of
+from tslint.syntax.scopes import dotted_name
 from tslint.syntax.sites import Site
 
 _NUMBERS = (types.INT, types.FLOAT)
 
 
-@repair(problems.NoneDefault, problems.TakenForTensor)
-def annotate_parameter(
-    ctx: RepairContext[problems.NoneDefault | problems.TakenForTensor],
-) -> Iterator[Fix | None]:
-    problem = ctx.problem
-    known = inference(ctx)
-    if parameter := known.parameter(problem.at.node, problem.function.original.node):
-        yield from annotations_for(parameter, known)
-
-
-@repair(problems.ArgumentType, problems.NumberMismatch)
-def admit_argument(
-    ctx: RepairContext[problems.ArgumentType | problems.NumberMismatch],
-) -> Iterator[Fix | None]:
-    """For an annotation that leaves out what the function is given in eager mode."""
-    problem = ctx.problem
-    if not problem.formal or not parameter_of(problem.formal):
-        return
-    known = inference(ctx)
-    if parameter := _own_parameter(problem.formal, known):
-        yield from annotations_for(parameter, known)
+@repair(problems.NoneDefault, problems.TakenForTensor, problems.AnnotationMismatch)
+@repair(problems.ArgumentType, problems.NumberMismatch, problems.MissingMethod)
+def annotate_parameter(ctx: Context) -> Iterator[Fix | None]:
+    """For each parameter that the problem is about, in this function or in one that it calls."""
+    problem, unit = ctx.problem, ctx.compiled
+    blamed: list[tuple[ast.AST, ast.AST]] = []
+    match problem:
+        case problems.NoneDefault() | problems.TakenForTensor():
+            blamed.append((problem.at.node, problem.function.original.node))
+        case problems.AnnotationMismatch(role=role) if unit:
+            blamed += [(problem.annotation.node, unit.site.node)] * (role == "default")
+        case _:
+            blamed += _declared_as(getattr(problem, "formal", None))
+            blamed += ((node, unit.site.node) for node in operands(problem, unit)) if unit else ()
+    for node, function in blamed:
+        if parameter := inference(ctx).parameter(node, function):
+            yield from _annotations_for(parameter, inference(ctx))
 
 
 @repair(problems.UncheckedOptional)
 def pass_optional_on(ctx: RepairContext[problems.UncheckedOptional]) -> Iterator[Fix | None]:
     """The callee gets the None in eager mode, so it is the one to deal with it."""
-    problem = ctx.problem
-    call = ctx.compiled and ctx.compiled.calls.get(problem.use.node)
-    formals = (f for a, f in (passed(call) if call else ()) if a.node is problem.at.node)
-    if not (formal := next(filter(parameter_of, formals), None)):
-        return
-    known = inference(ctx)
-    parameter = _own_parameter(formal, known)
-    if parameter and (not parameter.node.annotation or _copes_with_none(parameter, known)):
-        yield from annotations_for(parameter, known)
+    call = ctx.compiled and ctx.compiled.calls.get(ctx.problem.use.node)
+    formals = (f for a, f in (passed(call) if call else ()) if a.node is ctx.node)
+    for node, function in _declared_as(next(formals, None)):
+        parameter = (known := inference(ctx)).parameter(node, function)
+        if parameter and (not node.annotation or _copes_with_none(parameter, known)):
+            yield from _annotations_for(parameter, known)
 
 
-@repair(problems.ArgumentType, problems.NumberMismatch, problems.MissingMethod)
-def annotate_operand(
-    ctx: RepairContext[problems.ArgumentType | problems.NumberMismatch | problems.MissingMethod],
-) -> Iterator[Fix | None]:
-    """For a parameter that is declared `Any`, or is taken for a Tensor among sizes."""
-    problem = ctx.problem
-    if not ctx.compiled:
-        return
-    for node in operands(problem, ctx.compiled):
-        known = inference(ctx)
-        if parameter := known.parameter(node, ctx.compiled.site.node):
-            yield from annotations_for(parameter, known)
-
-
-@repair(problems.AnnotationMismatch)
-def admit_default(ctx: RepairContext[problems.AnnotationMismatch]) -> Iterator[Fix | None]:
-    problem = ctx.problem
-    if problem.role == "default" and ctx.compiled:
-        known = inference(ctx)
-        if parameter := known.parameter(problem.annotation.node, ctx.compiled.site.node):
-            yield from annotations_for(parameter, known)
-
-
-def annotations_for(parameter: Parameter, known: Inference) -> Iterator[Fix | None]:
+def _annotations_for(parameter: Parameter, known: Inference) -> Iterator[Fix | None]:
     """The ways to give a parameter the type that it has in eager mode."""
     unit, node = parameter
     declared, given = unit.type_of(node), known.supplies(parameter)
     origin = getattr(unit.typed(node), "origin", None)
-    if declared.present == types.ANY:
-        kind = known.choose(parameter, given)
-    elif origin and origin.kind != "unannotated" and declared.known:
-        kind = join([declared, *(each.type for each in given)])
+    if origin and origin.kind != "unannotated" and declared.known and declared.present != types.ANY:
+        given = [Supply(declared), *given]
+        kind = join(each.type for each in given)
     else:
         kind = known.choose(parameter, given)
     if kind == declared or not kind.known or not _admits_default(parameter, kind):
         return
-    if kind.present.kind == "Union" and known.misfit(parameter, kind).errors:
+    if known.is_refuted(parameter, kind, given):
+        yield only_ever_none(parameter, given, known)
+    elif kind.present.kind == "Union" and known.misfit(parameter, kind).errors:
         yield _repeat_default(parameter, kind, given, known)
         yield _for_compiled_callers(parameter, given, known)
-        return
+    elif types.NUMBER in kind.members and known.misfit(parameter, kind).errors:
+        yield _fix(parameter, join([kind, types.FLOAT]), given, known, f"`{node.arg}` is a float")
     # A function that takes several kinds of value may serve none of them once it takes one.
-    if _is_told_apart(parameter) and known.misfit(parameter, kind).errors:
-        return
-    if all(each.type == types.NONE for each in given) and _is_only_ever_none(
-        parameter, kind, known
-    ):
-        yield _fix(parameter, types.NONE, given, known, f"`{node.arg}` is never given a value")
-        return
-    if types.NUMBER in kind.members and known.misfit(parameter, kind).errors:
-        kind = join([kind, types.FLOAT])
-        yield _fix(parameter, kind, given, known, f"`{node.arg}` is a float")
-        return
-    yield _fix(parameter, kind, given, known, _assumption(parameter, kind, given, known))
+    elif not _is_told_apart(parameter) or not known.misfit(parameter, kind).errors:
+        yield _fix(parameter, kind, given, known, _assumption(parameter, kind, given, known))
+
+
+def only_ever_none(parameter: Parameter, given: list[Supply], known: Inference) -> Fix | None:
+    """For what has no annotation, such as a function, and is left out by every call."""
+    if not given or any(each.type != types.NONE for each in given):
+        return None
+    if refutes(known.trial(parameter, types.NONE), parameter.node):
+        return None
+    return _fix(parameter, types.NONE, [], known, f"`{parameter.node.arg}` is never given a value")
 
 
 def _fix(
@@ -131,7 +105,7 @@ def _fix(
     if None in intents:
         return None
     message = f"Annotate `{parameter.node.arg}` as {shown(written[parameter])}"
-    return Fix(message, (*filter(None, intents), *more), assumption)
+    return fix(message, *filter(None, intents), *more, assuming=assumption)
 
 
 def _feeding(given: list[Supply], known: Inference) -> Iterator[tuple[Parameter, Type]]:
@@ -144,7 +118,8 @@ def _feeding(given: list[Supply], known: Inference) -> Iterator[tuple[Parameter,
             continue
         names = {each.id for each in ast.walk(site.node) if isinstance(each, ast.Name)}
         for formal in caller.overload.formals:
-            upstream = _own_parameter(formal, known) if formal.name in names else None
+            node = parameter_of(formal) if formal.name in names else None
+            upstream = node and known.parameter(node, caller.site.node)
             is_open = formal.origin and formal.origin.kind == "unannotated"
             if upstream and is_open and not known.is_blamed(upstream):
                 kind = known.type_of(upstream)
@@ -177,23 +152,19 @@ def _admits_default(parameter: Parameter, kind: Type) -> bool:
 
 def _is_told_apart(parameter: Parameter) -> bool:
     """Whether the outcome of an `isinstance` of it is kept, which hides it from the compiler."""
-    assignments = (each.value for each in parameter.unit.nodes(ast.Assign))
-    tests = (each for value in assignments for each in ast.walk(value))
-    wanted = f"isinstance({parameter.node.arg},"
-    return any(isinstance(e, ast.Call) and ast.unparse(e).startswith(wanted) for e in tests)
+    unit, node = parameter
+    tests = (e for assignment in unit.nodes(ast.Assign) for e in nodes_in(assignment, ast.Call))
+    return any(
+        dotted_name(each.func, unit.site.source) == "builtins.isinstance"
+        and any(place_of(argument) == Place(node.arg) for argument in each.args)
+        for each in tests
+    )
 
 
 def _copes_with_none(parameter: Parameter, known: Inference) -> bool:
     unit, node = parameter
     trial = known.trials.compiled(unit, {node: types.optional(unit.type_of(node))})
     return len(trial.problems) <= len(unit.problems)
-
-
-def _is_only_ever_none(parameter: Parameter, kind: Type, known: Inference) -> bool:
-    """Whether it stands for a function or a module, for which there is no annotation."""
-    trial = known.trials.compiled(parameter.unit, {parameter.node: kind})
-    callees = (p.at.node for p in trial.problems if isinstance(p, problems.NotCallable))
-    return any(ast.unparse(getattr(c, "func", c)) == parameter.node.arg for c in callees)
 
 
 def _for_compiled_callers(
@@ -230,10 +201,10 @@ def _repeat_default(
     return _fix(parameter, others, given, known, assumption, Replace(site.span, code))
 
 
-def _own_parameter(formal: Formal | None, known: Inference) -> Parameter | None:
+def _declared_as(formal: Formal | None) -> Iterator[tuple[ast.arg, ast.AST]]:
+    """A parameter's node and its function's, if that is read from source."""
     if formal and formal.origin and formal.origin.function and (node := parameter_of(formal)):
-        return known.parameter(node, formal.origin.function.original.node)
-    return None
+        yield node, formal.origin.function.original.node
 
 
 def _as_written(parameter: Parameter, kind: Type, known: Inference) -> Type:
@@ -241,7 +212,7 @@ def _as_written(parameter: Parameter, kind: Type, known: Inference) -> Type:
         return kind
     trial = known.trials.compiled(parameter.unit, {parameter.node: types.INT})
     is_dtype = "dtype" in parameter.node.arg or any(
-        formal.role == "dtype" and ast.unparse(argument.node) == parameter.node.arg
+        formal.role == "dtype" and place_of(argument.node) == Place(parameter.node.arg)
         for call in trial.calls.values()
         for argument, formal in passed(call)
     )

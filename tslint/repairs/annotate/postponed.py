@@ -3,36 +3,46 @@
 import ast
 from collections.abc import Iterator
 
-from tslint.diagnostics import Fix
+from tslint.infer.python import lineage
+from tslint.infer.python import values as eager
 from tslint.infer.python.namespaces import Namespace
 from tslint.intents import DeleteStatement, Intent, Replace, ReplaceStatement
-from tslint.project import Source
+from tslint.repairs.annotate.spelling import SINCE, annotations_in
+from tslint.syntax.nodes import Definition, Function, items_of
 from tslint.syntax.outline import outline
 from tslint.syntax.scopes import binders_of, dotted_name
+from tslint.syntax.source import Source
 
-_MESSAGE = "Remove `from __future__ import annotations`"
-_SUBSCRIPTABLE = ("typing.", "collections.abc.", "torch.jit.")
-_BUILTIN_GENERICS = {f"builtins.{name}" for name in ("list", "tuple", "dict", "set", "type")}
+# Classes that every Python and every torch has.
+_CLASSES = {
+    *(
+        f"builtins.{each}"
+        for each in "int float complex bool str bytes list tuple dict set".split()
+    ),
+    *(f"torch.{each}" for each in "Tensor Size device dtype Generator nn.Parameter".split()),
+    *("typing.Any", "typing.Callable", "numpy.ndarray"),
+}
+# How many arguments each takes, if that is fixed. Once evaluated, a wrong number raises.
+_ARITIES = {
+    **dict.fromkeys("Optional List Sequence Iterable Iterator Set Type ClassVar Final".split(), 1),
+    **dict.fromkeys(("Dict", "Mapping", "Callable"), 2),
+    **dict.fromkeys(("Tuple", "Union", "Literal", "list", "tuple", "dict", "set", "type")),
+}
 
 
-def evaluate_annotations(namespace: Namespace) -> Fix | None:
-    """Remove the import, if it is there, and quote what Python might fail to evaluate."""
+def evaluate_annotations(namespace: Namespace) -> list[Intent] | None:
+    """Remove the import, if it is there, and quote what some Python might fail to evaluate."""
     if not namespace.postpones_annotations:
-        return Fix(_MESSAGE, ())
+        return []
     source = namespace.source
     intents = list(_without_import(source))
-    is_modern = False
-    for node in _evaluated(source):
-        if _can_be_evaluated(node, source):
-            is_modern |= any(_needs_new_python(each, source) for each in ast.walk(node))
-        elif any(mark in (text := ast.unparse(node)) for mark in "'\"\\"):
+    for node in annotations_in(source):
+        if _is_local(node, source) or _can_be_evaluated(node, namespace):
+            continue
+        if any(mark in (text := ast.unparse(node)) for mark in '"\\'):
             return None
-        else:
-            intents.append(Replace(source.span(node), f'"{text}"'))
-    # Every release since torch 2.9 needs Python 3.10.
-    release = tuple(map(int, (namespace.program.project.target_torch or "2.9").split(".")))
-    assumption = "the file is run by Python 3.10 or later"
-    return Fix(_MESSAGE, tuple(intents), assumption if is_modern and release < (2, 9) else None)
+        intents.append(Replace(source.span(node), f'"{text}"'))
+    return intents
 
 
 def _without_import(source: Source) -> Iterator[Intent]:
@@ -46,53 +56,57 @@ def _without_import(source: Source) -> Iterator[Intent]:
                 yield ReplaceStatement(source.span(statement), code)
 
 
-def _evaluated(source: Source) -> Iterator[ast.expr]:
-    """Every annotation but those of local variables."""
-    for node in ast.walk(source.tree):
-        match node:
-            case ast.arg(annotation=ast.expr() as found):
-                yield found
-            case ast.FunctionDef() | ast.AsyncFunctionDef() if node.returns:
-                yield node.returns
-            case ast.AnnAssign(annotation=found):
-                scopes = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Module)
-                scope = next(a for a in outline(source).ancestors(node) if isinstance(a, scopes))
-                yield from [found] * isinstance(scope, ast.ClassDef | ast.Module)
+def _is_local(annotation: ast.expr, source: Source) -> bool:
+    """Python never evaluates that of an assignment in a function."""
+    parent, *around = outline(source).ancestors(annotation)
+    scope = next((each for each in around if isinstance(each, Definition)), None)
+    return isinstance(parent, ast.AnnAssign) and isinstance(scope, Function)
 
 
-def _can_be_evaluated(node: ast.expr, source: Source) -> bool:
-    name = dotted_name(node.value if isinstance(node, ast.Subscript) else node, source) or ""
+def _can_be_evaluated(node: ast.expr, namespace: Namespace) -> bool:
+    python = namespace.program.project.python_version
     match node:
         case ast.Constant():
             return True
-        case ast.Name():
-            return _is_defined(node, source)
-        case ast.Attribute(owner):
-            is_known = name.startswith(("torch.", *_SUBSCRIPTABLE)) or name == "numpy.ndarray"
-            return is_known and _can_be_evaluated(owner, source)
         case ast.Subscript(head, index):
-            is_generic = name.startswith(_SUBSCRIPTABLE) or name in _BUILTIN_GENERICS
-            return is_generic and all(_can_be_evaluated(each, source) for each in (head, index))
-        case ast.BinOp(left, ast.BitOr(), right):
+            home, _, name = (dotted_name(head, namespace.source) or "").rpartition(".")
+            parts = items_of(index)
+            exists = home in ("typing", "torch.jit") or (
+                home in ("builtins", "collections.abc") and python >= SINCE["builtin-generics"]
+            )
+            if name not in _ARITIES or _ARITIES[name] not in (None, len(parts)):
+                return False
+            if name == "Callable" and getattr(parts[0], "value", 0) is not Ellipsis:
+                if not isinstance(parts[0], ast.List):
+                    return False
+                parts = [*parts[0].elts, parts[1]]
+            return (
+                exists
+                and _is_defined(head, namespace.source)
+                and all(_can_be_evaluated(each, namespace) for each in parts)
+            )
+        case ast.BinOp(left, ast.BitOr(), right) if python >= SINCE["union-operator"]:
             is_quoted = any(isinstance(getattr(each, "value", 0), str) for each in (left, right))
-            return not is_quoted and all(_can_be_evaluated(e, source) for e in (left, right))
-        case ast.Tuple(items) | ast.List(items):
-            return all(_can_be_evaluated(each, source) for each in items)
-    return False
+            return not is_quoted and all(_can_be_evaluated(e, namespace) for e in (left, right))
+    name = dotted_name(node, namespace.source) or ""
+    value = namespace.lookup(node.id) if isinstance(node, ast.Name) else None
+    is_class = (
+        name in _CLASSES
+        or isinstance(value, eager.Class)
+        or lineage.is_module(eager.External(name), namespace.program.table)
+    )
+    return is_class and _is_defined(node, namespace.source)
 
 
-def _is_defined(name: ast.Name, source: Source) -> bool:
-    """Whether an earlier top-level statement binds it, and no class around it does."""
+def _is_defined(node: ast.expr, source: Source) -> bool:
+    """Whether an earlier top-level statement binds its first name, and no class around it does."""
+    if not isinstance(node, ast.Name):
+        return isinstance(node, ast.Attribute) and _is_defined(node.value, source)
     tree = outline(source)
-    owner = tree.enclosing(name, ast.ClassDef)
-    if owner and binders_of(name.id, owner):
+    owner = tree.enclosing(node, ast.ClassDef)
+    if owner and binders_of(node.id, owner):
         return False
-    statements = map(tree.statement, binders_of(name.id, source.tree))
-    earlier = (each for each in statements if (each.end_lineno or 0) < name.lineno)
-    is_builtin = dotted_name(name, source) == f"builtins.{name.id}"
+    statements = map(tree.statement, binders_of(node.id, source.tree))
+    earlier = (each for each in statements if (each.end_lineno or 0) < node.lineno)
+    is_builtin = dotted_name(node, source) == f"builtins.{node.id}"
     return is_builtin or any(tree.parent(each) is source.tree for each in earlier)
-
-
-def _needs_new_python(node: ast.AST, source: Source) -> bool:
-    head = dotted_name(node.value, source) if isinstance(node, ast.Subscript) else None
-    return isinstance(node, ast.BinOp) or bool(head and not head.startswith(("typing.", "torch.")))

@@ -14,7 +14,6 @@ from tslint.repairs.building import fix
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.reach import reached
 from tslint.repairs.registry import repair
-from tslint.syntax.outline import outline
 from tslint.syntax.sites import Site
 
 
@@ -28,7 +27,7 @@ def type_the_fields(
     if not origin or origin.kind != "field" or not problem.call:
         return None
     site, record = origin.site, problem.call.overloads[0].result
-    match outline(site.source).parent(site.node):
+    match site.parent:
         case ast.Assign([ast.Name(name)], ast.Call(args=[_, _], keywords=[])) as statement:
             given = _given_to_fields(site, ctx)
         case _:
@@ -56,7 +55,8 @@ def script_dataclass(ctx: RepairContext[problems.UnscriptableClass]) -> Fix | No
         return None
     first = problem.at.at(node.decorator_list[0]).span
     code = f"{ref('torch.jit.script')}\n@{keep(first)}"
-    return fix(f"Script `{node.name}`", Replace(first, code))
+    assumption = "it may be compiled whenever its file is imported, which needs the source"
+    return fix(f"Script `{node.name}`", Replace(first, code), assuming=assumption)
 
 
 def _given_to_fields(definition: Site, ctx: Context) -> dict[str, list[Type]]:

@@ -1,4 +1,4 @@
-"""Correcting a function's return annotation."""
+"""Annotating what a function returns."""
 
 import ast
 
@@ -6,13 +6,13 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems, types
 from tslint.infer.types import Type
 from tslint.intents import AnnotateReturn, InsertAfter, Intent
-from tslint.repairs.annotate.inference import inference
+from tslint.repairs.annotate.inference import inference, lasting
 from tslint.repairs.annotate.spelling import shown, spelled
-from tslint.repairs.annotate.variables import lasting
 from tslint.repairs.building import fix
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.reach import reached
 from tslint.repairs.registry import repair
+from tslint.syntax.nodes import nodes_in
 
 
 @repair(problems.AnnotationMismatch)
@@ -22,39 +22,44 @@ def correct_result(ctx: RepairContext[problems.AnnotationMismatch]) -> Fix | Non
         return None
     if all(each.at != problem.at for each in lasting(problems.AnnotationMismatch, ctx)):
         return None
-    function = problem.at.node
-    if not isinstance(function, ast.FunctionDef):
-        return None if _returns_otherwise(ctx) else annotate_result(returned(ctx), ctx)
-    ending = InsertAfter(problem.at.at(function.body[-1]).span, "return None")
-    return annotate_result(types.optional(problem.declared), ctx, ending)
+    if isinstance(function := ctx.node, ast.FunctionDef):
+        ending = InsertAfter(ctx.span(function.body[-1]), "return None")
+        return annotate_result(types.optional(problem.declared), ctx, ending)
+    return annotate_result(returned(ctx), ctx)
 
 
-def _returns_otherwise(ctx: Context) -> bool:
-    """Whether a module of another type leaves by other statements, which the annotation fits."""
-    sighted = ctx.units
-    units = (unit for unit in reached(ctx) if unit.site == sighted[0].site)
-    own = sighted[0].nodes(ast.Return)
-    return any(unit not in sighted and unit.nodes(ast.Return) != own for unit in units)
+@repair(problems.ReturnTypes)
+def return_a_union(ctx: RepairContext[problems.ReturnTypes]) -> Fix | None:
+    """Declare every type that a function returns, if no compiled caller must take it apart."""
+    if any(own in unit.reaches for unit in reached(ctx) for own in ctx.units):
+        return None
+    # Other repairs may yet change what is returned.
+    if not all(isinstance(p, problems.ReturnTypes) for unit in ctx.units for p in unit.errors):
+        return None
+    return annotate_result(returned(ctx), ctx)
 
 
 def returned(ctx: Context) -> Type:
     """What the function would be found to return if it had no return annotation."""
     found = []
     for trial in (inference(ctx).settled(unit, free_result=True) for unit in ctx.units):
-        results = (each.value for each in trial.statements if isinstance(each, ast.Return))
+        results = (each.value for each in trial.nodes(ast.Return))
         several = types.union(trial.type_of(each) if each else types.NONE for each in results)
         found.append(trial.overload.result if trial.overload.result.known else several)
     return types.union(found)
 
 
 def annotate_result(kind: Type, ctx: Context, *more: Intent) -> Fix | None:
-    function = ctx.compiled and ctx.compiled.site
-    code = (
-        function
-        and getattr(function.node, "returns", None)
-        and spelled(kind, function, ctx.compiler)
-    )
-    if not function or not code:
+    """The annotation speaks for every instance, and another may leave by other statements."""
+    site = ctx.compiled and ctx.compiled.site
+    code = site and spelled(kind, site, ctx.compiler)
+    if not site or not code or "# type:" in site.source.segment(site.span):
         return None
-    intent = AnnotateReturn(function.tight_span, code)
-    return fix(f"Declare that it returns {shown(kind)}", intent, *more)
+    own = {each for unit in ctx.units for each in unit.nodes(ast.Return)}
+    namesakes = (unit for unit in reached(ctx) if unit.site == site)
+    if not all(own.issuperset(unit.nodes(ast.Return)) for unit in namesakes):
+        return None
+    others = (each for each in nodes_in(site.node, ast.Return) if each not in own)
+    assumption = next((f"`{site.at(each).text}` gives no other type" for each in others), None)
+    intent = AnnotateReturn(site.tight_span, code)
+    return fix(f"Declare that it returns {shown(kind)}", intent, *more, assuming=assumption)

@@ -1,4 +1,4 @@
-"""Writing a type as its file would."""
+"""The one way to write a type: as its file would, in what the project's torch and Python have."""
 
 import ast
 import re
@@ -8,10 +8,12 @@ from tslint.infer.python import values as eager
 from tslint.infer.script.compiler import Compiler
 from tslint.infer.types import Type
 from tslint.intents import ref
+from tslint.syntax.nodes import nodes_in
 from tslint.syntax.sites import Site
 from tslint.syntax.source import Source, kept_with_source
 
-_LIBRARY_NAMES = {
+_NAMES = {
+    **{name: f"builtins.{name}" for name in ("int", "float", "complex", "bool", "str")},
     "Tensor": "torch.Tensor",
     "Device": "torch.device",
     "dtype": "torch.dtype",
@@ -21,8 +23,8 @@ _LIBRARY_NAMES = {
 }
 _SHOWN = {"Device": "torch.device", "dtype": "torch.dtype", "number": "Union[int, float, complex]"}
 _FEATURES = {"Device": "device-annotation", "dtype": "dtype-annotation", "Union": "union"}
-_BUILTIN_GENERIC = re.compile(r"(?:\w: |-> |\[)(?:list|tuple|dict)\[")
-_UNION_OPERATOR = re.compile(r"^[^#\"'\n]*(?:\w: |-> )[\w.\[\], ]+ \| None\b", re.MULTILINE)
+# The newer spellings, by their names in the tables, and the first Python that evaluates each.
+SINCE = {"builtin-generics": (3, 9), "union-operator": (3, 10)}
 
 # An int to the compiler, but nobody would write it so.
 DTYPE = Type("dtype")
@@ -30,44 +32,31 @@ DTYPE = Type("dtype")
 
 def spelled(kind: Type, at: Site, compiler: Compiler) -> str | None:
     """A type as code for an intent, or None if it cannot be named there."""
-    features = compiler.table.features
     if kind.kind != "Optional" and types.NUMBER in kind.members:
         members = (*kind.members, types.INT, types.FLOAT, types.COMPLEX)
         kind = Type("Union", tuple(dict.fromkeys(each for each in members if each != types.NUMBER)))
-    if kind.kind in _FEATURES and _FEATURES[kind.kind] not in features:
+    if kind.kind in _FEATURES and _FEATURES[kind.kind] not in compiler.table.features:
         return None
     # Such a type is a sign of values that were joined by mistake, and nobody could read it.
-    if kind.kind == "Union" and any(map(_holds_union, kind.args)):
+    if kind.kind == "Union" and any(map(holds_union, kind.args)):
         return None
-    if kind in (types.INT, types.FLOAT, types.COMPLEX, types.BOOL, types.STR, types.NONE):
-        return str(kind)
-    if name := _LIBRARY_NAMES.get(kind.name or kind.kind):
+    if kind == types.NONE:
+        return "None"
+    if name := _NAMES.get(kind.name or kind.kind):
         return ref(name)
     if kind.name:
-        row = getattr(at.node, "lineno", None)
-        visible = compiler.program.namespace(at.source.path).lookup(kind.name, row)
-        is_around = isinstance(visible, eager.Class) and _holds(visible.site, at)
-        return kind.name if visible and kind.kind != "module" and not is_around else None
+        return kind.name if _is_visible(kind, at, compiler) else None
     parts = [spelled(each, at, compiler) for each in kind.args]
     if not parts or None in parts:
         return None
     inner = [*filter(None, parts)]
     if kind.kind in ("Optional", "Union"):
-        if "union-operator" in features and _uses_union_operator(at.source):
+        if _is_habit("union-operator", at.source, compiler):
             return " | ".join(inner + ["None"] * (kind.kind == "Optional"))
-    elif "builtin-generics" in features and _uses_builtin_generics(at.source):
+    elif kind.kind != "Future" and _is_habit("builtin-generics", at.source, compiler):
         return f"{ref(f'builtins.{kind.kind.lower()}')}[{', '.join(inner)}]"
-    return f"{ref(f'typing.{kind.kind}')}[{', '.join(inner)}]"
-
-
-@kept_with_source
-def _uses_union_operator(source: Source) -> bool:
-    return _UNION_OPERATOR.search(source.text) is not None
-
-
-@kept_with_source
-def _uses_builtin_generics(source: Source) -> bool:
-    return _BUILTIN_GENERIC.search(source.text) is not None
+    home = "torch.jit" if kind.kind == "Future" else "typing"
+    return f"{ref(f'{home}.{kind.kind}')}[{', '.join(inner)}]"
 
 
 def shown(kind: Type) -> str:
@@ -75,9 +64,46 @@ def shown(kind: Type) -> str:
     return re.sub(r"\w+", lambda word: _SHOWN.get(word[0], word[0]), f"`{kind}`")
 
 
-def _holds_union(kind: Type) -> bool:
-    return kind.kind == "Union" or any(map(_holds_union, kind.args))
+def holds_union(kind: Type) -> bool:
+    return kind.kind == "Union" or any(map(holds_union, kind.args))
 
 
-def _holds(definition: Site, at: Site) -> bool:
-    return isinstance(definition.node, ast.ClassDef) and definition.span.contains(at.span)
+def annotations_in(source: Source) -> list[ast.expr]:
+    holders = (*nodes_in(source.tree, ast.arg), *nodes_in(source.tree, ast.AnnAssign))
+    functions = (
+        *nodes_in(source.tree, ast.FunctionDef),
+        *nodes_in(source.tree, ast.AsyncFunctionDef),
+    )
+    found = (*(each.annotation for each in holders), *(each.returns for each in functions))
+    return [*filter(None, found)]
+
+
+def _is_visible(kind: Type, at: Site, compiler: Compiler) -> bool:
+    """Whether its name means that very class, which must be complete by then."""
+    row = getattr(at.node, "lineno", None)
+    cls = compiler.program.namespace(at.source.path).lookup(kind.name, row)
+    if not isinstance(cls, eager.Class) or cls.site.span.contains(at.span):
+        return False
+    return cls is kind.definition or (
+        cls in compiler.classes and compiler.classes[cls].type == kind
+    )
+
+
+def _is_habit(spelling: str, source: Source, compiler: Compiler) -> bool:
+    return (
+        spelling in compiler.table.features
+        and spelling in _habits(source)
+        and compiler.program.project.python_version >= SINCE[spelling]
+    )
+
+
+@kept_with_source
+def _habits(source: Source) -> set[str]:
+    found = set()
+    for node in (node for each in annotations_in(source) for node in ast.walk(each)):
+        match node:
+            case ast.BinOp(op=ast.BitOr()):
+                found.add("union-operator")
+            case ast.Subscript(ast.Name("list" | "tuple" | "dict")):
+                found.add("builtin-generics")
+    return found

@@ -1,12 +1,9 @@
 """What Python code gives a parameter: its default, the examples, and callers that stay eager."""
 
 import ast
-import re
 from collections.abc import Collection, Iterator, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
-from tslint.diagnostics import Definition
 from tslint.infer import types
 from tslint.infer.judging import Build
 from tslint.infer.python import calls, expressions
@@ -17,13 +14,13 @@ from tslint.infer.script.compiler import Compiler
 from tslint.infer.script.units import Compiled, Unit
 from tslint.infer.types import Type
 from tslint.project.index import Callers, callers
-from tslint.syntax.nodes import defaults
-from tslint.syntax.outline import outline
-from tslint.syntax.scopes import bindings, local_scope, self_class
+from tslint.repairs.annotate import recorded
+from tslint.repairs.annotate.joining import UNTYPED
+from tslint.syntax.nodes import defaults, nodes_in
+from tslint.syntax.scopes import binders_of, local_scope, self_class
 from tslint.syntax.sites import Site
 
 _MAX_DEPTH = 4
-_OBSERVED = {"torch.dtype": "int", "torch.device": "Device"}
 _SAMPLES: dict[Type, eager.Value] = {
     types.TENSOR: eager.TENSOR,
     **{types.OF_PYTHON_TYPE[t]: eager.Unknown("annotated", t) for t in (int, float, bool, str)},
@@ -32,7 +29,7 @@ _SAMPLES: dict[Type, eager.Value] = {
 
 class Supply(NamedTuple):
     type: Type
-    # The expression, unless the value was seen in a run.
+    # The expression, unless an example passes the value.
     site: Site | None = None
     # The compiled function that passes it.
     caller: Compiled | None = None
@@ -50,10 +47,7 @@ def from_examples(
     compiler: Compiler, builds: Sequence[Build], unit: Compiled, parameter: ast.arg
 ) -> Iterator[Supply]:
     """What the examples are seen to pass when they run, and what their text says they pass."""
-    where = Definition(unit.site.source.path, unit.function.original.qualified_name)
-    for seen in sorted(map(str, compiler.program.project.observed.parameter(where, parameter.arg))):
-        spelled = re.sub(r"\?|torch\.\w+", lambda word: _OBSERVED.get(word[0], "Unknown"), seen)
-        yield Supply(types.parse_type(spelled))
+    yield from map(Supply, recorded.of_parameter(compiler, unit, parameter.arg))
     index = [formal.name for formal in unit.overload.formals].index(parameter.arg)
     for build in builds:
         if unit not in entries(build):
@@ -82,40 +76,47 @@ def callers_of(compiler: Compiler, function: Site) -> Callers:
 
 
 def from_eager_callers(
-    compiler: Compiler, found: Callers, parameter: ast.arg, compiled: Collection[ast.AST]
+    compiler: Compiler, found: Callers, parameter: str, compiled: Collection[ast.AST] = ()
 ) -> Iterator[Supply]:
     """The arguments of the project's calls outside the `compiled` functions."""
     for caller in (*found.calls, *found.samples):
-        argument = (caller.arguments or {}).get(parameter.arg)
-        if not argument or not caller.certain:
-            continue
-        if outline(caller.source).enclosing(argument, ast.FunctionDef) not in compiled:
+        if caller.certain and (argument := (caller.arguments or {}).get(parameter)):
             site = Site(caller.source, argument)
-            kinds = (_type_of(compiler, each) for each in _values(compiler, site))
-            yield from (Supply(kind, site, is_eager=True) for kind in kinds)
+            if site.enclosing(ast.FunctionDef) not in compiled:
+                yield from (Supply(each, site, is_eager=True) for each in types_of(compiler, site))
+
+
+def types_of(compiler: Compiler, site: Site) -> list[Type]:
+    """What an expression in eager code may be, going by all assignments to what it names."""
+    return [_type_of(compiler, each) for each in _values(compiler, site)]
 
 
 def _type_of(compiler: Compiler, value: eager.Value) -> Type:
-    if isinstance(value, eager.Items) and value.kind is list and not value.items:
-        return types.list_of(types.UNKNOWN)
-    if isinstance(value, eager.Entries) and not value.entries:
-        return types.dict_of(types.UNKNOWN, types.UNKNOWN)
-    # Asking for the type of an object would compile its class.
-    is_object = isinstance(value, eager.Instance | eager.Function | eager.Bound)
-    return (not is_object and casting.type_of(compiler, value)) or types.UNKNOWN
+    match value:
+        case eager.Items(items=[]) if value.kind is list:
+            return types.list_of(types.UNKNOWN)
+        case eager.Entries(entries) if not entries:
+            return types.dict_of(types.UNKNOWN, types.UNKNOWN)
+        case eager.Function() | eager.Bound() | eager.Instance(is_module=True):
+            return UNTYPED
+        case eager.Instance():
+            # Asking for its type would compile its class.
+            return types.UNKNOWN
+    return casting.type_of(compiler, value) or types.UNKNOWN
 
 
 def _values(compiler: Compiler, site: Site, depth: int = 0) -> list[eager.Value]:
-    """What an expression in eager code may be, going by all assignments to what it names."""
     if depth > _MAX_DEPTH or not isinstance(site.node, ast.expr):
         return [eager.Unknown("not followed")]
+    if isinstance(site.node, ast.IfExp):
+        arms = (site.at(arm) for arm in (site.node.body, site.node.orelse))
+        return [value for arm in arms for value in _values(compiler, arm, depth)]
     if binders := _binders(site):
         return [value for each in binders for value in _bound(compiler, each, depth + 1)]
-    names = (site.at(node) for node in ast.walk(site.node) if isinstance(node, ast.Name))
     variables = {
-        ast.unparse(name.node): _agreed(compiler, _values(compiler, name, depth + 1))
-        for name in names
-        if _binders(name)
+        name.id: _agreed(compiler, _values(compiler, site.at(name), depth + 1))
+        for name in ast.walk(site.node)
+        if isinstance(name, ast.Name) and _binders(site.at(name))
     }
     namespace = compiler.program.namespace(site.source.path)
     try:
@@ -126,39 +127,23 @@ def _values(compiler: Compiler, site: Site, depth: int = 0) -> list[eager.Value]
 
 def _binders(site: Site) -> list[Site]:
     """The places that set a variable, or an attribute of `self`."""
-    scope: ast.AST | None = None
     match site.node:
-        case ast.Name() as node:
-            scope = local_scope(node, site.source) or site.source.tree
-        case ast.Attribute(owner):
-            scope = self_class(owner, site.source)
-    name = getattr(site.node, "id", None) or getattr(site.node, "attr", "")
-    return [site.at(node) for node in _stores(scope).get(name, ())] if scope else []
-
-
-@lru_cache(maxsize=8)
-def _stores(scope: ast.AST) -> dict[str, list[ast.AST]]:
-    """Of a class, the assignments to attributes; of any other scope, to its variables."""
-    found: dict[str, list[ast.AST]] = {}
-    if isinstance(scope, ast.ClassDef):
-        for node in ast.walk(scope):
-            if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
-                found.setdefault(node.attr, []).append(node)
-        return found
-    for name, node in bindings(scope):
-        if isinstance(node, ast.Name | ast.arg):
-            found.setdefault(name, []).append(node)
-    return found
+        case ast.Name(name) as node:
+            found = binders_of(name, local_scope(node, site.source) or site.source.tree)
+            return [site.at(each) for each in found if isinstance(each, ast.Name | ast.arg)]
+        case ast.Attribute(owner, name) if cls := self_class(owner, site.source):
+            uses = (each for each in nodes_in(cls, ast.Attribute) if each.attr == name)
+            return [site.at(each) for each in uses if isinstance(each.ctx, ast.Store)]
+    return []
 
 
 def _bound(compiler: Compiler, binder: Site, depth: int) -> list[eager.Value]:
-    tree = outline(binder.source)
-    match binder.node, tree.parent(binder.node):
+    match binder.node, binder.parent:
         case ast.arg(annotation=ast.expr() as annotation), _:
             frame = compiler.program.namespace(binder.source.path).frame
             declared = hints.in_unit(compiler, Unit(), binder, frame).read(annotation)
             return [_SAMPLES.get(declared) or eager.Unknown("annotated")]
-        case ast.arg(name), _ if function := tree.enclosing(binder.node, ast.FunctionDef):
+        case ast.arg(name), _ if function := binder.enclosing(ast.FunctionDef):
             if node := defaults(function).get(name):
                 given = _values(compiler, binder.at(node), depth)
                 # A default of None says nothing of what else is passed.

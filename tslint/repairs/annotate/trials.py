@@ -15,28 +15,33 @@ from tslint.infer.script.overloads import Formal
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Argument, Call, Typed
 from tslint.infer.types import Type
+from tslint.syntax.flow import use_def
 
 Supposed = Mapping[ast.arg, Type]
 
+# The problems that show a type to be wrong, where the others may have a repair of their own.
+_REFUTING = (
+    problems.ArgumentType,
+    problems.MissingMethod,
+    problems.NotCallable,
+    problems.NotIterable,
+    problems.UnsupportedIndex,
+)
 # The problems that can come and go with a parameter's type.
 _OF_TYPES = (
+    *_REFUTING,
     problems.AnnotationMismatch,
-    problems.ArgumentType,
     problems.AttributeTypeChange,
     problems.BranchTypes,
-    problems.MissingMethod,
     problems.MixedContainer,
     problems.NoneDefault,
     problems.NotACondition,
     problems.NotATuple,
-    problems.NotCallable,
-    problems.NotIterable,
     problems.NumberMismatch,
     problems.ReturnTypes,
     problems.SequentialInput,
     problems.TakenForTensor,
     problems.TypeChange,
-    problems.UnsupportedIndex,
     problems.UntypedContainer,
 )
 
@@ -113,6 +118,18 @@ def _counts(problem: Problem, trial: Compiled) -> bool:
         case problems.TakenForTensor() | problems.NoneDefault():
             return problem.function.node is trial.site.node
     return isinstance(problem, _OF_TYPES)
+
+
+def refutes(trial: Compiled, parameter: ast.arg) -> bool:
+    """Whether a function does something with a parameter that no value of its type can do."""
+    assert isinstance(trial.site.node, ast.FunctionDef | ast.AsyncFunctionDef)
+    reads = set(use_def(trial.site.node).uses(parameter))
+    return any(
+        isinstance(problem, _REFUTING)
+        and _counts(problem, trial)
+        and not reads.isdisjoint([problem.at.node, *ast.iter_child_nodes(problem.at.node)])
+        for problem in trial.problems
+    )
 
 
 def passed(call: Call) -> Iterator[tuple[Argument, Formal]]:

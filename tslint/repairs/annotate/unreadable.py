@@ -13,17 +13,18 @@ from tslint.infer.script import hints
 from tslint.infer.script.compiler import Compiler
 from tslint.infer.script.units import Unit
 from tslint.infer.types import UNKNOWN, Type, parse_type
-from tslint.intents import DeleteStatement, Replace, ReplaceStatement, keep, ref
+from tslint.intents import Replace, ref
 from tslint.repairs.annotate.inference import inference
 from tslint.repairs.annotate.joining import join
+from tslint.repairs.annotate.parameters import only_ever_none
 from tslint.repairs.annotate.postponed import evaluate_annotations
 from tslint.repairs.annotate.results import annotate_result, returned
-from tslint.repairs.annotate.spelling import shown, spelled
 from tslint.repairs.annotate.supplies import Supply
+from tslint.repairs.annotate.variables import reannotate, without_annotation
 from tslint.repairs.building import fix
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
-from tslint.syntax.outline import outline
+from tslint.syntax.nodes import method_named
 from tslint.syntax.scopes import dotted_name
 from tslint.syntax.sites import Site
 
@@ -45,24 +46,24 @@ _MAX_DEPTH = 8
 def replace_annotation(ctx: RepairContext[problems.UnsupportedAnnotation]) -> Fix | None:
     problem = ctx.problem
     whole = problem.whole
+    namespace = ctx.compiler.program.namespace(whole.source.path)
     if problem.reason == "postponed":
-        return evaluate_annotations(ctx.compiler.program.namespace(whole.source.path))
+        intents = evaluate_annotations(namespace)
+        return fix("Remove `from __future__ import annotations`", *intents) if intents else None
     if not isinstance(whole.node, ast.expr):
         return None
-    tree = outline(whole.source)
-    kind = _nearest(
-        whole.node, ctx.compiler.program.namespace(whole.source.path).frame, ctx.compiler
-    )
-    match tree.parent(whole.node):
+    kind = _nearest(whole.node, namespace.frame, ctx.compiler)
+    match whole.parent:
         case ast.arg(name) as parameter if not kind.known and _stays_in_python(ctx):
             return fix("Remove the annotation", Replace(whole.at(parameter).span, name))
         case ast.arg() as parameter:
-            kind = _completed(kind, parameter, ctx)
+            return _for_parameter(kind, parameter, ctx)
         case ast.FunctionDef():
             actual = returned(ctx)
             return annotate_result(actual if actual.known else kind, ctx)
         case ast.AnnAssign() as statement if problem.reason == "module" or not kind.known:
-            return _without_annotation(whole.at(statement))
+            at = whole.at(statement)
+            return None if _is_field(at) else without_annotation(at)
         case ast.AnnAssign() as statement if _is_kept_from_fields(whole, statement):
             return None
         case ast.AnnAssign() | ast.Call(ast.Attribute(attr="annotate" | "Attribute")):
@@ -70,8 +71,7 @@ def replace_annotation(ctx: RepairContext[problems.UnsupportedAnnotation]) -> Fi
         case _:
             # In `isinstance`, another class would change the answer.
             return _builtin_class(whole)
-    code = spelled(kind, whole, ctx.compiler)
-    return fix(f"Annotate it as {shown(kind)}", Replace(whole.span, code)) if code else None
+    return reannotate(whole, kind, ctx)
 
 
 def _nearest(node: ast.expr, frame: Frame, compiler: Compiler, depth: int = 0) -> Type:
@@ -132,29 +132,20 @@ def _stays_in_python(ctx: Context) -> bool:
     return bool(ctx.compiled and ctx.compiled.function.marks & {"unused", "ignore"})
 
 
-def _completed(kind: Type, node: ast.arg, ctx: Context) -> Type:
+def _for_parameter(kind: Type, node: ast.arg, ctx: Context) -> Fix | None:
     """Fill in from the callers and the uses what the annotation leaves open."""
     known = inference(ctx)
-    parameter = ctx.compiled and known.parameter(node, ctx.compiled.site.node)
-    if not parameter:
-        return kind
-    given = [each for each in known.supplies(parameter) if each.type != UNKNOWN]
-    if kind.known:
-        return join([kind, *(each.type for each in given if each.type == types.NONE)])
-    if kind.present == UNKNOWN and all(each.type == types.NONE for each in given):
-        return UNKNOWN
-    return known.choose(parameter, [*given, Supply(kind)])
-
-
-def _without_annotation(statement: Site) -> Fix | None:
-    """The compiler then takes the type from the value."""
-    match statement.node:
-        case ast.AnnAssign(target, _, ast.expr() as value) if not _is_field(statement):
-            code = f"{keep(statement.at(target).span)} = {keep(statement.at(value).span)}"
-            return fix("Remove the annotation", ReplaceStatement(statement.span, code))
-        case ast.AnnAssign() if not _is_field(statement):
-            return fix("Remove the annotation", DeleteStatement(statement.span))
-    return None
+    if parameter := ctx.compiled and known.parameter(node, ctx.compiled.site.node):
+        given = [each for each in known.supplies(parameter) if each.type != UNKNOWN]
+        if kind.known:
+            kind = join([kind, *(each.type for each in given if each.type == types.NONE)])
+        elif kind.present == UNKNOWN and all(each.type == types.NONE for each in given):
+            return only_ever_none(parameter, given, known)
+        else:
+            kind = known.choose(parameter, [*given, Supply(kind)])
+            if known.is_refuted(parameter, kind, given):
+                return only_ever_none(parameter, given, known)
+    return reannotate(ctx.problem.whole, kind, ctx)
 
 
 def _is_kept_from_fields(annotation: Site, statement: ast.AnnAssign) -> bool:
@@ -164,16 +155,17 @@ def _is_kept_from_fields(annotation: Site, statement: ast.AnnAssign) -> bool:
 
 
 def _is_field(statement: Site) -> bool:
-    """In a dataclass or a named tuple the annotation is what makes the field."""
-    owner = outline(statement.source).parent(statement.node)
+    """In a dataclass, a named tuple and their like, the annotation is what makes the field."""
+    owner = statement.parent
     if not isinstance(owner, ast.ClassDef):
         return False
-    return bool(owner.decorator_list) or any("NamedTuple" in ast.unparse(b) for b in owner.bases)
+    has_code = any(method_named(owner, each) for each in ("forward", "__init__"))
+    return bool(owner.decorator_list or (owner.bases and not has_code))
 
 
 def _builtin_class(asked: Site) -> Fix | None:
     """For `isinstance`, to which `typing.List` is `list`."""
-    parent = outline(asked.source).parent(asked.node)
+    parent = asked.parent
     name = dotted_name(asked.node, asked.source) if isinstance(asked.node, ast.expr) else None
     if name in ("numbers.Number", "numbers.Real") and isinstance(parent, ast.Call):
         intent = Replace(asked.span, f"({ref('builtins.int')}, {ref('builtins.float')})")

@@ -2,40 +2,39 @@
 
 import ast
 from collections.abc import Iterator
-from typing import TypeVar
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems, relations, types
 from tslint.infer.script.units import Compiled
 from tslint.infer.tensors import facts, flow
 from tslint.infer.types import Type
-from tslint.intents import AnnotateVariable, Intent, Replace, ReplaceStatement, keep, ref
-from tslint.repairs.annotate.inference import inference
+from tslint.intents import (
+    AnnotateVariable,
+    DeleteStatement,
+    Intent,
+    Replace,
+    ReplaceStatement,
+    keep,
+    ref,
+)
+from tslint.repairs.annotate import recorded
+from tslint.repairs.annotate.inference import lasting, settled_units
 from tslint.repairs.annotate.joining import join
 from tslint.repairs.annotate.spelling import shown, spelled
 from tslint.repairs.annotate.trials import passed
-from tslint.repairs.building import fix
+from tslint.repairs.building import TAKES_A_FLOAT, fix
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import is_pure
-from tslint.syntax.nodes import number
+from tslint.syntax.flow import use_def
+from tslint.syntax.nodes import is_same, last_name, nodes_in, number
 from tslint.syntax.outline import outline
+from tslint.syntax.places import place_of
 from tslint.syntax.scopes import occurrences, parameter_named, readings
 from tslint.syntax.sites import Site
 
-_Problem = TypeVar("_Problem")
 _INTS = types.list_of(types.INT)
-
-
-def settled_units(ctx: Context) -> list[Compiled]:
-    """The functions that met a problem, as they will be once their parameters are annotated."""
-    return [inference(ctx).settled(unit) for unit in ctx.units]
-
-
-def lasting(record: type[_Problem], ctx: Context) -> list[_Problem]:
-    """Those functions' problems of one kind that annotating parameters will not mend."""
-    found = (problem for unit in settled_units(ctx) for problem in unit.problems)
-    return [problem for problem in found if isinstance(problem, record)]
+_NEW_DICT = ast.Call(ast.Name("dict"), [], [])
 
 
 @repair(problems.TypeChange)
@@ -49,8 +48,8 @@ def make_variable_optional(ctx: RepairContext[problems.TypeChange]) -> Fix | Non
     fits = all(relations.fits(each, kind) for each in found)
     if kind.kind != "Optional" or kind.present.kind == "Union" or not fits:
         return None
-    statement = outline(first.source).statement(first.node)
-    value = _assigned(first.node, statement)
+    pairs = _pairs(outline(first.source).statement(first.node))
+    value = next((value for target, value in pairs if target is first.node), None)
     intent = value and _declared(first.at(value), kind, ctx)
     return fix(f"Annotate `{first.text}` as {shown(kind)}", intent) if intent else None
 
@@ -60,14 +59,16 @@ def annotate_container(ctx: RepairContext[problems.UntypedContainer]) -> Fix | N
     problem = ctx.problem
     uses = [each for each in lasting(problems.UntypedContainer, ctx) if each.at == problem.at]
     found = [each.evidence for each in uses if each.evidence]
+    if not all(each.known for each in found) or not found:
+        found += _recorded(problem.at, ctx)
     if not found or any(_takes_tensors(unit, problem.at) for unit in settled_units(ctx)):
         found.append(problem.assumed)
     kind = join(found).present
-    if kind.kind != ("Dict" if "ict(" in problem.at.text or "{" in problem.at.text else "List"):
+    if kind.kind != _container(problem.at):
         return None
-    assumption = None
     if kind.args[-1].present.kind == "Union":
         return None
+    assumption = None
     if kind.args[-1] == types.NUMBER:
         item = _kind_of_items(uses, ctx)
         if item == types.NUMBER and _is_computed_with(problem.at):
@@ -95,50 +96,92 @@ def annotate_tolist(ctx: RepairContext[problems.UntypedList]) -> Fix | None:
         if argument.node is call
     ]
     if any(callee.endswith("pack_padded_sequence") for callee, _ in takers):
-        lengths = keep(problem.at.at(call.func.value).span)
-        return fix("Pass the lengths as a tensor", Replace(problem.at.span, f"{lengths}.cpu()"))
-    is_certain = any(formal.type.present == _INTS and not formal.size for _, formal in takers)
-    assumption = None if is_certain else "the tensor has one dimension and holds integers"
-    intent = _declared(problem.at, _INTS, ctx)
-    return fix("Annotate it as `List[int]`", intent, assuming=assumption) if intent else None
+        lengths = ctx.keep(call.func.value)
+        if ctx.is_assumed(call.func.value):
+            # It may be an array in eager mode.
+            lengths = f"{ref('torch.as_tensor')}({lengths})"
+        return fix("Pass the lengths as a tensor", ctx.replace(call, f"{lengths}.cpu()"))
+    kind, assumption = join(_recorded(problem.at, ctx)), "the tensor is always like the example's"
+    if any(formal.type.present == _INTS and not formal.size for _, formal in takers):
+        kind, assumption = _INTS, None
+    elif kind.kind != "List" or not kind.known:
+        kind, assumption = _INTS, "the tensor has one dimension and holds integers"
+    intent = _declared(problem.at, kind, ctx)
+    return fix(f"Annotate it as {shown(kind)}", intent, assuming=assumption) if intent else None
 
 
 @repair(problems.AnnotationMismatch)
-def correct_variable(ctx: RepairContext[problems.AnnotationMismatch]) -> Iterator[Fix]:
+def correct_variable(ctx: RepairContext[problems.AnnotationMismatch]) -> Fix | None:
     problem = ctx.problem
     if problem.role != "variable":
-        return
-    if problem.declared == types.FLOAT and (literal := number(problem.at.node)) is not None:
-        intent = Replace(problem.at.span, repr(float(literal)))
-        yield fix(
-            "Write it as a float", intent, assuming="its uses take a float as they did the int"
-        )
-        return
+        return None
+    if problem.declared == types.FLOAT and number(ctx.node) is not None:
+        assert isinstance(ctx.node, ast.expr)
+        return fix("Write it as a float", ctx.as_float(ctx.node), assuming=TAKES_A_FLOAT)
     mismatches = lasting(problems.AnnotationMismatch, ctx)
     kind = join(each.value.type for each in mismatches if each.at == problem.at)
     kind = types.optional(problem.declared) if kind == types.NONE else kind
-    if code := spelled(kind, problem.at, ctx.compiler):
-        yield fix(f"Annotate it as {shown(kind)}", Replace(problem.annotation.span, code))
+    return reannotate(problem.annotation, kind, ctx)
 
 
 @repair(problems.RepeatedAnnotation)
 def drop_repeated_annotation(ctx: RepairContext[problems.RepeatedAnnotation]) -> Fix | None:
-    match ctx.node:
-        case ast.AnnAssign(target, _, ast.expr() as value) as statement:
-            code = f"{ctx.keep(target)} = {ctx.keep(value)}"
-            return fix("Remove this annotation", ReplaceStatement(ctx.span(statement), code))
+    return without_annotation(ctx.site) if getattr(ctx.node, "value", None) else None
+
+
+@repair(problems.ArgumentType, problems.MissingMethod, problems.NotACondition, problems.NotATuple)
+@repair(problems.NotIterable, problems.UnsupportedIndex, problems.AnnotationMismatch)
+def drop_any(ctx: Context) -> Iterator[Fix | None]:
+    """The compiler can do nothing with an `Any`, and finds the variable's type without it."""
+    for node in (ctx.node, *ast.iter_child_nodes(ctx.node)):
+        if ctx.type_of(node) == types.ANY and isinstance(ctx.function, ast.FunctionDef):
+            for definition in use_def(ctx.function).definitions(node):
+                yield without_annotation(ctx.at(ctx.outline.statement(definition)).site)
+
+
+def reannotate(annotation: Site, kind: Type, ctx: Context) -> Fix | None:
+    code = spelled(kind, annotation, ctx.compiler)
+    return fix(f"Annotate it as {shown(kind)}", Replace(annotation.span, code)) if code else None
+
+
+def without_annotation(statement: Site) -> Fix | None:
+    """The compiler then takes the type from the value."""
+    match statement.node:
+        case ast.AnnAssign(target, _, ast.expr() as value):
+            code = f"{keep(statement.at(target).span)} = {keep(statement.at(value).span)}"
+            return fix("Remove the annotation", ReplaceStatement(statement.span, code))
+        case ast.AnnAssign():
+            return fix("Remove the annotation", DeleteStatement(statement.span))
     return None
 
 
 @repair(problems.MixedContainer)
 def write_items_as_floats(ctx: RepairContext[problems.MixedContainer]) -> Fix | None:
     items = getattr(ctx.node, "elts", None) or getattr(ctx.node, "values", [])
-    ints = [each for each in items if ctx.type(each) == "int"]
-    if set(map(ctx.type, items)) != {"int", "float"} or None in map(number, ints):
+    ints = [each for each in items if ctx.type_of(each) == types.INT]
+    if set(map(ctx.type_of, items)) != {types.INT, types.FLOAT} or None in map(number, ints):
         return None
-    intents = map(ctx.as_float, ints)
-    assumption = "their uses take floats as they did the ints"
-    return fix("Write every item as a float", *intents, assuming=assumption)
+    return fix("Write every item as a float", *map(ctx.as_float, ints), assuming=TAKES_A_FLOAT)
+
+
+def _container(empty: Site) -> str:
+    is_list = (
+        isinstance(empty.node, ast.List)
+        or last_name(getattr(empty.node, "func", empty.node)) == "list"
+    )
+    return "List" if is_list else "Dict"
+
+
+def _variable_of(value: Site) -> str | None:
+    pairs = _pairs(outline(value.source).statement(value.node))
+    return next((t.id for t, each in pairs if each is value.node and type(t) is ast.Name), None)
+
+
+def _recorded(value: Site, ctx: Context) -> list[Type]:
+    """The containers that a run showed in the variable that a value is assigned to."""
+    name = _variable_of(value)
+    seen = recorded.of_variable(ctx.compiler, ctx.units[0], name) if name and ctx.units else []
+    return [each for each in seen if each.kind in ("List", "Dict")]
 
 
 def _kind_of_items(uses: list[problems.UntypedContainer], ctx: Context) -> Type:
@@ -153,12 +196,10 @@ def _kind_of_items(uses: list[problems.UntypedContainer], ctx: Context) -> Type:
 
 def _is_computed_with(display: Site) -> bool:
     """Whether more is done with a container than to fill it and return it."""
-    tree = outline(display.source)
-    names = [name for name, value in _pairs(tree.statement(display.node)) if value is display.node]
-    function = tree.enclosing(display.node, ast.FunctionDef)
-    if not function or not names:
+    name, function = _variable_of(display), display.enclosing(ast.FunctionDef)
+    if not function or not name:
         return True
-    parents = map(tree.parent, readings(ast.unparse(names[0]), function))
+    parents = (display.at(each).parent for each in readings(name, function))
     return not all(
         isinstance(each, ast.Return | ast.Tuple | ast.Attribute)
         or isinstance(getattr(each, "ctx", None), ast.Store)
@@ -174,10 +215,6 @@ def _takes_tensors(unit: Compiled, display: Site) -> bool:
             if origin and origin.site == display and call.arguments[-1].value.type == types.TENSOR:
                 return True
     return False
-
-
-def _assigned(target: ast.AST, statement: ast.stmt) -> ast.expr | None:
-    return next((value for name, value in _pairs(statement) if name is target), None)
 
 
 def _pairs(statement: ast.stmt) -> list[tuple[ast.expr, ast.expr]]:
@@ -207,7 +244,8 @@ def _declared(value: Site, kind: Type, ctx: Context) -> Intent | None:
             return AnnotateVariable(statement.span, code)
         if _can_be_split(pairs):
             lines = (
-                f"{ast.unparse(name)}{f': {code}' * (each is value.node)} = {ast.unparse(each)}"
+                f"{keep(value.at(name).span)}{f': {code}' * (each is value.node)}"
+                f" = {keep(value.at(each).span)}"
                 for name, each in pairs
             )
             return ReplaceStatement(statement.span, "\n".join(lines))
@@ -220,6 +258,8 @@ def _may_be_annotated(target: Site) -> bool:
     function = tree.enclosing(target.node, ast.FunctionDef)
     if not function or not isinstance(target.node, ast.Name):
         return bool(function and function.name == "__init__") and type(target.node) is ast.Attribute
+    if is_shared(target.node.id, function):
+        return False
     if tree.statement(target.node) in function.body:
         return True
     around = [
@@ -235,8 +275,14 @@ def _may_be_annotated(target: Site) -> bool:
 def _can_be_split(pairs: list[tuple[ast.expr, ast.expr]]) -> bool:
     """Whether `a, b = [], []` or `a = b = None` may be one assignment after another."""
     values = [value for _, value in pairs]
-    is_shared = len(set(values)) < len(values) and not isinstance(values[0], ast.Constant)
-    names = {n.id for value in values for n in ast.walk(value) if isinstance(n, ast.Name)}
-    is_plain = all(is_pure(value) or ast.unparse(value) == "dict()" for value in values)
-    targets = {ast.unparse(target).partition(".")[0] for target, _ in pairs}
-    return is_plain and not is_shared and targets.isdisjoint(names)
+    is_aliased = len(set(values)) < len(values) and not isinstance(values[0], ast.Constant)
+    is_plain = all(is_pure(each) or is_same(each, _NEW_DICT) for each in values)
+    targets = [place_of(target) for target, _ in pairs]
+    is_read = any(not t or occurrences(t.variable, each) for t in targets for each in values)
+    return is_plain and not is_aliased and not is_read
+
+
+def is_shared(name: str, function: ast.AST) -> bool:
+    """Whether `global` or `nonlocal` makes it another scope's variable too."""
+    declarations = (*nodes_in(function, ast.Global), *nodes_in(function, ast.Nonlocal))
+    return any(name in each.names for each in declarations)

@@ -1,42 +1,35 @@
 """Keeping what only serves eager mode out of the compiler's way."""
 
 import ast
+from collections.abc import Collection
 
 from tslint.diagnostics import Fix
-from tslint.infer import problems
+from tslint.infer import problems, types
 from tslint.intents import AddDefinition, Replace, ReplaceStatement, Wrap, keep
 from tslint.repairs.building import SCRIPTING, fix
+from tslint.repairs.classes.hierarchy import in_snake_case
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import changes_in_place
-from tslint.syntax.nodes import own_attribute
-from tslint.syntax.scopes import fresh_name, local_scope
+from tslint.syntax.flow import use_def
+from tslint.syntax.guards import guards, leaves
+from tslint.syntax.nodes import is_same, last_name, nodes_in, own_attribute
+from tslint.syntax.scopes import fresh_name
 
-_LOG_LEVELS = {
-    "debug",
-    "info",
-    "warning",
-    "warn",
-    "error",
-    "exception",
-    "critical",
-    "log",
-    "warning_once",
-}
+_LOG_LEVELS = "debug info warning warn error exception critical log warning_once".split()
 _REPORTERS = (
-    "builtins.print",
-    "warnings.warn",
-    "sys.stdout.write",
-    "sys.stderr.write",
-    "sys.stdout.flush",
+    *("builtins.print", "warnings.warn"),
+    *("sys.stdout.write", "sys.stderr.write", "sys.stdout.flush"),
 )
-_CHECKPOINT_OPTIONS = {
-    "use_reentrant",
-    "preserve_rng_state",
-    "context_fn",
-    "determinism_check",
-    "debug",
-}
+_CHECKPOINT_OPTIONS = "use_reentrant preserve_rng_state context_fn determinism_check debug".split()
+_UNREADABLE = (
+    problems.UnsupportedSyntax,
+    problems.VariadicParameters,
+    problems.NestedFunction,
+    problems.ComprehensionClause,
+)
+# What means something else in another function.
+_BOUND_TO_FRAME = (ast.Break, ast.Continue, ast.Yield, ast.YieldFrom, ast.Await, ast.Nonlocal)
 
 
 @repair(
@@ -86,42 +79,79 @@ def guard_checkpoint(ctx: RepairContext[problems.UnsupportedFunction]) -> Fix | 
     return None
 
 
-@repair(problems.UnsupportedSyntax)
-def move_eager_block(ctx: RepairContext[problems.UnsupportedSyntax]) -> Fix | None:
+@repair(*_UNREADABLE, turn="last")
+def move_eager_block(ctx: Context) -> Fix | None:
     """Unsupported syntax is refused even where scripting never goes, but not in a callee."""
-    guards = (each for each in ctx.outline.ancestors(ctx.node) if _is_eager_only(ctx, each))
-    guard = next(guards, None)
-    if not isinstance(guard, ast.If) or not any(ctx.node in ast.walk(s) for s in guard.body):
+    function, unit, block = ctx.function, ctx.compiled, _eager_block(ctx)
+    if not block or not unit or not isinstance(function, ast.FunctionDef):
         return None
-    inside = [node for statement in guard.body for node in ast.walk(statement)]
-    if any(
-        isinstance(n, ast.Return | ast.Break | ast.Continue | ast.Yield | ast.Nonlocal)
-        for n in inside
-    ):
+    # One block of a function in each round, so that they get different names.
+    others = (_eager_block(ctx.at(p.at.node)) for p in unit.problems if isinstance(p, _UNREADABLE))
+    if any(each and each[0].lineno < block[0].lineno for each in others):
         return None
-    shared = {name for node in inside if isinstance(node, ast.Global) for name in node.names}
-    names = [
-        n for n in inside if isinstance(n, ast.Name) and local_scope(n, ctx.source) is ctx.function
-    ]
-    elsewhere = [n for n in ast.walk(ctx.function) if n not in set(inside)]
-    outside = {getattr(n, "id", getattr(n, "arg", None)) for n in elsewhere}
-    written = {n.id for n in names if not isinstance(n.ctx, ast.Load)}
-    if (written | shared) & outside or any(getattr(n, "attr", "").startswith("__") for n in inside):
+    nodes = dict.fromkeys(node for statement in block for node in ast.walk(statement))
+    returns = any(isinstance(each, ast.Return) for each in nodes)
+    if any(map(_is_bound_to_frame, nodes)) or (returns and not leaves(block)):
         return None
-    passed = ", ".join(dict.fromkeys(n.id for n in names if n.id in outside))
-    name = fresh_name(
-        f"_{getattr(ctx.function, 'name', '').strip('_')}_in_eager_mode", ctx.source.tree
-    )
-    body = ctx.stretch(guard.body)
-    definition = AddDefinition(body, f"def {name}({passed}):\n    {keep(body)}")
-    return fix("Move the block into a function", definition, Replace(body, f"{name}({passed})"))
+    if not (variables := _variables(nodes, function, ctx)):
+        return None
+    given, results = (", ".join(each) for each in variables)
+    owner = in_snake_case(getattr(ctx.at(function).parent, "name", ""))
+    stem = "_".join(filter(None, (owner, function.name.strip("_"))))
+    name = fresh_name(f"_{stem}_in_eager_mode", ctx.source.tree)
+    call, ending = f"{name}({given})", ""
+    if leaves(block) and (returns or isinstance(block[-1], ast.Raise)):
+        call = f"return {call}"
+    elif results:
+        call, ending = f"{results} = {call}", f"\n    return {results}"
+    body = ctx.stretch(block)
+    definition = AddDefinition(body, f"def {name}({given}):\n    {keep(body)}{ending}")
+    return fix("Move the block into a function", definition, Replace(body, call))
 
 
-def _is_eager_only(ctx: Context, node: ast.AST) -> bool:
-    match node:
-        case ast.If(test=ast.UnaryOp(op=ast.Not(), operand=test)):
-            return ctx.is_call(test, "torch.jit.is_scripting")
-    return False
+def _eager_block(ctx: Context) -> list[ast.stmt]:
+    """The statements around a node that a test of `is_scripting()` keeps from the compiler."""
+    for guard in guards(ctx.site):
+        tests = (part.test for part in guard.parts() if not part.needs)
+        owner = guard.owner
+        if isinstance(owner, ast.If) and any(
+            ctx.is_call(e, "torch.jit.is_scripting") for e in tests
+        ):
+            block = ctx.outline.block(owner)
+            if owner not in ctx.outline.ancestors(ctx.node):
+                return block[block.index(owner) + 1 :]
+            arm = owner.body if guard.needs else owner.orelse
+            return [] if not arm or ctx.outline.is_elif(arm[0]) else arm
+    return []
+
+
+def _is_bound_to_frame(node: ast.AST) -> bool:
+    name = last_name(node) or ""
+    is_mangled = name.startswith("__") and not name.endswith("__")
+    return isinstance(node, _BOUND_TO_FRAME) or is_mangled or name in ("super", "locals", "vars")
+
+
+def _variables(
+    nodes: Collection[ast.AST], function: ast.FunctionDef, ctx: Context
+) -> tuple[list[str], list[str]] | None:
+    """What some code takes from its function, and gives back. None if any may have no value."""
+    flow, given, results = use_def(function), {}, {}
+    if ctx.outline.enclosing(function, ast.FunctionDef) or nodes_in(function, ast.Lambda):
+        return None
+    declared = [each for each in nodes_in(function, ast.Global) if each not in nodes]
+    shared = {name for each in nodes_in(function, ast.Global) for name in each.names}
+    for name in sorted(nodes_in(function, ast.Name), key=ctx.span):
+        definitions = flow.definitions(name)
+        inner = {each for each in definitions if each in nodes}
+        if name.id in shared or (inner == definitions if name in nodes else not inner):
+            continue
+        if flow.may_be_unset(name) or declared:
+            return None
+        if inner:
+            results[name.id] = None
+        if inner != definitions:
+            given[name.id] = None
+    return [*given], [*results]
 
 
 def _only_reports(ctx: Context, call: ast.Call) -> bool:
@@ -129,7 +159,7 @@ def _only_reports(ctx: Context, call: ast.Call) -> bool:
         return True
     match call.func:
         case ast.Attribute(value=logger, attr=level) if level in _LOG_LEVELS:
-            return "log" in ast.unparse(logger).lower() and ctx.type(logger) != "Tensor"
+            return "log" in ctx.at(logger).site.text.lower() and ctx.type_of(logger) != types.TENSOR
     return False
 
 
@@ -146,6 +176,10 @@ def _has_plain_twin(ctx: Context, branch: ast.If, call: ast.Call) -> bool:
     following = (
         block[block.index(branch) + 1 :][:1] if isinstance(branch.body[0], ast.Return) else []
     )
-    plain = ast.unparse(ast.Call(call.args[0], call.args[1:], []))
-    copy_of = ast.unparse(branch.body[0]).replace(ast.unparse(call), plain)
-    return [ast.unparse(each) for each in branch.orelse or following] == [copy_of]
+    plain = ast.Call(call.args[0], call.args[1:], [])
+    match branch.body, branch.orelse or following:
+        case [ast.Return(own)], [ast.Return(other)]:
+            return own is call and is_same(other, plain)
+        case [ast.Assign(targets, own)], [ast.Assign(other_targets, other)]:
+            return own is call and is_same(other, plain) and is_same(targets, other_targets)
+    return False

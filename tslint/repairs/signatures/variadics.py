@@ -3,10 +3,11 @@
 import ast
 
 from tslint.diagnostics import Fix
-from tslint.infer import problems
+from tslint.infer import problems, types
 from tslint.intents import AnnotateParameter, Intent, RemoveArgument, RemoveParameter, Replace
-from tslint.project.index import Caller, Callers, callers, has_other_uses
-from tslint.repairs.building import annotation, fix
+from tslint.project.index import Caller, Callers, callers, computed_uses, has_other_uses
+from tslint.repairs.annotate.spelling import spelled
+from tslint.repairs.building import fix
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
 from tslint.repairs.sequences import concatenation, ignores_kind
@@ -99,13 +100,13 @@ def gather_into_list(ctx: RepairContext[problems.VariadicParameters]) -> Fix | N
         fixed = caller.call.args[: len(caller.call.args) - len(items)]
         if not caller.certain or caller.call.keywords or has_star(fixed):
             return None
-        kinds |= {where.type(each) for each in items if not isinstance(each, ast.Starred)}
+        kinds |= {where.type_of(each) for each in items if not isinstance(each, ast.Starred)}
         arguments = filter(None, (where.keep_all(fixed), concatenation(where, items) or "[]"))
         intents.append(
             where.replace(caller.call, f"{where.keep(caller.call.func)}({', '.join(arguments)})")
         )
-    kinds.discard("")
-    if len(kinds) != 1 or (kind := annotation(f"List[{kinds.pop()}]")) is None:
+    kinds.discard(types.UNKNOWN)
+    if len(kinds) != 1 or not (kind := spelled(types.list_of(*kinds), ctx.site, ctx.compiler)):
         return None
     start = ctx.span(spec.vararg).start
     star = ctx.source.position(ctx.source.text.rindex("*", 0, ctx.source.offset(start)))
@@ -124,7 +125,11 @@ def _function(ctx: Context) -> ast.FunctionDef | None:
 
 def _are_all(found: Callers, function: ast.FunctionDef, ctx: Context) -> bool:
     """Whether the project can hold no call but those found."""
-    return not found.escapes and not has_other_uses(function, ctx.source, found.nodes, ctx.project)
+    return not (
+        found.escapes
+        or any(computed_uses(function.name, ctx.source, ctx.project, writes=False))
+        or has_other_uses(function, ctx.source, found.nodes, ctx.project)
+    )
 
 
 def _is_private(function: ast.FunctionDef) -> bool:

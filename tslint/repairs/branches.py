@@ -1,0 +1,98 @@
+"""Giving one type to values that come together from several branches."""
+
+import ast
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems, types
+from tslint.repairs.annotate.trials import passed
+from tslint.repairs.building import TAKES_A_FLOAT, fix
+from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.registry import repair
+from tslint.repairs.sequences import as_list, destinations
+from tslint.syntax.effects import is_pure, is_trivial
+from tslint.syntax.nodes import number, symbol
+from tslint.syntax.scopes import binders_of
+
+_NUMBERS = {types.INT, types.FLOAT}
+
+
+@repair(problems.BranchTypes)
+def unify_arms(ctx: RepairContext[problems.BranchTypes]) -> Fix | None:
+    """Give both arms of `a if test else b` one type."""
+    choice = ctx.node if isinstance(ctx.node, ast.IfExp) else ctx.parent
+    if not isinstance(choice, ast.IfExp):
+        return None
+    arms = choice.body, choice.orelse
+    kinds = set(map(ctx.type_of, arms))
+    if kinds == _NUMBERS:
+        whole = next(arm for arm in arms if ctx.type_of(arm) == types.INT)
+        # What is not a literal may be a tensor or None in another instance.
+        is_same = number(whole) is not None and _is_float_setting(ctx.at(choice))
+        assumption = None if is_same else TAKES_A_FLOAT
+        return fix("Make both arms floats", ctx.as_float(whole), assuming=assumption)
+    if all(isinstance(arm, ast.Tuple) and ctx.source.segment(arm).startswith("(") for arm in arms):
+        intents = (ctx.replace(arm, f"[{ctx.keep_all(getattr(arm, 'elts', []))}]") for arm in arms)
+        return as_list(ctx, choice, "Use lists, whose length may vary", *intents)
+    if types.TENSOR in kinds and kinds & _NUMBERS:
+        return _distribute(ctx, choice) or _promote(ctx, list(arms))
+    return None
+
+
+@repair(problems.BranchTypes, problems.TypeChange)
+def promote_numbers(ctx: Context) -> Fix | None:
+    """For a variable that is an int on one path, and a float or a tensor on another."""
+    name = getattr(ctx.problem, "name", None) or getattr(ctx.node, "id", "")
+    stores = (ctx.at(each).parent for each in binders_of(name, ctx.function))
+    values = (each.value for each in stores if isinstance(each, ast.Assign))
+    return _promote(ctx, sorted(values, key=ctx.span))
+
+
+def _distribute(ctx: Context, choice: ast.IfExp) -> Fix | None:
+    """`x + (t if test else 0.5)` becomes `x + t if test else x + 0.5`."""
+    operation = ctx.at(choice).parent
+    if not isinstance(operation, ast.BinOp):
+        return None
+    other = operation.left if operation.right is choice else operation.right
+    if not is_trivial(other) or not is_pure(choice.test):
+        return None
+    body, orelse = (
+        f" {symbol(operation.op)} ".join(
+            ctx.keep(arm if each is choice else each) for each in (operation.left, operation.right)
+        )
+        for arm in (choice.body, choice.orelse)
+    )
+    code = f"{body} if {ctx.keep(choice.test)} else {orelse}"
+    return fix("Choose between the two results", ctx.replace(operation, code))
+
+
+def _promote(ctx: Context, values: list[ast.expr]) -> Fix | None:
+    """Give the widest type among some values to those of them that are literal numbers."""
+    kinds = set(map(ctx.type_of, values))
+    widest = types.TENSOR if types.TENSOR in kinds else types.FLOAT
+    narrower = [each for each in values if ctx.type_of(each) != widest]
+    if widest not in kinds or not narrower or any(number(each) is None for each in narrower):
+        return None
+    if widest == types.FLOAT:
+        return fix("Write a float", *map(ctx.as_float, narrower), assuming=TAKES_A_FLOAT)
+    # Whoever gets the value itself would see that a number has become a tensor.
+    holders = (each for value in narrower for each in destinations(ctx, value))
+    if not all(_meets_a_tensor(ctx.at(each)) for each in holders):
+        return None
+    intents = (ctx.wrap(each, "torch.tensor") for each in narrower)
+    assumption = "float32 holds the number well enough"
+    return fix("Make the number a tensor", *intents, assuming=assumption)
+
+
+def _meets_a_tensor(ctx: Context) -> bool:
+    match ctx.parent:
+        case ast.BinOp(left=left, right=right):
+            return ctx.type_of(right if left is ctx.node else left) == types.TENSOR
+    return False
+
+
+def _is_float_setting(ctx: Context) -> bool:
+    """Whether an expression is an argument that one of torch's functions takes only as a float."""
+    node = ctx.at(ctx.parent).parent if isinstance(ctx.parent, ast.keyword) else ctx.parent
+    calls = (unit.calls[node] for unit in ctx.units if node in unit.calls)
+    wanted = {f.type.present for call in calls for a, f in passed(call) if a.node is ctx.node}
+    return wanted == {types.FLOAT} and ctx.is_torch_call(node)
