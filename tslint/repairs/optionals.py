@@ -24,7 +24,7 @@ from tslint.syntax.effects import can_hoist, is_pure
 from tslint.syntax.guards import guards, is_always_reached
 from tslint.syntax.nodes import is_same, last_name, nodes_in
 from tslint.syntax.places import Place, place_of
-from tslint.syntax.scopes import fresh_name
+from tslint.syntax.scopes import binders_of, fresh_name, occurrences
 
 # Callees that take a None in eager mode, whatever their signatures say.
 _LENIENT = ("list.", "dict.", "Identity", "Sequential", "is_", "print", "Tensor.to", "Tensor.type")
@@ -100,16 +100,24 @@ def _readings(ctx: Context) -> Iterator[_Reading]:
 
 def _name(ctx: Context, place: Place, start: ast.stmt, earlier: list[_Reading]) -> str:
     """An attribute's name serves again, except in an inner block, where its type cannot change."""
+    stem = "_".join(word.strip("_") for word in place.attributes[-2:])
+    stem = stem if stem.isidentifier() else "value"
     around = {*ctx.outline.ancestors(start)} - {ctx.outline.parent(start)}
     taken = [
         each.name
         for each in earlier
         if place_of(each.reads[0]) != place or ctx.outline.parent(each.start) in around
     ]
-    stem = "_".join(word.strip("_") for word in place.attributes[-2:])
-    stem = stem if stem.isidentifier() else "value"
-    is_free = fresh_name(stem, ctx.function, taken) == stem
-    return stem if is_free else fresh_name(f"current_{stem}", ctx.function, taken)
+    # What an earlier round has written counts too.
+    written = [ctx.outline.statement(each) for each in binders_of(stem, ctx.function)]
+    is_spent = written and all(
+        place_of(getattr(each, "value", None)) == place and ctx.outline.parent(each) not in around
+        for each in written
+    )
+    is_spent = is_spent and occurrences(stem, ctx.function)[-1].lineno < start.lineno
+    if stem not in taken and (is_spent or ctx.fresh(stem) == stem):
+        return stem
+    return fresh_name(f"current_{stem}", ctx.function, taken)
 
 
 def _starts(ctx: Context, use: ast.Attribute, place: Place) -> Iterator[tuple[ast.stmt, bool]]:
