@@ -28,7 +28,7 @@ from tslint.verify.worker.variations import Inputs
 # The executor optimises a method after two calls.
 _ROUNDS = 3
 # Seconds of processor time for eager mode. A slower model gets fewer calls.
-_FOR_VARIATIONS, _FOR_SAMPLES = 120, 60
+_FOR_VARIATIONS, _FOR_SAMPLES = 5, 60
 _FEWEST_SAMPLES, _MOST_SAMPLES = 64, 200
 _REPORT_IT = (
     "tslint should have exported this faithfully or named the cause, so it is worth a bug report. "
@@ -233,10 +233,10 @@ class Check:
         rounds = max(_FEWEST_SAMPLES, min(_MOST_SAMPLES, affordable))
         has_extras = any(leaf.is_optional for each in recorded for leaf in each.result)
         live = [(each.method, each.inputs) for each in calls[: len(recorded)]]
-        plan = sampling.Plan([(each.method, each.inputs) for each in recorded], rounds, has_extras)
-        eager_runs = sampling.samples(self._restored, plan._replace(calls=live), 0)
+        plan = sampling.Plan(len(live), rounds, has_extras)
+        eager_runs = sampling.samples(self._restored, live, plan, 0)
         own_runs = self._runtime.run(
-            _patience(recorded) * rounds, runtime.samples, self._archive, plan
+            _patience(recorded) * rounds, runtime.samples, self._archive, self._recording, plan
         )
         for call, *sides in zip(recorded, eager_runs, own_runs, strict=True):
             old, new = ([each for each in side if isinstance(each, dict)] for side in sides)

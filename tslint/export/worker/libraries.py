@@ -28,4 +28,5 @@ def defining(operators: Sequence[str]) -> list[str]:
 def _mentions(path: str, operators: Sequence[str]) -> bool:
     with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
         words = (each.encode().split(b"::") for each in operators)
-        return any(all(text.find(word) >= 0 for word in each) for each in words)
+        links_torch = text.find(b"libc10.") >= 0 or text.find(b"c10.dll") >= 0
+        return links_torch and any(all(text.find(word) >= 0 for word in each) for each in words)

@@ -68,9 +68,10 @@ def replay(archive: str, recording: str, final_state: str, libraries: Sequence[s
     return Replay(None, before, runs, found)
 
 
-def samples(archive: str, plan: sampling.Plan) -> list[list[sampling.Sample]]:
+def samples(archive: str, recording: str, plan: sampling.Plan) -> list[list[sampling.Sample]]:
     loaded = archives.load(archive, None)
-    return sampling.samples(lambda: copy.deepcopy(loaded), plan, plan.rounds)
+    calls = [(each.method, each.inputs) for each in recordings.load(recording)[: plan.calls]]
+    return sampling.samples(lambda: copy.deepcopy(loaded), calls, plan, plan.rounds)
 
 
 def write_test_data(archive: str, recording: str, count: int, path: str) -> None:

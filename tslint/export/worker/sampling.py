@@ -36,19 +36,22 @@ Sample = dict[str, Measure] | str
 
 
 class Plan(NamedTuple):
-    calls: Sequence[tuple[str, Inputs]]
+    # How many of the series of calls are made, and how often.
+    calls: int
     rounds: int
     # Set where eager results hold numbers that an archive may leave out.
     only_tensors: bool
 
 
-def samples(fresh: Callable[[], Any], plan: Plan, first_seed: int) -> list[list[Sample]]:
+def samples(
+    fresh: Callable[[], Any], calls: Sequence[tuple[str, Inputs]], plan: Plan, first_seed: int
+) -> list[list[Sample]]:
     """For each call, its result in each round. A round starts from the model's first state."""
-    found: list[list[Sample]] = [[] for _ in plan.calls]
+    found: list[list[Sample]] = [[] for _ in calls]
     for number in range(plan.rounds):
         target = fresh()
         seed(first_seed + number)
-        for results, (method, inputs) in zip(found, plan.calls, strict=True):
+        for results, (method, inputs) in zip(found, calls, strict=True):
             args, kwargs = copied(inputs)
             try:
                 result = leaves(method_of(target, method)(*args, **kwargs))

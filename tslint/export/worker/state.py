@@ -101,7 +101,10 @@ def _refill(container: Any, items: list[Any]) -> None:
     # One that has not changed may well be read-only.
     if list(map(_identity, current)) != list(map(_identity, items)):
         container.clear()
-        (container.update if isinstance(container, (dict, set)) else container.extend)(items)
+        if isinstance(container, dict):
+            container.update(dict(items))
+        else:
+            (container.update if isinstance(container, set) else container.extend)(items)
 
 
 def _identity(item: Any) -> object:

@@ -22,6 +22,9 @@ _QUOTATION = re.compile(
 
 def described(error: BaseException, workspace: Workspace) -> Problem:
     """With only the project's own lines."""
+    if is_out_of_memory(error):
+        # The client may try again with more.
+        report(out_of_memory=True)
     problem = explained(error)
     problem["places"] = [each for each in problem["places"] if each[0] in workspace.loaded]
     return problem
@@ -45,8 +48,6 @@ def _sentence(error: BaseException, text: str) -> str:
     if isinstance(error, SystemExit):
         return f"it called sys.exit({error.code!r})"
     if is_out_of_memory(error):
-        # The client may try again with more.
-        report(out_of_memory=True)
         return "it ran out of memory"
     for link in (error, error.__context__, getattr(error, "reason", None)):
         if isinstance(link, Stopped):

@@ -52,7 +52,8 @@ def record(target: Any, method: str, inputs: Inputs, number: int, is_example: bo
     result = method_of(target, method)(*args, **kwargs)
     seconds = time.process_time() - started
     draws = tuple(name for name, state in _generators().items() if state != before[name])
-    plain = Inputs(*portable(inputs))
+    # A copy, since saving a slice would save all of the tensor that it was cut from.
+    plain = Inputs(*portable(copied(inputs)))
     return Recorded(
         method, plain, number, leaves(result), _tensors(own), is_example, draws, seconds
     )
@@ -63,11 +64,8 @@ def record_variations(
 ) -> list[tuple[Inputs, Recorded | None]]:
     """Each call that was made in about `budget` seconds, with None if it raised."""
     made: list[tuple[Inputs, Recorded | None]] = []
-    deadline = time.process_time() + budget
 
     def accepts(inputs: Inputs) -> bool:
-        if time.process_time() > deadline:
-            return False
         try:
             with time_limit(_PATIENCE_SECONDS + _PATIENCE_FACTOR * like.seconds):
                 made.append((inputs, record(target, like.method, inputs, len(made), False)))
@@ -75,7 +73,7 @@ def record_variations(
             made.append((inputs, None))
         return made[-1][1] is not None
 
-    vary(example, accepts)
+    vary(example, accepts, budget)
     return made
 
 

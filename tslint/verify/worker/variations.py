@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections import defaultdict
 from itertools import chain, count
 from typing import Any, Callable, Iterator, NamedTuple, Sequence, Tuple
@@ -26,47 +27,74 @@ class Inputs(NamedTuple):
         return ", ".join([*(repr(summarised(each)) for each in self.args), *named])
 
 
-def vary(example: Inputs, accepts: Callable[[Inputs], bool]) -> None:
+def vary(example: Inputs, accepts: Callable[[Inputs], bool], seconds: float) -> None:
     """Offer calls that are like the example. `accepts` makes one, and tells if eager mode took it.
 
-    Which sizes are free, and which go together, is learnt from its answers. The same example
-    gives the same calls, and no global random number is drawn.
+    Which sizes are free, and which go together, is learnt from its answers. After `seconds` of
+    processor time, only a few more of each kind are offered. No global random number is drawn.
     """
-    first, *others = other_values(example)
-    accepts(first)
-    _vary_sizes(example, accepts, _generator())
-    for each in chain(others, _other_numbers(example), _other_forms(example)):
-        accepts(each)
+    deadline = time.process_time() + seconds
+    sizes = _Sizes(example)
+    kinds = (
+        sizes.first_calls(),
+        other_values(example),
+        sizes.further_calls(),
+        _other_numbers(example),
+        _other_forms(example),
+    )
+    for calls, fewest in zip(kinds, (3, 3, 1, 2, 0)):
+        accepted = 0
+        for inputs in calls:
+            if accepted >= fewest and time.process_time() > deadline:
+                break
+            sizes.was_accepted = accepts(inputs)
+            accepted += sizes.was_accepted
 
 
-def _vary_sizes(
-    example: Inputs, accepts: Callable[[Inputs], bool], generator: torch.Generator
-) -> None:
-    shapes = [each.shape for each in _dense_tensors(example)]
-    free: dict[_Axis, int] = {}
+class _Sizes:
+    """Calls at other sizes. Each depends on which of those before it were accepted."""
 
-    def try_sizes(group: Sequence[_Axis], sizes: Sequence[int]) -> bool:
-        for size in sizes:
-            new = dict.fromkeys(group, size)
-            if any(map(accepts, _resized(example, new, generator))):
-                free.update({axis: size for axis in group if axis not in free})
-                return True
-        return False
+    def __init__(self, example: Inputs) -> None:
+        self.was_accepted = False
+        self._example, self._generator = example, _generator()
+        self._shapes = [each.shape for each in _dense_tensors(example)]
+        self._groups = {
+            group: self._shapes[group[0][0]][group[0][1]] for group in _groups(self._shapes)
+        }
+        self._free: dict[tuple[_Axis, ...], int] = {}
 
-    for group in _groups(shapes):
-        size = shapes[group[0][0]][group[0][1]]
-        if all(axis in free for axis in group):
-            # They can change together. Perhaps they can also differ, as two lengths may.
-            if len(group) == 1 and sum(axis[0] != group[0][0] for axis in free):
-                try_sizes(group, [size + 2])
-            continue
-        # An odd size shows rounding and padding, and a multiple passes a test of divisibility.
-        grows = try_sizes(group, [size + 1])
-        grows = try_sizes(group, [2 * size + 3, 2 * size] if grows else [2 * size]) or grows
-        smaller = [1, size // 2, size - 1] if grows else [size // 2]
-        try_sizes(group, [each for each in dict.fromkeys(smaller) if 0 < each < size])
-    if len({axis for _, axis in free}) > 1:
-        any(map(accepts, _resized(example, free, generator)))
+    def first_calls(self) -> Iterator[Inputs]:
+        """One for each group of axes that can change."""
+        for group, size in self._groups.items():
+            if not set(group) <= set(chain(*self._free)):
+                # An odd size shows rounding and padding. A multiple passes a test of divisibility.
+                for new in dict.fromkeys([size + 1, 2 * size, size // 2]):
+                    yield from self._until_accepted(group, [new])
+                    if self.was_accepted:
+                        self._free[group] = new
+                        break
+
+    def further_calls(self) -> Iterator[Inputs]:
+        for group in self._free:
+            size = self._groups[group]
+            yield from self._until_accepted(group, [1, size // 2, size - 1])
+            yield from self._until_accepted(group, [2 * size + 3, 2 * size])
+        together = {axis: size for group, size in self._free.items() for axis in group}
+        if len(self._free) > 1:
+            yield from _resized(self._example, together, self._generator)
+        for group, size in self._groups.items():
+            # Axes that can change together can perhaps also differ, as two lengths may.
+            if len(group) == 1 and group[0] in together and group not in self._free:
+                yield from self._until_accepted(group, [size + 2])
+
+    def _until_accepted(self, group: tuple[_Axis, ...], sizes: list[int]) -> Iterator[Inputs]:
+        self.was_accepted = False
+        for size in dict.fromkeys(sizes):
+            if size > 0 and size not in (self._groups[group], self._free.get(group)):
+                for inputs in _resized(self._example, dict.fromkeys(group, size), self._generator):
+                    yield inputs
+                    if self.was_accepted:
+                        return
 
 
 def _groups(shapes: Sequence[Sequence[int]]) -> list[tuple[_Axis, ...]]:
