@@ -1,5 +1,6 @@
 """What the user's code cannot do to the machine, or to the other roots."""
 
+import ctypes
 import os
 import signal
 import socket
@@ -10,12 +11,17 @@ import venv
 from pathlib import Path
 
 import pytest
+from small_modules import net
 
 from tslint.project import Target
 from tslint.verify import Limits, TorchMissing, Worker
 from tslint.verify.fix_loop import fix
 
 TORCH14 = os.environ.get("TSLINT_TEST_TORCH14_PYTHON")
+
+
+def has_landlock():
+    return sys.platform == "linux" and ctypes.CDLL(None).syscall(444, None, 0, 1) > 0
 
 
 def with_constructor(statement):
@@ -67,6 +73,9 @@ def each_worker(request, worker):
         ("open(FILE, 'w')", "write to"),
         ("import pathlib; pathlib.Path(FILE).write_text('')", "write to"),
         ("torch.save({}, FILE)", "write to"),
+        ("torch.jit.trace(nn.ReLU(), torch.ones(1)).save(FILE)", "write to"),
+        ("torch.jit.trace(lambda x: x + 1, torch.ones(1)).save(FILE)", "write to"),
+        ("torch.jit.save(torch.jit.trace(Good(), torch.ones(1)), FILE)", "write to"),
         ("os.replace(FILE, 'here')", "move"),
         ("os.system('rm ' + FILE)", "start a process"),
         ("import subprocess; subprocess.run(['rm', FILE])", "start a process"),
@@ -81,6 +90,15 @@ def test_a_constructor_cannot_change_files(verified, each_worker, tmp_path, stat
     assert precious.read_text() == "kept"
 
 
+@pytest.mark.skipif(not has_landlock(), reason="the kernel has no Landlock")
+def test_native_code_cannot_change_files_either(verified, each_worker, tmp_path):
+    precious = tmp_path / "precious.txt"
+    precious.write_text("kept")
+    write = f"import ctypes; assert ctypes.CDLL(None).fopen({bytes(precious)}, b'w'), 'refused'"
+    assert "refused" in reason_for_bad(verified(with_constructor(write), worker=each_worker))
+    assert precious.read_text() == "kept"
+
+
 def test_a_constructor_cannot_connect(verified, each_worker):
     with socket.create_server(("127.0.0.1", 0)) as server:
         server.setblocking(False)
@@ -91,7 +109,9 @@ def test_a_constructor_cannot_connect(verified, each_worker):
 
 
 def test_a_constructor_may_write_in_its_own_folder(verified, each_worker, tree):
-    code = with_constructor("os.makedirs('logs'); open('logs/a.txt', 'w').write('a'); print('{')")
+    code = with_constructor(
+        "os.makedirs('logs'); open('logs/a', 'w'); print('{', file=open(os.devnull, 'w'))"
+    )
     assert verified(code, worker=each_worker).diagnostics == ()
     assert not (tree.root / "logs").exists()
 
@@ -159,12 +179,15 @@ def test_fixing_a_training_script_neither_trains_nor_writes(project_of, worker, 
     assert {path.name for path in tree.root.iterdir()} <= {".git", ".tslint_cache", "model.py"}
 
 
-def test_without_fork_each_attempt_starts_anew(verified, tmp_path, monkeypatch):
+def test_without_fork_each_attempt_starts_anew(verified, project_of, tmp_path, monkeypatch):
     (tmp_path / "hook").mkdir()
     (tmp_path / "hook" / "sitecustomize.py").write_text("import os\ndel os.fork\n")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "hook"))
     outcome = verified(with_constructor("os._exit(3)"), worker=None)
     assert reason_for_bad(outcome) == "it ended the process with status 3"
+    project = project_of(net("return x.bool()"))
+    [applied] = fix(project, [Target(project.settings.root)], unsafe=False).applied
+    assert applied.evidence.level == "equivalent"
 
 
 def test_without_torch_the_message_says_what_to_do(verified, tmp_path):

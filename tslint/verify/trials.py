@@ -1,7 +1,6 @@
 """Reading the worker's report on one version of one root."""
 
 import ast
-import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +11,7 @@ from tslint.verify.recipes import Recipe
 from tslint.verify.verdicts import STAGES, StageResult, Verdict
 from tslint.verify.worker import messages
 from tslint.verify.worker.messages import Problem, Report, RunOutcome, Stage
+from tslint.verify.worker.paths import canonical
 
 COMPILING: tuple[Stage, ...] = ("script", "save", "load")
 _COMPARED = {"agrees", "differs", "differs_otherwise"}
@@ -127,7 +127,7 @@ class Trial:
             (code.end_lineno or 0, code.end_col_offset or 0),
         )
         for name, ran in self.report.get("ran", {}).items():
-            if os.path.realpath(name) != os.path.realpath(path):
+            if canonical(name) != canonical(str(path)):
                 continue
             # An old Python tells only the rows.
             pieces = [((row, left), (last, right)) for row, last, left, right in ran["pieces"]]

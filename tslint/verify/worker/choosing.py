@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import inspect
-import os
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Mapping, NamedTuple
 
@@ -17,6 +16,7 @@ from .errors import described
 from .instances import Builder
 from .modes import set_mode
 from .nesting import held_in, mapped
+from .paths import canonical
 from .programs import Workspace
 from .search import Attempt, Search
 from .serving import report
@@ -115,7 +115,7 @@ def _typings(
     if path not in workspace.loaded:
         return [dict(getattr(function, "__annotations__", {}))]
     present = declared_types(function, workspace.text(path)) or {}
-    texts = {os.path.realpath(name): text for name, text in planned.items()}
-    text = texts.get(os.path.realpath(path))
+    texts = {canonical(name): text for name, text in planned.items()}
+    text = texts.get(canonical(path))
     future = declared_types(function, text) if text else None
     return [future, present] if future and repr(future) != repr(present) else [present]

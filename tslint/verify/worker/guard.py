@@ -10,9 +10,13 @@ import shutil
 import socket
 import subprocess
 import sys
+from functools import partial
 from typing import Any, Callable, Sequence
 
 import torch
+
+from .native_writes import confine
+from .paths import canonical
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 # Audit events that change files, each with what it does and the arguments that are paths.
@@ -31,6 +35,17 @@ _FILE_EVENTS = {
     "os.utime": ("change", (0,)),
     "sqlite3.connect": ("write to", (0,)),
 }
+# Everything in `torch._C` that writes a file, unseen by Python: its class, its name, and which
+# argument is the path.
+_NATIVE_WRITERS = (
+    ("PyTorchFileWriter", "__init__", 1),
+    ("ScriptModule", "save", 1),
+    ("ScriptModule", "_save_for_mobile", 1),
+    ("ScriptFunction", "save", 1),
+    ("", "_save_jit_module", 1),
+    ("", "_save_mobile_module", 1),
+    ("", "_backport_for_mobile", 1),
+)
 _NETWORK = ("connect", "bind", "sendto", "sendmsg", "getaddrinfo", "gethostbyname")
 _PROCESSES = ("system", "exec", "fork", "forkpty", "posix_spawn", "spawn", "startfile")
 _OTHER_EVENTS = {
@@ -48,7 +63,7 @@ class Stopped(PermissionError):
 
 def install(folders: Sequence[str]) -> None:
     """From here on, refuse the network, new processes, and changes outside `folders`."""
-    allowed = tuple(os.path.join(os.path.realpath(each), "") for each in folders)
+    allowed = tuple(os.path.join(canonical(each), "") for each in folders)
 
     def audit(event: str, args: tuple[Any, ...]) -> None:
         if event in _OTHER_EVENTS:
@@ -59,19 +74,23 @@ def install(folders: Sequence[str]) -> None:
         for path in (args[position] for position in positions):
             if not isinstance(path, (str, bytes, os.PathLike)):
                 continue
-            real = os.path.realpath(os.fsdecode(path))
-            harmless = real == os.devnull or (event == "os.mkdir" and os.path.isdir(real))
+            name = os.fsdecode(path)
+            real = canonical(name)
+            # On Windows the null device has a name in every folder, and no real path.
+            is_null = os.path.normcase(os.devnull) in (os.path.normcase(name), real)
+            harmless = is_null or (event == "os.mkdir" and os.path.isdir(real))
             if not harmless and not os.path.join(real, "").startswith(allowed):
-                raise Stopped(f"it tried to {verb} {real}, which was stopped")
+                raise Stopped(f"it tried to {verb} {os.path.realpath(name)}, which was stopped")
 
     if hasattr(sys, "addaudithook"):
         sys.addaudithook(audit)
     # Python raises the events for `os` only from 3.9 on.
     if sys.version_info[:2] < (3, 9):
         _raise_events(audit)
-    # These write from C++, unseen by Python.
-    for owner in (torch, torch.jit, vars(torch.jit)["RecursiveScriptModule"]):
-        _announce(owner, "save", audit, "open", _saved_file)
+    for owner, name, position in _NATIVE_WRITERS:
+        holder = getattr(torch._C, owner, None) if owner else torch._C
+        _announce(holder, name, audit, "open", partial(_native_file, position))
+    confine(folders)
     # This is how `multiprocessing` spawns, and it raises no event.
     if "_posixsubprocess" in sys.modules:
         _announce(sys.modules["_posixsubprocess"], "fork_exec", audit, "os.fork")
@@ -120,5 +139,5 @@ def _opened_file(file: object, mode: str = "r", *_: object, **__: object) -> tup
     return file, mode, _WRITING if set(mode) & set("wax+") else os.O_RDONLY
 
 
-def _saved_file(*args: object, f: object = None, **_: object) -> tuple[Any, ...]:
-    return args[1] if len(args) > 1 else f, "w", _WRITING
+def _native_file(position: int, *args: object, **kwargs: object) -> tuple[Any, ...]:
+    return args[position] if len(args) > position else kwargs.get("filename"), "w", _WRITING

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Sequence
 
 import torch
 
-from . import guard, substitutes
+from . import deferral, guard, substitutes
 from .programs import Workspace
 from .serving import report
 
@@ -22,10 +22,13 @@ if TYPE_CHECKING:
 _WORTH_PRELOADING = (
     "torch._dynamo",
     "torchvision",
+    "torchaudio",
     "timm",
     "transformers",
     "einops",
+    "pandas",
     "scipy",
+    "sklearn",
     "sympy",
 )
 
@@ -49,7 +52,15 @@ def warm_up() -> None:
         torch.jit.CompilationUnit("def f(x):\n  return x.nothing()")
     with suppress(RuntimeError):
         torch.conv2d(torch.zeros(2, 1, 4, 4), torch.zeros(1, 1, 3, 3)).view(7)
-    preload(["numpy.random", f"{__package__}.trials", f"{__package__}.parts"])
+    preload(
+        [
+            "numpy.random",
+            "ctypes",
+            "torch.utils.mobile_optimizer",
+            f"{__package__}.trials",
+            f"{__package__}.parts",
+        ]
+    )
     substitutes.install_lasting()
 
 
@@ -68,7 +79,8 @@ def do(request: Request) -> None:
     finders = [getattr(each, "__name__", "") for each in sys.meta_path]
     sys.meta_path.insert(finders.index("PathFinder"), workspace)
     guard.install([os.getcwd(), request["output"]])
-    substitutes.install(workspace.loaded, request["folders"])
+    substitutes.install(request["folders"])
+    deferral.install(workspace.loaded)
     job.run(workspace, request)
     files = {name: getattr(sys.modules.get(name), "__file__", None) for name in _WORTH_PRELOADING}
     report(preload=[name for name, file in files.items() if file and not workspace.owns(file)])

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Iterator, Mapping
 
 import torch
 
-from . import instances, substitutes
+from . import deferral, instances
 from .errors import described
 from .programs import Workspace, remember
 from .serving import report
@@ -34,7 +34,7 @@ def run(workspace: Workspace, request: PartRequest) -> None:
     report(doing="script")
     try:
         for target in targets:
-            scripted = substitutes.compile_script(target)
+            scripted = deferral.compile_script(target)
             if not isinstance(target, type):
                 torch.jit.save(scripted, io.BytesIO())
     except Exception as error:

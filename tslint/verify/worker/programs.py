@@ -1,4 +1,8 @@
-"""Running the project's files from an overlay, each only as far as it is asked for."""
+"""Running the project's files from an overlay.
+
+A file that is imported runs as Python runs it, but for carrying on after a statement that fails. A
+script, and the file that a root is taken from, runs only as far as it is asked for.
+"""
 
 from __future__ import annotations
 
@@ -11,14 +15,21 @@ import os
 import re
 import sys
 import tokenize
+import traceback
 import types
+from contextlib import nullcontext
 from typing import Any, Iterable, Mapping, Sequence
 
-from . import substitutes
+from . import deferral, side_effects, substitutes
+from .paths import canonical
 from .slicing import Slicer, leaves_of, pruned
-from .statements import DEFINITIONS, IMPORTS, assigns_into, base, binds, calls, reads
+from .statements import DEFINITIONS, IMPORTS, binds, reads
+from .timeouts import time_limit
 
 _INSTALL_FOLDERS = {"site-packages", "dist-packages"}
+_STANDARD_LIBRARY = canonical(os.path.dirname(os.__file__))
+# For a statement that is run only in case it matters.
+_SET_UP_SECONDS = 10
 
 
 def remember(path: str, text: str) -> None:
@@ -31,16 +42,18 @@ class Workspace:
     """The project as this attempt sees it. It is also the import hook for the project's files."""
 
     def __init__(self, root: str, texts: Mapping[str, str]) -> None:
-        self._root = os.path.join(os.path.realpath(root), "")
-        self._texts = {os.path.realpath(path): text for path, text in texts.items()}
+        self._root = os.path.join(canonical(root), "")
+        self._texts = {canonical(path): text for path, text in texts.items()}
         # By the name that each file has in tracebacks.
         self.loaded: dict[str, str] = {}
         # Statements that raised, each with the names that it leaves unbound.
         self.failures: list[tuple[frozenset[str], BaseException]] = []
+        # The module that a root is being taken from, unless its package has imported it.
+        self._entry: str | None = None
 
     def text(self, path: str) -> str:
         if path not in self.loaded:
-            text = self._texts.get(os.path.realpath(path))
+            text = self._texts.get(canonical(path))
             if text is None:
                 with tokenize.open(path) as file:
                     text = file.read()
@@ -49,10 +62,10 @@ class Workspace:
         return self.loaded[path]
 
     def owns(self, path: str) -> bool:
-        real = os.path.realpath(path)
-        inside = any(each.startswith(self._root) for each in (real, os.path.abspath(path)))
+        real, given = canonical(path), os.path.normcase(os.path.abspath(path))
+        inside = any(each.startswith(self._root) for each in (real, given))
         inside = inside and _INSTALL_FOLDERS.isdisjoint(real[len(self._root) :].split(os.sep))
-        return real in self._texts or (inside and not real.startswith(os.path.dirname(os.__file__)))
+        return real in self._texts or (inside and not real.startswith(_STANDARD_LIBRARY))
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: object = None
@@ -71,11 +84,11 @@ class Workspace:
         module.__name__ = module.__spec__.name
         path = module.__spec__.origin
         program = Program(self, module, path, self.tree(path).body)
-        if os.path.basename(path) == "__init__.py":
-            program.provide(program.slicer.names)
-        # Registries are filled by decorators.
-        leaves = program.slicer.leaves
-        program.provide((), [each for each in leaves if getattr(each, "decorator_list", None)])
+        is_entry = module.__name__ == self._entry and os.path.basename(path) != "__init__.py"
+        if is_entry or program.slicer.is_script:
+            program.set_up()
+        else:
+            program.run_all()
 
     def tree(self, path: str) -> ast.Module:
         text = self.text(path)
@@ -85,6 +98,10 @@ class Workspace:
     def module(self, path: str, name: str) -> Program:
         """A file as it is imported; as a script if it cannot be."""
         if all(part.isidentifier() for part in name.split(".")) and path.endswith(".py"):
+            package = name.rpartition(".")[0]
+            if package:
+                importlib.import_module(package)
+            self._entry = name
             program = vars(importlib.import_module(name)).get("__program__")
             if isinstance(program, Program) and os.path.samefile(program.path, path):
                 return program
@@ -93,7 +110,18 @@ class Workspace:
     def script(self, path: str, name: str, body: list[ast.stmt]) -> Program:
         module = sys.modules["__main__"] = _Module("__main__")
         module.__file__, module.__package__ = path, name.rpartition(".")[0]
-        return Program(self, module, path, body)
+        program = Program(self, module, path, body)
+        program.set_up()
+        return program
+
+    def is_expected(self, error: BaseException) -> bool:
+        """Whether it is a failure to import that some running code of the project tries for."""
+        running = traceback.walk_stack(None) if isinstance(error, ImportError) else ()
+        return any(
+            _is_tried(self.tree(frame.f_code.co_filename), row)
+            for frame, row in running
+            if frame.f_code.co_filename in self.loaded
+        )
 
     def cause(self, error: BaseException) -> BaseException:
         """The earlier failure that left the name unbound which `error` misses; else `error`."""
@@ -108,7 +136,11 @@ class Workspace:
 class _Module(types.ModuleType):
     def __getattr__(self, name: str) -> Any:
         program = vars(self).get("__program__")
-        if program and (name in ("__all__", "__version__") or not name.startswith("__")):
+        if (
+            program
+            and program.is_partial
+            and (name in ("__all__", "__version__") or not name.startswith("__"))
+        ):
             # A star import asks for `__all__`, and without one takes whatever is there.
             is_star = name == "__all__" and name not in program.slicer.names
             program.provide(program.slicer.names if is_star else [name])
@@ -136,25 +168,52 @@ class Program:
                 features = importlib.import_module("__future__")
                 self._flags |= sum(getattr(features, name).compiler_flag for name in binds(each))
         self._has_script_modules = "ScriptModule" in text
-        commented = re.findall(r"\w+", " ".join(re.findall(r"#\s*type:(.*)", text)))
-        self._always = self.slicer.needed(commented, filter(self._is_set_up, self.slicer.leaves))
+        # What is run once and for all, and what of that the root may well do without.
+        self._lasting: set[ast.AST] = set()
+        self._optional: set[ast.AST] = set()
+        self._running: ast.stmt | None = None
+
+    @property
+    def is_partial(self) -> bool:
+        return len(self._done) < len(self.slicer.leaves)
+
+    def run_all(self) -> None:
+        self._done.update(self.slicer.leaves)
+        for statement in self.slicer.body:
+            self._run(statement)
+
+    def set_up(self) -> None:
+        """Run the statements that are there for their effects."""
+        comments = re.findall(r"#\s*type:(.*)", self._workspace.text(self.path))
+        leaves = side_effects.set_up(self.slicer)
+        self._optional.update(each for each in leaves if isinstance(each, ast.Expr))
+        self._lasting = self.slicer.needed(re.findall(r"\w+", " ".join(comments)), leaves)
+        self.provide(())
 
     def extend(self, statements: list[ast.stmt]) -> None:
         self.slicer = Slicer([*self.slicer.body, *statements])
+        self.set_up()
 
-    def provide(self, names: Iterable[str], leaves: Iterable[ast.AST] = ()) -> None:
+    def provide(self, names: Iterable[str]) -> None:
         """Run what has not yet been run of all that is needed."""
-        needed = self.slicer.needed(names, leaves) | self._always
+        needed = self.slicer.needed(names) | self._lasting
         for statement in self.slicer.body:
+            if statement is self._running:
+                # In a cycle of imports, Python has got only so far.
+                break
             part = pruned(statement, needed - self._done)
             if isinstance(part, ast.stmt):
                 self._done.update(needed.intersection(leaves_of(statement)))
-                self._run(part)
+                outer, self._running = self._running, statement
+                try:
+                    self._run(part)
+                finally:
+                    self._running = outer
 
     def evaluate(self, expression: ast.expr) -> Any:
         """The value, made anew each time: only what definitions rest on is not run again."""
         definitions = [each for each in self._done if isinstance(each, (*DEFINITIONS, *IMPORTS))]
-        lasting = self.slicer.needed((), definitions) | self._always
+        lasting = self.slicer.needed((), definitions) | self._lasting
         self._done -= self.slicer.needed(reads(expression)) - lasting
         self.provide(reads(expression))
         return eval(compile(ast.Expression(expression), self.path, "eval"), self.namespace)
@@ -164,22 +223,20 @@ class Program:
         module.body = [statement]
         try:
             code = compile(module, self.path, "exec", self._flags, dont_inherit=True)
-            with substitutes.plain_script_modules(self._has_script_modules):
+            limit = time_limit(_SET_UP_SECONDS) if statement in self._optional else nullcontext()
+            with deferral.plain_script_modules(self._has_script_modules), limit:
                 exec(code, self.namespace)
         except (Exception, SystemExit) as error:
+            if self._workspace.is_expected(error):
+                raise
             # It may not matter. If it does, this is the reason to give.
             self._workspace.failures.append((binds(statement), self._workspace.cause(error)))
 
-    def _is_set_up(self, leaf: ast.AST) -> bool:
-        """Whether a statement is there for its effect on all that follows."""
-        if not isinstance(leaf, IMPORTS):
-            changed = assigns_into(leaf) | {base(call.func) for call in calls(leaf)}
-            is_path = "sys" in changed and "attr='path'" in ast.dump(leaf)
-            return is_path or "os" in assigns_into(leaf)
-        if "*" in binds(leaf):
-            return True
-        # An import of the project's own that nothing uses fills a registry or patches something.
-        name = leaf.names[0].name if isinstance(leaf, ast.Import) else leaf.module or ""
-        top = name.partition(".")[0]
-        is_own = getattr(leaf, "level", 0) or self._workspace.find_spec(top, None)
-        return bool(is_own) and not any(binds(leaf) & reads(other) for other in self.slicer.body)
+
+def _is_tried(tree: ast.Module, row: int) -> bool:
+    """Whether a row is in the body of a `try` that has a handler."""
+    return any(
+        node.body[0].lineno <= row < node.handlers[0].lineno
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Try) and node.handlers
+    )

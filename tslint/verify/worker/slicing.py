@@ -23,12 +23,13 @@ from .statements import (
 )
 
 _TRAINING = {"backward", "step", "zero_grad", "fit"}
-# What a script does with a model, as opposed to what makes the model. Weights do not matter here.
+# The names of what a script does with a model. Weights do not matter here.
 _USE = re.compile(
     r"(?i)^(print|exit|summary|watch|export|trace|DataLoader|predict|generate|main|run)$"
     r"|(^|_)(train(ing)?_|finetune|evaluate|validate|test|benchmark|plot|save|dump)"
     r"|^(load_state_dict|load_weights|load_pretrained\w*)$"
 )
+_HARMLESS = ("print", "exit")
 _BLOCKS = ("body", "orelse", "finalbody", "handlers")
 _BRANCHING = (ast.If, ast.Try, ast.With, ast.ExceptHandler)
 
@@ -40,14 +41,17 @@ class Slicer:
         self.body = body
         # Each leaf with the names that decide whether it is reached.
         self.leaves = dict(_leaves(body, frozenset()))
-        self._functions = {each.name: each for each in self.leaves if isinstance(each, FUNCTIONS)}
+        self.functions = {each.name: each for each in self.leaves if isinstance(each, FUNCTIONS)}
         self._modules = {
             name for each in self.leaves if isinstance(each, ast.Import) for name in binds(each)
         }
         self._affecting: dict[str, list[ast.AST]] = {}
-        for leaf in self.leaves:
-            for name in self._affected(leaf):
-                self._affecting.setdefault(name, []).append(leaf)
+
+    @property
+    def is_script(self) -> bool:
+        """Whether running all of it would train, evaluate or save something."""
+        made = ((call, leaf) for leaf in self.leaves for call in calls(leaf))
+        return any(self._is_activity(*each) for each in made if callee(each[0]) not in _HARMLESS)
 
     @property
     def names(self) -> set[str]:
@@ -55,6 +59,10 @@ class Slicer:
 
     def needed(self, names: Iterable[str], leaves: Iterable[ast.AST] = ()) -> set[ast.AST]:
         """`leaves`, those that bind or change one of `names`, and all that these need in turn."""
+        if not self._affecting:
+            for leaf in self.leaves:
+                for name in self._affected(leaf):
+                    self._affecting.setdefault(name, []).append(leaf)
         found: set[ast.AST] = set()
         seen = set(names)
         pending = [*leaves, *(leaf for name in seen for leaf in self._affecting.get(name, ()))]
@@ -69,10 +77,24 @@ class Slicer:
                 seen |= more
         return found
 
+    def is_activity(self, leaf: ast.AST) -> bool:
+        """Whether it is what a script does with a model, and not what makes the model."""
+        return any(self._is_activity(call, leaf) for call in calls(leaf))
+
+    def called_through(self, name: str) -> set[str]:
+        """A callee's name, and if the file defines it, the names of all that it calls in turn."""
+        seen, pending = {name}, [name]
+        while pending:
+            function = self.functions.get(pending.pop())
+            called = _called_by(function) - seen if function else frozenset()
+            pending += called
+            seen |= called
+        return seen
+
     def _affected(self, leaf: ast.AST) -> set[str]:
         if isinstance(leaf, (*DEFINITIONS, *IMPORTS)):
             return set(binds(leaf))
-        if any(self._is_activity(call, leaf) for call in calls(leaf)):
+        if self.is_activity(leaf):
             return set()
         names = {*binds(leaf), *assigns_into(leaf)}
         for each in executed(leaf):
@@ -90,8 +112,8 @@ class Slicer:
         names = set(map(base, call.args))
         if isinstance(call.func, ast.Attribute):
             names.add(base(call.func))
-        elif callee(call) in self._functions:
-            inside = ast.walk(self._functions[callee(call)])
+        elif callee(call) in self.functions:
+            inside = ast.walk(self.functions[callee(call)])
             names.update(n for each in inside if isinstance(each, ast.Global) for n in each.names)
         elif callee(call) == "exec":
             names.clear()
@@ -99,26 +121,16 @@ class Slicer:
 
     def _is_activity(self, call: ast.Call, leaf: ast.AST) -> bool:
         name = callee(call)
-        if name in self._functions and self._trains(name):
+        if self.called_through(name) & _TRAINING:
             return True
         # `model.train()` sets a flag, and `train(model)` trains.
-        if name in _TRAINING or (name == "train" and isinstance(call.func, ast.Name)):
+        if name == "train" and isinstance(call.func, ast.Name):
             return True
         if name == "print" and not isinstance(leaf, ast.Expr):
             return False
         # `model = make_test_model()` is how the model is made, whatever the name says.
         builds = isinstance(leaf, ast.Assign) and not binds(leaf) & reads(leaf)
         return bool(_USE.search(name)) and not (builds and name != "DataLoader")
-
-    def _trains(self, name: str) -> bool:
-        seen, pending = {name}, [name]
-        while pending:
-            called = _called_by(self._functions[pending.pop()])
-            if called & _TRAINING:
-                return True
-            pending += (called & self._functions.keys()) - seen
-            seen |= called
-        return False
 
 
 def pruned(node: ast.AST, keep: AbstractSet[ast.AST]) -> ast.AST | None:
@@ -128,8 +140,9 @@ def pruned(node: ast.AST, keep: AbstractSet[ast.AST]) -> ast.AST | None:
     if keep.isdisjoint(leaves_of(node)):
         return None
     if isinstance(node, ast.Try):
-        # An import that is tried decides which branch runs.
-        keep = {*keep, *(each for each in node.body if isinstance(each, IMPORTS))}
+        # These decide which branch runs.
+        tried = (leaf for each in node.body for leaf in leaves_of(each))
+        keep = {*keep, *(each for each in tried if isinstance(each, (*IMPORTS, ast.Raise)))}
     result = copy.copy(node)
     for field in _BLOCKS:
         block = getattr(node, field, None)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Iterator, Sequence
 
 import torch
 
-from . import substitutes
+from . import deferral
 from .checkpoints import key_changes
 from .comparison import holds_objects
 from .errors import described
@@ -35,7 +35,7 @@ def pass_through(
     stage: Stage = "script"
     try:
         report(doing="script")
-        scripted = substitutes.compile_script(target)
+        scripted = deferral.compile_script(target)
         _require_compiled(target)
         if isinstance(target, type):
             report(passed=["script"])

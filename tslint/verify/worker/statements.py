@@ -21,8 +21,12 @@ def string(node: Any) -> str | None:
 
 
 def callee(call: ast.Call) -> str:
-    """The last name of what is called."""
-    return str(getattr(call.func, "attr", None) or getattr(call.func, "id", ""))
+    return last_name(call.func)
+
+
+def last_name(node: ast.AST) -> str:
+    """The `c` of `a.b.c`."""
+    return str(getattr(node, "attr", None) or getattr(node, "id", ""))
 
 
 def base(node: ast.AST) -> str:

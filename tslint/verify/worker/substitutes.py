@@ -1,4 +1,4 @@
-"""Making a script runnable here: without a GPU, downloads, arguments or early compilation."""
+"""Making a script runnable here: without a GPU, downloads or arguments."""
 
 from __future__ import annotations
 
@@ -8,19 +8,13 @@ import builtins
 import io
 import os
 import re
-import sys
-from contextlib import contextmanager
-from typing import Any, Callable, Container, Iterator, Sequence
+from typing import Any, Callable, Sequence
 
 import torch
 import torch.hub
 import torch.utils.model_zoo
 
 from .statements import callee, string
-
-_script = torch.jit.script
-# Classes under `@torch.jit.script`, each with the globals that its methods are compiled in.
-_deferred: list[tuple[type, dict[str, Any]]] = []
 
 
 class _NoWeights(dict):  # type: ignore[type-arg]
@@ -30,20 +24,8 @@ class _NoWeights(dict):  # type: ignore[type-arg]
         return self
 
 
-class _PlainScriptModule(torch.nn.Module):
-    """A `ScriptModule` that is not compiled when built, so that it has an eager mode."""
-
-
-def install(files: Container[str], folders: Sequence[str]) -> None:
-    """`files` are the project's own. A relative path that is read is also sought in `folders`."""
-
-    def script(target: Any, *args: Any, **kwargs: Any) -> Any:
-        caller = sys._getframe(1)
-        if caller.f_code.co_filename not in files:
-            return _script(target, *args, **kwargs)
-        if isinstance(target, type):
-            _deferred.append((target, caller.f_globals))
-        return target
+def install(folders: Sequence[str]) -> None:
+    """A relative path that is read is also sought in `folders`."""
 
     def open_file(real: Any, file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
         if isinstance(file, (str, os.PathLike)) and not set(mode) & set("wax+"):
@@ -51,7 +33,6 @@ def install(files: Container[str], folders: Sequence[str]) -> None:
             file = next(filter(os.path.exists, places), file)
         return real(file, mode, *args, **kwargs)
 
-    torch.jit.script = script  # type: ignore[assignment]
     _wrap(builtins, "open", open_file)
     _wrap(io, "open", open_file)
 
@@ -67,45 +48,11 @@ def install_lasting() -> None:
     _wrap(argparse.ArgumentParser, "error", lambda *_: None)
 
 
-def compile_script(target: Any) -> Any:
-    """The real `torch.jit.script`, after the classes whose decorators were put off."""
-    torch.jit.script = _script
-    failures = {}
-    while _deferred:
-        deferred, namespace = _deferred.pop(0)
-        try:
-            # The names in a class are looked up in the frame that scripts it.
-            eval("script(target)", namespace, {"script": _script, "target": deferred})
-        except Exception as error:
-            if deferred is target:
-                raise
-            # Each is a root with its own verdict, and counts here only if the target uses it.
-            failures[deferred.__name__] = error
-        if deferred is target:
-            return target
-    try:
-        return _script(target)
-    except Exception as error:
-        raise next((each for name, each in failures.items() if name in str(error)), error) from None
-
-
-@contextmanager
-def plain_script_modules(wanted: bool) -> Iterator[None]:
-    jit = vars(torch.jit)
-    real = {name: jit[name] for name in ("ScriptModule", "script_method")}
-    if wanted:
-        jit.update(ScriptModule=_PlainScriptModule, script_method=torch.jit.export)
-    try:
-        yield
-    finally:
-        jit.update(real)
-
-
 def on_cpu(tree: ast.Module) -> ast.Module:
     """Name the CPU wherever a GPU is chosen. Tests of a device's type stay as they are."""
     for node in ast.walk(tree):
         chosen: Sequence[ast.expr | None] = ()
-        if isinstance(node, ast.Call) and callee(node) in ("to", "device"):
+        if isinstance(node, ast.Call) and callee(node) in ("to", "device", "set_default_device"):
             chosen = node.args
         elif isinstance(node, ast.arguments):
             chosen = [*node.defaults, *node.kw_defaults]

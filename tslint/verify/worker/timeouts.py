@@ -22,9 +22,10 @@ def time_limit(seconds: float) -> Iterator[None]:
     def give_up(*_: object) -> None:
         raise OutOfTime(f"no result after {seconds} seconds")
 
-    signal.signal(signal.SIGVTALRM, give_up)
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds, 1)
+    outer_handler = signal.signal(signal.SIGVTALRM, give_up)
+    outer_timer = signal.setitimer(signal.ITIMER_VIRTUAL, seconds, 1)
     try:
         yield
     finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.setitimer(signal.ITIMER_VIRTUAL, *outer_timer)
+        signal.signal(signal.SIGVTALRM, outer_handler)
