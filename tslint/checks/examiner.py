@@ -50,4 +50,5 @@ class Examiner:
 
     def describe(self, path: Path, position: Position) -> tuple[Span, str] | None:
         """Markdown for the expression at a position, if `examine` has compiled it."""
-        return hover.describe(self._benches[-1].compiler, path, position)
+        bench = self._benches[-1]
+        return hover.describe(bench.patched.get(path, bench).compiler, path, position)

@@ -17,6 +17,7 @@ from tslint.checks.tally import Tally
 from tslint.diagnostics import Definition, Examination, Root
 from tslint.infer import judging, problems, roots
 from tslint.infer.judging import Build
+from tslint.infer.python import patches
 from tslint.infer.python import values as eager
 from tslint.infer.python.namespaces import Program
 from tslint.infer.roots import Candidate
@@ -36,6 +37,8 @@ class Workbench:
         self.project = project
         self.compiler = Compiler(Program(project, table))
         self._found: dict[Unit, list[Occurrence]] = {}
+        # A script that patches shared code is compiled apart from the other files.
+        self.patched: dict[Path, Workbench] = {}
 
     def occurrences(self, unit: Unit) -> list[Occurrence]:
         if unit not in self._found:
@@ -54,6 +57,8 @@ class Survey:
         self._bench = bench
         self._namespace = bench.compiler.program.namespace(path)
         self._tally = Tally(bench.compiler, repairs=repairs)
+        self._repairs = repairs
+        self._scanned: set[Path] = set()
         self._roots: list[Root] = []
         self._ordinals: dict[str, Iterator[int]] = defaultdict(count)
         self._reached: set[Definition] = set()
@@ -71,6 +76,9 @@ class Survey:
         if namespace.body is not None:
             declared = list(roots.declared(namespace))
             if names or examples or declared:
+                if self._apply_patches():
+                    namespace = self._namespace
+                    declared = list(roots.declared(namespace))
                 namespace.fill_registries()
             candidates = [roots.named(namespace, name) for name in names]
             candidates += [roots.example(namespace, name) for name in examples]
@@ -90,12 +98,23 @@ class Survey:
             frozenset(self._reached),
             # A registry can lead to a file that is not imported from here.
             frozenset(namespace.dependencies()).union(
-                definition.path for definition in self._reached
+                self._scanned, (definition.path for definition in self._reached)
             ),
             frozenset(self._like_calls),
             frozenset(self._unresolved),
             tuple(self._crashes.items()),
         )
+
+    def _apply_patches(self) -> bool:
+        own = Workbench(self._bench.project, self._bench.compiler.table)
+        namespace = own.compiler.program.namespace(self._namespace.path)
+        has_patched = patches.apply(namespace)
+        self._scanned = namespace.dependencies()
+        if has_patched:
+            self._bench.patched[namespace.path] = own
+            self._bench, self._namespace = own, namespace
+            self._tally = Tally(own.compiler, repairs=self._repairs)
+        return has_patched
 
     def _all_modules(self, others: list[Candidate]) -> Iterator[Candidate]:
         classes = roots.module_classes(self._namespace)

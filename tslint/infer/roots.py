@@ -16,6 +16,7 @@ from tslint.infer.python.namespaces import Namespace, blocks_of
 from tslint.project import TslintError
 from tslint.project.words import nodes_near
 from tslint.spelling import suggestion
+from tslint.syntax.nodes import last_name
 from tslint.syntax.sites import Site
 
 _SCRIPT = eager.External("torch.jit.script")
@@ -54,9 +55,9 @@ def declared(namespace: Namespace) -> Iterator[Candidate]:
 def _scripted_by(node: ast.AST, namespace: Namespace, names: set[str]) -> Iterator[Candidate]:
     site = Site(namespace.source, node)
     if isinstance(node, ast.FunctionDef | ast.ClassDef):
-        if any(_last_name(getattr(d, "func", d)) in names for d in node.decorator_list):
+        if any(last_name(getattr(d, "func", d)) in names for d in node.decorator_list):
             yield Candidate("decorator", site, partial(_decorated, namespace, node))
-    elif isinstance(node, ast.Call) and _last_name(node.func) in names:
+    elif isinstance(node, ast.Call) and last_name(node.func) in names:
         callee = next(slices.values_at(namespace, node.func, Run(namespace.program)), None)
         if callee and (argument := _scripted_argument(callee, node)):
             yield Candidate(
@@ -81,10 +82,6 @@ def _decorated(
             yield value
 
 
-def _last_name(node: ast.expr) -> str | None:
-    return getattr(node, "attr", None) or getattr(node, "id", None)
-
-
 def _scripted_argument(callee: eager.Value, call: ast.Call) -> ast.expr | None:
     """The argument that a call scripts, itself or through a function of the user's."""
     wanted: tuple[int, str] | None = None
@@ -105,7 +102,7 @@ def _scripted_parameter(function: eager.Function) -> tuple[int, str] | None:
     names = [parameter.arg for parameter in function.node.args.args]
     frame = Frame(Run(function.frame.namespace.program), function.frame.namespace, {})
     for node in ast.walk(function.node):
-        if isinstance(node, ast.Call) and node.args and _last_name(node.func) == "script":
+        if isinstance(node, ast.Call) and node.args and last_name(node.func) == "script":
             subject = node.args[0]
             # `model.eval()` and the like hand on the model.
             while isinstance(subject, ast.Call) and isinstance(subject.func, ast.Attribute):

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable
 
 from tslint.infer.python import (
+    changes,
     containers,
     copying,
     definitions,
@@ -37,6 +39,8 @@ from tslint.infer.python.values import (
     Tensor,
     Unknown,
     Value,
+    derived,
+    modules_in,
 )
 
 
@@ -64,21 +68,36 @@ def call(callee: Value, arguments: Arguments, frame: Frame) -> Value:
             )
             return call(function, merged, frame)
         case Instance(is_module=True):
-            for module in layers.descendants(callee):
-                module.called = True
+            changes.after_module_method(callee, "__call__", arguments.site)
         case Instance() if isinstance(method := lineage.find(callee.cls, "__call__"), Function):
             return invoke(method, arguments.after(callee), frame)
-        case Unknown(parameter=parameter):
-            return Unknown("result of an unknown call", None, parameter)
+        case Unknown(among=among):
+            changes.after_method(among, "__call__", arguments.site)
+            return unfollowed(callee, arguments, frame)
     return Unknown("result of a call")
 
 
-def invoke(function: Function, arguments: Arguments, caller: Frame) -> Value:
+def unfollowed(callee: Value, arguments: Arguments, frame: Frame) -> Unknown:
+    """Call what cannot be read. It may change the modules it is given, and return part of one."""
+    changes.after_unknown_call(arguments, frame.run)
+    result = derived("result of an unknown call", None, callee)
+    result.among += modules_in(*arguments.positional, *arguments.keywords.values())
+    return result
+
+
+def invoke(
+    function: Function,
+    arguments: Arguments,
+    caller: Frame,
+    at_yield: Callable[[Value], None] | None = None,
+) -> Value:
     run = caller.run
     receiver = arguments.positional[0] if arguments.positional else None
-    frame = Frame(run, function.frame.namespace, {}, function.frame, function)
+    frame = Frame(run, function.frame.namespace, {}, function.frame, function, at_yield=at_yield)
+    has_begun = False
     try:
         run.enter(function.node)
+        has_begun = True
         bind(function, arguments, frame)
         if function.name == "__init__" and isinstance(receiver, Instance):
             receiver.arguments = receiver.arguments or dict(list(frame.variables.items())[1:])
@@ -89,6 +108,8 @@ def invoke(function: Function, arguments: Arguments, caller: Frame) -> Value:
     except RaisedError:
         if isinstance(receiver, Instance):
             receiver.open = True
+        if not has_begun or run.steps < 0:
+            changes.after_unfinished(function, arguments)
         return Unknown("raises")
     finally:
         run.calls.pop()
@@ -158,6 +179,9 @@ def free_parameter(parameter: ast.arg, frame: Frame) -> Value:
 
 def _instantiate_or_copy(cls: Class, arguments: Arguments, frame: Frame) -> Value:
     run = frame.run
+    if run.has_rebound:
+        run.doubts += 1
+        return instantiate(cls, arguments, frame)
     call_key = copying.call_key(cls, arguments)
     key = call_key, run.repeating > 0
     if original := run.built.get(key) or run.program.built.get(key):
@@ -214,7 +238,11 @@ def instantiate(cls: Class, arguments: Arguments, frame: Frame) -> Value:
     if isinstance(initialiser, Unknown):
         instance.open = True
     elif initialiser:
-        call(initialiser, arguments, frame)
+        frame.run.constructing += instance.is_module
+        try:
+            call(initialiser, arguments, frame)
+        finally:
+            frame.run.constructing -= instance.is_module
     return instance
 
 

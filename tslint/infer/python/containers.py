@@ -30,6 +30,7 @@ from tslint.infer.python.values import (
     key_of,
     kind_of,
     lifted,
+    modules_in,
     sequence,
     text_of,
     widened,
@@ -82,7 +83,9 @@ def as_set(values: list[Value], *, exact: bool) -> Items:
 
 def samples(items: Items) -> list[Value]:
     """A few values that stand for the items of a sequence of unknown length."""
-    return [widened(item) for item in items.items[:4]] or [Unknown("item of an unknown value")]
+    # Whatever a loop does to modules, it does to each that is known.
+    kept = (e for i, e in enumerate(items.items) if i < 4 or modules_in(e))
+    return list(map(widened, kept)) or [Unknown("item of an unknown value")]
 
 
 def some_item(items: list[Value]) -> Value:
@@ -127,7 +130,9 @@ def _looked_up(owner: Entries, key: Value) -> Value | None:
     """None only if the key is known to be missing."""
     if found := owner.entries.get(key_of(key)):
         return found[1]
-    return None if owner.exact and is_known(key) else derived("unknown key", None, key)
+    if owner.exact and is_known(key):
+        return None
+    return derived("unknown key", None, key, *modules_in(*(v for _, v in owner.entries.values())))
 
 
 def is_known(key: Value) -> bool:

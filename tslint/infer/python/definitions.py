@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import replace
 
-from tslint.infer.python import calls, expressions, lineage, statements
+from tslint.infer.python import calls, changes, expressions, lineage, statements
 from tslint.infer.python.frames import Frame
 from tslint.infer.python.values import (
     Arguments,
@@ -100,7 +100,8 @@ def _decorate(decorator: ast.expr, target: Value, frame: Frame) -> Value:
             wrapper = Wrapper(frame.site(decorator), library.name)
             return replace(target, wrappers=(*target.wrappers, wrapper))
     if isinstance(target, Class):
-        # Other decorators of classes register them, and return them as they were.
+        # Other decorators of classes mostly register them, and return them as they were.
+        _allow_for(library, target)
         return target
     guesses = len(frame.run.guesses)
     arguments = Arguments([target], {}, frame.site(decorator))
@@ -148,9 +149,25 @@ def define_class(node: ast.ClassDef, frame: Frame) -> Value:
         for name, value in cls.variables.items():
             if not isinstance(value, Function) and not name.startswith("_"):
                 cls.variables[name] = Member(cls, name, value)
+    for base in cls.mro[1:]:
+        if isinstance(base, Class) and (hook := base.variables.get("__init_subclass__")):
+            _allow_for(hook, cls)
+    for keyword in node.keywords:
+        metaclass = expressions.evaluate(keyword.value, frame)
+        if keyword.arg == "metaclass" and isinstance(metaclass, Class):
+            cls.mro.append(Unknown("metaclass"))
     for decorator in reversed(node.decorator_list):
         _decorate(decorator, cls, frame)
     return cls
+
+
+def _allow_for(function: Value, cls: Class) -> None:
+    """Forget what a function that is given a new class may set on it."""
+    if isinstance(function, Function):
+        writes = changes.writes_of(function.original.node)
+        for name in writes.own | writes.others:
+            if not name.startswith("__") or name in ("__call__", "__init__"):
+                changes.forget(cls, name, cls.site)
 
 
 def _base(value: Value) -> Value:

@@ -99,6 +99,10 @@ def _call(node: ast.Call, frame: Frame) -> Value:
     callee = evaluate(node.func, frame)
     if type(callee) is External and callee.name == "builtins.super" and not node.args:
         return _super(frame)
+    return calls.call(callee, arguments_of(node, frame), frame)
+
+
+def arguments_of(node: ast.Call, frame: Frame) -> Arguments:
     positional, exact = _spread(node.args, frame)
     keywords: dict[str, Value] = {}
     more_keywords = False
@@ -110,8 +114,7 @@ def _call(node: ast.Call, frame: Frame) -> Value:
         more_keywords |= not (isinstance(value, Entries) and value.exact)
         if isinstance(value, Entries):
             keywords |= {k: v for k, (_, v) in value.entries.items() if isinstance(k, str)}
-    arguments = Arguments(positional, keywords, frame.site(node), not exact, more_keywords)
-    return calls.call(callee, arguments, frame)
+    return Arguments(positional, keywords, frame.site(node), not exact, more_keywords)
 
 
 def _super(frame: Frame) -> Value:
@@ -262,6 +265,9 @@ def _named(node: ast.NamedExpr, frame: Frame) -> Value:
 
 def _yield(node: ast.Yield | ast.YieldFrom, frame: Frame) -> Value:
     value = evaluate(node.value, frame) if node.value else NONE
+    if frame.at_yield:
+        frame.at_yield(value)
+        return NONE
     if frame.yielded is None:
         frame.yielded = Items(map, [])
     produced = value if isinstance(node, ast.YieldFrom) else Items(list, [value])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -68,6 +69,12 @@ class Run:
     doubts: int = 0
     # Above zero inside a loop whose number of rounds is unknown.
     repeating: int = 0
+    # Above zero inside the constructor of a module.
+    constructing: int = 0
+    # The globals that it has assigned, which other runs do not see.
+    globals: dict[Namespace, dict[str, Value]] = field(default_factory=dict)
+    # Whether a function has assigned one, after which one call may build different modules.
+    has_rebound: bool = False
 
     def settled(self, value: Value) -> Value:
         """The value in the light of the guesses made so far."""
@@ -75,6 +82,18 @@ class Run:
             return value
         self.doubts += 1
         return self.pinned[value]
+
+    def rebind(self, namespace: Namespace, name: str, value: Value) -> None:
+        before = self.globals.get(namespace, {}).get(name) or namespace.lookup(name)
+        if not (type(before) is Const and type(value) is Const and before.value is value.value):
+            self.globals.setdefault(namespace, {})[name] = value
+            self.has_rebound = True
+
+    def assigned(self, namespace: Namespace, name: str) -> Value | None:
+        """What this run has given a global."""
+        value = self.globals[namespace].get(name) if namespace in self.globals else None
+        self.doubts += value is not None
+        return value
 
     def step(self) -> None:
         self.steps -= 1
@@ -131,6 +150,10 @@ class Frame:
     before: int | None = None
     result: Value = NONE
     yielded: Items | None = None
+    # In a context manager: runs the block of the `with`.
+    at_yield: Callable[[Value], None] | None = None
+    # The names that are declared `global`.
+    global_names: tuple[str, ...] = ()
 
     def site(self, node: ast.AST) -> Site:
         return Site(self.namespace.source, node)
@@ -142,7 +165,7 @@ class Frame:
             if name in frame.variables and (frame is self or not frame.defining):
                 return frame.variables[name]
             frame = frame.parent
-        return self.namespace.lookup(name, self.before)
+        return self.run.assigned(self.namespace, name) or self.namespace.lookup(name, self.before)
 
     def mangled(self, name: str) -> str:
         """An attribute's real name: inside a class, Python renames a private one."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from tslint.infer.python import arrays, calls, containers, lineage, objects, statements
+from tslint.infer.python import arrays, calls, changes, containers, lineage, natives
 from tslint.infer.python.frames import Frame, Run
 from tslint.infer.python.values import (
     NONE,
@@ -29,8 +29,10 @@ from tslint.infer.python.values import (
     Tensor,
     Unknown,
     Value,
+    derived,
     kind_of,
     lifted,
+    modules_in,
     text_of,
 )
 from tslint.syntax.sites import Site
@@ -45,6 +47,7 @@ MODULE_METHODS = _RETURNS_SELF | frozenset(
     " register_forward_pre_hook apply modules named_modules children named_children append"
     " extend insert update items values keys __setattr__ __delattr__".split()
 )
+HANDLE = External("torch.utils.hooks.RemovableHandle")
 
 
 def construct(cls: External, arguments: Arguments, frame: Frame) -> Instance:
@@ -169,7 +172,7 @@ def item(instance: Instance, key: Value | slice, site: Site) -> Value:
     position = key.value if isinstance(key, Const) and not instance.open else None
     if isinstance(position, int) and -len(values) <= position < len(values):
         return values[position]
-    return Unknown("unknown index")
+    return derived("unknown index", None, instance)
 
 
 def descendants(instance: Instance) -> list[Instance]:
@@ -194,19 +197,32 @@ def call_method(
     name, site, run = method.name, arguments.site, frame.run
     first = arguments.get(0, "name") or NONE
     slots = lineage.contents(instance) if name.endswith(("children", "s")) else {}
+    changes.after_module_method(instance, name, site)
     match name:
+        case "remove" | "__exit__" if instance.cls == HANDLE:
+            for module in modules_in(instance.attributes["module"].value):
+                module.hooks = tuple(hook for hook in module.hooks if hook.site != instance.site)
         case "__init__":
             initialise(instance, method.owner or "torch.nn.Module", arguments, frame)
         case "add_module" | "register_module" | "register_buffer" | "register_parameter":
-            _register(instance, name.rpartition("_")[2], arguments)
-        case "__setattr__" if (attribute_name := text_of(first)) and len(arguments.positional) == 2:
-            objects.set_attribute(instance, attribute_name, arguments.positional[1], site, run)
-        case "__delattr__" if attribute_name := text_of(first):
-            objects.delete_attribute(instance, attribute_name)
+            _register(instance, name.rpartition("_")[2], arguments, run)
+        case "__setattr__" | "__delattr__":
+            return natives.call(name.strip("_"), arguments.after(instance), frame)
+        case "get_submodule":
+            return _submodule(instance, text_of(arguments.get(0, "target")))
+        case "set_submodule":
+            target = text_of(arguments.get(0, "target"))
+            path, _, last = (target or "").rpartition(".")
+            key = Const(last) if target else Unknown("name", str)
+            given = [_submodule(instance, target and path), key, arguments.get(1, "module") or NONE]
+            return natives.call("setattr", Arguments(given, {}, site), frame)
         case "register_forward_hook" | "register_forward_pre_hook":
             function = arguments.get(0, "hook") or Unknown("hook")
             instance.hooks += (Hook(function, site, "pre" if "pre" in name else "forward"),)
-            return NativeMethod(instance, "handle")
+            return Instance(HANDLE, site, False, {"module": Slot(instance, site)})
+        case _ if name.endswith(("load_state_dict_pre_hook", "load_state_dict_post_hook")):
+            instance.loaders += (arguments.get(0, "hook") or NONE,)
+            return Unknown("handle")
         case "append" | "extend":
             more = Items(list, [first]) if name == "append" else containers.items_of(first)
             append(instance, more, site, run)
@@ -217,7 +233,7 @@ def call_method(
             return Unknown("method of a container")
         case "insert" if len(arguments.positional) == 2 and not run.repeating:
             _insert(instance, first, Slot(arguments.positional[1], site, "module"))
-        case "insert" | "__setattr__" | "__delattr__" | "set_submodule":
+        case "insert":
             instance.open = True
             return Unknown("method of a container")
         case "apply":
@@ -234,6 +250,14 @@ def call_method(
     return instance
 
 
+def _submodule(instance: Instance, path: str | None) -> Value:
+    found: Value = instance
+    for name in filter(None, (path or "").split(".")):
+        slot = found.attributes.get(name) if isinstance(found, Instance) else None
+        found = slot.value if slot else derived("submodule", None, found)
+    return derived("submodule", None, instance) if path is None else found
+
+
 def _listing(
     method: str, pairs: list[tuple[str, Value]] | list[tuple[str, Instance]], *, exact: bool
 ) -> Items:
@@ -242,9 +266,10 @@ def _listing(
     return Items(map, [value for _, value in pairs], exact)
 
 
-def _register(instance: Instance, kind: str, arguments: Arguments) -> None:
+def _register(instance: Instance, kind: str, arguments: Arguments, run: Run) -> None:
     name = arguments.get(0, "name") or NONE
     value = arguments.get(1, {"buffer": "tensor", "parameter": "param"}.get(kind, "module"))
+    changes.before_write(instance, name, value or NONE, arguments.site, run)
     if kind == "module":
         set_item(instance, Const(text_of(name)), value or Unknown("module"), arguments.site)
     elif (key := text_of(name)) is None:
@@ -264,10 +289,9 @@ def function_in(value: Value) -> Function | None:
 
 def _apply(instance: Instance, arguments: Arguments, frame: Frame) -> None:
     given = arguments.get(0, "fn") or NONE
-    if function := function_in(given):
-        site = function.site
-        if not statements.may_restructure(site.source.segment(site.span)):
-            return
+    function = function_in(given)
+    if function and frame.run.constructing and not changes.may_restructure(function.node):
+        return
     for module in descendants(instance):
         calls.call(given, Arguments([module], {}, arguments.site), frame)
 

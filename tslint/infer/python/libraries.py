@@ -10,6 +10,7 @@ from dataclasses import replace
 from tslint.infer.python import (
     arrays,
     calls,
+    changes,
     containers,
     copying,
     definitions,
@@ -41,6 +42,7 @@ from tslint.infer.python.values import (
     Value,
     derived,
     kind_of,
+    modules_in,
     text_of,
 )
 from tslint.tables import Builtin, Signature
@@ -60,6 +62,8 @@ def call(callee: External, arguments: Arguments, frame: Frame) -> Value:
     library, _, last = callee.name.rpartition(".")
     if library == "builtins":
         return natives.call(last, arguments, frame)
+    if library in ("builtins.object", "torch.nn.Module") and last.endswith("attr__"):
+        return natives.call(last.strip("_"), arguments, frame)
     if model := _MODELS.get(callee.name):
         return model(arguments, frame)
     match library.partition(".")[0]:
@@ -71,7 +75,7 @@ def call(callee: External, arguments: Arguments, frame: Frame) -> Value:
             kind = int if last in ("ceil", "floor", "gcd") else None if last == "prod" else float
             if last in _MATH:
                 return operators.computed(getattr(math, last), kind, *arguments.positional)
-    return Unknown("result of a library call")
+    return calls.unfollowed(callee, arguments, frame)
 
 
 def _torch(callee: External, last: str, arguments: Arguments, frame: Frame) -> Value:
@@ -93,6 +97,9 @@ def _torch(callee: External, last: str, arguments: Arguments, frame: Frame) -> V
     if last.endswith(("weight_norm", "spectral_norm")):
         return _normalised(callee.name, first, arguments)
     if callee.name.startswith(("torch.nn.utils.parametrize", "torch.nn.utils.prune")):
+        if last == "is_parametrized":
+            return Unknown("torch's state", bool)
+        calls.unfollowed(callee, arguments, frame)
         return _opened(first)
     match table.lookup(callee.name):
         case LibraryClass(kind="module"):
@@ -103,7 +110,7 @@ def _torch(callee: External, last: str, arguments: Arguments, frame: Frame) -> V
             return _result(table.operator(symbol))
         case LibraryFunction(signatures=signatures):
             return _result(signatures)
-    return Unknown("result of a torch call")
+    return calls.unfollowed(callee, arguments, frame)
 
 
 def _result(signatures: tuple[Signature, ...]) -> Value:
@@ -127,14 +134,24 @@ def call_tensor_method(tensor: Tensor, name: str, frame: Frame) -> Value:
 
 def _normalised(name: str, module: Value, arguments: Arguments) -> Value:
     """`weight_norm` and `spectral_norm` hang a callable object on the module, until removed."""
-    if not isinstance(module, Instance):
-        return module
     marker = Foreign(name.replace("remove_", ""))
+    weight = text_of(arguments.get(1, "name")) or "weight"
+    parts = [
+        weight + end for end in (("_g", "_v") if "weight_norm" in name else ("_orig", "_u", "_v"))
+    ]
     if "remove_" in name:
-        kept = (h for h in module.hooks if getattr(h.function, "type", None) != marker.type)
-        module.hooks = tuple(kept)
-    elif "parametrizations" not in name or "spectral" in name:
+        among = module.among if isinstance(module, Unknown) else ()
+        for each in {*modules_in(module), *(e for top in among for e in layers.descendants(top))}:
+            kept = (h for h in each.hooks if getattr(h.function, "type", None) != marker.type)
+            each.hooks = tuple(kept)
+            for part in parts:
+                each.attributes.pop(part, None)
+    elif isinstance(module, Instance) and ("parametrizations" not in name or "spectral" in name):
         module.hooks += (Hook(marker, arguments.site, "pre"),)
+        if "parametrizations" not in name:
+            module.attributes.update(
+                dict.fromkeys(parts, Slot(TENSOR, arguments.site, "parameter"))
+            )
     return _opened(module) if "parametrizations" in name else module
 
 
@@ -174,7 +191,10 @@ def _scripted(arguments: Arguments, frame: Frame) -> Value:
 def _copy(arguments: Arguments, frame: Frame) -> Value:
     copies: dict[object, Value] = {}
     try:
-        return copying.copied(_first(arguments, frame), copies)
+        copy = copying.copied(_first(arguments, frame), copies)
+        for method in ("__deepcopy__", "__getstate__", "__setstate__"):
+            changes.after_method(modules_in(copy), method, arguments.site)
+        return copy
     except copying.TooLargeError:
         return Unknown("too large to copy")
     finally:

@@ -21,14 +21,19 @@ from tslint.infer.python.values import (
     Unknown,
     Value,
     text_of,
+    widened,
 )
 from tslint.project import Project, Source, SourceError
+from tslint.syntax.memo import kept_with_node
+from tslint.syntax.mutators import MUTATING
+from tslint.syntax.nodes import Definition, nodes_in
+from tslint.syntax.scopes import binders_in
 from tslint.tables import Absent, Table
 
 # Known from the tables or modelled in code, and never read.
 _LIBRARIES = sys.stdlib_module_names | {"torch", "numpy", "scipy", "typing_extensions"}
 _RENAMED = {"typing_extensions": "typing", "collections.abc": "typing"}
-_MUTATED = re.compile(r"(\w+)(?:\[.*\] *=[^=]|\.(?:append|extend|insert|add|update|setdefault)\()")
+_MUTATION = rf"(?:\[.*\] *=[^=]|\.(?:{'|'.join(sorted(MUTATING))})\()"
 
 
 class Program:
@@ -39,6 +44,8 @@ class Program:
         self.table = table
         # As `Run.built`, for the modules that come out the same in every run.
         self.built: dict[object, Instance] = {}
+        # The libraries' names that a script may have given other values.
+        self.patched: set[str] = set()
         self._namespaces: dict[Path, Namespace] = {}
         self._externals: dict[str, External] = {}
 
@@ -121,6 +128,22 @@ class Namespace:
 
     def names(self) -> list[str]:
         return [name for name in self._bindings if name.isidentifier()]
+
+    def bindings(self, name: str) -> list[ast.stmt]:
+        """The top-level statements that bind a name."""
+        return self._bindings.get(name, [])
+
+    def forget(self, name: str) -> None:
+        """Take a global to be unknown to functions and importers. A flag stays a flag."""
+        before = self.lookup(name)
+        is_scalar = isinstance(before, Const) and before.value is not None
+        self._final[name] = widened(before) if before and is_scalar else Unknown("patched")
+
+    @cached_property
+    def free_names(self) -> frozenset[str]:
+        """The globals that its functions and classes use."""
+        definitions = (each for each in self.body or () if isinstance(each, Definition))
+        return frozenset().union(*map(globals_used, definitions))
 
     def binding(self, name: str) -> ast.stmt:
         """The last statement that may bind a name that `lookup` finds."""
@@ -247,7 +270,7 @@ class Namespace:
 
     def _shared(self, name: str, value: Value) -> Value:
         """Allow for what other code does to a global, such as filling a registry."""
-        if isinstance(value, Items | Entries) and name in self._mutated:
+        if isinstance(value, Items | Entries) and self._is_mutated(name):
             value.exact = False
         empty = isinstance(value, Const) and value.value is None
         if empty and name in self._rebound:
@@ -261,14 +284,8 @@ class Namespace:
         lines = " ".join(re.findall(r"global (?<!\wglobal )(.*)", text))
         return frozenset(re.findall(r"\w+", lines) + ["*"] * ("globals()" in text))
 
-    @cached_property
-    def _mutated(self) -> frozenset[str]:
-        lines = (line for line in self.source.lines if "] =" in line or "]=" in line or "." in line)
-        marked = (line for line in lines if _MUTATION_HINT.search(line))
-        return frozenset(name for line in marked for name in _MUTATED.findall(line))
-
-
-_MUTATION_HINT = re.compile(r"\] *=|\.(?:append|extend|insert|add|update|setdefault)\(")
+    def _is_mutated(self, name: str) -> bool:
+        return re.search(rf"{name}(?<!\w{name}){_MUTATION}", self.source.text) is not None
 
 
 def _library_exports(table: Table, module: str, name: str) -> bool | None:
@@ -278,6 +295,17 @@ def _library_exports(table: Table, module: str, name: str) -> bool | None:
         return name in getattr(library, "__all__", vars(library))
     entry = table.lookup(f"{module}.{name}")
     return entry and not isinstance(entry, Absent)
+
+
+@kept_with_node
+def globals_used(definition: Definition) -> frozenset[str]:
+    """The names that a top-level function or class uses and does not bind itself."""
+    if isinstance(definition, ast.ClassDef):
+        methods = (each for each in definition.body if isinstance(each, Definition))
+        return frozenset().union(*map(globals_used, methods))
+    declared = (name for each in nodes_in(definition, ast.Global) for name in each.names)
+    used = {each.id for each in nodes_in(definition, ast.Name)}
+    return frozenset(used - binders_in(definition).keys()).union(declared)
 
 
 def _bound_name(alias: ast.alias) -> str:

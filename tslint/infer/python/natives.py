@@ -5,7 +5,16 @@ from __future__ import annotations
 import ast
 import builtins
 
-from tslint.infer.python import arrays, calls, containers, definitions, lineage, objects, operators
+from tslint.infer.python import (
+    arrays,
+    calls,
+    changes,
+    containers,
+    definitions,
+    lineage,
+    objects,
+    operators,
+)
 from tslint.infer.python.frames import Frame
 from tslint.infer.python.values import (
     FALSE,
@@ -31,6 +40,7 @@ from tslint.infer.python.values import (
     Value,
     derived,
     kind_of,
+    modules_in,
     sequence,
     text_of,
 )
@@ -55,7 +65,11 @@ def call(name: str, arguments: Arguments, frame: Frame) -> Value:
     for model in (_numeric, _sequential, _reflective):
         if (result := model(name, arguments, frame)) is not None:
             return result
-    return NONE if name == "print" else Unknown("result of a built-in function")
+    return (
+        NONE
+        if name == "print"
+        else derived("result of a built-in function", None, *modules_in(*arguments.positional))
+    )
 
 
 def _numeric(name: str, arguments: Arguments, frame: Frame) -> Value | None:
@@ -109,7 +123,9 @@ def _sequential(name: str, arguments: Arguments, frame: Frame) -> Value | None:
                 return containers.as_set(items.items, exact=items.exact)
             return Items(getattr(builtins, name), list(items.items), items.exact)
         case "next", [Items() as iterator, *_]:
+            taken = derived("next item", None, iterator)
             containers.delete_item(iterator, Unknown("taken"))
+            return taken
         case "slice", _:
             return Unknown("slice", slice)
         case "dict", [] | [_]:
@@ -162,20 +178,26 @@ def _reflective(name: str, arguments: Arguments, frame: Frame) -> Value | None:
             found = objects.get_attribute(owner, attribute, frame, site.node) if attribute else key
             if name == "getattr":
                 missing = default[0] if default else Unknown("no such attribute")
-                return (found or missing) if attribute else derived("unknown name", None, key)
+                return (
+                    (found or missing) if attribute else derived("unknown name", None, key, owner)
+                )
             is_set = isinstance(owner, Instance) and attribute in owner.attributes
             if isinstance(found, Unknown) and not is_set:
                 return derived("hasattr", bool, owner, key)
             return TRUE if found else FALSE
         case "setattr", [owner, key, value]:
-            attribute = text_of(key)
+            if (attribute := text_of(key)) is None:
+                changes.before_write(owner, key, value, site, frame.run)
             if attribute is None and isinstance(owner, Instance):
-                owner.open = True
-            unnamed = f"?{len(owner.attributes)}" if isinstance(owner, Instance) else "?"
-            objects.set_attribute(owner, attribute or unnamed, value, site, frame.run)
+                owner.open, attribute = True, f"?{len(owner.attributes)}"
+            if attribute:
+                objects.set_attribute(owner, attribute, value, site, frame.run)
             return NONE
         case "delattr", [owner, key]:
-            objects.delete_attribute(owner, text_of(key) or "")
+            if attribute := text_of(key):
+                objects.delete_attribute(owner, attribute, site, frame.run)
+            else:
+                changes.before_write(owner, key, Unknown("deleted"), site, frame.run)
             return NONE
         case "isinstance" | "issubclass", [value, wanted]:
             cls = _type_of(value) if name == "isinstance" else value

@@ -6,7 +6,7 @@ import ast
 import math
 from typing import TYPE_CHECKING
 
-from tslint.infer.python import arrays, calls, layers, lineage
+from tslint.infer.python import arrays, calls, changes, layers, lineage
 from tslint.infer.python.frames import Frame, Run
 from tslint.infer.python.values import (
     FALSE,
@@ -60,7 +60,8 @@ def get_attribute(owner: Value, name: str, frame: Frame, node: ast.AST) -> Value
         case External():
             return of_library(owner, name, frame.run.program)
         case Imported(namespace):
-            return namespace.attribute(name) or Unknown("not in the module")
+            assigned = frame.run.assigned(namespace, name)
+            return assigned or namespace.attribute(name) or Unknown("not in the module")
         case Super(after, Instance(cls=Class() as cls) as instance) if after in cls.mro:
             rest = cls.mro[cls.mro.index(after) + 1 :]
             found = _inherited(rest, name, instance, frame, node)
@@ -90,6 +91,9 @@ def get_attribute(owner: Value, name: str, frame: Frame, node: ast.AST) -> Value
             return Const(owner.original.name)
         case _ if arrays.is_array(owner) and name in arrays.METHODS:
             return NativeMethod(owner, name)
+        case Unknown(among=(_, *_)):
+            changes.after_access(owner, name, frame.site(node))
+            return derived("attribute of some module", None, owner)
         case Unknown(parameter=str(parameter)):
             return Unknown("attribute of a parameter", None, f"{parameter}.{name}")
     return Unknown("attribute of an unknown value")
@@ -114,6 +118,8 @@ def of_library(owner: External, name: str, program: Program) -> Value | None:
     if name == "__name__":
         return Const(owner.name.rpartition(".")[2])
     found = program.external(f"{owner.name}.{name}")
+    if found.name in program.patched:
+        return Unknown("patched")
     if found.name in _CONSTANTS:
         return _CONSTANTS[found.name]
     match program.table.lookup(found.name):
@@ -137,6 +143,8 @@ def _of_instance(instance: Instance, name: str, frame: Frame, node: ast.AST) -> 
         return Unknown("hooks")
     if name == "__class__":
         return instance.cls
+    if instance.cls == layers.HANDLE:
+        return NativeMethod(instance, name)
     if name == "__module__" and isinstance(instance.cls, Class):
         return Const(instance.cls.frame.namespace.name)
     if instance.is_module and (found := layers.attribute(instance, name)):
@@ -153,7 +161,7 @@ def _of_instance(instance: Instance, name: str, frame: Frame, node: ast.AST) -> 
     elif instance.is_module and name in layers.MODULE_METHODS:
         return NativeMethod(instance, name)
     dynamic = instance.open or lineage.find(instance.cls, "__getattr__")
-    return Unknown("attribute of an open object") if dynamic else None
+    return derived("attribute of an open object", None, instance) if dynamic else None
 
 
 def _inherited(
@@ -187,7 +195,16 @@ def set_attribute(owner: Value, name: str, value: Value, site: Site, run: Run) -
     elif isinstance(owner, Class):
         # Classes are shared between runs, so what one run stores must hold for all.
         owner.variables[name] = widened(value) if owner.variables.get(name) else value
+    elif isinstance(owner, Imported):
+        run.rebind(owner.namespace, name, value)
+    elif isinstance(owner, Unknown):
+        changes.before_write(owner, Const(name), value, site, run)
     if not isinstance(owner, Instance):
+        return
+    if name == "__class__":
+        is_class = isinstance(value, Class | External)
+        owner.cls = value if isinstance(value, Class | External) else lineage.MODULE
+        owner.open |= not is_class
         return
     declared = lineage.find(owner.cls, name)
     if isinstance(declared, Function) and declared.setter:
@@ -219,6 +236,7 @@ def annotate_by_dict(cls: Class, statement: Site) -> None:
                     cls.annotations[key.value] = annotation
 
 
-def delete_attribute(owner: Value, name: str) -> None:
+def delete_attribute(owner: Value, name: str, site: Site, run: Run) -> None:
+    changes.before_write(owner, Const(name), Unknown("deleted"), site, run)
     if isinstance(owner, Instance):
         owner.attributes.pop(name, None)

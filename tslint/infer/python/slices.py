@@ -9,10 +9,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 
-from tslint.infer.python import calls, containers, definitions, expressions, statements
+from tslint.infer.python import calls, containers, contexts, definitions, expressions, statements
 from tslint.infer.python.frames import MAX_STEPS, Frame, RaisedError, Run
-from tslint.infer.python.namespaces import Namespace, blocks_of, bound_names
+from tslint.infer.python.namespaces import Namespace, blocks_of, bound_names, globals_used
 from tslint.infer.python.values import Arguments, Class, Function, Unknown, Value
+from tslint.syntax.nodes import last_name
 from tslint.syntax.source import Source, kept_with_source
 
 # A loop that scripts one model after another is followed for this many rounds.
@@ -30,7 +31,11 @@ def values_at(namespace: Namespace, node: ast.expr | ast.stmt, run: Run) -> Iter
         return
     in_function = any(isinstance(block[index], ast.FunctionDef) for block, index in path[:-1])
     frame = Frame(run, namespace, {}, before=None if in_function else node.lineno)
-    chosen = _slice(path, node, namespace.source, top_level=not in_function)
+    run.globals[namespace] = frame.variables
+    chosen = _slice(path, node, namespace.source, in_function=in_function)
+    if in_function and not any(map(_may_change, chosen[0])):
+        # Globals that are only bound come from the namespace, so that each exists only once.
+        chosen[0] = []
     for reached in _descend(path, chosen, frame):
         try:
             if isinstance(node, ast.expr):
@@ -49,7 +54,9 @@ class _Block:
         self._binding: dict[str, list[int]] = defaultdict(list)
         self._reading: dict[str, list[int]] = defaultdict(list)
         self._first_assigned: dict[str, int] = {}
+        self._length = len(block)
         self._read: dict[ast.stmt, set[str]] = {}
+        functions = {each.name: each for each in block if isinstance(each, ast.FunctionDef)}
         for index, statement in enumerate(block):
             is_plain = not isinstance(statement, _DEFINITIONS)
             # The file's own definitions come from its namespace, so that each exists only once.
@@ -57,7 +64,10 @@ class _Block:
                 self._binding[name].append(index)
                 if is_plain:
                     self._first_assigned.setdefault(name, index)
-            for name in self.names_read(statement) if is_plain else ():
+            read = self.names_read(statement) if is_plain else set()
+            # A function of the script may change a variable that it is not given.
+            inside = (globals_used(functions[name]) for name in read & functions.keys())
+            for name in read.union(*inside):
                 self._reading[name].append(index)
 
     def names_read(self, statement: ast.stmt) -> set[str]:
@@ -67,6 +77,10 @@ class _Block:
 
     def assigns(self, name: str, before: int) -> bool:
         return self._first_assigned.get(name, before) < before
+
+    def first_reading(self, name: str, after: int) -> int:
+        """The next statement that reads a name; or the end of the block."""
+        return next((each for each in self._reading.get(name, ()) if each > after), self._length)
 
     def latest(self, names: set[str], variables: Iterable[str], before: int) -> int:
         """The last statement that binds one of `names`, or may change one of `variables`; or -1."""
@@ -91,22 +105,68 @@ def _path_to(block: list[ast.stmt], node: ast.expr | ast.stmt) -> _Path:
     return [(block, index), *next(filter(None, inner), [])]
 
 
-def _slice(path: _Path, node: ast.AST, source: Source, *, top_level: bool) -> list[list[ast.stmt]]:
+def _slice(
+    path: _Path, node: ast.AST, source: Source, *, in_function: bool
+) -> list[list[ast.stmt]]:
     """For each block, the earlier statements that bind or may change what a node depends on."""
     known = _blocks(source)
     for depth, (block, _) in enumerate(path):
         if block[0] not in known:
             known[block[0]] = _Block(block, is_top_level=not depth)
+    if in_function:
+        # It runs when the top level first uses it.
+        top, index = path[0]
+        use = known[top[0]].first_reading(getattr(top[index], "name", ""), after=index)
+        path = [(top, use if isinstance(top[index], _DEFINITIONS) else index), *path[1:]]
+    # A variable that is made from a needed one may be a part of it, or a handle on it.
+    aliases: dict[str, int] = {}
+    while True:
+        chosen = _needed_by(path, node, known, aliases)
+        before = len(aliases)
+        for statement in chain.from_iterable(chosen):
+            if not isinstance(statement, _DEFINITIONS) and not _gives_no_part(statement):
+                for name in bound_names(statement):
+                    aliases.setdefault(name, statement.lineno)
+        if len(aliases) == before:
+            return chosen
+
+
+def _may_change(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Assign([ast.Name()]) | ast.AnnAssign(ast.Name()):
+            return False
+    return True
+
+
+def _gives_no_part(statement: ast.stmt) -> bool:
+    """The result of scripting is a model of its own."""
+    value = getattr(statement, "value", None)
+    return isinstance(value, ast.Call) and last_name(value.func) in ("script", "trace")
+
+
+def _needed_by(
+    path: _Path,
+    node: ast.AST,
+    known: dict[ast.stmt, _Block],
+    aliases: dict[str, int],
+) -> list[list[ast.stmt]]:
+    """`aliases` has the row from which the uses of each count."""
     needed = _names_read(node)
     chosen: list[list[ast.stmt]] = [[] for _ in path]
-    for depth in reversed(range(0 if top_level else 1, len(path))):
+    for depth in reversed(range(len(path))):
         block, index = path[depth]
-        if isinstance(holder := block[index], ast.For) and needed & set(bound_names(holder)):
+        holder = block[index] if index < len(block) else None
+        if isinstance(holder, ast.For) and needed & set(bound_names(holder)):
             needed |= _names_read(holder.iter)
+        elif isinstance(holder, ast.With):
+            needed = needed.union(*(_names_read(item.context_expr) for item in holder.items))
         around = [(known[outer[0]], end) for outer, end in path[: depth + 1]]
         while True:
-            variables = (n for n in needed if any(each.assigns(n, end) for each, end in around))
-            if (index := known[block[0]].latest(needed, variables, index)) < 0:
+            variables = [n for n in needed if any(each.assigns(n, end) for each, end in around)]
+            used = [(known[block[0]].latest(set(), [n], index), row) for n, row in aliases.items()]
+            latest = known[block[0]].latest(needed, variables, index)
+            index = max([latest, *(at for at, row in used if at >= 0 and block[at].lineno > row)])
+            if index < 0:
                 break
             chosen[depth].append(statement := block[index])
             match statement:
@@ -147,6 +207,8 @@ def _descend(path: _Path, slices: list[list[ast.stmt]], frame: Frame) -> Iterato
     elif isinstance(holder, ast.FunctionDef | ast.AsyncFunctionDef):
         yield from _descend(rest, chosen, _entered(holder, frame))
     else:
+        if isinstance(holder, ast.With):
+            contexts.enter(holder.items, frame)
         yield from _descend(rest, chosen, frame)
 
 

@@ -5,10 +5,18 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any, Literal
 
-from tslint.infer.python import containers, definitions, expressions, layers, objects, operators
+from tslint.infer.python import (
+    changes,
+    containers,
+    contexts,
+    definitions,
+    expressions,
+    layers,
+    objects,
+    operators,
+)
 from tslint.infer.python.frames import Frame, RaisedError
 from tslint.infer.python.values import (
     NONE,
@@ -26,11 +34,6 @@ _PROBED = ("AttributeError", "TypeError", "ValueError", "KeyError", "IndexError"
 
 # Loops that visit every layer are costly, and nearly all of them only initialise weights.
 _VISITS_LAYERS = re.compile(r"(named_)?(modules|parameters|buffers)")
-_RESTRUCTURES = re.compile(
-    r"weight_norm|spectral_norm|setattr|delattr|\bdel |register_|add_module|append|yield"
-    r"|fuse|deploy|reparam|^\s*\w+\.(?!data\b|requires_grad\b)\w+ *=[^=]|_modules\[",
-    re.MULTILINE,
-)
 
 
 def execute(block: list[ast.stmt], frame: Frame) -> Exit:
@@ -45,16 +48,12 @@ def execute(block: list[ast.stmt], frame: Frame) -> Exit:
     return None
 
 
-@lru_cache(maxsize=256)
-def may_restructure(code: str) -> bool:
-    """Whether code that is handed a module may change what the compiler sees of it."""
-    return _RESTRUCTURES.search(code) is not None
-
-
 def assign(target: ast.expr, value: Value, frame: Frame, statement: ast.AST) -> None:
     match target:
         case ast.Name("__annotations__") if frame.defining:
             objects.annotate_by_dict(frame.defining, frame.site(statement))
+        case ast.Name(name) if name in frame.global_names:
+            frame.run.rebind(frame.namespace, name, value)
         case ast.Name(name):
             frame.variables[name] = value
         case ast.Attribute(receiver, name):
@@ -64,6 +63,7 @@ def assign(target: ast.expr, value: Value, frame: Frame, statement: ast.AST) -> 
             )
         case ast.Subscript(receiver, index):
             owner, key = expressions.evaluate(receiver, frame), expressions.index(index, frame)
+            changes.before_write(owner, key, value, frame.site(statement), frame.run)
             containers.set_item(owner, key, value, frame.site(statement))
         case ast.Tuple(targets) | ast.List(targets):
             for inner, part in zip(targets, _unpacked(targets, value), strict=True):
@@ -128,13 +128,8 @@ def _raises(block: list[ast.stmt]) -> bool:
 
 
 def _for(node: ast.For, frame: Frame) -> Exit:
-    match node.iter:
-        case ast.Call(func=ast.Attribute(attr=name)) if _VISITS_LAYERS.fullmatch(name):
-            if not may_restructure(frame.namespace.source.segment(node)):
-                return None
-        case ast.Call(func=ast.Attribute(attr="children" | "named_children")):
-            if _applies_harmless_function(frame):
-                return None
+    if frame.run.constructing and _only_sets_weights(node, frame):
+        return None
     items = containers.items_of(expressions.evaluate(node.iter, frame))
 
     def rounds() -> Exit:
@@ -147,13 +142,17 @@ def _for(node: ast.For, frame: Frame) -> Exit:
     return rounds() if items.exact else _repeated(rounds, frame)
 
 
-def _applies_harmless_function(frame: Frame) -> bool:
-    """Whether this is a home-made `Module.apply`, given a function that only sets weights."""
-    given = [each for each in map(layers.function_in, frame.variables.values()) if each]
-    if not given or not frame.function:
-        return False
-    sites = (function.site for function in (frame.function, *given))
-    return not any(may_restructure(site.source.segment(site.span)) for site in sites)
+def _only_sets_weights(loop: ast.For, frame: Frame) -> bool:
+    match loop.iter:
+        case ast.Call(func=ast.Attribute(attr=name)) if _VISITS_LAYERS.fullmatch(name):
+            return not changes.may_restructure(loop)
+        case ast.Call(func=ast.Attribute(attr="children" | "named_children")) if frame.function:
+            # A home-made `Module.apply` does what the function that it is given does.
+            given = [each for each in map(layers.function_in, frame.variables.values()) if each]
+            writes = changes.writes_of(frame.function.node)
+            if given and not (writes.own or writes.others or writes.computes_names):
+                return not any(changes.may_restructure(function.node) for function in given)
+    return False
 
 
 def _while(node: ast.While, frame: Frame) -> Exit:
@@ -188,10 +187,9 @@ def _repeated(rounds: Callable[[], Exit], frame: Frame) -> Exit:
 
 
 def _with(node: ast.With, frame: Frame) -> Exit:
-    for item in node.items:
-        if item.optional_vars:
-            assign(item.optional_vars, Unknown("context manager"), frame, node)
-    return execute(node.body, frame)
+    exits: list[Exit] = []
+    contexts.around(node.items, frame, lambda: exits.append(execute(node.body, frame)))
+    return exits[0]
 
 
 def _try(node: ast.Try, frame: Frame) -> Exit:
@@ -262,10 +260,15 @@ def _delete(node: ast.Delete, frame: Frame) -> None:
     for target in node.targets:
         match target:
             case ast.Attribute(receiver, name):
-                objects.delete_attribute(expressions.evaluate(receiver, frame), name)
+                owner = expressions.evaluate(receiver, frame)
+                objects.delete_attribute(owner, name, frame.site(node), frame.run)
             case ast.Subscript(receiver, index):
                 owner = expressions.evaluate(receiver, frame)
                 containers.delete_item(owner, expressions.index(index, frame))
+
+
+def _global(node: ast.Global, frame: Frame) -> None:
+    frame.global_names += tuple(node.names)
 
 
 def _nonlocal(node: ast.Nonlocal, frame: Frame) -> None:
@@ -305,6 +308,7 @@ _HANDLERS: dict[type, Callable[[Any, Frame], Exit]] = {
     ast.Import: _import,
     ast.ImportFrom: _import,
     ast.Delete: _delete,
+    ast.Global: _global,
     ast.Nonlocal: _nonlocal,
     ast.Raise: _raise,
     ast.Break: lambda node, frame: "break",

@@ -24,6 +24,8 @@ class Unknown:
     parameter: str | None = None
     # For the outcome of `==` or `is`: the operands, and whether the outcome is negated.
     equality: tuple[Value, Value, bool] | None = None
+    # The modules that it may be, or be a part of. What is done to it may be done to them.
+    among: tuple[Instance, ...] = ()
 
 
 @dataclass(slots=True, eq=False)
@@ -175,6 +177,8 @@ class Instance:
     scripted: bool = False
     layer: Layer | None = None
     hooks: tuple[Hook, ...] = ()
+    # The hooks of `load_state_dict`, which are not compiled.
+    loaders: tuple[Value, ...] = ()
 
     @property
     def class_name(self) -> str:
@@ -369,8 +373,21 @@ def text_of(value: Value | None) -> str | None:
 
 
 def derived(reason: str, kind: type | None, *sources: Value) -> Unknown:
-    """An unknown value that remembers the constructor parameter behind its sources."""
+    """An unknown value that remembers the constructor parameter and the modules behind it."""
+    among = () if kind else modules_in(*sources)
     for source in sources:
         if isinstance(source, Unknown) and source.parameter:
-            return Unknown(reason, kind, source.parameter)
-    return Unknown(reason, kind)
+            return Unknown(reason, kind, source.parameter, None, among)
+    return Unknown(reason, kind, None, None, among)
+
+
+def modules_in(*values: Value) -> tuple[Instance, ...]:
+    """The modules that some values are, hold directly or may be a part of."""
+    found: dict[Instance, None] = {}
+    for value in values:
+        for each in value.items if type(value) is Items else (value,):
+            if type(each) is Instance and each.is_module:
+                found[each] = None
+            elif type(each) is Unknown and each.among:
+                found.update(dict.fromkeys(each.among))
+    return tuple(found)

@@ -188,6 +188,8 @@ def _of_library(body: Body, owner: eager.External, name: str, node: ast.expr) ->
         body.report(problems.NotAValue(body.site(node), "a function"))
         return UNKNOWN
     external = compiler.program.external(f"{owner.name}.{name}")
+    if external.name in compiler.program.patched:
+        return UNKNOWN
     entry = compiler.table.lookup(external.name)
     if isinstance(entry, tables.Constant):
         return casting.library_constant(entry)

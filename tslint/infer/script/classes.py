@@ -153,6 +153,9 @@ def _script_class(compiler: Compiler, unit: ScriptClass) -> None:
 
 def listed(cls: eager.Class | eager.External, variable: str) -> frozenset[str]:
     """The names in a class-level list such as `__constants__`."""
-    value = lineage.find(cls, variable)
+    return names_in(lineage.find(cls, variable))
+
+
+def names_in(value: eager.Value | None) -> frozenset[str]:
     items = value.items if isinstance(value, eager.Items) else []
     return frozenset(filter(None, map(eager.text_of, items)))

@@ -191,9 +191,12 @@ def reflective(body: Body, form: str, node: ast.Call) -> Condition:
 
 def _isinstance(body: Body, subject: ast.expr, asked: ast.expr) -> Condition:
     found = expressions.typed(body, subject).type
-    nodes = asked.elts if isinstance(asked, ast.Tuple) else [asked]
+    nodes = _classes(asked)
     if found.kind in ("module", "Unknown"):
         return _is_module_of(body, found, nodes) if found.definition else _DOUBTFUL
+    # `Number` has no methods, and so compiles as a class of which nothing is an instance.
+    number = eager.External("numbers.Number")
+    nodes = [each for each in nodes if _evaluated(body, each) != number]
     wanted = [signatures.read_annotation(body, each) for each in nodes]
     if not all(each.known for each in (found, *wanted)):
         return _DOUBTFUL
@@ -211,10 +214,20 @@ def _isinstance(body: Body, subject: ast.expr, asked: ast.expr) -> Condition:
     return Condition(None, {subject.id: types.union(matching)}, {subject.id: types.union(others)})
 
 
+def _classes(asked: ast.expr) -> list[ast.expr]:
+    if isinstance(asked, ast.Tuple):
+        return [each for item in asked.elts for each in _classes(item)]
+    return [asked]
+
+
+def _evaluated(body: Body, node: ast.expr) -> eager.Value:
+    namespace = body.compiled.function.original.frame.namespace
+    return python.evaluate(node, Frame(Run(body.compiler.program), namespace, {}))
+
+
 def _is_module_of(body: Body, module: Type, asked: list[ast.expr]) -> Condition:
     """The compiler compares a module's own type, and knows nothing of its base classes."""
-    frame = Frame(Run(body.compiler.program), body.compiled.function.original.frame.namespace, {})
-    named = [python.evaluate(node, frame) for node in asked]
+    named = [_evaluated(body, node) for node in asked]
     for node, cls in zip(asked, named, strict=True):
         if not isinstance(cls, eager.Class | eager.External):
             return _DOUBTFUL

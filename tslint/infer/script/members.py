@@ -165,12 +165,7 @@ def lookup(body: Body, module_type: ModuleType, name: str, node: ast.expr) -> Va
                 f"{module_type.name}.{name}", body.compiler.overloads(method.signatures)
             )
         return None if details.sample is not None or owner == lineage.MODULE else UNKNOWN
-    may_exist = (
-        owner
-        or module_type.instance.open
-        or (module_type.instance.called and _assignment(module_type, name))
-    )
-    return UNKNOWN if may_exist else None
+    return UNKNOWN if owner or module_type.instance.open else None
 
 
 def _defined(

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from tslint.infer.script.compiler import Compiler
 
 
+_LISTS = ("__constants__", "__jit_ignored_attributes__")
+
+
 class Member(NamedTuple):
     kind: Literal["attribute", "constant", "module", "function", "unconvertible"]
     value: Typed | Submodule
@@ -56,6 +59,17 @@ class Declarations(NamedTuple):
     def annotation(self, name: str) -> ast.expr | None:
         return self.owner.annotations.get(name) if self.owner else None
 
+    def with_those_of(self, instance: eager.Instance) -> Declarations:
+        """The compiler reads the two lists from the instance, which may have its own."""
+        constants, ignored = map(instance.attributes.get, _LISTS)
+        if not (constants or ignored):
+            return self
+        return Declarations(
+            self.owner,
+            self.constants | classes.names_in(constants and constants.value),
+            self.ignored.union(_LISTS, classes.names_in(ignored and ignored.value)),
+        )
+
 
 def declarations(compiler: Compiler, cls: eager.Class | eager.External) -> Declarations:
     if cls not in compiler.declarations:
@@ -87,7 +101,7 @@ def module_type_of(
     """The type of a module, compiled. `seen` ends up with the type of each instance in it."""
     seen[instance] = None
     prepared = _prepared(instance, run)
-    declared = declarations(compiler, prepared.cls)
+    declared = declarations(compiler, prepared.cls).with_those_of(prepared)
     members: dict[str, Member] = {}
     for name, slot in _slots(prepared, declared).items():
         value = run.settled(slot.value)
