@@ -81,6 +81,12 @@ def unscriptable_class(problem: problems.UnscriptableClass) -> Finding:
 
 @rule("TS506", "not-a-value")
 def not_a_value(problem: problems.NotAValue) -> Finding:
+    if problem.named:
+        return Finding(
+            f"`{problem.at.text}` is {problem.what}, which a branch or loop cannot hand on",
+            "Use it inside each branch",
+            (("it is set", problem.named),),
+        )
     if problem.what.startswith("`"):
         return Finding(f"{problem.what} can only be looped over", "Wrap it in `list()`")
     return Finding(
@@ -95,6 +101,13 @@ def installed_code(problem: InstalledCode) -> Finding:
         f"`{problem.at.text}` leads to installed code that cannot be compiled",
         "Write it with torch's own operations, or use a scriptable form if the package has one",
         ((problem.message, problem.cause),),
+    )
+
+
+@rule("TS507", "installed-code")
+def einops_call(problem: problems.EinopsCall) -> Finding:
+    return Finding(
+        f"`einops.{problem.name}` cannot be compiled", "Write it with torch's own operations"
     )
 
 

@@ -45,6 +45,7 @@ def occurrences(unit: Unit) -> list[Occurrence]:
     ]
     if isinstance(unit, Compiled):
         extra = [problem for find in rules.finders for problem in find(unit)]
+        extra += _installed_calls(unit)
         # A finder may know the real cause of something that the compiler refuses.
         explained = {node for problem in extra for node in getattr(problem, "explains", ())}
         problems = [each for each in problems if each.at.node not in explained] + extra
@@ -53,6 +54,22 @@ def occurrences(unit: Unit) -> list[Occurrence]:
             for node, rule in product(nodes, watching):
                 found += [_placed(rule, each, unit) for each in rule.check(node, unit)]
     return [worded(problem, unit) for problem in problems] + found
+
+
+def _installed_calls(compiled: Compiled) -> Iterator[InstalledCode]:
+    """A function is compiled once, but each call of one that fails must be rewritten."""
+    project = compiled.function.frame.namespace.program.project
+    for callee, site in compiled.uses:
+        if (
+            not isinstance(callee, Compiled)
+            or callee.receiver
+            or not project.owns(site.source.path)
+        ):
+            continue
+        if not project.owns(callee.site.source.path):
+            errors = (problem for unit, _ in callee.closure() for problem in unit.errors)
+            if first := next(errors, None):
+                yield InstalledCode(site, first.at, worded(first, callee).finding.message)
 
 
 def worded(problem: Problem, unit: Unit) -> Occurrence:

@@ -55,6 +55,15 @@ def missing_attribute(problem: problems.MissingAttribute) -> Finding:
     return Finding(f"`{module_type.name}` has no attribute `{name}` when it is scripted", help)
 
 
+@rule("TS301", "missing-attribute")
+def inherited_read(problem: problems.InheritedRead) -> Finding:
+    base = problem.base.removeprefix("torch.")
+    return Finding(
+        f"`{problem.name}` is deleted, but the `forward` of `{base}` reads it and is compiled",
+        f"Keep `{problem.name}`, or give `{problem.module_type.name}` a `forward` of its own",
+    )
+
+
 @rule("TS302", "conditional-attribute")
 def conditional_attribute(problem: problems.ConditionalAttribute) -> Finding:
     name, owner = problem.name, problem.module_type.name

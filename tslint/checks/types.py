@@ -224,6 +224,11 @@ def not_iterable(problem: problems.NotIterable) -> Finding:
 def unsupported_index(problem: problems.UnsupportedIndex) -> Finding:
     message, help = _BAD_INDEX[problem.reason]
     container = problem.container.type
+    if problem.reason == "variable" and container.args and container.args[0].kind == "module":
+        return Finding(
+            "A `ModuleList` or `Sequential` can be sliced only with literals",
+            "Loop over all of it with `enumerate`, and test the index: `if i < n:`",
+        )
     words = {
         "container": container.kind if len(container.args) > 4 else container,
         "index": problem.type or problem.part.text,

@@ -96,6 +96,13 @@ class PythonOnlyCall(NamedTuple):
     name: str
 
 
+class EinopsCall(NamedTuple):
+    """`at` calls one of the functions of einops, none of which compiles."""
+
+    at: Site
+    name: str
+
+
 class LegacyConstructor(NamedTuple):
     """`Variable`, `torch.Tensor` and the typed ones. `at` is the call, or the name as a value."""
 
@@ -305,6 +312,15 @@ class MissingAttribute(NamedTuple):
     at: Site
     module_type: ModuleType
     name: str
+
+
+class InheritedRead(NamedTuple):
+    """`at` deletes an attribute that torch's `forward` uses."""
+
+    at: Site
+    module_type: ModuleType
+    name: str
+    base: str
 
 
 class ConditionalAttribute(NamedTuple):
@@ -551,6 +567,8 @@ class NotAValue(NamedTuple):
 
     at: Site
     what: str
+    # Where a branch or a loop gives it its name, if that is why a value is needed.
+    named: Site | None = None
 
 
 class UntypedOverload(NamedTuple):

@@ -189,6 +189,8 @@ def named(namespace: Namespace, name: str) -> Candidate:
     site = value.site if isinstance(value, eager.Function | eager.Class) else None
     if site is None or site.source is not namespace.source:
         site = Site(namespace.source, namespace.binding(name.partition(".")[0]))
+    if isinstance(value, eager.Function) and _is_example(value):
+        return example(namespace, name)
     if isinstance(value, eager.Function) and _builds_modules(value):
         return Candidate("named", site, partial(_returned, value), builder=value)
     return Candidate("named", site, lambda run: [value])
@@ -201,14 +203,29 @@ def example(namespace: Namespace, name: str) -> Candidate:
 
     def targets(run: Run) -> Iterator[eager.Value]:
         for result in _returned(function, run):
-            several = isinstance(result, eager.Items) and result.kind is not tuple
-            for case in containers.items_of(result).items if several else [result]:
+            for case in _cases(result):
                 target, *inputs = containers.items_of(case).items or [eager.NONE]
                 # One target with several inputs is one root.
                 if run.inputs.setdefault(id(target), inputs) is inputs:
                     yield target
 
     return Candidate("example", function.site, targets, builder=function)
+
+
+def _cases(result: eager.Value) -> list[eager.Value]:
+    return (
+        result.items if isinstance(result, eager.Items) and result.kind is not tuple else [result]
+    )
+
+
+def _is_example(function: eager.Function) -> bool:
+    """Whether it returns a target with its inputs, which no function that compiles can do."""
+    run = Run(function.frame.namespace.program)
+    match _cases(next(_returned(function, run))):
+        case [eager.Items(items=[target, eager.Items() | eager.Entries(), *_]), *_]:
+            is_built = isinstance(target, eager.Unknown) and run.modules_built > 0
+            return is_built or isinstance(target, eager.Instance | eager.Function)
+    return False
 
 
 def _defined(namespace: Namespace, dotted: str) -> eager.Value:

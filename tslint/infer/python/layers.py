@@ -337,6 +337,8 @@ def argument(layer: Layer, parameter: str) -> Value | None:
 def layer_attribute(layer: Layer, name: str) -> Attribute | Unknown | None:
     """An attribute of the table's sample, as this layer's arguments change it."""
     details = layer.details
+    if layer.deleted and name in dict(layer.deleted):
+        return None
     if details.sample is None:
         return Unknown("layer without a sample")
     found = details.attributes.get(name)

@@ -12,14 +12,17 @@ from pathlib import Path
 from tslint.infer.python import objects, statements
 from tslint.infer.python.frames import Frame, RaisedError, Run
 from tslint.infer.python.values import (
+    SCALARS,
     Const,
     Entries,
     External,
+    Foreign,
     Imported,
     Instance,
     Items,
     Unknown,
     Value,
+    kind_of,
     text_of,
     widened,
 )
@@ -255,18 +258,27 @@ class Namespace:
         if statement not in self._executed:
             names = list(bound_names(statement))
             self._executed[statement] = dict.fromkeys(names, Unknown("circular definition"))
-            frame = Frame(Run(self.program), self, {}, before=statement.lineno)
-            try:
-                statements.execute([statement], frame)
-                certain = not frame.run.guesses
-            except RaisedError:
-                certain = False
-            variables = frame.variables
-            self._executed[statement] = {
-                name: self._shared(name, variables[name]) if certain else Unknown("conditional")
-                for name in (variables if certain else names)
-            }
+            first, has_guessed = self._variables(statement, unknown_is=True)
+            if first is not None and not has_guessed:
+                self._executed[statement] = {n: self._shared(n, v) for n, v in first.items()}
+            else:
+                second = self._variables(statement, unknown_is=False)[0] if has_guessed else None
+                self._executed[statement] = {
+                    name: _either((first or {}).get(name), (second or {}).get(name))
+                    for name in names
+                }
         return self._executed[statement]
+
+    def _variables(
+        self, statement: ast.stmt, *, unknown_is: bool
+    ) -> tuple[dict[str, Value] | None, bool]:
+        """What a statement binds, or None if it raises; and whether that rests on a guess."""
+        frame = Frame(Run(self.program, unknown_is), self, {}, before=statement.lineno)
+        try:
+            statements.execute([statement], frame)
+        except RaisedError:
+            return None, False
+        return frame.variables, bool(frame.run.guesses)
 
     def _shared(self, name: str, value: Value) -> Value:
         """Allow for what other code does to a global, such as filling a registry."""
@@ -286,6 +298,14 @@ class Namespace:
 
     def _is_mutated(self, name: str) -> bool:
         return re.search(rf"{name}(?<!\w{name}){_MUTATION}", self.source.text) is not None
+
+
+def _either(first: Value | None, second: Value | None) -> Value:
+    """A flag that an import decides is a bool, and a device a device, whichever way it goes."""
+    if isinstance(first, Foreign) and isinstance(second, Foreign) and first.type == second.type:
+        return first
+    kind = first and second and kind_of(first) is kind_of(second) and kind_of(first)
+    return Unknown("conditional", kind if kind and kind in SCALARS.values() else None)
 
 
 def _library_exports(table: Table, module: str, name: str) -> bool | None:

@@ -240,3 +240,5 @@ def delete_attribute(owner: Value, name: str, site: Site, run: Run) -> None:
     changes.before_write(owner, Const(name), Unknown("deleted"), site, run)
     if isinstance(owner, Instance):
         owner.attributes.pop(name, None)
+        if owner.layer:
+            owner.layer = owner.layer._replace(deleted=(*owner.layer.deleted, (name, site)))

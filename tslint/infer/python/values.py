@@ -153,6 +153,8 @@ class Layer(NamedTuple):
     site: Site
     # False if `*args` or `**kwargs` may have given more.
     exact: bool
+    # The attributes that were deleted afterwards, each with its place.
+    deleted: tuple[tuple[str, Site], ...] = ()
 
 
 class Hook(NamedTuple):

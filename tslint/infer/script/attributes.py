@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from typing import TypeGuard
 
 from tslint import tables
 from tslint.infer import problems, relations, types
@@ -169,6 +170,9 @@ def _of_python(body: Body, owner: Held, name: str, node: ast.expr, owner_node: a
             base = lineage.provider(rest, name, compiler.table)
             target = base.variables[name] if isinstance(base, eager.Class) else base
             body.report(problems.SuperCall(site, name, target))
+            # Go on as if it worked, since the base's code must compile once that is mended.
+            if receiver and receiver.kind == "module" and _is_plain_method(target):
+                return Method(target, receiver)
         case eager.Class():
             return _of_class(body, held, name, node)
         case eager.Foreign(kind):
@@ -176,6 +180,11 @@ def _of_python(body: Body, owner: Held, name: str, node: ast.expr, owner_node: a
         case _:
             expressions.as_typed(body, owner, owner_node)
     return UNKNOWN
+
+
+def _is_plain_method(value: eager.Value | None) -> TypeGuard[eager.Function]:
+    is_function = isinstance(value, eager.Function) and not isinstance(value.node, ast.Lambda)
+    return is_function and getattr(value, "marks", None) in (set(), {"export"})
 
 
 def _of_library(body: Body, owner: eager.External, name: str, node: ast.expr) -> Value:
@@ -210,6 +219,14 @@ def _of_class(body: Body, cls: eager.Class, name: str, node: ast.expr) -> Value:
         is_module = classes.is_module_class(compiler, cls)
         if is_module and not found.marks & {"staticmethod", "classmethod"}:
             body.report(problems.SuperCall(site, name, found))
+            receiver = body.compiled.receiver
+            is_base = (
+                receiver
+                and receiver.kind == "module"
+                and cls in getattr(receiver.definition.cls, "mro", ())
+            )
+            if is_base and _is_plain_method(found):
+                body.reach(compiler.function(found, receiver), node)
             return UNKNOWN
         own = None if is_module else classes.class_type(compiler, cls)
         if own and own.kind == "enum":

@@ -60,6 +60,7 @@ class Body:
     def reach(self, unit: Unit, node: ast.AST) -> None:
         if not self.doubt:
             self.compiled.reaches.setdefault(unit, self.site(node))
+            self.compiled.uses.append((unit, self.site(node)))
 
     def needs_instance(self, cls: eager.Class | eager.External, otherwise: Problem) -> None:
         if not self.doubt:

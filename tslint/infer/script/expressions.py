@@ -93,17 +93,27 @@ def as_typed(body: Body, value: Value, node: ast.expr) -> Typed:
             body.report(_python_value(body, value, node))
         case Iteration("unknown"):
             pass
-        case Iteration(name):
-            body.report(problems.NotAValue(site, f"`{name}`"))
-        case Form("slice object"):
-            body.report(problems.NotAValue(site, "a slice"))
-        case Form("int" | "float" | "bool" | "str" | "list" | "tuple" | "dict"):
-            body.report(problems.NotAValue(site, "a class"))
-        case Form("raised"):
-            body.report(problems.NotAValue(site, "an exception"))
         case _:
-            body.report(problems.NotAValue(site, "a function"))
+            body.report(problems.NotAValue(site, noun(value)))
     return UNKNOWN
+
+
+def noun(value: Value) -> str:
+    """What something is that is no value to the compiler."""
+    match value:
+        case Iteration(name):
+            return f"`{name}`"
+        case Unrolled():
+            return "a sequence that is unrolled"
+        case Form("slice object"):
+            return "a slice"
+        case Form("int" | "float" | "bool" | "str" | "list" | "tuple" | "dict") | Held(
+            eager.Class()
+        ):
+            return "a class"
+        case Form("raised"):
+            return "an exception"
+    return "a function"
 
 
 def _python_value(body: Body, value: Held, node: ast.expr) -> problems.Problem | None:
@@ -167,7 +177,9 @@ def _attribute(body: Body, node: ast.Attribute, hint: Type | None) -> Value:
 
 
 def _call(body: Body, node: ast.Call, hint: Type | None) -> Value:
-    return calls.compile_call(body, sugared(body, node.func), node, hint)
+    return library_calls.of_einops(body, node) or calls.compile_call(
+        body, sugared(body, node.func), node, hint
+    )
 
 
 def binary(body: Body, op: ast.AST, left: Argument, right: Argument, node: ast.AST) -> Typed:

@@ -11,19 +11,49 @@ from tslint.infer.script import builtin_forms, calls, overloads
 from tslint.infer.script.body import Body
 from tslint.infer.script.values import BOOL, TENSOR, UNKNOWN, Form, Overloaded, Typed, Value
 from tslint.infer.types import Type
+from tslint.syntax.scopes import dotted_name
+from tslint.syntax.source import Source, kept_with_source
 
 LEGACY_SYMBOL = "prim::LegacyTypedConstructor"
 # Operators whose outcome the compiler knows, so that they prune branches.
 _STATIC = {"aten::is_scripting": True, "aten::has_torch_function": False}
-_FORMS = {"collections.OrderedDict": "dict", "builtins.super": "super"}
+_EINOPS = {
+    **dict.fromkeys(("rearrange", "repeat", "reduce", "einsum"), "Tensor"),
+    "pack": "Tuple[Tensor, List[List[int]]]",
+    "unpack": "List[Tensor]",
+    "parse_shape": "Dict[str, int]",
+}
+
+
+def of_einops(body: Body, node: ast.Call) -> Typed | None:
+    """Known by name, so that it is found, and has its result, where einops is not installed."""
+    dotted = dotted_name(node.func, body.source) if _mentions_einops(body.source) else None
+    package, _, name = (dotted or "").rpartition(".")
+    if package not in ("einops", "einops.einops", "einops.packing") or name not in _EINOPS:
+        return None
+    body.report(problems.EinopsCall(body.site(node), name))
+    calls.skip(body, node)
+    return Typed(types.parse_type(_EINOPS[name]))
+
+
+@kept_with_source
+def _mentions_einops(source: Source) -> bool:
+    return "einops" in source.text
 
 
 def call(body: Body, callee: eager.External, node: ast.Call, hint: Type | None) -> Value:
     name, site, compiler = callee.name, body.site(node), body.compiler
     last = name.rpartition(".")[2]
     is_exception = name.startswith("builtins.") and last.endswith(("Error", "Exception", "Warning"))
-    if name in _FORMS or is_exception or name == "builtins.StopIteration":
-        return builtin_forms.call(body, Form(_FORMS.get(name, "exception")), node, hint)
+    if is_exception or name == "builtins.StopIteration":
+        return builtin_forms.call(body, Form("exception"), node, hint)
+    if name == "builtins.super":
+        return builtin_forms.call(body, Form("super"), node, hint)
+    if name == "collections.OrderedDict":
+        # It is the operator `dict`, which unlike the form takes no hint and no keywords.
+        if node.keywords:
+            return _operator(body, "OrderedDict", "aten::dict", node)
+        return builtin_forms.call(body, Form("dict"), node, None)
     if name.startswith(("torch.ops.aten.", "torch.ops.prim.")) and name.count(".") == 3:
         symbol = name.removeprefix("torch.ops.").replace(".", "::")
         return (

@@ -24,6 +24,10 @@ _HANDED_ON = {
 }
 
 
+# Its `forward` has a branch that reads every submodule without going through a method.
+_HAS_FAST_PATH = "torch.nn.TransformerEncoderLayer"
+
+
 def check(compiler: Compiler, module_type: ModuleType, declared: Declarations) -> Iterator[Problem]:
     layer = module_type.instance.layer
     if layer is None:
@@ -42,6 +46,33 @@ def check(compiler: Compiler, module_type: ModuleType, declared: Declarations) -
         return
     yield from _rejected_arguments(module_type, layer)
     yield from _called_functions(compiler, module_type, layer)
+    yield from _inherited_uses(compiler, module_type, layer)
+
+
+def _inherited_uses(
+    compiler: Compiler, module_type: ModuleType, layer: eager.Layer
+) -> Iterator[Problem]:
+    """torch's `forward` is compiled with the methods and the attributes of the subclass."""
+    details = layer.details
+    forward = details.methods.get("forward")
+    if not forward or "forward" in module_type.members:
+        return
+    own = {name: lineage.find(module_type.cls, name) for name in sorted(forward.reads)}
+    # The table does not say whether `forward` uses a name itself or through a replaced method.
+    replaced = (details.methods[name] for name in own if own[name] and name in details.methods)
+    unsure = frozenset().union(*(method.reads for method in replaced))
+    deleted = dict(layer.deleted)
+    for name, method in own.items():
+        member = module_type.members.get(name)
+        if name in unsure and not (details.name == _HAS_FAST_PATH and name in details.attributes):
+            continue
+        if isinstance(method, eager.Function) and name in details.methods and not member:
+            for compiled in (
+                () if method.marks else members.compile_method(compiler, method, module_type.type)
+            ):
+                module_type.reaches[compiled] = layer.site
+        elif name in deleted and not (member or method or module_type.instance.open):
+            yield problems.InheritedRead(deleted[name], module_type, name, details.name)
 
 
 def _numpy_constants(

@@ -118,6 +118,8 @@ def leave(body: Body, block: Block, loop: Site, *, unsure: bool = False) -> None
 
 
 def unset(at: Site, name: str, variable: Variable, use: Site) -> problems.Problem:
-    if not isinstance(variable.value, Typed):
+    if isinstance(variable.value, Submodule):
         return problems.ModuleAsValue(use, "rebound", at.at(variable.node))
+    if not isinstance(variable.value, Typed):
+        return problems.NotAValue(use, expressions.noun(variable.value), at.at(variable.node))
     return problems.UnsetVariable(at, name, use, variable.value, at.at(variable.node))

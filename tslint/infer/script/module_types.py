@@ -103,7 +103,7 @@ def module_type_of(
     prepared = _prepared(instance, run)
     declared = declarations(compiler, prepared.cls).with_those_of(prepared)
     members: dict[str, Member] = {}
-    for name, slot in _slots(prepared, declared).items():
+    for name, slot in _slots(prepared, declared, run).items():
         value = run.settled(slot.value)
         if name in declared.constants and isinstance(value, eager.Unknown) and value.kind is bool:
             # A constant flag decides what is compiled, so it is guessed like any condition.
@@ -128,21 +128,27 @@ def module_type_of(
     return compiler.module_types[key]
 
 
+def _called(method: eager.Function, instance: eager.Instance, run: Run) -> eager.Value:
+    frame = Frame(run, method.frame.namespace, {})
+    return python.invoke(method, eager.Arguments([instance], {}, instance.site), frame)
+
+
 def _prepared(instance: eager.Instance, run: Run) -> eager.Instance:
     method = lineage.find(instance.cls, "__prepare_scriptable__")
     if not isinstance(method, eager.Function):
         return instance
-    frame = Frame(run, method.frame.namespace, {})
-    result = python.invoke(method, eager.Arguments([instance], {}, instance.site), frame)
+    result = _called(method, instance, run)
     if isinstance(result, eager.Instance) and result.is_module:
         return result
     return eager.Instance(lineage.MODULE, instance.site, is_module=True, open=True)
 
 
-def _slots(instance: eager.Instance, declared: Declarations) -> dict[str, eager.Slot]:
+def _slots(instance: eager.Instance, declared: Declarations, run: Run) -> dict[str, eager.Slot]:
     slots = {n: slot for n, slot in instance.attributes.items() if n not in declared.ignored}
     for name in sorted(declared.constants - slots.keys()):
         if isinstance(instance.cls, eager.Class) and (value := lineage.find(instance.cls, name)):
+            if isinstance(value, eager.Function) and "property" in value.marks:
+                value = _called(value, instance, run)
             slots[name] = eager.Slot(value, instance.cls.site)
     return slots
 
@@ -190,6 +196,11 @@ def _key(instance: eager.Instance, members: dict[str, Member]) -> object:
     if layer := instance.layer:
         parts += ((name, layers.given_kind(value)) for name, value in layer.arguments.items())
         # What is wrong with a layer is reported where it is built.
-        parts += layer.exact, layer.site.node, eager.NUMPY_INT in layer.arguments.values()
+        parts += (
+            layer.deleted,
+            layer.exact,
+            layer.site.node,
+            eager.NUMPY_INT in layer.arguments.values(),
+        )
     parts += ((hook.site.node, getattr(hook.function, "type", None)) for hook in instance.hooks)
     return tuple(parts)

@@ -71,6 +71,8 @@ class Compiled(Unit):
         self.values: dict[ast.AST, Value] = {}
         self.statements: dict[ast.stmt, None] = {}
         self.calls: dict[ast.AST, Call] = {}
+        # Each place at which it uses another unit.
+        self.uses: list[tuple[Unit, Site]] = []
         self.conversions: list[Conversion] = []
         # A module's class can be named only if the model has an instance of it. Each such name,
         # with the problem that it is otherwise.

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from tslint.infer import problems, relations, types
 from tslint.infer.problems import Problem
 from tslint.infer.python import values as eager
-from tslint.infer.script import blame, builtin_forms, classes
+from tslint.infer.script import blame, builtin_forms, classes, expressions
 from tslint.infer.script.body import Body, Variable
 from tslint.infer.script.units import Conversion
 from tslint.infer.script.values import UNKNOWN, VARIES, Form, Held, Submodule, Typed, Value
@@ -85,7 +85,11 @@ def _rebound(body: Body, target: ast.Name, outer: Variable, value: Value) -> Val
         if Submodule in (type(before), type(value)):
             body.report(problems.ModuleAsValue(site, "rebound", first))
         else:
-            body.report(problems.NotAValue(site, "a function or a range"))
+            body.report(
+                problems.NotAValue(
+                    site, expressions.noun(before if isinstance(value, Typed) else value), site
+                )
+            )
         return value if isinstance(before, Submodule) else UNKNOWN
     if relations.is_subtype(value.type, before.type):
         return value
