@@ -85,7 +85,7 @@ def symbol(operator: ast.operator) -> str:
     return ast.unparse(ast.BinOp(ast.Name("a"), operator, ast.Name("b"))).split()[1]
 
 
-def signature(function: ast.FunctionDef) -> str:
+def signature(function: ast.FunctionDef | ast.Lambda) -> str:
     """The parameters as code. `ast.unparse` alone writes `n: int=1`."""
     code, given = ast.unparse(function.args), defaults(function)
     for parameter in parameters(function):

@@ -112,6 +112,7 @@ def skipped_override(module_type: ModuleType) -> Iterator[Finding]:
         isinstance(call, eager.Function)
         and _has_forward(module_type.cls)
         and not _only_passes_on(call)
+        and call is not lineage.find(module_type.cls, "forward")
     ):
         yield Finding(
             f"When scripted, calling `{module_type.name}` goes straight to `forward`,"

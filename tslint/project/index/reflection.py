@@ -43,7 +43,7 @@ def computed_uses(name: str, source: Source, project: Project, *, writes: bool) 
     search = Search("", source.path, "computed-write" if writes else "computed-read")
     for each in sources_for(search, source, project):
         for receiver, key, is_write in _computed_in(each):
-            if is_write == writes and (key is None or _pattern(key).fullmatch(name)):
+            if is_write == writes and (key is None or name_pattern(key).fullmatch(name)):
                 yield Site(each, receiver)
 
 
@@ -84,7 +84,7 @@ def _through_dict(owner: ast.expr, table: Site) -> Iterator[tuple[ast.expr, ast.
 
 
 @kept_with_node
-def _pattern(key: ast.expr) -> re.Pattern[str]:
+def name_pattern(key: ast.expr) -> re.Pattern[str]:
     """What a computed name can be, by its literal parts."""
     return re.compile(_literal_parts(key))
 

@@ -42,6 +42,12 @@ def for_copy(classes: Hierarchy, *names: str) -> str | None:
     return f"nothing changes {' or '.join(stale)} once the module is built" if stale else None
 
 
+def for_constant(classes: Hierarchy, *names: str) -> str | None:
+    """For attributes that the compiler is to take for constants, which a caller cannot then set."""
+    toggled = [f"`{name}`" for name in names if _is_set_from_outside(classes, name)]
+    return f"nothing sets {' or '.join(toggled)} on the scripted module" if toggled else None
+
+
 def changes_later(classes: Hierarchy, name: str) -> list[Site]:
     """The writes and changes in place that do not stand in one of the constructors."""
     return [
@@ -72,8 +78,15 @@ def _may_change(classes: Hierarchy, name: str) -> bool:
     source, project = classes.source, classes.project
     return (
         _any(lambda: map(classes.is_self, _computed_writes(name, source, project)))
-        or is_set_indirectly(name, source, project)
-        or _any(lambda: changes_later(classes, name))
+        or _is_set_from_outside(classes, name)
+        or bool(changes_later(classes, name))
+    )
+
+
+def _is_set_from_outside(classes: Hierarchy, name: str) -> bool:
+    source, project = classes.source, classes.project
+    return is_set_indirectly(name, source, project) or _any(
+        lambda: index.outside_changes(name, source, project)
     )
 
 

@@ -5,21 +5,43 @@ import ast
 from tslint.infer.python import lineage
 from tslint.infer.python import values as eager
 from tslint.intents import DeclareAttribute, Intent, ListName, ref
-from tslint.repairs.classes.hierarchy import Hierarchy
+from tslint.project.index import is_mutation
+from tslint.repairs.classes.hierarchy import Hierarchy, is_write
+from tslint.repairs.context import Context
+from tslint.repairs.reach import reached
+from tslint.syntax.memo import kept_with_node
+from tslint.syntax.mutators import mutated_by
+from tslint.syntax.nodes import last_name
 
 _CONSTANTS = "__constants__"
 
 
-def declare_constant(family: Hierarchy, name: str, kind: str | None) -> list[Intent]:
-    """`name: Final[kind]` where nothing can hide it or be hidden by it, else `__constants__`."""
-    if kind and _takes_final(family):
-        return [DeclareAttribute(family.cls.site.span, name, f"{ref('typing.Final')}[{kind}]")]
-    return list_name(family, _CONSTANTS, name)
+def is_changed_when_scripted(name: str, classes: Hierarchy, ctx: Context) -> bool:
+    """Whether code that runs on the scripted module, however it is built, changes an attribute."""
+    if name in ctx.shared(_changed_by_compiled_code):
+        return True
+    changes = (use for use in classes.own_uses(name) if is_write(use) or is_mutation(use))
+    methods = filter(None, (use.enclosing(ast.FunctionDef) for use in changes))
+    return any(_may_be_compiled(each, classes, {each.name}) for each in methods)
 
 
-def list_name(family: Hierarchy, variable: str, name: str) -> list[Intent]:
-    """Only the nearest such list counts: a new one repeats the inherited, and each heir's grows."""
-    cls = family.cls
+def declare_constant(classes: Hierarchy, name: str, kind: str | None) -> list[Intent]:
+    """`name: Final[kind]` where nothing can hide it or be hidden by it, else `__constants__`.
+
+    Ask `is_changed_when_scripted` first, and state `assumptions.for_constant`.
+    """
+    if kind and _takes_final(classes):
+        return [DeclareAttribute(classes.cls.site.span, name, f"{ref('typing.Final')}[{kind}]")]
+    return list_constant(classes, name)
+
+
+def list_constant(classes: Hierarchy, name: str) -> list[Intent]:
+    return list_name(classes, _CONSTANTS, name)
+
+
+def list_name(classes: Hierarchy, variable: str, name: str) -> list[Intent]:
+    """Only the nearest such list counts: a new one repeats the inherited, and each below grows."""
+    cls = classes.cls
     names = [name]
     if variable not in cls.variables:
         inherited = lineage.find(cls, variable)
@@ -28,22 +50,54 @@ def list_name(family: Hierarchy, variable: str, name: str) -> list[Intent]:
             names[:0] = filter(None, map(eager.text_of, inherited.items))
         elif layer and variable == _CONSTANTS:
             names[:0] = sorted(layer.constants)
-    heirs = (each for each in family.defining(variable) if each in family.subclasses)
+    below = (each for each in classes.defining(variable) if each in classes.subclasses)
     return [
         *(ListName(cls.site.span, variable, each) for each in names),
-        *(ListName(heir.span, variable, name) for heir in heirs),
+        *(ListName(subclass.span, variable, name) for subclass in below),
     ]
 
 
-def _takes_final(family: Hierarchy) -> bool:
+def _takes_final(classes: Hierarchy) -> bool:
     """The compiler reads the annotations of one class alone, and never postponed ones."""
-    cls, release = family.cls, family.project.target_torch
-    # torch 1.x may run on Python 3.7, which has no `typing.Final`.
-    if cls.frame.namespace.postpones_annotations or (release and release.startswith("1.")):
+    cls = classes.cls
+    if cls.frame.namespace.postpones_annotations or classes.project.python_version < (3, 8):
         return False
-    if family.node.decorator_list or family.subclasses or _CONSTANTS in cls.variables:
+    # torch 1.x may run on Python 3.7, whatever the project says.
+    if cls.frame.namespace.program.table.version < (2, 0):
         return False
-    return isinstance(cls.node, ast.ClassDef) and all(
+    if classes.node.decorator_list or _CONSTANTS in cls.variables or classes.subclasses:
+        return False
+    return all(
         not each.annotations if isinstance(each, eager.Class) else each == lineage.MODULE
         for each in cls.mro[1:]
     )
+
+
+def _may_be_compiled(method: ast.FunctionDef, classes: Hierarchy, seen: set[str]) -> bool:
+    marks = set(map(last_name, method.decorator_list))
+    if method.name == "forward" or marks & {"export", "ignore", "script_method"}:
+        return True
+    callers = filter(
+        None, (use.enclosing(ast.FunctionDef) for use in classes.own_uses(method.name))
+    )
+    new = [each for each in callers if each.name not in seen]
+    seen.update(each.name for each in new)
+    return any(_may_be_compiled(each, classes, seen) for each in new)
+
+
+def _changed_by_compiled_code(ctx: Context) -> set[str]:
+    functions = {unit.site.node for unit in reached(ctx) if unit.function.name != "__init__"}
+    return set().union(*map(_changed_attributes, functions))
+
+
+@kept_with_node
+def _changed_attributes(function: ast.AST) -> set[str]:
+    changed = set()
+    for node in ast.walk(function):
+        is_stored = isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
+        target = mutated_by(node) or (node if is_stored else None)
+        while isinstance(target, ast.Subscript):
+            target = target.value
+        if isinstance(target, ast.Attribute):
+            changed.add(target.attr)
+    return changed

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tslint.infer.python import lineage
 from tslint.intents import InsertAfter, Intent, ReplaceStatement, keep
-from tslint.repairs.classes.hierarchy import Hierarchy
+from tslint.repairs.classes.hierarchy import Hierarchy, is_write
 from tslint.syntax.nodes import method_named, own_attribute, receiver_name
 from tslint.syntax.sites import Site
 
@@ -42,6 +42,25 @@ def is_always_set(classes: Hierarchy, name: str) -> bool:
     return any(always_sets(each.body, name) for each in constructors) and not any(
         isinstance(each, ast.Constant) for value in values for each in outcomes(value)
     )
+
+
+def sole_value(classes: Hierarchy, name: str) -> ast.expr | None:
+    """What the one statement that sets an attribute stores, if that is this constructor's."""
+    constructor = method_named(classes.node, "__init__")
+    match list(filter(is_write, classes.own_uses(name))):
+        case [write] if write.enclosing(ast.FunctionDef) is constructor:
+            match write.parent:
+                case ast.Assign([_], value) if not classes.defining(name):
+                    return value
+    return None
+
+
+def assigned_values(classes: Hierarchy, name: str) -> list[Site] | None:
+    """Every expression that an attribute may be given, unless some write does not show one."""
+    values = [(use, assigned_value(use)) for use in classes.writes(name)]
+    if not all(value for _, value in values) or classes.defining(name):
+        return None
+    return [use.at(each) for use, value in values if value for each in outcomes(value)]
 
 
 def assigned_value(write: Site) -> ast.expr | None:

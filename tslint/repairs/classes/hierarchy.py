@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 from itertools import chain, count
 from typing import NamedTuple
 
@@ -97,16 +98,23 @@ class Hierarchy(NamedTuple):
         """Whether these classes, or torch's among their bases, have or quote a name."""
         return name in _members(*self).names
 
+    def is_used_by_relatives(self, name: str) -> bool:
+        """Whether another of these classes reads an attribute or a global, past its `__init__`."""
+        return any(each is not self.node for each in _members(*self).readers.get(name, ()))
+
     def is_free(self, name: str) -> bool:
         """Whether a new attribute or method of this name would neither hide nor be hidden."""
+        if self.has(name) or (_members(*self).sets_any_name and not name.startswith("_")):
+            return False
         try:
-            return not self.has(name) and not _is_expected(name, self.source, self.project)
+            return not _is_expected(name, self.source, self.project)
         except index.TooWidelyUsedError:
             return False
 
     def fresh(self, *wanted: str, taken: Collection[str] = ()) -> str:
         """The first free one of some names. A number is the last resort, so give several."""
-        names = chain(wanted, (f"{wanted[-1]}_{n}" for n in count(2)))
+        private = f"_{wanted[0].lstrip('_')}"
+        names = chain(wanted, [private], (f"{private}_{n}" for n in count(2)))
         return next(name for name in names if name not in taken and self.is_free(name))
 
 
@@ -184,20 +192,27 @@ def _evaluated(subclass: Site, base: eager.Class) -> eager.Class | None:
     return found if isinstance(found, eager.Class) and found.node is subclass.node else None
 
 
-class _Members(NamedTuple):
-    definers: dict[str, list[Site]]
-    uses: dict[str, list[Site]]
-    names: set[str]
+@dataclass
+class _Members:
+    definers: dict[str, list[Site]] = field(default_factory=dict)
+    uses: dict[str, list[Site]] = field(default_factory=dict)
+    readers: dict[str, list[ast.AST]] = field(default_factory=dict)
+    names: set[str] = field(default_factory=set)
+    # As by `setattr(self, key, value)` for each of a configuration's keys.
+    sets_any_name: bool = False
 
 
 @answered_once
 def _members(cls: eager.Class, project: Project) -> _Members:
-    relatives, found = _relatives(cls, project), _Members({}, {}, set())
+    relatives, found = _relatives(cls, project), _Members()
     for site in relatives.written:
         for name in binders_in(site.node):
             found.definers.setdefault(name, []).append(site)
         for name, use in _uses_on_self(site.node):
             found.uses.setdefault(name, []).append(site.at(use))
+        for name in _read_by_methods(site.node):
+            found.readers.setdefault(name, []).append(site.node)
+        found.sets_any_name |= any(map(_sets_any_name, nodes_in(site.node, ast.Call)))
         literals = (each.value for each in nodes_in(site.node, ast.Constant))
         found.names.update(each for each in literals if isinstance(each, str))
     found.names.update(found.definers, found.uses)
@@ -209,10 +224,27 @@ def _members(cls: eager.Class, project: Project) -> _Members:
     return found
 
 
+def _sets_any_name(call: ast.Call) -> bool:
+    match call:
+        case ast.Call(ast.Name("setattr"), [ast.Name("self"), ast.Name(), _]):
+            return True
+    return False
+
+
+def _methods(owner: ast.AST) -> Iterator[ast.FunctionDef]:
+    return (each for each in getattr(owner, "body", ()) if isinstance(each, ast.FunctionDef))
+
+
+@kept_with_node
+def _read_by_methods(owner: ast.AST) -> set[str]:
+    methods = [each for each in _methods(owner) if each.name != "__init__"]
+    names = {node.id for each in methods for node in nodes_in(each, ast.Name)}
+    return names | {node.attr for each in methods for node in nodes_in(each, ast.Attribute)}
+
+
 @kept_with_node
 def _uses_on_self(owner: ast.AST) -> list[tuple[str, ast.AST]]:
-    methods = (each for each in getattr(owner, "body", ()) if isinstance(each, ast.FunctionDef))
-    return [use for method in methods for use in _uses_in(method)]
+    return [use for method in _methods(owner) for use in _uses_in(method)]
 
 
 def _uses_in(method: ast.FunctionDef) -> Iterator[tuple[str, ast.AST]]:

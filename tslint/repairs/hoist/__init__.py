@@ -1,1 +1,4 @@
-"""Repairs for what is fixed once `__init__` ends, though the compiler cannot see that."""
+"""Repairs for what is fixed once `__init__` ends, though the compiler cannot see that.
+
+`fixed` has the question and its remedy. The other files know where to ask.
+"""

@@ -1,40 +1,43 @@
 """Lambdas, partials and bound methods that are stored as attributes."""
 
 import ast
+from collections.abc import Iterator
+from dataclasses import replace
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
-from tslint.infer.python import lineage
 from tslint.infer.python import values as eager
+from tslint.infer.script import casting
 from tslint.intents import (
     AddArgument,
-    AddDecorator,
     AddDefinition,
     AddMethod,
     DeleteStatement,
     InsertBefore,
     Intent,
-    RemoveParameter,
     Replace,
     keep,
-    ref,
 )
+from tslint.repairs.annotate.spelling import spelled
 from tslint.repairs.building import fix
-from tslint.repairs.classes.assumptions import is_in_constructor
-from tslint.repairs.classes.constructors import assigned_value
-from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_at, in_snake_case
-from tslint.repairs.context import RepairContext
+from tslint.repairs.classes.assumptions import for_copy, together
+from tslint.repairs.classes.constructors import sole_value
+from tslint.repairs.classes.hierarchy import hierarchy_of, in_snake_case
+from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.hoist.fixed import Constant, as_fix, constant_for
 from tslint.repairs.registry import repair
 from tslint.syntax.nodes import (
     defaults,
     double_quoted,
+    is_literal,
     is_plain,
     method_named,
+    nodes_in,
     own_attribute,
-    receiver_name,
+    signature,
 )
-from tslint.syntax.outline import outline
-from tslint.syntax.scopes import call_of, fresh_name, local_scope, occurrences
+from tslint.syntax.places import place_of
+from tslint.syntax.scopes import binders_of, call_of, fresh_name, local_scope
 from tslint.syntax.sites import Site
 
 _Unconvertible = problems.UnconvertibleAttribute
@@ -43,148 +46,145 @@ _Unconvertible = problems.UnconvertibleAttribute
 @repair(_Unconvertible)
 def name_lambda(ctx: RepairContext[_Unconvertible]) -> Fix | None:
     """A named function can be an attribute. A lambda that needs `self` becomes a method."""
-    problem = ctx.problem
-    held = problem.slot.value
-    if not isinstance(held, eager.Function) or not isinstance(held.node, ast.Lambda):
+    held = ctx.problem.slot.value
+    if not isinstance(held, eager.Function) or not isinstance(node := held.node, ast.Lambda):
         return None
-    site, node, name = held.site, held.node, problem.name
-    is_variadic = node.args.vararg or node.args.kwarg
-    if is_variadic or not all(isinstance(each, ast.Constant) for each in defaults(node).values()):
+    spec, site, name = node.args, held.site, ctx.problem.name.strip("_")
+    if spec.vararg or spec.kwarg or not all(map(is_literal, defaults(node).values())):
         return None
-    names = (each for each in ast.walk(node.body) if isinstance(each, ast.Name))
-    captured = {each.id for each in names if local_scope(each, site.source) not in (None, node)}
-    family = hierarchy_at(problem.slot.site, problem.module_type, ctx.project)
-    parameters, body = ast.unparse(node.args), keep(site.at(node.body).span)
-    if not captured:
-        if family and parameters == ast.unparse(node.body) and _may_be_module(site, name, family):
-            return fix("Use `nn.Identity`", Replace(site.span, f"{ref('torch.nn.Identity')}()"))
-        function = _function_name(site, name)
-        code = f"def {function}({parameters}):\n    return {body}"
-        definition = AddDefinition(site.span, code)
-        return fix(f"Make it a function `{function}`", definition, Replace(site.span, function))
-    statement = family and _sole_assignment(name, family)
-    if not family or not statement or statement.value is not node or captured != {"self"}:
-        return None
-    code = f"def {name}({', '.join(filter(None, ['self', parameters]))}):\n    return {body}"
-    removal = DeleteStatement(site.at(statement).span)
-    return fix("Make it a method", removal, AddMethod(family.cls.site.span, code))
+    outer = (each for each in nodes_in(node, ast.Name) if _is_captured(site.at(each), node))
+    captured = list(dict.fromkeys(each.id for each in outer))
+    body = f":\n    return {keep(site.at(node.body).span)}"
+    if captured == ["self"]:
+        return _as_method(ctx, node, body)
+    if captured:
+        return _with_defaults(ctx, held, captured, body)
+    owner = site.enclosing(ast.ClassDef)
+    name = fresh_name(
+        f"_{in_snake_case(owner.name)}_{name}" if owner else f"_{name}", site.source.tree
+    )
+    definition = AddDefinition(site.span, f"def {name}({signature(node)}){body}")
+    return fix(f"Make it a function `{name}`", definition, Replace(site.span, name))
 
 
 @repair(_Unconvertible)
-def unbind_method(ctx: RepairContext[_Unconvertible]) -> Fix | None:
-    problem = ctx.problem
+def call_method_itself(ctx: RepairContext[_Unconvertible]) -> Fix | None:
+    """Where the attribute may hold something else, a constant says whether it does."""
+    problem, classes, calls = ctx.problem, hierarchy_of(ctx), _calls(ctx)
     held = problem.slot.value
     if not isinstance(held, eager.Bound) or held.receiver is not problem.module_type.instance:
         return None
-    method, owner = held.function.node, held.function.owner
-    if not owner or not isinstance(method, ast.FunctionDef) or method.decorator_list:
+    name, method = problem.name, held.function.name
+    if not classes or not calls or not classes.defining(method) or method.startswith("__"):
         return None
-    family = Hierarchy(owner, ctx.project)
-    statement = _sole_assignment(problem.name, family)
-    if statement and own_attribute(statement.value) == method.name:
-        reads = ctx.sighted_sites
-        changes = (Replace(at.span, f"{ast.unparse(at.node.value)}.{method.name}") for at in reads)  # type: ignore[attr-defined]
-        return fix(f"Call `{method.name}` itself", *changes)
-    uses = family.uses(method.name)
-    is_alone = len(family.defining(method.name)) == 1 and all(map(family.is_own, uses))
-    if not is_alone or receiver_name(method) != "self":
+    stored = sole_value(classes, name)
+    if stored and own_attribute(stored) == method and not for_copy(classes, name, method):
+        changes = (ctx.replace(call.func, f"self.{method}") for call in calls)
+        return fix(f"Call `{method}` itself", *changes)
+    wanted = f"{name}_is_{method.strip('_')}"
+    flag = constant_for(ctx.site, f"self.{name} == self.{method}", [wanted], ctx)
+    if flag is None:
         return None
-    if occurrences("self", method) or occurrences("super", method):
-        return None
-    at = held.function.site.span
-    intents = AddDecorator(at, "staticmethod"), RemoveParameter(at, "self")
-    return fix(f"Make `{method.name}` a static method", *intents)
+    intents = []
+    for call in calls:
+        given = ctx.keep_all([*call.args, *call.keywords])
+        code = f"self.{method}({given}) if self.{flag.name} else self.{name}({given})"
+        intents.append(ctx.replace(call, code))
+    return as_fix([flag], *intents)
 
 
 @repair(_Unconvertible)
 def spread_partial(ctx: RepairContext[_Unconvertible]) -> Fix | None:
-    """The function is called itself, with the keywords that were bound to it."""
-    problem = ctx.problem
-    family = hierarchy_at(problem.slot.site, problem.module_type, ctx.project)
-    statement = family and _sole_assignment(problem.name, family, always=False)
-    made = statement and statement.value
-    if not family or not statement or not isinstance(problem.slot.value, eager.Partial):
+    """The function is called itself, with the arguments that were bound to it."""
+    name, classes, calls = ctx.problem.name, hierarchy_of(ctx), _calls(ctx)
+    if not isinstance(ctx.problem.slot.value, eager.Partial) or not classes or not calls:
         return None
-    if not isinstance(made, ast.Call) or not is_plain(made) or len(made.args) != 1:
+    made = sole_value(classes, name)
+    if not isinstance(made, ast.Call) or not ctx.is_call(made, "functools.partial"):
         return None
-    callee = _as_seen_from_methods(made.args[0], family)
-    if not callee:
+    callee = place_of(made.args[0]) if is_plain(made) and made.args else None
+    scopes = (method_named(classes.node, "__init__") or ctx.function, ctx.function)
+    if not callee or (callee.variable != "self" and any(binders_of(callee[0], s) for s in scopes)):
         return None
-    intents: list[Intent] = []
-    given: dict[str, str] = {}
-    for keyword in made.keywords:
-        code = double_quoted(keyword.value)
-        if any(isinstance(node, ast.Name) for node in ast.walk(keyword.value)):
-            attribute = family.fresh(f"{problem.name}_{keyword.arg}")
-            at = family.source.span(keyword.value)
-            intents.append(
-                InsertBefore(family.source.span(statement), f"self.{attribute} = {keep(at)}")
-            )
-            intents.append(Replace(at, f"self.{attribute}"))
-            code = f"self.{attribute}"
-        given[keyword.arg or ""] = code
-    for site in ctx.sighted_sites:
-        call = call_of(site.node, site.source)
-        if not call or not is_plain(call):
-            return None
-        if not own_attribute(site.node) or site.source is not family.source:
-            return None
-        passed = {each.arg for each in call.keywords}
-        at = site.at(call).span
-        intents.append(Replace(site.span, callee))
-        intents += (
-            AddArgument(at, code, name) for name, code in given.items() if name not in passed
-        )
-    return fix(f"Call `{callee}` itself", *intents)
+    constants: list[Constant] = []
+    intents: list[Intent] = [ctx.replace(call.func, str(callee)) for call in calls]
+    for key, value in (*enumerate(made.args[1:]), *((k.arg, k.value) for k in made.keywords)):
+        code = double_quoted(value)
+        if not is_literal(value):
+            bound = f'keywords["{key}"]' if isinstance(key, str) else f"args[{key}]"
+            constant = constant_for(ctx.site, f"self.{name}.{bound}", [f"{name}_{key}"], ctx)
+            if constant is None:
+                return None
+            constants.append(constant)
+            code = f"self.{constant.name}"
+        intents += _passing(ctx, calls, key, code)
+    copied = filter(None, (name, own_attribute(made.args[0])))
+    assuming = together(for_copy(classes, *copied), *(each.assumption for each in constants))
+    whole = as_fix(constants, *intents) or fix("", *intents)
+    return replace(whole, message=f"Call `{callee}` itself", assumption=assuming)
 
 
-def _as_seen_from_methods(callee: ast.expr, family: Hierarchy) -> str | None:
-    """The code for a function, if it means the same outside the constructor."""
-    if name := own_attribute(callee):
-        return None if family.writes(name) else ast.unparse(callee)
-    names = [node for node in ast.walk(callee) if isinstance(node, ast.Name)]
-    is_local = any(local_scope(name, family.source) for name in names)
-    is_path = all(isinstance(n, ast.Name | ast.Attribute | ast.Load) for n in ast.walk(callee))
-    return ast.unparse(callee) if is_path and not is_local else None
+def _passing(
+    ctx: Context, calls: list[ast.Call], key: int | str | None, code: str
+) -> Iterator[Intent]:
+    for call in calls:
+        if isinstance(key, int):
+            yield AddArgument(ctx.span(call), code, index=key)
+        elif all(each.arg != key for each in call.keywords):
+            yield AddArgument(ctx.span(call), code, key)
 
 
-def _sole_assignment(name: str, family: Hierarchy, always: bool = True) -> ast.Assign | None:
-    """The one statement that sets an attribute, if it is the constructor's, and `always` runs."""
-    writes, constructor = family.writes(name), method_named(family.node, "__init__")
-    if len(writes) != 1 or family.defining(name) or constructor is None:
+def _calls(ctx: Context) -> list[ast.Call]:
+    """The plain calls of the attribute, if compiled code does nothing else with it."""
+    owner = ctx.site.enclosing(ast.ClassDef)
+    own = (s for s in ctx.sighted_sites if own_attribute(s.node))
+    calls = (call_of(s.node, s.source) for s in own if s.enclosing(ast.ClassDef) is owner)
+    plain = [each for each in calls if each and is_plain(each)]
+    return plain if len(plain) == len(ctx.sighted_sites) else []
+
+
+def _is_captured(name: Site, function: ast.Lambda) -> bool:
+    assert isinstance(name.node, ast.Name)
+    return local_scope(name.node, name.source) not in (None, function)
+
+
+def _as_method(ctx: RepairContext[_Unconvertible], node: ast.Lambda, body: str) -> Fix | None:
+    name, classes = ctx.problem.name, hierarchy_of(ctx)
+    if not classes or sole_value(classes, name) is not node:
         return None
-    statement = writes[0].parent
-    if not isinstance(statement, ast.Assign) or len(statement.targets) > 1:
-        return None
-    return (
-        statement if statement in (constructor.body if always else ast.walk(constructor)) else None
+    statement = ctx.site.at(node).parent
+    assert isinstance(statement, ast.stmt)
+    header = f"def {name}({', '.join(filter(None, ['self', signature(node)]))})"
+    return fix(
+        "Make it a method",
+        DeleteStatement(ctx.span(statement)),
+        AddMethod(classes.cls.site.span, header + body),
+        assuming=f"in a deep copy of the module, `{name}` is meant to read the copy",
     )
 
 
-def _may_be_module(site: Site, name: str, family: Hierarchy) -> bool:
-    """Once an attribute holds a module, torch refuses anything else for it."""
-    statement = outline(site.source).statement(site.node)
-    if not any(use.parent is statement for use in family.writes(name)):
-        return False
-    others = [use for use in family.writes(name) if use.parent is not statement]
-    return all(_builds(use) for use in others) and not _counts_children(family)
-
-
-def _builds(write: Site) -> bool:
-    value = assigned_value(write)
-    callee = ast.unparse(value.func).rpartition(".")[2] if isinstance(value, ast.Call) else ""
-    return callee[:1].isupper() and is_in_constructor(write)
-
-
-def _function_name(site: Site, attribute: str) -> str:
-
-    owner = outline(site.source).enclosing(site.node, ast.ClassDef)
-    prefix = f"_{in_snake_case(owner.name)}" if owner else ""
-    return fresh_name(f"{prefix}_{attribute.strip('_')}", site.source.tree)
-
-
-def _counts_children(family: Hierarchy) -> bool:
-    """Whether one more submodule would be noticed."""
-    listings = ("children", "named_children", "_modules")
-    is_listed = any(family.is_own(use) for name in listings for use in family.uses(name))
-    return is_listed or lineage.container_kind(family.cls) is not None
+def _with_defaults(
+    ctx: Context, held: eager.Function, captured: list[str], body: str
+) -> Fix | None:
+    """A local function can be compiled if it takes what it needs as defaults."""
+    site, node = held.site, held.node
+    scope, statement = site.enclosing(ast.FunctionDef), site.enclosing(ast.stmt)
+    if not isinstance(node, ast.Lambda) or not scope or not statement or node.args.kwonlyargs:
+        return None
+    # A default is read at once, and a captured variable whenever the function runs.
+    if site.enclosing(ast.For) or site.enclosing(ast.While) or site.enclosing(ast.ListComp):
+        return None
+    parameters = [signature(node)]
+    for name in captured:
+        rows = [getattr(each, "lineno", 0) for each in binders_of(name, scope)]
+        kind = (value := held.frame.find(name)) and casting.type_of(ctx.compiler, value)
+        annotation = (
+            kind and kind.kind not in ("List", "Dict") and spelled(kind, site, ctx.compiler)
+        )
+        if not annotation or not rows or max(rows) >= statement.lineno:
+            return None
+        parameters.append(f"{name}: {annotation} = {name}")
+    name = fresh_name(ctx.problem.name.strip("_"), scope)
+    code = f"def {name}({', '.join(filter(None, parameters))}){body}\n"
+    definition = InsertBefore(site.at(statement).span, code)
+    return fix(f"Make it a function `{name}`", definition, Replace(site.span, name))

@@ -9,50 +9,57 @@ from tslint.infer.python import values as eager
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Submodule
 from tslint.intents import InsertAfter, Intent, Replace, keep, ref
-from tslint.project.index import is_write
 from tslint.repairs.annotate.declarations import declare
 from tslint.repairs.building import fix
-from tslint.repairs.classes.constructors import is_always_set
-from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_at
-from tslint.repairs.context import RepairContext
+from tslint.repairs.classes.assumptions import NEW_CHILD, together
+from tslint.repairs.classes.constructors import assigned_values, is_always_set
+from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_at, is_write
+from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
-from tslint.syntax.nodes import method_named, own_attribute
+from tslint.syntax.nodes import last_name, method_named, nodes_in, own_attribute
 from tslint.syntax.outline import outline
+from tslint.syntax.scopes import dotted_name
 from tslint.syntax.sites import Site
 
 _Unconvertible = problems.UnconvertibleAttribute
+_REDUCTIONS = ("numpy.prod", "numpy.sum", "numpy.max", "numpy.min")
 
 
 @repair(_Unconvertible)
 def store_plain_data(ctx: RepairContext[_Unconvertible]) -> Fix | None:
     problem = ctx.problem
-    family = hierarchy_at(problem.slot.site, problem.module_type, ctx.project)
+    classes = hierarchy_at(problem.slot.site, problem.module_type, ctx.project)
     stored = _stored(problem)
-    if not family or not stored:
+    if not classes or not stored:
         return None
-    uses = [use for use in family.uses(problem.name) if not is_write(use)]
+    name, at = problem.name, stored.span
 
-    def converted(code: str, what: str, assuming: str | None = None) -> Fix:
-        change = Replace(stored.span, code.format(keep(at)))
-        return fix(f"Store {what}", change, assuming=assuming)
+    def converted(function: str, what: str, is_sure: bool, otherwise: str) -> Fix:
+        change = Replace(at, f"{ref(f'builtins.{function}')}({keep(at)})")
+        return fix(f"Store {what}", change, assuming=None if is_sure else f"`{name}` {otherwise}")
 
-    at = stored.span
-    # What was passed in may be of another type in another call.
-    is_given = not any(isinstance(node, ast.Call) for node in ast.walk(stored.node))
+    def is_only(kind: Callable[[Site], bool]) -> bool:
+        return all(is_write(use) or kind(use) for use in classes.uses(name))
+
+    # Another instance may be given another type, so the expression itself must show this one.
+    made = _maker(stored)
     match problem.slot.value:
         case eager.Foreign("numpy.bool"):
-            return converted("bool({})", "a Python bool")
+            is_sure = isinstance(stored.node, ast.Compare) and is_only(_is_tested)
+            return converted("bool", "a Python bool", is_sure, "is always one truth value")
         case eager.Foreign("numpy.int64"):
-            is_sure = _only(uses, _is_size) or not (is_given or _may_be_float(stored.node))
-            assuming = None if is_sure else f"`{problem.name}` is always a whole number"
-            return converted("int({})", "a Python int", assuming)
-        case eager.Foreign("numpy.ndarray") if not is_given:
-            return _from_array(problem.name, family)
-        case eager.Items(kind, items) if kind is range and items and _only(uses, _is_read_as_list):
-            return converted("list({})", "a list")
-        case eager.Items(kind, items) if kind is set and _only(uses, _is_membership):
-            are_plain = items and all(isinstance(each, eager.Const) for each in items)
-            return converted("list({})", "a list") if are_plain else None
+            is_number = made in _REDUCTIONS or isinstance(stored.node, ast.BinOp)
+            is_sure = is_number and is_only(_is_size)
+            return converted("int", "a Python int", is_sure, "is always a whole number")
+        case eager.Foreign("numpy.ndarray"):
+            return _from_array(name, classes, ctx)
+        case eager.Items(kind, [_, *_]) if kind is range:
+            is_sure = made == "builtins.range" and is_only(_is_read_as_list)
+            return converted("list", "a list", is_sure, "serves as well as a list")
+        case eager.Items(kind, items) if kind is set and is_only(_is_membership):
+            is_sure = made == "builtins.set" or isinstance(stored.node, ast.Set | ast.SetComp)
+            if items and all(isinstance(each, eager.Const) for each in items):
+                return converted("list", "a list", is_sure, "is always a collection")
     return None
 
 
@@ -88,12 +95,13 @@ def register_modules(ctx: RepairContext[_Unconvertible]) -> Fix | None:
         return None
     name, module_type = problem.name, problem.module_type
     if all(map(_is_stateless, modules)):
+        stateless = f"the modules in `{name}` never have parameters, buffers or a training mode"
         at = stored.span
         given = "" if isinstance(stored.node, ast.List) and not stored.node.elts else keep(at)
         return fix(
             "Make it a `ModuleList`",
             Replace(at, f"{ref('torch.nn.ModuleList')}({given})"),
-            assuming=f"the modules in `{name}` never have parameters, buffers or a training mode",
+            assuming=together(stateless, NEW_CHILD),
         )
     named = (n for n, item in module_type.items().items() if isinstance(item, Submodule))
     if [module_type.members[each].slot.value for each in named] != modules:
@@ -108,21 +116,25 @@ def register_modules(ctx: RepairContext[_Unconvertible]) -> Fix | None:
     return fix("Loop over the module's children", *intents, assuming=assuming)
 
 
-def _from_array(name: str, family: Hierarchy) -> Fix | None:
+def _from_array(name: str, classes: Hierarchy, ctx: Context) -> Fix | None:
     """Once the constructor is done with an array, it may be turned into what its readers take."""
-    constructor = method_named(family.node, "__init__")
-    later = [use for use in family.uses(name) if use.enclosing(ast.FunctionDef) is not constructor]
-    if not constructor or not is_always_set(family, name):
+    constructor = method_named(classes.node, "__init__")
+    if not constructor or not is_always_set(classes, name) or nodes_in(constructor, ast.Return):
         return None
-    if _only(later, _is_index):
+    if all(map(_is_index, ctx.sighted_sites)):
         # torch refuses an array with negative strides, which a copy does not have.
         what, code = "a tensor", f"{ref('torch.from_numpy')}(self.{name}.copy())"
-    elif _only(later, _is_copied):
+    elif all(_callee(each) == "new_tensor" for each in ctx.sighted_sites):
         what, code = "a list", f"self.{name}.tolist()"
     else:
         return None
-    at = family.source.span(constructor.body[-1])
-    return fix(f"Store {what}", InsertAfter(at, f"self.{name} = {code}"))
+    later = (use for use in classes.uses(name) if use.enclosing(ast.FunctionDef) is not constructor)
+    makers = [_maker(each) for each in assigned_values(classes, name) or ()]
+    is_sure = makers and all(each.startswith("numpy.") for each in makers)
+    is_sure = is_sure and set(later) <= set(ctx.sighted_sites)
+    change = InsertAfter(classes.source.span(constructor.body[-1]), f"self.{name} = {code}")
+    doubt = f"`{name}` is always an array, and serves as well as {what}"
+    return fix(f"Store {what}", change, assuming=None if is_sure else doubt)
 
 
 def _stored(problem: _Unconvertible) -> Site | None:
@@ -133,34 +145,28 @@ def _stored(problem: _Unconvertible) -> Site | None:
     return None
 
 
-def _only(uses: list[Site], kind: Callable[[Site], bool]) -> bool:
-    return all(map(kind, uses))
+def _maker(value: Site) -> str:
+    callee = getattr(value.node, "func", None)
+    return (callee and dotted_name(callee, value.source)) or ""
 
 
-def _callee(use: Site) -> str:
-    parent = use.parent
-    is_argument = isinstance(parent, ast.Call) and use.node in parent.args
-    return ast.unparse(parent.func).rpartition(".")[2] if is_argument else ""  # type: ignore[union-attr]
+def _callee(use: Site) -> str | None:
+    call = use.parent
+    return last_name(call.func) if isinstance(call, ast.Call) and use.node in call.args else None
 
 
 def _is_size(use: Site) -> bool:
+    """These refuse a float, so that `int` cuts off nothing that worked."""
     return _callee(use) in ("view", "reshape", "range", "expand", "repeat", "Linear")
 
 
-def _may_be_float(value: ast.AST) -> bool:
-    """NumPy's `prod` and `sum` give what they are given, which is often sizes and may not be."""
-    return any(isinstance(node, ast.Div) for node in ast.walk(value))
+def _is_tested(use: Site) -> bool:
+    return getattr(use.parent, "test", None) is use.node
 
 
 def _is_index(use: Site) -> bool:
-    index = Site(use.source, use.parent) if isinstance(use.parent, ast.Tuple) else use
-    parent = index.parent
-    # A lone index may be into a list or an array.
-    return isinstance(parent, ast.Subscript) and parent.slice is index.node and index is not use
-
-
-def _is_copied(use: Site) -> bool:
-    return _callee(use) == "new_tensor"
+    """A lone index may be into a list or an array."""
+    return isinstance(use.parent, ast.Tuple) and is_index(use)
 
 
 def _is_membership(use: Site) -> bool:
@@ -168,6 +174,11 @@ def _is_membership(use: Site) -> bool:
         case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[container]):
             return container is use.node
     return False
+
+
+def is_index(use: Site) -> bool:
+    index = use.at(use.parent) if isinstance(use.parent, ast.Tuple) else use
+    return isinstance(index.parent, ast.Subscript) and index.parent.slice is index.node
 
 
 def is_looped_over(use: Site) -> bool:

@@ -3,17 +3,16 @@
 import ast
 
 from tslint.diagnostics import Fix
-from tslint.infer import problems
+from tslint.infer import problems, types
 from tslint.intents import InsertBefore, Intent, ReplaceStatement, ref
-from tslint.project.index import is_write
 from tslint.repairs.building import fix
-from tslint.repairs.classes.hierarchy import hierarchy_at, module_type_of
+from tslint.repairs.classes.hierarchy import hierarchy_at, is_write, module_type_of
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.hoist.conversions import is_looped_over
 from tslint.repairs.reach import reached
 from tslint.repairs.registry import repair
-from tslint.repairs.unroll.containers import container
-from tslint.syntax.effects import can_hoist
+from tslint.repairs.unroll.containers import container, free_name
+from tslint.syntax.effects import can_hoist, changes_in_place, is_pure
 from tslint.syntax.nodes import own_attribute
 from tslint.syntax.sites import Site
 
@@ -23,13 +22,21 @@ def loop_over_sequential(ctx: RepairContext[problems.SequentialInput]) -> Fix | 
     """In a loop each layer takes its own type, where `Sequential.forward` takes only a tensor."""
     match ctx.node:
         case ast.Call(holder, [given], []) as call if is_sequential(ctx, holder):
-            made = (
-                None
-                if ctx.problem.module_type.instance.hooks
-                else chain(ctx, call, given, ctx.keep(holder))
-            )
+            is_hooked = ctx.problem.module_type.instance.hooks
+            made = None if is_hooked else chain(ctx, call, given, ctx.keep(holder))
             assuming = "no hook is registered on the `Sequential` itself"
             return fix("Run the layers one by one", *made, assuming=assuming) if made else None
+    return None
+
+
+@repair(problems.ModuleAsValue, problems.UnsupportedIndex)
+def run_slice(ctx: Context) -> Fix | None:
+    """`y = self.features[:4](x)` becomes a loop over the slice, which is mended in its turn."""
+    match ctx.call_of(ctx.node) or ctx.node:
+        case ast.Call(ast.Subscript(holder, ast.Slice()) as part, [given], []) as call:
+            if is_sequential(ctx, holder) and is_pure(part) and not changes_in_place(given):
+                made = chain(ctx, call, given, ctx.keep(part))
+                return fix("Run the layers one by one", *made) if made else None
     return None
 
 
@@ -43,9 +50,9 @@ def hold_in_a_list(ctx: RepairContext[problems.SequentialInput]) -> Fix | None:
         (s for s in map(module_type_of, holders) if s and ctx.problem.module_type in s.reaches),
         None,
     )
-    family = module_type and hierarchy_at(site, module_type, ctx.project)
+    classes = module_type and hierarchy_at(site, module_type, ctx.project)
     match ctx.node, ctx.parent:
-        case ast.Call(args=layers, keywords=[]) as call, ast.Assign([target]) if family:
+        case ast.Call(args=layers, keywords=[]) as call, ast.Assign([target]) if classes:
             name = own_attribute(target)
         case _:
             return None
@@ -53,7 +60,7 @@ def hold_in_a_list(ctx: RepairContext[problems.SequentialInput]) -> Fix | None:
     keys = list(ctx.problem.module_type.items())
     if not name or not ctx.is_call(call, "torch.nn.Sequential") or not all(map(str.isdigit, keys)):
         return None
-    if not ctx.problem.layer or not all(map(_is_traversal, family.uses(name))):
+    if not ctx.problem.layer or not all(map(_is_traversal, classes.uses(name))):
         return None
     is_listed = len(layers) == 1 and isinstance(layers[0], ast.Starred)
     given = (
@@ -74,10 +81,8 @@ def is_sequential(ctx: Context, node: ast.expr) -> bool:
     return module_type is not None and module_type.cls.name == "torch.nn.Sequential"
 
 
-def chain(
-    ctx: Context, call: ast.Call, given: ast.expr, layers: str, only: tuple[str, str] | None = None
-) -> list[Intent] | None:
-    """Replace a call by a loop. `only` is a counter, and a test of it for the layers to run."""
+def chain(ctx: Context, call: ast.Call, given: ast.expr, layers: str) -> list[Intent] | None:
+    """Replace a call by a loop over some layers."""
     statement = ctx.at(call).statement
     if not can_hoist(call, ctx.source):
         return None
@@ -85,15 +90,10 @@ def chain(
         case ast.Assign([ast.Name(name)], value) if value is call and _may_hold(ctx, name, given):
             is_whole = True
         case _:
-            name, is_whole = ctx.fresh("output"), False
-    layer = ctx.fresh("layer")
+            name, is_whole = free_name(ctx.function, "output", "out", "hidden"), False
+    layer = free_name(ctx.function, "layer", "module", "step")
     lines = [] if getattr(given, "id", "") == name else [f"{name} = {ctx.keep(given)}"]
-    step = f"{name} = {layer}({name})"
-    if only:
-        lines += [f"for {only[0]}, {layer} in enumerate({layers}):", f"    if {only[1]}:"]
-        lines.append(f"        {step}")
-    else:
-        lines += [f"for {layer} in {layers}:", f"    {step}"]
+    lines += [f"for {layer} in {layers}:", f"    {name} = {layer}({name})"]
     if is_whole:
         return [ReplaceStatement(ctx.span(statement), "\n".join(lines))]
     return [InsertBefore(ctx.span(statement), "\n".join(lines)), ctx.replace(call, name)]
@@ -102,4 +102,4 @@ def chain(
 def _may_hold(ctx: Context, name: str, given: ast.expr) -> bool:
     """Inside a block, a variable cannot take the input's type on the way to the result's."""
     is_outermost = ctx.at(given).statement in ctx.function.body
-    return is_outermost or getattr(given, "id", "") == name or ctx.type(given) == "Tensor"
+    return is_outermost or getattr(given, "id", "") == name or ctx.type_of(given) == types.TENSOR

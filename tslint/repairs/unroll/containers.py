@@ -1,41 +1,50 @@
 """What the repairs of loops and of indexing both need to know about a container of modules."""
 
 import ast
+from collections.abc import Collection
 
+from tslint.infer.python import lineage
 from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.values import Submodule, Typed
 from tslint.repairs.context import Context
 from tslint.syntax.effects import is_trivial
+from tslint.syntax.nodes import last_name, number
+from tslint.syntax.scopes import fresh_name
 
 
 def container(ctx: Context, node: ast.expr) -> ModuleType | None:
     """The container of modules or parameters that an expression names."""
+    found = []
     for unit in ctx.units:
         match unit.values.get(node):
-            case Submodule(module_type) | Typed(type=(_, _, _, _, ModuleType() as module_type)) if (
-                module_type.container
-            ):
-                return module_type if is_trivial(node) else None
-    return None
+            case Submodule(held) | Typed(type=(_, _, _, _, ModuleType() as held)) if held.container:
+                found.append(held)
+    return found[0] if found and _is_path(node) and all(map(is_dense, found)) else None
 
 
-def item_name(node: ast.expr, module_type: ModuleType | None) -> str:
-    """What to call one item: `layer` for `self.layers`."""
-    name = (getattr(node, "attr", None) or getattr(node, "id", "")).strip("_").lower()
+def is_dense(held: ModuleType) -> bool:
+    """A compiled loop passes over an item that is None, and so would count the rest wrongly."""
+    return len(held.items()) == len(lineage.contents(held.instance))
+
+
+def item_name(holder: ast.expr) -> str:
+    """What to call one item: `layer` for `self.layers`, `encoder_layer` for `self.encoder`."""
+    name = (last_name(holder) or "").strip("_").lower()
     stem = name.removesuffix("_list")
     if stem == name:
         stem = name[:-2] if name.endswith(("ches", "shes")) else name.removesuffix("s")
     if stem != name and len(stem) > 1 and not name.endswith(("ss", "bias")):
         return stem
-    return "parameter" if module_type and module_type.container == "ParameterList" else "layer"
+    return f"{name}_layer" if name not in ("", "self") else "layer"
 
 
-def jumps(loop: ast.AST) -> list[ast.stmt]:
-    """The `break` and `continue` statements that belong to a loop."""
-    found: list[ast.stmt] = []
-    for child in ast.iter_child_nodes(loop):
-        if isinstance(child, ast.Break | ast.Continue):
-            found.append(child)
-        elif not isinstance(child, ast.For | ast.While | ast.expr):
-            found += jumps(child)
-    return found
+def free_name(scope: ast.AST, *wanted: str, taken: Collection[str] = ()) -> str:
+    """The first of some names that a function does not use, or else the last with a number."""
+    names = [fresh_name(each, scope, taken) for each in wanted]
+    return next((name for name in names if name in wanted), names[-1])
+
+
+def _is_path(node: ast.expr) -> bool:
+    if isinstance(node, ast.Subscript) and number(node.slice) is not None:
+        return _is_path(node.value)
+    return is_trivial(node)

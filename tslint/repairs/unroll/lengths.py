@@ -1,120 +1,132 @@
-"""How many modules a container holds, as a sum of what its constructor is given."""
+"""How many modules a container holds, in terms of what its constructor is given."""
+
+from __future__ import annotations
 
 import ast
+from typing import NamedTuple
 
-from tslint.project.index import is_mutation, is_write
-from tslint.repairs.classes.constructors import assigned_value
-from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of
+from tslint.repairs.classes.assumptions import for_copy
+from tslint.repairs.classes.constructors import sole_value
+from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of, is_write
 from tslint.repairs.context import Context
-from tslint.repairs.unroll.containers import jumps
-from tslint.syntax.nodes import method_named, number, own_attribute
-from tslint.syntax.scopes import dotted_name, occurrences
+from tslint.repairs.unroll.visits import jumps
+from tslint.syntax.nodes import has_star, is_same, last_name, method_named, number
+from tslint.syntax.scopes import binders_of, dotted_name
 from tslint.syntax.sites import Site
 
-# A sum of terms: each term's code with its factor, and the constant under "".
-Sum = dict[str, int]
+_MAX_DEPTH = 3
 
 
-def as_sum(node: ast.expr) -> Sum:
-    """`n - 1 + 2` is {"n": 1, "": 1}."""
-    if isinstance(value := number(node), int):
-        return {"": value} if value else {}
-    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
-        return added(as_sum(node.left), as_sum(node.right), 1 if type(node.op) is ast.Add else -1)
-    is_tight = isinstance(node, ast.Name | ast.Attribute | ast.Call | ast.Subscript)
-    return {ast.unparse(node) if is_tight else f"({ast.unparse(node)})": 1}
+class Offset(NamedTuple):
+    """An expression, if any, plus a whole number."""
+
+    term: ast.expr | None
+    constant: int
+
+    def __str__(self) -> str:
+        if self.term is None or not self.constant:
+            return ast.unparse(self.term or ast.Constant(self.constant))
+        sign = ast.Add() if self.constant > 0 else ast.Sub()
+        return ast.unparse(ast.BinOp(self.term, sign, ast.Constant(abs(self.constant))))
+
+    def plus(self, more: int) -> Offset:
+        return Offset(self.term, self.constant + more)
+
+    def is_same(self, other: Offset | None) -> bool:
+        return other is not None and is_same([*self], [*other])
 
 
-def added(first: Sum, second: Sum, sign: int = 1) -> Sum:
-    total = {term: first.get(term, 0) + sign * second.get(term, 0) for term in first | second}
-    return {term: factor for term, factor in total.items() if factor}
+def offset_of(node: ast.expr) -> Offset:
+    """`n - 1 + 2` is `n` plus 1."""
+    match node:
+        case ast.BinOp(left, ast.Add() | ast.Sub() as sign, ast.Constant(int(value))):
+            return offset_of(left).plus(value if isinstance(sign, ast.Add) else -value)
+    return Offset(None, whole) if isinstance(whole := number(node), int) else Offset(node, 0)
 
 
-def spelled(total: Sum) -> str:
-    """The code of a sum."""
-    terms = [(term, factor) for term, factor in total.items() if term]
-    parts = [(f"{abs(f)} * {term}" if abs(f) > 1 else term, f) for term, f in terms]
-    parts += [(str(abs(total[""])), total[""])] if "" in total else []
-    code = " ".join(f"{'+' if factor > 0 else '-'} {part}" for part, factor in parts)
-    return code.removeprefix("+ ").replace("- ", "-", code.startswith("-")) or "0"
-
-
-def has_length(ctx: Context, holder: ast.expr, length: Sum) -> bool:
-    """Whether a container is known to have so many items, however the module is built."""
-    if length == {f"len({ast.unparse(holder)})": 1}:
+def has_length(ctx: Context, holder: ast.expr, length: Offset) -> bool:
+    """Whether a container has so many items, however the module is built or used."""
+    measured = Offset(ast.Call(ast.Name("len"), [holder], []), 0)
+    if length.is_same(measured):
         return True
-    name, family = own_attribute(holder), hierarchy_of(ctx)
-    built = _built_length(name, family) if name and family else None
-    if built is None or family is None:
+    classes, read = hierarchy_of(ctx), set[str]()
+    built = classes and _in_parameters(measured, classes, read)
+    if not classes or not built or not built.is_same(_in_parameters(length, classes, read)):
         return False
-    return _in_arguments(built, family) == _in_arguments(length, family) is not None
+    return not for_copy(classes, *read)
 
 
-def _built_length(name: str, family: Hierarchy) -> Sum | None:
-    """The length from `ModuleList([... for _ in range(n)])` and plain loops of `append`."""
-    changes = [u for u in family.uses(name) if is_write(u) or is_mutation(u)]
-    constructor = method_named(family.node, "__init__")
-    if not changes or any(use.enclosing(ast.FunctionDef) is not constructor for use in changes):
+def _in_parameters(
+    count: Offset, classes: Hierarchy, read: set[str], depth: int = 0
+) -> Offset | None:
+    """A count by a parameter that the constructor never rebinds. Notes the attributes it reads."""
+    found: Offset | None = None
+    match count.term:
+        case None:
+            return count
+        case ast.Name(name) if depth:
+            binders = binders_of(name, method_named(classes.node, "__init__") or classes.node)
+            return count if [type(each) for each in binders] == [ast.arg] else None
+        case ast.Attribute(ast.Name("self"), name) if depth < _MAX_DEPTH:
+            read.add(name)
+            found = offset_of(value) if (value := sole_value(classes, name)) else None
+        case ast.Call(ast.Name("len"), [ast.Attribute(ast.Name("self"), name)]) if not depth:
+            read.add(name)
+            found = _built_length(name, classes)
+    found = found and _in_parameters(found, classes, read, depth + 1)
+    return found and found.plus(count.constant)
+
+
+def _built_length(name: str, classes: Hierarchy) -> Offset | None:
+    """From `ModuleList([... for _ in range(n)])`, a list that is written out, and `append`s."""
+    made = sole_value(classes, name)
+    if not isinstance(made, ast.Call) or made.keywords:
         return None
-    first, *appends = sorted(changes, key=lambda use: use.span.start)
-    made = assigned_value(first)
     # Any other function or class may put in modules of its own.
-    callee = dotted_name(made.func, first.source) if isinstance(made, ast.Call) else None
-    if not callee or not callee.startswith("torch.nn."):
+    if dotted_name(made.func, classes.source) != "torch.nn.ModuleList":
         return None
-    match made:
-        case ast.Call(args=[], keywords=[]) | ast.Call(args=[ast.List([])]):
-            total: Sum | None = {}
-        case ast.Call(args=[ast.ListComp(generators=[clause]) | ast.GeneratorExp(_, [clause])]):
-            total = None if clause.ifs else _rounds(clause.iter)
+    match made.args:
+        case []:
+            parts: list[Offset | None] = []
+        case [ast.List(items)] if not has_star(items):
+            parts = [Offset(None, len(items))]
+        case [ast.ListComp(_, [clause]) | ast.GeneratorExp(_, [clause])] if not clause.ifs:
+            parts = [_rounds(clause.iter)]
         case _:
             return None
-    for use in appends:
-        times = _times_appended(use, constructor)
-        total = None if total is None or times is None else added(total, times)
-    return total
+    others = (use for use in classes.own_uses(name) if not is_write(use) and not _only_reads(use))
+    parts += (_times_appended(use, classes) for use in others)
+    known = list(filter(None, parts))
+    terms = [each.term for each in known if each.term]
+    if len(known) < len(parts) or terms[1:]:
+        return None
+    constant = sum(each.constant for each in known)
+    # `range(n - 1)` is no shorter for 0 than for 1.
+    is_clipped = any(each.term and each.constant < 0 for each in known) and known[1:]
+    return None if is_clipped else Offset(terms[0] if terms else None, constant)
 
 
-def _times_appended(use: Site, constructor: ast.FunctionDef | None) -> Sum | None:
-    for statement in constructor.body if constructor else ():
-        loop = statement if isinstance(statement, ast.For) else None
+def _only_reads(use: Site) -> bool:
+    match use.parent:
+        case ast.Subscript(ctx=ast.Load()) | ast.For() | ast.comprehension():
+            return True
+        case ast.Call(callee):
+            return last_name(callee) in ("len", "enumerate", "zip", "reversed")
+    return False
+
+
+def _times_appended(use: Site, classes: Hierarchy) -> Offset | None:
+    for statement in getattr(method_named(classes.node, "__init__"), "body", ()):
+        loop = statement if isinstance(statement, ast.For) and not jumps(statement) else None
         for inner in loop.body if loop else [statement]:
             match inner:
                 case ast.Expr(ast.Call(ast.Attribute(owner, "append"))) if owner is use.node:
-                    return None if jumps(statement) else _rounds(loop.iter) if loop else {"": 1}
+                    return _rounds(loop.iter) if loop else Offset(None, 1)
     return None
 
 
-def _rounds(source: ast.expr) -> Sum | None:
+def _rounds(source: ast.expr) -> Offset | None:
     match source:
         case ast.Call(ast.Name("range"), [stop]):
-            return as_sum(stop)
+            return offset_of(stop)
     return None
-
-
-def _in_arguments(total: Sum, family: Hierarchy) -> Sum | None:
-    """The sum over the constructor's variables, where attributes are only ever copies of those."""
-    constructor = method_named(family.node, "__init__")
-    result: Sum = {}
-    for term, factor in total.items():
-        part = {term: 1}
-        if term.startswith("self.") and term[5:].isidentifier():
-            writes = family.writes(term[5:])
-            is_fixed = len(writes) == 1 and writes[0].enclosing(ast.FunctionDef) is constructor
-            value = assigned_value(writes[0]) if is_fixed else None
-            if value is None:
-                return None
-            part = as_sum(value) if _is_steady(value, constructor) else part
-        elif term and not (term.isidentifier() and _is_steady(ast.Name(term), constructor)):
-            return None
-        result = added(result, part, factor)
-    return result
-
-
-def _is_steady(value: ast.expr, constructor: ast.FunctionDef | None) -> bool:
-    """Whether a value is made of literals and of parameters that the constructor never rebinds."""
-    nodes = list(ast.walk(value))
-    if constructor is None or any(isinstance(node, ast.Call | ast.Attribute) for node in nodes):
-        return False
-    uses = (use for n in nodes if isinstance(n, ast.Name) for use in occurrences(n.id, constructor))
-    return all(isinstance(use.ctx, ast.Load) for use in uses)

@@ -14,13 +14,12 @@ from tslint.infer.python import values as eager
 from tslint.infer.script import members
 from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.values import Submodule
-from tslint.intents import AddDefinition, AddMethod, Intent, ref
+from tslint.intents import AddMethod, Intent, ref
 from tslint.repairs.building import fix
 from tslint.repairs.classes.hierarchy import Hierarchy
+from tslint.repairs.classes.methods import define
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
-from tslint.syntax.nodes import Definition
-from tslint.syntax.scopes import binders_of
 
 _PREPARE = "__prepare_scriptable__"
 _SIGNATURE = f"(layer, inputs: {ref('typing.Tuple')}[{ref('torch.Tensor')}]) -> None"
@@ -34,6 +33,20 @@ def _make_{name}_scriptable(module):
             if type(hook).__name__ == "{hook}" and hook.name == "weight":
                 layer.{name}_settings = {settings}
                 layer._forward_pre_hooks[key] = _{name}_hook
+'''
+_TRANSPOSED = f'''\
+def _transposed_forward(self, input):
+    return {ref("torch.convolution")}(
+        input, self.weight, self.bias, self.stride, self.padding, self.dilation, True,
+        self.output_padding, self.groups,
+    )
+
+
+def _drop_output_size(module):
+    """No hook compiles for a `forward` with an optional parameter, so leave that out."""
+    for layer in module.modules():
+        if type(layer).__name__.startswith("ConvTranspose") and layer._forward_pre_hooks:
+            layer.forward = _transposed_forward.__get__(layer)
 '''
 _DEFINITIONS = {
     "weight_norm": f"""\
@@ -67,8 +80,7 @@ def _spectral_norm_hook{_SIGNATURE}:
 def swap_norm_hook(ctx: RepairContext[problems.UnscriptableHook]) -> Fix | None:
     # Older releases compile no hooks, and do not call `__prepare_scriptable__`.
     problem = ctx.problem
-    release = tuple(map(int, (ctx.project.target_torch or "2.0").split(".")))
-    if not _norm(problem.hook) or release < (1, 13):
+    if not _norm(problem.hook) or ctx.compiler.table.version < (1, 13):
         return None
     layers = {each.unit for each in ctx.sightings}
     roots = (unit for build in ctx.builds for unit in build.unit.reaches)
@@ -83,7 +95,14 @@ def swap_norm_hook(ctx: RepairContext[problems.UnscriptableHook]) -> Fix | None:
         if not made:
             return None
         intents += made
-    return fix("Swap in a hook that compiles when it is scripted", *dict.fromkeys(intents))
+    inner = (each for holder in holders if holder for each, _ in _beneath(holder, None))
+    is_narrowed = any(_is_transposed(each) and each.instance.hooks for each in inner)
+    assuming = "once scripted, a transposed convolution gets only a batch, with no `output_size`"
+    return fix(
+        "Swap in a hook that compiles when it is scripted",
+        *dict.fromkeys(intents),
+        assuming=assuming if is_narrowed else None,
+    )
 
 
 def _norm(hook: eager.Hook) -> str | None:
@@ -122,21 +141,29 @@ def _prepare(holders: list[ModuleType], ctx: Context) -> list[Intent] | None:
         for module_type, hook in hooked
         if type(hook.function) is eager.Foreign
     ]
-    if not all(name and _takes_one_tensor(module_type, ctx) for module_type, name in normed):
+    transposed = [each for each, _ in normed if _is_transposed(each)]
+    if not all(
+        name and (each in transposed or _takes_one_tensor(each, ctx)) for each, name in normed
+    ):
         return None
     if Hierarchy(cls, ctx.project).defining(_PREPARE):
         return None
-    source, names = cls.site.source, sorted({name for _, name in normed if name})
-    calls = "".join(f"    _make_{name}_scriptable(self)\n" for name in names)
-    intents: list[Intent] = [
-        AddMethod(cls.site.span, f"def {_PREPARE}(self):\n{calls}    return self")
-    ]
-    first = next(each for each in source.tree.body if isinstance(each, Definition))
-    missing = (name for name in names if not binders_of(f"_make_{name}_scriptable", source.tree))
-    return intents + [AddDefinition(source.span(first), _DEFINITIONS[name]) for name in missing]
+    helpers = {f"_make_{name}_scriptable": _DEFINITIONS[name] for _, name in normed if name}
+    helpers = dict(sorted(helpers.items())) | (
+        {"_drop_output_size": _TRANSPOSED} if transposed else {}
+    )
+    definitions = [define(cls.site, name, code) for name, code in helpers.items()]
+    if None in definitions:
+        return None
+    calls = "".join(f"    {name}(self)\n" for name in helpers)
+    method = AddMethod(cls.site.span, f"def {_PREPARE}(self):\n{calls}    return self")
+    return [method, *(intent for each in definitions for intent in each or ())]
+
+
+def _is_transposed(layer: ModuleType) -> bool:
+    return layer.cls.name.startswith("torch.nn.ConvTranspose")
 
 
 def _takes_one_tensor(layer: ModuleType, ctx: Context) -> bool:
-    """No hook compiles for a `forward` with optional parameters, such as `ConvTranspose1d`'s."""
     overloads = members.forward_overloads(ctx.compiler, layer) or ()
     return [[formal.type for formal in each.formals] for each in overloads] == [[types.TENSOR]]

@@ -10,15 +10,18 @@ from tslint.infer.python import layers, lineage
 from tslint.infer.python import values as eager
 from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.values import Submodule
-from tslint.intents import Intent, Replace, Wrap
+from tslint.intents import AddMethod, Intent, Replace, Wrap
+from tslint.project.index import is_spelled
 from tslint.repairs.building import SCRIPTING, fix
+from tslint.repairs.classes.assumptions import for_new_method
 from tslint.repairs.classes.constants import list_name
-from tslint.repairs.classes.constructors import in_constructor
-from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of
+from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of, in_snake_case
 from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.hoist.conversions import is_looped_over
 from tslint.repairs.reach import ERRORS_IN_CODE, idle_properties
 from tslint.repairs.registry import repair
-from tslint.syntax.nodes import method_named, own_attribute
+from tslint.syntax.nodes import method_named, nodes_in
+from tslint.syntax.scopes import occurrences
 
 _MOST_PARAMETERS = 8
 _LAYER_PARAMETERS = ("weight", "bias")
@@ -32,24 +35,24 @@ _IN_ANY_BRANCH = (
 
 
 @repair(problems.MissingForward)
-def rename_call_to_forward(ctx: RepairContext[problems.MissingForward]) -> Fix | None:
-    problem = ctx.problem
-    cls = problem.module_type.cls
+def make_call_the_forward(ctx: RepairContext[problems.MissingForward]) -> Fix | None:
+    """A second name for `__call__`. To rename it would start hooks that have never run."""
+    cls = ctx.problem.module_type.cls
     ancestors = (each for each in getattr(cls, "mro", ()) if isinstance(each, eager.Class))
     owners = [each for each in ancestors if "__call__" in each.variables]
     if not owners or not lineage.inherits(owners[-1], "torch.nn.Module"):
         return None
-    family = Hierarchy(owners[-1], ctx.project)
-    if family.defining("forward") or any(map(family.is_own, family.uses("forward"))):
+    classes = Hierarchy(owners[-1], ctx.project)
+    if classes.defining("forward") or classes.own_uses("forward"):
         return None
     intents = []
-    for owner in family.defining("__call__"):
+    for owner in classes.defining("__call__"):
         method = method_named(owner.node, "__call__")
         # `super().__call__` would now lead back to the same method.
-        if not method or any(getattr(each, "attr", "") == "__call__" for each in ast.walk(method)):
+        if not method or any(each.attr == "__call__" for each in nodes_in(method, ast.Attribute)):
             return None
-        intents.append(Replace(owner.source.name_span(method), "forward"))
-    return fix("Rename `__call__` to `forward`", *intents)
+        intents.append(AddMethod(owner.span, "forward = __call__", owner.at(method).span))
+    return fix("Make `__call__` the `forward` too", *intents)
 
 
 @repair(*ERRORS_IN_CODE, *_IN_ANY_BRANCH, turn="last")
@@ -61,61 +64,35 @@ def leave_property_out(ctx: RepairContext[Problem]) -> Fix | None:
     for function in functions:
         if not function.owner or not lineage.inherits(function.owner, "torch.nn.Module"):
             return None
-        family = Hierarchy(function.owner, ctx.project)
-        intents += list_name(family, "__jit_unused_properties__", function.name)
+        classes = Hierarchy(function.owner, ctx.project)
+        intents += list_name(classes, "__jit_unused_properties__", function.name)
     names = " and ".join(f"`{function.name}`" for function in functions)
-    return (
-        fix(f"Leave {names} to eager mode, where alone it is read", *intents)
-        if intents and all(found)
-        else None
-    )
+    message = f"Leave {names} to eager mode, since no compiled code reads it"
+    return fix(message, *intents) if intents and all(found) else None
 
 
 @repair(problems.MissingAttribute, problems.ConditionalAttribute)
 def spell_private_name(ctx: Context) -> Fix | None:
     """Python renames `self.__x` after its class, and the compiler does not."""
-    name, family = ctx.problem.name, hierarchy_of(ctx)
-    if not family or not name.startswith("__") or name.endswith("__"):
+    name, classes = ctx.problem.name, hierarchy_of(ctx)
+    if not classes or not name.startswith("__") or name.endswith("__"):
         return None
     assert isinstance(ctx.node, ast.Attribute)
-    if method := method_named(family.node, name):
-        new = family.fresh(name[1:])
-        uses = (n for n in ast.walk(family.node) if isinstance(n, ast.Attribute) and n.attr == name)
-        changes = (ctx.replace(use, f"{ctx.keep(use.value)}.{new}") for use in uses)
-        return fix(f"Rename it to `{new}`", Replace(ctx.source.name_span(method), new), *changes)
-    # Renaming the attribute would change its key in a checkpoint.
-    real = f"_{family.node.name.lstrip('_')}{name}"
+    real = f"_{classes.node.name.lstrip('_')}{name}"
+    method = method_named(classes.node, name)
+    is_only_here = method and not is_spelled(real, ctx.source, ctx.project)
+    if method and is_only_here and not occurrences(name, classes.node):
+        new = classes.fresh(name[1:], f"_{in_snake_case(classes.node.name)}{name[1:]}")
+        uses = (each for each in nodes_in(classes.node, ast.Attribute) if each.attr == name)
+        return fix(
+            f"Rename it to `{new}`",
+            Replace(ctx.source.name_span(method), new),
+            *(ctx.replace(use, f"{ctx.keep(use.value)}.{new}") for use in uses),
+            assuming=for_new_method(classes, new),
+        )
+    # Renaming an attribute would change its key in a checkpoint.
     change = ctx.replace(ctx.node, f"{ctx.keep(ctx.node.value)}.{real}")
     return fix(f"Write the name that Python gives it, `{real}`", change)
-
-
-@repair(problems.MissingAttribute)
-def write_class_name(ctx: RepairContext[problems.MissingAttribute]) -> Fix | None:
-    family = hierarchy_of(ctx)
-    whole = ctx.parent if own_attribute(ctx.node) == "__class__" else ctx.node
-    if not family or not isinstance(whole, ast.Attribute) or whole.attr != "__name__":
-        return None
-    if whole is ctx.node and not isinstance(ctx.statement, ast.Raise | ast.Assert):
-        return None
-    name = family.node.name
-    if family.subclasses:
-        attribute = family.fresh("class_name")
-        setting = in_constructor(family, f"self.{attribute} = type(self).__name__")
-        change = ctx.replace(whole, f"self.{attribute}")
-        return fix("Keep the name in an attribute", setting, change) if setting else None
-    field = ctx.at(whole).parent
-    if not isinstance(field, ast.FormattedValue):
-        return fix("Write the name out", ctx.replace(whole, f'"{name}"'))
-    string = ctx.at(field).parent
-    assert isinstance(string, ast.JoinedStr)
-    text = ctx.source.segment(string)
-    changed = text.replace(f"{{{ast.unparse(whole)}}}", name)
-    if (
-        sum(isinstance(each, ast.FormattedValue) for each in string.values) == 1
-        and "{" not in changed
-    ):
-        changed = changed.removeprefix("f")
-    return fix("Write the name out", ctx.replace(string, changed)) if changed != text else None
 
 
 @repair(problems.ModuleMethod)
@@ -132,10 +109,8 @@ def replace_module_method(ctx: RepairContext[problems.ModuleMethod]) -> Fix | No
             if key.isidentifier() and key in ctx.problem.module_type.members:
                 return fix("Use the attribute", ctx.replace(item, f"{owner}.{key}"))
         case "_modules", ast.Attribute(attr="values" | "items" as how), ast.Call() as listing:
-            if how == "values" and ctx.problem.module_type.container in (
-                "Sequential",
-                "ModuleList",
-            ):
+            is_sequence = ctx.problem.module_type.container in ("Sequential", "ModuleList")
+            if how == "values" and is_sequence and _loops_over_itself(ctx, node.value, listing):
                 return fix("Loop over the container", ctx.replace(listing, owner))
             method = "children" if how == "values" else "named_children"
             assuming = "no submodule is None, or registered twice"
@@ -146,11 +121,18 @@ def replace_module_method(ctx: RepairContext[problems.ModuleMethod]) -> Fix | No
     return None
 
 
+def _loops_over_itself(ctx: Context, owner: ast.expr, listing: ast.Call) -> bool:
+    """Of another object, or with an `__iter__` of its own, another instance may differ."""
+    classes = hierarchy_of(ctx)
+    is_own = classes and classes.is_self(ctx.site.at(owner)) and not classes.defining("__iter__")
+    return bool(is_own) and is_looped_over(ctx.site.at(listing))
+
+
 def _name_parameters(
     ctx: Context, listing: ast.Call, user: ast.AST | None, owner: str
 ) -> Fix | None:
     paths = list(_parameters(ctx.problem.module_type, owner))
-    if isinstance(user, ast.Call) and ast.unparse(user.func) == "next" and paths and paths[0]:
+    if isinstance(user, ast.Call) and ctx.is_call(user, "builtins.next") and paths and paths[0]:
         assuming = f"`{paths[0]}` is always the first parameter"
         return fix(f"Use `{paths[0]}`", ctx.replace(user, paths[0]), assuming=assuming)
     if not 0 < len(paths) <= _MOST_PARAMETERS or not all(paths):

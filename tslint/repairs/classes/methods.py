@@ -1,0 +1,67 @@
+"""Adding a method to a module's class, or a function to its file, once."""
+
+import ast
+import re
+from collections.abc import Collection, Sequence
+
+from tslint.intents import MARK, AddDefinition, AddMethod, Intent
+from tslint.repairs.classes.hierarchy import Hierarchy, in_snake_case
+from tslint.syntax.nodes import Definition, method_named
+from tslint.syntax.scopes import fresh_name
+from tslint.syntax.sites import Site
+
+_REFERENCE = re.compile(f"{MARK}ref ([\\w.]+){MARK}")
+
+
+def add_method(
+    classes: Hierarchy,
+    wanted: Sequence[str],
+    template: str,
+    subjects: Collection[str],
+    taken: Collection[str] = (),
+) -> tuple[str, list[Intent]]:
+    """A method's name, and what defines it unless an earlier fix has.
+
+    The template has `{name}` for the name. `subjects` are the attributes or globals that it is
+    about: a relative that uses them may be getting a method of the same name at this moment.
+    """
+    if any(map(classes.is_used_by_relatives, subjects)):
+        wanted = [f"_{in_snake_case(classes.node.name)}_{each.lstrip('_')}" for each in wanted]
+    code = _REFERENCE.sub(r"\1", template.replace("{name}", "_"))
+    stems, gist = tuple(each.lstrip("_") for each in wanted), _gist(ast.parse(code).body[0])
+    for method in (each for each in classes.node.body if isinstance(each, ast.FunctionDef)):
+        is_alike = method.name.lstrip("_").startswith(stems) and _gist(method) == gist
+        if is_alike and len(classes.defining(method.name)) == 1:
+            return method.name, []
+    name = classes.fresh(*wanted, taken=taken)
+    return name, [AddMethod(classes.cls.site.span, template.replace("{name}", name))]
+
+
+def define(site: Site, name: str, code: str) -> list[Intent] | None:
+    """What puts a helper above a file's definitions. None if something else has its name."""
+    tree = site.source.tree
+    if fresh_name(name, tree) == name:
+        first = next((each for each in tree.body if isinstance(each, Definition)), site.node)
+        return [AddDefinition(site.at(first).span, code)]
+    wanted = method_named(ast.parse(_REFERENCE.sub(r"\1", code)), name)
+    found = method_named(tree, name)
+    is_ours = found and wanted and ast.get_docstring(found) == ast.get_docstring(wanted)
+    return [] if is_ours else None
+
+
+def _gist(node: object) -> object:
+    """A method but for its name, its annotations' spelling, and how its file imports things."""
+    match node:
+        case ast.FunctionDef(args=arguments, body=body, decorator_list=decorators):
+            return _gist([decorators, arguments, body])
+        case ast.arg(name, annotation):
+            return name, annotation is None
+        case ast.Attribute(ast.Name("builtins"), name) | ast.Name(name):
+            return name
+        case ast.Attribute(attr="is_scripting" | "unused" as name):
+            return name
+        case ast.AST():
+            return type(node), [_gist(value) for _, value in ast.iter_fields(node)]
+        case list():
+            return list(map(_gist, node))
+    return repr(node)

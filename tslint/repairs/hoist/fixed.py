@@ -1,0 +1,188 @@
+"""Is an expression fixed once `__init__` ends? Then the compiler can have it as a constant.
+
+It moves to a property that is listed in `__constants__`, which torch reads once, on scripting.
+Eager mode works it out at the same moments as before, so there is no copy to go stale.
+"""
+
+import ast
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tslint.diagnostics import Fix
+from tslint.infer.python import expressions
+from tslint.infer.python import values as eager
+from tslint.infer.python.frames import Frame, RaisedError, Run
+from tslint.infer.script.units import Compiled
+from tslint.intents import Intent, Replace, ref
+from tslint.repairs.building import fix
+from tslint.repairs.classes import assumptions
+from tslint.repairs.classes.constants import is_changed_when_scripted, list_constant
+from tslint.repairs.classes.hierarchy import (
+    Hierarchy,
+    hierarchy_of,
+    module_type_of,
+    module_types_of,
+)
+from tslint.repairs.classes.methods import add_method
+from tslint.repairs.context import Context
+from tslint.repairs.hoist.naming import names_for
+from tslint.syntax.guards import guards
+from tslint.syntax.nodes import double_quoted, is_same, method_named, nodes_in, own_attribute
+from tslint.syntax.scopes import dotted_name, local_scope, self_class
+from tslint.syntax.sites import Site
+
+_NEVER_RAISING = ("builtins.bool", "builtins.type", "builtins.isinstance")
+_PURE_BUILTINS = "abs all any callable float int len max min round str sum tuple".split()
+_PURE = (*_NEVER_RAISING, *(f"builtins.{name}" for name in _PURE_BUILTINS))
+_PURE_METHODS = ("get", "lower", "upper", "startswith", "endswith")
+_COMBINING = ast.Compare | ast.BoolOp | ast.UnaryOp | ast.BinOp | ast.IfExp | ast.Tuple | ast.List
+_ORDERING = ast.Lt | ast.LtE | ast.Gt | ast.GtE | ast.In | ast.NotIn
+
+
+class Constant(NamedTuple):
+    """Edits after which `self.<name>` is a constant to the compiler."""
+
+    name: str
+    intents: tuple[Intent, ...]
+    assumption: str | None
+    is_new: bool = True
+
+
+def as_fix(constants: Iterable[Constant], *more: Intent) -> Fix | None:
+    parts = list(constants)
+    names = " and ".join(dict.fromkeys(f"`{each.name}`" for each in parts))
+    is_new = any(each.is_new for each in parts)
+    message = f"Read it from the constant {names}" if is_new else f"Declare {names} constant"
+    intents = dict.fromkeys(intent for each in parts for intent in each.intents)
+    assuming = assumptions.together(*(each.assumption for each in parts))
+    return fix(message, *intents, *more, assuming=assuming) if intents else None
+
+
+def is_fixed(site: Site) -> bool:
+    """Whether an expression is made of `self`, literals and globals alone, and has no effect."""
+    parts: Iterable[ast.AST]
+    match node := site.node:
+        case ast.Constant():
+            return True
+        case ast.Name(name, ast.Load()):
+            is_outer = local_scope(node, site.source) is not site.enclosing(ast.FunctionDef)
+            return is_outer or (name == "self" and bool(self_class(node, site.source)))
+        case ast.Attribute(owner, name, ast.Load()) if name != "training":
+            parts = [owner]
+        case ast.Subscript(owner, key, ast.Load()):
+            parts = [owner, key]
+        case ast.Call(callee, arguments, []) if _is_pure_function(site.at(callee), callee):
+            parts = [callee, *arguments]
+        case _ if isinstance(node, _COMBINING):
+            parts = (each for each in ast.iter_child_nodes(node) if isinstance(each, ast.expr))
+        case _:
+            return False
+    return all(is_fixed(site.at(each)) for each in parts)
+
+
+def built_value(node: ast.expr, unit: Compiled, ctx: Context) -> eager.Value | None:
+    """What a fixed expression gives for the module as it was built. None if that is a guess."""
+    module_type, function = module_type_of(unit), unit.function.original
+    if module_type is None:
+        return None
+    run = Run(ctx.compiler.program)
+    for build in ctx.builds:
+        run.truths |= build.run.truths
+        run.pinned |= build.run.pinned
+    variables: dict[str, eager.Value] = {"self": module_type.instance}
+    frame = Frame(run, function.frame.namespace, variables, function.frame, function)
+    try:
+        value = expressions.evaluate(node, frame)
+    except RaisedError:
+        return None
+    return None if run.guesses else value
+
+
+def built_outcome(test: ast.expr, unit: Compiled, ctx: Context) -> bool | None:
+    choice = ast.IfExp(test, ast.Constant(True), ast.Constant(False))
+    value = built_value(choice, unit, ctx)
+    return bool(value.value) if isinstance(value, eager.Const) else None
+
+
+def hoist(site: Site, ctx: Context, places: Iterable[ast.expr] = ()) -> Constant | None:
+    """Make a constant of an expression, which stands in the method that has the problem.
+
+    If that is a test, `places` are where only its truth is asked for.
+    """
+    node, places = site.node, list(places)
+    assert isinstance(node, ast.expr)
+    is_bool = not places or isinstance(node, ast.Compare)
+    code = double_quoted(node) if is_bool else f"{ref('builtins.bool')}({double_quoted(node)})"
+    made = constant_for(site, code, names_for(node, is_test=bool(places)), ctx)
+    changes = (
+        Replace(site.at(each).span, f"self.{made.name}") for each in places or [node] if made
+    )
+    return made and made._replace(intents=(*made.intents, *changes))
+
+
+def constant_for(site: Site, code: str, names: list[str], ctx: Context) -> Constant | None:
+    """A property for some code, which reads what the expression at a site reads."""
+    classes, read = hierarchy_of(ctx), _own_attributes(site.node)
+    if classes is None or not is_fixed(site):
+        return None
+    attributes = {each.attr for each in nodes_in(site.node, ast.Attribute)}
+    if any(is_changed_when_scripted(name, classes, ctx) for name in attributes):
+        return None
+    decorators = f"@{ref('builtins.property')}\n@{ref('torch.jit.unused')}\n"
+    template = f"{decorators}def {{name}}(self):\n    return {code}"
+    subjects = read or [each.id for each in nodes_in(site.node, ast.Name)]
+    name, definition = add_method(classes, names, template, subjects)
+    # What the compiler could not convert was never on a scripted module, to be set there.
+    members = (each.members.get(name) for each in module_types_of(ctx) for name in read)
+    settable = read if any(each and each.kind == "attribute" for each in members) else []
+    assumption = assumptions.together(
+        assumptions.for_new_method(classes, name),
+        assumptions.for_constant(classes, *settable),
+        f"`{site.text}` works for every instance" if _may_raise(site, classes) else None,
+    )
+    intents = (*definition, *list_constant(classes, name)) if definition else ()
+    return Constant(name, intents, assumption)
+
+
+def _is_pure_function(site: Site, callee: ast.expr) -> bool:
+    if name := dotted_name(callee, site.source):
+        module = name.rpartition(".")[0]
+        return name in _PURE or module in ("math", "numpy")
+    return isinstance(callee, ast.Attribute) and callee.attr in _PURE_METHODS
+
+
+def _own_attributes(node: ast.AST) -> list[str]:
+    return sorted(set(filter(None, map(own_attribute, nodes_in(node, ast.Attribute)))))
+
+
+def _may_raise(site: Site, classes: Hierarchy) -> bool:
+    """torch reads the property of every instance, also of one that never gets to the expression.
+
+    It puts up with an `AttributeError`, but not with what `None > 0` raises.
+    """
+    if not _own_attributes(site.node) or not (any(guards(site)) or classes.subclasses):
+        return False
+    constructor = method_named(classes.node, "__init__")
+    tests = [each.test for each in getattr(constructor, "body", ()) if isinstance(each, ast.If)]
+    tried = [_without_self(each) for test in tests for each in ast.walk(test)]
+    return any(
+        _is_partial(site.at(node)) and not any(is_same(_without_self(node), e) for e in tried)
+        for node in ast.walk(site.node)
+    )
+
+
+def _is_partial(site: Site) -> bool:
+    match site.node:
+        case ast.Call(callee):
+            return dotted_name(callee, site.source) not in _NEVER_RAISING
+        case ast.Compare(ops=operators, comparators=[*_, last]):
+            is_listed = isinstance(last, ast.Tuple | ast.List)
+            return not is_listed and any(isinstance(each, _ORDERING) for each in operators)
+    return isinstance(site.node, ast.BinOp | ast.Subscript)
+
+
+def _without_self(node: ast.AST) -> ast.AST:
+    """A constructor tests its parameter `rate` where other methods test `self.rate`."""
+    if isinstance(node, ast.Compare) and (name := own_attribute(node.left)):
+        return ast.Compare(ast.Name(name), node.ops, node.comparators)
+    return node

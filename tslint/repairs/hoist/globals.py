@@ -1,0 +1,137 @@
+"""Globals, and variables of an enclosing function, that compiled code reads."""
+
+import ast
+from dataclasses import replace
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems, types
+from tslint.infer.python import values as eager
+from tslint.infer.script import casting
+from tslint.intents import AddParameter, ReplaceStatement, keep, ref
+from tslint.project.index import is_mutation, outside_changes
+from tslint.project.words import nodes_near
+from tslint.repairs.annotate.spelling import spelled
+from tslint.repairs.building import fix
+from tslint.repairs.classes.assumptions import for_new_attribute, is_set_indirectly, together
+from tslint.repairs.classes.constructors import in_constructor
+from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of, is_write
+from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.hoist.values import hoist_values
+from tslint.repairs.registry import repair
+from tslint.syntax.nodes import first_row, method_named, own_attribute, receiver_name, signature
+from tslint.syntax.scopes import binders_of, local_scope, occurrences
+from tslint.syntax.source import Source, kept_with_source
+
+
+@repair(problems.GlobalValue)
+def bring_global_in(ctx: RepairContext[problems.GlobalValue]) -> Fix | None:
+    """A module gets a constant or else an attribute, and a function gets a parameter."""
+    node, held = ctx.node, ctx.problem.value
+    dotted = ctx.dotted(node) if isinstance(node, ast.Name) else ""
+    if isinstance(node, ast.Name) and dotted.startswith(("math.", "numpy.", "torch.")):
+        # The compiler takes `math.pi` for a constant, though not a bare `pi`.
+        module, _, name = dotted.rpartition(".")
+        return fix(f"Write `{dotted}`", ctx.replace(node, f"{ref(module)}.{name}"))
+    if isinstance(held, eager.Function):
+        return _define(held)
+    classes = hierarchy_of(ctx)
+    if classes and (made := hoist_values(ctx)):
+        is_rebound = isinstance(node, ast.Name) and node.id in _shared_names(ctx.source)
+        doubt = f"`{ctx.site.text}` does not change after scripting" if is_rebound else None
+        return replace(made, assumption=together(made.assumption, doubt))
+    kind, function = casting.type_of(ctx.compiler, held), ctx.function
+    if not isinstance(node, ast.Name) or not isinstance(function, ast.FunctionDef) or not kind:
+        return None
+    if not _is_settled(ctx, node):
+        return None
+    reads = [use for part in function.body for use in occurrences(node.id, part)]
+    if classes:
+        return _as_attribute(ctx, reads, classes) if receiver_name(function) == "self" else None
+    return _as_parameter(ctx, reads, function, kind)
+
+
+def _define(held: eager.Function) -> Fix | None:
+    site, node = held.site, held.node
+    match site.parent:
+        case ast.Assign([ast.Name(name)]) as statement if isinstance(node, ast.Lambda):
+            code = f"def {name}({signature(node)}):\n    return {keep(site.at(node.body).span)}"
+            change = ReplaceStatement(site.at(statement).span, code)
+            return fix(f"Define `{name}` with `def`", change)
+    return None
+
+
+def _as_attribute(
+    ctx: RepairContext[problems.GlobalValue], reads: list[ast.Name], classes: Hierarchy
+) -> Fix | None:
+    variable, held = reads[0].id, ctx.problem.value
+    constructor = method_named(classes.node, "__init__")
+    # A parameter would be registered, and so add a key to the `state_dict`.
+    if held == eager.Tensor("parameter") or (constructor and binders_of(variable, constructor)):
+        return None
+    if name := _holder_of(variable, classes):
+        setting = []
+    else:
+        name = classes.fresh(variable.lower())
+        if not (intent := in_constructor(classes, f"self.{name} = {variable}")):
+            return None
+        setting = [intent]
+    # It is a tensor or a container, which a deep copy of the module no longer shares.
+    unchanged = f"nothing changes `{variable}` once the module is built"
+    return fix(
+        f"Keep it in an attribute `{name}`",
+        *setting,
+        *(ctx.replace(read, f"self.{name}") for read in reads),
+        assuming=together(unchanged, for_new_attribute(classes, name)),
+    )
+
+
+def _holder_of(variable: str, classes: Hierarchy) -> str | None:
+    """The attribute in which the constructor keeps a global already."""
+    for statement in getattr(method_named(classes.node, "__init__"), "body", ()):
+        match statement:
+            case ast.Assign([target], ast.Name(given)) if given == variable:
+                name = own_attribute(target)
+                if name and sum(map(is_write, classes.own_uses(name))) == 1:
+                    return name
+    return None
+
+
+def _as_parameter(
+    ctx: Context, reads: list[ast.Name], function: ast.FunctionDef, kind: types.Type
+) -> Fix | None:
+    spec, variable = function.args, reads[0].id
+    annotation = spelled(kind, ctx.site, ctx.compiler)
+    if not annotation or kind.kind in ("List", "Dict") or kind == types.NONE:
+        return None
+    if spec.vararg or spec.kwarg or spec.kwonlyargs or "# type:" in ctx.source.segment(function):
+        return None
+    name = variable if variable.islower() else ctx.fresh(variable.lower().lstrip("_"))
+    may_be_set = not local_scope(reads[0], ctx.source) and (
+        is_set_indirectly(variable, ctx.source, ctx.project)
+        or outside_changes(variable, ctx.source, ctx.project)
+    )
+    return fix(
+        f"Make it the default of a parameter `{name}`",
+        AddParameter(ctx.span(function), f"{name}: {annotation} = {variable}"),
+        *(ctx.replace(read, name) for read in reads if name != variable),
+        assuming=f"nothing sets `{variable}` from outside its file" if may_be_set else None,
+    )
+
+
+def _is_settled(ctx: Context, name: ast.Name) -> bool:
+    """Whether a variable has its last value before the function that reads it is defined."""
+    scope = local_scope(name, ctx.source) or ctx.source.tree
+    definition = next(e for e in ctx.outline.ancestors(name) if ctx.outline.parent(e) is scope)
+    binders = binders_of(name.id, scope)
+    assert isinstance(definition, ast.stmt)
+    if not binders or any(getattr(each, "lineno", 0) >= first_row(definition) for each in binders):
+        return False
+    is_changed = any(is_mutation(ctx.site.at(use)) for use in occurrences(name.id, definition))
+    return not is_changed and name.id not in _shared_names(ctx.source)
+
+
+@kept_with_source
+def _shared_names(source: Source) -> set[str]:
+    """The names that are declared `global` or `nonlocal` anywhere in a file."""
+    nodes = nodes_near(source, "global", "nonlocal")
+    return {name for n in nodes if isinstance(n, ast.Global | ast.Nonlocal) for name in n.names}

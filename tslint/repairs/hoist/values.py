@@ -1,0 +1,128 @@
+"""Values that compiled code cannot reach: a configuration's fields, globals, class attributes."""
+
+import ast
+from dataclasses import replace
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems, types
+from tslint.infer.python import values as eager
+from tslint.infer.script import casting
+from tslint.infer.script.units import Compiled
+from tslint.intents import Replace
+from tslint.repairs.building import fix
+from tslint.repairs.classes.assumptions import for_constant, together
+from tslint.repairs.classes.constants import declare_constant, is_changed_when_scripted
+from tslint.repairs.classes.constructors import assigned_values
+from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of, module_types_of
+from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.hoist.conversions import is_index
+from tslint.repairs.hoist.fixed import (
+    Constant,
+    as_fix,
+    built_value,
+    constant_for,
+    hoist,
+    is_fixed,
+)
+from tslint.repairs.registry import repair
+from tslint.syntax.nodes import own_attribute
+from tslint.syntax.scopes import call_of, dotted_name
+from tslint.syntax.sites import Site
+
+_SCALARS = (types.INT, types.FLOAT, types.BOOL, types.STR)
+_NAMESPACES = ("argparse.Namespace", "types.SimpleNamespace")
+
+
+@repair(problems.UnconvertibleAttribute)
+def hoist_fields(ctx: RepairContext[problems.UnconvertibleAttribute]) -> Fix | None:
+    """`self.config.size` and `self.options["size"]`, though the whole object has no type."""
+    match ctx.problem.slot.value:
+        case eager.Foreign(kind) if kind not in _NAMESPACES:
+            return None
+    return hoist_values(ctx)
+
+
+@repair(problems.ClassAttribute, problems.MissingAttribute)
+def hoist_from_class(ctx: Context) -> Fix | None:
+    """`Block.expansion` and `self.__class__.__name__`."""
+    name = own_attribute(ctx.node)
+    is_on_class = isinstance(ctx.problem, problems.ClassAttribute) and not name
+    return hoist_values(ctx) if is_on_class or name == "__class__" else None
+
+
+@repair(problems.PythonOnlyCall, turn="last")
+def hoist_values(ctx: Context) -> Fix | None:
+    """The smallest expression around the problem that is fixed, and gives a constant."""
+    made = []
+    for problem, unit in ctx.sightings:
+        if not isinstance(unit, Compiled) or not (site := _constant_around(problem.at, unit, ctx)):
+            return None
+        made.append(hoist(site, replace(ctx, units=(unit,))))
+    return as_fix(filter(None, made)) if all(made) else None
+
+
+@repair(problems.ClassAttribute)
+def declare_class_constant(ctx: RepairContext[problems.ClassAttribute]) -> Fix | None:
+    """A constant is read from the class when the module is scripted, so no copy can go stale."""
+    problem, classes = ctx.problem, hierarchy_of(ctx)
+    name, constant = (
+        problem.name,
+        problem.value and casting.constant_of(ctx.compiler, problem.value),
+    )
+    if not classes or not constant or not own_attribute(ctx.node):
+        return None
+    if is_changed_when_scripted(name, classes, ctx):
+        return None
+    home = classes if problem.cls in classes.cls.mro else Hierarchy(problem.cls, ctx.project)
+    writes = classes.writes(name)
+    is_final = name in home.cls.variables and constant.type in _SCALARS and not writes
+    intents = declare_constant(home, name, str(constant.type) if is_final else None)
+    # Only an instance that has its own value could be scripted before.
+    assuming = for_constant(classes, name) if any(map(classes.is_own, writes)) else None
+    return fix(f"Declare `{name}` constant", *intents, assuming=assuming)
+
+
+@repair(problems.UnconvertibleAttribute)
+def write_slice_out(ctx: RepairContext[problems.UnconvertibleAttribute]) -> Fix | None:
+    """`x[:, self.part]` becomes `x[:, self.part_start : self.part_stop]`."""
+    name, classes = ctx.problem.name, hierarchy_of(ctx)
+    if eager.kind_of(ctx.problem.slot.value) is not slice or not classes:
+        return None
+    stored = assigned_values(classes, name) or []
+    calls = [each.node for each in stored if _is_slice(each) and isinstance(each.node, ast.Call)]
+    is_sure = bool(stored) and len(calls) == len(stored)
+    bounds = {"start": "", "stop": "", "step": " or 1"}
+    if is_sure and all(len(each.args) < 3 for each in calls):
+        del bounds["step"]
+    constants: list[Constant | None] = [
+        constant_for(ctx.site, f"self.{name}.{bound}{default}", [f"{name}_{bound}"], ctx)
+        for bound, default in bounds.items()
+    ]
+    sites = ctx.sighted_sites
+    if not all(constants) or not all(own_attribute(s.node) and is_index(s) for s in sites):
+        return None
+    if any(each.enclosing(ast.ClassDef) is not classes.node for each in sites):
+        return None
+    code = " : ".join(f"self.{each.name}" for each in constants if each)
+    made = as_fix(filter(None, constants), *(Replace(each.span, code) for each in sites))
+    doubt = None if is_sure else f"`{name}` is always a slice"
+    return made and replace(made, assumption=together(made.assumption, doubt))
+
+
+def _constant_around(site: Site, unit: Compiled, ctx: Context) -> Site | None:
+    while isinstance(node := site.node, ast.expr) and is_fixed(site) and module_types_of(ctx):
+        parent = site.at(site.parent or node)
+        if not call_of(node, site.source):
+            value = built_value(node, unit, ctx)
+            # What is not known may be a further part of the configuration.
+            goes_on = isinstance(parent.node, ast.Attribute | ast.Subscript) and is_fixed(parent)
+            is_unknown = isinstance(value, eager.Unknown) and not value.kind
+            if value and casting.constant_of(ctx.compiler, value) and not (is_unknown and goes_on):
+                return None if is_unknown and call_of(parent.node, site.source) else site
+        site = parent
+    return None
+
+
+def _is_slice(value: Site) -> bool:
+    callee = getattr(value.node, "func", None)
+    return callee is not None and dotted_name(callee, value.source) == "builtins.slice"

@@ -1,0 +1,127 @@
+"""State that compiled code cannot bring into being, or cannot assign."""
+
+import ast
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems, types
+from tslint.infer.problems import Problem
+from tslint.intents import Intent, ReplaceStatement, ref
+from tslint.project.index import in_strings
+from tslint.repairs.building import SCRIPTING, fix
+from tslint.repairs.classes.assumptions import is_in_constructor
+from tslint.repairs.classes.constructors import in_constructor
+from tslint.repairs.classes.hierarchy import (
+    Hierarchy,
+    hierarchy_of,
+    is_write,
+    module_type_of,
+    module_types_of,
+)
+from tslint.repairs.classes.methods import define
+from tslint.repairs.context import RepairContext
+from tslint.repairs.reach import reached
+from tslint.repairs.registry import repair
+from tslint.repairs.variables import placeholder
+from tslint.syntax.effects import is_trivial
+from tslint.syntax.nodes import last_name, nodes_in, own_attribute
+from tslint.syntax.outline import outline
+from tslint.syntax.sites import Site
+
+_OF_NEW_ATTRIBUTES = (problems.NewAttribute, problems.MissingAttribute)
+_IN_PLACE = {ast.Add: "add_", ast.Sub: "sub_", ast.Mult: "mul_", ast.Div: "div_"}
+_SET_DATA = f'''\
+def _set_data(tensor, data):
+    """TorchScript cannot assign `data`. Eager mode does, since autograd would notice `set_`."""
+    if {SCRIPTING}:
+        with {ref("torch.no_grad")}():
+            tensor.set_(data)
+    else:
+        tensor.data = data
+'''
+
+
+@repair(*_OF_NEW_ATTRIBUTES)
+def set_in_constructor(ctx: RepairContext[Problem]) -> Fix | None:
+    """An attribute that `forward` adds gets a first value of its type."""
+    name, classes = own_attribute(ctx.node), hierarchy_of(ctx)
+    if not name or not classes or classes.defining(name) or name.startswith("__"):
+        return None
+    units = [unit for unit in reached(ctx) if module_type_of(unit) in module_types_of(ctx)]
+    found = [each for unit in units for each in unit.problems]
+    kinds = {
+        each.value.type
+        for each in found
+        if isinstance(each, problems.NewAttribute) and (each.name, each.reason) == (name, "missing")
+    }
+    if kinds == {types.UNKNOWN} and all(isinstance(each, _OF_NEW_ATTRIBUTES) for each in found):
+        kinds = {types.TENSOR}
+    kinds.discard(types.UNKNOWN)
+    value = placeholder(types.union(kinds)) if kinds else None
+    if not value or not all(_is_late_assignment(use, classes) for use in classes.writes(name)):
+        return None
+    if _is_asked_for(name, classes):
+        return None
+    code = f"self.{name} = {value}  # TorchScript cannot add an attribute later"
+    if not (intent := in_constructor(classes, code)):
+        return None
+    is_listed = not classes.is_known or classes.own_uses("__dict__")
+    assuming = f"nothing relies on the module's lacking `{name}` at first" if is_listed else None
+    return fix(f"Give `{name}` a first value in `__init__`", intent, assuming=assuming)
+
+
+@repair(problems.NewAttribute)
+def change_in_place(ctx: RepairContext[problems.NewAttribute]) -> Fix | None:
+    target, statement = ctx.node, ctx.statement
+    if not isinstance(target, ast.Attribute) or ctx.problem.owner.type != types.TENSOR:
+        return None
+    tensor, assuming = ctx.keep(target.value), None
+    intents: list[Intent] = []
+    match target.attr, statement:
+        case "requires_grad", ast.Assign([_], value):
+            code = f"{tensor}.requires_grad_({ctx.keep(value)})"
+            # On a module the assignment does nothing, and the method freezes it.
+            if ctx.is_assumed(target.value):
+                assuming = f"`{ctx.site.at(target.value).text}` is always a tensor"
+        case "data", ast.AugAssign(_, operator, value) if type(operator) in _IN_PLACE:
+            code = f"{tensor}.data.{_IN_PLACE[type(operator)]}({ctx.keep(value)})"
+        case "data", ast.Assign([only], value) if only is target and is_trivial(target):
+            # `copy_` would keep the old sizes, and overwrite what else holds the old data.
+            code = f"_set_data({tensor}, {ctx.keep(value)})"
+            if (helper := define(ctx.site, "_set_data", _SET_DATA)) is None:
+                return None
+            intents += helper
+        case _:
+            return None
+    change = ReplaceStatement(ctx.span(statement), code)
+    return fix("Change the tensor in place", change, *intents, assuming=assuming)
+
+
+def _is_late_assignment(write: Site, classes: Hierarchy) -> bool:
+    """A first value would undo what a constructor sets, and `register_buffer` would refuse it."""
+    method = write.enclosing(ast.FunctionDef)
+    if not isinstance(write.node, ast.Attribute) or isinstance(write.node.ctx, ast.Del):
+        return False
+    if method is None or not classes.is_own(write):
+        return True
+    starters = [use for use in classes.own_uses(method.name) if is_in_constructor(use)]
+    is_by_base = any(use.enclosing(ast.ClassDef) is not classes.node for use in starters)
+    return method.name != "__init__" and not is_by_base
+
+
+def _is_asked_for(name: str, classes: Hierarchy) -> bool:
+    """Whether code that goes on without the attribute would now find it."""
+    asking = list(in_strings(name, classes.source, classes.project))
+    asking += (each for site in classes.classes for each in _strings(name, site))
+    asking += (use for use in classes.uses(name) if use.enclosing(ast.Try) and not is_write(use))
+    return not all(_demands(outline(use.source).statement(use.node)) for use in asking)
+
+
+def _strings(text: str, owner: Site) -> list[Site]:
+    return [owner.at(each) for each in nodes_in(owner.node, ast.Constant) if each.value == text]
+
+
+def _demands(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Assert(test) | ast.If(ast.UnaryOp(ast.Not(), test), [ast.Raise()]):
+            return isinstance(test, ast.Call) and last_name(test.func) == "hasattr"
+    return False

@@ -1,0 +1,110 @@
+"""Variables that hold modules: unpacked, chosen between, or used a second time."""
+
+import ast
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems
+from tslint.intents import DeleteStatement, Intent, ReplaceStatement
+from tslint.repairs.building import fix
+from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.registry import repair
+from tslint.repairs.unroll.containers import container, free_name, item_name
+from tslint.syntax.effects import is_pure, may_change
+from tslint.syntax.flow import use_def
+from tslint.syntax.nodes import double_quoted, last_name
+from tslint.syntax.scopes import occurrences
+
+
+@repair(problems.ModuleAsValue, problems.ModuleIndex)
+def unpack_by_index(ctx: Context) -> Fix | None:
+    match ctx.statement:
+        case ast.Assign([ast.Tuple() | ast.List() as target], holder) as statement if (
+            holder is ctx.node and is_pure(holder)
+        ):
+            held = container(ctx, getattr(holder, "value", holder)) or container(ctx, holder)
+            is_mapping = not held or (held.container or "").endswith("Dict")
+            lines = bindings(target, double_quoted(holder))
+            if lines and not is_mapping and not may_change(holder, [target], ctx.source):
+                change = ReplaceStatement(ctx.span(statement), "\n".join(lines))
+                return fix("Index it with literals", change)
+    return None
+
+
+@repair(problems.ModuleAsValue, problems.BranchTypes)
+def call_in_each_arm(ctx: Context) -> Fix | None:
+    """`layer = self.a if test else self.b` and `layer(x)` become a choice between two calls."""
+    choice = getattr(ctx.node, "func", ctx.node)
+    if isinstance(choice, ast.Name):
+        choice = getattr(ctx.at(occurrences(choice.id, ctx.function)[0]).parent, "value", None)
+    if not isinstance(choice, ast.IfExp) or not is_pure(choice):
+        return None
+    intents: list[Intent] = []
+    uses: list[ast.expr] = [choice]
+    if isinstance(assignment := ctx.at(choice).parent, ast.Assign):
+        uses = alias_uses(ctx, assignment)
+        if not uses or changes_before(ctx, choice, assignment, uses):
+            return None
+        intents.append(DeleteStatement(ctx.span(assignment)))
+    calls = ctx.calls_among(uses)
+    test, first, second = map(ctx.keep, (choice.test, choice.body, choice.orelse))
+    for call in calls:
+        given = ctx.keep_all([*call.args, *call.keywords])
+        intents.append(ctx.replace(call, f"{first}({given}) if {test} else {second}({given})"))
+    return fix("Call the module in each arm", *intents) if len(calls) == len(uses) else None
+
+
+@repair(problems.StaleName, problems.ModuleAsValue)
+def rename_second_use(
+    ctx: RepairContext[problems.StaleName | problems.ModuleAsValue],
+) -> Fix | None:
+    """A name that has held a module can take nothing else, nor anything in an inner block."""
+    node, function = ctx.node, ctx.function
+    if not isinstance(node, ast.Name) or not isinstance(node.ctx, ast.Store):
+        return None
+    web = use_def(function).web(node) if isinstance(function, ast.FunctionDef) else set()
+    names = [each for each in occurrences(node.id, function) if each in web]
+    if len(names) != len(web) or len(names) == len(occurrences(node.id, function)):
+        return None
+    source = getattr(ctx.statement, "iter", None) or getattr(ctx.statement, "value", node)
+    holder = next((e for e in ast.walk(source) if isinstance(e, ast.Attribute | ast.Name)), node)
+    hint = (last_name(holder) or "other").strip("_")
+    # The row keeps apart the names that several fixes choose at once.
+    rivals = [each for each in occurrences(node.id, function) if isinstance(each.ctx, ast.Store)]
+    taken: list[str] = []
+    for _ in rivals[1 : rivals.index(node) + 1] or [node]:
+        wanted = (f"{hint}_{node.id}", f"{item_name(holder)}_{node.id}", f"next_{node.id}")
+        taken.append(free_name(function, *wanted, taken=taken))
+    return fix(f"Name it `{taken[-1]}`", *(ctx.replace(each, taken[-1]) for each in names))
+
+
+def bindings(target: ast.expr, item: str) -> list[str] | None:
+    """`a = item[0]` and `b = item[1]` for `a, b`: modules that are unpacked cannot be called."""
+    match target:
+        case ast.Name(name):
+            return [f"{name} = {item}"]
+        case ast.Tuple(parts) | ast.List(parts):
+            used = [(i, each) for i, each in enumerate(parts) if last_name(each) != "_"]
+            inner = [bindings(each, f"{item}[{i}]") for i, each in used]
+            return None if None in inner else [line for each in inner for line in each or ()]
+    return None
+
+
+def alias_uses(ctx: Context, assignment: ast.Assign) -> list[ast.expr]:
+    """The readings of what is given a name, if they follow in its block and can be nothing else."""
+    match assignment.targets, ctx.function:
+        case [ast.Name() as target], ast.FunctionDef() as function:
+            web = use_def(function).web(target)
+            uses, block = use_def(function).uses(target), ctx.outline.block(assignment)
+            rest = ctx.stretch(block[block.index(assignment) :])
+            if len(web) == len(uses) + 1 and all(rest.contains(ctx.span(each)) for each in uses):
+                return uses
+    return []
+
+
+def changes_before(
+    ctx: Context, value: ast.expr, assignment: ast.Assign, uses: list[ast.expr]
+) -> bool:
+    """Whether an expression may give something else by the time of an alias's last use."""
+    block, last = ctx.outline.block(assignment), max(ctx.span(each).start for each in uses)
+    between = [s for s in block[block.index(assignment) + 1 :] if ctx.span(s).start <= last]
+    return not is_pure(value) or may_change(value, between, ctx.source)
