@@ -120,7 +120,7 @@ def test_the_rows_of_one_root_can_be_told_apart(run_tslint, tmp_path):
         "Net model.py:16:18",
         "Net model.py:16:43",
     ]
-    assert "  called with (x: int64[3, 4], k: 3) and 1 other input" in lines
+    assert "  called with (x: int64[3, 4], k: 3) and 4 other calls" in lines
 
 
 def children(pid):

@@ -100,12 +100,15 @@ def test_a_right_fix_is_equivalent_and_nothing_is_written_yet(fixed, tree):
             [("x.bool()", "(x.reshape(7) if torch.jit.is_scripting() else x) != 0")],
             "would compile, and then raise",
         ),
-        ([("x.bool()", "(x.detach().numpy() != 0, x != 0)[1]")], "no part of the code could show"),
+        (
+            [("x.bool()", "(x.detach().numpy() != 0, x != 0)[1]")],
+            "it brings a problem that no fix clears",
+        ),
     ],
 )
 def test_a_wrong_fix_is_caught_and_not_written(fixed, offer, reason):
     code = net("return x.bool()", init="self.old = nn.Linear(2, 2)", parameters="x: Tensor")
-    outcome = fixed(code, offer)
+    outcome = fixed(code, offer, settings={"ignore": ["TS7", "TS8"]})
     [rejected] = outcome.rejected
     assert reason in rejected.refusal.reason
     assert (outcome.texts, outcome.applied) == ({}, ())
@@ -193,6 +196,35 @@ def test_the_wrong_one_is_found_among_many_and_its_alternative_is_taken(fixed):
     outcome = fixed(net(*steps, "return y0, y1, y2, y3, y4"), *wrong, *offers)
     assert levels(outcome) == ["equivalent"] * 5
     assert "x == 3" not in "".join(outcome.texts.values())
+
+
+@pytest.mark.parametrize("verify", [True, False])
+@pytest.mark.parametrize(
+    ("body", "offers", "written"),
+    [
+        ("return x.bool()", [[(".bool()", ".numpy()")]], None),
+        ("return x.bool()", [[("x.bool()", "x.half().bool()")], [("half().bool", "numpy")]], None),
+        ("return x.bool()", [[(".bool()", ".numpy()")], RIGHT], "x.to(torch.bool)"),
+        ("return x.bool(), n.relu()", [[*RIGHT, ("x, n)", "x, n: str)")]], None),
+        ("return x.bool().numpy()", [RIGHT], "x.to(torch.bool).numpy()"),
+    ],
+    ids=["its code", "a later round's code", "alternative", "annotation", "only uncovered"],
+)
+def test_a_fix_that_brings_a_finding_is_not_written(fixed, verify, body, offers, written):
+    outcome = fixed(net(body, parameters="x, n"), *offers, verify=verify)
+    if written:
+        assert written in "".join(outcome.texts.values())
+    else:
+        assert outcome.texts == {}
+        assert "it brings a problem" in outcome.rejected[0].refusal.reason
+
+
+def test_a_refusal_undoes_what_rests_on_it_and_keeps_the_rest(fixed, tree):
+    files = {"other.py": "import torch\n@torch.jit.script\ndef f(x):\n    return x.bool()\n"}
+    code = net("y = (x * 2).bool()", "return y, x.bool()")
+    outcome = fixed(code, RIGHT, [("(x * 2).bool()", "x.numpy()")], files=files, verify=False)
+    assert [text.count(".bool()") for text in outcome.texts.values()] == [1, 0]
+    assert len(outcome.applied) == 2
 
 
 def test_one_fix_uncovers_the_next(fixed):
@@ -358,6 +390,24 @@ def test_what_only_the_compiler_sees_is_reported(fixed):
     outcome = fixed(net("return x.bool()", init=hidden), RIGHT)
     assert levels(outcome) == ["isolated"]
     assert outcome.remaining.diagnostics
+
+
+EXAMPLE = "def example():\n    return Net().eval(), (torch.rand(2),)\n"
+WITH_EXAMPLE = {"examples": ["model.py::example"]}
+
+
+def test_the_state_of_each_root_is_told(fixed):
+    code = net("return x.bool()") + net(HOPELESS, "return x").replace("Net", "Other")
+    outcome = fixed(code, RIGHT)
+    states = {root.name: outcome.states[root.key] for root in outcome.remaining.roots}
+    assert states == {"Net": "scripts", "Other": "fails"}
+
+
+def test_a_finding_says_that_the_examples_do_not_reach_it(fixed):
+    code = net("if self.training:", f"    {HOPELESS}", "return x + x.numpy().size") + EXAMPLE
+    unreached, reached = fixed(code, RIGHT, settings=WITH_EXAMPLE).remaining.diagnostics
+    assert unreached.message.endswith("(the examples do not reach this code)")
+    assert "examples" not in reached.message
 
 
 def test_unsafe_fixes_wait_to_be_asked_for(fixed):

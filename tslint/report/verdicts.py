@@ -47,7 +47,7 @@ def details(verdict: Verdict) -> Iterator[str]:
         yield verdict.instance
     if verdict.inputs:
         first, *others = verdict.inputs
-        more = f" and {counted(len(others), 'other input')}" if others else ""
+        more = f" and {counted(len(others), 'other call')}" if others else ""
         yield f"called with ({first}){more}"
     # The first stage that did not pass explains those after it.
     if stage := next((s for s in STAGES if verdict.stages[s].status != "passed"), None):

@@ -8,6 +8,7 @@ from tslint.verify.fix_loop.outcome import (
     Level,
     Refusal,
     Rejected,
+    RootState,
 )
 from tslint.verify.fix_loop.run import check_fix, fix
 
@@ -19,6 +20,7 @@ __all__ = [
     "Level",
     "Refusal",
     "Rejected",
+    "RootState",
     "check_fix",
     "fix",
 ]

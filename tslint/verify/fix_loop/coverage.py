@@ -17,7 +17,7 @@ from tslint.project.observations import has_effect
 from tslint.spans import Span
 from tslint.syntax.nodes import Definition, Function
 from tslint.verify.fix_loop.excerpts import statements
-from tslint.verify.fix_loop.rounds import Step
+from tslint.verify.fix_loop.steps import Step
 from tslint.verify.trials import Trial
 
 _Code = ast.stmt | ast.expr

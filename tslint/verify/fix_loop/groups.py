@@ -9,7 +9,7 @@ from pathlib import Path
 from tslint.diagnostics import Root
 from tslint.edits import leaders, plan
 from tslint.project import Project
-from tslint.verify.fix_loop.rounds import Step
+from tslint.verify.fix_loop.steps import Step
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Group:
         """The files with only the first `count` steps applied."""
         taken = self.steps[:count]
         before = taken[-1].before
-        last_round = takewhile(lambda step: step.before is before, reversed(taken))
+        last_round = takewhile(lambda step: step.round is taken[-1].round, reversed(taken))
         fixes = [step.fix for step in last_round][::-1]
         return self.texts_in(before) | plan(fixes, before).texts
 

@@ -2,19 +2,20 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from tslint.diagnostics import Diagnostic, Root
+from tslint.driver import Analysis
 from tslint.project import Project
 from tslint.verify.fix_loop.coverage import never_run
 from tslint.verify.fix_loop.evidence import Comparison
-from tslint.verify.fix_loop.groups import Group
-from tslint.verify.fix_loop.isolation import isolated, rows_written
+from tslint.verify.fix_loop.groups import Group, groups
+from tslint.verify.fix_loop.isolation import Findings, isolated, rows_written
 from tslint.verify.fix_loop.outcome import LEVELS, Evidence, Refusal
 from tslint.verify.fix_loop.parts import parts_for
-from tslint.verify.fix_loop.rounds import Step
+from tslint.verify.fix_loop.steps import Step
 from tslint.verify.trials import Subject, Trial, in_each_configuration
 from tslint.verify.verifier import Verifier
 
@@ -32,24 +33,32 @@ class Judgement:
 
 
 class Judge:
-    """Judges groups whose steps lead to `final`, in which the analysis still finds `remaining`."""
+    """Judges steps that lead from a project with `roots` to `final`, which has `analysis`."""
 
     def __init__(
-        self,
-        verifier: Verifier,
-        final: Project,
-        remaining: Sequence[Diagnostic],
-        new_roots: set[str],
+        self, verifier: Verifier, roots: Sequence[Root], final: Project, analysis: Analysis
     ) -> None:
         self._verifier = verifier
         self._final = final
-        self._new_roots = new_roots
+        known = {root.key for root in roots}
+        new = [root for root in analysis.roots if root.key not in known]
+        self._roots = (*roots, *new)
+        self._new_roots = {root.key for root in new}
+        self._hidden = set(analysis.hidden)
         self._remaining: dict[str, list[Diagnostic]] = defaultdict(list)
-        for diagnostic in remaining:
+        for diagnostic in (*analysis.diagnostics, *analysis.hidden):
             for key in diagnostic.roots:
                 self._remaining[key].append(diagnostic)
 
-    def judge(self, groups: Sequence[Group]) -> dict[Group, Judgement]:
+    def judge(
+        self, steps: Sequence[Step], earlier: Mapping[Group, Judgement]
+    ) -> dict[Group, Judgement]:
+        """A group that has not changed keeps its earlier judgement."""
+        found = groups(steps, self._roots, self._verifier.project)
+        judged = {**earlier, **self._judge([each for each in found if each not in earlier])}
+        return {group: judged[group] for group in found}
+
+    def _judge(self, groups: Sequence[Group]) -> dict[Group, Judgement]:
         each = self._verifier.worker.each
         pairs = [(group, self._subject(root)) for group in groups for root in group.roots]
         outcomes = each(lambda pair: self._compare(*pair), pairs)
@@ -138,7 +147,9 @@ class Judge:
         parts = parts_for(step, self._final, remaining)
         texts = group.texts_in(step.before), group.texts_in(self._final)
         written = set() if remaining else rows_written(step, self._final)
-        verdict = isolated(parts, texts, wholes, bool(remaining), written, self._verifier)
+        shown = [each for each in remaining if each not in self._hidden]
+        findings = Findings(bool(remaining), any(each.severity == "error" for each in shown))
+        verdict = isolated(parts, texts, wholes, findings, written, self._verifier)
         for key in step.diagnostic.roots:
             self._verifier.meter.finish(key)
         return verdict

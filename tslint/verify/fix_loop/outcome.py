@@ -12,6 +12,9 @@ from tslint.verify import Toolchain
 # From the weakest to the strongest. Only `verify=False` gives "unverified".
 Level = Literal["unverified", "isolated", "compiled", "equivalent"]
 LEVELS: tuple[Level, ...] = ("unverified", "isolated", "compiled", "equivalent")
+# "differs": it scripts, and then raises or disagrees with eager mode. "untried": no error is known,
+# and the compiler was not asked.
+RootState = Literal["scripts", "differs", "fails", "untried"]
 
 
 class Evidence(NamedTuple):
@@ -55,3 +58,5 @@ class FixOutcome:
     needs_unsafe: tuple[Diagnostic, ...]
     # None if nothing had to be run.
     toolchain: Toolchain | None
+    # With the new texts, by the key of each root.
+    states: Mapping[str, RootState]

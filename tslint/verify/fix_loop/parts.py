@@ -18,7 +18,7 @@ from tslint.verify.fix_loop.excerpts import (
     statements_at,
 )
 from tslint.verify.fix_loop.expressions import changed_expressions, stand_ins
-from tslint.verify.fix_loop.rounds import Step
+from tslint.verify.fix_loop.steps import Step
 from tslint.verify.verifier import Part
 
 

@@ -1,108 +1,133 @@
 """Fixing, analysing again, and fixing what that shows, until nothing changes."""
 
-from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from tslint.diagnostics import Diagnostic, Fix
 from tslint.driver import Analysis
-from tslint.edits import paths_of, plan
+from tslint.edits import plan
 from tslint.project import Project
-from tslint.verify.fix_loop.outcome import Refusal, Rejected
+from tslint.verify.fix_loop.choices import Choices, kind_and_scope
+from tslint.verify.fix_loop.outcome import Refusal
+from tslint.verify.fix_loop.regressions import brought_findings, new_findings
+from tslint.verify.fix_loop.steps import Round, Step
 
 # One fix uncovers the next, but real chains are a few links long.
 MAX_ROUNDS = 16
+# A round hands its trees on to the next only up to this many characters of text.
+_MAX_KEPT = 4_000_000
 
 
-@dataclass(frozen=True, eq=False)
-class Step:
-    """A fix that has been applied to the text."""
+class Rewriter:
+    """The steps so far, the project that they lead to, and its analysis."""
 
-    diagnostic: Diagnostic
-    fix: Fix
-    # What its places refer to. The steps of one round share it.
-    before: Project
+    def __init__(
+        self, start: Project, analyse: Callable[[Project], Analysis], choices: Choices
+    ) -> None:
+        self.steps: list[Step] = []
+        self.project = start
+        self.analysis = Analysis()
+        self._bare = start.without_trees({})
+        self._analyse = analyse
+        self._choices = choices
+        self._rounds: list[Round] = []
 
-    @cached_property
-    def paths(self) -> frozenset[Path]:
-        return paths_of(self.fix)
+    @property
+    def texts(self) -> dict[Path, str]:
+        """Of the files that the steps edit."""
+        paths = {path for step in self.steps for path in step.paths}
+        return {path: self.project.text(path) for path in sorted(paths)}
 
+    def settle(self) -> None:
+        """Apply all that may be applied, but for fixes that never end or leave a new problem."""
+        while refusals := self._apply_all() or self._regressions():
+            self.refuse(refusals)
 
-class Choices:
-    """Which fixes may be tried. It knows a refused one again when other edits have moved it."""
+    def refuse(self, refusals: Mapping[Step, Refusal]) -> None:
+        """Take steps back for good, and for now all that may rest on them."""
+        for step, refusal in refusals.items():
+            self._choices.refuse(step.diagnostic, step.fix, step.before, refusal)
+        # For each file, its text before the first edit that is undone.
+        restored: dict[Path, str] = {}
+        roots: set[str] = set()
+        kept: list[Step] = []
+        for each in self._rounds:
+            steps = [step for step in self.steps if step.round is each]
+            stale = {s for s in steps if s in refusals or not roots.isdisjoint(s.diagnostic.roots)}
+            if restored:
+                each.before = each.before.with_overlay(restored)
+            paths = _linked({*restored, *(p for step in stale for p in step.paths)}, steps)
+            for path in paths - restored.keys():
+                restored[path] = each.before.text(path)
+            for step in steps:
+                if step.paths.isdisjoint(paths):
+                    kept.append(step)
+                elif step in stale:
+                    roots.update(step.diagnostic.roots)
+        self.steps = kept
+        self._advance(restored)
 
-    def __init__(self, unsafe: bool, only: Callable[[Diagnostic], bool] | None) -> None:
-        self._unsafe = unsafe
-        self._only = only or bool
-        self._refusals: dict[Hashable, Refusal] = {}
-
-    def refuse(self, diagnostic: Diagnostic, fix: Fix, project: Project, why: Refusal) -> None:
-        self._refusals.setdefault(_identity(diagnostic, fix, project), why)
-
-    def preferred(self, diagnostic: Diagnostic, project: Project) -> Fix | None:
-        allowed = filter(self._allows, diagnostic.fixes if self._only(diagnostic) else ())
-        fresh = (f for f in allowed if _identity(diagnostic, f, project) not in self._refusals)
-        return next(fresh, None)
-
-    def rejected(self, analysis: Analysis, project: Project) -> Iterator[Rejected]:
-        for diagnostic in analysis.diagnostics:
-            for fix in diagnostic.fixes:
-                if refusal := self._refusals.get(_identity(diagnostic, fix, project)):
-                    yield Rejected(diagnostic, fix, refusal)
-
-    def needs_unsafe(self, diagnostic: Diagnostic) -> bool:
-        return self._only(diagnostic) and not all(map(self._allows, diagnostic.fixes))
-
-    def _allows(self, fix: Fix) -> bool:
-        return self._unsafe or fix.assumption is None or fix.requested
-
-
-@dataclass(frozen=True)
-class Rewrite:
-    steps: tuple[Step, ...]
-    project: Project
-    analysis: Analysis
-
-
-def rewrite(start: Project, analyse: Callable[[Project], Analysis], choices: Choices) -> Rewrite:
-    """Apply all that may be applied. Fixes that never bring their problem to an end are refused."""
-    while True:
-        steps: list[Step] = []
-        project = start
+    def _apply_all(self) -> dict[Step, Refusal]:
+        """The steps that never bring their problem to an end."""
+        first = len(self.steps)
+        self.analysis = self._analyse(self.project)
         for _ in range(MAX_ROUNDS):
-            analysis = analyse(project)
-            latest, texts = _round(analysis, project, choices)
-            if not latest:
-                return Rewrite(tuple(steps), project, analysis)
-            steps += latest
-            project = project.with_overlay(texts)
-        endless = {_subject(step.diagnostic) for step in latest}
-        refusal = Refusal("failed", "the problem is still there afterwards")
-        for step in steps:
-            if _subject(step.diagnostic) in endless:
-                choices.refuse(step.diagnostic, step.fix, step.before, refusal)
+            if not self._apply_round():
+                return {}
+        latest = (step for step in self.steps if step.round is self._rounds[-1])
+        endless = {kind_and_scope(step.diagnostic) for step in latest}
+        steps = (each for each in self.steps[first:] if kind_and_scope(each.diagnostic) in endless)
+        return dict.fromkeys(steps, Refusal("failed", "the problem is still there afterwards"))
+
+    def _apply_round(self) -> bool:
+        chosen, texts = self._plan()
+        if not chosen:
+            return False
+        latest = Round(self._bare.with_overlay(self.project.overlay), texts)
+        self._rounds.append(latest)
+        self.steps += (Step(diagnostic, fix, latest) for diagnostic, fix in chosen)
+        fixed = {id(diagnostic) for diagnostic, _ in chosen}
+        latest.old_findings = [d for d in _findings_in(self.analysis, texts) if id(d) not in fixed]
+        self._advance(texts)
+        self.analysis = self._analyse(self.project)
+        latest.new_findings = new_findings(latest.old_findings, _findings_in(self.analysis, texts))
+        return True
+
+    def _plan(self) -> tuple[list[tuple[Diagnostic, Fix]], dict[Path, str]]:
+        project, choices = self.project, self._choices
+        while True:
+            offers = ((d, choices.preferred(d, project)) for d in self.analysis.diagnostics)
+            chosen = [(each, fix) for each, fix in offers if fix]
+            planned = plan((fix for _, fix in chosen), project)
+            failed = [(each, fix) for each, fix in chosen if fix in planned.failed]
+            for diagnostic, fix in failed:
+                choices.refuse(diagnostic, fix, project, Refusal("failed", planned.failed[fix]))
+            if not any(choices.preferred(diagnostic, project) for diagnostic, _ in failed):
+                applied = set(planned.applied)
+                return [(each, fix) for each, fix in chosen if fix in applied], planned.texts
+
+    def _advance(self, texts: Mapping[Path, str]) -> None:
+        project = self.project.with_overlay(texts)
+        is_large = sum(len(each.text) for each in project.parsed().values()) > _MAX_KEPT
+        self.project = self._bare.with_overlay(project.overlay) if is_large else project
+
+    def _regressions(self) -> dict[Step, Refusal]:
+        def refusal(finding: Diagnostic) -> Refusal:
+            is_unsafe = self._choices.needs_unsafe(finding)
+            remedy = "only an unsafe fix" if is_unsafe else "no fix"
+            return Refusal("failed", f"it brings a problem that {remedy} clears: {finding.message}")
+
+        found = brought_findings(self.steps, self.analysis.diagnostics, self._choices.needs_unsafe)
+        return {step: refusal(finding) for step, finding in found}
 
 
-def _round(
-    analysis: Analysis, project: Project, choices: Choices
-) -> tuple[list[Step], dict[Path, str]]:
-    while True:
-        chosen = [(each, choices.preferred(each, project)) for each in analysis.diagnostics]
-        planned = plan((fix for _, fix in chosen if fix), project)
-        failed = [(each, fix) for each, fix in chosen if fix and fix in planned.failed]
-        for diagnostic, fix in failed:
-            choices.refuse(diagnostic, fix, project, Refusal("failed", planned.failed[fix]))
-        if not any(choices.preferred(diagnostic, project) for diagnostic, _ in failed):
-            break
-    applied = set(planned.applied)
-    return [Step(each, fix, project) for each, fix in chosen if fix in applied], planned.texts
+def _findings_in(analysis: Analysis, texts: Mapping[Path, str]) -> list[Diagnostic]:
+    return [each for each in (*analysis.diagnostics, *analysis.hidden) if each.at.path in texts]
 
 
-def _subject(diagnostic: Diagnostic) -> Hashable:
-    return diagnostic.code, diagnostic.at.path, diagnostic.within
-
-
-def _identity(diagnostic: Diagnostic, fix: Fix, project: Project) -> Hashable:
-    code = project.source(diagnostic.at.path).segment(diagnostic.at)
-    return _subject(diagnostic), code, fix.message
+def _linked(paths: set[Path], steps: Sequence[Step]) -> set[Path]:
+    """With the other files of each step that edits one of them, since a fix is undone whole."""
+    several = [step.paths for step in steps if len(step.paths) > 1]
+    while more := {path for each in several if each & paths for path in each} - paths:
+        paths |= more
+    return paths

@@ -1,8 +1,7 @@
-"""A run of `fix`: rewrite, judge, and rewrite again without what was refused."""
+"""A run of `fix`: rewrite, judge, and go on without what was refused."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 
 from tslint.diagnostics import Diagnostic, Fix, Root
 from tslint.driver import Analyser, Analysis
@@ -10,12 +9,20 @@ from tslint.driver.merging import reading_order
 from tslint.edits import changed_on_disk, plan
 from tslint.project import Project, Target
 from tslint.verify import Progress, Worker
-from tslint.verify.fix_loop.groups import Group, groups
+from tslint.verify.fix_loop.choices import Choices
+from tslint.verify.fix_loop.conclusions import (
+    root_states,
+    roots_with_errors,
+    with_compiler_findings,
+    with_unreached_marked,
+)
+from tslint.verify.fix_loop.groups import Group
 from tslint.verify.fix_loop.judging import Judge, Judgement
 from tslint.verify.fix_loop.observations import observe
 from tslint.verify.fix_loop.outcome import Applied, Evidence, FixOutcome, Refusal
-from tslint.verify.fix_loop.rounds import MAX_ROUNDS, Choices, Rewrite, Step, rewrite
-from tslint.verify.roots import merged_failures
+from tslint.verify.fix_loop.rounds import MAX_ROUNDS, Rewriter
+from tslint.verify.fix_loop.steps import Round, Step
+from tslint.verify.trials import Trial, in_each_configuration
 from tslint.verify.verifier import Verifier, verifier_for
 
 
@@ -42,59 +49,59 @@ def check_fix(
     planned = plan([fix], project)
     if planned.failed:
         return Refusal("failed", planned.failed[fix])
-    step, final = Step(diagnostic, fix, project), project.with_overlay(planned.texts)
-    analyser = Analyser()
+    step = Step(diagnostic, fix, Round(project, planned.texts))
+    final, analyser = project.with_overlay(planned.texts), Analyser()
     targets = [Target(path) for path in sorted({diagnostic.at.path, *step.paths})]
     roots = analyser.analyse(project, targets).roots
     with verifier_for(project, worker) as verifier:
-        result = Rewrite((step,), final, analyser.analyse(final, targets))
-        [judgement] = _judge(verifier, result, roots, {}).values()
+        judge = Judge(verifier, roots, final, analyser.analyse(final, targets))
+        [judgement] = judge.judge([step], {}).values()
     return judgement.verdicts[step]
 
 
 class _Run:
-    def __init__(
-        self,
-        verifier: Verifier,
-        targets: Sequence[Target],
-        choices: Choices,
-    ) -> None:
+    def __init__(self, verifier: Verifier, targets: Sequence[Target], choices: Choices) -> None:
         self._verifier = verifier
         self._project = verifier.project
         self._targets = targets
         self._choices = choices
-        # After a refusal the rounds start again, and most files go as they did before.
+        # After a refusal some rounds are done again, and most files go as they did before.
         self._analyser = Analyser(verifier.worker.raise_if_closed, history=MAX_ROUNDS)
 
     def unverified(self) -> FixOutcome:
-        result = rewrite(self._project, self._analyse, self._choices)
-        return self._outcome(result, dict.fromkeys(result.steps, Evidence("unverified")))
+        rewriter = Rewriter(self._project, self._analyse, self._choices)
+        rewriter.settle()
+        return self._outcome(rewriter, dict.fromkeys(rewriter.steps, Evidence("unverified")), [])
 
     def verified(self) -> FixOutcome:
         first = self._analyse(self._project)
         self._verifier.meter.expect(first.roots)
-        examples = [root for root in first.roots if root.reason == "example"]
-        if examples and first.diagnostics:
+        # With nothing to report, none of the project's code is run.
+        examples = [each for each in first.roots if each.reason == "example" and first.diagnostics]
+        if examples:
             self._project = self._project.with_observed(observe(examples, self._verifier))
         if any(self._choices.preferred(each, self._project) for each in first.diagnostics):
             # It imports torch while the rounds of fixing go on.
             self._verifier.worker.start()
-        settled: dict[Group, Judgement] = {}
-        start = self._project
+        rewriter = Rewriter(self._project, self._analyse, self._choices)
+        judged: dict[Group, Judgement] = {}
         while True:
-            result = rewrite(start, self._analyse, self._choices)
-            earlier = [step for group in settled for step in group.steps]
-            result = replace(result, steps=(*earlier, *result.steps))
-            roots = (*first.roots, *self._roots_elsewhere(result.steps, first))
-            judged = _judge(self._verifier, result, roots, settled)
-            settled = {group: each for group, each in judged.items() if self._settle(group, each)}
-            if len(settled) == len(judged):
+            rewriter.settle()
+            roots = (*first.roots, *self._roots_elsewhere(rewriter.steps, first))
+            judge = Judge(self._verifier, roots, rewriter.project, rewriter.analysis)
+            judged = judge.judge(rewriter.steps, judged)
+            refusals = {
+                s: why for each in judged.items() for s, why in self._refusals(*each).items()
+            }
+            if not refusals:
                 break
-            texts = {p: text for g in settled for p, text in g.texts_in(result.project).items()}
-            start = self._project.with_overlay(texts)
-        verdicts = (item for each in settled.values() for item in each.verdicts.items())
+            rewriter.refuse(refusals)
+        verdicts = (item for each in judged.values() for item in each.verdicts.items())
         evidence = {step: each for step, each in verdicts if isinstance(each, Evidence)}
-        return self._outcome(self._with_missed(result, settled.values()), evidence)
+        trials = [trial for each in judged.values() for trial in each.trials]
+        return self._outcome(
+            rewriter, evidence, trials + self._try_rest(examples, trials, rewriter)
+        )
 
     def _analyse(self, project: Project) -> Analysis:
         self._verifier.meter.say("Working out fixes")
@@ -108,59 +115,38 @@ class _Run:
         outside = [Target(path) for path in sorted(edited - (set(first.files) - named))]
         return self._analyser.analyse(self._project, outside).roots if outside else ()
 
-    def _settle(self, group: Group, judgement: Judgement) -> bool:
-        """Whether a group stands as it is. If not, what it was refused is not tried again."""
+    def _refusals(self, group: Group, judgement: Judgement) -> dict[Step, Refusal]:
         refusals = judgement.refusals
         saved = group.paths - self._project.overlay.keys()
         for path in changed_on_disk(sorted(saved), self._project):
             changed = Refusal("unchecked", f"{path.name} changed during the run")
             refusals = {step: changed for step in group.steps if path in step.paths} | refusals
-        for step, refusal in refusals.items():
-            self._choices.refuse(step.diagnostic, step.fix, step.before, refusal)
-        return not refusals
+        return refusals
 
-    def _with_missed(self, result: Rewrite, judgements: Iterable[Judgement]) -> Rewrite:
-        """Add what the compiler refuses in roots that the analysis now finds clean."""
-        analysis = result.analysis
-        known = {key for each in (*analysis.diagnostics, *analysis.hidden) for key in each.roots}
-        roots = {root.key: root for root in analysis.roots if root.key not in known}
-        trials = [
-            # The root's place has moved with the edits.
-            replace(trial, subject=replace(trial.subject, root=roots[trial.subject.root.key]))
-            for judgement in judgements
-            for trial in judgement.trials
-            if trial.subject and trial.subject.root.key in roots
-            if trial.was_built and not trial.is_guessed and not trial.is_base_class
-        ]
-        missed = self._analyser.shown(result.project, merged_failures(trials, result.project))
-        diagnostics = sorted((*analysis.diagnostics, *missed), key=reading_order)
-        return replace(result, analysis=replace(analysis, diagnostics=tuple(diagnostics)))
+    def _try_rest(
+        self, examples: Sequence[Root], trials: Sequence[Trial], rewriter: Rewriter
+    ) -> list[Trial]:
+        """The examples that no fix has had tried, and that may script for all that is known."""
+        known = roots_with_errors(rewriter.analysis.diagnostics)
+        known |= {trial.subject.root.key for trial in trials if trial.subject}
+        attempt = partial(self._verifier.alone, texts=rewriter.texts)
+        subjects = (self._verifier.subject(root) for root in examples if root.key not in known)
+        return [t for each in subjects for t in in_each_configuration(each, attempt, guessed=False)]
 
-    def _outcome(self, result: Rewrite, evidence: dict[Step, Evidence]) -> FixOutcome:
-        paths: list[Path] = sorted({path for step in result.steps for path in step.paths})
-        texts = {path: result.project.text(path) for path in paths}
-        steps = sorted(result.steps, key=lambda step: reading_order(step.diagnostic))
+    def _outcome(
+        self, rewriter: Rewriter, evidence: Mapping[Step, Evidence], trials: Sequence[Trial]
+    ) -> FixOutcome:
+        project = rewriter.project
+        left = with_compiler_findings(rewriter.analysis, trials, project, self._analyser.shown)
+        left = with_unreached_marked(left, project)
+        steps = sorted(rewriter.steps, key=lambda step: reading_order(step.diagnostic))
+        texts = rewriter.texts.items()
         return FixOutcome(
-            texts={path: text for path, text in texts.items() if text != self._project.text(path)},
+            texts={path: text for path, text in texts if text != self._project.text(path)},
             applied=tuple(Applied(step.diagnostic, step.fix, evidence[step]) for step in steps),
-            rejected=tuple(self._choices.rejected(result.analysis, result.project)),
-            remaining=result.analysis,
-            needs_unsafe=tuple(filter(self._choices.needs_unsafe, result.analysis.diagnostics)),
+            rejected=tuple(self._choices.rejected(left, project)),
+            remaining=left,
+            needs_unsafe=tuple(filter(self._choices.needs_unsafe, left.diagnostics)),
             toolchain=self._verifier.toolchain,
+            states=root_states(left, trials),
         )
-
-
-def _judge(
-    verifier: Verifier,
-    result: Rewrite,
-    roots: Sequence[Root],
-    settled: dict[Group, Judgement],
-) -> dict[Group, Judgement]:
-    analysis = result.analysis
-    known = {root.key for root in roots}
-    new = [root for root in analysis.roots if root.key not in known]
-    found = groups(result.steps, (*roots, *new), verifier.project)
-    remaining = (*analysis.diagnostics, *analysis.hidden)
-    judge = Judge(verifier, result.project, remaining, {root.key for root in new})
-    judged = settled | judge.judge([group for group in found if group not in settled])
-    return {group: judged[group] for group in found}

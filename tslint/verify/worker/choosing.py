@@ -102,9 +102,11 @@ def _with_calls(
 def _uneven(value: Any) -> Any:
     """Examples are often all ones or zeros, whose range holds no other numbers."""
     is_dense = isinstance(value, torch.Tensor) and value.layout == torch.strided
-    if is_dense and value.is_floating_point() and value.numel() and value.min() == value.max():
+    if not is_dense or value.is_complex() or not value.numel() or value.min() != value.max():
+        return value
+    if value.is_floating_point():
         return value.detach() + torch.linspace(0.25, 1, value.numel()).view(value.shape).to(value)
-    return value
+    return (torch.arange(value.numel()) % 2).view(value.shape).to(value)
 
 
 def _typings(
