@@ -12,9 +12,10 @@ from tslint.project import Project, Target
 from tslint.spans import Position, Span
 from tslint.verify.client import Worker
 from tslint.verify.progress import Progress
+from tslint.verify.runtimes import Runtime, runtime_for, target_findings
 from tslint.verify.trials import Failure, Subject, Trial, in_each_configuration
 from tslint.verify.verdicts import VerifyOutcome
-from tslint.verify.verifier import Verifier, verifier_for
+from tslint.verify.verifier import verifier_for
 
 _HEADLINES = {
     "build": "could not be built, so it was not verified",
@@ -47,14 +48,14 @@ def verify(
     roots = list(filter(only, (*analysis.roots, *(_whatever_is(at, project) for at in unknown))))
     if not roots:
         return VerifyOutcome((), tuple(unread), None)
-    with verifier_for(project, worker, progress) as verifier:
+    with verifier_for(project, worker, progress) as verifier, runtime_for(verifier) as runtime:
         # The roots of one loop or list of examples are the configurations of one recipe.
         distinct = {each.recipes[:1] or each: each for each in map(verifier.subject, roots)}
         subjects = list(distinct.values())
         verifier.meter.expect(each.root for each in subjects)
-        found = verifier.worker.each(partial(_trials, verifier), subjects)
+        found = verifier.worker.each(partial(_trials, runtime), subjects)
     trials = [trial for each in found for trial in each if not trial.is_base_class]
-    failures = merged_failures(trials, project)
+    failures = [*merged_failures(trials, project), *target_findings(trials)]
     diagnostics = (*unread, *analyser.shown(project, failures, is_asked_for=True))
     return VerifyOutcome(tuple(map(Trial.verdict, trials)), diagnostics, verifier.toolchain)
 
@@ -78,9 +79,9 @@ def _whatever_is(scripted: Span, project: Project) -> Root:
     return Root(key, name, "module", "call", scripted, definition=None)
 
 
-def _trials(verifier: Verifier, subject: Subject) -> list[Trial]:
-    trials = list(in_each_configuration(subject, partial(verifier.alone, texts={}), guessed=False))
-    verifier.meter.finish(subject.root.key)
+def _trials(runtime: Runtime, subject: Subject) -> list[Trial]:
+    trials = list(in_each_configuration(subject, runtime.trial, guessed=False))
+    runtime.verifier.meter.finish(subject.root.key)
     return trials
 
 

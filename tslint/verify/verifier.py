@@ -70,9 +70,10 @@ class Verifier:
         request = cast(Request, {**self._request(job, subject, texts), **details})
         return self._answer(request, subject.root.name if subject else "the archive")
 
-    def alone(self, subject: Subject, texts: Texts) -> Trial:
-        """A trial with nothing to compare it to."""
+    def alone(self, subject: Subject, texts: Texts, archive: Path | None = None) -> Trial:
+        """A trial with nothing to compare it to. Its archive may be kept, inside `output`."""
         request = self._trial_request(subject, texts)
+        request["archive"] = str(archive) if archive else None
         report = self._answer(request, subject.root.name)
         if "died" in report and report.get("doing") == "eager":
             # It can still be compiled.
@@ -116,7 +117,9 @@ class Verifier:
         self, subject: Subject, texts: Texts, whole: Trial | None = None
     ) -> TrialRequest:
         request = self._request("trials", subject, texts, whole=whole)
-        return TrialRequest(**request, with_calls=True, keep=None, planned={}, original=None)
+        return TrialRequest(
+            **request, with_calls=True, archive=None, keep=None, planned={}, original=None
+        )
 
     def _request(
         self,

@@ -80,6 +80,8 @@ class Original(TypedDict):
 
 class TrialRequest(Request):
     with_calls: bool
+    # Where to leave the archive, for another runtime to load.
+    archive: str | None
     # For an original: where to save its record, and the texts that a fix plans.
     keep: str | None
     planned: dict[str, str]
@@ -197,6 +199,8 @@ class Report(TypedDict, total=False):
 
     passed: list[Stage]
     failed: tuple[Stage, Problem]
+    # Added by the client: why an older `target-torch` would not load the archive.
+    unmet_by_target: str | None
     # The module has nothing to compile.
     empty: bool
     notes: list[str]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import io
 import re
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Iterator, Sequence
 
 import torch
@@ -30,8 +31,13 @@ _NO_GPU = re.compile(r"CUDA|NVIDIA")
 
 
 def pass_through(
-    target: Any, steps: Sequence[Step], expected: Sequence[Outcome | None], workspace: Workspace
+    target: Any,
+    steps: Sequence[Step],
+    expected: Sequence[Outcome | None],
+    workspace: Workspace,
+    keep: str | None = None,
 ) -> None:
+    """`keep` names a file in which to leave the archive."""
     stage: Stage = "script"
     try:
         report(doing="script")
@@ -43,6 +49,8 @@ def pass_through(
         report(passed=["script"], doing="save")
         stage, archive = "save", io.BytesIO()
         torch.jit.save(scripted, archive)
+        if keep:
+            Path(keep).write_bytes(archive.getbuffer())
         report(passed=["script", "save"], doing="load")
         stage = "load"
         archive.seek(0)

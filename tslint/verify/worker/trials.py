@@ -104,7 +104,7 @@ def run(workspace: Workspace, request: TrialRequest) -> None:
         eager_results=sum(map(bool, outcomes)),
         inconclusive=_why_inconclusive(steps, outcomes),
     )
-    stages.pass_through(fresh(), steps, outcomes, workspace)
+    stages.pass_through(fresh(), steps, outcomes, workspace, request["archive"])
 
 
 def _eager(
