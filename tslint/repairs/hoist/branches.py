@@ -18,6 +18,7 @@ from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.hoist.fixed import Constant, as_fix, built_outcome, hoist, is_fixed
 from tslint.repairs.reach import ERRORS_IN_CODE, callers_of
 from tslint.repairs.registry import repair
+from tslint.syntax.effects import may_change
 from tslint.syntax.guards import Guard, guards, is_always_reached, operands
 from tslint.syntax.nodes import is_same, nodes_in, own_attribute
 from tslint.syntax.outline import outline
@@ -49,8 +50,8 @@ def skip_dead_branch(ctx: RepairContext[Problem]) -> Fix | None:
 @repair(problems.ConditionalAttribute)
 def assert_presence(ctx: RepairContext[problems.ConditionalAttribute]) -> Fix | None:
     """The compiler skips what follows a failed assertion, so one serves for a whole block."""
-    problem, classes = ctx.problem, hierarchy_of(ctx)
-    if not classes or not _is_assertable(problem):
+    problem = ctx.problem
+    if not _is_assertable(problem):
         return None
     tree = ctx.outline
     around = (each for each in tree.ancestors(ctx.node) if isinstance(each, ast.stmt))
@@ -67,8 +68,7 @@ def assert_presence(ctx: RepairContext[problems.ConditionalAttribute]) -> Fix | 
         if tree.statement(site.node) in earlier and _is_assertable(each)
     )
     problem = next(covering, problem)
-    if is_changed_when_scripted(name := problem.name, classes, ctx):
-        return None
+    name = problem.name
     test = f"self.{name} is not None" if problem.is_none else f'hasattr(self, "{name}")'
     code = f"assert {test}  # TorchScript skips this branch where it fails"
     at = ctx.span(tree.statement(problem.at.node))
@@ -97,7 +97,9 @@ def _is_assertable(problem: problems.ConditionalAttribute) -> bool:
     if not isinstance(read, ast.Attribute) or own_attribute(read) != problem.name:
         return False
     statement = site.at(outline(site.source).statement(read))
-    return any(branch_guards(statement)) and is_always_reached(read, site.source)
+    if not any(branch_guards(statement)) or not is_always_reached(read, site.source):
+        return False
+    return not may_change(read, [statement.node], site.source)
 
 
 def _leave_out(ctx: RepairContext[Problem], *, may_add: bool) -> Fix | None:

@@ -15,6 +15,7 @@ from tslint.repairs.classes.assumptions import NEW_CHILD, together
 from tslint.repairs.classes.constructors import assigned_values, is_always_set
 from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_at, is_write
 from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.hoist.fixed import hoist
 from tslint.repairs.registry import repair
 from tslint.syntax.nodes import last_name, method_named, nodes_in, own_attribute
 from tslint.syntax.outline import outline
@@ -108,12 +109,14 @@ def register_modules(ctx: RepairContext[_Unconvertible]) -> Fix | None:
         return None
     intents: list[Intent] = []
     for site in ctx.sighted_sites:
-        use = Site(site.source, site.node)
-        if not own_attribute(site.node) or not is_looped_over(use):
+        if own_attribute(site.node) and is_looped_over(site):
+            intents.append(Replace(site.span, "self.children()"))
+        elif _callee(site) == "len" and (count := hoist(site.at(site.parent or site.node), ctx)):
+            intents += count.intents
+        else:
             return None
-        intents.append(Replace(site.span, "self.children()"))
     assuming = f"`{name}` always holds just the module's children, in their order"
-    return fix("Loop over the module's children", *intents, assuming=assuming)
+    return fix("Loop over the module's children", *dict.fromkeys(intents), assuming=assuming)
 
 
 def _from_array(name: str, classes: Hierarchy, ctx: Context) -> Fix | None:

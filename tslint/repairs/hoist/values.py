@@ -8,7 +8,7 @@ from tslint.infer import problems, types
 from tslint.infer.python import values as eager
 from tslint.infer.script import casting
 from tslint.infer.script.units import Compiled
-from tslint.intents import Replace
+from tslint.intents import Replace, ref
 from tslint.repairs.building import fix
 from tslint.repairs.classes.assumptions import for_constant, together
 from tslint.repairs.classes.constants import declare_constant, is_changed_when_scripted
@@ -46,8 +46,18 @@ def hoist_fields(ctx: RepairContext[problems.UnconvertibleAttribute]) -> Fix | N
 def hoist_from_class(ctx: Context) -> Fix | None:
     """`Block.expansion` and `self.__class__.__name__`."""
     name = own_attribute(ctx.node)
+    if name == "__name__" and _is_in_message(ctx):
+        # No instance has it, so this only ever raised.
+        made = constant_for(ctx.site, f"{ref('builtins.type')}(self).__name__", ["class_name"], ctx)
+        return made and as_fix([made], Replace(ctx.site.span, f"self.{made.name}"))
     is_on_class = isinstance(ctx.problem, problems.ClassAttribute) and not name
     return hoist_values(ctx) if is_on_class or name == "__class__" else None
+
+
+@repair(problems.ArgumentType, problems.NoneComparison, turn="last")
+def hoist_comparison(ctx: Context) -> Fix | None:
+    """Python compares anything with anything, such as a `mode` that is None with a string."""
+    return hoist_values(ctx) if isinstance(ctx.node, ast.Compare) else None
 
 
 @repair(problems.PythonOnlyCall, turn="last")
@@ -121,6 +131,12 @@ def _constant_around(site: Site, unit: Compiled, ctx: Context) -> Site | None:
                 return None if is_unknown and call_of(parent.node, site.source) else site
         site = parent
     return None
+
+
+def _is_in_message(ctx: Context) -> bool:
+    statement = ctx.statement
+    message = statement.msg if isinstance(statement, ast.Assert) else getattr(statement, "exc", None)
+    return message is not None and ctx.node in ast.walk(message)
 
 
 def _is_slice(value: Site) -> bool:

@@ -91,7 +91,7 @@ def loops_around(ctx: Context) -> Iterator[Loop]:
         match parent:
             case ast.For():
                 yield parent
-            case ast.ListComp(generators=[clause]):
+            case ast.ListComp(_, [clause]) | ast.GeneratorExp(_, [clause]):
                 yield clause
 
 
