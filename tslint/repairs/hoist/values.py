@@ -135,7 +135,9 @@ def _constant_around(site: Site, unit: Compiled, ctx: Context) -> Site | None:
 
 def _is_in_message(ctx: Context) -> bool:
     statement = ctx.statement
-    message = statement.msg if isinstance(statement, ast.Assert) else getattr(statement, "exc", None)
+    message = (
+        statement.msg if isinstance(statement, ast.Assert) else getattr(statement, "exc", None)
+    )
     return message is not None and ctx.node in ast.walk(message)
 
 
