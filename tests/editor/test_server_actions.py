@@ -1,7 +1,10 @@
+import asyncio
 import sys
 
+import pytest
 from lsprotocol import types
 from lsprotocol.types import MessageType
+from pygls.exceptions import JsonRpcException
 
 FIX_ALL = "source.fixAll.tslint"
 RESOLVES = {
@@ -63,7 +66,8 @@ async def test_fix_all_and_verify(start_server, founding):
     fixed = edited(source, resolved.edit.changes[desk.uri("model.py")])
     assert fixed == source.replace("dytpe", "dtype")
     assert "compiled: " in desk.client.messages[-1].message
-    assert [len(reports) for reports in desk.client.progress_reports.values()] == [2]
+    [reports] = desk.client.progress_reports.values()
+    assert any("half_like" in (report.message or "") for report in reports)
 
     # The same by a command, for editors that cannot resolve an edit.
     await desk.execute(types.Command("", "tslint.fixAll", arguments=[listed.data]))
@@ -120,3 +124,29 @@ async def test_nothing_runs_in_an_untrusted_workspace(start_server, founding, tm
             "trust" in (await desk.execute(types.Command("", command, arguments=[cursor]))).message
         )
     assert not (tmp_path / "python.ran").exists()
+
+
+async def test_edits_name_the_version_that_they_were_made_for(start_server, founding):
+    desk = await start_server({"workspace": {"workspaceEdit": {"documentChanges": True}}})
+    desk.type("model.py", "")
+    desk.type("model.py", founding.read_text())
+    for action in await desk.actions("model.py", 5, only=["quickfix"]):
+        assert [each.text_document.version for each in action.edit.document_changes] == [2]
+
+
+async def test_cancelling_stops_the_users_code(start_server, founding, tmp_path):
+    endless = "import time, torch\nclass N(torch.nn.Module):\n    def __init__(self):\n"
+    endless += "        time.sleep(600)\n    def forward(self, x):\n        return x\n"
+    desk = await start_server(RESOLVES)
+    desk.type("endless.py", endless)
+    [verify] = await desk.actions("endless.py", 2, only=["source.verify"])
+    stuck = asyncio.ensure_future(desk.execute(verify.command))
+    reports = desk.client.progress_reports
+    await desk.until(lambda: "Building N" in repr(reports))
+    desk.client.window_work_done_progress_cancel(types.WorkDoneProgressCancelParams(*reports))
+    with pytest.raises(JsonRpcException, match="cancel"):
+        await stuck
+
+    desk.type("model.py", founding.read_text().replace("dytpe", "dtype"))
+    [verify] = await desk.actions("model.py", 5, only=["source.verify"])
+    assert "`half_like` passed" in (await desk.execute(verify.command)).message

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from lsprotocol import types
 
 from tslint.diagnostics import Diagnostic, Fix
+from tslint.edits import paths_of
 from tslint.lsp.analyses import Analyses, Request, Stale, View
 from tslint.lsp.cursor import root_at
 from tslint.lsp.editor import Buffers, Editor, path_of, typed
@@ -91,8 +92,7 @@ class Actions:
                 action = typed(json, types.CodeAction)
                 if fix and self._editor.is_trusted:
                     # The editor may save the files that it edits before the check reads them.
-                    edited = filter(None, map(path_of, json["edit"]["changes"]))
-                    texts = {file: project.text(file) for file in edited}
+                    texts = {file: project.text(file) for file in paths_of(fix)}
                     before = Project(project.settings, {**project.overlay, **texts})
                     ticket = self._remember(OfferedFix(before, diagnostic, fix))
                     action.command = _command("Check the fix", CHECK_FIX_COMMAND, ticket)
@@ -110,7 +110,9 @@ class Actions:
             action = types.CodeAction("tslint: fix all, checked by the compiler", FIX_ALL)
             action.data = cursor
             resolved = self._editor.capability("text_document.code_action.resolve_support")
-            if not resolved or "edit" not in resolved.properties:
+            can_resolve = resolved and "edit" in resolved.properties
+            # A command runs only when it is chosen, but an editor may resolve for a mere preview.
+            if self._editor.capability("workspace.apply_edit") or not can_resolve:
                 action.command = _command(action.title, FIX_ALL_COMMAND, cursor)
             yield action
         if root := root_at(view, path, start.line + 1):
@@ -129,7 +131,8 @@ def _command(title: str, name: str, argument: object) -> types.Command:
 
 
 def _is_wanted(kind: str, context: types.CodeActionContext) -> bool:
-    return not context.only or any(f"{kind}.".startswith(f"{only}.") for only in context.only)
+    wanted = context.only or [""]
+    return any(not only or f"{kind}.".startswith(f"{only}.") for only in wanted)
 
 
 def _on_lines(view: View, path: Path, within: types.Range) -> Iterator[Diagnostic]:

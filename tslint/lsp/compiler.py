@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from difflib import SequenceMatcher
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,17 +12,17 @@ from click import unstyle
 from lsprotocol import types
 from lsprotocol.types import MessageType
 
-from tslint.edits import Edit
+from tslint.edits import Edit, edits_between
+from tslint.edits.splices import with_newlines
 from tslint.lsp.actions import OfferedFix
 from tslint.lsp.analyses import Snapshot, View
 from tslint.lsp.cursor import root_at
 from tslint.lsp.editor import Editor, path_of, typed
 from tslint.lsp.findings import Findings
-from tslint.project import Project, Target, TslintError, split_lines
+from tslint.project import Project, Target, TslintError
 from tslint.report.fix_summary import MEANINGS, fix_summary
 from tslint.report.verdicts import details, result
-from tslint.spans import Span
-from tslint.verify import Worker, fix_loop, verify
+from tslint.verify import Progress, VerifyOutcome, Worker, fix_loop, verify
 
 _Result = TypeVar("_Result")
 
@@ -37,12 +36,14 @@ class Compiler:
         self._thread = ThreadPoolExecutor(1, "tslint-compiler")
         # Not started ahead of time: the interpreter may itself be the workspace's.
         self._workers: dict[Path, Worker] = {}
+        # One question at a time, so that cancelling one never ends the worker under another.
+        self._turn = asyncio.Lock()
 
     async def check_fix(self, offer: OfferedFix) -> None:
         title = f'"{offer.fix.message}"'
         try:
             verdict = await self._ask(
-                "Checking the fix", offer.project, lambda w: fix_loop.check_fix(*offer, worker=w)
+                "Checking the fix", offer.project, lambda w, _: fix_loop.check_fix(*offer, worker=w)
             )
         except TslintError as error:
             verdict = fix_loop.Refusal("unchecked", str(error))
@@ -56,28 +57,36 @@ class Compiler:
             case fix_loop.Refusal(_, reason):
                 self._editor.show(MessageType.Warning, f"{title} could not be checked: {reason}")
 
-    async def fix_all(self, uri: str) -> types.WorkspaceEdit:
+    async def fix_all(self, uri: str, *, apply: bool) -> types.WorkspaceEdit:
         """The fixes for one file's diagnostics that pass their check."""
         snapshot, path, view = await self._open(uri)
         project = _apart(view)
 
-        def fix(worker: Worker) -> fix_loop.FixOutcome:
+        def fix(worker: Worker, progress: Progress) -> fix_loop.FixOutcome:
             return fix_loop.fix(
                 project,
                 [Target(path)],
                 unsafe=project.settings.unsafe_fixes,
                 only=lambda diagnostic: diagnostic.at.path == path,
                 worker=worker,
+                progress=progress,
             )
 
         outcome = await self._ask("Fixing", project, fix)
-        if self._is_outdated(snapshot):
+        if self._is_outdated(snapshot, project):
             raise TslintError("Nothing was fixed, because a file was edited during the check.")
+        translator = self._editor.buffers().translator(project)
+        edit = typed(translator.workspace_edit(_edits(outcome.texts, project)), types.WorkspaceEdit)
+        if apply and outcome.texts:
+            params = types.ApplyWorkspaceEditParams(edit, "tslint: fix all")
+            answer = await self._editor.workspace_apply_edit_async(params)
+            if not answer.applied:
+                reason = f": {answer.failure_reason}" if answer.failure_reason else "."
+                raise TslintError(f"The editor did not apply the fixes{reason}")
         summary = fix_summary(outcome, project.with_overlay(outcome.texts), written=True)
         kind = MessageType.Warning if outcome.rejected else MessageType.Info
         self._editor.show(kind, unstyle("\n".join(summary)))
-        edit = snapshot.buffers.translator(project).workspace_edit(_edits(outcome.texts, project))
-        return typed(edit, types.WorkspaceEdit)
+        return edit
 
     async def verify(self, uri: str, line: int) -> None:
         snapshot, path, view = await self._open(uri)
@@ -85,14 +94,20 @@ class Compiler:
         if choice is None:
             raise TslintError("Put the cursor in a class or a function, or on a scripting call.")
         project, (name, target, keys) = _apart(view), choice
-        outcome = await self._ask(
-            f"Verifying {name}",
-            project,
-            lambda w: verify(project, [target], only=lambda r: not keys or r.key in keys, worker=w),
-        )
+
+        def ask(worker: Worker, progress: Progress) -> VerifyOutcome:
+            return verify(
+                project,
+                [target],
+                only=lambda root: not keys or root.key in keys,
+                worker=worker,
+                progress=progress,
+            )
+
+        outcome = await self._ask(f"Verifying {name}", project, ask)
         if not outcome.verdicts:
             raise TslintError(f"`{name}` is nothing that could be scripted.")
-        if not self._is_outdated(snapshot):
+        if not self._is_outdated(snapshot, project):
             self._findings.add_from_compiler(outcome.diagnostics)
         for verdict in outcome.verdicts:
             passed = MessageType.Info if verdict.reached_compiler else MessageType.Warning
@@ -112,19 +127,30 @@ class Compiler:
         return snapshot, path, snapshot.views[path]
 
     async def _ask(
-        self, title: str, project: Project, question: Callable[[Worker], _Result]
+        self, title: str, project: Project, question: Callable[[Worker, Progress], _Result]
     ) -> _Result:
         if not self._editor.is_trusted:
             raise TslintError("The compiler runs the workspace's code, so it needs your trust.")
-        if project.python not in self._workers:
-            self._workers[project.python] = Worker(project.python)
-        async with self._editor.busy(title):
-            job = self._thread.submit(question, self._workers[project.python])
-            return await asyncio.wrap_future(job)
+        async with self._editor.busy(title) as progress, self._turn:
+            if project.python not in self._workers:
+                self._workers[project.python] = Worker(project.python)
+            job = self._thread.submit(question, self._workers[project.python], progress)
+            try:
+                return await asyncio.wrap_future(job)
+            except asyncio.CancelledError:
+                self._workers.pop(project.python).close()
+                raise
 
-    def _is_outdated(self, snapshot: Snapshot) -> bool:
-        now = self._editor.buffers().texts
-        return any(now.get(path, text) != text for path, text in snapshot.buffers.texts.items())
+    def _is_outdated(self, snapshot: Snapshot, project: Project) -> bool:
+        """Whether a buffer, even one that was opened or closed since, differs from what was run."""
+        before, now = snapshot.buffers.texts, self._editor.buffers().texts
+        saved = Project(project.settings)
+
+        def text(path: Path, buffers: Mapping[Path, str]) -> str:
+            buffer = buffers[path] if path in buffers else saved.text(path)
+            return with_newlines(buffer.removeprefix("\ufeff"))
+
+        return any(text(path, before) != text(path, now) for path in {*before, *now})
 
 
 def _apart(view: View) -> Project:
@@ -133,12 +159,7 @@ def _apart(view: View) -> Project:
 
 
 def _edits(texts: Mapping[Path, str], project: Project) -> Iterator[Edit]:
-    """Only the lines that differ, so that the editor keeps its cursor, marks and folds."""
     for path, text in texts.items():
         if path.suffix == ".ipynb":
             raise TslintError(f"The fixes also change {path.name}; run `tslint fix` instead.")
-        source, new = project.source(path), split_lines(text)
-        for tag, i, j, k, m in SequenceMatcher(None, source.lines, new).get_opcodes():
-            if tag != "equal":
-                start, end = (source.position(sum(map(len, source.lines[:n]))) for n in (i, j))
-                yield Edit(Span(path, start, end), "".join(new[k:m]))
+        yield from edits_between(project.source(path), text)

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+import asyncio
+import os
 import uuid
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from lsprotocol import types
 from lsprotocol.converters import get_converter
+from pygls.exceptions import JsonRpcException, JsonRpcMethodNotFound
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path, uri_scheme
 
 from tslint import __version__
+from tslint.lsp.protocol import Protocol
 from tslint.project import Project, absolute
 from tslint.report.formats.lsp import Translator
+from tslint.verify import Progress
 
 _Message = TypeVar("_Message")
 _CONVERTER = get_converter()
@@ -28,17 +33,25 @@ class Buffers(NamedTuple):
     uris: Mapping[Path, str]
     versions: Mapping[Path, int | None]
     encoding: str
+    # Whether the editor takes edits that name the version which they were made for.
+    takes_versions: bool
 
     def translator(self, project: Project) -> Translator:
-        return Translator(project, self.encoding, self.uris)
+        versions = self.versions if self.takes_versions else None
+        return Translator(project, self.encoding, self.uris, versions)
 
 
 class Editor(LanguageServer):
+    protocol: Protocol
+
     def __init__(self) -> None:
         # With incremental sync, pygls would count a form feed as a line end and misplace edits.
-        super().__init__("tslint", __version__, types.TextDocumentSyncKind.Full)
+        super().__init__(
+            "tslint", __version__, types.TextDocumentSyncKind.Full, protocol_cls=Protocol
+        )
         # The client's `initializationOptions`.
         self.options: Mapping[str, Any] = {}
+        self._started_in = _working_folder()
 
     @property
     def is_trusted(self) -> bool:
@@ -50,6 +63,13 @@ class Editor(LanguageServer):
         for part in name.split("."):
             found = getattr(found, part, None)
         return found
+
+    def regain_folder(self) -> None:
+        """A branch switch may remove the working folder, or put a new one in its place."""
+        for folder in (self._started_in, *self._started_in.parents):
+            with suppress(OSError):
+                return os.chdir(folder)
+        return None
 
     def buffers(self) -> Buffers:
         documents = {
@@ -63,6 +83,7 @@ class Editor(LanguageServer):
             uris={path: document.uri for path, document in documents.items()},
             versions={path: document.version for path, document in documents.items()},
             encoding=types.PositionEncodingKind(self.workspace.position_encoding).value,
+            takes_versions=bool(self.capability("workspace.workspace_edit.document_changes")),
         )
 
     def show(self, kind: types.MessageType, message: str) -> None:
@@ -74,22 +95,49 @@ class Editor(LanguageServer):
         self.window_log_message(types.LogMessageParams(types.MessageType.Error, message))
 
     def report_server_error(self, error: Exception, source: object) -> None:
+        if isinstance(error, JsonRpcMethodNotFound):
+            return
         # pygls wraps what a handler raised, and keeps the lines of its traceback as data.
         lines = (getattr(error, "data", None) or {}).get("traceback", ())
         self.log_error(f"Internal error: {error}\n{''.join(lines)}")
 
     @asynccontextmanager
-    async def busy(self, title: str) -> AsyncIterator[None]:
-        if not self.capability("window.work_done_progress"):
-            yield
+    async def busy(self, title: str) -> AsyncIterator[Progress]:
+        """Show progress, which any thread may report. Its button cancels the current task."""
+        progress, token = self.work_done_progress, str(uuid.uuid4())
+        if self.capability("window.work_done_progress"):
+            with suppress(JsonRpcException):
+                await progress.create_async(token)
+        if token not in progress.tokens:
+            yield lambda doing, done, total: None
             return
-        token = str(uuid.uuid4())
-        await self.work_done_progress.create_async(token)
-        self.work_done_progress.begin(token, types.WorkDoneProgressBegin(_without_links(title)))
+        loop, task = asyncio.get_running_loop(), asyncio.current_task()
+
+        def report(doing: str, done: int, total: int) -> None:
+            if token in progress.tokens:
+                share = 100 * done // total if total else 0
+                progress.report(
+                    token, types.WorkDoneProgressReport(message=doing, percentage=share)
+                )
+
+        def from_thread(doing: str, done: int, total: int) -> None:
+            loop.call_soon_threadsafe(report, _without_links(doing), done, total)
+
+        progress.tokens[token].add_done_callback(lambda _: task and task.cancel())
+        begin = types.WorkDoneProgressBegin(_without_links(title), cancellable=True, percentage=0)
+        progress.begin(token, begin)
         try:
-            yield
+            yield from_thread
         finally:
-            self.work_done_progress.end(token, types.WorkDoneProgressEnd())
+            progress.tokens.pop(token, None)
+            progress.end(token, types.WorkDoneProgressEnd())
+
+
+def _working_folder() -> Path:
+    try:
+        return Path.cwd()
+    except OSError:
+        return Path.home()
 
 
 def _without_links(message: str) -> str:

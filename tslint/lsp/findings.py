@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterable
 from pathlib import Path
+from traceback import format_exc
 
 from lsprotocol import types
 
@@ -71,6 +72,7 @@ class Findings:
     def request(self) -> Request:
         """For an analysis of the buffers as they are now."""
         version, overrides = self._version, {"python": self._editor.options.get("python")}
+        self._editor.regain_folder()
         buffers = self._editor.buffers()
         return Request(buffers, overrides, self._survey, lambda: version != self._version)
 
@@ -91,7 +93,10 @@ class Findings:
             snapshot = self.analyses.run(request)
             return snapshot, _reports(snapshot, self._from_compiler)
 
-        snapshot, reports = await self.analyses.consult(analyse)
+        try:
+            snapshot, reports = await self.analyses.consult(analyse)
+        except Exception:
+            snapshot, reports = Snapshot(request.buffers, tracebacks=[format_exc()]), {}
         self._tell(snapshot)
         self._publish(reports, set(request.buffers.uris.values()))
         self._collector.answered(has_surveyed=request.survey != self._surveyed)
@@ -103,8 +108,8 @@ class Findings:
         pulled = open_uris if self.are_pulled else set()
         # The editor asks by itself about a buffer that was edited.
         if any(
-            uri in earlier and earlier[uri][0] == reports[uri][0] and earlier[uri] != reports[uri]
-            for uri in pulled
+            earlier[uri][0] == reports[uri][0] and earlier[uri] != reports[uri]
+            for uri in pulled & earlier.keys() & reports.keys()
         ):
             self._editor.workspace_diagnostic_refresh(None)
         pushed = {uri: report for uri, report in reports.items() if uri not in pulled}
@@ -135,7 +140,9 @@ def _reports(snapshot: Snapshot, from_compiler: list[Diagnostic]) -> _Reports:
         more = (d for d in from_compiler if project.owns(d.at.path) and _identity(d) not in known)
         for diagnostic in (*analysis.diagnostics, *more):
             _, listed = reports.setdefault(translator.uri(diagnostic.at.path), (None, []))
-            listed.append(translator.diagnostic(diagnostic))
+            # A package inside a project is seen from both.
+            if (translated := translator.diagnostic(diagnostic)) not in listed:
+                listed.append(translated)
     return reports
 
 

@@ -12,6 +12,7 @@ from tslint.lsp.compiler import Compiler
 from tslint.lsp.editor import Editor, path_of, typed
 from tslint.lsp.findings import Findings
 from tslint.project import TslintError
+from tslint.report.wording import printable
 
 _WATCHED = ("**/*.py", "**/*.ipynb", "**/pyproject.toml", "**/.gitignore")
 
@@ -22,13 +23,6 @@ def serve() -> int:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)
     editor = Editor()
-    status = 1
-
-    @editor.feature(types.SHUTDOWN)
-    def shutdown(params: None) -> None:
-        nonlocal status
-        status = 0
-
     with (
         closing(Findings(editor)) as findings,
         closing(actions.Actions(editor, findings)) as offers,
@@ -39,7 +33,7 @@ def serve() -> int:
         _route_hover(editor, findings)
         _route_actions(editor, offers, compiler)
         editor.start_io()
-    return status
+    return 0 if editor.protocol.is_shut_down else 1
 
 
 def _route_diagnostics(editor: Editor, findings: Findings) -> None:
@@ -102,9 +96,11 @@ def _route_hover(editor: Editor, findings: Findings) -> None:
             position = translator.position_at(path, params.position.line, params.position.character)
             if not (found := analyser.describe(project, path, position)):
                 return None
+            # Markdown would lose the underscores of `__init__`, and could make a link of a string.
+            contents = types.MarkupContent(types.MarkupKind.PlainText, f"TorchScript: {found[1]}")
             formats = editor.capability("text_document.hover.content_format")
-            kind = formats[0] if formats else types.MarkupKind.PlainText
-            contents = types.MarkupContent(kind, f"TorchScript: {found[1]}")
+            if formats and contents.kind not in formats:
+                contents = types.MarkupContent(formats[0], f"    {printable(contents.value)}")
             return types.Hover(contents, typed(translator.range(found[0]), types.Range))
 
         return await findings.analyses.consult(describe)
@@ -120,17 +116,18 @@ def _route_actions(editor: Editor, offers: actions.Actions, compiler: Compiler) 
         except TslintError as error:
             editor.show(types.MessageType.Error, str(error))
 
-    @editor.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(kinds))
+    @editor.feature(
+        types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(kinds, resolve_provider=True)
+    )
     async def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
         return await offers.listed(params)
 
     @editor.feature(types.CODE_ACTION_RESOLVE)
     async def resolve(action: types.CodeAction) -> types.CodeAction:
-        if action.kind == actions.FIX_ALL and action.data:
+        if action.kind == actions.FIX_ALL and action.data and not action.command:
             cursor = typed(action.data, types.TextDocumentPositionParams)
-            action.command = None
             with errors_shown():
-                action.edit = await compiler.fix_all(cursor.text_document.uri)
+                action.edit = await compiler.fix_all(cursor.text_document.uri, apply=False)
         return action
 
     @editor.command(actions.CHECK_FIX_COMMAND)
@@ -143,9 +140,7 @@ def _route_actions(editor: Editor, offers: actions.Actions, compiler: Compiler) 
     @editor.command(actions.FIX_ALL_COMMAND)
     async def fix_all(cursor: types.TextDocumentPositionParams) -> None:
         with errors_shown():
-            edit = await compiler.fix_all(cursor.text_document.uri)
-            if edit.changes:
-                await editor.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit))
+            await compiler.fix_all(cursor.text_document.uri, apply=True)
 
     @editor.command(actions.VERIFY_COMMAND)
     async def verify(cursor: types.TextDocumentPositionParams) -> None:

@@ -51,6 +51,8 @@ class Translator:
     encoding: str = "utf-16"
     # How the client spelled the files that it has open.
     uris: Mapping[Path, str] = field(default_factory=dict)
+    # Their versions, for a client that can refuse an edit which was made for another.
+    versions: Mapping[Path, int | None] | None = None
 
     def uri(self, path: Path) -> str:
         return self.uris.get(path) or path.as_uri()
@@ -88,11 +90,14 @@ class Translator:
                 yield self._action(title, diagnostic, edits, is_preferred=False), None
 
     def workspace_edit(self, edits: Iterable[Edit]) -> Json:
-        changes: dict[str, list[Json]] = {}
+        changes: dict[Path, list[Json]] = {}
         for at, content in edits:
-            edit = {"range": self.range(at), "newText": content}
-            changes.setdefault(self.uri(at.path), []).append(edit)
-        return {"changes": changes}
+            changes.setdefault(at.path, []).append({"range": self.range(at), "newText": content})
+        if self.versions is None:
+            return {"changes": {self.uri(path): listed for path, listed in changes.items()}}
+        documents = ({"uri": self.uri(p), "version": self.versions.get(p)} for p in changes)
+        pairs = zip(documents, changes.values(), strict=True)
+        return {"documentChanges": [{"textDocument": a, "edits": b} for a, b in pairs]}
 
     def range(self, span: Span) -> Json:
         path, start, end = span
