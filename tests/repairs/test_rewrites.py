@@ -9,7 +9,7 @@ import pytest
 import torch
 from real_compiler import assert_case, attempt, fixed
 
-from tslint.repairs.layers import FUNCTIONAL_FORMS
+from tslint.repairs.inline.layers import FUNCTIONAL_FORMS
 
 CASES = tomllib.loads(Path(__file__).with_name("rewrites.toml").read_text())
 IMPORTS = """\

@@ -4,13 +4,15 @@ import ast
 from collections.abc import Iterable, Iterator
 
 from tslint.syntax.mutators import RESIZING, mutates
-from tslint.syntax.nodes import nodes_in, own_attribute
+from tslint.syntax.nodes import last_name, nodes_in, own_attribute
 from tslint.syntax.outline import outline
 from tslint.syntax.places import Place, place_of
-from tslint.syntax.source import Source
+from tslint.syntax.source import Source, kept_with_source
 
 # Methods of tensors and containers, and builtins, that only look.
 _QUERIES = frozenset({"size", "dim", "ndimension", "numel", "nelement", "stride", "is_contiguous"})
+_PROPERTIES = ("shape", "ndim", "dtype", "device")
+_LOOKING = ("super", "getattr", "hasattr", "isinstance", "len", "enumerate", "zip", "type")
 _PURE_BUILTINS = frozenset({"len", "int", "float", "bool", "abs", "min", "max", "range", "list"})
 
 
@@ -33,14 +35,16 @@ def is_pure(node: ast.AST) -> bool:
     return not any(_has_effect(each) for each in ast.walk(node))
 
 
-def can_hoist(node: ast.expr, source: Source) -> bool:
-    """Whether an expression may move to a new statement just before its own.
+def can_hoist(node: ast.expr, source: Source, within: ast.expr | None = None) -> bool:
+    """Whether an expression may move to just before its statement, or the expression `within`.
 
     It must be evaluated exactly once whenever its statement runs, and no effect may come first.
     """
     passed: list[ast.AST] = []
     child: ast.AST = node
     for parent in outline(source).ancestors(node):
+        if child is within:
+            break
         order = list(_always_evaluated(parent))
         if child not in order:
             return False
@@ -74,16 +78,47 @@ def changes_in_place(node: ast.AST) -> bool:
 
 
 def _is_changed_by_methods(value: ast.expr, code: list[ast.AST], source: Source) -> bool:
-    """Methods are found by name, in any class of the file. Their variables are their own."""
-    if not any(_is_on_self(place) for place in _places(value, measured=True)):
+    """Methods are found by name, in any class of the file. Any other may do anything."""
+    watched = set(filter(_is_on_self, _places(value, measured=True)))
+    if not watched:
         return False
-    classes = (each for each in source.tree.body if isinstance(each, ast.ClassDef))
-    methods = [each for cls in classes for each in cls.body if isinstance(each, ast.FunctionDef)]
+    # What holds an attribute that is read can change it whenever it is called or asked.
+    inner = (each for each in watched if each.attributes[-1] not in (*_QUERIES, *_PROPERTIES))
+    holders = {
+        part for each in inner for part in each.prefixes() if part.attributes and part != each
+    }
+    methods, attributes = _members(source)
     run = list(code)
     for part in run:
-        called = {own_attribute(call.func) for call in nodes_in(part, ast.Call)}
-        run += [each for each in methods if each.name in called and each not in run]
+        for call in nodes_in(part, ast.Call):
+            receiver = getattr(call.func, "value", None)
+            name = last_name(call.func) if _is_self(receiver) else None
+            given = (*call.args, *(each.value for each in call.keywords))
+            is_unknown = name and name not in methods and name not in attributes
+            if is_unknown or holders & {place_of(call.func), place_of(receiver)}:
+                return True
+            if any(map(_is_self, given)) and last_name(call.func) not in _LOOKING:
+                return True
+            run += [each for each in methods.get(name or "", ()) if each not in run]
     return any(map(_is_on_self, _changes(value, run[len(code) :])))
+
+
+def _is_self(node: ast.AST | None) -> bool:
+    match node:
+        case ast.Name("self") | ast.Call(ast.Name("super")):
+            return True
+    return False
+
+
+@kept_with_source
+def _members(source: Source) -> tuple[dict[str, list[ast.FunctionDef]], set[str | None]]:
+    """The methods of a file's classes by name, and the attributes that their constructors set."""
+    methods: dict[str, list[ast.FunctionDef]] = {}
+    for cls in (each for each in source.tree.body if isinstance(each, ast.ClassDef)):
+        for method in (each for each in cls.body if isinstance(each, ast.FunctionDef)):
+            methods.setdefault(method.name, []).append(method)
+    uses = (use for each in methods.get("__init__", ()) for use in nodes_in(each, ast.Attribute))
+    return methods, {own_attribute(use) for use in uses if isinstance(use.ctx, ast.Store)}
 
 
 def _is_on_self(place: Place) -> bool:

@@ -7,12 +7,14 @@ from tslint.infer import problems
 from tslint.intents import AddDefinition, RemoveDecorator, Replace
 from tslint.project.index import references, subclasses
 from tslint.repairs.building import fix
-from tslint.repairs.closures import definition_code
+from tslint.repairs.certainty import origins
+from tslint.repairs.classes.hierarchy import in_snake_case
 from tslint.repairs.context import RepairContext
+from tslint.repairs.inline.closures import definition_code
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import is_trivial
-from tslint.syntax.nodes import method_named
-from tslint.syntax.scopes import fresh_name, is_static
+from tslint.syntax.nodes import last_name, method_named, parameters
+from tslint.syntax.scopes import binders_of, fresh_name, is_static
 
 
 @repair(problems.StaticForward)
@@ -44,43 +46,41 @@ def method_to_function(ctx: RepairContext[problems.MissingMethod]) -> Fix | None
     member, call = ctx.node, ctx.call_of(ctx.node)
     if not isinstance(member, ast.Attribute) or not call:
         return None
-    class_name = ctx.type(member.value) or ast.unparse(member.value)
-    classes = {each.name: each for each in ctx.source.tree.body if isinstance(each, ast.ClassDef)}
-    owner = classes.get(class_name)
-    method = method_named(owner, member.attr) if owner else None
-    if owner is None or method is None or len(method.decorator_list) > is_static(method):
+    class_name = ctx.type_of(member.value).name or last_name(member.value) or ""
+    owner = next(iter(binders_of(class_name, ctx.source.tree)), None)
+    if not isinstance(owner, ast.ClassDef) or owner not in ctx.source.tree.body:
+        return None
+    method = method_named(owner, member.attr)
+    if method is None or len(method.decorator_list) > is_static(method):
         return None
     spec, following = method.args, ctx.source.tree.body[ctx.source.tree.body.index(owner) + 1 :]
     is_special = any(
         getattr(n, "id", "") == "super" or getattr(n, "attr", "").startswith("__")
         for n in ast.walk(method)
     )
-    if (
-        is_special
-        or spec.vararg
-        or spec.kwarg
-        or spec.kwonlyargs
-        or spec.posonlyargs
-        or not following
-    ):
+    if is_special or parameters(method) != spec.args or not following:
         return None
     if len(subclasses(owner, ctx.source, ctx.project)) > 1 or (
         is_static(method) and not is_trivial(member.value)
     ):
         return None
-    name = fresh_name(f"{owner.name.lower()}_{method.name}", ctx.source.tree)
-    code = definition_code(ctx, method, name, [])
-    arguments = [ctx.keep_all([*call.args, *call.keywords])]
-    if not is_static(method):
-        receiver = spec.args[0].arg
-        code = code.replace(
-            f"({receiver}", f"({receiver}: {owner.name}", not spec.args[0].annotation
-        )
-        arguments.insert(0, ctx.keep(member.value))
+    name = fresh_name(f"_{in_snake_case(owner.name)}_{method.name}", ctx.source.tree)
+    receiver = [each.arg for each in spec.args[: not is_static(method)]]
+    leading = [f"{each}: {owner.name}" for each in receiver]
+    code = definition_code(ctx, method, name, leading, without=receiver)
+    arguments = [
+        *[ctx.keep(member.value)] * len(receiver),
+        ctx.keep_all([*call.args, *call.keywords]),
+    ]
+    made = (getattr(each, "func", each) for each in origins(ctx, member.value))
+    is_own = all(last_name(each) == owner.name for each in made)
     body = ctx.stretch(method.body)
     return fix(
         f"Move the body of `{method.name}` into a function",
         AddDefinition(ctx.span(following[0]), code),
         Replace(body, f"return {name}({', '.join(each.arg for each in spec.args)})"),
         ctx.replace(call, f"{name}({', '.join(filter(None, arguments))})"),
+        assuming=None
+        if is_own
+        else f"`{ctx.site.at(member.value).text}` is always a `{owner.name}`",
     )

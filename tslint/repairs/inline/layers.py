@@ -4,13 +4,13 @@ import ast
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
-from tslint.intents import DeleteStatement, Intent, ref
+from tslint.intents import ref
 from tslint.repairs.building import fix
-from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.context import RepairContext
+from tslint.repairs.inline.variables import substitution
 from tslint.repairs.registry import repair
-from tslint.syntax.effects import is_pure, is_trivial, may_change
-from tslint.syntax.nodes import bound_arguments, is_plain, items_of
-from tslint.syntax.scopes import occurrences
+from tslint.syntax.effects import is_pure
+from tslint.syntax.nodes import bound_arguments, is_plain
 
 _LOSS = "size_average reduce reduction"
 _POOLS = {
@@ -90,14 +90,17 @@ def functional_form(ctx: RepairContext[problems.ModuleInForward]) -> Fix | None:
     settings = bound_arguments(built, names)
     if len(built.args) > len(names) or not set(settings) <= set(names):
         return None
-    intents: list[Intent] = []
-    uses: list[ast.expr] = [built]
+    # Moving a layer without state changes nothing.
     match ctx.at(built).parent:
-        case ast.Assign(targets=[ast.Name(id=name) as target]) as statement:
-            uses = [each for each in occurrences(name, ctx.function) if each is not target]
-            if not all(_stays_the_same(ctx, value) for value in settings.values()):
+        case ast.Attribute(attr="to" | "cuda" | "cpu") as method if moved := ctx.call_of(method):
+            if "weight" in "".join(settings) or not all(
+                map(is_pure, (*moved.args, *moved.keywords))
+            ):
                 return None
-            intents.append(DeleteStatement(ctx.span(statement)))
+            built = moved
+    if (found := substitution(ctx, built, settings.values())) is None:
+        return None
+    uses, intents = found
     home = "torch" if function in ("sigmoid", "tanh") else "torch.nn.functional"
     options = [f"{name}={ctx.keep(value)}" for name, value in settings.items()]
     for use in uses:
@@ -110,9 +113,3 @@ def functional_form(ctx: RepairContext[problems.ModuleInForward]) -> Fix | None:
         arguments = ", ".join([ctx.keep_all([*call.args, *call.keywords]), *options])
         intents.append(ctx.replace(call, f"{ref(f'{home}.{function}')}({arguments})"))
     return fix(f"Call `{home}.{function}`", *intents)
-
-
-def _stays_the_same(ctx: Context, value: ast.expr) -> bool:
-    """Whether an argument can be evaluated where the module is called and not where it is built."""
-    later = (n for n in ast.walk(ctx.function) if getattr(n, "lineno", 0) >= value.lineno)
-    return all(map(is_trivial, items_of(value))) and not may_change(value, later, ctx.source)

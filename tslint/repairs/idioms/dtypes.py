@@ -1,61 +1,66 @@
 """Dtypes, sizes and tensor data that the two modes read differently."""
 
 import ast
+from collections.abc import Iterable
 
 from tslint.diagnostics import Fix
+from tslint.infer import types
 from tslint.infer.tensors import problems
 from tslint.infer.tensors.promotion import ANY, INTEGRAL
 from tslint.infer.tensors.results import LEGACY_DTYPES, leaves
-from tslint.intents import AddArgument, Intent, RemoveArgument, Replace, ref
+from tslint.intents import AddArgument, RemoveArgument, Replace, ref
 from tslint.repairs.building import fix
+from tslint.repairs.certainty import is_certain
 from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.idioms.table import Idiom, always, idioms, replacing, written
+from tslint.repairs.idioms.unpacking import bracketed
 from tslint.repairs.registry import repair
-from tslint.repairs.tensors import cast_by_dtype
-from tslint.spans import Span
-from tslint.syntax.effects import is_trivial
 from tslint.syntax.nodes import keyword
 
 # NumPy and torch mean different dtypes by these.
 _AMBIGUOUS = ("float", "int")
 
-repair(problems.TensorType)(cast_by_dtype)
+idioms(
+    problems.RefusedDtype,
+    Idiom("Invert it with `~`", "1 - MASK", "~MASK", "a bool mask is what is wanted"),
+)
 
 
 def _dtype(name: str) -> str:
     return ref(f"torch.{name}")
 
 
-@repair(problems.RefusedDtype)
-def invert_mask(ctx: RepairContext[problems.RefusedDtype]) -> Fix | None:
-    """`1 - mask` becomes `~mask`."""
-    match ctx.node:
-        case ast.BinOp(ast.Constant(int(one)), ast.Sub(), mask) as node if one == 1:
-            intent = ctx.replace(node, f"~{ctx.keep(mask)}")
-            return fix("Invert it with `~`", intent, assuming="a bool mask is what is wanted")
-    return None
+def _unless_certain(ctx: Context, values: Iterable[ast.expr], what: str) -> str | None:
+    varying = (ctx.site.at(each).text for each in values if not is_certain(ctx, each))
+    return next((f"`{text}` is always {what}" for text in varying), None)
 
 
 @repair(problems.BoolBecomesInt)
-def pass_flag_as_tensor(ctx: RepairContext[problems.BoolBecomesInt]) -> Fix:
-    intents = (ctx.wrap(flag, "torch.tensor") for flag in ctx.problem.flags)
-    return fix("Pass the bool as a tensor", *intents)
+def pass_flag_as_tensor(ctx: RepairContext[problems.BoolBecomesInt]) -> list[Fix]:
+    message, flags = "Pass the bool as a tensor", ctx.problem.flags
+    doubt = _unless_certain(ctx, flags, "a bool")
+    if len(flags) == 1:
+        return replacing(ctx, message, flags[0], written(ctx, "torch.tensor(X)", X=flags[0]), doubt)
+    return [fix(message, *(ctx.wrap(flag, "torch.tensor") for flag in flags), assuming=doubt)]
 
 
 @repair(problems.FactoryDtype)
 def state_the_dtype(ctx: RepairContext[problems.FactoryDtype]) -> Fix | None:
-    dtype = ctx.problem.modes.eager
-    if not dtype or not isinstance(ctx.node, ast.Call) or keyword(ctx.node, "dtype"):
+    dtype, call = ctx.problem.modes.eager, ctx.node
+    if not dtype or not isinstance(call, ast.Call) or keyword(call, "dtype"):
         return None
+    numbers = (each for each in call.args if ctx.type_of(each).kind not in ("List", "Tuple"))
+    doubt = _unless_certain(ctx, numbers, "the kind of number that it is here")
     return fix(
         f"Pass `dtype=torch.{dtype}`",
-        AddArgument(ctx.span(ctx.node), _dtype(dtype), keyword="dtype"),
-        assuming="the default dtype is float32" if dtype == "float32" else None,
+        AddArgument(ctx.span(call), _dtype(dtype), keyword="dtype"),
+        assuming="the default dtype is float32" if dtype == "float32" else doubt,
     )
 
 
 @repair(problems.DtypeSpelling)
 def spell_dtype(ctx: RepairContext[problems.DtypeSpelling]) -> Fix:
-    problem: problems.DtypeSpelling = ctx.problem
+    problem = ctx.problem
     assumption = None
     if problem.in_eager == "unequal":
         assumption = "the comparison, whose outcome was always the same, is meant to test the dtype"
@@ -68,7 +73,7 @@ def spell_dtype(ctx: RepairContext[problems.DtypeSpelling]) -> Fix:
 
 @repair(problems.PositionalDtype)
 def name_the_dtype(ctx: RepairContext[problems.PositionalDtype]) -> Fix | None:
-    problem: problems.PositionalDtype = ctx.problem
+    problem = ctx.problem
     dtype = problem.call.args[-1]
     if not problem.has_keyword or dtype is not ctx.node:
         return None
@@ -91,21 +96,6 @@ def compare_the_dtype(ctx: RepairContext[problems.DtypeAsValue]) -> Fix | None:
     return None
 
 
-@repair(problems.TensorType)
-def compare_dtypes_and_devices(ctx: RepairContext[problems.TensorType]) -> Fix | None:
-    match ctx.parent:
-        case ast.Compare(
-            ast.Call(ast.Attribute(left, "type"), []),
-            [ast.Eq() | ast.NotEq() as operator],
-            [ast.Call(ast.Attribute(right, "type"), [])],
-        ) as test if is_trivial(left) and is_trivial(right):
-            a, b = ctx.keep(left), ctx.keep(right)
-            code = f"{a}.dtype == {b}.dtype and {a}.device.type == {b}.device.type"
-            intent = ctx.replace(test, code if isinstance(operator, ast.Eq) else f"not ({code})")
-            return fix("Compare dtypes and devices", intent, assuming="neither tensor is sparse")
-    return None
-
-
 @repair(problems.SeparateSizes)
 def gather_sizes(ctx: RepairContext[problems.SeparateSizes]) -> Fix:
     sizes = ctx.problem.sizes
@@ -121,35 +111,32 @@ def list_the_size(ctx: RepairContext[problems.SizeAsList]) -> Fix:
     return fix("Wrap it in `list()`", ctx.wrap(ctx.node, "builtins.list"), assuming=assumption)
 
 
-@repair(problems.LegacySize)
-def allocate_by_size(ctx: RepairContext[problems.LegacySize]) -> Fix | None:
-    call = ctx.node
-    if not isinstance(call, ast.Call) or call.keywords:
-        return None
-    code = f"{ref('torch.empty')}({ctx.keep(call.args[0])}, dtype={_dtype(ctx.problem.dtype)})"
-    return fix("Use `torch.empty`", ctx.replace(call, code))
-
-
 @repair(problems.UnreadableData)
 def make_data_readable(ctx: RepairContext[problems.UnreadableData]) -> Fix | None:
-    problem: problems.UnreadableData = ctx.problem
+    problem = ctx.problem
     call, data = problem.call, ctx.node
     if problem.kind == "empty" and isinstance(data, ast.expr):
         legacy = LEGACY_DTYPES.get(ctx.dotted(call.func).rpartition(".")[2])
         if keyword(call, "requires_grad") or data not in call.args:
             return None
-        options = [f"dtype={_dtype(legacy)}"] if legacy else [*map(ctx.keep, call.keywords)]
+        options = (
+            [f"dtype={_dtype(legacy)}", 'device="cpu"']
+            if legacy
+            else [*map(ctx.keep, call.keywords)]
+        )
         code = f"{ref('torch.zeros')}({', '.join(['0', *options])})"
         return fix("Use `torch.zeros`", ctx.replace(call, code))
     if problem.kind == "tuples" and isinstance(data, ast.List | ast.Tuple):
         rows = [each for each in _displays(data) if isinstance(each, ast.Tuple)]
-        intents = [intent for row in rows for intent in _bracketed(ctx, row)]
+        intents = [intent for row in rows for intent in bracketed(ctx, row)]
         return fix("Write the rows as lists", *intents) if intents else None
     if not problem.narrower:
         return None
-    assumption = None if data in call.args else "the list's other uses take floats as well"
+    assumption = "the list's other uses take floats as well"
+    if isinstance(data, ast.expr) and data in call.args:
+        assumption = _unless_certain(ctx, leaves(data), "the kind of number that it is here") or ""
     floats = map(ctx.as_float, problem.narrower)
-    return fix("Make them all floats", *floats, assuming=assumption)
+    return fix("Make them all floats", *floats, assuming=assumption or None)
 
 
 def _displays(node: ast.expr) -> list[ast.List | ast.Tuple]:
@@ -158,18 +145,10 @@ def _displays(node: ast.expr) -> list[ast.List | ast.Tuple]:
     return []
 
 
-def _bracketed(ctx: Context, row: ast.Tuple) -> list[Intent]:
-    """A tuple in a display or a call always has its own parentheses."""
-    path, start, end = ctx.span(row)
-    opening = Span(path, start, start._replace(column=start.column + 1))
-    closing = Span(path, end._replace(column=end.column - 1), end)
-    return [Replace(opening, "["), Replace(closing, "]")]
-
-
 @repair(problems.TensorFromTensors)
 def convert_items(ctx: RepairContext[problems.TensorFromTensors]) -> Fix | None:
     """`torch.tensor([x.item()])` becomes `torch.tensor([float(x.item())])`."""
-    items: tuple[tuple[ast.expr, str | None], ...] = ctx.problem.items
+    items = ctx.problem.items
     if not items:
         return None
     intents = [ctx.wrap(node, f"builtins.{kind or 'float'}") for node, kind in items]
@@ -180,7 +159,7 @@ def convert_items(ctx: RepairContext[problems.TensorFromTensors]) -> Fix | None:
 
 @repair(problems.TensorFromTensors)
 def copy_or_stack(ctx: RepairContext[problems.TensorFromTensors]) -> Fix | None:
-    problem: problems.TensorFromTensors = ctx.problem
+    problem = ctx.problem
     call, data = ctx.node, problem.data
     if not isinstance(call, ast.Call) or keyword(call, "requires_grad") or data not in call.args:
         return None
@@ -192,7 +171,7 @@ def copy_or_stack(ctx: RepairContext[problems.TensorFromTensors]) -> Fix | None:
         if not ctx.is_torch_call(data):
             code = f"{ref('torch.as_tensor')}({', '.join(filter(None, (ctx.keep(data), options)))})"
         return fix("Copy it explicitly", ctx.replace(call, f"{code}.detach().clone()"))
-    is_flat = ctx.type(data).startswith(("List[Tensor]", "Tuple[Tensor"))
+    is_flat = set(ctx.type_of(data).args) == {types.TENSOR}
     is_doubtful = ctx.is_call(data, "builtins.list") or any(map(ctx.is_assumed, leaves(data)))
     if problem.kind == "tensors" and is_flat and not is_doubtful:
         code = f"{ref('torch.stack')}({ctx.keep(data)}).detach(){conversion}"
@@ -203,37 +182,32 @@ def copy_or_stack(ctx: RepairContext[problems.TensorFromTensors]) -> Fix | None:
     return None
 
 
-@repair(problems.RoundedData)
-def fill_with_the_number(ctx: RepairContext[problems.RoundedData]) -> Fix | None:
-    call, data = ctx.node, ctx.problem.data
-    if not isinstance(call, ast.Call) or call is data or not call.keywords:
-        return None
-    if keyword(call, "requires_grad"):
-        return None
-    match data:
-        case ast.List([value]) if ctx.type(value) == "float":
-            size = "[1]"
-        case value if ctx.type(value) == "float":
-            size = "[]"
-        case _:
-            return None
-    code = f"{ref('torch.full')}({size}, {ctx.keep(value)}, {ctx.keep_all(call.keywords)})"
-    return fix("Use `torch.full`", ctx.replace(call, code)) if data in call.args else None
-
-
-@repair(problems.RoundedData)
-def assign_a_tensor(ctx: RepairContext[problems.RoundedData]) -> Fix | None:
-    value = ctx.problem.data
-    if value is not ctx.node:
-        return None
-    assert isinstance(value, ast.expr)
-    code = f"{ref('torch.full')}([], {ctx.keep(value)}, dtype={_dtype('float64')})"
-    return fix("Assign a float64 tensor", ctx.replace(value, code))
+_FLOAT = always("a float", types.FLOAT)
+idioms(
+    problems.RoundedData,
+    *(
+        Idiom(
+            "Use `torch.full`",
+            f"torch.{name}({data}, dtype=DTYPE, **OPTIONS)",
+            f"torch.full({size}, X, dtype=DTYPE, **OPTIONS)",
+            X=_FLOAT,
+            OPTIONS=lambda ctx: getattr(ctx.node, "arg", "") == "device",
+        )
+        for name in ("tensor", "as_tensor")
+        for data, size in (("[X]", "[1]"), ("X", "[]"))
+    ),
+    Idiom(
+        "Assign a float64 tensor",
+        "X",
+        'torch.full([], X, dtype=torch.float64, device="cpu")',
+        X=_FLOAT,
+    ),
+)
 
 
 @repair(problems.ListedAs)
 def widen_before_listing(ctx: RepairContext[problems.ListedAs]) -> Fix | None:
-    problem: problems.ListedAs = ctx.problem
+    problem = ctx.problem
     assert isinstance(ctx.node, ast.expr)
     if problem.kind != "int" or not problem.tensor.dtypes <= INTEGRAL - {"bool"}:
         return None

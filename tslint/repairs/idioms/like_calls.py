@@ -4,11 +4,11 @@ import ast
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
-from tslint.intents import AddArgument, InsertBefore, Intent, RemoveArgument, ref
+from tslint.intents import AddArgument, Intent, RemoveArgument, ref
 from tslint.repairs.building import fix
 from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.idioms.table import named
 from tslint.repairs.registry import repair
-from tslint.syntax.effects import can_hoist, is_trivial
 from tslint.syntax.nodes import bound_arguments, is_plain, keyword
 
 _OPTIONS = ("dtype", "layout", "device")
@@ -56,14 +56,5 @@ def _named_base(ctx: Context) -> tuple[ast.Call, ast.expr, str, list[Intent]] | 
         return None
     if (base := bound_arguments(call, ["input"]).get("input")) is None:
         return None
-    if is_trivial(base):
-        return call, base, ctx.keep(base), []
-    if not can_hoist(base, ctx.source):
-        return None
-    name = ctx.fresh("base")
-    return (
-        call,
-        base,
-        name,
-        [InsertBefore(ctx.span(ctx.statement), f"{name} = {ctx.keep(base)}")],
-    )
+    held = named(ctx, base, "base")
+    return held and (call, base, *held)

@@ -4,18 +4,17 @@ import ast
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
-from tslint.intents import (
-    InsertBefore,
-    ReplaceStatement,
-    ref,
-)
-from tslint.repairs.building import annotation, fix
+from tslint.intents import InsertBefore, ReplaceStatement, ref
+from tslint.repairs.building import fix
 from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.inline.closures import applied, is_partial
 from tslint.repairs.registry import repair
-from tslint.repairs.sequences import as_list, is_consumed_once
-from tslint.syntax.effects import can_hoist, is_trivial
-from tslint.syntax.nodes import is_plain, parameters
+from tslint.repairs.sequences import as_list, is_drained, is_iterated
+from tslint.syntax.effects import can_hoist, is_pure, is_trivial
+from tslint.syntax.nodes import is_plain, nodes_in, parameters
 from tslint.syntax.scopes import binders_of, bindings, occurrences, parameter_named
+
+_EARLY = "it does no harm to make all the items before the first is used"
 
 
 @repair(problems.NestedFunction, problems.PythonOnlyCall)
@@ -25,32 +24,32 @@ def map_to_comprehension(ctx: Context) -> Fix | None:
     call = next((n for n in (ctx.node, ctx.parent) if ctx.is_call(n, *both)), None)
     if not isinstance(call, ast.Call) or len(call.args) < 2 or not is_plain(call):
         return None
-    consumer = ctx.at(call).parent
-    if not _is_drained(ctx, call):
-        return None
     function, *sequences = call.args
+    targets = [ctx.fresh(name) for name in (["item"] if len(sequences) == 1 else "abc")][
+        : len(sequences)
+    ]
     match function:
-        case ast.Lambda(args=ast.arguments(args=names, defaults=[])) if (
-            len(parameters(function)) == len(names) == len(sequences)
-        ):
-            target, result = ", ".join(each.arg for each in names), ctx.keep(function.body)
-        case ast.Name() | ast.Attribute() if len(sequences) == 1 and is_trivial(function):
-            target = ctx.fresh("item")
-            result = f"{ctx.keep(function)}({target})"
+        case ast.Lambda(ast.arguments(args=names, defaults=[])) if parameters(function) == names:
+            targets, result = [each.arg for each in names], ctx.keep(function.body)
+        case ast.Name() | ast.Attribute() if is_trivial(function):
+            result = f"{ctx.keep(function)}({', '.join(targets)})"
+        case ast.Call(_, given, keywords) if is_partial(ctx, function):
+            if not all(map(is_pure, (*given, *keywords))):
+                return None
+            result = applied(ctx, function, targets, [])
         case _:
             return None
-    items = ctx.keep_all(sequences)
+    here, items, target = ctx.at(call), ctx.keep_all(sequences), ", ".join(targets)
+    if len(targets) != len(sequences) or not is_iterated(here):
+        return None
     loop = f"for {target} in " + (f"{ref('builtins.zip')}({items})" if sequences[1:] else items)
     code = f"[{result} {loop}]" if ctx.is_call(call, both[0]) else f"[{target} {loop} if {result}]"
-    message = "Use a list comprehension"
+    message, consumer = "Use a list comprehension", here.parent
     if isinstance(consumer, ast.Call) and ctx.is_call(consumer, "builtins.tuple"):
         return as_list(ctx, consumer, message, ctx.replace(consumer, code))
-    whole = (
-        consumer
-        if isinstance(consumer, ast.Call) and ctx.is_call(consumer, "builtins.list")
-        else call
-    )
-    return fix(message, ctx.replace(whole, code))
+    if isinstance(consumer, ast.Call) and ctx.is_call(consumer, "builtins.list"):
+        call = consumer
+    return fix(message, ctx.replace(call, code), assuming=None if is_drained(here) else _EARLY)
 
 
 @repair(problems.ComprehensionClause)
@@ -62,42 +61,33 @@ def comprehension_to_loop(ctx: RepairContext[problems.ComprehensionClause]) -> F
     )
     if whole is None or not can_hoist(whole, ctx.source):
         return None
-    if isinstance(whole, ast.GeneratorExp) and not _is_drained(ctx, whole):
+    if isinstance(whole, ast.GeneratorExp) and not is_drained(ctx.at(whole)):
         return None
     renamed = _private_names(ctx, whole)
 
     def text(node: ast.expr) -> str:
         changes: dict[ast.expr, str] = {
-            n: renamed[n] for n in ast.walk(node) if isinstance(n, ast.Name) and n in renamed
+            n: renamed[n] for n in nodes_in(node, ast.Name) if n in renamed
         }
         return ctx.text(node, changes) if changes else ctx.keep(node)
 
     statement = ctx.statement
     name, is_whole = _result_name(ctx, whole)
     if isinstance(whole, ast.DictComp):
-        kind = f"Dict[{_item_type(ctx, whole, whole.key)}, {_item_type(ctx, whole, whole.value)}]"
         empty, step = "{}", f"{name}[{text(whole.key)}] = {text(whole.value)}"
     else:
-        kind = f"List[{_item_type(ctx, whole, whole.elt)}]"
         empty, step = "[]", f"{name}.append({text(whole.elt)})"
-    if (spelled := annotation(kind)) is None:
-        return None
     nested = []
     for clause in whole.generators:
         nested.append(f"for {text(clause.target)} in {text(clause.iter)}:")
         nested += (f"if {text(test)}:" for test in clause.ifs)
-    lines = [f"{name}: {spelled} = {empty}"]
+    # If the items turn out to be no tensors, the next round annotates it.
+    lines = [f"{name} = {empty}"]
     lines += ("    " * depth + line for depth, line in enumerate([*nested, step]))
     at, code = ctx.span(statement), "\n".join(lines)
     if is_whole:
         return fix("Build it in a loop", ReplaceStatement(at, code))
     return fix("Build it in a loop", InsertBefore(at, code), ctx.replace(whole, name))
-
-
-def _is_drained(ctx: Context, iterator: ast.expr) -> bool:
-    """Whether all items are made at once. In a loop, making them alternates with its body."""
-    statement = ctx.at(iterator).statement
-    return is_consumed_once(ctx, iterator) and not isinstance(statement, ast.For)
 
 
 def _private_names(
@@ -124,18 +114,3 @@ def _result_name(ctx: Context, whole: ast.expr) -> tuple[str, bool]:
             if is_only and not occurrences(name, whole):
                 return name, True
     return ctx.fresh("selected"), False
-
-
-def _item_type(
-    ctx: Context, whole: ast.ListComp | ast.DictComp | ast.GeneratorExp, item: ast.expr
-) -> str:
-    """An item's type. Where inference has none, the compiler's own guess, for it to judge."""
-    if known := ctx.type(item):
-        return known
-    for clause in whole.generators:
-        if ast.unparse(clause.target) == ast.unparse(item):
-            if any(ctx.is_call(node, "builtins.range") for node in ast.walk(clause.iter)):
-                return "int"
-            if (kind := ctx.type(clause.iter)).startswith("List["):
-                return kind.removeprefix("List[")[:-1]
-    return "Tensor"

@@ -9,10 +9,11 @@ from tslint.intents import AddDefinition, RemoveDecorator
 from tslint.repairs.building import SCRIPTING, fix
 from tslint.repairs.classes.hierarchy import in_snake_case
 from tslint.repairs.context import RepairContext
+from tslint.repairs.idioms.stand_ins import helper_name
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import is_pure
 from tslint.syntax.nodes import is_plain, method_named, parameters, signature, without_docstring
-from tslint.syntax.scopes import binders_of, occurrences
+from tslint.syntax.scopes import is_static, occurrences
 
 
 @repair(problems.PythonCallAtSave)
@@ -29,16 +30,12 @@ def script_the_forward_pass(ctx: RepairContext[problems.PythonCallAtSave]) -> Fi
     kept = _without_context(forward, has_context="setup_context" not in cls.variables)
     if not kept or not is_plain(call) or "# type:" in ctx.source.segment(forward):
         return None
-    name = f"_{in_snake_case(cls.name)}_forward"
     spec = signature(forward)
     spec = spec if "setup_context" in cls.variables else spec.partition(", ")[2]
-    lines = [
-        f"def {name}({spec}):",
-        f'    """The forward pass of `{cls.name}`, which TorchScript cannot save."""',
-        *(f"    {ctx.keep(statement)}" for statement in kept),
-    ]
-    is_defined = binders_of(name, ctx.source.tree)
-    definition = [] if is_defined else [AddDefinition(cls.site.span, "\n".join(lines))]
+    docstring = f"The forward pass of `{cls.name}`, which TorchScript cannot save."
+    name, is_defined = helper_name(ctx, f"_{in_snake_case(cls.name)}_forward", docstring)
+    lines = [f"def {name}({spec}):", f'"""{docstring}"""', *map(ctx.keep, kept)]
+    definition = [] if is_defined else [AddDefinition(cls.site.span, "\n    ".join(lines))]
     given = ctx.keep_all(call.args)
     code = f"{name}({given}) if {SCRIPTING} else {ctx.keep(call.func)}({given})"
     return fix(
@@ -51,7 +48,7 @@ def script_the_forward_pass(ctx: RepairContext[problems.PythonCallAtSave]) -> Fi
 
 def _without_context(forward: ast.FunctionDef, has_context: bool) -> list[ast.stmt] | None:
     """The statements that make the result, if the others only leave notes for `backward`."""
-    if [ast.unparse(each) for each in forward.decorator_list] != ["staticmethod"]:
+    if len(forward.decorator_list) != 1 or not is_static(forward):
         return None
     body = without_docstring(forward)
     if not has_context:

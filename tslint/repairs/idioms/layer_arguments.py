@@ -6,14 +6,15 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.infer.python import values as eager
 from tslint.infer.python.layers import given_kind
-from tslint.repairs.building import NUMBERS, fix
+from tslint.repairs.building import fix
+from tslint.repairs.certainty import is_certain
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
 from tslint.syntax.nodes import has_star, keyword, number
-from tslint.syntax.scopes import local_scope, parameter_named
 
-# Where eager mode would take a tuple, or None, as well as an int.
-_NOT_ONLY_INT = {"None", "tuple[int]", "list[int]", "str"}
+# Where eager mode would take something else as well as an int.
+_NOT_ONLY_INT = {"None", "tuple[int]", "list[int]", "str", "float"}
+_PLAIN = {"float", "True", "False"}
 
 
 @repair(problems.LayerArgument)
@@ -32,12 +33,12 @@ def convert_layer_argument(ctx: RepairContext[problems.LayerArgument]) -> Fix | 
     message = f"Pass a {wanted.__name__}"
     if number(argument) is not None or isinstance(argument, ast.Constant):
         return fix(message, ctx.replace(argument, repr(wanted(number(argument)))))
-    may_be_none = "None" in problem.accepted and not _is_declared_a_number(ctx, argument)
-    return fix(
-        message,
-        ctx.wrap(argument, f"builtins.{wanted.__name__}"),
-        assuming=f"`{ast.unparse(argument)}` is never None" if may_be_none else None,
+    # Another instance may be given None, several numbers, or a parameter to train.
+    is_plain = is_certain(ctx, argument) or set(problem.accepted) <= _PLAIN
+    assuming = (
+        None if is_plain else f"`{ctx.site.at(argument).text}` is always a number, and never None"
     )
+    return fix(message, ctx.wrap(argument, f"builtins.{wanted.__name__}"), assuming=assuming)
 
 
 @repair(problems.InvalidConstant)
@@ -59,10 +60,10 @@ def convert_numpy_size(ctx: RepairContext[problems.InvalidConstant]) -> Fix | No
         return None
     pairs = zip(nodes, values, strict=True)
     sizes = [node for node, value in pairs if node and _is_numpy_int(value)]
-    # What is read from a variable may be a tuple or None for another instance.
-    is_number = is_scalar or argument not in sizes or isinstance(argument, ast.Call | ast.BinOp)
+    # Another instance may have an array, a fraction or None there.
+    is_number = is_scalar or (argument not in sizes and "size" in (problem.parameter or ""))
     intents = [ctx.wrap(each, "builtins.int") for each in sizes]
-    assumption = None if is_number else f"`{ast.unparse(argument)}` is always one integer"
+    assumption = None if is_number else f"`{ctx.site.at(argument).text}` is always one integer"
     if not problem.parameter:
         assumption = "nothing relies on its being a NumPy integer"
     return fix("Convert it with `int`", *intents, assuming=assumption) if intents else None
@@ -86,10 +87,3 @@ def _argument(ctx: Context, layer: eager.Layer, parameter: str) -> ast.expr | No
     index = names.index(parameter) + is_unbound if parameter in names else len(call.args)
     is_starred = has_star(call.args[: index + 1])
     return call.args[index] if index < len(call.args) and not is_starred else None
-
-
-def _is_declared_a_number(ctx: Context, node: ast.expr) -> bool:
-    if not isinstance(node, ast.Name) or not (scope := local_scope(node, ctx.source)):
-        return isinstance(node, ast.BinOp)
-    parameter = parameter_named(node.id, scope)
-    return bool(parameter and parameter.annotation and ast.unparse(parameter.annotation) in NUMBERS)

@@ -1,0 +1,217 @@
+"""Which values have their compiled type in eager mode too, for every instance and every caller.
+
+The compiler sees one instance. Another may hold a tuple, a parameter or None in the same attribute,
+and Python checks no annotation, so only the form of the code that makes a value counts.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from tslint.infer import types
+from tslint.project.index import TooWidelyUsedError
+from tslint.repairs.classes.hierarchy import hierarchy_of
+from tslint.repairs.context import Context
+from tslint.syntax.flow import use_def
+from tslint.syntax.nodes import last_name, number
+from tslint.syntax.scopes import self_class
+from tslint.syntax.sites import Site
+
+_MAX_STEPS = 200
+_COUNTS = ("size", "shape", "dim", "ndim", "ndimension", "numel", "nelement")
+_CONVERSIONS = ("builtins.int", "builtins.float", "builtins.bool", "builtins.range")
+_CONSTANTS = ("math.pi", "math.e", "numpy.pi", "numpy.e")
+# These give plain numbers, or a sequence of them, when they are given some.
+_PLAIN = [f"builtins.{name}" for name in "abs min max round sum list tuple".split()]
+# Eager mode takes nothing but an integer for each of these arguments, when there are several.
+_SIZED = {
+    **dict.fromkeys(("view", "reshape", "expand"), slice(None)),
+    **dict.fromkeys(("Linear", "Embedding", "Conv1d", "Conv2d", "Conv3d"), slice(2)),
+}
+
+
+def is_certain(ctx: Context, node: ast.expr) -> bool:
+    """Whether it is made of literals, sizes and the results of torch alone."""
+    is_never_eager = bool(ctx.compiled and "script" in ctx.compiled.function.marks)
+    return is_never_eager or _Derivation(signed=True).holds(ctx, node)
+
+
+def is_magnitude(ctx: Context, node: ast.expr) -> bool:
+    """Whether it is made of sizes and of literals, with nothing that could make it negative."""
+    return _Derivation(signed=False).holds(ctx, node)
+
+
+def origins(ctx: Context, node: ast.expr) -> list[ast.AST]:
+    """What a value may be, seen through variables and choices. Other bindings stand as they are."""
+    found: list[ast.AST] = [node]
+    for each in found:
+        if isinstance(each, ast.IfExp):
+            found += (each.body, each.orelse)
+        for definition in _definitions(ctx, each):
+            match ctx.at(definition).parent:
+                case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
+                    definition = value
+            found += [definition] * (definition not in found)
+    return [e for e in found if not isinstance(e, ast.IfExp) and not _definitions(ctx, e)]
+
+
+def is_computed(ctx: Context, node: ast.expr) -> bool:
+    """Whether this function makes it, with an operator or a display, or has it from torch.
+
+    It is then no None or iterator, though its items or its kind of number may vary.
+    """
+    made = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.List, ast.Tuple, ast.ListComp)
+    return all(
+        isinstance(each, made)
+        or ctx.is_call(each, *_PLAIN)
+        or (isinstance(each, ast.expr) and is_certain(ctx, each))
+        for each in origins(ctx, node)
+    )
+
+
+def _definitions(ctx: Context, node: ast.AST) -> frozenset[ast.AST]:
+    match node, ctx.function:
+        case ast.Name(ctx=ast.Load()), ast.FunctionDef() as function:
+            return use_def(function).definitions(node)
+    return frozenset()
+
+
+class _Derivation:
+    """One question, followed back through variables and the attributes of `self`."""
+
+    def __init__(self, *, signed: bool) -> None:
+        self._signed = signed
+        self._seen: set[ast.AST] = set()
+
+    def holds(self, ctx: Context, node: ast.AST) -> bool:
+        if node in self._seen:
+            return True
+        self._seen.add(node)
+        parts = self._parts(ctx, node) if len(self._seen) < _MAX_STEPS else None
+        return parts is not None and all(self.holds(ctx, each) for each in parts)
+
+    def _parts(self, ctx: Context, node: ast.AST) -> list[ast.AST] | None:
+        """What the answer depends on, or None if it is no."""
+        match node:
+            case ast.Constant():
+                return []
+            case ast.BinOp(op=ast.Sub()) | ast.UnaryOp() | ast.AugAssign() if not self._signed:
+                return None
+            case ast.BinOp(left, ast.FloorDiv() | ast.Mod()):
+                return [left]
+            case ast.BinOp(left, _, right) | ast.IfExp(_, left, right):
+                return [left, right]
+            case ast.Compare(left, _, others):
+                return [left, *others]
+            case ast.UnaryOp(_, inner) | ast.Subscript(inner) | ast.Starred(inner):
+                return [inner]
+            case ast.ListComp(inner):
+                return [inner]
+            case ast.List(items, ast.Load()) | ast.Tuple(items, ast.Load()):
+                return [*items]
+            case ast.Call():
+                return self._of_call(ctx, node)
+            case ast.Attribute(owner, name):
+                if name in _COUNTS or name == "training" or ctx.dotted(node) in _CONSTANTS:
+                    return []
+                return [] if self_class(owner, ctx.source) and self._is_set(ctx, name) else None
+            case ast.Name(ctx=ast.Load()):
+                return [*_definitions(ctx, node)] or None
+            case ast.arg() if isinstance(ctx.function, ast.FunctionDef):
+                uses = use_def(ctx.function).uses(node)
+                return [] if any(_is_size(ctx.site.at(use)) for use in uses) else None
+        return self._of_target(ctx, node)
+
+    def _of_call(self, ctx: Context, call: ast.Call) -> list[ast.AST] | None:
+        name = ctx.dotted(call.func)
+        if name == "builtins.len" or (not name and last_name(call.func) in _COUNTS):
+            return []
+        if self._signed and (name in _CONVERSIONS or name[:5] == "math."):
+            return []
+        if name in (*_PLAIN, *_CONVERSIONS):
+            return [*call.args]
+        return [] if self._signed and ctx.is_torch_call(call) else None
+
+    def _of_target(self, ctx: Context, target: ast.AST) -> list[ast.AST] | None:
+        match holder := ctx.at(target).parent:
+            case ast.Tuple(ctx=ast.Store()) | ast.List(ctx=ast.Store()) | ast.Starred():
+                return self._of_target(ctx, holder)
+            case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
+                return [value] if value is not target else None
+            case ast.For(iter=value) | ast.comprehension(iter=value):
+                return [value] if value is not target else None
+            case ast.AugAssign(first, _, value) if self._signed and first is target:
+                if isinstance(function := ctx.function, ast.FunctionDef):
+                    return [value, *use_def(function).definitions(target)]
+        return None
+
+    def _is_set(self, ctx: Context, name: str) -> bool:
+        """Whether an attribute is used as a size, or else each of its writes is certain."""
+        if (classes := hierarchy_of(ctx)) is None:
+            return False
+        try:
+            if any(map(_is_size, classes.own_uses(name))):
+                return True
+            writes = classes.changes(name)
+        except TooWidelyUsedError:
+            return False
+        return bool(writes) and all(self._written(ctx.at(e.node, e.source)) for e in writes)
+
+    def _written(self, write: Context) -> bool:
+        is_stored = isinstance(getattr(write.node, "ctx", None), ast.Store)
+        is_plain = is_stored and not isinstance(write.parent, ast.AugAssign)
+        parts = self._of_target(write, write.node) if is_plain else None
+        return parts is not None and all(self.holds(write, each) for each in parts)
+
+
+def _is_size(use: Site) -> bool:
+    match use.parent:
+        case ast.Call(callee, [_, _, *_] as given):
+            return use.node in given[_SIZED.get(last_name(callee) or "", slice(0))]
+    return False
+
+
+def destinations(ctx: Context, node: ast.expr) -> list[ast.expr]:
+    """The expressions that hold a value: itself, or the readings of the variable that it sets."""
+    match ctx.at(node).parent, ctx.function:
+        case ast.Assign([ast.Name() as target]), ast.FunctionDef() as function:
+            return use_def(function).uses(target)
+        case ast.IfExp(test) as choice, _ if test is not node:
+            return destinations(ctx, choice)
+    return [node]
+
+
+def acts_as_plain_number(ctx: Context, scalar: ast.expr, *, nonzero: bool = False) -> bool:
+    """Whether no use of a NumPy scalar could tell it from Python's.
+
+    It has methods, gives a factory its dtype, divides by zero, and takes roots of what is negative.
+    """
+    found = [scalar]
+    for each in found:
+        for use in destinations(ctx, each):
+            carriers = list(_carriers(ctx, use, nonzero and each is scalar))
+            if None in carriers:
+                return False
+            found += (carrier for carrier in carriers if carrier and carrier not in found)
+    return True
+
+
+def _carriers(ctx: Context, use: ast.expr, nonzero: bool) -> Iterator[ast.expr | None]:
+    """What is a NumPy scalar because `use` is one; None where the difference may show."""
+    match user := ctx.at(use).parent:
+        case ast.BinOp(left, operator, right) | ast.AugAssign(left, operator, right):
+            other = left if use is right else right
+            if ctx.type_of(other) == types.TENSOR:
+                return
+            divides = isinstance(operator, ast.Div | ast.FloorDiv | ast.Mod)
+            is_total = isinstance(operator, ast.Add | ast.Sub | ast.Mult) or (
+                divides and (bool(number(right)) or (nonzero and use is right))
+            )
+            yield user if is_total and isinstance(user, ast.BinOp) else None
+        case ast.UnaryOp():
+            yield user
+        case ast.Call(callee) if ctx.dotted(callee).startswith("numpy."):
+            return
+        case ast.Call(callee) if last_name(callee) in _SIZED or ctx.is_call(user, *_CONVERSIONS):
+            return
+        case _:
+            yield None

@@ -1,0 +1,1 @@
+"""Other spellings of what the compiler refuses or misreads. Most are rows: see `table`."""

@@ -1,0 +1,301 @@
+"""Starred lists, tuples of unknown length, iterators and unpacking."""
+
+import ast
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems, types
+from tslint.infer.python import values as eager
+from tslint.infer.script.values import Held
+from tslint.intents import Replace, ReplaceStatement
+from tslint.repairs.building import fix
+from tslint.repairs.certainty import destinations, is_certain, is_computed
+from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.idioms.table import (
+    Idiom,
+    idioms,
+    named,
+    replacing,
+    written,
+)
+from tslint.repairs.registry import repair
+from tslint.repairs.sequences import as_list, concatenation, ignores_kind, is_iterated
+from tslint.spans import Span
+from tslint.syntax.effects import may_change
+from tslint.syntax.nodes import has_star, last_name, nodes_in, number
+from tslint.syntax.scopes import occurrences, readings
+
+# What takes its sizes or dimensions either one by one or as a single list.
+_SIZED = (
+    "view reshape expand repeat permute tile flip resize_ new_zeros new_ones new_empty"
+    " zeros ones empty rand randn".split()
+)
+_LAZY = [f"builtins.{name}" for name in ("range", "enumerate", "zip")]
+
+
+@repair(problems.StarredList)
+def starred_sizes(ctx: RepairContext[problems.StarredList]) -> list[Fix]:
+    """`x.view(n, *x.shape[2:])` becomes `x.view([n] + list(x.shape[2:]))`."""
+    call = ctx.parent
+    if not isinstance(call, ast.Call) or not ctx.is_torch_call(call):
+        return []
+    if last_name(call.func) not in _SIZED:
+        return []
+    sizes, doubt = concatenation(ctx, call.args), None
+    match call.args:
+        case [ast.Starred(only)] if ctx.is_assumed(only):
+            return []
+        case [ast.Starred(only)] if is_certain(ctx, only) and not ctx.is_call(only, *_LAZY):
+            sizes = ctx.keep(only)
+        case [ast.Starred(only)] if not is_computed(ctx, only):
+            doubt = f"`{ctx.site.at(only).text}` holds the sizes, and never one sequence of them"
+    code = written(ctx, "F(SIZES, **OPTIONS)", F=call.func, SIZES=sizes, OPTIONS=call.keywords)
+    return replacing(ctx, "Pass the sizes as one list", call, code, doubt)
+
+
+@repair(problems.StarredList)
+def starred_fields(ctx: RepairContext[problems.StarredList]) -> Fix | None:
+    """`Box(*sides)` becomes `Box(sides[0], sides[1])`, where no other number of items would do."""
+    star, call = ctx.node, ctx.parent
+    if not isinstance(star, ast.Starred) or not isinstance(call, ast.Call) or call.keywords:
+        return None
+    counts = {_arity(unit.values.get(call.func)) for unit in ctx.units}
+    count = (counts.pop() if len(counts) == 1 else 0) - len(call.args) + 1
+    if count < 1 or has_star(e for e in call.args if e is not star):
+        return None
+    items, start = star.value, 0
+    match items:
+        case ast.Subscript(whole, ast.Slice(lower, _, None)) if (
+            not lower or (number(lower) or 0) > 0
+        ):
+            items, start = whole, int(number(lower) or 0) if lower else 0
+    if ctx.type_of(items).kind != "List" or not (held := named(ctx, items, "items")):
+        return None
+    code = ", ".join(f"{held[0]}[{start + n}]" for n in range(count))
+    assuming = None if is_computed(ctx, items) else f"`{ctx.site.at(items).text}` can be indexed"
+    return fix("Pass the items one by one", *held[1], ctx.replace(star, code), assuming=assuming)
+
+
+def _arity(callee: object) -> int:
+    """How many arguments a function or a record needs, if it takes no more."""
+    match callee:
+        case Held(eager.Function(ast.FunctionDef(_, spec, _, []), owner=None)):
+            return 0 if spec.defaults or spec.vararg else len(spec.posonlyargs + spec.args)
+        case Held(eager.Class(ast.ClassDef(body=body), marks=marks) as cls):
+            is_plain = (
+                all(isinstance(e, ast.AnnAssign | ast.Expr) for e in body) and not cls.variables
+            )
+            return len(cls.annotations) if is_plain and marks & {"dataclass", "namedtuple"} else 0
+    return 0
+
+
+@repair(problems.StarredList)
+def starred_display(ctx: RepairContext[problems.StarredList]) -> Fix | None:
+    """`(n, *rest)` becomes `[n] + list(rest)`."""
+    match ctx.parent:
+        case ast.List(items, ast.Load()) | ast.Tuple(items, ast.Load()) as display:
+            intent = ctx.replace(display, concatenation(ctx, items))
+            return _separate_assignments(ctx.at(display), display) or (
+                fix("Join lists with `+`", intent)
+                if isinstance(display, ast.List)
+                else as_list(ctx, display, "Join lists with `+`", intent)
+            )
+    return None
+
+
+def _separate_assignments(ctx: Context, display: ast.List | ast.Tuple) -> Fix | None:
+    """`b, n, device = *x.shape, x.device` becomes one assignment for each part."""
+    match ctx.parent:
+        case ast.Assign([ast.Tuple(targets)]) as statement:
+            names = [each.id for each in targets if isinstance(each, ast.Name)]
+        case _:
+            return None
+    spare = len(targets) - len(display.elts)
+    stars = sum(isinstance(each, ast.Starred) for each in display.elts)
+    if stars != 1 or spare < 0 or len(names) < len(targets):
+        return None
+    if any(occurrences(name, display) for name in names):
+        return None
+    lines = []
+    for value in display.elts:
+        if isinstance(value, ast.Starred):
+            taken, names = names[: spare + 1], names[spare + 1 :]
+            lines.append(f"{', '.join(taken)}{',' * (not spare)} = {ctx.keep(value.value)}")
+        else:
+            lines.append(f"{names.pop(0)} = {ctx.keep(value)}")
+    intent = ReplaceStatement(ctx.span(statement), "\n".join(lines))
+    return fix("Assign the parts separately", intent)
+
+
+@repair(problems.StarredList, problems.NotATuple)
+def starred_target(ctx: Context) -> Fix | None:
+    """`*dims, n = x.shape` becomes `dims, n = list(x.shape[:-1]), x.shape[-1]`."""
+    match ctx.statement:
+        case ast.Assign([ast.Tuple(targets) | ast.List(targets)], value) if has_star(targets):
+            if ctx.type_of(value).kind not in ("Tensor", "List"):
+                return None
+        case _:
+            return None
+    # Any iterable may arrive, and only a list is sure to have indices.
+    held = named(ctx, value, "values") if is_certain(ctx, value) else None
+    whole, before = held if held and not held[1] else (ctx.fresh("values"), None)
+    star = next(index for index, target in enumerate(targets) if isinstance(target, ast.Starred))
+    names, parts = [], []
+    for index, target in enumerate(targets):
+        if not isinstance(target, ast.Starred):
+            names.append(ctx.keep(target))
+            parts.append(f"{whole}[{index if index < star else index - len(targets)}]")
+        elif readings(last_name(target.value) or "", ctx.function) or len(targets) == 1:
+            rest = f"{whole}[{star or ''}:{star + 1 - len(targets) or ''}]"
+            names.append(ctx.keep(target.value))
+            parts.append(rest if before is None else written(ctx, "list(X)", X=rest))
+    code = written(ctx, f"{whole} = list(X)\n", X=value) if before is None else ""
+    intent = ReplaceStatement(
+        ctx.span(ctx.statement), f"{code}{', '.join(names)} = {', '.join(parts)}"
+    )
+    return fix("Take the items by index", intent, assuming=_as_a_tensor(ctx, value))
+
+
+@repair(problems.NotATuple, problems.TakenForTensor)
+def unbind_tensor(ctx: Context) -> Fix | None:
+    """`a, b = t * 2` becomes `a, b = (t * 2).unbind(0)`; for any iterable, `list(t)`."""
+    ctx = ctx.at_use()
+    match ctx.statement:
+        case ast.Assign([ast.Tuple([_, _, *_] as targets)], value) if not has_star(targets):
+            if ctx.type_of(value) != types.TENSOR:
+                return None
+        case _:
+            return None
+    calls = (unit.calls.get(value) for unit in ctx.units)
+    is_made = all(call and call.symbol for call in calls) and type(value) is not ast.Subscript
+    intent = ctx.replace(value, written(ctx, "X.unbind(0)" if is_made else "list(X)", X=value))
+    return fix("Split it into its rows", intent, assuming=_as_a_tensor(ctx, value))
+
+
+def _as_a_tensor(ctx: Context, value: ast.expr) -> str | None:
+    text = ctx.site.at(value).text
+    return f"`{text}` is a tensor, and not a list or a tuple" if ctx.is_assumed(value) else None
+
+
+@repair(problems.UnsupportedSyntax)
+def list_target_to_tuple(ctx: RepairContext[problems.UnsupportedSyntax]) -> Fix | None:
+    """`[a, b] = pair` becomes `a, b = pair`."""
+    match ctx.node:
+        case ast.List([_, *others] as items, ast.Store()) as target:
+            code = ctx.keep_all(items) + "," * (not others)
+            is_bare = isinstance(ctx.parent, ast.stmt) and target.lineno == target.end_lineno
+            return fix("Unpack into a tuple", ctx.replace(target, code if is_bare else f"({code})"))
+    return None
+
+
+@repair(problems.NotATuple)
+def tuple_to_list(ctx: RepairContext[problems.NotATuple]) -> Fix | None:
+    """`tuple(xs)` becomes `list(xs)`, or a list comprehension."""
+    match ctx.node if ctx.is_call(ctx.node, "builtins.tuple") else ctx.parent:
+        case ast.Call(_, [items], []) as call if ctx.is_call(call, "builtins.tuple"):
+            code = {
+                ast.GeneratorExp: f"[{ctx.inside(items)}]",
+                ast.ListComp: ctx.keep(items),
+            }.get(type(items), written(ctx, "list(X)", X=items))
+            return as_list(ctx, call, "Use a list, whose length may vary", ctx.replace(call, code))
+    return None
+
+
+def _is_read_as_a_list(ctx: Context) -> bool:
+    assert isinstance(ctx.node, ast.expr)
+    uses = [*map(ctx.at, destinations(ctx, ctx.node))]
+    return all(
+        ignores_kind(use) or (isinstance(use.parent, ast.Tuple) and _is_index(use)) for use in uses
+    )
+
+
+def _is_index(ctx: Context) -> bool:
+    match ctx.at(ctx.parent or ctx.node).parent:
+        case ast.Subscript(tensor, index):
+            return index is ctx.parent and ctx.type_of(tensor) == types.TENSOR
+    return False
+
+
+def _is_iterated_once(ctx: Context) -> bool:
+    """An iterator is empty the second time, and a list is not."""
+    assert isinstance(ctx.node, ast.expr)
+    match destinations(ctx, ctx.node):
+        case [use] if is_iterated(ctx.at(use)):
+            block = ctx.outline.block(ctx.statement)
+            return (
+                ctx.at(use).statement in block and not ctx.at(use).site.enclosing(ast.ListComp)
+            ) or use is ctx.node
+    return False
+
+
+def _is_left_alone(ctx: Context) -> bool:
+    """A reversed copy would miss what the loop does to the list."""
+    assert isinstance(ctx.node, ast.expr) and isinstance(ctx.parent, ast.expr)
+    users = [ctx.at(use).statement for use in destinations(ctx, ctx.parent)]
+    code = [each for user in users for each in getattr(user, "body", ())]
+    stores = (e for part in code for e in nodes_in(part, ast.Subscript) if type(e.ctx) is ast.Store)
+    is_stored = any(last_name(each.value) == last_name(ctx.node) for each in stores)
+    is_list = ctx.type_of(ctx.node).kind in ("List", "Tuple") or ctx.is_call(ctx.node, *_LAZY)
+    is_new = isinstance(ctx.node, ast.List | ast.Tuple | ast.ListComp) or ctx.is_call(
+        ctx.node, "builtins.range"
+    )
+    is_steady = users == [ctx.statement] and not is_stored
+    return is_list and (is_new or (is_steady and not may_change(ctx.node, code, ctx.source)))
+
+
+def _is_sequence(ctx: Context) -> bool:
+    assert isinstance(ctx.node, ast.expr)
+    return is_computed(ctx, ctx.node) and not ctx.is_call(ctx.node, *_LAZY) and _is_left_alone(ctx)
+
+
+_BACKWARDS = "Go backwards without `reversed`"
+idioms(
+    problems.PythonOnlyCall,
+    *(
+        Idiom(_BACKWARDS, f"reversed({pattern})", code, **conditions, it=_is_iterated_once)
+        for pattern, code, conditions in (
+            ("range(N)", "range(N - 1, -1, -1)", {}),
+            ("range(0, N)", "range(N - 1, -1, -1)", {}),
+            ("range(1, N)", "range(N - 1, 0, -1)", {}),
+            ("range(M, N)", "range(N - 1, M - 1, -1)", {}),
+            ("X", "X[::-1]", {"X": _is_sequence}),
+            ("X", "list(X)[::-1]", {"X": _is_left_alone}),
+        )
+    ),
+    Idiom("Use the value without `cast`", "typing.cast(TYPE, X)", "X"),
+    Idiom("Repeat a list", "itertools.repeat(X, N)", "[X] * N", it=_is_iterated_once),
+    Idiom(
+        "Join lists with `+`",
+        "itertools.chain(X, Y)",
+        "list(X) + list(Y)",
+        it=ignores_kind,
+        X=_is_sequence,
+        Y=_is_sequence,
+    ),
+)
+idioms(
+    problems.NotAValue,
+    Idiom("Use `torch.arange`", "range(N)", 'torch.arange(N, device="cpu")', it=_is_index),
+    Idiom("Make a list of it", "range(*ARGS)", "list(range(*ARGS))", it=_is_read_as_a_list),
+)
+
+
+@repair(problems.UnsupportedSyntax)
+def set_to_list(ctx: RepairContext[problems.UnsupportedSyntax]) -> Fix | None:
+    """`x in {"a", "b"}` becomes `x in ["a", "b"]`."""
+    match ctx.parent:
+        case ast.Compare(left, [ast.In() | ast.NotIn()], [ast.Set(items) as display]):
+            # A set compares by hash, which for a tensor is its identity.
+            are_strings = all(isinstance(getattr(each, "value", None), str) for each in items)
+            if display is ctx.node and (are_strings or ctx.type_of(left) != types.TENSOR):
+                return fix("Use a list", *bracketed(ctx, display))
+    return None
+
+
+def bracketed(ctx: Context, display: ast.Set | ast.Tuple) -> list[Replace]:
+    """Square brackets in the place of a display's own."""
+    path, start, end = ctx.span(display)
+    opening = Span(path, start, start._replace(column=start.column + 1))
+    return [
+        Replace(opening, "["),
+        Replace(Span(path, end._replace(column=end.column - 1), end), "]"),
+    ]

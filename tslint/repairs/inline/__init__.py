@@ -1,0 +1,1 @@
+"""Calls that the compiler cannot make, replaced by what they do."""

@@ -1,0 +1,203 @@
+"""`super().forward(...)`, where the base class is the project's own or one of torch's layers."""
+
+import ast
+import re
+from dataclasses import replace
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems
+from tslint.infer.python import lineage
+from tslint.infer.python import values as eager
+from tslint.intents import AddMethod, Replace, ref
+from tslint.project import index
+from tslint.repairs.building import SCRIPTING, fix
+from tslint.repairs.classes.assumptions import for_new_method, is_set_indirectly
+from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of, in_snake_case
+from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.idioms.table import replacing
+from tslint.repairs.inline.layers import FUNCTIONAL_FORMS
+from tslint.repairs.registry import repair
+from tslint.repairs.unroll.chains import chain
+from tslint.syntax.nodes import (
+    is_plain,
+    is_same,
+    method_named,
+    nodes_in,
+    own_attribute,
+    receiver_name,
+    signature,
+    without_docstring,
+)
+from tslint.syntax.scopes import self_class
+from tslint.tables import ModuleClass
+
+# The function behind each layer that has parameters, and the attributes that it is given in order.
+_TRANSPOSED = "weight bias stride padding output_padding groups dilation"
+LAYER_FUNCTIONS = {
+    "Linear": ("linear", "weight bias"),
+    "LayerNorm": ("layer_norm", "normalized_shape weight bias eps"),
+    "GroupNorm": ("group_norm", "num_groups weight bias eps"),
+    "PReLU": ("prelu", "weight"),
+    "Embedding": ("embedding", "weight padding_idx max_norm norm_type scale_grad_by_freq sparse"),
+    **{f"ConvTranspose{n}d": (f"conv_transpose{n}d", _TRANSPOSED) for n in (1, 2, 3)},
+}
+_BATCH_NORM = f"""\
+def {{name}}(self, x):
+    if not {SCRIPTING}:
+        return super().forward(x)
+    # TorchScript cannot call the base class, so its work is repeated here.
+    self._check_input_dim(x)
+    mean, variance = self.running_mean, self.running_var
+    momentum = 0.0 if self.momentum is None else self.momentum
+    if self.training and not self.track_running_stats:
+        return {{function}}(x, None, None, self.weight, self.bias, True, momentum, self.eps)
+    if self.training and self.num_batches_tracked is not None:
+        self.num_batches_tracked.add_(1)
+        if self.momentum is None:
+            momentum = 1.0 / float(self.num_batches_tracked)
+    of_batch = self.training or mean is None
+    return {{function}}(x, mean, variance, self.weight, self.bias, of_batch, momentum, self.eps)
+"""
+
+
+@repair(problems.SuperCall)
+def reach_the_base(ctx: RepairContext[problems.SuperCall]) -> list[Fix]:
+    classes, call, target = hierarchy_of(ctx), ctx.call_of(ctx.node), ctx.problem.target
+    if not classes or not call or not is_plain(call) or not _has_one_meaning(ctx, classes):
+        return []
+    given, name = call.args if _is_super(ctx) else call.args[1:], ctx.problem.name
+    if not _is_super(ctx) and not any(self_class(each, ctx.source) for each in call.args[:1]):
+        return []
+    arguments = ctx.keep_all([*given, *call.keywords])
+    if all(_defines(each.node, target) for each in classes.defining(name)):
+        # A subclass that overrides it need not be in the project.
+        doubt = f"no subclass overrides `{name}`, and no instance replaces it"
+        return replacing(ctx, f"Call `{name}` on `self`", call, f"self.{name}({arguments})", doubt)
+    if isinstance(target, eager.Function):
+        return _own_base(ctx, call, arguments, target)
+    layer = (
+        ctx.compiler.table.module_class(target.name) if isinstance(target, eager.External) else None
+    )
+    inputs = [*given, *(each.value for each in call.keywords)]
+    if layer is None or name != "forward" or not inputs:
+        return []
+    return _layer(ctx, call, inputs, layer, classes)
+
+
+def _patches(ctx: Context, classes: Hierarchy) -> str | None:
+    """`super()` finds what was put in the method's place, and a copy of its work does not."""
+    name, source, project = ctx.problem.name, classes.source, ctx.project
+    try:
+        is_patched = bool(index.outside_changes(name, source, project))
+    except index.TooWidelyUsedError:
+        is_patched = True
+    if is_patched or is_set_indirectly(name, source, project):
+        return f"nothing replaces `{name}` on the base class"
+    return None
+
+
+def _is_super(ctx: Context) -> bool:
+    return isinstance(getattr(ctx.node, "value", None), ast.Call)
+
+
+def _defines(owner: ast.AST, target: eager.Value | None) -> bool:
+    return isinstance(target, eager.Function) and target.node in getattr(owner, "body", ())
+
+
+def _has_one_meaning(ctx: Context, classes: Hierarchy) -> bool:
+    """Under multiple inheritance, `super()` leads elsewhere for each subclass."""
+    if not _is_super(ctx):
+        return True
+    named = [each.id for each in nodes_in(ctx.node, ast.Name)]
+    subclasses = list(map(classes.evaluated, classes.subclasses))
+    if named not in (["super"], ["super", classes.node.name, "self"]) or not all(subclasses):
+        return False
+    table, cls = classes.cls.frame.namespace.program.table, classes.cls
+    rests = (
+        each.mro[each.mro.index(cls) + 1 :]
+        for each in (cls, *filter(None, subclasses))
+        if cls in each.mro
+    )
+    providers = {lineage.provider(rest, ctx.problem.name, table) for rest in rests}
+    # A mixin that is used with one base only has none of its own that could answer.
+    return len(providers - {None, lineage.MODULE}) == 1
+
+
+def _own_base(ctx: Context, call: ast.Call, arguments: str, target: eager.Function) -> list[Fix]:
+    """The base's method moves to a name that nothing overrides, and leaves a call of it behind."""
+    method, source = target.node, target.site.source
+    if not isinstance(method, ast.FunctionDef) or not target.owner or method.decorator_list:
+        return []
+    spec, base = method.args, Hierarchy(target.owner, ctx.project)
+    if spec.vararg or spec.kwarg or spec.kwonlyargs or receiver_name(method) != "self":
+        return []
+    passed, doubt = [each.arg for each in (*spec.posonlyargs, *spec.args)[1:]], _patches(ctx, base)
+    match without_docstring(method):
+        case [ast.Return(ast.Call(callee, handed, []))] if name := own_attribute(callee):
+            inner = method_named(base.node, name)
+            is_passed_on = [getattr(each, "id", None) for each in handed] == passed
+            if inner and is_same(inner.args, spec) and is_passed_on:
+                return replacing(ctx, f"Call `{name}`", call, f"self.{name}({arguments})", doubt)
+    if "# type:" in source.segment(method) or not ctx.project.owns(source.path):
+        return []
+    name = base.fresh(f"_{in_snake_case(base.node.name)}_{method.name.strip('_')}")
+    returns = f" -> {ast.unparse(method.returns)}" if method.returns else ""
+    stub = (
+        f"def {method.name}({signature(method)}){returns}:\n"
+        f"    # Subclasses call `{name}`, since TorchScript has no `super()`.\n"
+        f"    return self.{name}({', '.join(passed)})"
+    )
+    moved = (
+        Replace(source.name_span(method), name),
+        AddMethod(base.cls.site.span, stub, after=source.span(method)),
+    )
+    message = f"Move the work of `{target.qualified_name}` to `{name}`, and call that"
+    return [
+        replace(
+            each,
+            intents=(*moved, *each.intents),
+            assumption=each.assumption or for_new_method(base, name),
+        )
+        for each in replacing(ctx, message, call, f"self.{name}({arguments})", doubt)
+    ]
+
+
+def _layer(
+    ctx: Context, call: ast.Call, given: list[ast.expr], layer: ModuleClass, classes: Hierarchy
+) -> list[Fix]:
+    kind, x = layer.name.rpartition(".")[2], ", ".join(map(ctx.keep, given))
+    message = f"Do what `{kind}` does"
+    if not kind.endswith("Loss") and len(given) > 1:
+        return []
+    if kind == "Sequential":
+        loop = chain(ctx, call, given[0], "self")
+        return [fix(message, *loop, assuming=_patches(ctx, classes))] if loop else []
+    if re.fullmatch(r"BatchNorm\dd", kind) and _is_super(ctx):
+        name = classes.fresh("_batch_norm")
+        method = _BATCH_NORM.format(name=name, function=_functional("batch_norm"))
+        intents = AddMethod(classes.cls.site.span, method), ctx.replace(call, f"self.{name}({x})")
+        return [fix(message, *intents, assuming=for_new_method(classes, name))]
+    shared = layer.methods.get("_conv_forward")
+    if re.fullmatch(r"Conv\dd", kind) and shared and "bias" in str(shared.signatures):
+        # It is this method, not `conv2d`, that honours `padding_mode`.
+        function, settings = "self._conv_forward", ["self.weight", "self.bias"]
+    elif kind in LAYER_FUNCTIONS:
+        function = _functional(LAYER_FUNCTIONS[kind][0])
+        settings = [f"self.{name}" for name in LAYER_FUNCTIONS[kind][1].split()]
+    elif kind in FUNCTIONAL_FORMS and not call.keywords and (reads := _reads(layer)) is not None:
+        function = _functional(FUNCTIONAL_FORMS[kind][0])
+        settings = [f"{name}=self.{name}" for name in reads]
+    else:
+        return []
+    code = f"{function}({', '.join([x, *settings])})"
+    return replacing(ctx, message, call, code, _patches(ctx, classes))
+
+
+def _reads(layer: ModuleClass) -> list[str] | None:
+    """The attributes that a layer without state hands to its function, by the same names."""
+    forward = layer.methods.get("forward")
+    return sorted(forward.reads) if forward and forward.signatures else None
+
+
+def _functional(name: str) -> str:
+    return ref(f"torch.nn.functional.{name}")

@@ -1,0 +1,185 @@
+"""Local functions, lambdas and `partial`: done in place, or moved out of their function."""
+
+import ast
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems
+from tslint.intents import AddDefinition, AddMethod, Intent, keep
+from tslint.repairs.building import fix
+from tslint.repairs.classes.assumptions import for_new_method
+from tslint.repairs.classes.hierarchy import hierarchy_of
+from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.inline.expansion import Callee, CannotInlineError, Expansion
+from tslint.repairs.inline.variables import is_hidden_at, substitution
+from tslint.repairs.registry import repair
+from tslint.syntax.nodes import defaults, is_literal, is_plain, nodes_in, parameters
+from tslint.syntax.scopes import binders_of, fresh_name, local_scope, self_class
+
+# A longer one reads better as a function of its own, if it is called more than once.
+_MAX_REPEATED = 60
+
+
+@repair(problems.NestedFunction)
+def remove_local_function(ctx: RepairContext[problems.NestedFunction]) -> Fix | None:
+    inner = ctx.node
+    if not isinstance(inner, ast.FunctionDef | ast.Lambda) or getattr(
+        inner, "decorator_list", None
+    ):
+        return None
+    if (found := substitution(ctx, inner)) is None:
+        return None
+    uses, removal = found
+    calls = ctx.calls_among(uses)
+    if len(calls) < len(uses):
+        return None
+    last = inner.body if isinstance(inner, ast.Lambda) else inner.body[-1]
+    if len(calls) == 1 or len(ctx.source.segment(last)) <= _MAX_REPEATED:
+        with suppress(CannotInlineError):
+            made = [Expansion(ctx.at(call)).intents(Callee(inner, ctx.source)) for call in calls]
+            # Two calls would take the same names for their variables.
+            if len(calls) == 1 or all(len(each) == 1 for each in made):
+                return fix("Do it in place", *removal, *(e for each in made for e in each))
+    return _lifted(ctx, inner, calls, removal) if calls and removal else None
+
+
+def _lifted(
+    ctx: Context, inner: ast.FunctionDef | ast.Lambda, calls: list[ast.Call], removal: list[Intent]
+) -> Fix | None:
+    """It becomes a method or a global function, and is passed what it captured."""
+    outer, name = ctx.function, ast.unparse(calls[0].func)
+    if not isinstance(outer, ast.FunctionDef) or not _can_move(ctx, inner, name):
+        return None
+    reads = [n for n in nodes_in(inner, ast.Name) if local_scope(n, ctx.source) is outer]
+    receiver = next((n.id for n in reads if self_class(n, ctx.source)), None)
+    captured = {n.id: n for n in reads if n.id != receiver}
+    if not all(_is_bound_at(ctx, each, call) for each in captured.values() for call in calls):
+        return None
+    wanted, classes = f"_{name.lstrip('_')}", hierarchy_of(ctx) if receiver else None
+    if receiver and not classes:
+        return None
+    new = (
+        classes.fresh(wanted, f"_{outer.name.strip('_')}{wanted}")
+        if classes
+        else fresh_name(wanted, ctx.source.tree)
+    )
+    code, at = (
+        definition_code(ctx, inner, new, [*filter(None, [receiver]), *sorted(captured)]),
+        ctx.span(outer),
+    )
+    added = AddMethod(classes.cls.site.span, code, after=at) if classes else AddDefinition(at, code)
+    intents = []
+    for call in calls:
+        given = filter(None, [*sorted(captured), ctx.keep_all([*call.args, *call.keywords])])
+        intents.append(
+            ctx.replace(call, f"{f'{receiver}.' * bool(classes)}{new}({', '.join(given)})")
+        )
+    message = f"Make `{name}` a {'method' if classes else 'module-level function'}"
+    return fix(
+        message,
+        *removal,
+        added,
+        *intents,
+        assuming=for_new_method(classes, new) if classes else None,
+    )
+
+
+def definition_code(
+    ctx: Context,
+    function: ast.FunctionDef | ast.Lambda,
+    name: str,
+    leading: list[str],
+    *,
+    without: Collection[str] = (),
+    changes: Mapping[ast.expr, str] | None = None,
+) -> str:
+    """A function under another name, with other parameters, and with `changes` if it is a copy."""
+
+    def code(node: ast.expr | ast.stmt) -> str:
+        inside: dict[ast.expr, str] = (
+            {n: changes[n] for n in nodes_in(node, ast.Name) if n in changes} if changes else {}
+        )
+        return ctx.keep(node) if changes is None else ctx.text(node, inside)
+
+    spec, given, listed = function.args, defaults(function), [*leading]
+    for each in parameters(function):
+        stars = "*" * (each is spec.vararg) + "**" * (each is spec.kwarg)
+        annotation = f": {code(each.annotation)}" if each.annotation else ""
+        default = (
+            f"{' = ' if annotation else '='}{code(given[each.arg])}" if each.arg in given else ""
+        )
+        listed += ["*"] * (spec.kwonlyargs[:1] == [each] and not spec.vararg)
+        listed += [f"{stars}{each.arg}{annotation}{default}"] * (each.arg not in without)
+    header = f"def {name}({', '.join(listed)})"
+    if isinstance(function, ast.Lambda):
+        return f"{header}:\n    return {ctx.keep(function.body)}"
+    header += f" -> {code(function.returns)}:" if function.returns else ":"
+    if changes is not None:
+        return "\n".join([header, *map(code, function.body)]).replace("\n", "\n    ")
+    start = ctx.span(function.body[0]).start
+    # The comments above the first statement belong to the body.
+    while (above := ctx.source.line(start.row - 1)).lstrip().startswith("#"):
+        start = start._replace(row=start.row - 1, column=above.index("#") + 1)
+    end = ctx.span(function).end
+    end = end._replace(column=len(ctx.source.line(end.row)) + 1)
+    return f"{header}\n    {keep(ctx.span(function)._replace(start=start, end=end))}"
+
+
+def _can_move(ctx: Context, inner: ast.FunctionDef | ast.Lambda, name: str) -> bool:
+    names = {each.id for each in nodes_in(inner, ast.Name)}
+    is_entangled = names & {name, "super"} or any(
+        nodes_in(inner, kind) for kind in (ast.Nonlocal, ast.Yield, ast.YieldFrom)
+    )
+    # Python renames these after the class around them.
+    is_private = any(e.attr[:2] == "__" != e.attr[-2:] for e in nodes_in(inner, ast.Attribute))
+    # Defaults and annotations are evaluated at the definition, which will run at another time.
+    annotations = (getattr(inner, "returns", None), *(e.annotation for e in parameters(inner)))
+    is_fixed = all(map(is_literal, defaults(inner).values())) and all(
+        ctx.dotted(each) for whole in annotations if whole for each in nodes_in(whole, ast.Name)
+    )
+    is_outermost = ctx.outline.enclosing(ctx.function, ast.FunctionDef) is None
+    return is_fixed and is_outermost and not is_entangled and not is_private
+
+
+def _is_bound_at(ctx: Context, variable: ast.Name, call: ast.Call) -> bool:
+    """Whether a captured variable certainly has a value at a call, and nothing there hides it."""
+    around = list(ctx.outline.ancestors(call))
+    for binder in binders_of(variable.id, ctx.function):
+        is_earlier = isinstance(binder, ast.Name) and binder.lineno < call.lineno
+        block = ctx.outline.block(ctx.outline.statement(binder)) if is_earlier else []
+        if isinstance(binder, ast.arg) or any(each in around for each in block):
+            return not is_hidden_at(ctx, variable, call)
+    return False
+
+
+@repair(problems.PythonOnlyCall)
+def apply_partial(ctx: RepairContext[problems.PythonOnlyCall]) -> Fix | None:
+    """`partial(f, dim=1)(x)` becomes `f(x, dim=1)`, through a local variable too."""
+    made = ctx.node
+    if not isinstance(made, ast.Call) or not is_partial(ctx, made):
+        return None
+    found = substitution(ctx, made, [*made.args, *(each.value for each in made.keywords)])
+    calls = ctx.calls_among(found[0]) if found else []
+    if not found or len(calls) < len(found[0]) or not all(map(is_plain, calls)):
+        return None
+    intents = (
+        ctx.replace(call, applied(ctx, made, [*map(ctx.keep, call.args)], call.keywords))
+        for call in calls
+    )
+    return fix("Pass the arguments at each call", *found[1], *intents)
+
+
+def is_partial(ctx: Context, node: ast.expr) -> bool:
+    return (
+        isinstance(node, ast.Call)
+        and ctx.is_call(node, "functools.partial")
+        and bool(node.args)
+        and is_plain(node)
+    )
+
+
+def applied(ctx: Context, partial: ast.Call, given: list[str], keywords: list[ast.keyword]) -> str:
+    function, *first = partial.args
+    named = {each.arg: ctx.keep(each) for each in (*partial.keywords, *keywords)}
+    return f"{ctx.keep(function)}({', '.join([*map(ctx.keep, first), *given, *named.values()])})"

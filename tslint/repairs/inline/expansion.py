@@ -1,0 +1,289 @@
+"""What a call of a small function does, as one expression that can stand in the call's place."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from tslint.infer.python import values as eager
+from tslint.infer.script.values import Typed
+from tslint.intents import InsertBefore, Intent, ref
+from tslint.repairs.certainty import is_computed, origins
+from tslint.repairs.context import Context
+from tslint.repairs.inline.variables import is_hidden_at, may_have_changed
+from tslint.syntax.effects import can_hoist, changes_in_place, is_pure
+from tslint.syntax.nodes import (
+    bound_arguments,
+    defaults,
+    is_literal,
+    is_none,
+    is_plain,
+    last_name,
+    nodes_in,
+    parameters,
+    without_docstring,
+)
+from tslint.syntax.scopes import binders_in, binders_of, dotted_name, local_scope, readings
+from tslint.syntax.source import Source
+
+_MAX_DEPTH = 4
+_MAX_BRANCHES = 3
+# These mean something else, or cannot hold a marker, when they are moved.
+_IMMOVABLE = (ast.Lambda, ast.NamedExpr, ast.Yield, ast.YieldFrom, ast.Await, ast.JoinedStr)
+
+
+class CannotInlineError(Exception):
+    """No expression is sure to do what the call does."""
+
+
+class Callee(NamedTuple):
+    node: ast.FunctionDef | ast.Lambda
+    source: Source
+    # None for one that is written inside the calling function, and so shares its variables.
+    function: eager.Function | None = None
+    # The caller's expression for its first parameter.
+    receiver: ast.expr | None = None
+
+    def arguments(self, call: ast.Call) -> dict[str, ast.expr]:
+        """By parameter, in the order of evaluation."""
+        spec, fixed = self.node.args, defaults(self.node)
+        names = [each.arg for each in (*spec.posonlyargs, *spec.args)]
+        given = {names.pop(0): self.receiver} if self.receiver and names else {}
+        given |= bound_arguments(call, names)
+        # A default is evaluated once, where the function is defined.
+        given |= {
+            name: ast.Constant(ast.literal_eval(value))
+            for name, value in fixed.items()
+            if name not in given and is_literal(value) and not isinstance(value, ast.List)
+        }
+        is_complete = given.keys() == {each.arg for each in parameters(self.node)}
+        if not is_complete or not is_plain(call) or len(call.args) > len(names):
+            raise CannotInlineError
+        return given
+
+    def meaning(self, name: ast.Name, place: Context) -> str:
+        """Code that means at a place what a name means in the function, which does not bind it."""
+        if name.id == "super" or is_hidden_at(place, name, place.node):
+            raise CannotInlineError
+        if self.function is None:
+            return name.id
+        dotted = dotted_name(name, self.source) or "."
+        is_global = local_scope(name, self.source) is None
+        if self.source is place.source and is_global and not binders_of(name.id, place.function):
+            return name.id
+        if dotted.startswith("."):
+            raise CannotInlineError
+        return ref(dotted)
+
+
+class Expansion:
+    """Nodes that have a position are the caller's own code, which is kept. The others are new."""
+
+    def __init__(self, ctx: Context) -> None:
+        self._ctx = ctx
+        self.assumptions: list[str] = []
+        self._variables: dict[str, ast.expr] = {}
+        # Whether an effect or a condition has been passed, which nothing may then overtake.
+        self._is_under_way = False
+        self._depth = 0
+
+    def intents(self, callee: Callee) -> list[Intent]:
+        """For the call at which the context stands."""
+        ctx = self._ctx
+        call = ctx.node
+        assert isinstance(call, ast.Call)
+        result = ctx.replace(call, self._code(self._call(callee, call)))
+        if not self._variables:
+            return [result]
+        if not can_hoist(call, ctx.source):
+            raise CannotInlineError
+        lines = (f"{name} = {self._code(value)}" for name, value in self._variables.items())
+        return [InsertBefore(ctx.span(ctx.statement), "\n".join(lines)), result]
+
+    def _call(self, callee: Callee, call: ast.Call) -> ast.expr:
+        function, given = callee.node, callee.arguments(call)
+        self._depth += 1
+        if self._depth > _MAX_DEPTH or len(nodes_in(function, ast.If)) > _MAX_BRANCHES:
+            raise CannotInlineError
+        body: list[ast.stmt] = (
+            [ast.Return(function.body)]
+            if isinstance(function, ast.Lambda)
+            else without_docstring(function)
+        )
+        waiting = [name for name, value in given.items() if not self._can_wait(value, function)]
+        if not (len(waiting) == 1 and _comes_first(waiting[0], body, callee)):
+            given |= {name: self._held(name, given[name]) for name in waiting}
+        result = self._result(body, callee, given)
+        self._depth -= 1
+        return result
+
+    def _can_wait(self, argument: ast.expr, function: ast.AST) -> bool:
+        """Whether it may be evaluated where its parameter is read, however often that is."""
+        if isinstance(argument, ast.Lambda | ast.Name | ast.Constant):
+            return True
+        is_steady = not changes_in_place(function) and not (
+            hasattr(argument, "lineno") and may_have_changed(self._ctx, argument, [function])
+        )
+        return is_pure(argument) and is_steady and not isinstance(argument, ast.List | ast.Dict)
+
+    def _held(self, wanted: str, value: ast.expr) -> ast.expr:
+        name = self._ctx.fresh(wanted)
+        if name != wanted:
+            name = self._ctx.fresh(f"{last_name(getattr(value, 'func', value)) or wanted}_out")
+        if self._is_under_way or name in self._variables:
+            raise CannotInlineError
+        self._variables[name] = value
+        return ast.Name(name)
+
+    def _result(
+        self, body: list[ast.stmt], callee: Callee, given: Mapping[str, ast.expr]
+    ) -> ast.expr:
+        match body:
+            case [ast.Return(ast.IfExp(test, chosen, other)), *_]:
+                choice = ast.If(test, [ast.Return(chosen)], [ast.Return(other)])
+                return self._result([choice], callee, given)
+            case [ast.Return(ast.expr() as value), *_]:
+                return self._expression(value, callee, given)
+            case [ast.If(test, first, second), *rest]:
+                test = self._expression(test, callee, given)
+                if isinstance(test, ast.Constant):
+                    return self._result([*(first if test.value else second), *rest], callee, given)
+                self._is_under_way = True
+                chosen, other = (self._result([*e, *rest], callee, given) for e in (first, second))
+                return ast.IfExp(test, chosen, other)
+        raise CannotInlineError
+
+    def _expression(
+        self, node: ast.expr, callee: Callee, given: Mapping[str, ast.expr]
+    ) -> ast.expr:
+        names, was_under_way = nodes_in(node, ast.Name), self._is_under_way
+        match node:
+            case ast.Name(name) if name in given:
+                return given[name]
+            case ast.Name(name) if name not in binders_in(callee.node):
+                return ast.Name(callee.meaning(node, self._ctx))
+            case ast.Name(name) if any(readings(name, each) for each in given.values()):
+                raise CannotInlineError
+            case ast.Attribute(attr=name) if name[:2] == "__" != name[-2:] and callee.function:
+                raise CannotInlineError
+            case _ if isinstance(node, _IMMOVABLE) or any(
+                each.id in given and not isinstance(each.ctx, ast.Load) for each in names
+            ):
+                raise CannotInlineError
+            case ast.BoolOp() | ast.IfExp() | ast.ListComp() | ast.GeneratorExp() | ast.DictComp():
+                self._is_under_way = True
+
+        def part(child: object) -> object:
+            if isinstance(child, ast.expr):
+                return self._expression(child, callee, given)
+            if isinstance(child, ast.AST):
+                return type(child)(*(part(value) for _, value in ast.iter_fields(child)))
+            return [*map(part, child)] if isinstance(child, list) else child
+
+        made = type(node)(*(part(value) for _, value in ast.iter_fields(node)))
+        if isinstance(made, ast.Call) and (inner := self._known(made, node, callee)):
+            self._is_under_way = was_under_way
+            return self._call(inner, made)
+        return self._simplified(made, node, callee)
+
+    def _known(self, call: ast.Call, written: ast.expr, callee: Callee) -> Callee | None:
+        """The lambda that was passed in, or the helper's own helper, that a call is of."""
+        match call.func, written:
+            case ast.Lambda() as function, _:
+                return Callee(function, self._ctx.source)
+            case _, ast.Call(ast.Name(name)) if name not in binders_in(callee.node):
+                found = callee.function and callee.function.frame.find(name)
+                if isinstance(found, eager.Function) and is_generic(found):
+                    assert isinstance(found.node, ast.FunctionDef)
+                    return Callee(found.node, found.site.source, found)
+        return None
+
+    def _simplified(self, made: ast.expr, written: ast.expr, callee: Callee) -> ast.expr:
+        """Settle the tests whose outcome the arguments make known."""
+        match made, written:
+            case ast.Compare(ast.Constant(value), [ast.Is() | ast.IsNot() as how], [other]), _ if (
+                is_none(other)
+            ):
+                return ast.Constant((value is None) == isinstance(how, ast.Is))
+            case ast.Call(_, [asked], []), ast.Call(name) if (
+                dotted_name(name, callee.source) == "builtins.callable"
+            ):
+                return ast.Constant(self._is_callable(asked))
+        self._is_under_way |= isinstance(made, ast.Call) and not is_pure(made)
+        return made
+
+    def _is_callable(self, value: ast.expr) -> bool:
+        ctx = self._ctx
+        value = self._variables.get(getattr(value, "id", ""), value)
+        if isinstance(value, ast.Constant):
+            return False
+        if not hasattr(value, "lineno"):
+            raise CannotInlineError
+        if all(isinstance(each, ast.Lambda | ast.FunctionDef) for each in origins(ctx, value)):
+            return True
+        if is_computed(ctx, value):
+            return False
+        answers = {not isinstance(unit.values.get(value), Typed) for unit in ctx.units}
+        if len(answers) != 1 or (not any(answers) and not ctx.type_of(value).known):
+            raise CannotInlineError
+        self.assumptions.append(
+            f"`{ctx.site.at(value).text}` is {'always' if any(answers) else 'never'} a function"
+        )
+        return any(answers)
+
+    def _code(self, node: ast.expr) -> str:
+        def marked(part: object) -> object:
+            if isinstance(part, ast.expr) and hasattr(part, "lineno"):
+                return ast.Name(self._ctx.keep(part))
+            if isinstance(part, ast.AST):
+                return type(part)(*(marked(value) for _, value in ast.iter_fields(part)))
+            return [*map(marked, part)] if isinstance(part, list) else part
+
+        whole = marked(node)
+        assert isinstance(whole, ast.expr)
+        return ast.unparse(whole)
+
+
+def _comes_first(parameter: str, body: list[ast.stmt], callee: Callee) -> bool:
+    """Whether it is read exactly once, before the function does anything else."""
+    match body, readings(parameter, callee.node):
+        case [ast.Return(ast.expr() as whole)], [only]:
+            return can_hoist(only, callee.source, within=whole)
+    return False
+
+
+def is_generic(function: eager.Function) -> bool:
+    """Whether it only tests, calls and hands back its arguments, so that no annotation fits it."""
+    node = function.node
+    if not isinstance(node, ast.FunctionDef) or node.decorator_list or function.owner:
+        return False
+    names = {each.arg for each in parameters(node)}
+
+    def is_test(test: ast.expr) -> bool:
+        match test:
+            case ast.Compare(ast.Name(), [ast.Is() | ast.IsNot()], [ast.Constant(None)]):
+                return True
+            case ast.Call(ast.Name(), [ast.Name(), *_], []):
+                return True
+            case ast.UnaryOp(ast.Not(), operand):
+                return is_test(operand)
+        return isinstance(test, ast.BoolOp) and all(map(is_test, test.values))
+
+    def is_result(part: ast.AST) -> bool:
+        match part:
+            case ast.If(test, first, second):
+                return is_test(test) and all(map(is_result, first + second))
+            case ast.IfExp(test, chosen, other):
+                return is_test(test) and is_result(chosen) and is_result(other)
+            case ast.Return(ast.expr() as value):
+                return is_result(value)
+            case ast.Call(ast.Name(name), items, []) if name in names:
+                return all(map(is_result, items))
+            case ast.Tuple(items):
+                return all(map(is_result, items))
+            case ast.Compare() | ast.BoolOp() | ast.UnaryOp():
+                return is_test(part)
+        return isinstance(part, ast.Name | ast.Constant)
+
+    return all(map(is_result, without_docstring(node)))

@@ -1,1 +1,0 @@
-"""Repairs that reshape a module: its attributes, its containers and its class."""
