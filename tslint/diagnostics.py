@@ -10,7 +10,9 @@ from tslint.intents import Intent
 from tslint.spans import Span
 
 Severity = Literal["error", "warning"]
-RootReason = Literal["decorator", "call", "script-module", "named", "example", "all-modules"]
+RootReason = Literal[
+    "decorator", "call", "script-module", "named", "example", "all-modules", "trace"
+]
 
 
 class Definition(NamedTuple):
@@ -57,6 +59,8 @@ class Fix:
     assumption: str | None = None
     # A setting asks for this very rewrite, and so accepts its assumption.
     requested: bool = False
+    # It gives up on scripting some code, so it waits until no other fix is left.
+    last_resort: bool = False
 
     @classmethod
     def safe(cls, message: str, *intents: Intent) -> Fix:
@@ -89,21 +93,3 @@ class Diagnostic:
     roots: tuple[str, ...] = ()
     # The function that was being compiled when it was found.
     within: Definition | None = None
-
-
-@dataclass(frozen=True)
-class Examination:
-    """The outcome for the roots that one file declares, wherever their code lies."""
-
-    roots: tuple[Root, ...]
-    diagnostics: tuple[Diagnostic, ...]
-    # Every function that the compiler would reach from those roots.
-    reached: frozenset[Definition]
-    # Every file that the outcome was read from.
-    dependencies: frozenset[Path]
-    # `*_like` calls that only torch 1.4 and older reject, when that is not the target.
-    partial_like_calls: frozenset[Span] = frozenset()
-    # The arguments of scripting calls that could not be worked out, and so were not judged.
-    unresolved: frozenset[Span] = frozenset()
-    # Internal errors, each of which cost one definition: (where, traceback).
-    crashes: tuple[tuple[Definition, str], ...] = ()

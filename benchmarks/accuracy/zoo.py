@@ -6,7 +6,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from tslint.checks import Examiner
+from tslint.driver.checker import Checker
+from tslint.driver.jobs import Job
 from tslint.project import Project, load_settings
 
 
@@ -16,19 +17,19 @@ def main():
     parser.add_argument("--python", required=True, help="the interpreter that made the labels")
     options = parser.parse_args()
     sys.setrecursionlimit(10_000)
-    examiners, count = {}, Counter()
+    checkers, count = {}, Counter()
     for row in map(json.loads, options.labels.read_text().splitlines()):
         if row["verdict"] == "unbuilt":
             continue
         path = Path(row["path"])
         package = next(each for each in path.parents if each.parent.name == "site-packages")
-        if package not in examiners:
-            examiners[package] = Examiner(Project(load_settings(package, python=options.python)))
-        examination = examiners[package].examine(path, names=[row["name"]])
-        root = examination.roots[0]
+        if package not in checkers:
+            checkers[package] = Checker(Project(load_settings(package, python=options.python)))
+        result, _ = checkers[package].run(Job(path, names=(row["name"],)))
+        root = result.roots[0]
         errors = [
             found
-            for found in examination.diagnostics
+            for found in result.diagnostics
             if found.severity == "error" and root.key in found.roots
         ]
         judged = root.definition is not None
@@ -47,7 +48,7 @@ def main():
             print("missed:", row["name"], " ".join(row["message"].split())[:300])
         elif not judged:
             print("not worked out:", row["name"])
-        for where, trace in examination.crashes:
+        for where, trace in result.crashes:
             print("crash:", where, trace)
     for key, number in sorted(count.items()):
         print(*key, number)

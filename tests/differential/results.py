@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from real_compiler import attempt, same
 
-from tslint.checks import Examiner
+from tslint.driver.checker import Checker
+from tslint.driver.jobs import Job
 from tslint.project import Project, load_settings
 
 
@@ -29,12 +30,12 @@ def comparisons(programs, folder):
     paths = [folder / f"program_{index}.py" for index in range(len(programs))]
     for path, program in zip(paths, programs, strict=True):
         path.write_text(program, encoding="utf-8")
-    examiner = Examiner(Project(load_settings(folder)))
+    checker = Checker(Project(load_settings(folder)))
     for path, program in zip(paths, programs, strict=True):
-        examination = examiner.examine(path, examples=["example"], repairs=False)
-        assert not examination.crashes, (program, examination.crashes[0][1])
+        checked, _ = checker.run(Job(path, examples=("example",)))
+        assert not checked.crashes, (program, checked.crashes[0][1])
         real = attempt(program)
-        findings = [(each.severity, each.code) for each in examination.diagnostics]
+        findings = [(each.severity, each.code) for each in checked.diagnostics]
         yield Comparison(program, _fate(real), real.fault, findings)
 
 

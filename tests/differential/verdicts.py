@@ -9,9 +9,9 @@ import sys
 import warnings
 from typing import NamedTuple
 
-from tslint.checks.survey import Survey, Workbench
+from tslint.driver.checker import Checker
+from tslint.driver.jobs import Job
 from tslint.project import Project, load_settings
-from tslint.tables import table_for
 
 # These rules tell of failures at run time, and the programs are not run.
 AT_RUN_TIME = ("TS603", "TS7", "TS8")
@@ -31,28 +31,28 @@ def of_tslint(paths):
 
     release = ".".join(torch.__version__.split(".")[:2])
     project = Project(load_settings(paths[0].parent, target_torch=release))
-    bench = Workbench(project, table_for(release))
+    checker = Checker(project)
     for path in paths:
-        examination = Survey(bench, path, repairs=False).run((), (), all_modules=False)
-        assert not examination.crashes, (path, examination.crashes[0][1])
+        checked, _ = checker.run(Job(path))
+        assert not checked.crashes, (path, checked.crashes[0][1])
         errors = [
             found
-            for found in examination.diagnostics
+            for found in checked.diagnostics
             if found.severity == "error" and not found.code.startswith(AT_RUN_TIME)
         ]
         spans = [place.at for found in errors for place in (found, *found.related)]
         yield Verdict(
             "; ".join(f"{found.code} {found.message}" for found in errors) or None,
-            _inferred_result(bench, path, examination),
+            _inferred_result(checker.compilers[-1], path, checked),
             [row for span in spans for row in range(span.start.row, span.end.row + 1)],
         )
 
 
-def _inferred_result(bench, path, examination):
-    name = examination.roots[-1].name if examination.roots else ""
+def _inferred_result(compiler, path, checked):
+    name = checked.roots[-1].name if checked.roots else ""
     results = [
         compiled.overload.result
-        for compiled in bench.compiler.functions.values()
+        for compiled in compiler.functions.values()
         if compiled.site.source.path == path
         if compiled.function.qualified_name in (name, f"{name}.forward")
     ]

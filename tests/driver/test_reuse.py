@@ -5,8 +5,8 @@ import sys
 import pytest
 from small_projects import HELPER, MODEL, PROJECT, SOUND_HELPER, WITHOUT_ROOTS, findings, run
 
-from tslint.driver import Analyser, jobs
-from tslint.driver.jobs import Runner
+from tslint.driver import Analyser, checker
+from tslint.driver.checker import Checker
 
 IN_HELPER = "helper.py unknown-keyword"
 
@@ -14,8 +14,10 @@ IN_HELPER = "helper.py unknown-keyword"
 @pytest.fixture
 def examined(monkeypatch):
     """The names of the files whose jobs were done, and not recalled."""
-    names, real = [], Runner.run
-    monkeypatch.setattr(Runner, "run", lambda it, job: names.append(job.path.name) or real(it, job))
+    names, real = [], Checker.run
+    monkeypatch.setattr(
+        Checker, "run", lambda it, job, *rest: names.append(job.path.name) or real(it, job, *rest)
+    )
     return names
 
 
@@ -135,7 +137,7 @@ def test_a_result_depends_on_the_callers_that_its_own_fixes_sought(tree, examine
 def test_letting_go_of_trees_changes_nothing(tree, monkeypatch):
     files = {"helper.py": HELPER} | {f"model{index}.py": MODEL for index in range(5)}
     expected = run(tree(files, no_cache=True))
-    monkeypatch.setattr(jobs, "_PARSED_LIMIT", 0)
+    monkeypatch.setattr(checker, "_PARSED_LIMIT", 0)
     assert run(tree(no_cache=True)) == expected
 
 

@@ -1,7 +1,7 @@
 import pytest
 from small_projects import EXPORT, HELPER, MODEL, OTHER_MODEL, PROJECT, WITHOUT_ROOTS, findings, run
 
-from tslint.checks import Examiner
+from tslint.driver.file_checker import FileChecker
 from tslint.project import TslintError
 
 IN_HELPER = "helper.py unknown-keyword"
@@ -115,13 +115,13 @@ def test_a_wrong_target_is_refused(tree, target, message):
 
 
 def test_an_internal_error_names_its_file_and_is_not_cached(tree, monkeypatch):
-    examine = Examiner.examine
+    real = FileChecker.run
 
-    def fails_on_other(self, path, **options):
-        return 1 / 0 if path.name == "other.py" else examine(self, path, **options)
+    def fails_on_other(self, job):
+        return 1 / 0 if job.path.name == "other.py" else real(self, job)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Examiner, "examine", fails_on_other)
+        patch.setattr(FileChecker, "run", fails_on_other)
         analysis = run(tree(WITHOUT_ROOTS))
     [(where, trace)] = analysis.crashes
     assert (where.path.name, findings(analysis)) == ("other.py", [IN_HELPER])

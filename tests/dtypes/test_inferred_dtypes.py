@@ -6,7 +6,8 @@ import warnings
 import pytest
 import torch
 
-from tslint.checks import Examiner
+from tslint.driver.checker import Checker
+from tslint.driver.jobs import Job
 from tslint.infer.python.namespaces import Program
 from tslint.infer.script import members
 from tslint.infer.script.compiler import Compiler
@@ -126,7 +127,7 @@ def test_limits_are_those_of_torch():
 
 def test_hover_gives_the_dtype(tree):
     text = "import torch\n@torch.jit.script\ndef f(x):\n    best = x.argmax()\n    return best\n"
-    examiner = Examiner(tree({"model.py": text}, target_torch="2.13"))
-    examiner.examine(tree.root / "model.py")
-    _, shown = examiner.describe(tree.root / "model.py", Position(5, 13))
+    checker = Checker(tree({"model.py": text}, target_torch="2.13"))
+    checker.run(Job(tree.root / "model.py"))
+    _, shown = checker.describe(tree.root / "model.py", Position(5, 13))
     assert shown == "`Tensor` of `torch.int64`"

@@ -2,7 +2,8 @@ from textwrap import dedent
 
 import pytest
 
-from tslint.checks import Examiner
+from tslint.driver.checker import Checker
+from tslint.driver.jobs import Job
 
 IMPORTS = "import torch\nimport torch.nn.functional as F\nfrom torch import nn\n"
 
@@ -17,9 +18,9 @@ def examine(tree):
             {name: IMPORTS + dedent(text) for name, text in files.items()},
             target_torch=target_torch,
         )
-        examination = Examiner(project).examine(tree.root / "main.py", repairs=False, **options)
-        assert not examination.crashes, examination.crashes[0][1]
-        return examination
+        result, _ = Checker(project).run(Job(tree.root / "main.py", **options))
+        assert not result.crashes, result.crashes[0][1]
+        return result
 
     return run
 

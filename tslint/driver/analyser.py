@@ -10,13 +10,13 @@ from pathlib import Path
 
 from tslint.diagnostics import Definition, Diagnostic, Fix, Root
 from tslint.driver.catalogue import COMPILER_ERROR, SOURCE_RULES
-from tslint.driver.coverage import Coverage
-from tslint.driver.jobs import Job
+from tslint.driver.jobs import FileResult, Identity, Job, Wanted, identity
 from tslint.driver.merging import merged, reading_order
+from tslint.driver.planner import Planner
 from tslint.driver.results import Memory, Results
 from tslint.driver.scope import Scope
 from tslint.driver.selection import Selection
-from tslint.project import Project, Target, with_deep_stack
+from tslint.project import Project, Target
 from tslint.spans import Position, Span
 
 
@@ -45,10 +45,10 @@ def analyse(project: Project, targets: Sequence[Target]) -> Analysis:
 
 
 class Analyser:
-    """Analyses one snapshot after another, examining again only what has changed between them.
+    """Analyses one snapshot after another, checking again only what has changed between them.
 
     It is not for use by several threads at once. `before_job` can raise to give up an analysis
-    that is no longer wanted; what was examined until then is kept. Without `repairs`, diagnostics
+    that is no longer wanted; what was checked until then is kept. Without `repairs`, diagnostics
     come sooner and without fixes. `history` is how many results it remembers for each file.
     """
 
@@ -74,13 +74,17 @@ class Analyser:
         scope = Scope.of(project, targets)
         if not scope.paths and not scope.problems:
             return Analysis()
-        coverage = Coverage(scope, results, repairs=self._repairs)
+        wanted = _first_shown(scope, results) if self._repairs else _nothing
+        planner = Planner(scope, results, wanted)
         if search:
             self._found_by_search = None
-        examinations = coverage.examinations(self._found_by_search)
+        by_job = planner.results(self._found_by_search)
         if self._found_by_search is None:
-            self._found_by_search = coverage.found_by_search
-        parts = [scope.part_of(found, job.path) for job, found in examinations.items()]
+            self._found_by_search = planner.found_by_search
+        if self._repairs and (lacking := _lacking_fixes(by_job, _first_shown(scope, results))):
+            results.redo(list(lacking), lambda job, _: lacking[job])
+            by_job = results.of(list(by_job), wanted)
+        parts = [scope.part_of(found, job.path) for job, found in by_job.items()]
         crashes = {where: trace for part in parts for where, trace in part.crashes}
         found = merged([*scope.problems, *(each for part in parts for each in part.diagnostics)])
         shown: list[Diagnostic] = []
@@ -88,14 +92,14 @@ class Analyser:
         for diagnostic in found:
             (shown if selection.shows(diagnostic) else hidden).append(diagnostic)
         if not crashes:
-            shown += _unused_ignores(selection, scope, coverage, found)
+            shown += _unused_ignores(selection, scope, planner, found)
         if project.settings.exclude:
             shown = [_without_excluded_fixes(diagnostic, project) for diagnostic in shown]
         return Analysis(
             diagnostics=tuple(sorted(shown, key=reading_order)),
             roots=tuple({root.key: root for part in parts for root in part.roots}.values()),
             files=tuple(scope.paths),
-            implied_all_modules=coverage.implies_all_modules,
+            implied_all_modules=planner.implies_all_modules,
             partial_like_calls=frozenset().union(*(part.partial_like_calls for part in parts)),
             crashes=tuple(crashes.items()),
             dependencies=frozenset(scope.paths).union(*(part.dependencies for part in parts)),
@@ -118,30 +122,61 @@ class Analyser:
     def describe(self, project: Project, path: Path, position: Position) -> tuple[Span, str] | None:
         """The type that TorchScript gives the expression at a place, if a root reaches it."""
         results = self._results(project)
-        coverage = Coverage(Scope.of(project, [Target(path)]), results, repairs=self._repairs)
-        for job, examination in coverage.examinations(self._found_by_search).items():
-            if any(definition.path == path for definition in examination.reached):
+        planner = Planner(Scope.of(project, [Target(path)]), results, _nothing)
+        for job, found in planner.results(self._found_by_search).items():
+            if any(definition.path == path for definition in found.reached):
                 # A recalled result holds no types, so the job is done (again) in this process.
-                results.runner.run(job._replace(repairs=False))
-                ask = partial(results.runner.examiner.describe, path, position)
-                if description := with_deep_stack(ask):
+                results.checker.run(job)
+                if description := results.checker.describe(path, position):
                     return description
         return None
 
     def _results(self, project: Project) -> Results:
         if self._latest is None or self._latest.project is not project:
-            self._latest = Results(project, self._memory, self._before_job)
+            self._latest = Results(project, self._memory, self._before_job, repairs=self._repairs)
         return self._latest
 
 
+def _nothing(job: Job, found: FileResult) -> Iterable[Diagnostic]:
+    return ()
+
+
+def _first_shown(scope: Scope, results: Results) -> Wanted:
+    """Repairs cost more than all else, so a process works them out once, and for what is shown."""
+    selection = Selection(results.project, results.rules)
+    seen: set[Identity] = set()
+
+    def wanted(job: Job, found: FileResult) -> Iterable[Diagnostic]:
+        new = [d for d in scope.part_of(found, job.path).diagnostics if identity(d) not in seen]
+        seen.update(map(identity, new))
+        return filter(selection.shows, new)
+
+    return wanted
+
+
+def _lacking_fixes(
+    by_job: dict[Job, FileResult], first_shown: Wanted
+) -> dict[Job, list[Diagnostic]]:
+    """The jobs to do again, since they once left to another job what is now theirs to show.
+
+    Merging keeps the fixes of the first job that has a diagnostic.
+    """
+    shown = {job: list(first_shown(job, found)) for job, found in by_job.items()}
+    return {
+        job: diagnostics
+        for job, diagnostics in shown.items()
+        if not by_job[job].unrepaired.isdisjoint(map(identity, diagnostics))
+    }
+
+
 def _unused_ignores(
-    selection: Selection, scope: Scope, coverage: Coverage, found: Sequence[Diagnostic]
+    selection: Selection, scope: Scope, planner: Planner, found: Sequence[Diagnostic]
 ) -> Iterable[Diagnostic]:
     codes = {rule.code for rule in SOURCE_RULES}
     unread = {diagnostic.at.path for diagnostic in found if diagnostic.code in codes}
     for path in scope.files - unread:
         # A file that could not be read may hold the root that makes a comment necessary.
-        all_known = (lambda: False) if unread else partial(coverage.is_complete, path)
+        all_known = (lambda: False) if unread else partial(planner.is_complete, path)
         yield from selection.unused_ignores(path, all_known=all_known)
 
 

@@ -44,7 +44,7 @@ class Snapshot:
     """
 
     def __init__(self, project: Project) -> None:
-        # A view of its own, since what is asked here is no input of any examination.
+        # A view of its own, since what is asked here is no input of any job.
         self._project = project.with_overlay({})
         self._contents = cache(self._digest)
         self._state = cache(self._state_of)

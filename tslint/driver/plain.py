@@ -10,6 +10,7 @@ from tslint import diagnostics, intents
 from tslint.diagnostics import Definition
 from tslint.driver.catalogue import RuleInfo
 from tslint.driver.inputs import Read
+from tslint.driver.jobs import FileResult
 from tslint.project.searches import Search
 from tslint.spans import Position, Span
 
@@ -18,7 +19,7 @@ _RECORDS: dict[str, Any] = {
     for module in (diagnostics, intents)
     for name, kind in vars(module).items()
     if isinstance(kind, type) and (is_dataclass(kind) or issubclass(kind, tuple))
-} | {kind.__name__: kind for kind in (RuleInfo, Read, Search)}
+} | {kind.__name__: kind for kind in (FileResult, RuleInfo, Read, Search)}
 
 # A run meets the same few paths many thousand times.
 _path = cache(Path)

@@ -9,7 +9,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from multiprocessing.process import BaseProcess
 
-from tslint.driver.jobs import Job, Result
+from tslint.driver.jobs import Job
+from tslint.driver.results import Result
 from tslint.project import TslintError
 
 _work: Callable[[Job], Result]

@@ -6,18 +6,27 @@ import os
 import threading
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
+from typing import NamedTuple
 
-from tslint.diagnostics import Examination
 from tslint.driver.cache import Cache
 from tslint.driver.catalogue import RuleInfo, catalogue
-from tslint.driver.inputs import Snapshot, digest
-from tslint.driver.jobs import Job, Result, Runner
+from tslint.driver.checker import Checker
+from tslint.driver.inputs import Inputs, Snapshot, digest
+from tslint.driver.jobs import FileResult, Job, Wanted
 from tslint.project import Project
 
 # Below this many characters for each worker, starting it costs more than it saves.
 _WORKER_SHARE = 150_000
 _MAX_WORKERS = 8
+
+
+class Result(NamedTuple):
+    found: FileResult
+    inputs: Inputs
+    # `Snapshot.state(inputs)` at the time; the result holds for as long as that is the same.
+    state: str
+
 
 # By the key of a job, its results in earlier snapshots, the latest first.
 Memory = defaultdict[str, deque[Result]]
@@ -26,25 +35,30 @@ Memory = defaultdict[str, deque[Result]]
 class Results:
     """For one snapshot of a project."""
 
-    def __init__(self, project: Project, memory: Memory, before_job: Callable[[], object]) -> None:
+    def __init__(
+        self, project: Project, memory: Memory, before_job: Callable[[], object], *, repairs: bool
+    ) -> None:
         self.before_job = before_job
         self.project = project
-        self.runner = Runner(project)
+        self.checker = Checker(project)
+        self._repairs = repairs
         self._memory = memory
         self._snapshot = Snapshot(project)
         self._cache = None if project.settings.no_cache else Cache(project.settings.root)
-        self._current: dict[Job, Examination] = {}
+        self._current: dict[Job, FileResult] = {}
 
-    def examinations(self, jobs: Sequence[Job]) -> list[Examination]:
+    def of(self, jobs: Sequence[Job], wanted: Wanted) -> dict[Job, FileResult]:
         for job in jobs:
             if job not in self._current and (result := self._recalled(job)):
-                self._current[job] = result.examination
-        pending = [job for job in jobs if job not in self._current]
-        for job, result in zip(pending, self._do_all(pending), strict=True):
-            self._current[job] = result.examination
-            if not result.examination.crashes:
+                self._current[job] = result.found
+        self.redo([job for job in jobs if job not in self._current], wanted)
+        return {job: self._current[job] for job in jobs}
+
+    def redo(self, jobs: Sequence[Job], wanted: Wanted) -> None:
+        for job, result in zip(jobs, self._do_all(jobs, wanted), strict=True):
+            self._current[job] = result.found
+            if not result.found.crashes:
                 self._memory[self._key(job)].appendleft(result)
-        return [self._current[job] for job in jobs]
 
     def rules(self) -> Sequence[RuleInfo]:
         return self._rules
@@ -69,25 +83,26 @@ class Results:
     def _holds(self, result: Result) -> bool:
         return self._snapshot.state(result.inputs) == result.state
 
-    def _do_all(self, jobs: Sequence[Job]) -> Iterable[Result]:
+    def _do_all(self, jobs: Sequence[Job], wanted: Wanted) -> Iterable[Result]:
+        do = partial(self._do, wanted)
         size = sum(len(self.project.text(job.path)) for job in jobs)
         workers = min(size // _WORKER_SHARE, len(jobs), _spare_cores(), _MAX_WORKERS)
         if workers < 2:
-            return map(self._do, jobs)
+            return map(do, jobs)
         from tslint.driver.pool import in_parallel
 
         if any(job.has_roots for job in jobs):
-            _ = self.runner.examiner
-        return in_parallel(self._do, jobs, workers)
+            _ = self.checker.compilers
+        return in_parallel(do, jobs, workers)
 
-    def _do(self, job: Job) -> Result:
+    def _do(self, wanted: Wanted, job: Job) -> Result:
         self.before_job()
-        examination, inputs = self.runner.run(job)
-        result = Result(examination, inputs, self._snapshot.state(inputs))
+        found, inputs = self.checker.run(job, wanted)
+        result = Result(found, inputs, self._snapshot.state(inputs))
         # What holds only for unsaved text, or for one run of the examples, is not worth keeping.
         saved = self.project.overlay.keys().isdisjoint(each.path for each in inputs)
         saved = saved and not self.project.observed
-        if self._cache and saved and not result.examination.crashes:
+        if self._cache and saved and not result.found.crashes:
             self._cache.put(self._key(job), tuple(result))
         return result
 
@@ -96,11 +111,11 @@ class Results:
 
     @cached_property
     def _circumstances(self) -> str:
-        """The settings that an examination can see. The others only filter its outcome."""
+        """The settings that a job can see. The others only filter its outcome."""
         s = self.project.settings
         seen = s.root, s.select, s.exclude, s.like_style, s.target_torch, s.roots, s.examples
         versions = self.project.target_torch, self.project.python_version
-        return digest(repr((*seen, *versions, self.project.observed.key)))
+        return digest(repr((*seen, *versions, self._repairs, self.project.observed.key)))
 
 
 def _spare_cores() -> int:

@@ -1,4 +1,4 @@
-"""What the targets of a run stand for, and which part of an examination belongs to them."""
+"""What the targets of a run stand for, and which part of a result belongs to them."""
 
 from __future__ import annotations
 
@@ -7,8 +7,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tslint.diagnostics import Definition, Diagnostic, Examination, Root
+from tslint.diagnostics import Definition, Diagnostic, Root
 from tslint.driver.catalogue import UNREADABLE_FILE
+from tslint.driver.jobs import FileResult
 from tslint.project import Project, Target, TslintError, absolute
 from tslint.spans import Position, Span
 
@@ -47,34 +48,34 @@ class Scope:
     def paths(self) -> list[Path]:
         return sorted(self.files | {definition.path for definition in self.named}, key=str)
 
-    def part_of(self, examination: Examination, declared_in: Path) -> Examination:
+    def part_of(self, found: FileResult, declared_in: Path) -> FileResult:
         """The roots in the targets with all that they reach, and what others reach in them."""
         if declared_in in self.files:
-            return examination
+            return found
         asked = {
             root.key
-            for root in examination.roots
+            for root in found.roots
             if any(is_root_for(root, name, declared_in) for name in self.named)
         }
         asked_file = any(declared_in == name.path for name in self.named)
         diagnostics = tuple(
             diagnostic
-            for diagnostic in examination.diagnostics
+            for diagnostic in found.diagnostics
             if asked.intersection(diagnostic.roots)
             or self._touches(_paths(diagnostic))
             or (asked_file and not diagnostic.roots)
         )
-        reached = self._touches(definition.path for definition in examination.reached)
+        reached = self._touches(definition.path for definition in found.reached)
         keys = asked.union(*(diagnostic.roots for diagnostic in diagnostics if self.files))
-        roots = tuple(root for root in examination.roots if reached or root.key in keys)
-        likes = (at for at in examination.partial_like_calls if asked or at.path in self.files)
+        roots = tuple(root for root in found.roots if reached or root.key in keys)
+        likes = (at for at in found.partial_like_calls if asked or at.path in self.files)
         return replace(
-            examination,
+            found,
             roots=roots,
             diagnostics=diagnostics,
-            reached=examination.reached if roots else frozenset(),
+            reached=found.reached if roots else frozenset(),
             partial_like_calls=frozenset(likes),
-            unresolved=examination.unresolved if asked_file else frozenset(),
+            unresolved=found.unresolved if asked_file else frozenset(),
         )
 
     def _touches(self, paths: Iterable[Path]) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import traceback
 from functools import cache, partial
+from pathlib import Path
 
 from tslint.infer import types
 from tslint.infer.python import values as eager
@@ -27,6 +28,8 @@ class Compiler:
         self.declarations: dict[eager.Class | eager.External, module_types.Declarations] = {}
         # Each internal error, which costs the function that it happened in and no more.
         self.crashes: dict[Compiled, str] = {}
+        # For each script that patches shared code, the compiler that sees those patches.
+        self.patched: dict[Path, Compiler] = {}
         self._refusals = cache(partial(syntax.refusals, features=self.table.features))
         self._overloads: dict[int, tuple[tuple[Signature, ...], tuple[Overload, ...]]] = {}
 

@@ -28,6 +28,8 @@ class Unit:
         self.problems: list[Problem] = []
         # What it brings into the compilation, and where it first does.
         self.reaches: dict[Unit, Site] = {}
+        # Filled in when the rules first run on it.
+        self.findings: list[Any] | None = None
 
     @property
     def errors(self) -> list[Problem]:

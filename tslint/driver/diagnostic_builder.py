@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import ast
-import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from tslint.checks.findings import Occurrence
 from tslint.diagnostics import Definition, Diagnostic, Fix, Related, Root
+from tslint.driver.jobs import Identity, identity
 from tslint.infer.judging import Build
 from tslint.infer.script.compiler import Compiler
+from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Compiled
 from tslint.spans import Span
 from tslint.syntax.sites import Site
@@ -29,11 +30,11 @@ class _Cause:
     condition: str | None = None
 
 
-class Tally:
-    def __init__(self, compiler: Compiler, *, repairs: bool) -> None:
-        self._wants_repairs = repairs
+class DiagnosticBuilder:
+    def __init__(self, compiler: Compiler) -> None:
         self._compiler = compiler
         self._causes: dict[tuple[str, Span], _Cause] = {}
+        self._repairable: dict[Identity, _Cause] = {}
         self._memo: dict[object, object] = {}
 
     def add(
@@ -68,54 +69,56 @@ class Tally:
         for key in keys & self._causes.keys():
             self._causes[key].roots[root.key] = None
 
-    def diagnostics(self, crashes: dict[Definition, str]) -> tuple[Diagnostic, ...]:
-        return tuple(self._diagnostic(cause, crashes) for cause in self._causes.values())
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        found = [(_diagnostic(cause), cause) for cause in self._causes.values()]
+        self._repairable = {
+            identity(diagnostic): cause
+            for diagnostic, cause in found
+            if not diagnostic.fixes and any(each.problem for each in cause.occurrences)
+        }
+        return tuple(diagnostic for diagnostic, _ in found)
 
-    def _diagnostic(self, cause: _Cause, crashes: dict[Definition, str]) -> Diagnostic:
-        first = cause.occurrences[0]
-        is_error = not cause.condition and any(each.is_error for each in cause.occurrences)
-        unit, within = first.unit, None
-        if isinstance(unit, Compiled):
-            within = Definition(unit.site.source.path, unit.function.original.qualified_name)
-        try:
-            fixes = first.finding.fixes or self._repairs(cause)
-        except Exception:
-            crashes[within or Definition(first.at.path, "<module>")] = traceback.format_exc()
-            fixes = ()
-        return Diagnostic(
-            first.rule.code,
-            first.rule.name,
-            "error" if is_error else "warning",
-            ", ".join(filter(None, (first.finding.message, cause.condition))),
-            first.at,
-            first.finding.help,
-            tuple(_related(cause)),
-            fixes,
-            tuple(cause.roots),
-            within,
-        )
+    def has_repairs(self, diagnostic: Diagnostic) -> bool:
+        """Whether one of `diagnostics` stems from a problem record, which repairs may answer."""
+        return identity(diagnostic) in self._repairable
 
-    def _repairs(self, cause: _Cause) -> tuple[Fix, ...]:
-        if not self._wants_repairs:
-            return ()
+    def fixes(self, diagnostic: Diagnostic) -> tuple[Fix, ...]:
         from tslint.repairs.context import RepairContext, Sighting
         from tslint.repairs.registry import fixes_for
 
-        sightings = tuple(
+        cause = self._repairable[identity(diagnostic)]
+        sightings = (
             Sighting(each.problem, each.unit) for each in cause.occurrences if each.problem
         )
-        if not sightings:
-            return ()
-        return fixes_for(
-            RepairContext.of(sightings, tuple(cause.builds), self._compiler, self._memo)
-        )
+        builds = tuple(cause.builds)
+        return fixes_for(RepairContext.of(tuple(sightings), builds, self._compiler, self._memo))
+
+
+def _diagnostic(cause: _Cause) -> Diagnostic:
+    first = cause.occurrences[0]
+    is_error = not cause.condition and any(each.is_error for each in cause.occurrences)
+    unit, within = first.unit, None
+    if isinstance(unit, Compiled):
+        within = Definition(unit.site.source.path, unit.function.original.qualified_name)
+    return Diagnostic(
+        first.rule.code,
+        first.rule.name,
+        "error" if is_error else "warning",
+        ", ".join(filter(None, (first.finding.message, cause.condition))),
+        first.at,
+        first.finding.help,
+        tuple(_related(cause)),
+        first.finding.fixes,
+        tuple(cause.roots),
+        within,
+    )
 
 
 def _is_use(site: Site, found: Occurrence) -> bool:
     """Whether a step on the way is a use of a function or class, not the building of a module."""
     unit = found.unit
     is_entry = isinstance(unit, Compiled) and unit.function.name == "forward"
-    return isinstance(site.node, ast.expr) and not is_entry and type(unit).__name__ != "ModuleType"
+    return isinstance(site.node, ast.expr) and not is_entry and not isinstance(unit, ModuleType)
 
 
 def _related(cause: _Cause) -> Iterator[Related]:

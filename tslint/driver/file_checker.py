@@ -7,14 +7,16 @@ import re
 import traceback
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
 
 from tslint.checks import configurations, findings
 from tslint.checks.findings import Occurrence
-from tslint.checks.tally import Tally
-from tslint.diagnostics import Definition, Examination, Root
+from tslint.diagnostics import Definition, Root
+from tslint.driver.diagnostic_builder import DiagnosticBuilder
+from tslint.driver.jobs import FileResult, Identity, Job, Wanted, identity
 from tslint.infer import judging, problems, roots
 from tslint.infer.judging import Build
 from tslint.infer.python import patches
@@ -27,37 +29,32 @@ from tslint.infer.script.units import Compiled, Unit
 from tslint.project import Project
 from tslint.spans import Span
 from tslint.syntax.sites import Site
-from tslint.tables import Table
+from tslint.tables import tables_for
 
 
-class Workbench:
-    """What the files of one run share: the compiler's memo, and each unit's findings."""
-
-    def __init__(self, project: Project, table: Table) -> None:
-        self.project = project
-        self.compiler = Compiler(Program(project, table))
-        self._found: dict[Unit, list[Occurrence]] = {}
-        # A script that patches shared code is compiled apart from the other files.
-        self.patched: dict[Path, Workbench] = {}
-
-    def occurrences(self, unit: Unit) -> list[Occurrence]:
-        if unit not in self._found:
-            try:
-                self._found[unit] = findings.occurrences(unit)
-            except Exception:
-                if not isinstance(unit, Compiled):
-                    raise
-                self.compiler.crashes[unit] = traceback.format_exc()
-                self._found[unit] = []
-        return self._found[unit]
+def compilers_for(project: Project) -> list[Compiler]:
+    return [Compiler(Program(project, table)) for table in tables_for(project.target_torch)]
 
 
-class Survey:
-    def __init__(self, bench: Workbench, path: Path, *, repairs: bool = True) -> None:
-        self._bench = bench
-        self._namespace = bench.compiler.program.namespace(path)
-        self._tally = Tally(bench.compiler, repairs=repairs)
-        self._repairs = repairs
+def check_file(job: Job, compilers: Sequence[Compiler], wanted: Wanted) -> FileResult:
+    checkers = [FileChecker(compiler, job.path) for compiler in compilers]
+    *older, found = (each.run(job) for each in checkers)
+    # Between two tables, only what holds in both is reported.
+    for other in older:
+        shared = {(diagnostic.code, diagnostic.at) for diagnostic in other.diagnostics}
+        kept = tuple(each for each in found.diagnostics if (each.code, each.at) in shared)
+        found = replace(
+            found, diagnostics=kept, dependencies=found.dependencies | other.dependencies
+        )
+    return checkers[-1].with_fixes(found, set(map(identity, wanted(job, found))))
+
+
+class FileChecker:
+    def __init__(self, compiler: Compiler, path: Path) -> None:
+        self._compiler = compiler
+        self._project = compiler.program.project
+        self._namespace = compiler.program.namespace(path)
+        self._builder = DiagnosticBuilder(compiler)
         self._scanned: set[Path] = set()
         self._roots: list[Root] = []
         self._ordinals: dict[str, Iterator[int]] = defaultdict(count)
@@ -69,9 +66,9 @@ class Survey:
         # Each class that a root has built, so that it need not be built from its defaults.
         self._built: dict[eager.Class | eager.External, list[ModuleType]] = {}
 
-    def run(
-        self, names: Sequence[str], examples: Sequence[str], *, all_modules: bool
-    ) -> Examination:
+    def run(self, job: Job) -> FileResult:
+        """The diagnostics still lack the fixes that repairs give."""
+        _, _, names, examples, all_modules = job
         namespace = self._namespace
         if namespace.body is not None:
             declared = list(roots.declared(namespace))
@@ -91,10 +88,9 @@ class Survey:
                         namespace.path, getattr(candidate.at.node, "name", "<module>")
                     )
                     self._crashes[where] = traceback.format_exc()
-        diagnostics = self._tally.diagnostics(self._crashes)
-        return Examination(
+        return FileResult(
             tuple(self._roots),
-            diagnostics,
+            self._builder.diagnostics(),
             frozenset(self._reached),
             # A registry can lead to a file that is not imported from here.
             frozenset(namespace.dependencies()).union(
@@ -105,16 +101,49 @@ class Survey:
             tuple(self._crashes.items()),
         )
 
+    def with_fixes(self, found: FileResult, wanted: set[Identity]) -> FileResult:
+        diagnostics, unrepaired = [], set()
+        for each in found.diagnostics:
+            if self._builder.has_repairs(each) and identity(each) not in wanted:
+                unrepaired.add(identity(each))
+            elif self._builder.has_repairs(each):
+                try:
+                    each = replace(each, fixes=self._builder.fixes(each))
+                except Exception:
+                    where = each.within or Definition(each.at.path, "<module>")
+                    self._crashes[where] = traceback.format_exc()
+            diagnostics.append(each)
+        return replace(
+            found,
+            diagnostics=tuple(diagnostics),
+            dependencies=found.dependencies | self._namespace.dependencies(),
+            crashes=tuple(self._crashes.items()),
+            unrepaired=frozenset(unrepaired),
+        )
+
     def _apply_patches(self) -> bool:
-        own = Workbench(self._bench.project, self._bench.compiler.table)
-        namespace = own.compiler.program.namespace(self._namespace.path)
+        """A script that patches shared code is compiled apart from the other files."""
+        own = Compiler(Program(self._project, self._compiler.table))
+        namespace = own.program.namespace(self._namespace.path)
         has_patched = patches.apply(namespace)
         self._scanned = namespace.dependencies()
         if has_patched:
-            self._bench.patched[namespace.path] = own
-            self._bench, self._namespace = own, namespace
-            self._tally = Tally(own.compiler, repairs=self._repairs)
+            self._compiler.patched[namespace.path] = own
+            self._compiler, self._namespace = own, namespace
+            self._builder = DiagnosticBuilder(own)
         return has_patched
+
+    def _occurrences(self, unit: Unit) -> list[Occurrence]:
+        """The rules run once on a unit, whichever files' roots reach it."""
+        if unit.findings is None:
+            try:
+                unit.findings = findings.occurrences(unit)
+            except Exception:
+                if not isinstance(unit, Compiled):
+                    raise
+                self._compiler.crashes[unit] = traceback.format_exc()
+                unit.findings = []
+        return unit.findings
 
     def _all_modules(self, others: list[Candidate]) -> Iterator[Candidate]:
         classes = roots.module_classes(self._namespace)
@@ -132,11 +161,11 @@ class Survey:
             module_types = self._built[candidate.cls]
             root = self._add_root(candidate, module_types[0].instance)
             units = {unit for module_type in module_types for unit, _ in module_type.closure()}
-            self._tally.also_reached(
-                root, {o.key for unit in units for o in self._bench.occurrences(unit)}
+            self._builder.also_reached(
+                root, {o.key for unit in units for o in self._occurrences(unit)}
             )
             return
-        groups = judging.builds(self._bench.compiler, candidate)
+        groups = judging.builds(self._compiler, candidate)
         if not groups and candidate.reason in ("named", "example"):
             self._add_root(candidate, None)
         if not groups and candidate.reason in ("named", "example", "call"):
@@ -165,12 +194,12 @@ class Survey:
                 certain = occurrence.key in everywhere
                 condition = None if certain else condition_for(occurrence, build.run)
                 if certain or condition:
-                    self._tally.add(occurrence, root, candidate.at, build, path, condition)
+                    self._builder.add(occurrence, root, candidate.at, build, path, condition)
 
     def _found_in(self, build: Build) -> Iterator[tuple[Occurrence, tuple[Site, ...]]]:
-        project, compiler = self._bench.project, self._bench.compiler
+        project, compiler = self._project, self._compiler
         for unit, path in build.unit.closure():
-            occurrences = self._bench.occurrences(unit)
+            occurrences = self._occurrences(unit)
             if isinstance(unit, ModuleType):
                 self._built.setdefault(unit.cls, []).append(unit)
             elif isinstance(unit, Compiled):
@@ -194,7 +223,7 @@ class Survey:
         problem, rule = occurrence.problem, occurrence.rule
         if not isinstance(problem, problems.PartialLikeOptions) or problem.rejected:
             return False
-        return {rule.code, rule.name}.isdisjoint(self._bench.project.settings.select)
+        return {rule.code, rule.name}.isdisjoint(self._project.settings.select)
 
     def _add_root(self, candidate: Candidate, value: eager.Value | None) -> Root:
         defined = value.cls if isinstance(value, eager.Instance) else value

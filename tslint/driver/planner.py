@@ -1,4 +1,4 @@
-"""Choosing the files to examine, so that a run covers its scope and little else."""
+"""Choosing the files to check, so that a run covers its scope and little else."""
 
 from __future__ import annotations
 
@@ -6,25 +6,24 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from tslint.diagnostics import Examination
 from tslint.driver.catalogue import SYNTAX_ERROR
-from tslint.driver.jobs import Job
+from tslint.driver.jobs import FileResult, Job, Wanted
 from tslint.driver.results import Results
 from tslint.driver.scope import Scope, require_file
 from tslint.driver.scripting import plainly_scripts, scripting_files
 from tslint.driver.users import Callers
 
 
-class Coverage:
-    def __init__(self, scope: Scope, results: Results, *, repairs: bool) -> None:
-        self._repairs = repairs
+class Planner:
+    def __init__(self, scope: Scope, results: Results, wanted: Wanted) -> None:
+        self._wanted = wanted
         # For the files outside the scope that a search found to reach into it.
         self.found_by_search: list[Job] = []
         self._scope = scope
         self._results = results
         self._project = project = results.project
         settings = project.settings
-        # A view of its own, since what is asked here is no input of any examination.
+        # A view of its own, since what is asked here is no input of any job.
         self._view = project.with_overlay({})
         self._importers = self._view.importers
         self._configured = (*settings.roots, *settings.examples)
@@ -42,12 +41,12 @@ class Coverage:
         inside = self._declaring & self._scope.files
         batches = [inside, *([path] for path in sorted(self._declaring - inside))]
         return not any(
-            self._has_roots(job, examination)
+            self._has_roots(job, result)
             for batch in batches
-            for job, examination in self._examine(batch, all_modules=False).items()
+            for job, result in self._check(batch, all_modules=False).items()
         )
 
-    def examinations(self, found_earlier: Iterable[Job] | None = None) -> dict[Job, Examination]:
+    def results(self, found_earlier: Iterable[Job] | None = None) -> dict[Job, FileResult]:
         """`found_earlier` takes the place of the search for roots outside the scope."""
         all_modules = self._project.settings.all_modules or self.implies_all_modules
         jobs = self._jobs(self._scope.paths, all_modules=all_modules)
@@ -64,19 +63,19 @@ class Coverage:
         return found
 
     def is_complete(self, path: Path) -> bool:
-        """Whether every root that can reach a file is examined, and not only enough of them."""
+        """Whether every root that can reach a file is checked, and not only enough of them."""
         if not (self._project.settings.all_modules or self.implies_all_modules):
             return True
         return not self._elsewhere or self._elsewhere.isdisjoint(self._importers(path))
 
-    def _add_modules_elsewhere(self, found: dict[Job, Examination]) -> None:
-        """Examine modules outside the scope until each function in it that they use is reached.
+    def _add_modules_elsewhere(self, found: dict[Job, FileResult]) -> None:
+        """Check modules outside the scope until each function in it that they use is reached.
 
         A function is compiled from its own signature, whoever calls it. One root that reaches it
         therefore shows all that is wrong in it, and a popular helper costs no more than a rare one.
         """
         callers = Callers(self._view, self._elsewhere)
-        reached = set().union(*(examination.reached for examination in found.values()))
+        reached = set().union(*(result.reached for result in found.values()))
         tried = set(self._scope.paths)
         members = [
             member
@@ -90,22 +89,22 @@ class Coverage:
             while member.definition not in reached and (user := next(users, None)):
                 if user not in tried:
                     tried.add(user)
-                    [(job, examination)] = self._examine([user], all_modules=True).items()
-                    found[job] = examination
-                    if any(new.path in self._scope.files for new in examination.reached - reached):
+                    [(job, result)] = self._check([user], all_modules=True).items()
+                    found[job] = result
+                    if any(new.path in self._scope.files for new in result.reached - reached):
                         self.found_by_search.append(job)
-                    reached |= examination.reached
+                    reached |= result.reached
 
-    def _has_roots(self, job: Job, examination: Examination) -> bool:
+    def _has_roots(self, job: Job, result: FileResult) -> bool:
         # A half-typed export script must not turn every module of the project into a root.
-        broken = any(each.code == SYNTAX_ERROR.code for each in examination.diagnostics)
-        return bool(examination.roots) or (broken and plainly_scripts(self._project.text(job.path)))
+        broken = any(each.code == SYNTAX_ERROR.code for each in result.diagnostics)
+        return bool(result.roots) or (broken and plainly_scripts(self._project.text(job.path)))
 
-    def _examine(self, paths: Iterable[Path], *, all_modules: bool) -> dict[Job, Examination]:
+    def _check(self, paths: Iterable[Path], *, all_modules: bool) -> dict[Job, FileResult]:
         return self._done(self._jobs(paths, all_modules=all_modules))
 
-    def _done(self, jobs: list[Job]) -> dict[Job, Examination]:
-        return dict(zip(jobs, self._results.examinations(jobs), strict=True))
+    def _done(self, jobs: list[Job]) -> dict[Job, FileResult]:
+        return self._results.of(jobs, self._wanted)
 
     def _jobs(self, paths: Iterable[Path], *, all_modules: bool) -> list[Job]:
         return [self._job(path, all_modules) for path in sorted(paths, key=str)]
@@ -113,10 +112,8 @@ class Coverage:
     def _job(self, path: Path, all_modules: bool) -> Job:
         all_modules = all_modules and "class" in self._project.text(path)
         if path not in self._declaring:
-            return Job(path, has_roots=all_modules, all_modules=all_modules, repairs=self._repairs)
+            return Job(path, has_roots=all_modules, all_modules=all_modules)
         settings = self._project.settings
         names = {name for at, name in (*self._scope.named, *settings.roots) if name and at == path}
         examples = {name for at, name in settings.examples if name and at == path}
-        return Job(
-            path, True, tuple(sorted(names)), tuple(sorted(examples)), all_modules, self._repairs
-        )
+        return Job(path, True, tuple(sorted(names)), tuple(sorted(examples)), all_modules)

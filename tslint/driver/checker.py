@@ -1,0 +1,123 @@
+"""Doing jobs in one process, which share what is learnt about the files."""
+
+from __future__ import annotations
+
+import gc
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tslint.diagnostics import Definition, Diagnostic
+from tslint.driver.catalogue import source_diagnostic
+from tslint.driver.inputs import Inputs, inputs_of
+from tslint.driver.jobs import FileResult, Job, Wanted
+from tslint.project import Project, Source, SourceError, TslintError, with_deep_stack
+from tslint.spans import Position, Span
+
+if TYPE_CHECKING:
+    from tslint.infer.script.compiler import Compiler
+
+# When it has parsed this many characters a checker starts afresh, which bounds its memory.
+_PARSED_LIMIT = 4_000_000
+# It then keeps the trees that it has had to parse twice, up to this many characters.
+_KEPT_LIMIT = 4_000_000
+
+
+class Checker:
+    """Remembers what it has compiled, so it serves one snapshot of a project."""
+
+    def __init__(self, project: Project) -> None:
+        self._origin = self._project = project
+        # It outlives the trees, so that no file is parsed again only to see that it parses.
+        self._problems: dict[Path, tuple[Diagnostic, ...]] = {}
+        # Trees from an earlier snapshot are held by its owner, so dropping them would gain nothing.
+        self._kept = project.parsed()
+        self._room = _KEPT_LIMIT
+        self._dropped: set[Path] = set()
+
+    @cached_property
+    def compilers(self) -> list[Compiler]:
+        """For the target's table, or for the two that it lies between. A cached run needs none."""
+        from tslint.driver.file_checker import compilers_for
+
+        return compilers_for(self._project)
+
+    def run(self, job: Job, wanted: Wanted = lambda job, found: ()) -> tuple[FileResult, Inputs]:
+        if sum(len(source.text) for source in self._newly_parsed()) > _PARSED_LIMIT:
+            self._start_afresh()
+        self._project.searched.clear()
+        # Nearly all that a job allocates stays alive, so collecting meanwhile is wasted time.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            found = with_deep_stack(partial(self._check, job, wanted))
+        finally:
+            if collecting:
+                gc.enable()
+        read = found.dependencies | {job.path} | self._read_for_repairs()
+        return found, inputs_of(read, self._project)
+
+    def describe(self, path: Path, position: Position) -> tuple[Span, str] | None:
+        """Markdown for the expression at a position, if a job has compiled it."""
+        from tslint.checks import hover
+
+        compiler = self.compilers[-1].patched.get(path, self.compilers[-1])
+        return with_deep_stack(partial(hover.describe, compiler, path, position))
+
+    def _check(self, job: Job, wanted: Wanted) -> FileResult:
+        broken = self._problems_with(job.path)
+        nothing = FileResult(diagnostics=broken, dependencies=frozenset({job.path}))
+        if broken or not job.has_roots:
+            return nothing
+        from tslint.driver.file_checker import check_file
+
+        try:
+            found = check_file(job, self.compilers, wanted)
+        except TslintError:
+            raise
+        except Exception:
+            import traceback
+
+            vars(self).pop("compilers", None)
+            crash = Definition(job.path, "<module>"), traceback.format_exc()
+            return replace(nothing, crashes=(crash,))
+        # Code that a root needs and that cannot be read went unjudged: that is not clean.
+        owned = sorted(filter(self._project.owns, found.dependencies))
+        unread = [problem for p in owned if p.suffix == ".py" for problem in self._problems_with(p)]
+        return replace(found, diagnostics=(*found.diagnostics, *unread))
+
+    def _problems_with(self, path: Path) -> tuple[Diagnostic, ...]:
+        if path not in self._problems:
+            try:
+                _ = self._project.source(path).tree
+                self._problems[path] = ()
+            except SourceError as error:
+                self._problems[path] = (source_diagnostic(error),)
+        return self._problems[path]
+
+    def _read_for_repairs(self) -> set[Path]:
+        """A repair reads the files that it searches for, and evaluates arguments in them."""
+        found = filter(None, map(self._project.search, list(self._project.searched)))
+        users = {path for each in found for path in each.users}
+        return set().union(*(self.compilers[-1].program.namespace(p).dependencies() for p in users))
+
+    def _newly_parsed(self) -> list[Source]:
+        return [each for path, each in self._project.parsed().items() if path not in self._kept]
+
+    def _start_afresh(self) -> None:
+        self._keep_or_drop(self._newly_parsed())
+        self._project = self._origin
+        vars(self).pop("compilers", None)
+        # What has been made since the last time is young. All else is kept, and need not be walked.
+        gc.collect(0)
+        self._project = self._origin.without_trees(self._kept)
+
+    def _keep_or_drop(self, sources: list[Source]) -> None:
+        for source in sources:
+            if self._project is self._origin:
+                self._kept[source.path] = source
+            elif source.path in self._dropped and len(source.text) <= self._room:
+                self._kept[source.path] = source
+                self._room -= len(source.text)
+            self._dropped.add(source.path)
