@@ -8,6 +8,7 @@ from tslint.infer import problems, types
 from tslint.infer.python import layers
 from tslint.infer.script.values import Call
 from tslint.spelling import closest
+from tslint.syntax.nodes import last_name
 from tslint.syntax.sites import Site
 
 _INSTEAD = {
@@ -114,7 +115,10 @@ def unsupported_method(problem: problems.MissingMethod) -> Finding:
     if problem.exists_in_eager:
         help = _INSTEAD.get(name, "Use a function of `torch` that does the same")
         return Finding(f"`{found}.{name}` exists only in eager mode", help, related)
-    is_dtype = found == types.INT and problem.at.text.endswith(f"dtype.{name}")
+    is_dtype = (
+        found == types.INT
+        and last_name(getattr(problem.at.node, "value", problem.at.node)) == "dtype"
+    )
     return Finding(
         f"A value of type {phrases.typed(problem.receiver)} has no attribute `{name}`",
         "A dtype is an int when compiled: ask the tensor"

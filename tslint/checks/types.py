@@ -7,6 +7,7 @@ from tslint.checks.rule import Finding, rule
 from tslint.infer import problems, types
 from tslint.infer.script import blame
 from tslint.infer.script.values import Origin
+from tslint.syntax.nodes import last_name
 from tslint.syntax.sites import Site
 
 _UNREADABLE = {
@@ -104,7 +105,9 @@ def unsupported_annotation(problem: problems.UnsupportedAnnotation) -> Finding:
 
 @rule("TS204", "untyped-container")
 def untyped_container(problem: problems.UntypedContainer) -> Finding:
-    is_dict = isinstance(problem.at.node, ast.Dict) or "ict(" in problem.at.text
+    is_dict = isinstance(node := problem.at.node, ast.Dict) or (
+        isinstance(node, ast.Call) and last_name(node.func) != "list"
+    )
     assumed = "Dict[str, Tensor]" if is_dict else "List[Tensor]"
     known = problem.evidence and problem.evidence.known
     return Finding(

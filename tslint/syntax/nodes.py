@@ -71,6 +71,18 @@ def items_of(node: ast.expr) -> list[ast.expr]:
     return node.elts if isinstance(node, ast.List | ast.Tuple) else [node]
 
 
+def indices(node: ast.Subscript) -> list[ast.expr]:
+    return node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+
+
+def is_main_guard(node: ast.AST) -> bool:
+    """Whether it is `if __name__ == "__main__":`."""
+    match node:
+        case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")])):
+            return True
+    return False
+
+
 def bound_arguments(call: ast.Call, positional: Sequence[str]) -> dict[str, ast.expr]:
     """The arguments of a plain call by name, given the names of the positional parameters."""
     by_position = dict(zip(positional, call.args, strict=False))

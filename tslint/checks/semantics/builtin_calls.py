@@ -6,13 +6,14 @@ import ast
 from collections.abc import Iterator
 
 from tslint.checks.rule import Finding, rule
-from tslint.checks.semantics import advice, evidence, flow, ranks
+from tslint.checks.semantics import advice, evidence, flow
 from tslint.checks.semantics.flow import Fate
 from tslint.diagnostics import Fix
 from tslint.infer import types
 from tslint.infer.python import values as eager
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Call, Form
+from tslint.infer.tensors.flow import rank_of
 from tslint.intents import InsertAfter, ref
 from tslint.syntax.scopes import fresh_name
 
@@ -37,7 +38,7 @@ def builtin_of_tensor(compiled: Compiled) -> Iterator[Finding]:
 
 def _iterating(compiled: Compiled, call: Call, node: ast.Call) -> Iterator[Finding]:
     name, tensor = call.callee, node.args[0]
-    code, rank = advice.kept(compiled, tensor), ranks.exact_rank(compiled, tensor)
+    code, rank = advice.kept(compiled, tensor), rank_of(compiled, tensor).exact
 
     if name == "sum" and (rank != 1 or len(node.args) > 1):
         intent = advice.replace(compiled, node, f"{code}.sum(0)")
@@ -67,7 +68,7 @@ def _iterating(compiled: Compiled, call: Call, node: ast.Call) -> Iterator[Findi
             f"When scripted, `{name}` takes a tensor for one number, and raises on a vector",
             f"Use `.{name}()`",
             at=call.site,
-            severity=advice.severity(compiled, node, raises=ranks.has_dimensions(compiled, tensor)),
+            severity=advice.severity(compiled, node, raises=rank_of(compiled, tensor).least > 0),
             fixes=advice.offer(compiled, f"Use `.{name}()`", intent, assuming=assuming),
         )
 

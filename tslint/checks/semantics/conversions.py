@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from typing import cast
 
 from tslint.checks.rule import Finding, rule
-from tslint.checks.semantics import advice, evidence, flow, ranks
+from tslint.checks.semantics import advice, evidence, flow
 from tslint.checks.semantics.flow import Fate
 from tslint.diagnostics import Fix
 from tslint.infer import types
 from tslint.infer.script.overloads import Formal
 from tslint.infer.script.units import Compiled, Conversion
 from tslint.infer.script.values import Argument, Call
-from tslint.infer.tensors.flow import infer
+from tslint.infer.tensors.flow import infer, rank_of
 from tslint.infer.tensors.promotion import INEXACT
 from tslint.infer.types import Type
 from tslint.intents import AnnotateParameter, AnnotateReturn, Intent, ReplaceStatement, ref
@@ -41,7 +41,7 @@ def tensor_becomes_number(compiled: Compiled) -> Iterator[Finding]:
             yield _finding(compiled, argument.node, formal.type, "in a list of numbers", None)
         elif call.match.result.kind in ("Tensor", "List"):
             # Python's operators take any tensor of one element for a number.
-            if ranks.has_dimensions(compiled, argument.node) and call.symbol:
+            if rank_of(compiled, argument.node).least > 0 and call.symbol:
                 yield _finding(compiled, argument.node, formal.type, f"in `{call.callee}`", None)
         elif isinstance(call.site.node, ast.BinOp | ast.Compare) and call.callee[-2:] != "in":
             yield from _operand(compiled, call, argument, formal.type)
@@ -86,15 +86,15 @@ def _finding(
 
 def _must_raise(compiled: Compiled, node: ast.expr, is_float: bool) -> bool:
     dtypes = infer(compiled).tensor(node).dtypes
-    return (is_float and dtypes <= INEXACT) or ranks.has_dimensions(compiled, node)
+    return (is_float and dtypes <= INEXACT) or rank_of(compiled, node).least > 0
 
 
 def _matters(compiled: Compiled, tensor: ast.expr, to: Type, result: ast.expr) -> bool:
     """Whether the conversion can raise, or its result is used where a tensor would differ."""
     integral = evidence.is_integral(compiled, tensor)
-    if (to == types.INT and integral is False) or ranks.has_dimensions(compiled, tensor):
+    if (to == types.INT and integral is False) or rank_of(compiled, tensor).least > 0:
         return True
-    is_count = (integral and ranks.exact_rank(compiled, tensor) == 0) or any(
+    is_count = (integral and rank_of(compiled, tensor).exact == 0) or any(
         isinstance(user, ast.Slice) for _, user in flow.uses(compiled, result)
     )
     return bool(flow.shown_at(compiled, result, _as_count if is_count else _as_number))
@@ -195,7 +195,7 @@ def _passed(
     if evidence.is_assumed(compiled, node) and formal.type == types.INT:
         return
     integral = evidence.is_integral(compiled, node)
-    effect = _as_count if integral and ranks.exact_rank(compiled, node) == 0 else _as_number
+    effect = _as_count if integral and rank_of(compiled, node).exact == 0 else _as_number
     use = flow.shown_at(callee, cast(ast.arg, parameter.node), effect)
     if use or _must_raise(compiled, node, formal.type == types.INT):
         fixes = _take_a_tensor(callee, parameter, formal) if use else ()
@@ -236,7 +236,7 @@ def _operand(compiled: Compiled, call: Call, tensor: Argument, to: Type) -> Iter
         assuming = None if len(kinds) == 1 else f"`{advice.text(compiled, number.node)}` is a float"
         fixes = advice.offer(compiled, "Give the number a type", intent, assuming=assuming)
     else:
-        is_exact = number.value.type == types.INT and ranks.has_dimensions(compiled, tensor.node)
+        is_exact = number.value.type == types.INT and rank_of(compiled, tensor.node).least > 0
         assuming = None if is_exact else "the right operand has dimensions, and is not float64"
         intent = advice.wrap(compiled, number.node, "torch.tensor")
         fixes = advice.offer(compiled, "Make the number a tensor", intent, assuming=assuming)

@@ -14,7 +14,7 @@ from tslint.infer.python import values as eager
 from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Compiled
 from tslint.intents import AddDecorator, ref
-from tslint.syntax.nodes import Function
+from tslint.syntax.nodes import Function, is_main_guard
 from tslint.syntax.outline import outline
 from tslint.syntax.scopes import binders_of, dotted_name, occurrences
 from tslint.syntax.sites import Site
@@ -59,7 +59,7 @@ def _is_unconditional(use: Site) -> bool:
         if isinstance(each, Function):
             return True
         if isinstance(each, ast.If | ast.IfExp | ast.Try | ast.BoolOp):
-            return isinstance(each, ast.If) and "__main__" in ast.unparse(each.test)
+            return is_main_guard(each)
     return True
 
 

@@ -10,6 +10,7 @@ from tslint.infer.script.overloads import Formal
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Argument, Call
 from tslint.syntax.flow import use_def
+from tslint.syntax.guards import may_be_skipped
 from tslint.syntax.outline import outline
 
 # What one use does with a difference: it ends there, lives on in the use's own value, or shows.
@@ -190,10 +191,11 @@ def is_in_message(compiled: Compiled, node: ast.AST) -> bool:
 
 
 def always_runs(compiled: Compiled, node: ast.AST) -> bool:
-    """Whether each call of the function gets to a node."""
+    """Whether each call of the function gets to a node, unless it fails an earlier test."""
     chain = [node, *ancestors(compiled, node)]
-    lazy = (ast.If, ast.For, ast.While, ast.IfExp, ast.BoolOp, ast.ListComp, ast.DictComp)
-    if chain[-1] not in compiled.statements or any(isinstance(e, lazy) for e in chain[1:]):
+    if chain[-1] not in compiled.statements or may_be_skipped(node, compiled.site.source):
+        return False
+    if any(isinstance(each, ast.If | ast.For | ast.While) for each in chain[1:]):
         return False
     row = getattr(chain[-1], "lineno", 0)
-    return not any(type(each) is ast.Return and each.lineno < row for each in compiled.statements)
+    return not any(each.lineno < row for each in compiled.nodes(ast.Return))

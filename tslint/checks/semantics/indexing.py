@@ -6,14 +6,14 @@ import ast
 from collections.abc import Iterator
 
 from tslint.checks.rule import Finding, rule
-from tslint.checks.semantics import advice, evidence, ranks
+from tslint.checks.semantics import advice, evidence
 from tslint.checks.semantics.updates import selecting
 from tslint.diagnostics import Fix
 from tslint.infer import types
 from tslint.infer.script.units import Compiled
-from tslint.infer.tensors.flow import infer
+from tslint.infer.tensors.flow import infer, rank_of
 from tslint.intents import ref
-from tslint.syntax.nodes import has_star
+from tslint.syntax.nodes import has_star, indices
 
 
 @rule("TS833", "index-misread", "warning", on=ast.Subscript)
@@ -89,15 +89,15 @@ def _use_the_mask(compiled: Compiled, node: ast.Subscript) -> tuple[Fix, ...]:
 
 def _mask(compiled: Compiled, node: ast.Subscript, index: ast.expr) -> Iterator[Finding]:
     """The compiler counts each index as one dimension."""
-    indices = ranks.indices(node)
-    later = indices[indices.index(index) + 1 :]
+    parts = indices(node)
+    later = parts[parts.index(index) + 1 :]
     if infer(compiled).tensor(index).dtype != "bool" or all(_is_inert(compiled, e) for e in later):
         return
-    if ranks.rank(compiled, index).more < 2:
+    if rank_of(compiled, index).more < 2:
         return
     fixes: tuple[Fix, ...] = ()
     if (
-        index is indices[0]
+        index is parts[0]
         and isinstance(node.ctx, ast.Load)
         and selecting(compiled, node) == [index]
     ):
@@ -125,13 +125,13 @@ def _single(
     compiled: Compiled, node: ast.Subscript, index: ast.expr, selectors: list[ast.expr]
 ) -> Iterator[Finding]:
     """Selecting indices with a slice between them put their dimension first. An int is not one."""
-    indices, others = ranks.indices(node), [each for each in selectors if each is not index]
-    if len(others) != 1 or ranks.exact_rank(compiled, index) != 0:
+    parts, others = indices(node), [each for each in selectors if each is not index]
+    if len(others) != 1 or rank_of(compiled, index).exact != 0:
         return
-    first, last = sorted(map(indices.index, selectors))
-    is_sliced = [isinstance(each, ast.Slice) for each in indices]
-    is_moved = any(is_sliced[first:last]) and any(is_sliced[: indices.index(others[0])])
-    if is_moved and ranks.exact_rank(compiled, others[0]) != 0:
+    first, last = sorted(map(parts.index, selectors))
+    is_sliced = [isinstance(each, ast.Slice) for each in parts]
+    is_moved = any(is_sliced[first:last]) and any(is_sliced[: parts.index(others[0])])
+    if is_moved and rank_of(compiled, others[0]).exact != 0:
         intent = advice.wrap(compiled, index, "builtins.int")
         yield Finding(
             "When scripted, this index is a tensor and no int, which reorders the dimensions",
@@ -152,7 +152,7 @@ def strict_assignment(compiled: Compiled) -> Iterator[Finding]:
 def _extra_dimensions(
     compiled: Compiled, target: ast.Subscript, value: ast.expr
 ) -> Iterator[Finding]:
-    given, room = ranks.rank(compiled, value), ranks.rank(compiled, target)
+    given, room = rank_of(compiled, value), rank_of(compiled, target)
     is_sure = given.base is room.base
     extra = given.more - room.more if is_sure else int(_is_batch_of_one(compiled, target, value))
     if extra > 0:
@@ -187,7 +187,7 @@ def _is_batch_of_one(compiled: Compiled, target: ast.Subscript, value: ast.expr)
 def _other_dtype(compiled: Compiled, target: ast.Subscript, value: ast.expr) -> Iterator[Finding]:
     selectors, inferred = selecting(compiled, target), infer(compiled)
     differ = inferred.tensor(target.value).dtypes.isdisjoint(inferred.tensor(value).dtypes)
-    if differ and selectors and all(ranks.exact_rank(compiled, each) == 0 for each in selectors):
+    if differ and selectors and all(rank_of(compiled, each).exact == 0 for each in selectors):
         intents = (advice.wrap(compiled, each, "builtins.int") for each in selectors)
         yield Finding(
             "When scripted, what is stored at a tensor index is not cast to the target's dtype",

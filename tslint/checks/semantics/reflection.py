@@ -18,7 +18,7 @@ from tslint.infer.script.values import Form, Submodule, Typed
 from tslint.infer.tensors.results import LEGACY_DTYPES
 from tslint.intents import ref
 from tslint.syntax.effects import is_trivial
-from tslint.syntax.nodes import items_of
+from tslint.syntax.nodes import items_of, last_name
 from tslint.syntax.scopes import dotted_name
 
 _TENSOR_CLASSES = {"Parameter", "Buffer", "Variable", *LEGACY_DTYPES}
@@ -36,7 +36,7 @@ def static_isinstance(compiled: Compiled) -> Iterator[Finding]:
     for node in _calls(compiled, "isinstance"):
         subject, asked = node.args[:2]
         classes, source = items_of(asked), compiled.site.source
-        names = {(dotted_name(e, source) or ast.unparse(e)).rpartition(".")[2] for e in classes}
+        names = {(dotted_name(e, source) or last_name(e) or "").rpartition(".")[2] for e in classes}
         if told := _difference(compiled, node, subject, names):
             yield told._replace(at=compiled.site.at(node))
 
@@ -96,7 +96,7 @@ def _by_dtype(compiled: Compiled, node: ast.Call, names: set[str]) -> tuple[Fix,
         len(names) > 1
         or not dtype
         or not is_trivial(subject)
-        or "cuda" in ast.unparse(node.args[1])
+        or (dotted_name(node.args[1], compiled.site.source) or "").startswith("torch.cuda.")
     ):
         return ()
     tensor = advice.kept(compiled, subject)

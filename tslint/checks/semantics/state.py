@@ -11,14 +11,13 @@ from tslint.infer.python import values as eager
 from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Argument, Call
+from tslint.syntax.guards import leaves
+from tslint.syntax.mutators import MUTATING, RESIZING
+from tslint.syntax.nodes import is_same
 from tslint.syntax.outline import outline
+from tslint.syntax.places import place_of
 
-_RESIZING = frozenset(
-    "list.append list.extend list.insert list.pop list.remove list.clear del +=".split()
-)
-_CHANGING = _RESIZING | frozenset(
-    "[]= list.sort list.reverse dict.update dict.pop dict.clear dict.setdefault".split()
-)
+_OPERATORS = {"del": "__delitem__", "+=": "__iadd__", "[]=": "__setitem__"}
 _RANDOM = frozenset(
     f"aten::{name}"
     for name in "rand randn randint randperm rand_like randn_like randint_like multinomial normal"
@@ -71,7 +70,7 @@ def _change(
             is_own = unit.receiver and getattr(unit.receiver.definition, "cls", None) is value.cls
             changes = _rebindings(unit) if is_own and unit.function.name != "__init__" else []
         else:
-            changed = ((n, _changed(call, _CHANGING)) for n, call in unit.calls.items())
+            changed = ((n, changed_by(call, MUTATING)) for n, call in unit.calls.items())
             changes = [
                 n for n, a in changed if a and a.value.origin and a.value.origin.name in names
             ]
@@ -94,12 +93,11 @@ def _rebindings(unit: Compiled) -> list[ast.AST]:
     ]
 
 
-def _changed(call: Call, operations: frozenset[str]) -> Argument | None:
-    """The list or dict that a call changes, if it is one of these operations."""
+def changed_by(call: Call, methods: frozenset[str]) -> Argument | None:
+    """The list or dict that a call changes, if it is one of these methods."""
     subject = flow.subject_of(call)
-    is_change = (
-        call.callee in operations and subject and subject.value.type.kind in ("List", "Dict")
-    )
+    method = _OPERATORS.get(call.callee) or (call.receiver and call.callee.rpartition(".")[2])
+    is_change = method in methods and subject and subject.value.type.kind in ("List", "Dict")
     return subject if is_change else None
 
 
@@ -110,18 +108,14 @@ def resized_in_loop(loop: ast.For, compiled: Compiled) -> Iterator[Finding]:
             pass
         case _:
             sequences = [loop.iter]
-    lists = {
-        ast.unparse(each)
-        for each in sequences
-        if isinstance(each, ast.Name | ast.Attribute) and compiled.type_of(each).kind == "List"
-    }
+    lists = {place_of(each) for each in sequences if compiled.type_of(each).kind == "List"} - {None}
     for node in ast.walk(loop) if lists else ():
         call = compiled.calls.get(node)
-        subject = call and _changed(call, _RESIZING)
+        subject = call and changed_by(call, RESIZING)
         if (
             call
             and subject
-            and ast.unparse(subject.node) in lists
+            and place_of(subject.node) in lists
             and not _then_leaves(compiled, node)
         ):
             yield Finding(
@@ -134,7 +128,7 @@ def resized_in_loop(loop: ast.For, compiled: Compiled) -> Iterator[Finding]:
 
 def _then_leaves(compiled: Compiled, node: ast.AST) -> bool:
     tree = outline(compiled.site.source)
-    return isinstance(tree.block(tree.statement(node))[-1], ast.Break | ast.Return | ast.Raise)
+    return leaves(block := tree.block(tree.statement(node))) and type(block[-1]) is not ast.Continue
 
 
 @rule("TS865", "self-extension", "warning", on=Compiled)
@@ -144,7 +138,7 @@ def self_extension(compiled: Compiled) -> Iterator[Finding]:
             continue
         whole, added = (each.node for each in (call.receiver, *call.arguments) if each)
         is_list = compiled.type_of(added).kind == "List"
-        if is_list and advice.text(compiled, whole) == advice.text(compiled, added):
+        if is_list and is_same(whole, added):
             copy = advice.wrap(compiled, added, "builtins.list")
             yield Finding(
                 "When scripted, a list that is extended by itself gets None for each new item",

@@ -6,13 +6,14 @@ import ast
 from collections.abc import Iterator
 
 from tslint.checks.rule import Finding, rule
-from tslint.checks.semantics import advice, evidence, flow, ranks
+from tslint.checks.semantics import advice, evidence, flow
 from tslint.diagnostics import Fix
 from tslint.infer import types
 from tslint.infer.script.units import Compiled
-from tslint.infer.tensors.flow import infer
+from tslint.infer.tensors.flow import infer, rank_of
 from tslint.intents import ReplaceStatement
 from tslint.syntax.effects import is_pure
+from tslint.syntax.nodes import indices
 
 # The operators that the compiler has no in-place form of, and the methods that Python calls.
 _COPYING = {
@@ -52,7 +53,7 @@ def selecting(compiled: Compiled, node: ast.Subscript) -> list[ast.expr]:
     """The tensors and lists among the indices of a tensor, with which it is copied."""
     if compiled.type_of(node.value) != types.TENSOR:
         return []
-    return [e for e in ranks.indices(node) if compiled.type_of(e).kind in ("Tensor", "List")]
+    return [e for e in indices(node) if compiled.type_of(e).kind in ("Tensor", "List")]
 
 
 def _loss(compiled: Compiled, node: ast.AugAssign) -> str | None:
@@ -60,7 +61,7 @@ def _loss(compiled: Compiled, node: ast.AugAssign) -> str | None:
     if isinstance(target, ast.Subscript) and compiled.type_of(target.value) == types.TENSOR:
         is_stored = selecting(compiled, target) or not all(
             isinstance(each, ast.Slice | ast.Constant) or compiled.type_of(each).known
-            for each in ranks.indices(target)
+            for each in indices(target)
         )
         return None if is_stored else "this statement does nothing"
     if not isinstance(target, ast.Name):
@@ -124,7 +125,7 @@ def _through_a_copy(
         _may_be_an_int(compiled, e) for e in selectors
     ):
         return
-    is_sure = all(ranks.exact_rank(compiled, each) == 0 for each in selectors)
+    is_sure = all(rank_of(compiled, each).exact == 0 for each in selectors)
     writes = [(value, _writing(compiled, value, user)) for value, user in flow.uses(compiled, node)]
     is_only_written = all(statement for _, statement in writes)
     for value, statement in writes:
@@ -157,7 +158,7 @@ def _through_a_copy(
 def _may_be_an_int(compiled: Compiled, index: ast.expr) -> bool:
     operand = infer(compiled).tensor(index)
     is_tensor = compiled.type_of(index) == types.TENSOR
-    return is_tensor and operand.dtypes != {"bool"} and operand.form != "dimensioned"
+    return is_tensor and operand.dtypes != {"bool"} and not rank_of(compiled, index).least
 
 
 def _writing(compiled: Compiled, value: ast.expr, user: ast.AST | None) -> ast.AST | None:

@@ -15,6 +15,8 @@ from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import VARIES, Held, Submodule
 from tslint.syntax.nodes import parameters
+from tslint.syntax.scopes import dotted_name
+from tslint.syntax.sites import Site
 from tslint.syntax.source import Source, kept_with_source
 
 _BACKWARD_HOOKS = (
@@ -57,9 +59,13 @@ def _computes_with_tensors(compiled: Compiled) -> bool:
     if compiled.overload.result in (types.INT, types.FLOAT, types.STR):
         return False
     return any(
-        isinstance(node, ast.arg | ast.Attribute) and "Tensor" in str(compiled.type_of(node))
+        isinstance(node, ast.arg | ast.Attribute) and _holds_tensors(compiled.type_of(node))
         for node in compiled.values
     ) or any(type(n) is ast.Attribute and type(v) is Submodule for n, v in compiled.values.items())
+
+
+def _holds_tensors(found: types.Type) -> bool:
+    return found == types.TENSOR or any(map(_holds_tensors, found.args))
 
 
 def _wrapping(function: eager.Function, wrapper: eager.Wrapper) -> eager.Function:
@@ -86,10 +92,18 @@ def _only_passes_on(function: eager.Function) -> bool:
                 results.setdefault(name, []).append(value)
             case ast.AugAssign(ast.Name(name)):
                 results.setdefault(name, []).append(each)
-            case ast.With(items) if any("torch" in ast.unparse(item) for item in items):
+            case ast.With(items) if any(
+                _is_torchs(function.site.at(e.context_expr)) for e in items
+            ):
                 return False
     values = (v for each in returned for v in results.get(getattr(each, "id", ""), [each]))
     return names.isdisjoint(results) and all(_is_plain_call(each, names) for each in values)
+
+
+def _is_torchs(manager: Site) -> bool:
+    source, node = manager
+    assert isinstance(node, ast.expr)
+    return (dotted_name(getattr(node, "func", node), source) or "").startswith("torch.")
 
 
 def _is_plain_call(node: ast.AST | None, names: set[str]) -> bool:

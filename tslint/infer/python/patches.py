@@ -26,11 +26,10 @@ from tslint.infer.python.values import (
     text_of,
 )
 from tslint.syntax.mutators import mutated_by
-from tslint.syntax.nodes import Definition, last_name, nodes_in
+from tslint.syntax.nodes import Definition, is_main_guard, last_name, nodes_in
 from tslint.syntax.places import place_of
 from tslint.syntax.scopes import binders_in
 from tslint.syntax.sites import Site
-from tslint.tables import Class as LibraryClass
 
 _MAX_DEPTH = 3
 _ENVIRON = External("os.environ")
@@ -124,8 +123,7 @@ class _Scan:
             case "setattr" | "delattr" | "object", [target, key, *_]:
                 self._patch(self._value(target, frame), text_of(_evaluated(key, frame)), site)
             case "dict" | "multiple", [target, *_] if isinstance(node.func, ast.Attribute):
-                is_named = isinstance(target, ast.Constant)
-                found = _named(ast.unparse(target)[1:-1], frame) if is_named else None
+                found = _named(str(target.value), frame) if type(target) is ast.Constant else None
                 self._patch(found or self._value(target, frame), None, site)
             case "ignore" | "unused" | "export", [ast.Attribute(target, name)]:
                 # These mark the function itself, whatever is done with their result.
@@ -148,11 +146,10 @@ class _Scan:
             earlier = [e for e in namespace.bindings(name) if e.lineno < statement.lineno]
             if not earlier or isinstance(statement, ast.Import | ast.ImportFrom):
                 continue
-            is_main = (
-                isinstance(statement, ast.If) and "__main__" in frame.site(statement.test).text
-            )
             between = namespace.source.lines[earlier[-1].lineno : statement.lineno - 1]
-            if (is_main or "script(" in "".join(between)) and name in namespace.free_names:
+            if (
+                is_main_guard(statement) or "script(" in "".join(between)
+            ) and name in namespace.free_names:
                 self._patch(Imported(namespace), name, frame.site(statement))
 
     def _value(self, node: ast.expr, frame: Frame) -> Value:
@@ -178,8 +175,11 @@ class _Scan:
             case External("os.environ"):
                 self._program.patched |= {"os.environ", "os.getenv"}
             case External(dotted) if name and not dotted.startswith(("torch.backends", "sys")):
-                is_class = isinstance(self._program.table.lookup(dotted), LibraryClass)
-                patched = dotted if is_class else f"{dotted}.{name}"
+                layer = self._program.table.module_class(dotted)
+                forward = layer and dotted != lineage.MODULE.name and layer.methods.get("forward")
+                # A layer whose compiled code is patched is no longer what the tables describe.
+                is_other = forward and name in {"__init__", "forward", *forward.reads}
+                patched = dotted if is_other else f"{dotted}.{name}"
                 self._program.patched.add(self._program.external(patched).name)
             case Class() | Entries() | Items() | Instance(is_module=False):
                 changes.forget(owner, name, site)

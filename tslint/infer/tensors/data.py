@@ -17,6 +17,9 @@ from tslint.infer.tensors.promotion import INEXACT
 from tslint.infer.tensors.ranges import misfit
 from tslint.infer.tensors.results import LEGACY_DTYPES, leaves, stated_dtypes
 from tslint.infer.types import Type
+from tslint.syntax.flow import use_def
+from tslint.syntax.nodes import Function
+from tslint.syntax.outline import outline
 
 _NUMBERS = {"bool", "int", "float", "complex", "number"}
 _LISTABLE = {"bool": {"bool"}, "int": {"int64"}, "float": INEXACT}
@@ -107,9 +110,12 @@ def _problem(inferred: Inferred, invocation: Invocation, data: ast.expr) -> Prob
 
 
 def _written(inferred: Inferred, data: ast.expr) -> ast.expr:
-    """The list that a variable stands for, if that is all that it is ever assigned."""
-    match inferred.assigned.get(data.id) if isinstance(data, ast.Name) else None:
-        case [ast.List([_, *_]) | ast.ListComp() as display]:
+    """The list that a variable stands for, if that is the only value that reaches it."""
+    function = inferred.compiled.site.node
+    assert isinstance(function, Function)
+    definitions = use_def(function).definitions(data) if isinstance(data, ast.Name) else ()
+    match [outline(inferred.compiled.site.source).parent(each) for each in definitions]:
+        case [ast.Assign(value=ast.List([_, *_]) | ast.ListComp() as display)]:
             return display
     return data
 

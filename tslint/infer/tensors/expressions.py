@@ -10,7 +10,7 @@ from typing import Any
 from tslint.infer import types
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Typed
-from tslint.infer.tensors import attributes, results
+from tslint.infer.tensors import attributes, ranks, results
 from tslint.infer.tensors.facts import (
     Dtype,
     Fact,
@@ -22,7 +22,7 @@ from tslint.infer.tensors.facts import (
     Size,
     join,
 )
-from tslint.infer.tensors.promotion import ANY, Operand
+from tslint.infer.tensors.promotion import ANY, Operand, Rank
 
 Variables = dict[str, Fact]
 
@@ -73,6 +73,13 @@ class Reader:
     def read(self, node: ast.expr) -> Fact | None:
         handler = _HANDLERS.get(type(node), Reader._other)
         fact: Fact | None = handler(self, node)
+        value = self.compiled.values.get(node)
+        if type(value) is Typed and value.type == types.TENSOR:
+            tensor = fact if isinstance(fact, Operand) else Operand()
+            if not tensor.rank:
+                fact = tensor.with_rank(
+                    ranks.of_expression(self.inferred, node) or Rank.at_least(0)
+                )
         if fact is not None:
             self.inferred.facts[node] = fact
         return fact
@@ -194,12 +201,12 @@ class Reader:
         self.read(index)
         if self.compiled.type_of(node.value) == types.TENSOR:
             for part in index.elts if isinstance(index, ast.Tuple) else (index,):
-                if isinstance(self.inferred.facts.get(part), Operand):
+                if self.inferred.tensor(part).dtypes != ANY:
                     results.applied(self.inferred, part, "index.indices", part)
         is_slice = isinstance(index, ast.Slice)
         match owner:
             case Operand(dtypes):
-                return Operand(dtypes, "dimensioned" if is_slice else "tensor")
+                return Operand(dtypes)
             case Size() if is_slice:
                 return Size(node)
             case Parts(each):

@@ -10,7 +10,7 @@ from tslint.infer import types
 from tslint.infer.python import values as eager
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Call, Held, Typed
-from tslint.infer.tensors.promotion import ANY, INEXACT, INTEGRAL, Operand, Outcome
+from tslint.infer.tensors.promotion import ANY, INEXACT, INTEGRAL, Operand, Outcome, Rank
 from tslint.syntax.sites import Site
 from tslint.tables import Table
 
@@ -101,6 +101,9 @@ class Inferred:
         fact = self.facts.get(node)
         return fact if isinstance(fact, Operand) else SOME_TENSOR
 
+    def rank(self, node: ast.AST) -> Rank:
+        return self.tensor(node).rank or Rank.at_least(0)
+
     def number(self, node: ast.AST | None) -> Number | None:
         fact = self.facts.get(node)
         if isinstance(fact, Number):
@@ -120,15 +123,6 @@ class Inferred:
         if isinstance(value, Held) and isinstance(value.value, eager.External):
             return value.value.name
         return ""
-
-    @cached_property
-    def assigned(self) -> dict[str, list[ast.expr]]:
-        """What the plain assignments give each name."""
-        found: dict[str, list[ast.expr]] = {}
-        for statement in self.compiled.nodes(ast.Assign):
-            for name in {each.id for each in statement.targets if isinstance(each, ast.Name)}:
-                found.setdefault(name, []).append(statement.value)
-        return found
 
     @cached_property
     def runs_eagerly(self) -> bool:
@@ -161,13 +155,15 @@ def join(first: Fact | None, second: Fact | None) -> Fact | None:
     if type(first) is not type(second):
         return None
     match first, second:
-        case Operand(dtypes, form), Operand(others, other_form):
-            return Operand(dtypes | others, form if form == other_form else "tensor")
+        case Operand(dtypes, _, rank), Operand(others, _, other):
+            least = min(rank.least, other.least) if rank and other else 0
+            shared = rank if rank and rank == other else Rank.at_least(least)
+            return Operand(dtypes | others).with_rank(shared)
         case Dtype(dtypes), Dtype(others):
             return Dtype(dtypes | others)
         case Size(), Size():
             return first
-    return first if repr(first) == repr(second) else None
+    return first if first == second else None
 
 
 def dtypes_of(fact: Fact | None) -> frozenset[str]:

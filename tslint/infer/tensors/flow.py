@@ -7,10 +7,11 @@ from functools import reduce
 
 from tslint.infer import types
 from tslint.infer.script.units import Compiled
-from tslint.infer.tensors import results
+from tslint.infer.tensors import ranks, results
 from tslint.infer.tensors.expressions import OPERATORS, Reader, Variables
 from tslint.infer.tensors.facts import Fact, Inferred, Items, Parts, Size, join
-from tslint.infer.tensors.promotion import Operand
+from tslint.infer.tensors.promotion import Operand, Rank
+from tslint.syntax.nodes import parameters
 
 
 def infer(compiled: Compiled) -> Inferred:
@@ -24,10 +25,16 @@ def infer(compiled: Compiled) -> Inferred:
     return inferred
 
 
+def rank_of(compiled: Compiled, node: ast.expr) -> Rank:
+    return infer(compiled).rank(node)
+
+
 def _result(callee: Compiled) -> Fact | None:
-    """A size is left out, since the expression that gave it is in another function."""
+    """A size or a relative rank is left out, since what it refers to is in another function."""
     result = infer(callee).result
-    return result if isinstance(result, Operand) else None
+    if not isinstance(result, Operand) or not (own := result.rank):
+        return None
+    return result.with_rank(Rank.at_least(own.least)) if own.base else result
 
 
 class _Flow:
@@ -36,6 +43,11 @@ class _Flow:
         self._compiled = inferred.compiled
         self._reader = Reader(inferred, _result)
         self.returned: list[Fact | None] = []
+        node, unpacked = self._compiled.site.node, ranks.of_parameters(self._compiled)
+        for each in parameters(node) if isinstance(node, ast.FunctionDef) else ():
+            if self._compiled.type_of(each) == types.TENSOR:
+                given = unpacked.get(each.arg) or Rank.at_least(0)
+                self._reader.variables[each.arg] = Operand().with_rank(given)
 
     def run(self, statements: list[ast.stmt]) -> bool:
         """Whether control can reach the end of the block. It does not enter a pruned one."""
@@ -133,9 +145,10 @@ class _Flow:
         before = dict(reader.variables)
         if isinstance(node, ast.While):
             reader.read(node.test)
-        elif isinstance(items, Operand | Parts):
-            each = items.each if isinstance(items, Parts) else Operand(items.dtypes)
-            self._bind(node.target, each)
+        elif isinstance(items, Parts):
+            self._bind(node.target, items.each)
+        elif isinstance(items, Operand):
+            self._bind(node.target, items.with_rank(self._inferred.rank(node.iter).plus(-1)))
         self.run(node.body)
         reader.variables = before
 

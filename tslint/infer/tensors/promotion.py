@@ -18,11 +18,41 @@ Form = Literal["dimensioned", "zero-dimensional", "tensor", "number"]
 _OFFSETS = {"dimensioned": (0,), "zero-dimensional": (len(DTYPES),), "tensor": (0, len(DTYPES))}
 
 
+class Rank(NamedTuple):
+    """How many dimensions a tensor has: as a number, or as so many more than another tensor."""
+
+    # Stands for the tensor that it is counted from; None if it is counted from zero.
+    base: object
+    more: int
+    least: int
+
+    @staticmethod
+    def exactly(count: int) -> "Rank":
+        return Rank(None, count, count)
+
+    @staticmethod
+    def at_least(count: int) -> "Rank":
+        return Rank(object(), 0, count)
+
+    @property
+    def exact(self) -> int | None:
+        return None if self.base else self.more
+
+    def plus(self, count: int) -> "Rank":
+        return Rank(self.base, self.more + count, max(self.least + count, 0))
+
+
 class Operand(NamedTuple):
     """A tensor and the dtypes that it may have, or a number and the Python types."""
 
     dtypes: frozenset[str] = ANY
     form: Form = "tensor"
+    rank: Rank | None = None
+
+    def with_rank(self, rank: Rank) -> "Operand":
+        if rank.least:
+            return Operand(self.dtypes, "dimensioned", rank)
+        return Operand(self.dtypes, "zero-dimensional" if rank.exact == 0 else "tensor", rank)
 
     @property
     def dtype(self) -> str | None:
@@ -30,8 +60,8 @@ class Operand(NamedTuple):
         return min(self.dtypes) if len(self.dtypes) == 1 else None
 
 
-def exactly(dtype: str, form: Form = "tensor") -> Operand:
-    return Operand(frozenset({dtype}), form)
+def exactly(dtype: str) -> Operand:
+    return Operand(frozenset({dtype}))
 
 
 class Outcome(NamedTuple):
@@ -54,9 +84,13 @@ def covers(table: Table, name: str, arity: int) -> bool:
     return bool(_outcomes(table, name, arity))
 
 
-@cache
 def apply(table: Table, name: str, *operands: Operand) -> Outcome:
     """The outcome of an operator, named as in the tables, on one tensor or on two operands."""
+    return _apply(table, name, *[Operand(each.dtypes, each.form) for each in operands])
+
+
+@cache
+def _apply(table: Table, name: str, *operands: Operand) -> Outcome:
     rows = _outcomes(table, name, len(operands))
     if not rows:
         return Outcome()
@@ -75,11 +109,3 @@ def apply(table: Table, name: str, *operands: Operand) -> Outcome:
     if None in seen and not always_one:
         results |= _PATCHY & frozenset().union(*patchy)
     return Outcome(results)
-
-
-def broadcast(*operands: Operand) -> Form:
-    """The form of an elementwise result."""
-    forms = {operand.form for operand in operands}
-    if "dimensioned" in forms:
-        return "dimensioned"
-    return "tensor" if "tensor" in forms else "zero-dimensional"

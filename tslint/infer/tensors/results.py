@@ -21,7 +21,7 @@ from tslint.infer.tensors.facts import (
     dtypes_of,
     kinds_of,
 )
-from tslint.infer.tensors.promotion import ANY, Form, Operand, exactly
+from tslint.infer.tensors.promotion import ANY, Operand, exactly
 from tslint.tables import Table
 from tslint.tables.dtypes import NUMBERS, factory_outcome
 
@@ -37,15 +37,6 @@ LEGACY_DTYPES = {
     "FloatTensor": "float32",
     "DoubleTensor": "float64",
 }
-_REDUCTIONS = frozenset(
-    "sum nansum prod mean nanmean std var norm max min amax amin median argmax argmin any all"
-    " count_nonzero trace".split()
-)
-_GIVE_DIMENSIONS = frozenset(
-    "unsqueeze flatten nonzero masked_select cat stack mm bmm outer".split()
-)
-_CHANGE_RANK = frozenset("squeeze matmul dot".split())
-_KEEP_RANK = frozenset("clone contiguous cpu softmax log_softmax isnan isinf isfinite".split())
 _WITH_INDICES = frozenset("max min median sort topk kthvalue cummax cummin".split())
 # With more arguments than the tables were made with, these take more dtypes.
 _LENIENT = frozenset({"bernoulli", "hardtanh"})
@@ -61,17 +52,8 @@ def applied(inferred: Inferred, node: ast.AST, name: str, *nodes: ast.expr) -> O
     outcome = promotion.apply(inferred.table, name, *operands)
     inferred.applications.append(Application(node, name, nodes, operands, outcome))
     if (name.partition(".")[0].endswith("_") and name[:2] != "__") or name[:3] == "__i":
-        return operands[0]._replace(form="tensor") if "squeeze" in name else operands[0]
-    return Operand(outcome.dtypes, _form(inferred.table, name, operands))
-
-
-def _form(table: Table, name: str, operands: tuple[Operand, ...]) -> Form:
-    if name in _GIVE_DIMENSIONS:
-        return "dimensioned"
-    # What can work in place keeps the rank.
-    keeps = len(operands) == 2 or name in _KEEP_RANK or promotion.covers(table, f"{name}_", 1)
-    is_elementwise = keeps and name not in _CHANGE_RANK and name != "where"
-    return promotion.broadcast(*operands) if is_elementwise else "tensor"
+        return Operand(operands[0].dtypes)
+    return Operand(outcome.dtypes)
 
 
 def of_invocation(inferred: Inferred, invocation: Invocation) -> Fact | None:
@@ -85,7 +67,7 @@ def of_invocation(inferred: Inferred, invocation: Invocation) -> Fact | None:
     tensor = inferred.tensor(subject)
     if call.symbol is None and name in inferred.table.tensor.casts:
         dtype = inferred.table.tensor.casts[name]
-        return exactly(dtype, tensor.form) if dtype in ANY else None
+        return exactly(dtype) if dtype in ANY else None
     for parameter in _demands(inferred.table).get(name.rstrip("_"), ()):
         if argument := invocation.argument(parameter):
             applied(inferred, argument, f"{name.rstrip('_')}.{parameter}", argument)
@@ -103,7 +85,7 @@ def of_invocation(inferred: Inferred, invocation: Invocation) -> Fact | None:
             return Size(node)
         case "item":
             return Number(kinds_of(tensor))
-        case "split" | "chunk" | "unbind" if subject in inferred.facts:
+        case "split" | "chunk" | "unbind" if tensor.dtypes != ANY:
             return Parts(Operand(tensor.dtypes))
         case "cat" | "stack":
             return _joined(inferred, name, subject)
@@ -156,8 +138,6 @@ def _computed(
     values = applied(inferred, node, name, subject)
     if name in _WITH_INDICES and result.kind == "Tuple":
         return Items((values, exactly("int64")))
-    if values and name in _REDUCTIONS and not rest:
-        return values._replace(form="zero-dimensional")
     return values if result == types.TENSOR else None
 
 
@@ -166,24 +146,24 @@ def _clamped(inferred: Inferred, subject: ast.expr, bounds: list[ast.expr]) -> O
     for bound in bounds:
         if operand := inferred.operand(bound):
             outcome = promotion.apply(inferred.table, "clamp_min", result, operand)
-            result = Operand(outcome.dtypes, promotion.broadcast(result, operand))
+            result = Operand(outcome.dtypes, result.form if operand.form == "number" else "tensor")
         elif inferred.compiled.type_of(bound) != types.NONE:
             return None
-    return result
+    return Operand(result.dtypes)
 
 
 def _joined(inferred: Inferred, name: str, tensors: ast.expr) -> Operand:
     match inferred.facts.get(tensors):
         case Parts(each):
-            return Operand(each.dtypes, "dimensioned")
+            return Operand(each.dtypes)
         case Items(items) if items:
             known = [each.dtypes if isinstance(each, Operand) else ANY for each in items]
             dtypes = known[0]
             for others in known[1:]:
                 pair = Operand(dtypes, "dimensioned"), Operand(others, "dimensioned")
                 dtypes = promotion.apply(inferred.table, name, *pair).dtypes
-            return Operand(dtypes, "dimensioned")
-    return Operand(ANY, "dimensioned")
+            return Operand(dtypes)
+    return Operand()
 
 
 def _converted(
@@ -196,43 +176,25 @@ def _converted(
     is_known = all(each.value.type.known for each in arguments)
     if not is_known or (not stated and getattr(invocation.node.func, "attr", "") == "type"):
         return None
-    return Operand(stated or tensor.dtypes, tensor.form)
+    return Operand(stated or tensor.dtypes)
 
 
 def _made(
     inferred: Inferred, invocation: Invocation, model: Operand, stated: frozenset[str] | None
 ) -> Operand | None:
     node, name, _ = invocation
-    if name.endswith("_like"):
-        made = Operand(stated or model.dtypes, model.form)
-    elif name.startswith("new_"):
-        made = Operand(stated or model.dtypes, _form_of_sizes(inferred, invocation))
+    if name.endswith("_like") or name.startswith("new_"):
+        made = Operand(stated or model.dtypes)
     else:
         kinds = deciding_kinds(inferred, invocation)
         outcomes = [factory_outcome(inferred.table, name, kind) for kind in kinds]
         found = frozenset(each.eager or "" if each else "" for each in outcomes)
         usual = found if found and found <= ANY else ANY
-        made = Operand(stated or usual, _form_of_sizes(inferred, invocation))
+        made = Operand(stated or usual)
     if sampler := _SAMPLERS.get(name.removesuffix("_like")):
         outcome = promotion.apply(inferred.table, sampler, made)
         inferred.applications.append(Application(node, sampler, (node,), (made,), outcome))
     return made
-
-
-def _form_of_sizes(inferred: Inferred, invocation: Invocation) -> Form:
-    sizes = invocation.argument("size", "data", "t", "s")
-    if sizes is None:
-        return "dimensioned"
-    found = inferred.compiled.type_of(sizes)
-    if invocation.name in ("tensor", "as_tensor", "scalar_tensor"):
-        if inferred.number(sizes):
-            return "zero-dimensional"
-        return "dimensioned" if found.kind in ("List", "Tuple") else "tensor"
-    if isinstance(sizes, ast.List | ast.Tuple) and not any(
-        isinstance(each, ast.Starred) for each in sizes.elts
-    ):
-        return "dimensioned" if sizes.elts else "zero-dimensional"
-    return "dimensioned" if found == types.INT and not isinstance(sizes, ast.Starred) else "tensor"
 
 
 def leaves(data: ast.expr) -> Iterator[ast.expr]:
