@@ -9,11 +9,15 @@ from typing import Any
 from tslint.diagnostics import Fix
 from tslint.infer import differences, problems, types
 from tslint.intents import ref
+from tslint.last_resort import LastResort
 from tslint.repairs.building import fix, in_either_mode
 from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.reach import ERRORS_IN_CODE
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import is_trivial
+from tslint.syntax.guards import guards
 from tslint.syntax.nodes import is_none, is_same, items_of, number
+from tslint.syntax.scopes import parameter_named
 
 _TESTABLE = ("int", "float", "bool", "str", "List", "Dict", "Tensor")
 _ORDERINGS: dict[type, Callable[[Any, Any], bool]] = {
@@ -55,9 +59,28 @@ def spell_out_truth(ctx: RepairContext[problems.NotACondition]) -> Fix | None:
     if not isinstance(node, ast.Name) or not is_a_test(ctx, node):
         return None
     test = _truth(ctx, node)
+    if ctx.type_of(node) == types.NONE and parameter_named(node.id, ctx.function):
+        test = f"False if {node.id} is None else {ref('builtins.bool')}({node.id})"
     if test and _next_excludes_zero(ctx):
         test = f"{node.id} is not None"
     return fix("Say what is tested", ctx.replace(node, test)) if test else None
+
+
+@repair(*ERRORS_IN_CODE, problems.NoneComparison, turn="last")
+def skip_dead_operands(ctx: Context) -> Fix | None:
+    """The compiler skips a branch that it knows to be dead, but not such an operand."""
+    for test, needs, whole in guards(ctx.site):
+        values = {getattr(unit.typed(test), "constant", None) for unit in ctx.units}
+        if isinstance(whole, ast.BoolOp) and values == {not needs} and is_a_test(ctx, whole):
+            end = whole.values.index(test) + 1
+            first, rest = (
+                (" and " if needs else " or ").join(map(ctx.keep, part))
+                for part in (whole.values[:end], whole.values[end:])
+            )
+            code = f"{rest} if {first} else False" if needs else f"True if {first} else {rest}"
+            message = f"Choose by `{ctx.at(test).site.text}`, so that the rest is not compiled"
+            return LastResort(message, (ctx.replace(whole, code),))
+    return None
 
 
 @repair(problems.NoneComparison, problems.ArgumentType, problems.UncheckedOptional)

@@ -40,6 +40,7 @@ class _Reading(NamedTuple):
     start: ast.stmt
     reads: list[ast.Attribute]
     asserts: bool
+    assumption: str | None
 
 
 @repair(problems.UncheckedOptional)
@@ -53,31 +54,27 @@ def narrow_through_variable(ctx: RepairContext[problems.UncheckedOptional]) -> F
     reading = next((each for each in _readings(ctx) if node in each.reads), None)
     if reading is None:
         return None
-    name, start, reads, asserts = reading
+    name, start, reads, asserts, assumption = reading
     ending = f"\nassert {name} is not None" if asserts else "  # TorchScript narrows only variables"
     intents: list[Intent] = [InsertBefore(ctx.span(start), f"{name} = {place}{ending}")]
     intents += (ctx.replace(each, name) for each in sorted(reads, key=ctx.span))
     if isinstance(reads[0].ctx, ast.Store):
         intents.append(InsertAfter(ctx.span(start), f"{place} = {name}"))
-    return fix(f"Read it into `{name}` first", *intents)
+    return fix(f"Read it into `{name}` first", *intents, assuming=assumption)
 
 
 @repair(problems.UncheckedOptional, turn="last")
 def assert_not_none(ctx: RepairContext[problems.UncheckedOptional]) -> Fix | None:
     """For an optional variable that is used as if it could not be None."""
-    node, call = ctx.node, _call_at(ctx)
+    node = ctx.node
     if not isinstance(node, ast.Name) or not is_always_reached(node, ctx.source):
         return None
-    is_certain = _raises_on_none(ctx)
-    is_kept = (
-        not call or _takes_none(call, node) or call.callee.startswith(("list.", "dict.", "[]"))
-    )
-    if is_kept and not is_certain:
+    if not _needs_a_value(ctx):
         return None
     return fix(
         f"Assert that `{node.id}` is not `None`",
         InsertBefore(ctx.span(ctx.statement), f"assert {node.id} is not None"),
-        assuming=None if is_certain else f"`{node.id}` is never None there",
+        assuming=_assumption(ctx),
     )
 
 
@@ -89,11 +86,16 @@ def _readings(ctx: Context) -> Iterator[_Reading]:
         use, place = problem.at.node, place_of(problem.at.node)
         if not isinstance(use, ast.Attribute) or not place or any(use in e.reads for e in found):
             continue
-        for start, asserts in _starts(replace(ctx, node=use, problem=problem), use, place):
+        at = replace(ctx, node=use, problem=problem)
+        for start, asserts in _starts(at, use, place):
             is_target = asserts and isinstance(use.ctx, ast.Store)
             reads = [use] if is_target else _reads_from(ctx, start, place)
             if use in reads:
-                found.append(_Reading(_name(ctx, place, start, found), start, reads, asserts))
+                name, assumption = (
+                    _name(ctx, place, start, found),
+                    _assumption(at) if asserts else None,
+                )
+                found.append(_Reading(name, start, reads, asserts, assumption))
                 yield found[-1]
                 break
 
@@ -129,7 +131,7 @@ def _starts(ctx: Context, use: ast.Attribute, place: Place) -> Iterator[tuple[as
                 statement = ctx.outline.enclosing(statement, ast.If) or statement
             if _can_be_read_before(ctx, use, statement):
                 yield statement, False
-    if _raises_on_none(ctx) and is_always_reached(use, ctx.source):
+    if _needs_a_value(ctx) and is_always_reached(use, ctx.source):
         yield ctx.statement, True
 
 
@@ -221,7 +223,7 @@ def _effective_at(ctx: Context, change: ast.AST, start: ast.stmt) -> tuple[int, 
 
 
 def _hoisted(ctx: Context, node: ast.expr) -> Fix | None:
-    if not _raises_on_none(ctx) or not can_hoist(node, ctx.source):
+    if not _needs_a_value(ctx) or not can_hoist(node, ctx.source):
         return None
     # The fixes of one round must not share a name.
     others = (p.at for p in ctx.units[0].problems if isinstance(p, problems.UncheckedOptional))
@@ -233,7 +235,24 @@ def _hoisted(ctx: Context, node: ast.expr) -> Fix | None:
     name = names[-1]
     code = f"{name} = {ctx.text(node, {})}\nassert {name} is not None"
     intents = InsertBefore(ctx.span(ctx.statement), code), ctx.replace(node, name)
-    return fix(f"Put it into `{name}`, and assert that it is not `None`", *intents)
+    return fix(
+        f"Put it into `{name}`, and assert that it is not `None`",
+        *intents,
+        assuming=_assumption(ctx),
+    )
+
+
+def _assumption(ctx: Context) -> str | None:
+    return None if _raises_on_none(ctx) else f"`{ctx.site.text}` is never None there"
+
+
+def _needs_a_value(ctx: Context) -> bool:
+    """False where a None is kept or has a meaning, so that an `assert` is not what is wanted."""
+    call = _call_at(ctx)
+    is_kept = (
+        not call or call.callee.startswith(("list.", "dict.", "[]")) or _takes_none(call, ctx.node)
+    )
+    return not is_kept or _raises_on_none(ctx)
 
 
 def _raises_on_none(ctx: Context) -> bool:

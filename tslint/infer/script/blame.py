@@ -54,6 +54,9 @@ def of_origin(
     match value.origin:
         case Origin("empty", site):
             is_whole = value.type.kind in ("List", "Dict")
+            # A variable that is rebound to no container at all is only a name used twice.
+            if is_whole and how == "given" and evidence and not evidence.present.args:
+                return None
             wanted = evidence if is_whole or not evidence else types.list_of(evidence)
             return problems.UntypedContainer(site, value.type, use, wanted)
         case Origin("mixed", site):

@@ -15,6 +15,7 @@ from tslint.infer.problems import Problem
 from tslint.infer.script.classes import ScriptClass
 from tslint.infer.script.compiler import Compiler
 from tslint.infer.script.module_types import ModuleType
+from tslint.infer.script.overloads import Formal
 from tslint.infer.script.units import Compiled, Unit
 from tslint.infer.script.values import Argument, Method, Submodule, Typed
 from tslint.infer.types import Type, parse_type
@@ -155,7 +156,16 @@ class Inference:
         """Whether a type is in part a guess, and the function shows the guess to be wrong."""
         values = [each.type for each in given if each.type != types.NONE]
         is_guess = not values or not all(each.known for each in values)
-        return is_guess and refutes(self.trial(parameter, kind), parameter.node)
+        return is_guess and self._refutes(parameter, kind, _MAX_DEPTH)
+
+    def _refutes(self, parameter: Parameter, kind: Type, depth: int) -> bool:
+        trial = self.trial(parameter, kind)
+        onward = self._handed_on(trial, parameter.node) if depth else ()
+        return refutes(trial, parameter.node) or any(
+            self._refutes(callee, kind, depth - 1)
+            for callee, arguments in onward
+            if arguments[callee.node] == kind and not callee.unit.type_of(callee.node).known
+        )
 
     def _supposing(self, parameter: Parameter, kind: Type) -> Supposed:
         others = {each.node: self._so_far(each) for each in _open_parameters(parameter.unit)}
@@ -197,7 +207,7 @@ class Inference:
     def _handed_on(self, unit: Compiled, node: ast.arg) -> Iterator[tuple[Parameter, Supposed]]:
         """The open parameters that get this one or a part, each with all that its call passes."""
         for call in unit.calls.values():
-            pairs = [(a, f) for a, f in passed(call) if f.origin and f.origin.kind == "unannotated"]
+            pairs = [(a, f) for a, f in passed(call) if _is_open(f)]
             given = {p: a.value.type for a, f in pairs if (p := parameter_of(f))}
             for argument, formal in pairs:
                 assert formal.origin and formal.origin.function
@@ -298,6 +308,16 @@ def _open_parameters(unit: Compiled) -> Iterator[Parameter]:
     for formal in unit.overload.formals:
         if (node := parameter_of(formal)) and formal.origin and formal.origin.kind != "annotation":
             yield Parameter(unit, node)
+
+
+def _is_open(formal: Formal) -> bool:
+    """Whether it has no annotation, or one that the compiler cannot read."""
+    is_written = formal.origin and formal.origin.function and parameter_of(formal)
+    return bool(
+        is_written
+        and formal.origin
+        and (formal.origin.kind == "unannotated" or not formal.type.known)
+    )
 
 
 def _passed_by(caller: Compiled) -> dict[ast.arg | None, list[Argument]]:

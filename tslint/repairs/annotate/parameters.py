@@ -10,17 +10,18 @@ from tslint.infer.python import calls
 from tslint.infer.script import casting, syntax
 from tslint.infer.script.overloads import Formal
 from tslint.infer.types import Type
-from tslint.intents import AnnotateParameter, Intent, Replace
+from tslint.intents import AnnotateParameter, InsertBefore, Intent, Replace
+from tslint.last_resort import LastResort
 from tslint.repairs.annotate.inference import Inference, Parameter, inference, operands
 from tslint.repairs.annotate.joining import join
 from tslint.repairs.annotate.spelling import DTYPE, shown, spelled
 from tslint.repairs.annotate.supplies import Supply
-from tslint.repairs.annotate.trials import parameter_of, passed, refutes
-from tslint.repairs.building import fix
+from tslint.repairs.annotate.trials import parameter_of, passed
+from tslint.repairs.building import SCRIPTING, fix
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
 from tslint.spans import Position, Span
-from tslint.syntax.nodes import defaults, nodes_in
+from tslint.syntax.nodes import defaults, nodes_in, without_docstring
 from tslint.syntax.places import Place, place_of
 from tslint.syntax.scopes import dotted_name
 from tslint.syntax.sites import Site
@@ -68,10 +69,12 @@ def _annotations_for(parameter: Parameter, known: Inference) -> Iterator[Fix | N
         kind = join(each.type for each in given)
     else:
         kind = known.choose(parameter, given)
+    if declared == types.optional(types.ANY) and all(e.type == types.NONE for e in given):
+        return
     if kind == declared or not kind.known or not _admits_default(parameter, kind):
         return
     if known.is_refuted(parameter, kind, given):
-        yield only_ever_none(parameter, given, known)
+        yield only_ever_none(parameter, types.UNKNOWN, given, known)
     elif kind.present.kind == "Union" and known.misfit(parameter, kind).errors:
         yield _repeat_default(parameter, kind, given, known)
         yield _for_compiled_callers(parameter, given, known)
@@ -82,13 +85,35 @@ def _annotations_for(parameter: Parameter, known: Inference) -> Iterator[Fix | N
         yield _fix(parameter, kind, given, known, _assumption(parameter, kind, given, known))
 
 
-def only_ever_none(parameter: Parameter, given: list[Supply], known: Inference) -> Fix | None:
-    """For what has no annotation, such as a function, and is left out by every call."""
-    if not given or any(each.type != types.NONE for each in given):
+def only_ever_none(
+    parameter: Parameter, kind: Type, given: list[Supply], known: Inference
+) -> Fix | None:
+    """For what has no script type, such as a function, if no call gives it a value.
+
+    Scripted code refuses a value, and then sets the variable so that the compiler knows it is None.
+    """
+    unit, node = parameter
+    assert isinstance(unit.site.node, ast.FunctionDef)
+    kind, body = types.optional(_with_any(kind.present)), without_docstring(unit.site.node)
+    annotation = _annotation(parameter, kind, known)
+    if not annotation or not body or {each.type for each in given} != {types.NONE}:
         return None
-    if refutes(known.trial(parameter, types.NONE), parameter.node):
-        return None
-    return _fix(parameter, types.NONE, [], known, f"`{parameter.node.arg}` is never given a value")
+    code = (
+        f"if {SCRIPTING}:\n"
+        f'    assert {node.arg} is None, "`{node.arg}` is not supported in TorchScript"\n'
+        f"    {node.arg} = None"
+    )
+    intents = annotation, InsertBefore(unit.site.at(body[0]).span, code)
+    message = f"Take `{node.arg}` of `{unit.function.original.qualified_name}` only in eager mode"
+    return LastResort(message, intents, "scripted code is never given a value for it")
+
+
+def _with_any(kind: Type) -> Type:
+    return (
+        kind._replace(args=tuple(map(_with_any, kind.args)))
+        if kind.known or kind.args
+        else types.ANY
+    )
 
 
 def _fix(

@@ -124,12 +124,14 @@ def refutes(trial: Compiled, parameter: ast.arg) -> bool:
     """Whether a function does something with a parameter that no value of its type can do."""
     assert isinstance(trial.site.node, ast.FunctionDef | ast.AsyncFunctionDef)
     reads = set(use_def(trial.site.node).uses(parameter))
-    return any(
-        isinstance(problem, _REFUTING)
-        and _counts(problem, trial)
-        and not reads.isdisjoint([problem.at.node, *ast.iter_child_nodes(problem.at.node)])
-        for problem in trial.problems
-    )
+    for problem in trial.problems:
+        if isinstance(problem, _REFUTING) and _counts(problem, trial):
+            # Of an operator's operands, either may be the one that is blamed.
+            whole = problem.call.site.node if isinstance(problem, problems.ArgumentType) else None
+            node = whole if whole and not isinstance(whole, ast.Call) else problem.at.node
+            if not reads.isdisjoint([node, *ast.iter_child_nodes(node)]):
+                return True
+    return False
 
 
 def passed(call: Call) -> Iterator[tuple[Argument, Formal]]:

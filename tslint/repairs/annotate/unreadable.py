@@ -139,12 +139,11 @@ def _for_parameter(kind: Type, node: ast.arg, ctx: Context) -> Fix | None:
         given = [each for each in known.supplies(parameter) if each.type != UNKNOWN]
         if kind.known:
             kind = join([kind, *(each.type for each in given if each.type == types.NONE)])
-        elif kind.present == UNKNOWN and all(each.type == types.NONE for each in given):
-            return only_ever_none(parameter, given, known)
         else:
-            kind = known.choose(parameter, [*given, Supply(kind)])
-            if known.is_refuted(parameter, kind, given):
-                return only_ever_none(parameter, given, known)
+            stated, kind = kind, known.choose(parameter, [*given, Supply(kind)])
+            is_blank = stated.present == UNKNOWN and all(e.type == types.NONE for e in given)
+            if is_blank or known.is_refuted(parameter, kind, given):
+                return only_ever_none(parameter, stated, given, known)
     return reannotate(ctx.problem.whole, kind, ctx)
 
 

@@ -82,11 +82,11 @@ def guard_checkpoint(ctx: RepairContext[problems.UnsupportedFunction]) -> Fix | 
 @repair(*_UNREADABLE, turn="last")
 def move_eager_block(ctx: Context) -> Fix | None:
     """Unsupported syntax is refused even where scripting never goes, but not in a callee."""
-    function, unit, block = ctx.function, ctx.compiled, _eager_block(ctx)
+    function, unit, block = ctx.function, ctx.compiled, eager_block(ctx)
     if not block or not unit or not isinstance(function, ast.FunctionDef):
         return None
     # One block of a function in each round, so that they get different names.
-    others = (_eager_block(ctx.at(p.at.node)) for p in unit.problems if isinstance(p, _UNREADABLE))
+    others = (eager_block(ctx.at(p.at.node)) for p in unit.problems if isinstance(p, _UNREADABLE))
     if any(each and each[0].lineno < block[0].lineno for each in others):
         return None
     nodes = dict.fromkeys(node for statement in block for node in ast.walk(statement))
@@ -109,7 +109,7 @@ def move_eager_block(ctx: Context) -> Fix | None:
     return fix("Move the block into a function", definition, Replace(body, call))
 
 
-def _eager_block(ctx: Context) -> list[ast.stmt]:
+def eager_block(ctx: Context) -> list[ast.stmt]:
     """The statements around a node that a test of `is_scripting()` keeps from the compiler."""
     for guard in guards(ctx.site):
         tests = (part.test for part in guard.parts() if not part.needs)

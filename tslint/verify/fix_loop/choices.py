@@ -1,11 +1,14 @@
 """Which fixes may be tried, and which have been refused."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from pathlib import Path
 
 from tslint.diagnostics import Diagnostic, Fix
 from tslint.driver import Analysis
+from tslint.last_resort import LastResort
 from tslint.project import Project
 from tslint.verify.fix_loop.outcome import Refusal, Rejected
+from tslint.verify.fix_loop.steps import Step
 
 
 class Choices:
@@ -15,13 +18,30 @@ class Choices:
         self._unsafe = unsafe
         self._only = only or bool
         self._refusals: dict[Hashable, Refusal] = {}
+        # The last resorts that have proved necessary, and so go first from now on.
+        self._needed: set[tuple[Path, str]] = set()
 
     def refuse(self, diagnostic: Diagnostic, fix: Fix, project: Project, why: Refusal) -> None:
         self._refusals.setdefault(_identity(diagnostic, fix, project), why)
 
     def preferred(self, diagnostic: Diagnostic, project: Project) -> Fix | None:
         allowed = filter(self._allows, diagnostic.fixes if self._only(diagnostic) else ())
-        return next((f for f in allowed if not self.refusal(diagnostic, f, project)), None)
+        fresh = (fix for fix in allowed if not self.refusal(diagnostic, fix, project))
+        return min(fresh, key=lambda fix: self._turn(diagnostic, fix), default=None)
+
+    def due(self, analysis: Analysis, project: Project) -> list[tuple[Diagnostic, Fix]]:
+        """The fixes for one round. A last resort waits until nothing else is left."""
+        offers = ((each, self.preferred(each, project)) for each in analysis.diagnostics)
+        chosen = [(each, fix) for each, fix in offers if fix]
+        turn = min((self._turn(*pair) for pair in chosen), default=0)
+        return [pair for pair in chosen if self._turn(*pair) == turn]
+
+    def put_first(self, steps: Sequence[Step]) -> bool:
+        """Note the last resorts among some steps. True the first time that there are any."""
+        is_first = not self._needed
+        resorts = (step for step in steps if isinstance(step.fix, LastResort))
+        self._needed.update((step.diagnostic.at.path, step.fix.message) for step in resorts)
+        return is_first and bool(self._needed)
 
     def refusal(self, diagnostic: Diagnostic, fix: Fix, project: Project) -> Refusal | None:
         return self._refusals.get(_identity(diagnostic, fix, project)) if self._refusals else None
@@ -34,6 +54,11 @@ class Choices:
 
     def needs_unsafe(self, diagnostic: Diagnostic) -> bool:
         return self._only(diagnostic) and not all(map(self._allows, diagnostic.fixes))
+
+    def _turn(self, diagnostic: Diagnostic, fix: Fix) -> int:
+        if not isinstance(fix, LastResort):
+            return 1
+        return 0 if (diagnostic.at.path, fix.message) in self._needed else 2
 
     def _allows(self, fix: Fix) -> bool:
         return self._unsafe or fix.assumption is None or fix.requested

@@ -42,6 +42,11 @@ class Rewriter:
         """Apply all that may be applied, but for fixes that never end or leave a new problem."""
         while refusals := self._apply_all() or self._regressions():
             self.refuse(refusals)
+        if self._choices.put_first(self.steps):
+            # Start again, so that code which is given up on is not rewritten as well.
+            self.project = self._bare
+            self.steps, self._rounds = [], []
+            self.settle()
 
     def refuse(self, refusals: Mapping[Step, Refusal]) -> None:
         """Take steps back for good, and for now all that may rest on them."""
@@ -96,13 +101,13 @@ class Rewriter:
     def _plan(self) -> tuple[list[tuple[Diagnostic, Fix]], dict[Path, str]]:
         project, choices = self.project, self._choices
         while True:
-            offers = ((d, choices.preferred(d, project)) for d in self.analysis.diagnostics)
-            chosen = [(each, fix) for each, fix in offers if fix]
+            chosen = choices.due(self.analysis, project)
             planned = plan((fix for _, fix in chosen), project)
             failed = [(each, fix) for each, fix in chosen if fix in planned.failed]
             for diagnostic, fix in failed:
                 choices.refuse(diagnostic, fix, project, Refusal("failed", planned.failed[fix]))
-            if not any(choices.preferred(diagnostic, project) for diagnostic, _ in failed):
+            has_others = any(choices.preferred(diagnostic, project) for diagnostic, _ in failed)
+            if not failed or (planned.applied and not has_others):
                 applied = set(planned.applied)
                 return [(each, fix) for each, fix in chosen if fix in applied], planned.texts
 

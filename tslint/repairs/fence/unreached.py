@@ -1,0 +1,151 @@
+"""The last resort: scripted code raises where inference never goes, and compiles no further."""
+
+import ast
+from collections.abc import Iterator
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems
+from tslint.infer.problems import Problem
+from tslint.infer.script.units import Compiled
+from tslint.intents import AddDecorator, InsertBefore, Intent, ref
+from tslint.last_resort import LastResort
+from tslint.repairs.annotate.inference import inference
+from tslint.repairs.building import SCRIPTING
+from tslint.repairs.context import Context
+from tslint.repairs.fence.eager_only import eager_block
+from tslint.repairs.reach import ERRORS_IN_CODE, callers_of
+from tslint.repairs.registry import repair
+from tslint.repairs.signatures.calls import compiled_calls
+from tslint.syntax.flow import use_def
+from tslint.syntax.guards import Guard, guards
+from tslint.syntax.outline import outline
+from tslint.syntax.sites import Site
+
+_FENCE = f"""\
+if {SCRIPTING}:
+    raise {ref("builtins.RuntimeError")}("This branch is not supported in TorchScript")"""
+_OTHER_ERRORS = (
+    problems.AnnotationMismatch,
+    problems.BranchTypes,
+    problems.ComprehensionClause,
+    problems.MixedContainer,
+    problems.ModuleIndex,
+    problems.NestedFunction,
+    problems.NoneDefault,
+    problems.RecursiveCall,
+    problems.ReturnTypes,
+    problems.RuntimeFlag,
+    problems.SequentialInput,
+    problems.TakenForTensor,
+    problems.TypeChange,
+    problems.UnsetVariable,
+    problems.UnsupportedAnnotation,
+    problems.UnsupportedSyntax,
+    problems.UntypedContainer,
+    problems.UntypedList,
+    problems.VariadicParameters,
+)
+
+
+@repair(*ERRORS_IN_CODE, *_OTHER_ERRORS, turn="last")
+def fence_unreached(ctx: Context) -> Iterator[Fix]:
+    """The smallest fence goes first, unless another error needs a larger one anyway."""
+    if "is-scripting-prunes" not in ctx.compiler.table.features:
+        return
+    for problem, unit in ctx.sightings:
+        if not isinstance(unit, Compiled) or not (starts := _around(problem, unit, ctx)):
+            continue
+        needed = {start for each in unit.errors for start in _around(each, unit, ctx)[:1]}
+        for start in sorted(starts, key=lambda each: each in needed)[::-1]:
+            if intents := _fence(start, unit, ctx, set()):
+                what = _described(start, unit)
+                assumption = "scripted code never needs it, as it will raise there"
+                yield LastResort(f"Leave {what} to eager mode", intents, assumption)
+        return
+
+
+def _around(problem: Problem, unit: Compiled, ctx: Context) -> list[Site]:
+    """The places for a fence that would hide a problem."""
+    places = [getattr(problem, "use", None) or problem.at]
+    match problem:
+        case problems.ReturnTypes(earlier=earlier):
+            places.append(earlier)
+        case problems.BranchTypes(at) | problems.UnsetVariable(at) if isinstance(at.node, ast.If):
+            places += (at.at(arm[0]) for arm in (at.node.body, at.node.orelse) if arm)
+    inside = (each for each in places if unit.site.span.contains(each.span))
+    return next(filter(None, ([*_starts(each, unit, ctx)] for each in inside)), [])
+
+
+def _starts(place: Site, unit: Compiled, ctx: Context) -> Iterator[Site]:
+    """The first statement of each unreached stretch around a place, and last the function."""
+    tree, observed = outline(place.source), ctx.project.observed
+
+    def is_unreached(statement: ast.stmt) -> bool:
+        if observed.roots:
+            return observed.never_reach(place.source, statement)
+        parts = (part for guard in guards(place.at(statement)) for part in guard.parts())
+        return any(_is_never_met(part, unit, ctx) for part in parts)
+
+    if eager_block(ctx.at(place.node, place.source)):
+        return
+    for statement in (place.node, *tree.ancestors(place.node)):
+        if not isinstance(statement, ast.stmt):
+            continue
+        if statement is unit.site.node:
+            yield from [unit.site] * observed.never_reach(place.source, statement)
+            return
+        if not is_unreached(statement):
+            return
+        block = tree.block(statement)
+        first = block.index(statement)
+        while first and is_unreached(block[first - 1]):
+            first -= 1
+        # A fence before an `elif` covers the rest of the chain.
+        if first or isinstance(tree.parent(statement), ast.If):
+            yield place.at(block[first])
+
+
+def _is_never_met(guard: Guard, unit: Compiled, ctx: Context) -> bool:
+    """Whether it asks for a flag that no compiled call passes, which needs no example."""
+    assert isinstance(unit.site.node, ast.FunctionDef | ast.AsyncFunctionDef)
+    match [*use_def(unit.site.node).definitions(guard.test)]:
+        case [ast.arg() as flag] if isinstance(guard.test, ast.Name):
+            known = inference(ctx)
+            parameter = known.parameter(flag, unit.site.node)
+            if not parameter or known.is_entry(unit):
+                return False
+            given = [each.site for each in known.supplies(parameter) if not each.is_eager]
+            values = {getattr(each and each.node, "value", each) for each in given}
+            return values == {not guard.needs}
+    return False
+
+
+def _fence(start: Site, unit: Compiled, ctx: Context, seen: set[Compiled]) -> tuple[Intent, ...]:
+    """A function is fenced where it is called. A `forward` is compiled even if it is not."""
+    if not ctx.project.owns(start.source.path):
+        return ()
+    if start != unit.site:
+        return (InsertBefore(start.span, _FENCE),)
+    if unit in seen or inference(ctx).is_entry(unit) or unit.function.name.startswith("__"):
+        return ()
+    named = callers_of(unit, ctx)
+    calls = [(each, each.site.at(call)) for each, call in compiled_calls(unit.site.node, ctx)]
+    fences = []
+    for caller, site in named or calls:
+        first = next(_starts(site, caller, ctx), None)
+        fences.append(_fence(first, caller, ctx, seen | {unit}) if first else ())
+    if not named or not all(fences):
+        if unit.function.marks & {"property", "staticmethod", "classmethod"}:
+            return ()
+        fences.append((AddDecorator(start.tight_span, ref("torch.jit.unused")),))
+    return tuple(dict.fromkeys(intent for each in fences for intent in each))
+
+
+def _described(start: Site, unit: Compiled) -> str:
+    """It has no row in it, so that the fix is known again after other edits."""
+    function = f"`{unit.function.original.qualified_name}`"
+    guard = None if start == unit.site else next(guards(start), None)
+    if not guard:
+        return function
+    outcome = "holds" if guard.needs else "does not hold"
+    return f"what {function} does if `{start.at(guard.test).text}` {outcome}"
