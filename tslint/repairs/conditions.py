@@ -9,7 +9,6 @@ from typing import Any
 from tslint.diagnostics import Fix
 from tslint.infer import differences, problems, types
 from tslint.intents import ref
-from tslint.last_resort import LastResort
 from tslint.repairs.building import fix, in_either_mode
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.reach import ERRORS_IN_CODE
@@ -79,7 +78,7 @@ def skip_dead_operands(ctx: Context) -> Fix | None:
             )
             code = f"{rest} if {first} else False" if needs else f"True if {first} else {rest}"
             message = f"Choose by `{ctx.at(test).site.text}`, so that the rest is not compiled"
-            return LastResort(message, (ctx.replace(whole, code),))
+            return Fix(message, (ctx.replace(whole, code),), last_resort=True)
     return None
 
 

@@ -11,7 +11,6 @@ from tslint.infer.script import casting, syntax
 from tslint.infer.script.overloads import Formal
 from tslint.infer.types import Type
 from tslint.intents import AnnotateParameter, InsertBefore, Intent, Replace
-from tslint.last_resort import LastResort
 from tslint.repairs.annotate.inference import Inference, Parameter, inference, operands
 from tslint.repairs.annotate.joining import join
 from tslint.repairs.annotate.spelling import DTYPE, shown, spelled
@@ -105,7 +104,7 @@ def only_ever_none(
     )
     intents = annotation, InsertBefore(unit.site.at(body[0]).span, code)
     message = f"Take `{node.arg}` of `{unit.function.original.qualified_name}` only in eager mode"
-    return LastResort(message, intents, "scripted code is never given a value for it")
+    return Fix(message, intents, "scripted code is never given a value for it", last_resort=True)
 
 
 def _with_any(kind: Type) -> Type:

@@ -8,7 +8,6 @@ from tslint.infer import problems
 from tslint.infer.problems import Problem
 from tslint.infer.script.units import Compiled
 from tslint.intents import AddDecorator, InsertBefore, Intent, ref
-from tslint.last_resort import LastResort
 from tslint.repairs.annotate.inference import inference
 from tslint.repairs.building import SCRIPTING
 from tslint.repairs.context import Context
@@ -60,7 +59,7 @@ def fence_unreached(ctx: Context) -> Iterator[Fix]:
             if intents := _fence(start, unit, ctx, set()):
                 what = _described(start, unit)
                 assumption = "scripted code never needs it, as it will raise there"
-                yield LastResort(f"Leave {what} to eager mode", intents, assumption)
+                yield Fix(f"Leave {what} to eager mode", intents, assumption, last_resort=True)
         return
 
 

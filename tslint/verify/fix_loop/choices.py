@@ -5,7 +5,6 @@ from pathlib import Path
 
 from tslint.diagnostics import Diagnostic, Fix
 from tslint.driver import Analysis
-from tslint.last_resort import LastResort
 from tslint.project import Project
 from tslint.verify.fix_loop.outcome import Refusal, Rejected
 from tslint.verify.fix_loop.steps import Step
@@ -39,7 +38,7 @@ class Choices:
     def put_first(self, steps: Sequence[Step]) -> bool:
         """Note the last resorts among some steps. True the first time that there are any."""
         is_first = not self._needed
-        resorts = (step for step in steps if isinstance(step.fix, LastResort))
+        resorts = (step for step in steps if step.fix.last_resort)
         self._needed.update((step.diagnostic.at.path, step.fix.message) for step in resorts)
         return is_first and bool(self._needed)
 
@@ -56,7 +55,7 @@ class Choices:
         return self._only(diagnostic) and not all(map(self._allows, diagnostic.fixes))
 
     def _turn(self, diagnostic: Diagnostic, fix: Fix) -> int:
-        if not isinstance(fix, LastResort):
+        if not fix.last_resort:
             return 1
         return 0 if (diagnostic.at.path, fix.message) in self._needed else 2
 
