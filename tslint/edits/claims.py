@@ -1,6 +1,7 @@
 """What an intent settles, so that fixes which disagree are caught though no edits overlap."""
 
 import ast
+import re
 from collections.abc import Hashable, Iterator
 
 from tslint import intents
@@ -16,6 +17,7 @@ def claims(intent: Intent, layout: Layout) -> Iterator[tuple[Hashable, Hashable]
     match intent:
         case intents.Replace(at, code):
             yield ("text", at), code
+            yield from _new_loop_variables(intent, layout)
         case intents.ReplaceStatement(at, code):
             yield ("text", at), code
             yield from _new_names(intent, layout.node(at, ast.stmt), layout)
@@ -45,12 +47,30 @@ def _new_names(
     layout: Layout,
 ) -> Iterator[tuple[Hashable, Hashable]]:
     """Two fixes may have picked the same fresh name for different values."""
-    scope = layout.outline.enclosing(statement, ast.FunctionDef) or layout.source.tree
-    if (tree := parsed(MARKER.sub("_", intent.code))) and (
-        names := {name for name, _ in bindings(tree)} - {"_"}
-    ):
-        for name in names - binders_in(scope).keys():
-            yield ("name", scope, name), intent.code
+    if tree := parsed(MARKER.sub("_", intent.code)):
+        yield from _binding({name for name, _ in bindings(tree)}, statement, intent.code, layout)
+
+
+def _new_loop_variables(
+    intent: intents.Replace, layout: Layout
+) -> Iterator[tuple[Hashable, Hashable]]:
+    target = layout.outline.find(intent.at, ast.expr)
+    loop = target and layout.outline.parent(target)
+    if isinstance(loop, ast.For | ast.comprehension) and loop.target is target:
+        names = set(re.findall(r"\w+", MARKER.sub("_", intent.code)))
+        yield from _binding(names, loop.target, "loop variable", layout)
+
+
+def _binding(
+    names: set[str], at: ast.AST, meaning: str, layout: Layout
+) -> Iterator[tuple[Hashable, Hashable]]:
+    """The same code may bind a name again further on, but not in a loop that still needs it."""
+    scope = layout.outline.enclosing(at, ast.FunctionDef) or layout.source.tree
+    around = (at, *layout.outline.ancestors(at))
+    outermost = [each for each in around if isinstance(each, ast.For | ast.ListComp)][-1:]
+    for name in names - {"_"} - binders_in(scope).keys():
+        yield ("name", scope, name), meaning
+        yield from ((("name", loop, name), at) for loop in outermost)
 
 
 def _definitions(

@@ -1,7 +1,6 @@
 """What else is compiled along with a problem, and what brings a function into the compilation."""
 
 import ast
-from collections.abc import Iterable
 
 from tslint.infer import problems
 from tslint.infer.script.units import Compiled, Unit
@@ -48,12 +47,6 @@ ERRORS_IN_CODE = (
 def reached(ctx: Context) -> list[Compiled]:
     """Every function that is compiled for the roots that have the problem."""
     return [unit for unit in ctx.shared(_closure) if isinstance(unit, Compiled)]
-
-
-def is_compiled(places: Iterable[Site], ctx: Context) -> bool:
-    """Whether any of some places lies in such a function."""
-    compiled: set[ast.AST | None] = {unit.site.node for unit in reached(ctx)}
-    return any(place.enclosing(ast.FunctionDef) in compiled for place in places)
 
 
 def callers_of(unit: Compiled, ctx: Context) -> list[tuple[Compiled, Site]]:

@@ -44,7 +44,9 @@ def for_copy(classes: Hierarchy, *names: str) -> str | None:
 
 def for_constant(classes: Hierarchy, *names: str) -> str | None:
     """For attributes that the compiler is to take for constants, which a caller cannot then set."""
-    toggled = [f"`{name}`" for name in names if _is_set_from_outside(classes, name)]
+    toggled = [
+        f"`{name}`" for name in names if is_set_from_outside(name, classes.source, classes.project)
+    ]
     return f"nothing sets {' or '.join(toggled)} on the scripted module" if toggled else None
 
 
@@ -55,15 +57,17 @@ def changes_later(classes: Hierarchy, name: str) -> list[Site]:
     ]
 
 
-def is_set_indirectly(name: str, source: Source, project: Project) -> bool:
-    """Whether a string or a computed `setattr` may name an attribute or a global of a file."""
-    return _any(
-        lambda: (
-            not self_class(each.node, each.source)
-            for each in _computed_writes(name, source, project)
-            if isinstance(each.node, ast.expr)
-        )
-    ) or _any(lambda: map(_may_name_target, index.in_strings(name, source, project)))
+def is_set_from_outside(name: str, source: Source, project: Project) -> bool:
+    """Whether anything may change an attribute other than on `self`, or a global of a file."""
+    is_plain = _any(lambda: index.outside_changes(name, source, project))
+    return is_plain or is_set_indirectly(name, source, project)
+
+
+def is_set_by_name(classes: Hierarchy, name: str) -> bool:
+    """Whether an attribute may be set in a way that `Hierarchy.writes` does not show."""
+    source, project = classes.source, classes.project
+    is_own = _any(lambda: map(classes.is_self, _computed_writes(name, source, project)))
+    return is_own or is_set_indirectly(name, source, project)
 
 
 def together(*assumptions: str | None) -> str | None:
@@ -75,19 +79,18 @@ def is_in_constructor(use: Site) -> bool:
 
 
 def _may_change(classes: Hierarchy, name: str) -> bool:
-    source, project = classes.source, classes.project
-    return (
-        _any(lambda: map(classes.is_self, _computed_writes(name, source, project)))
-        or _is_set_from_outside(classes, name)
-        or bool(changes_later(classes, name))
-    )
+    return is_set_by_name(classes, name) or _any(lambda: changes_later(classes, name))
 
 
-def _is_set_from_outside(classes: Hierarchy, name: str) -> bool:
-    source, project = classes.source, classes.project
-    return is_set_indirectly(name, source, project) or _any(
-        lambda: index.outside_changes(name, source, project)
-    )
+def is_set_indirectly(name: str, source: Source, project: Project) -> bool:
+    """Whether a string or a computed `setattr` may name an attribute or a global of a file."""
+    return _any(
+        lambda: (
+            not self_class(each.node, each.source)
+            for each in _computed_writes(name, source, project)
+            if isinstance(each.node, ast.expr)
+        )
+    ) or _any(lambda: map(_may_name_target, index.in_strings(name, source, project)))
 
 
 def _any(search: Callable[[], Iterable[object]]) -> bool:

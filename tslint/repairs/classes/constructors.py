@@ -5,16 +5,19 @@ from collections.abc import Iterator
 
 from tslint.infer.python import lineage
 from tslint.intents import InsertAfter, Intent, ReplaceStatement, keep
+from tslint.repairs.classes.assumptions import is_set_by_name
 from tslint.repairs.classes.hierarchy import Hierarchy, is_write
-from tslint.syntax.nodes import method_named, own_attribute, receiver_name
+from tslint.syntax.flow import use_def
+from tslint.syntax.nodes import last_name, method_named, own_attribute, receiver_name
+from tslint.syntax.places import Place, place_of
 from tslint.syntax.sites import Site
 
 
 def in_constructor(classes: Hierarchy, code: str) -> Intent | None:
     """Run `code`, which sets an attribute, before any method of a new instance runs."""
     constructor = method_named(classes.node, "__init__")
-    heirs = filter(None, (method_named(each.node, "__init__") for each in classes.subclasses))
-    if not all(_base_call(each, classes.node.name) for each in heirs):
+    below = filter(None, (method_named(each.node, "__init__") for each in classes.subclasses))
+    if not all(_base_call(each, classes.node.name) for each in below):
         return None
     if constructor is None:
         first = next(each for each in classes.node.body if isinstance(each, ast.FunctionDef))
@@ -28,7 +31,7 @@ def in_constructor(classes: Hierarchy, code: str) -> Intent | None:
         return None
     runs_methods = any(
         isinstance(node, ast.Return)
-        or (isinstance(node, ast.Call) and ast.unparse(node.func) == "self")
+        or (isinstance(node, ast.Call) and place_of(node.func) == Place("self"))
         or ((name := own_attribute(node)) and classes.defining(name))
         for node in ast.walk(constructor)
     )
@@ -39,7 +42,8 @@ def is_always_set(classes: Hierarchy, name: str) -> bool:
     """Whether each instance has the attribute, and never as None."""
     constructors = filter(None, (method_named(each.node, "__init__") for each in classes.classes))
     values = filter(None, map(assigned_value, classes.writes(name)))
-    return any(always_sets(each.body, name) for each in constructors) and not any(
+    is_set = any(use_def(each).always_sets(Place("self", (name,))) for each in constructors)
+    return is_set and not any(
         isinstance(each, ast.Constant) for value in values for each in outcomes(value)
     )
 
@@ -58,7 +62,11 @@ def sole_value(classes: Hierarchy, name: str) -> ast.expr | None:
 def assigned_values(classes: Hierarchy, name: str) -> list[Site] | None:
     """Every expression that an attribute may be given, unless some write does not show one."""
     values = [(use, assigned_value(use)) for use in classes.writes(name)]
-    if not all(value for _, value in values) or classes.defining(name):
+    if (
+        not all(value for _, value in values)
+        or classes.defining(name)
+        or is_set_by_name(classes, name)
+    ):
         return None
     return [use.at(each) for use, value in values if value for each in outcomes(value)]
 
@@ -69,21 +77,6 @@ def assigned_value(write: Site) -> ast.expr | None:
         case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
             return value
     return None
-
-
-def always_sets(block: list[ast.stmt], name: str) -> bool:
-    for statement in block:
-        match statement:
-            case ast.If(body=body, orelse=orelse):
-                if always_sets(body, name) and always_sets(orelse, name):
-                    return True
-            case ast.Assign() | ast.AnnAssign():
-                stored = (n for n in ast.walk(statement) if own_attribute(n) == name)
-                if any(isinstance(getattr(n, "ctx", None), ast.Store) for n in stored):
-                    return True
-            case ast.Raise():
-                return True
-    return False
 
 
 def outcomes(value: ast.expr) -> Iterator[ast.expr]:
@@ -102,7 +95,7 @@ def _base_call(constructor: ast.FunctionDef, through: str | None) -> ast.stmt | 
     for statement in constructor.body:
         match statement:
             case ast.Expr(ast.Call(ast.Attribute(base, "__init__"))):
-                code = ast.unparse(base)
-                skips = code.startswith(f"super({through},") or code.endswith("Module")
-                return None if through and skips and code != through else statement
+                skipped = base.args[:1] if isinstance(base, ast.Call) else []
+                is_around = through in map(last_name, skipped) or last_name(base) == "Module"
+                return None if through and is_around else statement
     return None

@@ -36,6 +36,7 @@ from tslint.syntax.nodes import (
     own_attribute,
     signature,
 )
+from tslint.syntax.outline import outline
 from tslint.syntax.places import place_of
 from tslint.syntax.scopes import binders_of, call_of, fresh_name, local_scope
 from tslint.syntax.sites import Site
@@ -52,11 +53,18 @@ def name_lambda(ctx: RepairContext[_Unconvertible]) -> Fix | None:
     spec, site, name = node.args, held.site, ctx.problem.name.strip("_")
     if spec.vararg or spec.kwarg or not all(map(is_literal, defaults(node).values())):
         return None
+    # In a loop each lambda would need a function of its own, and a comprehension has no room.
+    around = outline(site.source).ancestors(node)
+    is_repeated = any(
+        isinstance(e, ast.For | ast.While) or hasattr(e, "generators") for e in around
+    )
     outer = (each for each in nodes_in(node, ast.Name) if _is_captured(site.at(each), node))
     captured = list(dict.fromkeys(each.id for each in outer))
     body = f":\n    return {keep(site.at(node.body).span)}"
     if captured == ["self"]:
         return _as_method(ctx, node, body)
+    if is_repeated and (captured or not site.enclosing(ast.FunctionDef)):
+        return None
     if captured:
         return _with_defaults(ctx, held, captured, body)
     owner = site.enclosing(ast.ClassDef)
@@ -106,6 +114,7 @@ def spread_partial(ctx: RepairContext[_Unconvertible]) -> Fix | None:
     scopes = (method_named(classes.node, "__init__") or ctx.function, ctx.function)
     if not callee or (callee.variable != "self" and any(binders_of(callee[0], s) for s in scopes)):
         return None
+    given = ctx.problem.slot.value.arguments
     constants: list[Constant] = []
     intents: list[Intent] = [ctx.replace(call.func, str(callee)) for call in calls]
     for key, value in (*enumerate(made.args[1:]), *((k.arg, k.value) for k in made.keywords)):
@@ -113,7 +122,8 @@ def spread_partial(ctx: RepairContext[_Unconvertible]) -> Fix | None:
         if not is_literal(value):
             bound = f'keywords["{key}"]' if isinstance(key, str) else f"args[{key}]"
             constant = constant_for(ctx.site, f"self.{name}.{bound}", [f"{name}_{key}"], ctx)
-            if constant is None:
+            held = given.keywords.get(key) if isinstance(key, str) else given.get(key or 0, "")
+            if not constant or not held or not casting.constant_of(ctx.compiler, held):
                 return None
             constants.append(constant)
             code = f"self.{constant.name}"
@@ -171,17 +181,17 @@ def _with_defaults(
     scope, statement = site.enclosing(ast.FunctionDef), site.enclosing(ast.stmt)
     if not isinstance(node, ast.Lambda) or not scope or not statement or node.args.kwonlyargs:
         return None
-    # A default is read at once, and a captured variable whenever the function runs.
-    if site.enclosing(ast.For) or site.enclosing(ast.While) or site.enclosing(ast.ListComp):
-        return None
     parameters = [signature(node)]
     for name in captured:
-        rows = [getattr(each, "lineno", 0) for each in binders_of(name, scope)]
+        # A default is read at once, and a captured variable whenever the function runs.
+        binders = binders_of(name, scope)
+        is_set = any(isinstance(e, ast.arg) or site.at(e).parent in scope.body for e in binders)
+        is_settled = is_set and all(getattr(e, "lineno", 0) < statement.lineno for e in binders)
         kind = (value := held.frame.find(name)) and casting.type_of(ctx.compiler, value)
         annotation = (
             kind and kind.kind not in ("List", "Dict") and spelled(kind, site, ctx.compiler)
         )
-        if not annotation or not rows or max(rows) >= statement.lineno:
+        if not annotation or not is_settled:
             return None
         parameters.append(f"{name}: {annotation} = {name}")
     name = fresh_name(ctx.problem.name.strip("_"), scope)

@@ -5,6 +5,7 @@ Eager mode works it out at the same moments as before, so there is no copy to go
 """
 
 import ast
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -17,9 +18,11 @@ from tslint.intents import Intent, Replace, ref
 from tslint.repairs.building import fix
 from tslint.repairs.classes import assumptions
 from tslint.repairs.classes.constants import is_changed_when_scripted, list_constant
+from tslint.repairs.classes.constructors import assigned_value, outcomes
 from tslint.repairs.classes.hierarchy import (
     Hierarchy,
     hierarchy_of,
+    is_write,
     module_type_of,
     module_types_of,
 )
@@ -27,7 +30,14 @@ from tslint.repairs.classes.methods import add_method
 from tslint.repairs.context import Context
 from tslint.repairs.hoist.naming import names_for
 from tslint.syntax.guards import guards
-from tslint.syntax.nodes import double_quoted, is_same, method_named, nodes_in, own_attribute
+from tslint.syntax.nodes import (
+    double_quoted,
+    is_same,
+    last_name,
+    method_named,
+    nodes_in,
+    own_attribute,
+)
 from tslint.syntax.scopes import dotted_name, local_scope, self_class
 from tslint.syntax.sites import Site
 
@@ -35,6 +45,8 @@ _NEVER_RAISING = ("builtins.bool", "builtins.type", "builtins.isinstance")
 _PURE_BUILTINS = "abs all any callable float int len max min round str sum tuple".split()
 _PURE = (*_NEVER_RAISING, *(f"builtins.{name}" for name in _PURE_BUILTINS))
 _PURE_METHODS = ("get", "lower", "upper", "startswith", "endswith")
+_REGISTERING = ("register_buffer", "register_parameter")
+_TENSOR_MAKER = re.compile(r"torch\.((?!device)[a-z_]+|\w*Tensor|nn\.(parameter\.)?Parameter)")
 _COMBINING = ast.Compare | ast.BoolOp | ast.UnaryOp | ast.BinOp | ast.IfExp | ast.Tuple | ast.List
 _ORDERING = ast.Lt | ast.LtE | ast.Gt | ast.GtE | ast.In | ast.NotIn
 
@@ -128,6 +140,8 @@ def constant_for(site: Site, code: str, names: list[str], ctx: Context) -> Const
     attributes = {each.attr for each in nodes_in(site.node, ast.Attribute)}
     if any(is_changed_when_scripted(name, classes, ctx) for name in attributes):
         return None
+    if any(_stores_tensor(use) for name in read for use in classes.own_uses(name) if is_write(use)):
+        return None
     decorators = f"@{ref('builtins.property')}\n@{ref('torch.jit.unused')}\n"
     template = f"{decorators}def {{name}}(self):\n    return {code}"
     subjects = read or [each.id for each in nodes_in(site.node, ast.Name)]
@@ -155,12 +169,23 @@ def _own_attributes(node: ast.AST) -> list[str]:
     return sorted(set(filter(None, map(own_attribute, nodes_in(node, ast.Attribute)))))
 
 
+def _stores_tensor(write: Site) -> bool:
+    """A tensor changes in training, and is no constant even where this instance has a number."""
+    value = assigned_value(write)
+    if value is None:
+        return isinstance(write.node, ast.Call) and last_name(write.node.func) in _REGISTERING
+    made = (dotted_name(e.func, write.source) for e in outcomes(value) if isinstance(e, ast.Call))
+    return any(name and _TENSOR_MAKER.fullmatch(name) for name in made)
+
+
 def _may_raise(site: Site, classes: Hierarchy) -> bool:
     """torch reads the property of every instance, also of one that never gets to the expression.
 
     It puts up with an `AttributeError`, but not with what `None > 0` raises.
     """
-    if not _own_attributes(site.node) or not (any(guards(site)) or classes.subclasses):
+    is_forward = getattr(site.enclosing(ast.FunctionDef), "name", "") == "forward"
+    is_reached = is_forward and not any(guards(site)) and not classes.subclasses
+    if is_reached or not _own_attributes(site.node):
         return False
     constructor = method_named(classes.node, "__init__")
     tests = [each.test for each in getattr(constructor, "body", ()) if isinstance(each, ast.If)]

@@ -8,17 +8,17 @@ from tslint.infer import problems, types
 from tslint.infer.python import values as eager
 from tslint.infer.script import casting
 from tslint.intents import AddParameter, ReplaceStatement, keep, ref
-from tslint.project.index import is_mutation, outside_changes
+from tslint.project.index import is_mutation
 from tslint.project.words import nodes_near
 from tslint.repairs.annotate.spelling import spelled
 from tslint.repairs.building import fix
-from tslint.repairs.classes.assumptions import for_new_attribute, is_set_indirectly, together
+from tslint.repairs.classes.assumptions import for_new_attribute, is_set_from_outside, together
 from tslint.repairs.classes.constructors import in_constructor
-from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of, is_write
+from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.hoist.values import hoist_values
 from tslint.repairs.registry import repair
-from tslint.syntax.nodes import first_row, method_named, own_attribute, receiver_name, signature
+from tslint.syntax.nodes import first_row, method_named, receiver_name, signature
 from tslint.syntax.scopes import binders_of, local_scope, occurrences
 from tslint.syntax.source import Source, kept_with_source
 
@@ -68,32 +68,17 @@ def _as_attribute(
     # A parameter would be registered, and so add a key to the `state_dict`.
     if held == eager.Tensor("parameter") or (constructor and binders_of(variable, constructor)):
         return None
-    if name := _holder_of(variable, classes):
-        setting = []
-    else:
-        name = classes.fresh(variable.lower())
-        if not (intent := in_constructor(classes, f"self.{name} = {variable}")):
-            return None
-        setting = [intent]
+    name = classes.fresh(variable.lower())
+    if not (setting := in_constructor(classes, f"self.{name} = {variable}")):
+        return None
     # It is a tensor or a container, which a deep copy of the module no longer shares.
     unchanged = f"nothing changes `{variable}` once the module is built"
     return fix(
         f"Keep it in an attribute `{name}`",
-        *setting,
+        setting,
         *(ctx.replace(read, f"self.{name}") for read in reads),
         assuming=together(unchanged, for_new_attribute(classes, name)),
     )
-
-
-def _holder_of(variable: str, classes: Hierarchy) -> str | None:
-    """The attribute in which the constructor keeps a global already."""
-    for statement in getattr(method_named(classes.node, "__init__"), "body", ()):
-        match statement:
-            case ast.Assign([target], ast.Name(given)) if given == variable:
-                name = own_attribute(target)
-                if name and sum(map(is_write, classes.own_uses(name))) == 1:
-                    return name
-    return None
 
 
 def _as_parameter(
@@ -106,10 +91,8 @@ def _as_parameter(
     if spec.vararg or spec.kwarg or spec.kwonlyargs or "# type:" in ctx.source.segment(function):
         return None
     name = variable if variable.islower() else ctx.fresh(variable.lower().lstrip("_"))
-    may_be_set = not local_scope(reads[0], ctx.source) and (
-        is_set_indirectly(variable, ctx.source, ctx.project)
-        or outside_changes(variable, ctx.source, ctx.project)
-    )
+    is_global = not local_scope(reads[0], ctx.source)
+    may_be_set = is_global and is_set_from_outside(variable, ctx.source, ctx.project)
     return fix(
         f"Make it the default of a parameter `{name}`",
         AddParameter(ctx.span(function), f"{name}: {annotation} = {variable}"),

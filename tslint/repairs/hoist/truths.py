@@ -8,7 +8,6 @@ from tslint.infer import problems
 from tslint.infer.python import lineage
 from tslint.infer.python import values as eager
 from tslint.repairs.building import fix
-from tslint.repairs.classes.assumptions import is_set_indirectly
 from tslint.repairs.classes.constructors import assigned_values
 from tslint.repairs.classes.hierarchy import hierarchy_of
 from tslint.repairs.conditions import is_a_test
@@ -33,7 +32,7 @@ def spell_truth(ctx: Context) -> Iterator[Fix | None]:
     given = (
         assigned_values(classes, name) if isinstance(ctx.problem, problems.NotACondition) else []
     )
-    if given and not is_set_indirectly(name, classes.source, ctx.project):
+    if given:
         if all(_is_none_or_true(each, ctx) for each in given):
             yield _rewrite(ctx, "Compare it with None", "{} is not None", "{} is None")
             return

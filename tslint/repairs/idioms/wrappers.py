@@ -7,10 +7,10 @@ from tslint.infer import differences, problems, types
 from tslint.infer.script import casting
 from tslint.intents import RemoveDecorator, Wrap, ref
 from tslint.repairs.building import fix
-from tslint.repairs.classes.constants import declare_constant
+from tslint.repairs.classes.assumptions import for_constant
+from tslint.repairs.classes.constants import declare_constant, is_changed_when_scripted
 from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_at
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.reach import is_compiled
 from tslint.repairs.registry import repair
 from tslint.syntax.nodes import without_docstring
 
@@ -71,6 +71,10 @@ def declare_hidden_constant(ctx: RepairContext[differences.HiddenAttribute]) -> 
 
 def _declared(ctx: Context, family: Hierarchy | None, name: str, kind: str | None) -> Fix | None:
     """Python is not affected; compiled code can no longer assign the attribute."""
-    if not family or is_compiled(family.writes(name), ctx):
+    if not family or is_changed_when_scripted(name, family, ctx):
         return None
-    return fix(f"Declare `{name}` constant", *declare_constant(family, name, kind))
+    return fix(
+        f"Declare `{name}` constant",
+        *declare_constant(family, name, kind),
+        assuming=for_constant(family, name),
+    )

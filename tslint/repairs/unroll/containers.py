@@ -19,7 +19,7 @@ def container(ctx: Context, node: ast.expr) -> ModuleType | None:
         match unit.values.get(node):
             case Submodule(held) | Typed(type=(_, _, _, _, ModuleType() as held)) if held.container:
                 found.append(held)
-    return found[0] if found and _is_path(node) and all(map(is_dense, found)) else None
+    return found[0] if found and _is_path(node) and all(map(_is_plain, found)) else None
 
 
 def is_dense(held: ModuleType) -> bool:
@@ -42,6 +42,11 @@ def free_name(scope: ast.AST, *wanted: str, taken: Collection[str] = ()) -> str:
     """The first of some names that a function does not use, or else the last with a number."""
     names = [fresh_name(each, scope, taken) for each in wanted]
     return next((name for name in names if name in wanted), names[-1])
+
+
+def _is_plain(held: ModuleType) -> bool:
+    protocol = ("__iter__", "__getitem__", "__len__", "__reversed__")
+    return is_dense(held) and not any(lineage.find(held.cls, each) for each in protocol)
 
 
 def _is_path(node: ast.expr) -> bool:

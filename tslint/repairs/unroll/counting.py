@@ -160,20 +160,14 @@ def _name_items(ctx: Context, loop: Loop, groups: list[_Items]) -> tuple[list[st
     """A new name for each: the compiler never rebinds a name that has held a module."""
     names: list[str] = []
     intents: list[Intent] = []
-    outer = [each for each in loops_around(ctx.at(loop)) if each is not loop]
     counter = nodes_in(groups[0][0].slice, ast.Name)[0].id
     for group in groups:
         item, *others = group
         if name := _alias(ctx, loop, item):
             intents.append(DeleteStatement(ctx.span(ctx.at(item).statement)))
         else:
-            # A loop around this one may be naming the items of the same container just now.
-            indexed = (
-                n for each in outer for p in body_of(ctx, each) for n in nodes_in(p, ast.Subscript)
-            )
-            rivals = [item_name(n.value) for n in indexed if not is_same(n.slice, item.slice)]
             wanted, others = item_name(item.value), group
-            name = free_name(ctx.function, wanted, f"{wanted}_{counter}", taken=names + rivals)
+            name = free_name(ctx.function, wanted, f"{wanted}_{counter}", taken=names)
         names.append(name)
         intents += (ctx.replace(each, name) for each in others)
     return names, intents

@@ -7,6 +7,7 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems, types
 from tslint.intents import InsertBefore, Intent, Replace, keep
 from tslint.repairs.building import fix
+from tslint.repairs.certainty import is_computed
 from tslint.repairs.classes.constructors import assigned_values
 from tslint.repairs.classes.hierarchy import hierarchy_of
 from tslint.repairs.context import Context, RepairContext
@@ -58,7 +59,7 @@ def visit_whole_containers(ctx: Context) -> Fix | None:
     doubts = [
         f"`{ctx.site.at(each.holder).text}`"
         for each in visit.lanes
-        if not each.has_modules and not _is_sequence(ctx.site.at(each.holder), ctx)
+        if not each.has_modules and not _is_sequence(ctx, each.holder)
     ]
     assuming = f"{' and '.join(doubts)} can always be indexed" if doubts else None
     is_forward = all(each.is_forward for each in modules)
@@ -88,7 +89,7 @@ def zip_lists_alone(ctx: RepairContext[problems.ModuleLoop]) -> Fix | None:
         else ctx.wrap(each, "builtins.list")
         for each in tuples
     )
-    is_sure = all(_is_sequence(ctx.site.at(each), ctx) for each in tuples)
+    is_sure = all(_is_sequence(ctx, each) for each in tuples)
     return fix("Zip lists alone", *changes, assuming=None if is_sure else "each of them is finite")
 
 
@@ -100,7 +101,7 @@ def _skipping_rounds(
     bounds = first.literal_bounds()
     starts_alike = bounds is not None and bounds[::2] == (0, 1) and visit.start == 0
     keeps = visit.counter and starts_alike and not is_assigned_in(ctx, loop, visit.counter)
-    counter = visit.counter if keeps and visit.counter else new_counter(ctx, loop)
+    counter = visit.counter if keeps and visit.counter else new_counter(ctx)
     before: list[str] = []
     if bounds and (bounds[0] >= 0 or not (others or visit.counter or bounds[2] > 1)):
         tests, rank = _within(first, counter, *bounds)
@@ -145,7 +146,7 @@ def _indexing(ctx: Context, visit: Visit) -> list[Intent] | None:
         return None
     if any(each.has_modules and isinstance(each.holder, ast.Call) for each in lanes):
         return None
-    counter = visit.counter or new_counter(ctx, loop)
+    counter = visit.counter or new_counter(ctx)
     before: list[str] = []
     holders = [_evaluated_once(ctx, visit, each, before) for each in lanes]
     if len(lanes) == 1 and not visit.counter and lanes[0].slices:
@@ -235,26 +236,10 @@ def _is_steady(ctx: Context, visit: Visit, lane: Lane) -> bool:
     )
 
 
-def _is_sequence(value: Site, ctx: Context, depth: int = 0) -> bool:
+def _is_sequence(ctx: Context, node: ast.expr) -> bool:
     """Whether it is sure to be a list, a tuple or a tensor, whoever calls or builds the module."""
-    sources: list[Site] | None = None
-    match node := value.node:
-        case ast.List() | ast.Tuple() | ast.ListComp() | ast.Attribute(attr="shape"):
-            return True
-        case ast.Subscript(_, ast.Slice()):
-            return True
-        case ast.Call(callee):
-            is_made = ctx.at(node, value.source).is_call(node, "builtins.list", "builtins.tuple")
-            is_tensors = (
-                isinstance(callee, ast.Attribute) and ctx.type_of(callee.value) == types.TENSOR
-            )
-            return is_made or is_tensors or ctx.at(node, value.source).is_torch_call(node)
-        case ast.Attribute() if (name := own_attribute(node)) and (classes := hierarchy_of(ctx)):
-            sources = assigned_values(classes, name)
-        case ast.Name() if function := value.enclosing(ast.FunctionDef):
-            statements = [value.at(each).parent for each in use_def(function).definitions(node)]
-            given = [each.value for each in statements if isinstance(each, ast.Assign)]
-            sources = list(map(value.at, given)) if len(given) == len(statements) else None
-    return (
-        bool(sources) and depth < 3 and all(_is_sequence(e, ctx, depth + 1) for e in sources or ())
-    )
+    name, classes = own_attribute(node), hierarchy_of(ctx)
+    if name and classes:
+        stored = [each.node for each in assigned_values(classes, name) or ()]
+        return bool(stored) and all(isinstance(e, ast.List | ast.Tuple | ast.ListComp) for e in stored)
+    return is_computed(ctx, node) and ctx.type_of(node).kind != "Dict"

@@ -8,7 +8,7 @@ from tslint.intents import DeleteStatement, Intent, ReplaceStatement
 from tslint.repairs.building import fix
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
-from tslint.repairs.unroll.containers import container, free_name, item_name
+from tslint.repairs.unroll.containers import container, free_name
 from tslint.syntax.effects import is_pure, may_change
 from tslint.syntax.flow import use_def
 from tslint.syntax.nodes import double_quoted, last_name
@@ -66,15 +66,10 @@ def rename_second_use(
     if len(names) != len(web) or len(names) == len(occurrences(node.id, function)):
         return None
     source = getattr(ctx.statement, "iter", None) or getattr(ctx.statement, "value", node)
-    holder = next((e for e in ast.walk(source) if isinstance(e, ast.Attribute | ast.Name)), node)
-    hint = (last_name(holder) or "other").strip("_")
-    # The row keeps apart the names that several fixes choose at once.
-    rivals = [each for each in occurrences(node.id, function) if isinstance(each.ctx, ast.Store)]
-    taken: list[str] = []
-    for _ in rivals[1 : rivals.index(node) + 1] or [node]:
-        wanted = (f"{hint}_{node.id}", f"{item_name(holder)}_{node.id}", f"next_{node.id}")
-        taken.append(free_name(function, *wanted, taken=taken))
-    return fix(f"Name it `{taken[-1]}`", *(ctx.replace(each, taken[-1]) for each in names))
+    holder = next((each for each in ast.walk(source) if isinstance(each, ast.Attribute)), node)
+    hint = "next" if holder is node else (last_name(holder) or "").strip("_")
+    name = free_name(function, f"{hint}_{node.id}", f"other_{node.id}")
+    return fix(f"Name it `{name}`", *(ctx.replace(each, name) for each in names))
 
 
 def bindings(target: ast.expr, item: str) -> list[str] | None:

@@ -14,7 +14,6 @@ from tslint.syntax.scopes import occurrences
 
 Loop = ast.For | ast.comprehension
 _BACKWARDS = ast.Slice(None, None, ast.Constant(-1))
-_COUNTERS = ("i", "j", "k", "n", "index", "position")
 
 
 class Lane(NamedTuple):
@@ -117,13 +116,8 @@ def outlives(ctx: Context, loop: Loop) -> bool:
     return not all(body.contains(ctx.span(use)) for n in ast.walk(loop.target) for use in uses(n))
 
 
-def new_counter(ctx: Context, loop: Loop) -> str:
-    """Loops that hold each other may be mended at once, and so choose by their depth."""
-    depth = sum(each is not loop for each in loops_around(ctx.at(loop)))
-    taken: list[str] = []
-    for _ in range(depth + 1):
-        taken.append(free_name(ctx.function, *_COUNTERS, taken=taken))
-    return taken[-1]
+def new_counter(ctx: Context) -> str:
+    return free_name(ctx.function, "i", "j", "k", "n", "index", "position")
 
 
 def new_header(ctx: Context, loop: Loop, target: str, source: str) -> list[Intent]:
