@@ -18,7 +18,7 @@ from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.hoist.fixed import Constant, as_fix, built_outcome, hoist, is_fixed
 from tslint.repairs.reach import ERRORS_IN_CODE, callers_of
 from tslint.repairs.registry import repair
-from tslint.syntax.effects import may_change
+from tslint.syntax.effects import can_hoist, may_change
 from tslint.syntax.guards import Guard, guards, is_always_reached, operands
 from tslint.syntax.nodes import is_same, nodes_in, own_attribute
 from tslint.syntax.outline import outline
@@ -99,7 +99,7 @@ def _is_assertable(problem: problems.ConditionalAttribute) -> bool:
     statement = site.at(outline(site.source).statement(read))
     if not any(branch_guards(statement)) or not is_always_reached(read, site.source):
         return False
-    return not may_change(read, [statement.node], site.source)
+    return can_hoist(read, site.source) or not may_change(read, [statement.node], site.source)
 
 
 def _leave_out(ctx: RepairContext[Problem], *, may_add: bool) -> Fix | None:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from tslint.diagnostics import Fix
-from tslint.infer import problems, types
+from tslint.infer import problems
 from tslint.intents import InsertBefore, Intent, Replace, keep
 from tslint.repairs.building import fix
 from tslint.repairs.certainty import is_computed
@@ -27,9 +27,7 @@ from tslint.repairs.unroll.visits import (
     visit_of,
 )
 from tslint.syntax.effects import is_pure, is_trivial, may_change
-from tslint.syntax.flow import use_def
 from tslint.syntax.nodes import double_quoted, is_plain, last_name, own_attribute
-from tslint.syntax.sites import Site
 
 
 @repair(
@@ -241,5 +239,9 @@ def _is_sequence(ctx: Context, node: ast.expr) -> bool:
     name, classes = own_attribute(node), hierarchy_of(ctx)
     if name and classes:
         stored = [each.node for each in assigned_values(classes, name) or ()]
-        return bool(stored) and all(isinstance(e, ast.List | ast.Tuple | ast.ListComp) for e in stored)
+        return bool(stored) and all(
+            isinstance(e, ast.List | ast.Tuple | ast.ListComp) for e in stored
+        )
+    if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice):
+        return True
     return is_computed(ctx, node) and ctx.type_of(node).kind != "Dict"
