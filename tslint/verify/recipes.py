@@ -5,19 +5,26 @@ it holds for every version of the file.
 """
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Literal
 
 from tslint.diagnostics import Definition, Root
-from tslint.project import Project, SourceError
+from tslint.project import Project
+from tslint.project.index import TooWidelyUsedError, references
+from tslint.project.words import nodes_near
 from tslint.spans import Span
+from tslint.syntax.nodes import last_name
 from tslint.syntax.outline import outline
+from tslint.syntax.scopes import binders_of, call_of
+from tslint.syntax.sites import Site
 from tslint.verify.worker import messages
 
 _MAX_SITES = 3
+_PASSES = ("freeze", "optimize_for_inference", "optimize_for_mobile")
+_SAVES = ("save", "_save_for_lite_interpreter")
 
 
 @dataclass(frozen=True)
@@ -27,8 +34,11 @@ class Recipe:
     name: str
     ordinal: int = 0
     row: int = 0
-    # Which of a scripting call's arguments, counting those with keywords last.
-    argument: int = 0
+    # Which of a scripting call's arguments, counting those with keywords last. None for the object
+    # whose method it calls.
+    argument: int | None = 0
+    # For what is saved: the first and last row of the call that must have scripted or traced it.
+    rows: tuple[int, int] = (0, 0)
     # The name of the class or function that must come out.
     type: str | None = None
     arguments: tuple[tuple[str, str], ...] = ()
@@ -41,6 +51,7 @@ class Recipe:
             name=self.name,
             ordinal=self.ordinal,
             argument=self.argument,
+            rows=self.rows,
             type=self.type,
             arguments=dict(self.arguments),
         )
@@ -49,6 +60,9 @@ class Recipe:
         match self.kind:
             case "scripted" | "constructed":
                 return f"built at {self.path.name}:{self.row}"
+            case "saved":
+                verb = "saved" if self.name in _SAVES else "made"
+                return f"as {verb} at {self.path.name}:{self.row}"
             case "example":
                 return f"from the example `{self.name}`"
             case "maker":
@@ -61,6 +75,39 @@ def recipes(root: Root, project: Project) -> tuple[Recipe, ...]:
     return tuple(dict.fromkeys(_recipes(root, project)))
 
 
+def shipping_recipes(root: Root, project: Project) -> Iterator[list[Recipe]]:
+    """Where a root's archive may be frozen or optimised: the calls that may save that archive.
+
+    Each list is for when none of those before it turns out to.
+    """
+    found = _scripting_call(root.at, project) if root.reason in ("call", "trace") else None
+    if found is None or root.kind != "module":
+        return
+    call, path = found[0], root.at.path
+    names = {*_PASSES, *_SAVES}
+    later = [
+        each for each in _calls_of(names, path, project) if (each.end_lineno or 0) >= call.lineno
+    ]
+    if any(last_name(each.func) in _PASSES for each in later):
+        for kind in (_SAVES, _PASSES):
+            calls = [each for each in later if last_name(each.func) in kind]
+            yield [_saved_by(each, call, root, project) for each in calls]
+    elif root.reason == "call" and _is_own_wrapper(call, path, project):
+        yield [_saved_by(call, call, root, project)]
+
+
+def _is_own_wrapper(call: ast.Call, path: Path, project: Project) -> bool:
+    """Whether a call may script through a function of the project that also optimises."""
+    if last_name(call.func) == "script":
+        return False
+    return any(name in project.text(each) for each in project.files() for name in _PASSES)
+
+
+def _saved_by(call: ast.Call, scripting: ast.Call, root: Root, project: Project) -> Recipe:
+    site = _site("saved", call, root.at.path, project, None)
+    return replace(site, rows=(scripting.lineno, scripting.end_lineno or scripting.lineno))
+
+
 def _recipes(root: Root, project: Project) -> Iterator[Recipe]:
     definition = root.definition
     expected = _last(definition.name) if definition else None
@@ -69,6 +116,8 @@ def _recipes(root: Root, project: Project) -> Iterator[Recipe]:
     elif root.reason == "call" and (found := _scripting_call(root.at, project)):
         site = _site("scripted", found[0], root.at.path, project, expected)
         yield replace(site, argument=found[1])
+    elif root.reason == "trace" and (found := _scripting_call(root.at, project)):
+        yield _saved_by(found[0], found[0], root, project)
     elif root.builder:
         yield Recipe("maker", *root.builder)
     elif root.reason == "named" and (not definition or root.name != _last(definition.name)):
@@ -82,7 +131,7 @@ def _recipes(root: Root, project: Project) -> Iterator[Recipe]:
         yield Recipe(kind, *definition, type=expected, arguments=root.arguments)
 
 
-def _scripting_call(at: Span, project: Project) -> tuple[ast.Call, int] | None:
+def _scripting_call(at: Span, project: Project) -> tuple[ast.Call, int | None] | None:
     """The innermost call with an argument that holds a place, and which argument that is."""
     source = project.source(at.path)
     places = outline(source)
@@ -91,49 +140,38 @@ def _scripting_call(at: Span, project: Project) -> tuple[ast.Call, int] | None:
             for index, value in enumerate([*call.args, *(each.value for each in call.keywords)]):
                 if source.span(value).contains(at):
                     return call, index
+            if isinstance(call.func, ast.Attribute) and source.span(call.func.value) == at:
+                return call, None
     return None
 
 
 def _construction_sites(definition: Definition, project: Project) -> Iterator[Recipe]:
     """Calls of the class, other than in methods, where the arguments depend on an instance."""
-    name = _last(definition.name)
-    importers = project.importers(definition.path) if project.owns(definition.path) else ()
-    for path in dict.fromkeys([definition.path, *sorted(importers)]):
-        if f"{name}(" not in project.text(path).replace(f"class {name}(", ""):
-            continue
-        try:
-            calls = _calls_of(name, path, project)
-        except SourceError:
-            continue
-        places = outline(project.source(path))
-        for call in calls:
-            if not places.enclosing(call, ast.ClassDef):
-                yield _site("constructed", call, path, project, name)
+    name, source = _last(definition.name), project.source(definition.path)
+    classes = [each for each in binders_of(name, source.tree) if isinstance(each, ast.ClassDef)]
+    try:
+        uses = references(classes[-1], source, project) if classes else []
+    except TooWidelyUsedError:
+        uses = [Site(source, each.func) for each in _calls_of({name}, source.path, project)]
+    for use in uses:
+        call = call_of(use.node, use.source)
+        if call and not outline(use.source).enclosing(call, ast.ClassDef):
+            yield _site("constructed", call, use.source.path, project, name)
 
 
 def _site(
-    kind: Literal["scripted", "constructed"],
-    call: ast.Call,
-    path: Path,
-    project: Project,
-    expected: str | None,
+    kind: messages.RecipeKind, call: ast.Call, path: Path, project: Project, expected: str | None
 ) -> Recipe:
-    name = _callee(call)
-    ordinal = _calls_of(name, path, project).index(call)
+    name = last_name(call.func) or ""
+    ordinal = _calls_of({name}, path, project).index(call)
     return Recipe(kind, path, name, ordinal, call.lineno, type=expected)
 
 
-def _calls_of(name: str, path: Path, project: Project) -> list[ast.Call]:
-    nodes = ast.walk(project.source(path).tree)
-    found = [node for node in nodes if isinstance(node, ast.Call) and _callee(node) == name]
+def _calls_of(names: Set[str], path: Path, project: Project) -> list[ast.Call]:
+    source = project.source(path)
+    nodes = nodes_near(source, *names) if all(names) else ast.walk(source.tree)
+    found = [n for n in nodes if isinstance(n, ast.Call) and (last_name(n.func) or "") in names]
     return sorted(found, key=lambda call: (call.lineno, call.col_offset))
-
-
-def _callee(call: ast.Call) -> str:
-    match call.func:
-        case ast.Name(id=name) | ast.Attribute(attr=name):
-            return name
-    return ""
 
 
 def _last(name: str) -> str:

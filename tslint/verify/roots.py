@@ -12,7 +12,9 @@ from tslint.project import Project, Target
 from tslint.spans import Position, Span
 from tslint.verify.client import Worker
 from tslint.verify.progress import Progress
+from tslint.verify.recipes import shipping_recipes
 from tslint.verify.runtimes import Runtime, runtime_for, target_findings
+from tslint.verify.traces import trace_roots
 from tslint.verify.trials import Failure, Subject, Trial, in_each_configuration
 from tslint.verify.verdicts import VerifyOutcome
 from tslint.verify.verifier import verifier_for
@@ -25,6 +27,12 @@ _HEADLINES = {
     "run": "raises when scripted",
     "agrees": "differs from eager mode when scripted",
 }
+_TRACE_HEADLINES = _HEADLINES | {
+    "script": "cannot be traced",
+    "run": "raises when traced",
+    "agrees": "differs from eager mode when traced",
+}
+_INSTEAD_OF_TRACING = "`torch.jit.script` and `tslint export` keep sizes and branches"
 _GIVE_AN_EXAMPLE = "Name a function that builds it in the `examples` setting"
 
 
@@ -45,7 +53,11 @@ def verify(
     codes = {rule.code for rule in SOURCE_RULES}
     unread = [each for each in analysis.diagnostics if each.code in codes]
     unknown = sorted(analysis.unresolved - {root.at for root in analysis.roots})
-    roots = list(filter(only, (*analysis.roots, *(_whatever_is(at, project) for at in unknown))))
+    whole_files = set(analysis.files) - {each.path for each in targets if each.name}
+    traces = list(trace_roots(sorted(whole_files), project))
+    # A project that traces has said what it ships, which is not every module.
+    scripted = () if traces and analysis.implied_all_modules else analysis.roots
+    roots = list(filter(only, (*scripted, *(_whatever_is(at, project) for at in unknown), *traces)))
     if not roots:
         return VerifyOutcome((), tuple(unread), None)
     with verifier_for(project, worker, progress) as verifier, runtime_for(verifier) as runtime:
@@ -80,7 +92,17 @@ def _whatever_is(scripted: Span, project: Project) -> Root:
 
 
 def _trials(runtime: Runtime, subject: Subject) -> list[Trial]:
-    trials = list(in_each_configuration(subject, runtime.trial, guessed=False))
+    """Of the archives that the project saves, where those are not the root just as it scripts."""
+
+    def attempt(each: Subject) -> list[Trial]:
+        return list(in_each_configuration(each, runtime.trial, guessed=False))
+
+    trials: list[Trial] = []
+    for recipes in shipping_recipes(subject.root, runtime.verifier.project):
+        found = (trial for each in recipes for trial in attempt(Subject(subject.root, (each,))))
+        if trials := [each for each in found if each.was_built]:
+            break
+    trials = trials or attempt(subject)
     runtime.verifier.meter.finish(subject.root.key)
     return trials
 
@@ -93,7 +115,9 @@ def _diagnostic(root: Root, failure: Failure, project: Project, trial: Trial) ->
     help = _GIVE_AN_EXAMPLE if failure.stage == "build" else None
     if trial.is_guessed and not help:
         help = f"Its arguments were guessed. {_GIVE_AN_EXAMPLE} to use your own"
-    headline = _HEADLINES[failure.stage]
+    headline = (_TRACE_HEADLINES if root.reason == "trace" else _HEADLINES)[failure.stage]
+    if root.reason == "trace":
+        help = None if failure.stage in ("build", "save", "load") else _INSTEAD_OF_TRACING
     if trial.is_guessed and trial.report.get("no_input") and failure.stage == "script":
         headline += " with guessed arguments, which do not run in eager mode either"
     message = f"`{root.name}` {headline}: {failure.reason}"

@@ -1,4 +1,4 @@
-"""Holding each root's archive to the torch that is to load it, where that is another one."""
+"""Loading each root's archive as it will be: without the project, and perhaps by another torch."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -22,24 +22,25 @@ class Runtime:
 
     def trial(self, subject: Subject) -> Trial:
         verifier, project = self.verifier, self.verifier.project
-        if not (self.worker or project.settings.target_torch):
-            return verifier.alone(subject, {})
         archive = verifier.output / f"{uuid4().hex}.pt"
         trial = verifier.alone(subject, {}, archive)
         report = trial.report.copy()
-        if trial.passed("load") and self.worker:
-            loaded = load(self.worker, archive)
-            said = f"the runtime's torch {loaded.toolchain.torch}"
+        if trial.passed("load") and (self.worker or "needs_library" not in report):
+            loaded = load(self.worker or verifier.worker, archive)
+            torch = loaded.toolchain.torch
+            said = (
+                f"the runtime's torch {torch}" if self.worker else "a process without the project"
+            )
             if loaded.error:
                 report["passed"] = ["script", "save"]
                 report["failed"] = (
                     "load",
                     {"reason": f"{said} refuses it: {loaded.error}", "places": []},
                 )
-            else:
+            elif self.worker:
                 report["notes"] = [*report.get("notes", ()), f"{said} loads it too"]
         # A decorated helper is hardly ever saved on its own.
-        elif trial.passed("load") and verifier.toolchain and subject.root.reason != "decorator":
+        if trial.passed("load") and verifier.toolchain and subject.root.reason != "decorator":
             unmet = old_targets.unmet_by_target(archive, verifier.toolchain.torch, project)
             report["unmet_by_target"] = unmet
         archive.unlink(missing_ok=True)

@@ -49,7 +49,7 @@ def in_each_configuration(
     trial = attempt(first)
     trials = [trial]
     if (trial.was_built or "other_root" in trial.report) and (guessed or trial.arguments is None):
-        numbers = range(1, trial.report["configurations"])
+        numbers = range(1, trial.report.get("configurations", 1))
         trials += (attempt(replace(trial.chosen, configuration=number)) for number in numbers)
     own = [each for each in trials if "other_root" not in each.report]
     # A guess that cannot be built says nothing about the code.
@@ -213,6 +213,8 @@ class Trial:
         is_one_of_many = number or (report.get("configurations", 1) > 1 and self.arguments is None)
         noun = "entry" if root.reason == "example" else "round"
         which = f"{noun} {number + 1}" if is_one_of_many else None
+        if root.reason == "trace":
+            which = f"traced, {which}" if which else "traced"
         return Verdict(root, self._stages(), instance, compared, tuple(notes), which)
 
     def _stages(self) -> dict[Stage, StageResult]:

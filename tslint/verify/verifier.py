@@ -116,7 +116,8 @@ class Verifier:
     def _trial_request(
         self, subject: Subject, texts: Texts, whole: Trial | None = None
     ) -> TrialRequest:
-        request = self._request("trials", subject, texts, whole=whole)
+        job = "tracing" if subject.root.reason == "trace" else "trials"
+        request = self._request(job, subject, texts, whole=whole)
         return TrialRequest(
             **request, with_calls=True, archive=None, keep=None, planned={}, original=None
         )

@@ -9,9 +9,20 @@ import importlib
 import sys
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any, Callable, Container, Iterator, NamedTuple
+from typing import (
+    Any,
+    Callable,
+    Container,
+    ContextManager,
+    Iterable,
+    Iterator,
+    NamedTuple,
+    Sequence,
+)
 
 import torch
+
+from .paths import canonical
 
 _PASSES = {
     "freeze": "torch.jit",
@@ -68,7 +79,7 @@ def install(files: Container[str]) -> None:
         elif isinstance(target, torch.nn.Module) and not hasattr(target, "_c"):
             if not _modules:
                 _serve_scripted_members(files)
-            _modules[id(target)] = Deferred(target, frozenset(_running_lines(caller)))
+            _modules[id(target)] = Deferred(target, frozenset(running_lines(caller)))
         return target
 
     def save(real: Callable[..., Any], m: Any, *args: Any, **kwargs: Any) -> Any:
@@ -94,6 +105,31 @@ def stopping_at_save() -> Iterator[None]:
         yield
     finally:
         _stops_at_save = False
+
+
+def stop_at_real_saves() -> None:
+    """Have `stopping_at_save` also hold for what is scripted or traced already."""
+
+    def stopping(real: Callable[..., Any]) -> Callable[..., Any]:
+        def save(saved: Any, *args: Any, **kwargs: Any) -> Any:
+            if _stops_at_save:
+                raise Saved(saved)
+            return real(saved, *args, **kwargs)
+
+        return save
+
+    jit = vars(torch.jit)
+    jit["save"] = stopping(jit["save"])
+    for name in _SAVING:
+        # A traced module takes these from the one that it wraps.
+        real = getattr(jit["RecursiveScriptModule"], name, None)
+        setattr(jit["RecursiveScriptModule"], name, real and stopping(real))
+
+
+def is_among(places: Iterable[tuple[str, int]], path: str, rows: Sequence[int]) -> bool:
+    """Whether one of some places lies between a first and a last row of a file."""
+    wanted = canonical(path)
+    return any(rows[0] <= row <= rows[1] and canonical(file) == wanted for file, row in places)
 
 
 def compile_script(target: Any) -> Any:
@@ -125,7 +161,7 @@ def apply_pass(step: Pass, scripted: Any) -> Any:
     return step.apply(scripted)
 
 
-def plain_script_modules(wanted: bool) -> Any:
+def plain_script_modules(wanted: bool) -> ContextManager[None]:
     plain = {"ScriptModule": _PlainScriptModule, "script_method": torch.jit.export}
     return _replaced(plain if wanted else {})
 
@@ -149,7 +185,7 @@ def _note_pass(name: str, real: Callable[..., Any], *args: Any, **kwargs: Any) -
     # The module that it was given stays as it is, and may be saved too.
     result = object.__new__(type(module))
     vars(result).update(vars(module))
-    place = next(_running_lines(sys._getframe(1)))
+    place = next(running_lines(sys._getframe(1)))
     step = Pass(name, lambda scripted: real(scripted, *args[1:], **kwargs), place, module.training)
     _modules[id(result)] = Deferred(result, known.places, (*known.passes, step))
     return result
@@ -183,7 +219,7 @@ def _compiled(module: Any) -> Any:
     return scripted
 
 
-def _running_lines(frame: Any) -> Iterator[tuple[str, int]]:
+def running_lines(frame: Any) -> Iterator[tuple[str, int]]:
     while frame:
         yield frame.f_code.co_filename, frame.f_lineno
         frame = frame.f_back

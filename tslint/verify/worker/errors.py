@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import inspect
 import re
 import traceback
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Iterator
 
 from .guard import Stopped
 from .programs import Workspace
@@ -26,6 +27,11 @@ def described(error: BaseException, workspace: Workspace) -> Problem:
         # The client may try again with more.
         report(out_of_memory=True)
     problem = explained(error)
+    for function, _ in _being_compiled(error):
+        if function.__code__.co_filename not in workspace.loaded:
+            name = f"{function.__module__.partition('.')[0]}.{function.__name__}"
+            problem["reason"] = f"`{name}` cannot be compiled: {problem['reason']}"
+            break
     problem["places"] = [each for each in problem["places"] if each[0] in workspace.loaded]
     return problem
 
@@ -40,8 +46,21 @@ def explained(error: BaseException) -> Problem:
         named.reverse()
         message = re.findall(r"(?m)^[\w.]*(?:Error|Exception): .*", text)[-1:] or [text]
         text = message[0]
-    places = [*named, *reversed(frames)]
+    callers = [place for _, places in _being_compiled(error) for place in places]
+    places = [*named, *callers[::-1], *reversed(frames)]
     return {"reason": _sentence(error, text), "places": list(dict.fromkeys(places))}
+
+
+def _being_compiled(error: BaseException) -> Iterator[tuple[Any, list[tuple[str, int]]]]:
+    """The functions that the compiler had gone into, each with its call, the outermost first.
+
+    An error in a function's syntax names none of them.
+    """
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        function, call = frame.f_locals.get("fn"), frame.f_locals.get("loc")
+        if frame.f_code.co_name == "try_compile_fn" and inspect.isfunction(function):
+            found = _PLACE.findall(str(call.highlight())) if call else []
+            yield inspect.unwrap(function), [(path, int(row)) for path, row in found]
 
 
 def _sentence(error: BaseException, text: str) -> str:

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Callable, Iterator, Mapping, NamedTuple
 
 import torch
 
-from . import guessing, sites
+from . import deferral, guessing, sites
 from .programs import Program, Workspace
 from .statements import reads
 from .timeouts import time_limit
@@ -87,7 +87,7 @@ def builders(
 ) -> Iterator[Builder]:
     """The ways to follow a recipe: one, unless arguments have to be guessed."""
     seed()
-    if recipe["kind"] in ("scripted", "constructed"):
+    if recipe["kind"] in ("scripted", "constructed", "saved"):
         yield _at_site(workspace, recipe, configuration)
         return
     program = workspace.module(recipe["path"], recipe["module"])
@@ -107,6 +107,10 @@ def builders(
 def _checked(builder: Builder, recipe: Recipe) -> Any:
     """Raises if what comes out is not what the analysis took the root for."""
     target = builder.build()
+    if recipe["kind"] == "saved":
+        known = deferral.deferred(target)
+        if not (known and deferral.is_among(known.places, recipe["path"], recipe["rows"])):
+            raise OtherRoot(builder.configurations())
     names = [getattr(each, "__name__", "") for each in (target, *type(target).__mro__)]
     is_module = isinstance(target, torch.nn.Module)
     if recipe["type"] and recipe["type"] not in names:
@@ -133,11 +137,24 @@ def _at_site(workspace: Workspace, recipe: Recipe, configuration: int) -> Builde
     loops = sites.Loops(configuration)
     program.namespace.update(__pick__=loops.pick, __guess__=guessing.guess)
     given = [*call.args, *(each.value for each in call.keywords)]
-    expression = given[recipe["argument"]] if recipe["kind"] == "scripted" else call
+    expression: ast.expr = call
+    if recipe["kind"] == "scripted":
+        index = recipe["argument"]
+        expression = getattr(call.func, "value", call) if index is None else given[index]
     # What definitions rest on runs only once, and must not use up the first build's random numbers.
     _afresh(program.provide, reads(expression))
-    make = partial(_afresh, program.evaluate, expression)
+    make = partial(
+        _afresh, _saved if recipe["kind"] == "saved" else Program.evaluate, program, expression
+    )
     return Builder(make, configurations=lambda: loops.configurations)
+
+
+def _saved(program: Program, call: ast.expr) -> Any:
+    try:
+        with deferral.stopping_at_save():
+            return program.evaluate(call)
+    except deferral.Saved as saved:
+        return saved.args[0]
 
 
 def example_entries(workspace: Workspace, recipe: Recipe) -> list[ExampleCall]:

@@ -9,9 +9,10 @@ from typing import Any, Literal, TypedDict
 
 Stage = Literal["script", "save", "load", "run", "agrees"]
 Activity = Literal["build", "eager", "script", "save", "load", "run"]
-# "scripted": what a call is given; "constructed": what a call returns; "example": what the
-# function `name` returns first; "value": `name` itself; "maker": `name`, called.
-RecipeKind = Literal["scripted", "constructed", "example", "value", "maker"]
+# "scripted": what a call is given; "constructed": what a call returns; "saved": what a call saves,
+# or else returns; "example": what the function `name` returns first; "value": `name` itself;
+# "maker": `name`, called.
+RecipeKind = Literal["scripted", "constructed", "saved", "example", "value", "maker"]
 # "refused": the arguments do not fit the script's types. "ran": eager mode gave nothing to compare
 # with. "broken": an example that raises in both modes. "differs_otherwise": it differs only in its
 # gradients, in what it does to its arguments, or after a `train` that scripting has lost.
@@ -37,7 +38,8 @@ class Recipe(TypedDict):
     module: str
     name: str
     ordinal: int
-    argument: int
+    argument: int | None
+    rows: tuple[int, int]
     type: str | None
     arguments: dict[str, str]
 
@@ -203,6 +205,8 @@ class Report(TypedDict, total=False):
     unmet_by_target: str | None
     # The module has nothing to compile.
     empty: bool
+    # The archive needs operators that a library has to bring, so torch alone cannot load it.
+    needs_library: bool
     notes: list[str]
     runs: list[Run]
 

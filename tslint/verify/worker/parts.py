@@ -52,6 +52,7 @@ def _targets(workspace: Workspace, request: PartRequest) -> list[Any]:
         "name": part["name"],
         "ordinal": 0,
         "argument": 0,
+        "rows": (0, 0),
         "type": None,
         "arguments": {},
     }

@@ -67,6 +67,10 @@ class Workspace:
         inside = inside and _INSTALL_FOLDERS.isdisjoint(real[len(self._root) :].split(os.sep))
         return real in self._texts or (inside and not real.startswith(_STANDARD_LIBRARY))
 
+    def relative(self, path: str) -> str:
+        """As a message names a file."""
+        return os.path.relpath(os.path.realpath(path), self._root)
+
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: object = None
     ) -> importlib.machinery.ModuleSpec | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import heapq
 import inspect
+import re
 import time
 from functools import partial
 from itertools import count
@@ -145,7 +146,7 @@ class Search:
             ].shape
             return ({name: each} for each in values_of(types.get(name), shape, self._words))
 
-        changes = [reshaped(values)]
+        changes = [_with_missing_key(values, error), reshaped(values)]
         if len(values) > 1:
             changes += (reshaped({name: value}) for name, value in values.items())
         unset = [each.name for each in self._entry.parameters if each.default is None]
@@ -228,6 +229,13 @@ class Search:
             is_exhausted = is_out_of_memory(raised)
         seconds = time.process_time() - started
         return Attempt(call, error, frozenset(reached), seconds, informative, is_exhausted)
+
+
+def _with_missing_key(values: dict[str, Any], error: str) -> Iterator[dict[str, Any]]:
+    for key in re.findall(r"^KeyError: '(.+)'$", error):
+        for name, value in values.items():
+            if isinstance(value, dict) and value:
+                yield {name: {**value, key: next(iter(value.values()))}}
 
 
 def _interleaved(sources: Iterable[Iterator[Any]]) -> Iterator[Any]:

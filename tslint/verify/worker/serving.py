@@ -50,8 +50,11 @@ def serve(scratch: str) -> None:
     except Exception as error:
         report(no_torch=f"{type(error).__name__}: {error}", exit=1)
         return
-    if not hasattr(torch.jit, "script"):
-        report(no_torch=f"torch {torch.__version__} has no `torch.jit.script`", exit=1)
+    from .releases import restore_public_names
+
+    reason = restore_public_names()
+    if reason:
+        report(no_torch=reason, exit=1)
         return
     from . import jobs
 

@@ -25,7 +25,7 @@ from .statements import (
 _TRAINING = {"backward", "step", "zero_grad", "fit"}
 # The names of what a script does with a model. Weights do not matter here.
 _USE = re.compile(
-    r"(?i)^(print|exit|summary|watch|export|trace|DataLoader|predict|generate|main|run)$"
+    r"(?i)^(print|exit|summary|watch|export|DataLoader|predict|generate|main|run)$"
     r"|(^|_)(train(ing)?_|finetune|evaluate|validate|test|benchmark|plot|save|dump)"
     r"|^(load_state_dict|load_weights|load_pretrained\w*)$"
 )
@@ -126,8 +126,8 @@ class Slicer:
         # `model.train()` sets a flag, and `train(model)` trains.
         if name == "train" and isinstance(call.func, ast.Name):
             return True
-        if name == "print" and not isinstance(leaf, ast.Expr):
-            return False
+        if name in ("print", "trace"):
+            return isinstance(leaf, ast.Expr)
         # `model = make_test_model()` is how the model is made, whatever the name says.
         builds = isinstance(leaf, ast.Assign) and not binds(leaf) & reads(leaf)
         return bool(_USE.search(name)) and not (builds and name != "DataLoader")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Iterator, Sequence
 
 import torch
 
-from . import deferral
+from . import archives, deferral
 from .checkpoints import key_changes
 from .comparison import holds_objects
 from .errors import described
@@ -38,36 +38,76 @@ def pass_through(
     keep: str | None = None,
 ) -> None:
     """`keep` names a file in which to leave the archive."""
-    stage: Stage = "script"
     try:
         report(doing="script")
         scripted = deferral.compile_script(target)
         _require_compiled(target)
-        if isinstance(target, type):
-            report(passed=["script"])
+    except (Exception, SystemExit) as error:
+        report_failure("script", error, workspace)
+        return
+    report(passed=["script"])
+    known = deferral.deferred(target)
+    passes = known.passes if known else ()
+    for each in passes:
+        try:
+            scripted = deferral.apply_pass(each, scripted)
+            reason = _dropped_method(scripted, target)
+        except Exception as error:
+            reason = f"fails: {described(error, workspace)['reason']}"
+        if reason:
+            report(failed=("save", {"reason": f"`{each.name}` {reason}", "places": [each.place]}))
             return
+    if isinstance(target, type):
+        return
+    loaded, notes = saved_and_loaded(scripted, workspace, keep)
+    if loaded is None:
+        return
+    if isinstance(target, torch.nn.Module) and not passes:
+        keys = key_changes(target.state_dict(), loaded.state_dict())
+        notes += [f"the archive's `state_dict` {keys}"] if keys else []
+    report(notes=notes)
+    # Objects of the user's classes cannot pass into or out of a loaded archive.
+    values = (part for each in expected if each for part in (each.result, each.arguments))
+    runnable = scripted if any(map(holds_objects, values)) else _with_defaults(loaded, target)
+    report(runs=list(_runs(runnable, steps, expected, overrides_modes(target), workspace)))
+
+
+def saved_and_loaded(
+    scripted: Any, workspace: Workspace, keep: str | None
+) -> tuple[Any, list[str]]:
+    """What its archive loads as, or None, with notes on what that needs."""
+    stage: Stage = "save"
+    try:
         report(passed=["script"], doing="save")
-        stage, archive = "save", io.BytesIO()
+        archive = io.BytesIO()
         torch.jit.save(scripted, archive)
-        if keep:
-            Path(keep).write_bytes(archive.getbuffer())
-        report(passed=["script", "save"], doing="load")
         stage = "load"
+        report(passed=["script", "save"], doing="load")
+        notes = _kept(archive, keep) if keep else []
         archive.seek(0)
         loaded = torch.jit.load(archive)  # type: ignore[no-untyped-call]
     except (Exception, SystemExit) as error:
         report_failure(stage, error, workspace)
-        return
+        return None, []
     report(passed=["script", "save", "load"], doing="run")
-    if isinstance(target, torch.nn.Module):
-        keys = key_changes(target.state_dict(), loaded.state_dict())
-        report(notes=[f"the archive's `state_dict` {keys}"] if keys else [])
-    runs = list(_runs(scripted, steps, expected, overrides_modes(target), workspace))
-    # Objects of the user's classes cannot pass into or out of a loaded archive.
-    first = expected[0] if runs and runs[0]["outcome"] == "agrees" else None
-    if first and not holds_objects(first.result) and not holds_objects(first.arguments):
-        runs[0] = _run(Runner(_with_defaults(loaded, target)), steps[0], first, workspace)
-    report(runs=runs)
+    return loaded, notes
+
+
+def _kept(archive: io.BytesIO, path: str) -> list[str]:
+    Path(path).write_bytes(archive.getbuffer())
+    custom = archives.requirements(path)["custom"]
+    in_python = getattr(getattr(torch, "library", None), "_defs", ())
+    if not custom or {each.partition(".")[0] for each in in_python}.intersection(custom):
+        return []
+    report(needs_library=True)
+    return [f"the runtime must load the library that defines {', '.join(custom)}"]
+
+
+def _dropped_method(scripted: Any, target: Any) -> str | None:
+    for entry in entries(target):
+        if entry.method and not hasattr(scripted, entry.method):
+            return f"drops the exported method `{entry.method}`, unless told to preserve it"
+    return None
 
 
 def report_failure(stage: Stage, error: BaseException, workspace: Workspace) -> None:

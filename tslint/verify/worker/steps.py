@@ -8,6 +8,7 @@ import torch
 
 from .calls import Call
 from .comparison import Snapshot, difference, gradient_difference, sketch, snapshot
+from .deferral import deferred
 from .instances import seed
 from .modes import set_mode
 from .nesting import held_in, mapped
@@ -47,6 +48,10 @@ class Mismatch(NamedTuple):
 
 
 def steps_for(calls: list[Call], target: Any) -> list[Step]:
+    known = deferred(target)
+    if known and known.passes:
+        # What is frozen has neither a training mode nor gradients.
+        return list(map(Step, calls))
     is_module = isinstance(target, torch.nn.Module)
     is_small = not is_module or sum(map(_count, target.parameters())) <= _MAX_SMALL_WEIGHTS
     ordinary = [call for call in calls if call.purpose == "ordinary"]
