@@ -1,6 +1,5 @@
 """Putting a fix together."""
 
-import re
 from dataclasses import replace
 
 from tslint.diagnostics import Fix
@@ -10,7 +9,6 @@ from tslint.intents import Intent, ref
 SCRIPTING = f"{ref('torch.jit.is_scripting')}()"
 # An int and the equal float give results of different dtypes with an integer tensor.
 TAKES_A_FLOAT = "its uses take a float as they did the int"
-NUMBERS = ("int", "float")
 
 
 def fix(message: str, *intents: Intent, assuming: str | None = None) -> Fix:
@@ -23,18 +21,3 @@ def in_either_mode(change: Fix, compiled: Compiled) -> Fix:
     if change.assumption or "script" not in compiled.function.marks:
         return change
     return replace(change, assumption="the function is meant to do what it does in Python")
-
-
-def annotation(spelled: str) -> str | None:
-    """A type as code for an intent, or None if it names anything but TorchScript's own types."""
-    homes = {
-        **dict.fromkeys(("List", "Tuple", "Dict", "Optional", "Union"), "typing.{}"),
-        "Tensor": "torch.Tensor",
-        "Device": "torch.device",
-    }
-    words = set(re.findall(r"[\w.]+", spelled))
-    if not words or not words <= {*homes, *NUMBERS, "bool", "str", "None"}:
-        return None
-    return re.sub(
-        r"\w+", lambda w: ref(homes[w[0]].format(w[0])) if w[0] in homes else w[0], spelled
-    )

@@ -120,10 +120,6 @@ class RepairContext(Generic[_Problem]):
         found = {unit.type_of(node) for unit in self.units if node in unit.values}
         return found.pop() if len(found) == 1 else types.UNKNOWN
 
-    def type(self, node: ast.expr) -> str:
-        """An expression's type as an annotation; empty if it is unknown or not always the same."""
-        return str(kind) if (kind := self.type_of(node)).known else ""
-
     def is_assumed(self, node: ast.expr) -> bool:
         """Whether it is a Tensor only for want of an annotation, and so anything in eager mode."""
         origins = (value.origin for unit in self.units if (value := unit.typed(node)))

@@ -213,7 +213,7 @@ def _effective_at(ctx: Context, change: ast.AST, start: ast.stmt) -> tuple[int, 
     """From where on a change may be seen: in a loop, that is from the loop's start."""
     first = ctx.span(start).start
     around = (a for a in ctx.outline.ancestors(change) if isinstance(a, _REPEATING))
-    if loops := [start for each in around if (start := ctx.span(each).start) >= first]:
+    if loops := [head for each in around if (head := ctx.span(each).start) >= first]:
         return min(loops)
     # The first arm of a choice is written before its test.
     choice = ctx.outline.enclosing(change, ast.IfExp)

@@ -12,6 +12,7 @@ from tslint.repairs.annotate.joining import join
 from tslint.repairs.annotate.spelling import spelled
 from tslint.repairs.annotate.variables import is_shared
 from tslint.repairs.building import fix
+from tslint.repairs.certainty import is_certain
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
 from tslint.spans import Position, Span
@@ -21,7 +22,7 @@ from tslint.syntax.guards import guards, leaves, may_be_skipped
 from tslint.syntax.nodes import is_same, last_name, nodes_in, symbol
 from tslint.syntax.scopes import binders_of, occurrences
 
-PLACEHOLDERS = {
+_PLACEHOLDERS = {
     "Tensor": f"{ref('torch.empty')}(0)",
     "int": "0",
     "float": "0.0",
@@ -38,7 +39,7 @@ def placeholder(kind: Type) -> str | None:
         return f"[{parts[0]}]"
     if kind.kind == "Tuple" and len(parts) > 1 and not kind.name and all(parts):
         return f"({', '.join(filter(None, parts))})"
-    return "None" if kind.kind == "Optional" else PLACEHOLDERS.get(kind.kind)
+    return "None" if kind.kind == "Optional" else _PLACEHOLDERS.get(kind.kind)
 
 
 @repair(problems.UnsetVariable, problems.UndefinedName)
@@ -100,8 +101,7 @@ def expand_assignment(ctx: RepairContext[problems.UnsupportedSyntax]) -> Fix | N
     held = target.value if isinstance(target, ast.Subscript) else target
     kind = ctx.type_of(held)
     is_number = (kind.args[0] if kind.kind == "List" else kind) in (types.INT, types.FLOAT)
-    # Another instance may hold a tensor in an attribute.
-    is_copy = is_number and not isinstance(held, ast.Attribute)
+    is_copy = is_number and is_certain(ctx, held)
     operation = f"{ctx.keep(target)} {symbol(statement.op)} {ctx.keep(statement.value)}"
     intent = ReplaceStatement(ctx.span(statement), f"{ctx.keep(target)} = {operation}")
     assumption = None if is_copy else "nothing relies on a tensor being changed in place"

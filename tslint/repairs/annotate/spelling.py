@@ -69,12 +69,10 @@ def holds_union(kind: Type) -> bool:
 
 
 def annotations_in(source: Source) -> list[ast.expr]:
-    holders = (*nodes_in(source.tree, ast.arg), *nodes_in(source.tree, ast.AnnAssign))
-    functions = (
-        *nodes_in(source.tree, ast.FunctionDef),
-        *nodes_in(source.tree, ast.AsyncFunctionDef),
-    )
-    found = (*(each.annotation for each in holders), *(each.returns for each in functions))
+    found = [each.annotation for each in nodes_in(source.tree, ast.arg)]
+    found += (each.annotation for each in nodes_in(source.tree, ast.AnnAssign))
+    found += (each.returns for each in nodes_in(source.tree, ast.FunctionDef))
+    found += (each.returns for each in nodes_in(source.tree, ast.AsyncFunctionDef))
     return [*filter(None, found)]
 
 

@@ -101,7 +101,8 @@ def annotate_tolist(ctx: RepairContext[problems.UntypedList]) -> Fix | None:
             # It may be an array in eager mode.
             lengths = f"{ref('torch.as_tensor')}({lengths})"
         return fix("Pass the lengths as a tensor", ctx.replace(call, f"{lengths}.cpu()"))
-    kind, assumption = join(_recorded(problem.at, ctx)), "the tensor is always like the example's"
+    kind = join(_recorded(problem.at, ctx))
+    assumption: str | None = "the tensor is always like the example's"
     if any(formal.type.present == _INTS and not formal.size for _, formal in takers):
         kind, assumption = _INTS, None
     elif kind.kind != "List" or not kind.known:
@@ -284,5 +285,6 @@ def _can_be_split(pairs: list[tuple[ast.expr, ast.expr]]) -> bool:
 
 def is_shared(name: str, function: ast.AST) -> bool:
     """Whether `global` or `nonlocal` makes it another scope's variable too."""
-    declarations = (*nodes_in(function, ast.Global), *nodes_in(function, ast.Nonlocal))
+    declarations: list[ast.Global | ast.Nonlocal] = [*nodes_in(function, ast.Global)]
+    declarations += nodes_in(function, ast.Nonlocal)
     return any(name in each.names for each in declarations)

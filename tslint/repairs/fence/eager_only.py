@@ -135,7 +135,7 @@ def _variables(
     nodes: Collection[ast.AST], function: ast.FunctionDef, ctx: Context
 ) -> tuple[list[str], list[str]] | None:
     """What some code takes from its function, and gives back. None if any may have no value."""
-    flow, given, results = use_def(function), {}, {}
+    flow, given, results = use_def(function), dict[str, None](), dict[str, None]()
     if ctx.outline.enclosing(function, ast.FunctionDef) or nodes_in(function, ast.Lambda):
         return None
     declared = [each for each in nodes_in(function, ast.Global) if each not in nodes]

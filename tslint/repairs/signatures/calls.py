@@ -27,7 +27,7 @@ def compiled_calls(function: ast.AST, ctx: Context) -> list[tuple[Compiled, ast.
 
 
 def _by_callee(ctx: Context) -> dict[ast.AST, list[tuple[Compiled, ast.Call]]]:
-    found = defaultdict(list)
+    found: dict[ast.AST, list[tuple[Compiled, ast.Call]]] = defaultdict(list)
     for unit in reached(ctx):
         for call in unit.nodes(ast.Call):
             if callee := callee_of(call, unit):
@@ -36,4 +36,4 @@ def _by_callee(ctx: Context) -> dict[ast.AST, list[tuple[Compiled, ast.Call]]]:
         for other, site in unit.reaches.items():
             if isinstance(other, Compiled) and isinstance(site.node, ast.Call):
                 found[other.site.node].append((unit, site.node))
-    return {**found}
+    return found

@@ -109,9 +109,8 @@ class _Filling:
             assert isinstance(call, ast.Call)
             change: dict[Any, str] = {spread: _keywords(found, ctx)}
             if not found:
-                others = ", ".join(
-                    ctx.keep(e) for e in (*call.args, *call.keywords) if e is not spread
-                )
+                every: list[ast.expr | ast.keyword] = [*call.args, *call.keywords]
+                others = ", ".join(ctx.keep(each) for each in every if each is not spread)
                 change = {call: f"{ctx.keep(call.func)}({others})"}
             code = ctx.text(ctx.statement, change)
             if not arm:
