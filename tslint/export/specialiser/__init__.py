@@ -5,14 +5,24 @@ This package runs under the project's interpreter, so it imports only the standa
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import contextlib
+import sys
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import torch
 
 from tslint.export.findings import Note, Refusal
 
-Call = tuple[Sequence[object], Mapping[str, object]]
+from .archive import script
+from .arguments import Call
+from .errors import Unsupported
+from .passes import Entry, residual_program
+from .printing import is_plain_name, print_program
+from .program import Method, Statement
+
+_RECURSION_LIMIT = 20_000
 
 
 @dataclass(frozen=True)
@@ -38,8 +48,54 @@ def specialise(
     The model, the arguments and the random generators are left as they were. The result shares
     the model's weights.
     """
+    if isinstance(model, torch.jit.ScriptModule):
+        return Specialised(model, model.code, (str(getattr(model, method).schema),), (), ())
+    entries = [Entry(method, calls), *_exported_methods(model, method)]
     try:
-        module = torch.jit.script(model)
-    except Exception as error:
-        raise Refusal(str(error)) from error
-    return Specialised(module, "", (str(getattr(module, method).schema),), (), ())
+        with _room_to_evaluate():
+            program, notes = residual_program(model, entries)
+    except Unsupported as unsupported:
+        raise Refusal(unsupported.reason, unsupported.advice, unsupported.stack) from unsupported
+    signatures = tuple(
+        f"{m.name}({', '.join(m.parameters)}) -> {m.result_type}" for m in program.methods
+    )
+    fixed = [*(statement.fixes for statement in program.statements()), *notes]
+    raising = [statement.gives_up for statement in program.statements()]
+    if method != "forward":
+        program.methods.append(_alias(program.methods[0]))
+    name = type(model).__name__
+    name = name if is_plain_name(name) and name not in program.records else "Model"
+    source = print_program(program, name)
+    try:
+        module = script(model, program, source, name)
+    except RuntimeError as error:
+        error.add_note(source) if 0 else setattr(error, "source", source)
+        raise
+    return Specialised(module, source, signatures, _distinct(fixed), _distinct(raising))
+
+
+@contextlib.contextmanager
+def _room_to_evaluate() -> Iterator[None]:
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
+    try:
+        with torch.random.fork_rng([]), torch.enable_grad(), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield
+    finally:
+        sys.setrecursionlimit(limit)
+
+
+def _exported_methods(model: torch.nn.Module, entry: str) -> list[Entry]:
+    return []
+
+
+def _alias(method: Method) -> Method:
+    """`forward`, for the runtimes that call nothing else."""
+    names = ", ".join(parameter.partition(":")[0] for parameter in method.parameters)
+    body = [Statement(f"return self.{method.name}({names})")]
+    return Method("forward", method.parameters, method.result_type, body)
+
+
+def _distinct(notes: Iterable[Note | None]) -> tuple[Note, ...]:
+    return tuple(dict.fromkeys(note for note in notes if note is not None))

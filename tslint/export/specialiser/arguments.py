@@ -1,0 +1,316 @@
+"""The parameters of a method of the archive, from the example calls."""
+
+from __future__ import annotations
+
+import copy
+import dataclasses
+import enum
+import functools
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+
+from . import arrays, scalars
+from .branches import branch
+from .errors import Unsupported
+from .evaluation import Evaluation, quoted
+from .printing import is_plain_name
+from .program import Statement, type_arguments
+from .spelling import python_scalar
+from .values import (
+    ABSENT,
+    SCALAR_TYPES,
+    Dependence,
+    Symbol,
+    Value,
+    Variants,
+    is_numpy,
+    leaves,
+    remake,
+)
+
+Call = tuple[Sequence[object], Mapping[str, object]]
+Examples = dict[int, Any]
+"""The value of one argument, or of a part of it, in each example call that has it."""
+
+
+@dataclass
+class Arguments:
+    declarations: list[str] = field(default_factory=list)
+    args: list[Value] = field(default_factory=list)
+    kwargs: dict[str, Value] = field(default_factory=dict)
+    left_out: list[str] = field(default_factory=list)
+    """The parameters that no example passes, each with its default."""
+    rank_guards: list[Statement] = field(default_factory=list)
+    order_guards: dict[int, Statement] = field(default_factory=dict)
+    """By the identity of the dict."""
+
+    def drop_needless_guards(self, ev: Evaluation) -> None:
+        """Only now is it known whether the code relies on ranks, and on the order of keys."""
+        for guard in self.rank_guards:
+            guard.effect = ev.relies_on_ranks
+        for identity, guard in self.order_guards.items():
+            guard.effect = identity in ev.iterated
+
+
+def parameters(ev: Evaluation, method: Callable[..., Any], calls: Sequence[Call]) -> Arguments:
+    """The examples' positional arguments come first, then their keywords as they first appear."""
+    formals = inspect.signature(method).parameters
+    names = [
+        p.name for p in formals.values() if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)
+    ]
+    star = next((p.name for p in formals.values() if p.kind is p.VAR_POSITIONAL), "args")
+    count = max(len(args) for args, _ in calls)
+    names = [*names, *(f"{star}_{index}" for index in range(count))][:count]
+    given = [dict(zip(names, args, strict=False)) | dict(kwargs) for args, kwargs in calls]
+    names = list(dict.fromkeys([*names, *(name for call in given for name in call)]))
+    defaults = {name: p.default for name, p in formals.items() if p.default is not p.empty}
+    result = Arguments()
+    result.left_out = [f"`{n}` is {v!r}" for n, v in defaults.items() if n not in names]
+    required = [name for name in names if name not in defaults and all(name in c for c in given)]
+    for position, name in enumerate(names):
+        default = defaults.get(name)
+        examples = {example: call.get(name, default) for example, call in enumerate(given)}
+        is_optional = not set(required) & set(names[position:]) and _is_literal(default)
+        is_optional &= default is not None or _allows_none(examples, name in defaults)
+        annotation = formals[name].annotation if name in formals else None
+        type_ = _type(examples, name, float in (annotation, type(default)) or annotation == "float")
+        if is_optional and default is None and not type_.startswith("Optional["):
+            type_ = f"Optional[{type_}]"
+        is_optional &= default is None or type_.removeprefix("Optional[").startswith(
+            _default_types(default)
+        )
+        if not is_optional:
+            result.declarations = [d.partition(" = ")[0] for d in result.declarations]
+        spelled = (
+            name
+            if is_plain_name(name) and name not in ("torch", "math", "F")
+            else f"argument_{position}"
+        )
+        suffix = (
+            f" = {float(default) if 'float' in type_ and default is not None else default!r}"
+            if is_optional
+            else ""
+        )
+        result.declarations.append(f"{spelled}: {type_}{suffix}")
+        variable = ev.program.variable(type_, path=spelled)
+        value = _Reader(ev, result).read(ev.symbol(variable, {}, Dependence.SIZES), examples, name)
+        if position < count:
+            result.args.append(value)
+        else:
+            result.kwargs[name] = value
+    return result
+
+
+def _is_literal(default: Any) -> bool:
+    if isinstance(default, float):
+        return abs(default) <= 1e9
+    return (
+        default is None
+        or type(default) in (bool, int)
+        or (type(default) is str and default.isascii())
+    )
+
+
+def _default_types(default: Any) -> tuple[str, ...]:
+    return ("int", "float") if type(default) is int else (type(default).__name__,)
+
+
+def _allows_none(examples: Examples, has_default: bool) -> bool:
+    return has_default or any(value is None for value in examples.values())
+
+
+def _fields(value: Any) -> dict[Any, Any] | None:
+    """The parts of a value that the archive takes as a tuple."""
+    if isinstance(value, tuple) and not isinstance(value, torch.Size):
+        return dict(enumerate(value))
+    if dataclasses.is_dataclass(value) and not isinstance(value, Mapping):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    is_other = isinstance(value, (torch.Tensor, Mapping, list, enum.Enum)) or callable(value)
+    return None if is_other else getattr(value, "__dict__", None)
+
+
+def _type(examples: Examples, name: str, prefers_float: bool = False) -> str:
+    given = {
+        key: python_scalar(v.value if isinstance(v, enum.Enum) else v)
+        for key, v in examples.items()
+        if v is not None
+    }
+    if len(given) < len(examples):
+        return f"Optional[{_type(given, name, prefers_float)}]"
+    values = list(given.values())
+    if all(isinstance(v, torch.Tensor) or is_numpy(v, "ndarray") for v in values):
+        return "Tensor"
+    classes = {type(value) for value in values}
+    if classes == {int, float} or (classes == {int} and prefers_float):
+        return "float"
+    if len(classes) == 1 and classes <= SCALAR_TYPES.keys():
+        return SCALAR_TYPES[classes.pop()]
+    if all(isinstance(value, Mapping) for value in values):
+        keys = _type(dict(enumerate(key for value in values for key in value)) or {0: ""}, name)
+        kinds = dict.fromkeys(_type(_entry(given, key), name) for value in values for key in value)
+        return f"Dict[{keys}, {next(iter(kinds), 'Tensor') if len(kinds) < 2 else 'Any'}]"
+    layouts = [_fields(value) for value in values]
+    if all(layout and list(layout) == list(layouts[0] or ()) for layout in layouts):
+        parts = [_type(_field(given, key), name) for key in layouts[0] or ()]
+        return f"Tuple[{', '.join(parts)}]"
+    if all(isinstance(value, (list, tuple)) for value in values):
+        try:
+            return (
+                f"List[{_type(dict(enumerate(item for value in values for item in value)), name)}]"
+            )
+        except Unsupported:
+            if len({len(value) for value in values}) > 1:
+                raise
+            return _type({example: tuple(value) for example, value in given.items()}, name)
+    kinds = dict.fromkeys(cls.__name__ for cls in classes)
+    raise Unsupported(
+        f"TorchScript has no type for the argument `{name}`, a {' or a '.join(kinds)}",
+        "wrap the model in a module that takes tensors, numbers, strings, lists and dicts",
+    )
+
+
+def _field(examples: Examples, key: Any) -> Examples:
+    return {e: (_fields(v) or dict(enumerate(v)))[key] for e, v in examples.items()}
+
+
+def _entry(examples: Examples, key: Any) -> Examples:
+    return {example: value[key] for example, value in examples.items() if key in value}
+
+
+def _as_sample(value: Any, type_: str) -> Any:
+    if is_numpy(value, "ndarray"):
+        return torch.tensor(value)
+    if isinstance(value, torch.Tensor):
+        return value.detach().clone().requires_grad_(value.requires_grad)
+    if isinstance(value, (list, tuple)):
+        items = [_as_sample(item, type_) for item in value]
+        return items if isinstance(value, list) or type_.startswith("List[") else tuple(items)
+    value = python_scalar(value.value if isinstance(value, enum.Enum) else value)
+    return float(value) if type_ == "float" else value
+
+
+class _Reader:
+    """Turns a parameter into what the eager method expects."""
+
+    def __init__(self, ev: Evaluation, arguments: Arguments) -> None:
+        self._ev = ev
+        self._arguments = arguments
+
+    def read(self, symbol: Symbol, examples: Examples, name: str) -> Value:
+        ev = self._ev
+        type_ = symbol.type
+        symbol.samples = {e: _as_sample(value, type_) for e, value in examples.items()}
+        first = next(iter(examples.values()), None)
+        if type_.startswith("Optional["):
+            return self._optional(symbol, examples, name)
+        if type_.startswith("Dict["):
+            return self._mapping(symbol, examples, name)
+        if type_.startswith("Tuple["):
+            keys = list(_fields(first) or range(len(first)))
+            parts = [
+                self._part(f"{symbol.text}[{index}]", part, _field(examples, key), f"{name}_{key}")
+                for index, (key, part) in enumerate(zip(keys(type_), strict=True))
+            ]
+            if isinstance(first, (tuple, list)):
+                return ev.heap.new(remake(first, parts))
+            instance = ev.heap.new(copy.copy(first))
+            vars(instance).update(zip(keys, parts, strict=True))
+            return instance
+        if isinstance(first, enum.Enum):
+            return Variants(
+                [(scalars.equal(ev, symbol, m.value), m) for m in self._members(symbol, first)]
+            )
+        if type_.startswith("List["):
+            symbol.cls = type(first)
+        if "Tensor" in type_:
+            self._tensors(symbol, name)
+        return arrays.as_array(ev, symbol) if is_numpy(first, "ndarray") else symbol
+
+    def _members(self, symbol: Symbol, member: enum.Enum) -> list[enum.Enum]:
+        members = list(type(member))
+        values = [m.value for m in members]
+        self._ev.guard(
+            f"{symbol.text} in {values!r}", f"the argument is one of {values}", listed=False
+        )
+        return members
+
+    def _part(self, text: str, type_: str, examples: Examples, name: str) -> Value:
+        part = self._ev.define(text, type_, {})
+        part.variable.hint, part.dependence = name, Dependence.SIZES
+        return self.read(part, examples, name)
+
+    def _checked_part(self, text: str, type_: str, examples: Examples, name: str) -> Value:
+        """A part that TorchScript has as `Any`. The guard gives it its type."""
+        anything = self._ev.define(text, "Any", {})
+        anything.variable.hint = name
+        self._ev.guard(
+            f"torch.jit.isinstance({anything.text}, {type_})",
+            f"`{name}` is a {type_}",
+            listed=False,
+        )
+        return self._part(anything.text, type_, examples, name)
+
+    def _optional(self, symbol: Symbol, examples: Examples, name: str) -> Value:
+        ev = self._ev
+        given = {example: value for example, value in examples.items() if value is not None}
+        if not given:
+            ev.guard(f"{symbol.text} is None", f"`{name}` is None")
+            return None
+        is_given = ev.define(
+            f"{symbol.text} is not None", "bool", {e: e in given for e in examples}
+        )
+        text = f"torch.jit._unwrap_optional({symbol.text})"
+        inner = type_arguments(symbol.type)[0]
+        return branch(ev, is_given, lambda: self._part(text, inner, given, name), lambda: None)
+
+    def _mapping(self, symbol: Symbol, examples: Examples, name: str) -> Value:
+        ev = self._ev
+        keys = list(dict.fromkeys(key for value in examples.values() for key in value))
+        first = next(iter(examples.values()))
+        result = ev.heap.new(copy.copy(first) if isinstance(first, dict) else {})
+        counts = []
+        for key in keys:
+            given = _entry(examples, key)
+            spelled = quoted(key) if isinstance(key, str) else repr(key)
+            text, type_ = f"{symbol.text}[{spelled}]", _type(given, name)
+            part = self._checked_part if symbol.type.endswith(" Any]") else self._part
+            read = functools.partial(part, text, type_, given, str(key))
+            has = ev.define(
+                f"{spelled} in {symbol.text}", "bool", {e: e in given for e in examples}
+            )
+            if len(given) == len(examples):
+                ev.guard(has.text, f"`{name}` has the key {key!r}", listed=False)
+                ev.assume(has, True)
+            counts.append("1" if len(given) == len(examples) else f"int({has.text})")
+            result[key] = branch(ev, has, read, lambda: ABSENT)
+        ev.guard(
+            f"len({symbol.text}) == {' + '.join(counts) or 0}", f"`{name}` has no keys but {keys}"
+        )
+        expected = f"[key for key in {keys!r} if key in {symbol.text}]"
+        ev.guard(
+            f"list({symbol.text}.keys()) == {expected}", f"the keys of `{name}` are in that order"
+        )
+        self._arguments.order_guards[id(result)] = ev.path.block[-1]
+        return result
+
+    def _tensors(self, symbol: Symbol, name: str) -> None:
+        ev = self._ev
+        symbol.dependence = Dependence.DATA
+        values = [v for v in leaves(list(symbol.samples.values())) if isinstance(v, torch.Tensor)]
+        if ev.weights.home is None and symbol.type == "Tensor" and symbol.variable.path:
+            ev.weights.settle_on(symbol.variable.path, values[0])
+        ranks = {value.dim() for value in values}
+        if len(ranks) != 1 or symbol.type not in ("Tensor", "List[Tensor]"):
+            return
+        if symbol.type == "Tensor" or ev.assumptions.lists_keep_rank:
+            symbol.rank = rank = ranks.pop()
+            if symbol.type == "Tensor":
+                ev.guard(f"{symbol.text}.dim() == {rank}", f"`{name}` has {rank} dimensions")
+            else:
+                each = f"all([item.dim() == {rank} for item in {symbol.text}])"
+                ev.guard(each, f"each tensor in `{name}` has {rank} dimensions")
+            self._arguments.rank_guards.append(ev.path.block[-1])
