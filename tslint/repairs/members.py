@@ -149,7 +149,11 @@ def _parameters(module_type: ModuleType, path: str) -> Iterator[str | None]:
     if layer := instance.layer:
         kinds = {name: attribute.kind for name, attribute in layer.details.attributes.items()}
         others = (kind for name, kind in kinds.items() if name not in _LAYER_PARAMETERS)
-        if not layer.exact or {"parameter", "submodule"}.intersection(others):
+        if (
+            not layer.exact
+            or module_type.members
+            or {"parameter", "submodule"}.intersection(others)
+        ):
             yield None
         for name in (each for each in _LAYER_PARAMETERS if each in kinds):
             held = layers.attribute(instance, name)

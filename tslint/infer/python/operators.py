@@ -16,6 +16,7 @@ from tslint.infer.python.values import (
     NUMPY_INT,
     TENSOR,
     TRUE,
+    Bound,
     Class,
     Const,
     Entries,
@@ -197,6 +198,8 @@ def equal(left: Value, right: Value) -> bool | None:
         return False if False in outcomes else None if None in outcomes else True
     if isinstance(left, External) and isinstance(right, External):
         return left == right
+    if isinstance(left, Bound) and isinstance(right, Bound):
+        return left.function is right.function and left.receiver is right.receiver
     if type(left) is type(right):
         return False if isinstance(left, Class | Member) else None
     other = right if isinstance(left, Const) else left

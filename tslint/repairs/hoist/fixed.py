@@ -93,15 +93,13 @@ def is_fixed(site: Site) -> bool:
 
 
 def built_value(node: ast.expr, unit: Compiled, ctx: Context) -> eager.Value | None:
-    """What a fixed expression gives for the module as it was built. None if that is a guess."""
+    """What a fixed expression gives for a module as it was built. None if that is a guess."""
     module_type, function = module_type_of(unit), unit.function.original
-    if module_type is None:
-        return None
     run = Run(ctx.compiler.program)
     for build in ctx.builds:
         run.truths |= build.run.truths
         run.pinned |= build.run.pinned
-    variables: dict[str, eager.Value] = {"self": module_type.instance}
+    variables: dict[str, eager.Value] = {"self": module_type.instance} if module_type else {}
     frame = Frame(run, function.frame.namespace, variables, function.frame, function)
     try:
         value = expressions.evaluate(node, frame)

@@ -16,9 +16,17 @@ from tslint.repairs.classes.assumptions import for_new_attribute, is_set_from_ou
 from tslint.repairs.classes.constructors import in_constructor
 from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.hoist.values import hoist_values
+from tslint.repairs.hoist.naming import names_for
+from tslint.repairs.hoist.values import fixed_around, hoist_values
 from tslint.repairs.registry import repair
-from tslint.syntax.nodes import first_row, method_named, receiver_name, signature
+from tslint.syntax.nodes import (
+    double_quoted,
+    first_row,
+    is_same,
+    method_named,
+    receiver_name,
+    signature,
+)
 from tslint.syntax.scopes import binders_of, local_scope, occurrences
 from tslint.syntax.source import Source, kept_with_source
 
@@ -39,15 +47,16 @@ def bring_global_in(ctx: RepairContext[problems.GlobalValue]) -> Fix | None:
         is_rebound = isinstance(node, ast.Name) and node.id in _shared_names(ctx.source)
         doubt = f"`{ctx.site.text}` does not change after scripting" if is_rebound else None
         return replace(made, assumption=together(made.assumption, doubt))
-    kind, function = casting.type_of(ctx.compiler, held), ctx.function
-    if not isinstance(node, ast.Name) or not isinstance(function, ast.FunctionDef) or not kind:
+    function = ctx.function
+    if not isinstance(node, ast.Name) or not isinstance(function, ast.FunctionDef):
         return None
     if not _is_settled(ctx, node):
         return None
+    if not classes:
+        return _as_parameter(ctx, node, function)
     reads = [use for part in function.body for use in occurrences(node.id, part)]
-    if classes:
-        return _as_attribute(ctx, reads, classes) if receiver_name(function) == "self" else None
-    return _as_parameter(ctx, reads, function, kind)
+    is_storable = receiver_name(function) == "self" and casting.type_of(ctx.compiler, held)
+    return _as_attribute(ctx, reads, classes) if is_storable else None
 
 
 def _define(held: eager.Function) -> Fix | None:
@@ -81,24 +90,39 @@ def _as_attribute(
     )
 
 
-def _as_parameter(
-    ctx: Context, reads: list[ast.Name], function: ast.FunctionDef, kind: types.Type
-) -> Fix | None:
-    spec, variable = function.args, reads[0].id
-    annotation = spelled(kind, ctx.site, ctx.compiler)
-    if not annotation or kind.kind in ("List", "Dict") or kind == types.NONE:
-        return None
+def _as_parameter(ctx: Context, variable: ast.Name, function: ast.FunctionDef) -> Fix | None:
+    """The default is the global; if that cannot be one, the smallest expression on it that can."""
+    spec = function.args
     if spec.vararg or spec.kwarg or spec.kwonlyargs or "# type:" in ctx.source.segment(function):
         return None
-    name = variable if variable.islower() else ctx.fresh(variable.lower().lstrip("_"))
-    is_global = not local_scope(reads[0], ctx.source)
-    may_be_set = is_global and is_set_from_outside(variable, ctx.source, ctx.project)
+    around = fixed_around(ctx.site, ctx.units[0], ctx) if ctx.units else ()
+    options = ((site.node, _as_default(ctx, value)) for site, value in around)
+    node, annotation = next((each for each in options if each[1]), (None, None))
+    if not isinstance(node, ast.expr):
+        return None
+    wanted = names_for(node, is_test=False)[0].lstrip("_")
+    name = wanted if wanted == variable.id else ctx.fresh(wanted)
+    nodes = (each for part in function.body for each in ast.walk(part))
+    reads = (each for each in nodes if isinstance(each, ast.expr) and is_same(each, node))
+    is_global = not local_scope(variable, ctx.source)
+    may_change = node is not variable or (
+        is_global and is_set_from_outside(variable.id, ctx.source, ctx.project)
+    )
     return fix(
         f"Make it the default of a parameter `{name}`",
-        AddParameter(ctx.span(function), f"{name}: {annotation} = {variable}"),
-        *(ctx.replace(read, name) for read in reads if name != variable),
-        assuming=f"nothing sets `{variable}` from outside its file" if may_be_set else None,
+        AddParameter(ctx.span(function), f"{name}: {annotation} = {double_quoted(node)}"),
+        *(ctx.replace(read, name) for read in reads if name != variable.id),
+        assuming=f"nothing changes `{variable.id}` once the function is defined"
+        if may_change
+        else None,
     )
+
+
+def _as_default(ctx: Context, value: eager.Value) -> str | None:
+    """The annotation for a value, unless the compiler refuses it as a default."""
+    kind = None if isinstance(value, eager.Instance) else casting.type_of(ctx.compiler, value)
+    is_refused = not kind or kind.kind in ("List", "Dict") or kind == types.NONE
+    return spelled(kind, ctx.site, ctx.compiler) if kind and not is_refused else None
 
 
 def _is_settled(ctx: Context, name: ast.Name) -> bool:

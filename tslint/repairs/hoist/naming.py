@@ -66,9 +66,8 @@ def _words(node: ast.AST) -> Iterator[str]:
         case ast.Compare(left, [ast.Eq() | ast.NotEq() as operator], [ast.Attribute() as right]):
             relation = "equals" if isinstance(operator, ast.Eq) else "differs_from"
             yield from (*_words(left), relation, *_words(right))
-        case ast.BoolOp(values=parts) | ast.Tuple(parts) | ast.List(parts):
-            joint = _WORDS[type(getattr(node, "op", ast.Or()))]
-            yield f"_{joint}_".join("_".join(_words(each)) for each in parts)
+        case ast.BoolOp(operator, parts):
+            yield f"_{_WORDS[type(operator)]}_".join("_".join(_words(each)) for each in parts)
         case _:
             yield _WORDS.get(type(node), "")
             yield from (word for each in ast.iter_child_nodes(node) for word in _words(each))

@@ -1,6 +1,7 @@
 """Values that compiled code cannot reach: a configuration's fields, globals, class attributes."""
 
 import ast
+from collections.abc import Iterator
 from dataclasses import replace
 
 from tslint.diagnostics import Fix
@@ -13,7 +14,7 @@ from tslint.repairs.building import fix
 from tslint.repairs.classes.assumptions import for_constant, together
 from tslint.repairs.classes.constants import declare_constant, is_changed_when_scripted
 from tslint.repairs.classes.constructors import assigned_values
-from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of, module_types_of
+from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of, module_type_of
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.hoist.conversions import is_index
 from tslint.repairs.hoist.fixed import (
@@ -65,7 +66,11 @@ def hoist_values(ctx: Context) -> Fix | None:
     """The smallest expression around the problem that is fixed, and gives a constant."""
     made = []
     for problem, unit in ctx.sightings:
-        if not isinstance(unit, Compiled) or not (site := _constant_around(problem.at, unit, ctx)):
+        if not isinstance(unit, Compiled) or not module_type_of(unit):
+            return None
+        around = fixed_around(problem.at, unit, ctx)
+        site = next((at for at, value in around if casting.constant_of(ctx.compiler, value)), None)
+        if site is None:
             return None
         made.append(hoist(site, replace(ctx, units=(unit,))))
     return as_fix(filter(None, made)) if all(made) else None
@@ -119,18 +124,20 @@ def write_slice_out(ctx: RepairContext[problems.UnconvertibleAttribute]) -> Fix 
     return made and replace(made, assumption=together(made.assumption, doubt))
 
 
-def _constant_around(site: Site, unit: Compiled, ctx: Context) -> Site | None:
-    while isinstance(node := site.node, ast.expr) and is_fixed(site) and module_types_of(ctx):
+def fixed_around(site: Site, unit: Compiled, ctx: Context) -> Iterator[tuple[Site, eager.Value]]:
+    """Each fixed expression that is or holds a node, with its value; the smallest first."""
+    while isinstance(node := site.node, ast.expr) and is_fixed(site):
         parent = site.at(site.parent or node)
-        if not call_of(node, site.source):
-            value = built_value(node, unit, ctx)
-            # What is not known may be a further part of the configuration.
-            goes_on = isinstance(parent.node, ast.Attribute | ast.Subscript) and is_fixed(parent)
-            is_unknown = isinstance(value, eager.Unknown) and not value.kind
-            if value and casting.constant_of(ctx.compiler, value) and not (is_unknown and goes_on):
-                return None if is_unknown and call_of(parent.node, site.source) else site
+        value = None if call_of(node, site.source) else built_value(node, unit, ctx)
+        # What is not known may be a further part of a configuration.
+        is_unknown = isinstance(value, eager.Unknown) and not value.kind
+        if value and not (
+            is_unknown
+            and isinstance(parent.node, ast.Attribute | ast.Subscript)
+            and is_fixed(parent)
+        ):
+            yield site, value
         site = parent
-    return None
 
 
 def _is_in_message(ctx: Context) -> bool:

@@ -172,7 +172,7 @@ def _specialised(ctx: Context, callee: Callee) -> list[Intent]:
     call, helper = ctx.node, callee.node
     assert isinstance(call, ast.Call) and isinstance(helper, ast.FunctionDef)
     given, unit = callee.arguments(call), next(each for each in ctx.units if call in each.values)
-    handed = {name: value for name, value in given.items() if _is_no_value(unit, value)}
+    handed = {name: _named(ctx, e) for name, e in given.items() if _is_no_value(unit, e)}
     places = [place_of(value) for value in handed.values()]
     if not all(places) or not handed.keys() - {
         each.arg for each in helper.args.args[: bool(callee.receiver)]
@@ -198,7 +198,7 @@ def _specialised(ctx: Context, callee: Callee) -> list[Intent]:
         str(last_name(e)).strip("_") for e in handed.values() if e is not callee.receiver
     )
     wanted = f"_{helper.name.strip('_')}_{suffix}"
-    passed = [ctx.keep(each) for each in call.args if each not in fixed.values()]
+    passed = [ctx.keep(each) for each in call.args if each not in map(given.get, fixed)]
     passed += (ctx.keep(each) for each in call.keywords if each.arg not in fixed)
     name = classes.fresh(wanted) if classes else fresh_name(wanted, ctx.source.tree)
     code = definition_code(here, helper, name, sorted(own), without=fixed, changes=changes)
@@ -207,6 +207,14 @@ def _specialised(ctx: Context, callee: Callee) -> list[Intent]:
         AddMethod(classes.cls.site.span, code, after=at) if classes else AddDefinition(at, code),
         ctx.replace(call, f"{'self.' * bool(classes)}{name}({', '.join(passed)})"),
     ]
+
+
+def _named(ctx: Context, value: ast.expr) -> ast.expr:
+    """The `self.layers` behind a variable that is only another name for it."""
+    match origins(ctx, value):
+        case [ast.Attribute() as held] if not may_have_changed(ctx, held, [ctx.function]):
+            return held
+    return value
 
 
 @repair(problems.UncheckedOptional)
