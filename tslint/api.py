@@ -133,7 +133,7 @@ class Run(NamedTuple):
         """For targets that lie in one project."""
         return cls.each(targets, overlay, **settings)[0]
 
-    def check(self) -> Analysis:
+    def check(self, progress: Progress | None = None) -> Analysis:
         return analyse(self.project, self.targets)
 
     def fix(self, progress: Progress | None = None) -> FixOutcome:

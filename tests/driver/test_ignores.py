@@ -1,7 +1,8 @@
 import pytest
 from small_projects import OTHER_MODEL, findings, run
 
-from tslint.driver import find_rule, silencing_edit
+from tslint.driver import find_rule
+from tslint.driver.comments import silencing_edits
 from tslint.project import TslintError
 
 STATEMENT = "return torch.ones_like(x, dytpe=torch.float16)"
@@ -61,7 +62,7 @@ def test_the_edit_that_silences_a_line(tree, statement):
     project = tree(model(statement))
     [diagnostic] = run(project).diagnostics
     source = project.source(diagnostic.at.path)
-    at, text = silencing_edit(source, diagnostic.at.start.row, diagnostic.name)
+    [(at, text)] = silencing_edits(source, [diagnostic])
     edited = source.text[: source.offset(at.start)] + text + source.text[source.offset(at.end) :]
     assert findings(run(project.with_overlay({source.path: edited}))) == []
 

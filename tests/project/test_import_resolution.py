@@ -1,10 +1,12 @@
 import sys
+from base64 import urlsafe_b64encode
+from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 
-from tslint.project import TslintError
+from tslint.project import Project, TslintError, load_settings
 
 SITE = ".venv/lib/python3.12/site-packages"
 
@@ -177,3 +179,35 @@ def test_the_oldest_python_is_the_lowest_of_the_requirements_and_the_interpreter
 
 def test_an_interpreter_without_torch_says_nothing_about_the_oldest_python(tree):
     assert tree(environment("bare"), python="bare").python_version == (3, 7)
+
+
+@pytest.mark.parametrize("prefix", [".venv", ".pixi/envs/default", ".pixi/envs/cuda"])
+def test_a_workspaces_member_has_the_environment_at_its_top(tree, prefix):
+    tree(environment(prefix, "2.1.0") | {"packages/net/pyproject.toml": ""})
+    found = Project(load_settings(tree.root / "packages/net")).environment
+    assert (found.python, found.is_obvious) == (tree.root / prefix / "bin/python", False)
+
+
+def test_poetrys_environment_is_found_by_the_projects_path(tree, monkeypatch):
+    mark = urlsafe_b64encode(sha256(bytes(tree.root)).digest()).decode()[:8]
+    home = "../cache/virtualenvs"
+    monkeypatch.setenv("POETRY_CACHE_DIR", str(tree.root.parent / "cache"))
+    tree(environment(f"{home}/net-00000000-py3.12", "1.5.1") | {"poetry.lock": ""})
+    assert tree(environment(f"{home}/net-{mark}-py3.11", "2.1.0")).torch_version == "2.1.0"
+    tree({f"{home}/envs.toml": f'["net-{mark}"]\nminor = "3.12"'})
+    assert tree(environment(f"{home}/net-{mark}-py3.12", "2.6.0")).torch_version == "2.6.0"
+
+
+@pytest.mark.parametrize(
+    ("hook", "line"),
+    [
+        ("__editable___net_finder.py", "MAPPING: dict[str, str] = {{'acme.net': '{}'}}"),
+        ("_editable_impl_net.py", "F.map_module('acme.net', '{}/__init__.py')"),
+    ],
+)
+def test_an_editable_namespace_package_is_followed(tree, hook, line):
+    package = tree.root.parent / "lib/acme/net"
+    files = dict.fromkeys(["../lib/acme/net/__init__.py", "../lib/acme/net/h.py"], "")
+    project = tree(environment(".venv", "2.1.0") | files | {f"{SITE}/{hook}": line.format(package)})
+    found = [project.find_module(name, 0, tree.root / "m.py") for name in ("acme.net.h", "acme")]
+    assert found == [package / "h.py", package.parent]

@@ -30,8 +30,8 @@ def source_of(tree, document):
 
 
 def test_only_ipythons_own_syntax_is_masked(tree):
-    code = ast.unparse(source_of(tree, notebook(CELLS)).tree)
-    assert [line.strip() for line in code.splitlines() if line.strip() != "pass"] == [
+    code, masks = ast.unparse(source_of(tree, notebook(CELLS)).tree), ("pass", "globals()")
+    assert [line.strip() for line in code.splitlines() if line.strip() not in masks] == [
         "import torch",
         "for i in x:",
         "rest = 7 % 2",
@@ -79,3 +79,38 @@ def test_another_languages_notebook_has_no_code(tree):
 def test_what_is_no_notebook_is_refused(tree, document):
     with pytest.raises(SourceError, match="not a Jupyter notebook"):
         source_of(tree, document)
+
+
+@pytest.mark.parametrize(
+    ("cell", "python"),
+    [
+        ("\n  x = 1\n  if x:\n    y = 2", "x = 1\nif x:\n    y = 2"),
+        (">>> if x:\n...     y = 2\n>>> z", "if x:\n    y = 2\nz"),
+        ("In [1]: if x:\n   ...:     y = 2", "if x:\n    y = 2"),
+        ('d["k"] = !ls\n(a, b) = %who_ls', "globals()\nglobals()"),
+        ("torch.*norm*?\nx[0]??\n,f a b\n/f 1", "pass\npass\npass\npass"),
+        ("  %%bash\n  echo 'a", ""),
+        ("load_ext autoreload", "pass"),
+        ("await f()", "await f()"),
+    ],
+)
+def test_what_ipython_accepts_is_read(tree, cell, python):
+    source = source_of(tree, notebook([cell]))
+    assert (ast.unparse(source.tree), source.unread_parts) == (python, [])
+
+
+def test_a_prompt_counts_in_columns_and_is_given_to_new_lines(tree):
+    source = source_of(tree, notebook([">>> a = 1\n>>> old"]))
+    assert source.in_cell(source.span(source.tree.body[1]).start) == (2, Position(2, 5))
+    edited = source.encode(source.text.replace("old", "b = 2\nnew"))
+    assert edited == notebook([">>> a = 1\n>>> b = 2\n>>> new"]).encode()
+
+
+def test_a_cell_that_cannot_be_read_costs_only_itself(tree):
+    cells = ["a = 1", "%time b\nprint 'old'\nc = (", "d = 1"]
+    source = source_of(tree, notebook(cells))
+    [error] = source.unread_parts
+    assert source.in_cell(error.span.start)[0] == 3
+    assert ast.unparse(source.tree) == "a = 1\nglobals()\nd = 1"
+    edited = source.encode(source.text.replace("d = 1", "d = 2"))
+    assert edited == notebook([*cells[:2], "d = 2"]).encode()

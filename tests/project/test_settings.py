@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tslint.project import Target, TslintError, load_settings
@@ -84,3 +86,11 @@ def test_the_temporary_folder_is_no_project_however_it_is_spelled(tree, monkeypa
     (tree.root.parent / "link").symlink_to(tree.root)
     monkeypatch.setenv("TMPDIR", f"{tree.root.parent}/link/")
     assert tree({"a.py": "", "other/b.py": ""}).files() == [tree.root / "a.py"]
+
+
+def test_a_target_gets_the_case_that_it_has_on_disk(tree, monkeypatch):
+    tree({"Models/Net.py": ""})
+    assert Target.parse("models/NET.py").path == tree.root / "models/NET.py"
+    # As on macOS and Windows, where any case names the file.
+    monkeypatch.setattr(os.path, "lexists", lambda path: "::" not in str(path))
+    assert Target.parse("models/NET.py::Net").path == tree.root / "Models/Net.py"

@@ -1,8 +1,11 @@
+import ast
 import json
 import os
 import pty
+import resource
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -149,3 +152,45 @@ def test_a_linked_cache_folder_is_not_written_through(run_tslint, founding, tmp_
     (tmp_path / ".tslint_cache").symlink_to("elsewhere")
     assert run_tslint(*CONCISE, env={"TSLINT_CACHE_DIR": ""}).stdout == TYPO
     assert not any((tmp_path / "elsewhere").iterdir())
+
+
+def test_a_staged_file_may_be_named_like_an_option(run_tslint, founding):
+    founding.rename(founding.with_name("-x.py"))
+    assert run_tslint(*CONCISE, "-x.py").stdout == TYPO.replace("model", "-x")
+
+
+def test_lack_of_memory_is_called_that(run_tslint, tmp_path):
+    (tmp_path / "flat.py").write_text("v = [1, 0]\n" * 300_000)
+    limit = partial(resource.setrlimit, resource.RLIMIT_AS, (400 * 2**20,) * 2)
+    done = run_tslint("check", preexec_fn=limit)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert done.stderr.startswith("tslint: there is not enough memory")
+
+
+OLD_FINDINGS = """\
+import torch
+
+
+@torch.jit.script
+def f(x):
+    a = x.sum(dimm=0) + x.nothing()  # why
+    b = x.sum(dimm=0)  # type: ignore
+    c = x.nothing() + x.sum(dimm=0)  # tslint: ignore[unknown-keyword]
+    return x.sum(dimm=0) + \\
+        a + b + c
+"""
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_added_ignores_silence_todays_findings_and_no_others(run_tslint, tmp_path, newline):
+    file = tmp_path / "model.py"
+    file.write_bytes(OLD_FINDINGS.replace("\n", newline).encode())
+    done = run_tslint("check", "--add-ignores")
+    assert (done.returncode, done.stdout) == (0, "")
+    assert done.stderr.startswith("Silenced 5 findings with comments in 1 file.")
+    after = file.read_bytes().decode()
+    assert ast.dump(ast.parse(after)) == ast.dump(ast.parse(OLD_FINDINGS))
+    assert f"keyword]{newline}    b = x.sum(dimm=0)  # type: ignore{newline}" in after
+    assert run_tslint("check").returncode == 0
+    file.write_bytes(after.replace("    return", f"    x.sum(new=0){newline}    return").encode())
+    assert run_tslint(*CONCISE).stdout.count("\n") == 1

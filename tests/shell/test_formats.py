@@ -227,3 +227,17 @@ def test_a_ci_runner_finds_no_command_inside_a_line(project, output_format):
     output = rendered(found, project, output_format)
     assert not re.search(r"##\w*\[", output)
     assert output_format != "json" or json.loads(output)[0]["message"] == text
+
+
+def test_sarif_has_what_github_requires_and_fingerprints_that_survive_a_move(run_tslint, founding):
+    def fingerprints(text):
+        founding.write_text(text)
+        [run] = json.loads(run_tslint("check", "--output-format", "sarif").stdout)["runs"]
+        [rule] = run["tool"]["driver"]["rules"]
+        assert all(rule[key]["text"] for key in ("shortDescription", "fullDescription", "help"))
+        return [each["partialFingerprints"]["primaryLocationLineHash"] for each in run["results"]]
+
+    text = "import torch\n@torch.jit.script\ndef f(x):\n" + "    x.sum(dimm=0)\n" * 2
+    before = fingerprints(text)
+    assert len(set(before)) == 2
+    assert fingerprints(text.replace("):\n", "):\n    x + 1\n")) == before

@@ -1,20 +1,16 @@
 """The two streams: findings on standard output, progress and summaries on standard error."""
 
 import os
-import shutil
 import sys
-import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from enum import IntEnum
+from itertools import accumulate
 
 import click
 
 from tslint.project import TslintError
-from tslint.report.wording import RUNNER_COMMAND, as_text, printable
-
-# A log gets a line of progress this often, in seconds.
-_LOG_INTERVAL = 10
+from tslint.report.wording import RUNNER_COMMAND, as_text, printable, width
 
 
 class Status(IntEnum):
@@ -64,28 +60,26 @@ def wants_tracebacks() -> bool:
 
 @contextmanager
 def progress(*, quiet: bool) -> Iterator[Callable[[str, int, int], None] | None]:
-    """One line that is rewritten on a terminal, and a line now and then anywhere else."""
-    is_live = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
-    last_told = time.monotonic()
+    """One line that is rewritten on a terminal, and nothing anywhere else."""
+    if quiet or not (sys.stderr and sys.stderr.isatty()) or os.environ.get("TERM") == "dumb":
+        yield None
+        return
+
+    shown = 0
 
     def show(doing: str, done: int, total: int) -> None:
-        nonlocal last_told
+        nonlocal shown
         line = printable(f"[{done}/{total}] {doing}" if total > 1 else doing)
-        if is_live:
-            _rewrite(line[: shutil.get_terminal_size().columns - 1])
-        elif time.monotonic() - last_told >= _LOG_INTERVAL:
-            last_told = time.monotonic()
-            tell([line])
+        # A line that wraps could not be rewritten.
+        room = (os.get_terminal_size(sys.stderr.fileno()).columns or 80) - 1
+        line = line[: sum(used <= room for used in accumulate(map(width, line)))]
+        emit(f"{line}{' ' * (shown - width(line))}\r" if line or shown else "", err=True)
+        shown = width(line)
 
     try:
-        yield None if quiet else show
+        yield show
     finally:
-        if is_live and not quiet:
-            _rewrite("")
-
-
-def _rewrite(line: str) -> None:
-    click.echo(f"\r\x1b[K{line}", err=True, nl=False, color=True)
+        show("", 0, 0)
 
 
 def _wants_colour(is_terminal: bool) -> bool:

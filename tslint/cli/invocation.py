@@ -14,7 +14,7 @@ from tslint.api import Run
 from tslint.cli.console import Status, emit, tell, wants_tracebacks
 from tslint.diagnostics import Diagnostic
 from tslint.driver import Analysis
-from tslint.project import Project, absolute
+from tslint.project import Project, as_on_disk
 from tslint.report import FORMATS_FOR_PEOPLE, render
 from tslint.report.places import filename
 from tslint.report.statistics import STATISTICS_FORMATS, statistics
@@ -56,7 +56,7 @@ class Invocation:
         if stdin_filename is None and "-" not in targets:
             piped, runs = None, Run.each(targets, **settings)
         elif list(targets) in ([], ["-"]):
-            piped = absolute(stdin_filename or "-")
+            piped = as_on_disk(stdin_filename or "-")
             runs = Run.each([piped], {piped: sys.stdin.buffer.read()}, **settings)
         else:
             raise click.UsageError("Standard input must be the only TARGET.")

@@ -2,7 +2,6 @@
 
 from tslint.driver.analyser import Analyser, Analysis, analyse
 from tslint.driver.catalogue import COMPILER_ERROR, RuleInfo, catalogue, find_rule
-from tslint.driver.comments import silencing_edit
 
 __all__ = [
     "COMPILER_ERROR",
@@ -12,5 +11,4 @@ __all__ = [
     "analyse",
     "catalogue",
     "find_rule",
-    "silencing_edit",
 ]

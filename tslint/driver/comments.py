@@ -2,9 +2,13 @@
 
 import re
 import tokenize
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from tslint.diagnostics import Diagnostic
+from tslint.driver.catalogue import SOURCE_RULES, UNUSED_IGNORE
 from tslint.project import Source
 from tslint.spans import Position, Span
 
@@ -14,6 +18,9 @@ _DIRECTIVE = re.compile(
     r"#\s*tslint:\s*ignore(?![\w-])"
     rf"(?:\s*\[(?P<listed>[^]#]*)\]?|[\s:=(]+(?P<bare>{_RULE}(?:,\s*{_RULE})*))?"
 )
+# mypy wants this to start the comment, and torch takes it for a signature unless it ends the line.
+_TYPE_IGNORE = re.compile(r"#\s*type:\s*ignore")
+_BREAKS = (tokenize.NL, tokenize.NEWLINE)
 _NOT_CODE = (tokenize.COMMENT, tokenize.NL, tokenize.INDENT, tokenize.DEDENT)
 
 
@@ -46,23 +53,43 @@ def ignores_in(source: Source) -> list[Ignore]:
         else:
             code = (i for i in range(index, len(tokens)) if tokens[i].type not in _NOT_CODE)
             rows = _joined_rows(tokens, next(code, index))
+            # It may end a type comment, which has findings of its own.
+            rows = range(row, rows.stop) if found.start() else rows
         for rule, offsets in _rules(found):
             start, end = (Position(row, column + 1 + offset) for offset in offsets)
             ignores.append(Ignore(rule, Span(source.path, start, end), rows))
     return ignores
 
 
-def silencing_edit(source: Source, row: int, rule: str) -> tuple[Span, str]:
-    """Where to put which text so that `rule` is silenced on a row."""
+def can_be_silenced(diagnostic: Diagnostic) -> bool:
+    return diagnostic.code not in {rule.code for rule in (*SOURCE_RULES, UNUSED_IGNORE)}
+
+
+def silencing_edits(source: Source, diagnostics: Iterable[Diagnostic]) -> list[tuple[Span, str]]:
+    """Where to put which text so that a file's diagnostics are silenced, in order."""
     tokens = _tokens(source)
     # A backslash or a long string leaves no room for a comment until its last line.
-    ends = (t for t in tokens if t.type in (tokenize.NL, tokenize.NEWLINE) and t.start[0] >= row)
-    row = next((token.start[0] for token in ends), row)
-    for ignore in reversed(ignores_in(source)):
-        if ignore.rule and ignore.at.start.row == row:
-            return ignore.at._replace(start=ignore.at.end), f", {rule}"
-    end = Position(row, len(source.line(row).rstrip()) + 1)
-    return Span(source.path, end, end), f"  # tslint: ignore[{rule}]"
+    ends = [token.start[0] for token in tokens if token.type in _BREAKS]
+    wanted: defaultdict[int, set[str]] = defaultdict(set)
+    for diagnostic in diagnostics:
+        wanted[bisect_left(ends, diagnostic.at.start.row, hi=len(ends) - 1)].add(diagnostic.name)
+    # By the last row that each speaks for.
+    present = {ignore.rows[-1]: ignore.at for ignore in ignores_in(source) if ignore.rule}
+    edits = []
+    for index, names in sorted(wanted.items()):
+        row, listed = ends[index], ", ".join(sorted(names))
+        line, comment = source.line(row), f"# tslint: ignore[{listed}]"
+        if row in present:
+            at, text = present[row].end, f", {listed}"
+        elif _TYPE_IGNORE.search(line):
+            at = Position(ends[index - 1] + 1 if index else 1, 1)
+            first = source.lines[at.row - 1]
+            ending = first.removeprefix(first.rstrip("\r\n")) or "\n"
+            text = first.removesuffix(first.lstrip()) + comment + ending
+        else:
+            at, text = Position(row, len(line.rstrip()) + 1), f"  {comment}"
+        edits.append((Span(source.path, at, at), text))
+    return sorted(edits)
 
 
 def _rules(directive: re.Match[str]) -> Sequence[tuple[str | None, tuple[int, int]]]:
@@ -75,9 +102,8 @@ def _rules(directive: re.Match[str]) -> Sequence[tuple[str | None, tuple[int, in
 
 def _joined_rows(tokens: list[tokenize.TokenInfo], index: int) -> range:
     """The row of a token, with those that backslashes and long strings join to it."""
-    breaks = (tokenize.NL, tokenize.NEWLINE)
-    before = (tokens[i] for i in range(index - 1, -1, -1) if tokens[i].type in breaks)
-    after = (tokens[i] for i in range(index, len(tokens)) if tokens[i].type in breaks)
+    before = (tokens[i] for i in range(index - 1, -1, -1) if tokens[i].type in _BREAKS)
+    after = (tokens[i] for i in range(index, len(tokens)) if tokens[i].type in _BREAKS)
     first = next((token.start[0] + 1 for token in before), 1)
     return range(first, next(after, tokens[-1]).start[0] + 1)
 

@@ -43,7 +43,8 @@ class Import(NamedTuple):
 
 def add_imports(imports: Iterable[Import], before_row: int, layout: Layout) -> Iterator[Change]:
     """`before_row` is where the first of them is needed."""
-    body = layout.source.tree.body
+    # `%%time` must stay first in its cell, and a cell that cannot be read is no place for one.
+    body = [each for each in layout.source.tree.body if not layout.source.is_masked(each.lineno)]
     rest = list(dropwhile(lambda each: _is_prelude(each, body), body[:-1])) + body[-1:]
     early = (each for each in rest if each.lineno < before_row)
     runs = [list(run) for key, run in groupby(early, lambda s: isinstance(s, _Statement)) if key]
@@ -96,8 +97,7 @@ def _is_prelude(statement: ast.stmt, body: list[ast.stmt]) -> bool:
     match statement:
         case ast.Expr(value=ast.Constant(value=str())):
             return statement is body[0]
-        # A notebook's magics read as `pass`, and `%%time` must stay first in its cell.
-        case ast.ImportFrom(module="__future__") | ast.Pass():
+        case ast.ImportFrom(module="__future__"):
             return True
     return False
 

@@ -18,7 +18,7 @@ from pygls.uris import to_fs_path, uri_scheme
 
 from tslint import __version__
 from tslint.lsp.protocol import Protocol
-from tslint.project import Project, absolute
+from tslint.project import Project, as_on_disk
 from tslint.report.formats.lsp import Translator
 from tslint.verify import Progress
 
@@ -147,7 +147,7 @@ def _without_links(message: str) -> str:
 
 def path_of(uri: str) -> Path | None:
     path = to_fs_path(uri) if uri_scheme(uri) == "file" else None
-    return absolute(path) if path else None
+    return as_on_disk(path) if path else None
 
 
 def typed(json: object, kind: type[_Message]) -> _Message:

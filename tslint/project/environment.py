@@ -7,14 +7,11 @@ import os
 import re
 import site
 import sys
-from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from tslint.errors import TslintError
-from tslint.project.layout import is_environment, text_of
+from tslint.project.layout import names_in, text_of
 from tslint.project.requirements import PythonVersion
-from tslint.project.settings import Settings
 from tslint.project.targets import absolute
 
 _TORCH_METADATA = re.compile(r"torch-(\d+(?:\.\d+)+).*\.(?:dist|egg)-info")
@@ -23,8 +20,10 @@ _PYTHON_VERSION = re.compile(r"(?m)^(?:python|version(?:_info)? *= *)3\.?(\d{1,2
 
 
 class Environment:
-    def __init__(self, python: Path) -> None:
+    def __init__(self, python: Path, *, is_obvious: bool = True) -> None:
         self.python = python
+        # Whether the user chose it, or it is active or runs tslint and no other was passed over.
+        self.is_obvious = is_obvious
 
     @cached_property
     def torch_version(self) -> str | None:
@@ -62,12 +61,12 @@ class Environment:
 
     @cached_property
     def editable_packages(self) -> dict[str, Path]:
-        """Where setuptools' import hooks for editable installs send each top-level name."""
+        """Where the import hooks of editable installs send each dotted name."""
         hooks = (
             folder / name
             for folder in self._sites
             for name in names_in(folder)
-            if name.startswith("__editable__") and name.endswith("_finder.py")
+            if name.startswith(("__editable__", "_editable_impl_")) and name.endswith(".py")
         )
         return {name: Path(place) for hook in hooks for name, place in _mapping(hook).items()}
 
@@ -85,48 +84,6 @@ class Environment:
         if home and re.search(r"(?mi)^include-system-site-packages *= *true", configuration):
             sites += _installation_sites(Path(home[1].strip(), self.python.name))
         return sites
-
-
-def find_environment(settings: Settings) -> Environment:
-    """The one that was asked for; else the first likely one that has torch; else the first."""
-    if settings.python:
-        python = _python_in(settings.python) if os.path.isdir(settings.python) else settings.python
-        if python is None or not os.path.isfile(python):
-            raise TslintError(f"There is no Python interpreter at {settings.python}")
-        return Environment(python)
-    pythons = [
-        *filter(None, map(_python_in, _likely_prefixes(settings.root))),
-        Path(sys.executable),
-    ]
-    candidates = [Environment(python) for python in dict.fromkeys(pythons)]
-    return next((found for found in candidates if found.torch_version), candidates[0])
-
-
-def names_in(folder: Path) -> list[str]:
-    try:
-        return os.listdir(folder)
-    except OSError:
-        return []
-
-
-def _likely_prefixes(root: Path) -> Iterator[Path]:
-    if active := os.environ.get("VIRTUAL_ENV"):
-        yield absolute(active)
-    # pre-commit points VIRTUAL_ENV at the hook's own environment; the user's stays on PATH.
-    on_path = [absolute(entry).parent for entry in os.get_exec_path() if "PRE_COMMIT" in os.environ]
-    yield from filter(is_environment, on_path)
-    conda = [absolute(prefix)] if (prefix := os.environ.get("CONDA_PREFIX")) else []
-    # Conda's base environment is active in every shell, so it says little about this project.
-    if os.environ.get("CONDA_DEFAULT_ENV") != "base":
-        yield from conda
-    yield from filter(is_environment, (root / name for name in (".venv", "venv", "env", ".env")))
-    yield from conda
-    yield from on_path
-
-
-def _python_in(prefix: Path) -> Path | None:
-    places = ("bin/python", "bin/python3", "Scripts/python.exe", "python.exe")
-    return next((prefix / place for place in places if os.path.isfile(prefix / place)), None)
 
 
 def _installation_sites(python: Path) -> list[Path]:
@@ -150,8 +107,12 @@ def _sites_under(prefix: Path, library: str) -> list[Path]:
 
 
 def _mapping(hook: Path) -> dict[str, str]:
-    found = re.search(r"(?m)^MAPPING\b.*?= *(\{.*\})$", text_of(hook))
+    """That of setuptools, or of the `editables` library, which hatchling and PDM use."""
+    text = text_of(hook)
+    tables = re.findall(r"(?m)^MAPPING\b.*?= *(\{.*\})$", text)
+    pairs = re.findall(r"(?m)^F\.map_module(\(.*\))$", text)
     try:
-        return dict(ast.literal_eval(found[1])) if found else {}
-    except (SyntaxError, ValueError):
+        mapping = dict(ast.literal_eval(tables[0]) if tables else map(ast.literal_eval, pairs))
+        return {name: re.sub(r"(.__init__)?\.py$", "", place) for name, place in mapping.items()}
+    except (SyntaxError, ValueError, TypeError):
         return {}

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from tslint.project.environment import Environment, names_in
-from tslint.project.layout import enclosing_folders
+from tslint.project.environment import Environment
+from tslint.project.layout import enclosing_folders, names_in
 from tslint.project.targets import absolute
 
 
@@ -117,9 +117,13 @@ class Resolver:
                     yield found
                 else:
                     namespaces.append(found)
-        editable = self._environment.editable_packages.get(parts[0])
-        if editable and (found := self._descend(editable.parent, [editable.name, *parts[1:]])):
-            yield found
+        for name, place in self._environment.editable_packages.items():
+            mapped = name.split(".")
+            if parts[: len(mapped)] == mapped:
+                rest = parts[len(mapped) :]
+                yield from filter(None, [self._descend(place.parent, [place.name, *rest])])
+            elif mapped[: len(parts)] == parts and place.parts[-len(mapped) :] == tuple(mapped):
+                namespaces.append(place.parents[len(mapped) - len(parts) - 1])
         yield from namespaces
 
     def _descend(self, folder: Path, parts: Sequence[str]) -> Path | None:

@@ -52,6 +52,13 @@ def is_environment(folder: Path) -> bool:
     return os.path.isfile(folder / "pyvenv.cfg") or os.path.isdir(folder / "conda-meta")
 
 
+def names_in(folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
 def text_of(file: Path) -> str:
     """Another tool's file. What is wrong with it is not tslint's to complain about."""
     try:

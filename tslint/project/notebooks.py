@@ -1,8 +1,7 @@
 """A Jupyter notebook as one Python text, and the way back.
 
-The text is the code cells with a separator line between them, and with IPython's own syntax
-masked. Separators and masks are comments that carry all that is needed to undo them, so the text
-can be edited like any other and still be taken apart again.
+The text is the code cells, with a comment line between them by which it is taken apart again. So
+it can be edited like any other.
 """
 
 from __future__ import annotations
@@ -16,25 +15,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tslint.errors import SourceError
+from tslint.project.cells import MASK, Masked, masked
 from tslint.spans import Position
-from tslint.syntax.parsing import parse_quietly
+from tslint.syntax.parsing import parse
 from tslint.syntax.source import Source, split_lines
 
 _SEPARATOR = "# \N{SYMBOL FOR RECORD SEPARATOR} next cell"
-_MASK = "# \N{SYMBOL FOR ESCAPE} "
-_STATEMENT_MASK = f"pass  {_MASK}"
-_MAGIC = re.compile(
-    r"\s*(?:[%!?]|[\w.,\s]+=\s*[%!]|[\w.]+\?{1,2}\s*$|(?:pip|conda|cd|ls|cat|mkdir|rm|cp|mv)\s)"
-)
-# Cell magics whose body is run as Python in the notebook's own namespace.
-_PYTHON_CELL_MAGICS = ("time", "timeit", "capture", "prun", "debug")
 _JSON_GAP = re.compile(r"[\s,:]*")
 
 
 class Cell(NamedTuple):
     # Among all the notebook's cells, from 1.
     number: int
-    code: str
+    code: Masked
     # Where its "source" value lies in the notebook's JSON.
     start: int
     end: int
@@ -55,10 +48,9 @@ class Notebook(Source):
         """The notebook with only the "source" values of changed cells written anew."""
         document = self._document
         codes = re.split(rf"(?m)^{_SEPARATOR}\r?\n", text) if self._cells else []
-        for cell, masked in reversed(list(zip(self._cells, codes, strict=True))):
-            code = masked.removesuffix("\n").replace(_STATEMENT_MASK, "").replace(_MASK, "")
-            if code != cell.code:
-                value = _as_json(code, like=document[cell.start : cell.end])
+        for cell, edited in reversed(list(zip(self._cells, codes, strict=True))):
+            if (code := edited.removesuffix("\n")) != "".join(cell.code.lines):
+                value = _as_json(cell.code.unmasked(code), like=document[cell.start : cell.end])
                 document = document[: cell.start] + value + document[cell.end :]
         return document.encode(self.encoding)
 
@@ -67,7 +59,22 @@ class Notebook(Source):
             return None, position
         index = min(bisect_right(self._first_rows, position.row), len(self._cells)) - 1
         row = position.row - self._first_rows[index] + 1
-        return self._cells[index].number, Position(row, position.column)
+        number, code, *_ = self._cells[index]
+        return number, Position(row, position.column + len(code.prefix(row)))
+
+    def is_masked(self, row: int) -> bool:
+        return MASK in self.line(row)
+
+    @property
+    def unread_parts(self) -> list[SourceError]:
+        errors = []
+        for cell, first in zip(self._cells, self._first_rows, strict=False):
+            try:
+                if cell.code.rejected:
+                    parse(self.path, ["\n"] * (first - 1) + cell.code.rejected)
+            except SourceError as error:
+                errors.append(error)
+        return errors
 
     @cached_property
     def _first_rows(self) -> list[int]:
@@ -83,7 +90,7 @@ def decode_notebook(path: Path, contents: bytes) -> Notebook:
     except (ValueError, RecursionError) as error:
         message = f"This is not a Jupyter notebook: {error}"
         raise SourceError.at_row(message, path, "unreadable-file") from error
-    text = f"{_SEPARATOR}\n".join(_masked(cell.code) + "\n" for cell in cells)
+    text = f"{_SEPARATOR}\n".join("".join(cell.code.lines) + "\n" for cell in cells)
     return Notebook(path, text, encoding, document, cells)
 
 
@@ -102,7 +109,8 @@ def _python_cells(document: str) -> Iterator[Cell]:
             case {"cell_type": "code", "source": str() | list() as source}:
                 if not all(isinstance(line, str) for line in source):
                     raise ValueError(f"cell {number} holds something other than text")
-                yield Cell(number, "".join(source), *dict(_members(document, start))["source"])
+                place = dict(_members(document, start))["source"]
+                yield Cell(number, masked("".join(source)), *place)
 
 
 def _members(document: str, start: int) -> Iterator[tuple[object, tuple[int, int]]]:
@@ -138,35 +146,3 @@ def _as_json(code: str, like: str) -> str:
         for line in split_lines(code)
     )
     return opening + comma.join(lines) + closing
-
-
-def _masked(code: str) -> str:
-    """The cell as Python, line for line."""
-    lines = split_lines(code)
-    magic = re.match(r"\s*%%(\w+)", code)
-    if magic and magic[1] not in _PYTHON_CELL_MAGICS:
-        return "".join(_MASK + line for line in lines)
-    # A line that starts with `%` may be the rest of an expression or a string, so only lines at
-    # which the parser stops are masked. Its tokenizer can stop at a later one first.
-    while any(map(_MAGIC.match, lines)) and (row := _rejected_row("".join(lines))):
-        earlier = range(min(row, len(lines)) - 1, -1, -1)
-        index = next((i for i in earlier if _MAGIC.match(lines[i])), None)
-        if index is None:
-            break
-        statement = lines[index].lstrip()
-        lines[index] = lines[index].removesuffix(statement) + _STATEMENT_MASK + statement
-        while lines[index].rstrip().endswith("\\") and index + 1 < len(lines):
-            index += 1
-            lines[index] = _MASK + lines[index]
-    return "".join(lines)
-
-
-def _rejected_row(code: str) -> int | None:
-    try:
-        parse_quietly(code)
-    except SyntaxError as error:
-        return error.lineno
-    except (ValueError, RecursionError, MemoryError):
-        # No mask would help, and parsing the whole text reports it.
-        pass
-    return None

@@ -13,9 +13,10 @@ from pathlib import Path
 
 from tslint.errors import SourceError
 from tslint.project.discovery import SUFFIXES, Listing, list_files
-from tslint.project.environment import Environment, find_environment
+from tslint.project.environment import Environment
 from tslint.project.graph import ImportGraph, Readings
 from tslint.project.imports import Resolver
+from tslint.project.interpreters import find_environment
 from tslint.project.layout import INSTALL_FOLDERS, is_marked, is_shared
 from tslint.project.observations import Observations
 from tslint.project.patterns import Patterns, setting_patterns

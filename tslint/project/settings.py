@@ -111,6 +111,7 @@ def _read(table: Mapping[str, object], folder: Path, origin: str) -> dict[str, A
 
 def _anchored(pattern: str, root: Path) -> str:
     """A path typed on the command line starts at the working folder, not at the root."""
+    pattern = pattern.replace(os.sep, "/")
     if setting_patterns(Path.cwd(), [pattern.removeprefix("./")]).cover(root, is_folder=True):
         return "*"
     if "/" not in pattern.rstrip("/") or pattern.startswith(("**", "!")):

@@ -18,8 +18,12 @@ def page(rule_name: str) -> str:
     return (folder / f"{rule_name}.md").read_text(encoding="utf-8")
 
 
+def first_paragraph(rule_name: str) -> str:
+    return " ".join(page(rule_name).split("\n\n")[1].split())
+
+
 def first_sentence(rule_name: str) -> str:
-    paragraph = " ".join(page(rule_name).split("\n\n")[1].split())
+    paragraph = first_paragraph(rule_name)
     # A full stop in code ends nothing.
     sentence = re.match(r"(?:`[^`]*`|[^`])*?\.(?= |$)", paragraph)
     return sentence[0] if sentence else paragraph

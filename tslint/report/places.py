@@ -39,6 +39,11 @@ class Place(NamedTuple):
         return f"{self.to_row}:{self.start.column}"
 
 
+def workspace() -> Path:
+    """GitHub wants paths from the repository's root, whichever folder a step works in."""
+    return Path(os.environ.get("GITHUB_WORKSPACE") or os.getcwd())
+
+
 def filename(path: Path) -> str:
     """Relative where the file lies under the working folder, else absolute."""
     return _filename(path, os.getcwd())

@@ -11,6 +11,7 @@ from tslint.report.notes import has_safe_fix
 from tslint.report.places import Place, filename
 from tslint.report.wording import bold, counted, printable
 
+OUT_OF_MEMORY = "there is not enough memory. Check fewer files at once, or exclude large ones."
 _NAMED_ROOTS = 3
 _MODULE = re.compile(r"Module\)\s*:")
 # The tables know this too, but a cached run loads none.
@@ -44,6 +45,9 @@ def coverage(analysis: Analysis, project: Project) -> Iterator[str]:
             yield "No scripted model was found, so every `nn.Module` was checked."
         version = f"torch {project.target_torch}" if project.target_torch else "the newest torch"
         yield f"Checked {files} from {roots_by_name(analysis.roots)}, for {version}."
+        if not project.environment.is_obvious:
+            lack = "" if project.torch_version else ", which has no torch"
+            yield f"The interpreter is {printable(filename(project.python))}{lack}; see `--python`."
         if _leaves_all_modules_out(analysis, project):
             yield "No `nn.Module` is scripted, so none was checked; `--all-modules` checks them."
     for at in sorted(analysis.unresolved)[:_NAMED_ROOTS]:
@@ -93,9 +97,18 @@ def crash_reports(analysis: Analysis, *, with_tracebacks: bool) -> Iterator[str]
     for (path, name), traceback in analysis.crashes:
         lines = [printable(line) for line in traceback.splitlines()]
         where = printable(f"`{name}` in {filename(path)}" if name else filename(path))
-        yield f"{bold('internal error:', 'red')} {where} was not checked: {lines[-1]}"
+        if is_out_of_memory(lines[-1]):
+            yield f"{bold('tslint:', 'red')} {where} was not checked: {OUT_OF_MEMORY}"
+        else:
+            yield f"{bold('internal error:', 'red')} {where} was not checked: {lines[-1]}"
         if with_tracebacks:
             yield from (f"  {line}" for line in lines)
+
+
+def is_out_of_memory(error: str) -> bool:
+    """By the last line of a traceback. A stack or a library without room has its own words."""
+    words = "^MemoryError|can't start new thread|Cannot allocate memory|failed to map segment"
+    return bool(re.search(words, error))
 
 
 def _fixable(diagnostics: Sequence[Diagnostic]) -> str:

@@ -12,6 +12,8 @@ from tslint.errors import SourceError
 from tslint.spans import Position, Span
 
 MAX_NESTING = 1000
+# The parser's peak for the densest code. Untouched, so much memory costs nothing.
+_BYTES_PER_CHARACTER = 1000
 
 _TOO_DEEP = f"The code is nested deeper than the limit of {MAX_NESTING} levels"
 
@@ -44,7 +46,9 @@ def parse(path: Path, lines: Sequence[str]) -> ast.Module:
     except ValueError as error:
         raise SourceError.at_row(f"Invalid syntax: {error}", path, "syntax-error") from None
     except (RecursionError, MemoryError):
-        # The parser reports the overflow of its own stack as a MemoryError.
+        # The parser reports the overflow of its own stack as a MemoryError too. If it was really
+        # short of memory, asking for what it can need raises that again.
+        bytes(_BYTES_PER_CHARACTER * len(text))
         raise SourceError.at_row(_TOO_DEEP, path, "limit-exceeded") from None
     if deep_row := _too_deep(tree, lines):
         raise SourceError.at_row(_TOO_DEEP, path, "limit-exceeded", deep_row)

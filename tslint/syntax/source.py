@@ -67,6 +67,15 @@ class Source:
         """The place as the user sees it: in a notebook, a cell (from 1) and a place in that."""
         return None, position
 
+    def is_masked(self, row: int) -> bool:
+        """Whether a line only stands for something in a notebook that is no Python."""
+        return False
+
+    @property
+    def unread_parts(self) -> list[SourceError]:
+        """Why some cells of a notebook are left out of the text."""
+        return []
+
     @cached_property
     def lines(self) -> list[str]:
         """Each with its line end."""

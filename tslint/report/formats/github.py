@@ -1,12 +1,11 @@
 """Workflow commands, which GitHub Actions shows as annotations."""
 
-import os
 
 from tslint.diagnostics import Diagnostic
 from tslint.project import Project
 from tslint.report import Report
 from tslint.report.notes import notes
-from tslint.report.places import Place
+from tslint.report.places import Place, workspace
 from tslint.report.wording import as_text, printable
 
 _IN_MESSAGES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
@@ -19,8 +18,7 @@ def render(report: Report) -> str:
 
 def _annotation(diagnostic: Diagnostic, project: Project) -> str:
     place = Place.of(diagnostic.at, project)
-    # GitHub wants paths from the repository's root, whichever folder the step works in.
-    path, repository = diagnostic.at.path, os.environ.get("GITHUB_WORKSPACE") or os.getcwd()
+    path, repository = diagnostic.at.path, workspace()
     properties: dict[str, object] = {
         "title": f"tslint ({diagnostic.code} {diagnostic.name})",
         "file": (

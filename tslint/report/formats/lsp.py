@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from tslint.diagnostics import Diagnostic, Fix
-from tslint.driver import silencing_edit
-from tslint.driver.catalogue import SOURCE_RULES, UNUSED_IGNORE
+from tslint.driver.catalogue import UNUSED_IGNORE
+from tslint.driver.comments import can_be_silenced, silencing_edits
 from tslint.edits import Edit
 from tslint.project import Project, SourceError
 from tslint.report import Report
@@ -26,7 +26,6 @@ _SEVERITIES = {"error": 1, "warning": 2}
 _UNNECESSARY = 1
 # For each position encoding, its codec and the bytes in one of its units.
 _UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
-_NOT_SILENCED = {rule.code for rule in (*SOURCE_RULES, UNUSED_IGNORE)}
 
 
 def render(report: Report) -> str:
@@ -82,9 +81,9 @@ class Translator:
         for fix, edits in usable:
             title = described(fix) + " (unsafe)" * (fix.assumption is not None)
             yield self._action(title, diagnostic, edits, is_preferred=fix is preferred), fix
-        if diagnostic.code not in _NOT_SILENCED:
+        if can_be_silenced(diagnostic):
             source, name = self.project.source(diagnostic.at.path), diagnostic.name
-            edits = [Edit(*silencing_edit(source, diagnostic.at.start.row, name))]
+            edits = [Edit(*each) for each in silencing_edits(source, [diagnostic])]
             if _are_text(edits):
                 title = f"Ignore `{name}` on this line"
                 yield self._action(title, diagnostic, edits, is_preferred=False), None

@@ -2,48 +2,77 @@
 
 import os
 import re
+import textwrap
+from collections import Counter
+from collections.abc import Iterator
+from hashlib import sha256
 from itertools import groupby
 from pathlib import Path
 from urllib.parse import quote
 
 from tslint import __version__
 from tslint.diagnostics import Diagnostic
+from tslint.driver import find_rule
 from tslint.project import Project
 from tslint.report import Report
 from tslint.report.notes import described, with_help
 from tslint.report.offers import Offer, offers
-from tslint.report.pages import first_sentence, page
-from tslint.report.places import Place
+from tslint.report.pages import first_paragraph, first_sentence, page
+from tslint.report.places import Place, workspace
 from tslint.report.wording import as_json
-from tslint.spans import Span
+from tslint.spans import Position, Span
 
 _BASE = "%SRCROOT%"
+# GitHub takes no more characters than this.
+_MOST_DESCRIPTION = 1024
 _Object = dict[str, object]
 
 
 def render(report: Report) -> str:
-    rules = sorted({(diagnostic.code, diagnostic.name) for diagnostic, _ in report})
+    rules = sorted({(each.code, each.name) for each, _ in report})
     driver = {"name": "tslint", "version": __version__, "rules": [_rule(*rule) for rule in rules]}
+    results = [
+        {
+            "ruleIndex": rules.index((each.code, each.name)),
+            **_result(each, project),
+            "partialFingerprints": {"primaryLocationLineHash": fingerprint},
+        }
+        for (each, project), fingerprint in zip(report, _fingerprints(report), strict=True)
+    ]
     run = {
         "tool": {"driver": driver},
-        "originalUriBaseIds": {_BASE: {"uri": Path.cwd().as_uri().removesuffix("/") + "/"}},
+        "originalUriBaseIds": {_BASE: {"uri": workspace().as_uri().removesuffix("/") + "/"}},
         "columnKind": "unicodeCodePoints",
-        "results": [
-            {"ruleIndex": rules.index((each.code, each.name)), **_result(each, project)}
-            for each, project in report
-        ],
+        "results": results,
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     return as_json({"$schema": schema, "version": "2.1.0", "runs": [run]})
 
 
 def _rule(code: str, name: str) -> _Object:
+    severity = find_rule(name).severity
     return {
         "id": code,
         "name": name,
         "shortDescription": {"text": first_sentence(name)},
+        "fullDescription": {"text": textwrap.shorten(first_paragraph(name), _MOST_DESCRIPTION)},
         "help": {"text": page(name), "markdown": page(name)},
+        "defaultConfiguration": {"level": severity},
+        "properties": {"problem.severity": severity, "tags": ["correctness"]},
     }
+
+
+def _fingerprints(report: Report) -> Iterator[str]:
+    """They follow a finding when its line moves or is indented, or its message is reworded."""
+    seen: Counter[str] = Counter()
+    for diagnostic, project in report:
+        path, start, _ = diagnostic.at
+        line = project.source(path).line(start.row) if project.text(path) else ""
+        within = diagnostic.within and diagnostic.within.name
+        identity = diagnostic.code, _artifact(path)["uri"], within, "".join(line.split())
+        digest = sha256(ascii(identity).encode()).hexdigest()[:16]
+        seen[digest] += 1
+        yield f"{digest}:{seen[digest]}"
 
 
 def _result(diagnostic: Diagnostic, project: Project) -> _Object:
@@ -88,16 +117,17 @@ def _location(span: Span, project: Project) -> _Object:
     if place.cell is None:
         return {"physicalLocation": {**artifact, "region": _region(span)}}
     # A region would count the lines of the notebook's JSON.
+    first = Span(span.path, Position(1, 1), Position(1, 2))
     return {
-        "physicalLocation": {**artifact, "region": {"startLine": 1}},
+        "physicalLocation": {**artifact, "region": _region(first)},
         "logicalLocations": [{"name": f"cell {place.cell}, line {place.start.row}"}],
     }
 
 
 def _artifact(path: Path) -> _Object:
-    if not path.is_relative_to(Path.cwd()):
+    if not path.is_relative_to(workspace()):
         return {"uri": path.as_uri()}
-    return {"uri": quote(os.fsencode(path.relative_to(Path.cwd()).as_posix())), "uriBaseId": _BASE}
+    return {"uri": quote(os.fsencode(path.relative_to(workspace()).as_posix())), "uriBaseId": _BASE}
 
 
 def _region(span: Span) -> _Object:
