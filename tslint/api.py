@@ -134,7 +134,7 @@ class Run(NamedTuple):
         return cls.each(targets, overlay, **settings)[0]
 
     def check(self, progress: Progress | None = None) -> Analysis:
-        return analyse(self.project, self.targets)
+        return analyse(self.project, self.targets, progress)
 
     def fix(self, progress: Progress | None = None) -> FixOutcome:
         from tslint.verify import fix_loop

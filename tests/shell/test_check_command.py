@@ -194,3 +194,22 @@ def test_added_ignores_silence_todays_findings_and_no_others(run_tslint, tmp_pat
     assert run_tslint("check").returncode == 0
     file.write_bytes(after.replace("    return", f"    x.sum(new=0){newline}    return").encode())
     assert run_tslint(*CONCISE).stdout.count("\n") == 1
+
+
+def test_a_terminal_is_told_which_file_is_being_checked(founding, tmp_path):
+    (tmp_path / "other.py").write_text("x = 1\n")
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "tslint", *CONCISE]
+    options = {"cwd": tmp_path, "env": os.environ | {"TERM": "xterm"}}
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=theirs, text=True, **options)
+    shown = os.read(ours, 4096).decode().split("\r")
+    assert shown[:3] == ["[0/2] Checking model.py", "[1/2] Checking other.py", " " * 23]
+    assert done.stdout == TYPO
+
+
+def test_a_broken_cell_leaves_the_rest_of_a_notebook_checked(run_tslint, founding):
+    model = founding.read_text().replace("return ", "return from_the_broken_cell + ")
+    cells = [{"cell_type": "code", "source": text} for text in ("from_the_broken_cell = (", model)]
+    founding.with_suffix(".ipynb").write_text(json.dumps({"cells": cells}))
+    found = json.loads(run_tslint("check", "model.ipynb", "--output-format", "json").stdout)
+    assert [(each["cell"], each["code"]) for each in found] == [(1, "TS001"), (2, "TS101")]

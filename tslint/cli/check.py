@@ -4,6 +4,7 @@ import gc
 from collections import defaultdict
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import click
@@ -11,6 +12,7 @@ import click
 from tslint.cli import options
 from tslint.cli.console import Status, progress
 from tslint.cli.invocation import Invocation, Section
+from tslint.diagnostics import Diagnostic
 from tslint.driver import Analysis
 from tslint.driver.comments import can_be_silenced, silencing_edits
 from tslint.project import Project
@@ -40,9 +42,8 @@ def check(add_ignores: bool, **given: Any) -> Status:
     sections = []
     with progress(quiet=invocation.quiet) as show:
         for run in invocation.runs:
-            analysis, notes = run.check(show), []
-            if add_ignores:
-                analysis, notes = _silence(analysis, run.project)
+            analysis = run.check(show)
+            analysis, notes = _silence(analysis, run.project) if add_ignores else (analysis, [])
             summary = chain(notes, check_summary(analysis, run.project))
             sections.append(Section(run.project, analysis.diagnostics, summary, analysis))
     invocation.report(sections)
@@ -54,7 +55,8 @@ def _silence(analysis: Analysis, project: Project) -> tuple[Analysis, list[str]]
     from tslint.edits import write
     from tslint.edits.splices import Range, Splice, spliced
 
-    by_file, left = defaultdict(list), []
+    by_file: defaultdict[Path, list[Diagnostic]] = defaultdict(list)
+    left: list[Diagnostic] = []
     for each in analysis.diagnostics:
         is_silenced = can_be_silenced(each) and not project.why_not_editable(each.at.path)
         (by_file[each.at.path] if is_silenced else left).append(each)

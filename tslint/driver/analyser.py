@@ -19,6 +19,9 @@ from tslint.driver.selection import Selection
 from tslint.project import Project, Target
 from tslint.spans import Position, Span
 
+# Called with what is being done, how much is done, and how much there is, or 0 if that is unknown.
+Progress = Callable[[str, int, int], None]
+
 
 @dataclass(frozen=True)
 class Analysis:
@@ -39,9 +42,11 @@ class Analysis:
     hidden: tuple[Diagnostic, ...] = ()
 
 
-def analyse(project: Project, targets: Sequence[Target]) -> Analysis:
+def analyse(
+    project: Project, targets: Sequence[Target], progress: Progress | None = None
+) -> Analysis:
     """Raises TslintError for a target, or a rule in the settings, that does not exist."""
-    return Analyser().analyse(project, targets)
+    return Analyser().analyse(project, targets, progress=progress)
 
 
 class Analyser:
@@ -66,7 +71,12 @@ class Analyser:
         self._latest: Results | None = None
 
     def analyse(
-        self, project: Project, targets: Sequence[Target], *, search: bool = True
+        self,
+        project: Project,
+        targets: Sequence[Target],
+        *,
+        search: bool = True,
+        progress: Progress | None = None,
     ) -> Analysis:
         """Without `search`, the roots that reach the targets are taken to be those last found."""
         results = self._results(project)
@@ -74,6 +84,7 @@ class Analyser:
         scope = Scope.of(project, targets)
         if not scope.paths and not scope.problems:
             return Analysis()
+        results.on_progress = _FileCounter(scope, project.settings.root, progress).start
         wanted = _first_shown(scope, results) if self._repairs else _nothing
         planner = Planner(scope, results, wanted)
         if search:
@@ -167,6 +178,21 @@ def _lacking_fixes(
         for job, diagnostics in shown.items()
         if not by_job[job].unrepaired.isdisjoint(map(identity, diagnostics))
     }
+
+
+class _FileCounter:
+    """One count of the scope's files, through however many batches of jobs they take."""
+
+    def __init__(self, scope: Scope, root: Path, progress: Progress | None) -> None:
+        self._root, self._progress = root, progress
+        self._pending = set(scope.paths)
+        self._total = len(self._pending)
+
+    def start(self, job: Job) -> None:
+        if self._progress:
+            name = job.path.relative_to(self._root) if self._root in job.path.parents else job.path
+            self._progress(f"Checking {name}", self._total - len(self._pending), self._total)
+            self._pending.discard(job.path)
 
 
 def _unused_ignores(

@@ -67,7 +67,9 @@ class Checker:
 
     def _check(self, job: Job, wanted: Wanted) -> FileResult:
         broken = self._problems_with(job.path)
-        nothing = FileResult(diagnostics=broken, dependencies=frozenset({job.path}))
+        cells = () if broken else self._project.source(job.path).unread_parts
+        unread = [*map(source_diagnostic, cells)]
+        nothing = FileResult(diagnostics=(*broken, *unread), dependencies=frozenset({job.path}))
         if broken or not job.has_roots:
             return nothing
         from tslint.driver.file_checker import check_file
@@ -84,7 +86,7 @@ class Checker:
             return replace(nothing, crashes=(crash,))
         # Code that a root needs and that cannot be read went unjudged: that is not clean.
         owned = sorted(filter(self._project.owns, found.dependencies))
-        unread = [problem for p in owned if p.suffix == ".py" for problem in self._problems_with(p)]
+        unread += (each for p in owned if p.suffix == ".py" for each in self._problems_with(p))
         return replace(found, diagnostics=(*found.diagnostics, *unread))
 
     def _problems_with(self, path: Path) -> tuple[Diagnostic, ...]:

@@ -5,7 +5,7 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from multiprocessing.process import BaseProcess
 
@@ -16,7 +16,9 @@ from tslint.project import TslintError
 _work: Callable[[Job], Result]
 
 
-def in_parallel(work: Callable[[Job], Result], jobs: Sequence[Job], workers: int) -> list[Result]:
+def in_parallel(
+    work: Callable[[Job], Result], jobs: Sequence[Job], workers: int
+) -> Generator[Result, None, None]:
     """Workers are forked, so they begin with the rules imported and the same snapshot."""
     context = multiprocessing.get_context("fork")
     pool = ProcessPoolExecutor(workers, context, initializer=_start, initargs=(work,))
@@ -24,7 +26,7 @@ def in_parallel(work: Callable[[Job], Result], jobs: Sequence[Job], workers: int
     neighbours = max(1, min(8, len(jobs) // (16 * workers)))
     before = set(multiprocessing.active_children())
     try:
-        return list(pool.map(_do, jobs, chunksize=neighbours))
+        yield from pool.map(_do, jobs, chunksize=neighbours)
     except BrokenProcessPool as error:
         raise TslintError("A worker process was killed, perhaps for lack of memory") from error
     finally:

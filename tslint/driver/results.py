@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import threading
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -39,6 +40,8 @@ class Results:
         self, project: Project, memory: Memory, before_job: Callable[[], object], *, repairs: bool
     ) -> None:
         self.before_job = before_job
+        # Told of each job that is waited for.
+        self.on_progress: Callable[[Job], object] = lambda job: None
         self.project = project
         self.checker = Checker(project)
         self._repairs = repairs
@@ -55,10 +58,13 @@ class Results:
         return {job: self._current[job] for job in jobs}
 
     def redo(self, jobs: Sequence[Job], wanted: Wanted) -> None:
-        for job, result in zip(jobs, self._do_all(jobs, wanted), strict=True):
-            self._current[job] = result.found
-            if not result.found.crashes:
-                self._memory[self._key(job)].appendleft(result)
+        with closing(self._do_all(jobs, wanted)) as results:
+            for job in jobs:
+                self.on_progress(job)
+                result = next(results)
+                self._current[job] = result.found
+                if not result.found.crashes:
+                    self._memory[self._key(job)].appendleft(result)
 
     def rules(self) -> Sequence[RuleInfo]:
         return self._rules
@@ -83,12 +89,12 @@ class Results:
     def _holds(self, result: Result) -> bool:
         return self._snapshot.state(result.inputs) == result.state
 
-    def _do_all(self, jobs: Sequence[Job], wanted: Wanted) -> Iterable[Result]:
+    def _do_all(self, jobs: Sequence[Job], wanted: Wanted) -> Generator[Result, None, None]:
         do = partial(self._do, wanted)
         size = sum(len(self.project.text(job.path)) for job in jobs)
         workers = min(size // _WORKER_SHARE, len(jobs), _spare_cores(), _MAX_WORKERS)
         if workers < 2:
-            return map(do, jobs)
+            return (do(job) for job in jobs)
         from tslint.driver.pool import in_parallel
 
         if any(job.has_roots for job in jobs):

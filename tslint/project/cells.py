@@ -32,7 +32,8 @@ class Masked(NamedTuple):
 
     def unmasked(self, code: str) -> str:
         """The cell as the user would write it, given its Python after an edit."""
-        new, pieces = split_lines(code), []
+        new = split_lines(code)
+        pieces: list[str] = []
         for tag, i, j, k, m in SequenceMatcher(None, self.lines, new).get_opcodes():
             bare = (re.sub(rf"(?:pass  |globals\(\)  )?{MASK}", "", each) for each in new[k:m])
             edited = (self.prefix(i + 1) * bool(each.strip()) + each for each in bare)

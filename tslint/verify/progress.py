@@ -1,14 +1,11 @@
 """Telling a front end what is running, on which root, and how many roots are done."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from threading import Lock
 
 from tslint.diagnostics import Root
+from tslint.driver import Progress as Progress
 from tslint.verify.worker.messages import Activity
-
-# Called with what is being done, how many roots are done, and how many there are. The total is 0
-# until the roots are known, and then stays the same. Calls come from any thread, one at a time.
-Progress = Callable[[str, int, int], None]
 
 _VERBS: dict[Activity, str] = {
     "build": "Building",
@@ -21,6 +18,8 @@ _VERBS: dict[Activity, str] = {
 
 
 class ProgressMeter:
+    """The total is 0 until the roots are known. Calls come from any thread, one at a time."""
+
     def __init__(self, progress: Progress | None) -> None:
         self._progress = progress
         self._lock = Lock()

@@ -104,8 +104,11 @@ class _Run:
         )
 
     def _analyse(self, project: Project) -> Analysis:
+        def tell(doing: str, done: int, total: int) -> None:
+            self._verifier.meter.say(f"Working out fixes. {doing}")
+
         self._verifier.meter.say("Working out fixes")
-        return self._analyser.analyse(project, self._targets)
+        return self._analyser.analyse(project, self._targets, progress=tell)
 
     def _roots_elsewhere(self, steps: Iterable[Step], first: Analysis) -> Sequence[Root]:
         """An edit must not break a root that lies outside the targets."""
