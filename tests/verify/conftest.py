@@ -3,16 +3,10 @@ from pathlib import Path
 from textwrap import dedent
 
 import pytest
+from small_modules import PRELUDE
 
 from tslint.project import Target
 from tslint.verify import Worker, verify
-
-PRELUDE = """\
-import os, sys
-from typing import Dict, List, NamedTuple, Optional, Tuple
-import torch
-from torch import Tensor, nn
-"""
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import ast
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -51,6 +51,30 @@ class Variable(NamedTuple):
     name: str = ""
 
 
+class LiveValue(NamedTuple):
+    """A value that was seen, as far as it is plain data."""
+
+    kind: Literal["constant", "tensor", "list", "tuple", "dict", "object", "other"]
+    # A constant itself, or the dotted name of an object's class.
+    value: object
+    # Items; a dict's keys and values in turn; or the attributes in `names`.
+    parts: tuple[LiveValue, ...]
+    names: tuple[str, ...]
+    # The class of a named tuple or an object, if the project defines that.
+    definition: Definition | None
+
+
+class Construction(NamedTuple):
+    """One call of a module's constructor."""
+
+    # The parameters that can be given by position.
+    positional: tuple[str, ...]
+    # Of every parameter, and of what `**kwargs` took.
+    values: Mapping[str, LiveValue]
+    # Whether `*args` took anything.
+    has_more: bool
+
+
 @dataclass(frozen=True)
 class Observations:
     """It holds for every round of fixing. Each question has an empty answer if nothing was run."""
@@ -62,6 +86,8 @@ class Observations:
     # For each file that was imported, its text then and the rows that the examples' calls ran:
     # in eval mode and in the mode that they were given in, on both sides of `is_scripting()`.
     rows: Mapping[Path, tuple[str, frozenset[int]]] = field(default_factory=dict)
+    # By class, in the order in which the examples made them.
+    constructions: Mapping[Definition, Sequence[Construction]] = field(default_factory=dict)
     # The same for the same observations, and empty if there are none.
     key: str = ""
 

@@ -21,11 +21,12 @@ def verdict_table(outcome: VerifyOutcome, project: Project) -> Iterator[str]:
         [
             printable(verdict.name),
             place,
-            *(_CELLS[verdict.stages[stage].status] for stage in STAGES),
+            *(_CELLS[each.status] for each in verdict.columns.values()),
         ]
         for verdict, place in zip(outcome.verdicts, _places(outcome.verdicts, project), strict=True)
     ]
-    header, *lines = aligned([[bold(title) for title in ("root", "at", *STAGES)], *rows])
+    titles = ("root", "at", *outcome.verdicts[0].columns)
+    header, *lines = aligned([[bold(title) for title in titles], *rows])
     yield header
     for line, verdict in zip(lines, outcome.verdicts, strict=True):
         yield line
@@ -53,6 +54,8 @@ def details(verdict: Verdict) -> Iterator[str]:
     if stage := next((s for s in STAGES if verdict.stages[s].status != "passed"), None):
         status, reason = verdict.stages[stage]
         yield f"{stage} {status}: {reason}" if reason else f"{stage} {status}"
+    if verdict.unchanged and verdict.unchanged.reason:
+        yield "unchanged {}: {}".format(*verdict.unchanged)
     yield from verdict.notes
 
 
@@ -77,6 +80,6 @@ def result(verdict: Verdict) -> str:
         return "failed"
     if not verdict.reached_compiler:
         return "did not reach the compiler"
-    if all(stage.status == "passed" for stage in verdict.stages.values()):
+    if all(stage.status == "passed" for stage in verdict.columns.values()):
         return "passed"
     return "compiled, with no comparison of outputs"

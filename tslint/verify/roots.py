@@ -1,6 +1,6 @@
 """The real compiler's verdict on each root."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,10 +13,11 @@ from tslint.spans import Position, Span
 from tslint.verify.client import Worker
 from tslint.verify.progress import Progress
 from tslint.verify.recipes import shipping_recipes
+from tslint.verify.revisions import project_at, unchanged, with_new_examples
 from tslint.verify.runtimes import Runtime, runtime_for, target_findings
 from tslint.verify.traces import trace_roots
 from tslint.verify.trials import Failure, Subject, Trial, in_each_configuration
-from tslint.verify.verdicts import VerifyOutcome
+from tslint.verify.verdicts import Verdict, VerifyOutcome
 from tslint.verify.verifier import verifier_for
 
 _HEADLINES = {
@@ -40,11 +41,13 @@ def verify(
     project: Project,
     targets: Sequence[Target],
     *,
+    against: str | None = None,
     only: Callable[[Root], bool] | None = None,
     worker: Worker | None = None,
     progress: Progress | None = None,
 ) -> VerifyOutcome:
-    """Raises TorchMissing if there is a root and no torch."""
+    """`against` is a git revision. Raises TorchMissing if there is a root and no torch."""
+    old = project_at(against, project) if against is not None else None
     if progress:
         progress("Looking for roots", 0, 0)
     analyser = Analyser()
@@ -66,10 +69,23 @@ def verify(
         subjects = list(distinct.values())
         verifier.meter.expect(each.root for each in subjects)
         found = verifier.worker.each(partial(_trials, runtime), subjects)
-    trials = [trial for each in found for trial in each if not trial.is_base_class]
-    failures = [*merged_failures(trials, project), *target_findings(trials)]
+        trials = [trial for each in found for trial in each if not trial.is_base_class]
+        verdicts = [trial.verdict() for trial in trials]
+        if old:
+            old = with_new_examples(old, project, roots)
+            with verifier_for(old, verifier.worker) as earlier:
+                earlier.meter = verifier.meter
+                results = verifier.worker.each(lambda t: unchanged(t, project, earlier), trials)
+            verdicts = [
+                replace(v, unchanged=each) for v, each in zip(verdicts, results, strict=True)
+            ]
+    failures = [
+        *merged_failures(trials, project),
+        *target_findings(trials),
+        *_changes(verdicts, against),
+    ]
     diagnostics = (*unread, *analyser.shown(project, failures, is_asked_for=True))
-    return VerifyOutcome(tuple(map(Trial.verdict, trials)), diagnostics, verifier.toolchain)
+    return VerifyOutcome(tuple(verdicts), diagnostics, verifier.toolchain)
 
 
 def merged_failures(trials: Sequence[Trial], project: Project) -> list[Diagnostic]:
@@ -82,6 +98,14 @@ def merged_failures(trials: Sequence[Trial], project: Project) -> list[Diagnosti
             roots = tuple(dict.fromkeys(old.roots + new.roots))
             found[new.at, failure.reason] = replace(old, roots=roots)
     return sorted(found.values(), key=lambda each: each.at)
+
+
+def _changes(verdicts: Sequence[Verdict], revision: str | None) -> Iterator[Diagnostic]:
+    for verdict in verdicts:
+        if verdict.unchanged and verdict.unchanged.status == "failed":
+            root, reason = verdict.root, verdict.unchanged.reason
+            message = f"`{verdict.name}` does not match `{revision}`: {reason}"
+            yield replace(COMPILER_ERROR.diagnostic(message, root.at), roots=(root.key,))
 
 
 def _whatever_is(scripted: Span, project: Project) -> Root:

@@ -38,14 +38,22 @@ class Verdict:
     notes: tuple[str, ...] = ()
     # Which of an example's entries or a loop's rounds it is, if there are several: "entry 2".
     configuration: str | None = None
+    # Whether eager mode behaves as in the revision that it was held against, if there is one.
+    unchanged: StageResult | None = None
 
     @property
     def name(self) -> str:
         return f"{self.root.name} ({self.configuration})" if self.configuration else self.root.name
 
     @property
+    def columns(self) -> dict[str, StageResult]:
+        """The stages, and the comparison with a revision."""
+        stages = {str(stage): result for stage, result in self.stages.items()}
+        return stages | {"unchanged": self.unchanged} if self.unchanged else stages
+
+    @property
     def failed(self) -> bool:
-        return any(result.status == "failed" for result in self.stages.values())
+        return any(result.status == "failed" for result in self.columns.values())
 
     @property
     def reached_compiler(self) -> bool:

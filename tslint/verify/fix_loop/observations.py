@@ -7,7 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from tslint.diagnostics import Definition, Root
-from tslint.project.observations import Observations, ValueType, Variable
+from tslint.project.observations import Construction, LiveValue, Observations, ValueType, Variable
 from tslint.syntax.nodes import first_row
 from tslint.verify.fix_loop.parts import named_definitions
 from tslint.verify.verifier import Verifier
@@ -33,11 +33,18 @@ def observe(examples: Sequence[Root], verifier: Verifier) -> Observations:
     for report in reports:
         for path, coverage in report.get("ran", {}).items():
             rows[Path(path)] |= frozenset(coverage["rows"])
+    constructions: dict[Definition, list[Construction]] = defaultdict(list)
+    for call in (each for report in reports for each in report.get("constructions", ())):
+        values = {name: _value(each) for name, each in call["values"].items()}
+        constructions[_definition(call["cls"])].append(
+            Construction(tuple(call["positional"]), values, call["has_more"])
+        )
     is_complete = all("ran" in report for report in reports)
     return Observations(
         dict(types),
         frozenset(root.key for root in examples if is_complete),
         {path: (project.text(path), ran) for path, ran in rows.items()},
+        dict(constructions),
         sha256(json.dumps(reports).encode()).hexdigest(),
     )
 
@@ -48,7 +55,16 @@ def _types(said: Sequence[messages.ValueType]) -> frozenset[ValueType]:
             each["name"],
             tuple(map(_types, each["parts"])),
             tuple(each["fields"]),
-            Definition(Path(found[0]), found[1]) if (found := each["definition"]) else None,
+            each["definition"] and _definition(each["definition"]),
         )
         for each in said
     )
+
+
+def _value(said: messages.LiveValue) -> LiveValue:
+    parts, cls = tuple(map(_value, said["parts"])), said["cls"] and _definition(said["cls"])
+    return LiveValue(said["kind"], said["value"], parts, tuple(said["names"]), cls)
+
+
+def _definition(said: tuple[str, str]) -> Definition:
+    return Definition(Path(said[0]), said[1])

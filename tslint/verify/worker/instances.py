@@ -157,14 +157,13 @@ def _saved(program: Program, call: ast.expr) -> Any:
         return saved.args[0]
 
 
-def example_entries(workspace: Workspace, recipe: Recipe) -> list[ExampleCall]:
-    """All the calls of an example, from one run of its function."""
+def example_function(workspace: Workspace, recipe: Recipe) -> Any:
     seed()
     program = workspace.module(recipe["path"], recipe["module"])
-    return _entries(program.evaluate(ast.parse(recipe["name"], mode="eval").body))
+    return program.evaluate(ast.parse(recipe["name"], mode="eval").body)
 
 
-def _entries(example: Callable[[], Any]) -> list[ExampleCall]:
+def example_calls(example: Callable[[], Any]) -> list[ExampleCall]:
     result = _afresh(example)
     entries = result if isinstance(result, list) else [result]
     if not all(isinstance(each, tuple) and len(each) in (2, 3) for each in entries):
@@ -179,7 +178,7 @@ def _example(function: Callable[[], Any], configuration: int) -> Builder:
     latest: list[ExampleCall] = []
 
     def make() -> Any:
-        latest[:] = _entries(function)
+        latest[:] = example_calls(function)
         return latest[configuration].target
 
     return Builder(make, None, lambda: latest[configuration][1:], lambda: len(latest))

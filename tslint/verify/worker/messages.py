@@ -156,6 +156,25 @@ class Variable(TypedDict):
     types: list[ValueType]
 
 
+class LiveValue(TypedDict):
+    """See `project.observations.LiveValue`."""
+
+    kind: Literal["constant", "tensor", "list", "tuple", "dict", "object", "other"]
+    value: object
+    parts: list[LiveValue]
+    names: list[str]
+    cls: tuple[str, str] | None
+
+
+class Construction(TypedDict):
+    """See `project.observations.Construction`."""
+
+    cls: tuple[str, str]
+    positional: list[str]
+    values: dict[str, LiveValue]
+    has_more: bool
+
+
 class Report(TypedDict, total=False):
     """All that is known of one request. It arrives in pieces, so a crash loses only the rest."""
 
@@ -211,5 +230,6 @@ class Report(TypedDict, total=False):
     runs: list[Run]
 
     variables: list[Variable]
+    constructions: list[Construction]
     # What any other job gives.
     result: Any

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Container, Iterable, Iterator, NamedTuple
 import torch
 
 from . import instances
+from .constructions import ConstructionRecorder, definition_of
 from .coverage import tracing
 from .modes import set_mode
 from .programs import Workspace
@@ -31,8 +32,11 @@ def run(workspace: Workspace, request: Request) -> None:
     # The trial of an example that fails gives the reason.
     with suppress(Exception, SystemExit):
         report(doing="build")
-        entries = instances.example_entries(workspace, request["recipes"][0])
-        report(doing="eager")
+        example = instances.example_function(workspace, request["recipes"][0])
+        constructions = ConstructionRecorder(workspace.loaded)
+        with tracing(constructions.on_call):
+            entries = instances.example_calls(example)
+        report(doing="eager", constructions=constructions.calls)
         calls = [(entry, False) for entry in entries]
         calls += [(entry, True) for entry in entries if getattr(entry.target, "training", False)]
         others = [entry for entry in entries if not getattr(entry.target, "training", True)]
@@ -137,12 +141,14 @@ class _Recorder:
             own = getattr(holder, "__dict__", {})
             values = {name: each for name, each in own.items() if name not in _MODULE_MEMBERS}
             for each in values.values():
-                if id(each) not in seen and _definition(type(each), self._files):
+                if id(each) not in seen and definition_of(type(each), self._files):
                     seen.add(id(each))
                     holders.append(each)
             for table in ("_parameters", "_buffers", "_modules"):
                 values.update(own.get(table, {}))
-            for owner in filter(None, (_definition(c, self._files) for c in type(holder).__mro__)):
+            for owner in filter(
+                None, (definition_of(c, self._files) for c in type(holder).__mro__)
+            ):
                 for name, each in values.items():
                     self._types[("attribute", *owner, name)].add(_type_of(each, self._files))
 
@@ -160,7 +166,7 @@ def _type_of(value: Any, files: Container[str], depth: int = 0) -> _Type:
         return _Type("Tensor")
     if value is None or kind in (bool, int, float, str):
         return _Type("None" if value is None else kind.__name__)
-    name, definition = f"{kind.__module__}.{kind.__qualname__}", _definition(kind, files)
+    name, definition = f"{kind.__module__}.{kind.__qualname__}", definition_of(kind, files)
     if depth < _MAX_DEPTH:
         if kind in (list, torch.Size):
             return _Type("List", (among(value),))
@@ -170,8 +176,3 @@ def _type_of(value: Any, files: Container[str], depth: int = 0) -> _Type:
             parts, fields = tuple(among([each]) for each in value), getattr(kind, "_fields", ())
             return _Type("Tuple" if kind is tuple else name, parts, tuple(fields), definition)
     return _Type(name, definition=definition)
-
-
-def _definition(kind: type, files: Container[str]) -> tuple[str, str] | None:
-    path = getattr(sys.modules.get(kind.__module__), "__dict__", {}).get("__file__", "")
-    return (path, kind.__qualname__) if path in files else None

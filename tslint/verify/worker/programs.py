@@ -44,6 +44,7 @@ class Workspace:
     def __init__(self, root: str, texts: Mapping[str, str]) -> None:
         self._root = os.path.join(canonical(root), "")
         self._texts = {canonical(path): text for path, text in texts.items()}
+        self._unsaved = {path for path in self._texts if not os.path.exists(path)}
         # By the name that each file has in tracebacks.
         self.loaded: dict[str, str] = {}
         # Statements that raised, each with the names that it leaves unbound.
@@ -74,10 +75,23 @@ class Workspace:
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: object = None
     ) -> importlib.machinery.ModuleSpec | None:
-        spec = importlib.machinery.PathFinder.find_spec(name, path)
+        spec = self._find_unsaved(name, path) or importlib.machinery.PathFinder.find_spec(
+            name, path
+        )
         if spec and spec.origin and spec.origin.endswith(".py") and self.owns(spec.origin):
             spec.loader = self  # type: ignore[assignment]
             return spec
+        return None
+
+    def _find_unsaved(
+        self, name: str, path: Sequence[str] | None
+    ) -> importlib.machinery.ModuleSpec | None:
+        """A file that is in the overlay alone."""
+        for folder in (sys.path if path is None else path) if self._unsaved else ():
+            stem = os.path.join(folder, name.rpartition(".")[2])
+            for file in (os.path.join(stem, "__init__.py"), f"{stem}.py"):
+                if canonical(file) in self._unsaved:
+                    return importlib.util.spec_from_file_location(name, file)
         return None
 
     def create_module(self, spec: object) -> types.ModuleType:
@@ -107,7 +121,7 @@ class Workspace:
                 importlib.import_module(package)
             self._entry = name
             program = vars(importlib.import_module(name)).get("__program__")
-            if isinstance(program, Program) and os.path.samefile(program.path, path):
+            if isinstance(program, Program) and canonical(program.path) == canonical(path):
                 return program
         return self.script(path, name, self.tree(path).body)
 
