@@ -11,7 +11,7 @@ from tslint.verify import verify
 LAYER = "self.fc = nn.Linear(3, 2)"
 OLD = {
     "model.py": f"{PRELUDE}from ops import act\n" + net("return act(self.fc(x))", init=LAYER),
-    "ops.py": "def act(x):\n    return x * torch.ones_like(x).bool()\n",
+    "ops.py": "import torch\ndef act(x):\n    return x * torch.ones_like(x).bool()\n",
     "tools.py": "",
 }
 
