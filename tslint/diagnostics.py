@@ -61,6 +61,8 @@ class Fix:
     requested: bool = False
     # It gives up on scripting some code, so it waits until no other fix is left.
     last_resort: bool = False
+    # It is safe, but reads worse than an unsafe alternative, which is taken where that is allowed.
+    stopgap: bool = False
 
     @classmethod
     def safe(cls, message: str, *intents: Intent) -> Fix:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from real_compiler import assert_case, fixed
+from real_compiler import assert_case, attempt, fixed
 
 CASES = tomllib.loads(Path(__file__).with_name("idioms.toml").read_text())
 IMPORTS = """\
@@ -55,6 +55,6 @@ def test_rewrite(case, tmp_path):
 def test_safe_fixes_keep_other_uses(name, tmp_path):
     before = program(CASES[name])
     after, _ = fixed(before, tmp_path, unsafe=False)
-    assert after != before
+    assert not attempt(after).fault
     for use in CASES[name]["still"]:
         torch.testing.assert_close(evaluated(after, use), evaluated(before, use), equal_nan=True)

@@ -57,6 +57,10 @@ def interpreter(settings):
             pytest.skip(f"no interpreter with torch {version}")
 
 
+def promises_a_fix(name):
+    return not sections(name)["Fix safety"].lstrip().startswith("There is no fix")
+
+
 def words(text):
     return " ".join(text.split())
 
@@ -79,7 +83,8 @@ def test_tslint_finds_and_fixes_the_example_alone(name, tmp_path):
     example, settings = program(name, "Example")
     found = findings(example, tmp_path, **settings)
     assert {each.name for each in found} == {name}
-    if any(each.fixes for each in found):
+    assert any(each.fixes for each in found) == promises_a_fix(name)
+    if promises_a_fix(name):
         assert fixed(example, tmp_path, **settings)[0] == block(name, "Fixed").text
     for section in ("Fixed", "Near miss"):
         text, settings = program(name, section)

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from tslint.diagnostics import Fix, Severity
+from tslint.diagnostics import Severity
 from tslint.infer.problems import Problem
 from tslint.infer.script.units import Compiled
 from tslint.spans import Span
@@ -30,8 +30,8 @@ class Finding(NamedTuple):
     cause: Site | None = None
     # For the cases in which the rule's usual severity does not hold.
     severity: Severity | None = None
-    # A pattern rule's fixes. Those for a problem record come from `tslint.repairs`.
-    fixes: tuple[Fix, ...] = ()
+    # What a pattern rule has to tell `tslint.repairs`, if that may have a fix.
+    record: Problem | None = None
 
 
 class Rule(NamedTuple):

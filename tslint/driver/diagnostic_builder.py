@@ -74,7 +74,7 @@ class DiagnosticBuilder:
         self._repairable = {
             identity(diagnostic): cause
             for diagnostic, cause in found
-            if not diagnostic.fixes and any(each.problem for each in cause.occurrences)
+            if any(each.problem or each.finding.record for each in cause.occurrences)
         }
         return tuple(diagnostic for diagnostic, _ in found)
 
@@ -88,7 +88,9 @@ class DiagnosticBuilder:
 
         cause = self._repairable[identity(diagnostic)]
         sightings = (
-            Sighting(each.problem, each.unit) for each in cause.occurrences if each.problem
+            Sighting(record, each.unit)
+            for each in cause.occurrences
+            if (record := each.problem or each.finding.record)
         )
         builds = tuple(cause.builds)
         return fixes_for(RepairContext.of(tuple(sightings), builds, self._compiler, self._memo))
@@ -108,7 +110,7 @@ def _diagnostic(cause: _Cause) -> Diagnostic:
         first.at,
         first.finding.help,
         tuple(_related(cause)),
-        first.finding.fixes,
+        (),
         tuple(cause.roots),
         within,
     )

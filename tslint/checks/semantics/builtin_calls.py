@@ -8,14 +8,11 @@ from collections.abc import Iterator
 from tslint.checks.rule import Finding, rule
 from tslint.checks.semantics import advice, evidence, flow
 from tslint.checks.semantics.flow import Fate
-from tslint.diagnostics import Fix
-from tslint.infer import types
+from tslint.infer import differences, types
 from tslint.infer.python import values as eager
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Call, Form
 from tslint.infer.tensors.flow import rank_of
-from tslint.intents import InsertAfter, ref
-from tslint.syntax.scopes import fresh_name
 
 _ITERATING = ("sum", "any", "all", "min", "max")
 _GIVE_INTS = ("math.ceil", "math.floor")
@@ -37,39 +34,30 @@ def builtin_of_tensor(compiled: Compiled) -> Iterator[Finding]:
 
 
 def _iterating(compiled: Compiled, call: Call, node: ast.Call) -> Iterator[Finding]:
-    name, tensor = call.callee, node.args[0]
-    code, rank = advice.kept(compiled, tensor), rank_of(compiled, tensor).exact
-
-    if name == "sum" and (rank != 1 or len(node.args) > 1):
-        intent = advice.replace(compiled, node, f"{code}.sum(0)")
-        # Of no rows at all, Python's sum is the int 0.
-        assuming = f"`{advice.text(compiled, tensor)}` is a tensor with at least one row"
+    name, rank = call.callee, rank_of(compiled, node.args[0])
+    record = differences.BuiltinOfTensor(call.site)
+    if name == "sum" and (rank.exact != 1 or len(node.args) > 1):
         yield Finding(
             "In Python `sum` adds up the rows of a tensor; when scripted, all of its elements",
             "Use `.sum(0)`",
             at=call.site,
-            fixes=advice.offer(compiled, "Use `.sum(0)`", intent, assuming=assuming)
-            if len(call.arguments) == 1
-            else (),
+            record=record,
         )
     elif name in ("any", "all") and (use := flow.shown_at(compiled, node, _as_tensor)):
-        intent = advice.wrap(compiled, node, "builtins.bool")
         yield Finding(
             f"When scripted, `{name}` of a tensor gives a tensor, not a bool",
             "Convert it to a bool",
             advice.shown(compiled, use),
             call.site,
-            fixes=advice.offer(compiled, "Wrap it in `bool()`", intent),
+            record=record,
         )
     elif name in ("min", "max") and len(call.arguments) == 1:
-        intent = advice.replace(compiled, node, f"{code}.{name}()")
-        assuming = f"`{advice.text(compiled, tensor)}` is a vector without NaN"
         yield Finding(
             f"When scripted, `{name}` takes a tensor for one number, and raises on a vector",
             f"Use `.{name}()`",
             at=call.site,
-            severity=advice.severity(compiled, node, raises=rank_of(compiled, tensor).least > 0),
-            fixes=advice.offer(compiled, f"Use `.{name}()`", intent, assuming=assuming),
+            severity=advice.severity(compiled, node, raises=rank.least > 0),
+            record=record,
         )
 
 
@@ -87,13 +75,12 @@ def _math(
         use = node if wants_int and not is_count and call.callee != "math.gcd" else None
         outcome = "converts it to an int, which raises if it holds floats"
     if use:
-        intents = (advice.wrap(compiled, each, "builtins.float") for each in tensors)
         yield Finding(
             f"When scripted, `{call.callee}` of a tensor {outcome}",
             "Convert the tensor to a float",
             advice.shown(compiled, use),
             call.site,
-            fixes=advice.offer(compiled, "Pass it a float", *intents),
+            record=differences.MathOfTensor(call.site, tuple(tensors)),
         )
 
 
@@ -139,24 +126,5 @@ def shadowed_builtin(compiled: Compiled) -> Iterator[Finding]:
                 "Call it by another name",
                 (("Python calls the function", defined),),
                 compiled.site.at(node),
-                fixes=_call_by_another_name(compiled, node, meant),
+                record=differences.ShadowedBuiltin(compiled.site.at(node), meant),
             )
-
-
-def _call_by_another_name(
-    compiled: Compiled, node: ast.Name, meant: eager.Function | eager.External
-) -> tuple[Fix, ...]:
-    if isinstance(meant, eager.External):
-        intent = advice.replace(compiled, node, f"{ref('torch')}.{node.id}")
-        return advice.offer(compiled, f"Write `{meant.name}`", intent)
-    tree = compiled.site.source.tree
-    if meant.node not in tree.body or meant.node is compiled.site.node:
-        return ()
-    # An alias leaves every other user of the name as it is.
-    alias = fresh_name(f"own_{node.id}", tree)
-    return advice.offer(
-        compiled,
-        f"Call it as `{alias}`",
-        InsertAfter(meant.site.span, f"{alias} = {node.id}"),
-        advice.replace(compiled, node, alias),
-    )

@@ -6,9 +6,8 @@ import ast
 from collections.abc import Iterator
 
 from tslint.checks.rule import Finding, rule
-from tslint.checks.semantics import advice, evidence, flow
-from tslint.diagnostics import Fix
-from tslint.infer import types
+from tslint.checks.semantics import evidence, flow
+from tslint.infer import differences, types
 from tslint.infer.script.units import Compiled
 
 
@@ -26,18 +25,12 @@ def identity_test(node: ast.Compare, compiled: Compiled) -> Iterator[Finding]:
         )
     elif first.kind == second.kind and first.kind in ("enum", "str"):
         sign = "==" if isinstance(node.ops[0], ast.Is) else "!="
-        code = f"{advice.kept(compiled, left)} {sign} {advice.kept(compiled, right)}"
-        fixes: tuple[Fix, ...] = ()
-        if "Optional" not in (compiled.type_of(left).kind, compiled.type_of(right).kind):
-            assuming = "equal strings are meant to match" if first == types.STR else None
-            intent = advice.replace(compiled, node, code)
-            fixes = advice.offer(compiled, f"Compare with `{sign}`", intent, assuming=assuming)
         yield Finding(
             f"When scripted, equal {'strings' if first == types.STR else 'enum members'} are"
             " different objects",
             f"Compare with `{sign}`",
             at=compiled.site.at(node),
-            fixes=fixes,
+            record=differences.IdentityTest(compiled.site.at(node)),
         )
 
 

@@ -9,21 +9,16 @@ from typing import cast
 from tslint.checks.rule import Finding, rule
 from tslint.checks.semantics import advice, evidence, flow
 from tslint.checks.semantics.flow import Fate
-from tslint.diagnostics import Fix
-from tslint.infer import types
+from tslint.infer import differences, types
+from tslint.infer.problems import Problem
 from tslint.infer.script.overloads import Formal
 from tslint.infer.script.units import Compiled, Conversion
 from tslint.infer.script.values import Argument, Call
 from tslint.infer.tensors.flow import infer, rank_of
 from tslint.infer.tensors.promotion import INEXACT
 from tslint.infer.types import Type
-from tslint.intents import AnnotateParameter, AnnotateReturn, Intent, ReplaceStatement, ref
-from tslint.syntax.effects import is_pure
-from tslint.syntax.nodes import symbol
-from tslint.syntax.sites import Site
 
 _NUMBERS = (types.INT, types.FLOAT, types.NUMBER)
-_COMMUTING = ("+", "*", "&", "|", "^", "==", "!=")
 _STORING = ("list.append", "list.insert", "[]=")
 
 
@@ -66,7 +61,7 @@ def _finding(
     to: Type,
     where: str,
     help: str | None,
-    fixes: tuple[Fix, ...] = (),
+    record: Problem | None = None,
 ) -> Finding:
     is_float = to == types.INT and evidence.is_integral(compiled, node) is False
     risk = (
@@ -80,7 +75,7 @@ def _finding(
         help or "Convert it yourself, or keep it a tensor",
         at=compiled.site.at(node),
         severity=advice.severity(compiled, node, raises=_must_raise(compiled, node, is_float)),
-        fixes=fixes,
+        record=record,
     )
 
 
@@ -130,53 +125,23 @@ def _rebound(compiled: Compiled, conversion: Conversion) -> Iterator[Finding]:
     if value and _matters(compiled, value, conversion.to, target):
         name, start = target.id, conversion.because
         where, help = f"because `{name}` started as one", f"Start `{name}` as a tensor"
-        fixes = _start_as_tensor(compiled, conversion)
-        found = _finding(compiled, value, conversion.to, where, help, fixes)
+        record = differences.StartsAsNumber(start, "tensor")
+        found = _finding(compiled, value, conversion.to, where, help, record)
         related = (f"`{name}` starts", start), ("it is also given a tensor", start.at(value))
         yield found._replace(related=related, cause=start)
 
 
-def _first_literal(compiled: Compiled, conversion: Conversion) -> ast.expr | None:
-    """The number that a variable starts as, if it is written out in an assignment of its own."""
-    first = conversion.because.node
-    match flow.parent(compiled, first):
-        case ast.Assign([_], value) if isinstance(first, ast.Name):
-            inner = value.operand if isinstance(value, ast.UnaryOp) else value
-            match inner:
-                case ast.Constant(int() | float()) | ast.Call(ast.Name("float"), [ast.Constant()]):
-                    return value
-    return None
-
-
-def _start_as_tensor(compiled: Compiled, conversion: Conversion) -> tuple[Fix, ...]:
-    literal, name = _first_literal(compiled, conversion), conversion.site.text
-    if literal is None:
-        return ()
-    intents: list[Intent] = [advice.wrap(compiled, literal, "torch.tensor")]
-    # In place, the first tensor would impose its dtype, device and shape on the sum.
-    for each in compiled.statements:
-        match each:
-            case ast.AugAssign(ast.Name(id=found), op, value) if found == name:
-                if not isinstance(op, ast.Add | ast.Sub | ast.Mult | ast.Div):
-                    return ()
-                code = f"{name} = {name} {symbol(op)} {advice.kept(compiled, value)}"
-                intents.append(ReplaceStatement(compiled.site.at(each).span, code))
-    assuming = f"a tensor of the default dtype serves wherever `{name}` was a number"
-    return advice.offer(compiled, f"Start `{name}` as a tensor", *intents, assuming=assuming)
-
-
 def _returned(compiled: Compiled, conversion: Conversion) -> Iterator[Finding]:
-    value, fixes = cast(ast.expr, conversion.site.node), cast(tuple[Fix, ...], ())
+    value, record = cast(ast.expr, conversion.site.node), None
     if evidence.is_assumed(compiled, value):
         return
     returns = (each.value for each in compiled.statements if isinstance(each, ast.Return))
     if isinstance(conversion.because.node, ast.expr) and all(
         each and compiled.type_of(each) == types.TENSOR for each in returns
     ):
-        intent = AnnotateReturn(compiled.site.span, ref("torch.Tensor"))
-        fixes = (Fix("Annotate the result as a tensor", (intent,)),)
+        record = differences.DeclaredNumber(compiled.site, None)
     help = f"Annotate the result `Tensor`, or return `{conversion.to}(...)`"
-    yield _finding(compiled, value, conversion.to, "as it is returned", help, fixes)
+    yield _finding(compiled, value, conversion.to, "as it is returned", help, record)
 
 
 def _passed(
@@ -198,20 +163,11 @@ def _passed(
     effect = _as_count if integral and rank_of(compiled, node).exact == 0 else _as_number
     use = flow.shown_at(callee, cast(ast.arg, parameter.node), effect)
     if use or _must_raise(compiled, node, formal.type == types.INT):
-        fixes = _take_a_tensor(callee, parameter, formal) if use else ()
+        is_declared = use and formal.required and getattr(parameter.node, "annotation", None)
+        record = differences.DeclaredNumber(callee.site, formal.name) if is_declared else None
         help = f"Annotate `{formal.name}` as a tensor, or pass `{formal.type}(...)`"
-        found = _finding(compiled, node, formal.type, f"for `{formal.name}`", help, fixes)
+        found = _finding(compiled, node, formal.type, f"for `{formal.name}`", help, record)
         yield found._replace(related=((f"`{formal.name}` is declared", parameter),))
-
-
-def _take_a_tensor(callee: Compiled, parameter: Site, formal: Formal) -> tuple[Fix, ...]:
-    project = callee.function.frame.namespace.program.project
-    is_annotated = getattr(parameter.node, "annotation", None)
-    if not formal.required or not is_annotated or not project.owns(parameter.source.path):
-        return ()
-    intent = AnnotateParameter(callee.site.span, formal.name, ref("torch.Tensor"))
-    assuming = "every scripted caller passes a tensor"
-    return (Fix(f"Annotate `{formal.name}` as a tensor", (intent,), assuming),)
 
 
 def _operand(compiled: Compiled, call: Call, tensor: Argument, to: Type) -> Iterator[Finding]:
@@ -220,29 +176,21 @@ def _operand(compiled: Compiled, call: Call, tensor: Argument, to: Type) -> Iter
     is_flag_or_item = number.value.type in (types.BOOL, types.NUMBER)
     if not is_flag_or_item and not _matters(compiled, tensor.node, to, node):
         return
-    left, right = (advice.kept(compiled, each.node) for each in call.arguments)
-    fixes: tuple[Fix, ...] = ()
-    if tensor is number or len(getattr(node, "ops", ())) > 1:
-        pass
-    elif sign in _COMMUTING and (is_pure(number.node) or is_pure(tensor.node)):
-        intent = advice.replace(compiled, node, f"{right} {sign} {left}")
-        fixes = advice.offer(compiled, "Put the tensor first", intent)
-    elif number.value.type == types.NUMBER:
-        integral = evidence.is_integral(compiled, number.node)
-        intent = advice.wrap(
-            compiled, number.node, "builtins.int" if integral else "builtins.float"
-        )
-        kinds = getattr(infer(compiled).number(number.node), "kinds", ())
-        assuming = None if len(kinds) == 1 else f"`{advice.text(compiled, number.node)}` is a float"
-        fixes = advice.offer(compiled, "Give the number a type", intent, assuming=assuming)
-    else:
-        is_exact = number.value.type == types.INT and rank_of(compiled, tensor.node).least > 0
-        assuming = None if is_exact else "the right operand has dimensions, and is not float64"
-        intent = advice.wrap(compiled, number.node, "torch.tensor")
-        fixes = advice.offer(compiled, "Make the number a tensor", intent, assuming=assuming)
+    is_exact = (
+        len(getattr(infer(compiled).number(number.node), "kinds", ())) == 1
+        if number.value.type == types.NUMBER
+        else number.value.type == types.INT and rank_of(compiled, tensor.node).least > 0
+    )
+    is_integral = bool(evidence.is_integral(compiled, number.node))
+    is_binary = tensor is not number and len(getattr(node, "ops", ())) < 2
+    record = (
+        differences.NumberFirst(call.site, number.node, is_integral, is_exact)
+        if is_binary
+        else None
+    )
     where = f"after `{advice.text(compiled, number.node)} {sign}`"
     help = "Put the tensor first, or make the left operand a tensor"
-    yield _finding(compiled, tensor.node, to, where, help, fixes)
+    yield _finding(compiled, tensor.node, to, where, help, record)
 
 
 def _extreme(compiled: Compiled, call: Call, tensor: Argument, to: Type) -> Iterator[Finding]:
@@ -252,18 +200,9 @@ def _extreme(compiled: Compiled, call: Call, tensor: Argument, to: Type) -> Iter
         return
     if not any(_matters(compiled, each, to, node) for each in tensors):
         return
-    first = advice.kept(compiled, tensor.node)
-    other = advice.kept(compiled, call.arguments[tensor is call.arguments[0]].node)
-    if len(tensors) == 2:
-        spelling, code = f"torch.{name}", f"{ref('torch')}.{name}({first}, {other})"
-        assuming = "both are tensors of one dtype, and neither is NaN"
-    else:
-        spelling, code = "clamp", f"{first}.clamp({'min' if name == 'max' else 'max'}={other})"
-        assuming = "a tensor serves where the number used to be chosen"
-    fixes = advice.offer(
-        compiled, f"Use `{spelling}`", advice.replace(compiled, node, code), assuming=assuming
-    )
-    yield _finding(compiled, tensor.node, to, f"in `{name}`", f"Use `{spelling}`", fixes)
+    spelling = f"torch.{name}" if len(tensors) == 2 else "clamp"
+    record = differences.TensorExtreme(call.site)
+    yield _finding(compiled, tensor.node, to, f"in `{name}`", f"Use `{spelling}`", record)
 
 
 @rule("TS822", "item-truncated", "warning", on=Compiled)
@@ -293,16 +232,16 @@ def item_of_bool(node: ast.Call, compiled: Compiled) -> Iterator[Finding]:
     if not tensor or infer(compiled).tensor(tensor.node).dtype != "bool":
         return
     if use := flow.shown_at(compiled, node, _as_operand):
-        intent = advice.wrap(compiled, node, "builtins.int")
+        is_operand = all(
+            _as_operand(compiled, *each) == "shown" for each in flow.uses(compiled, node)
+        )
         yield Finding(
             "When scripted, `item()` of a bool tensor is no number, and computing with it raises",
             "Convert it to an int",
             (("it is used", compiled.site.at(use)),),
             compiled.site.at(node),
             severity=advice.severity(compiled, use),
-            fixes=advice.offer(compiled, "Wrap it in `int()`", intent)
-            if all(_as_operand(compiled, *each) == "shown" for each in flow.uses(compiled, node))
-            else (),
+            record=differences.BoolItem(compiled.site.at(node)) if is_operand else None,
         )
 
 
@@ -328,15 +267,10 @@ def _accumulated(
         return None
     if not flow.shown_at(compiled, target, _as_number):
         return None
-    fixes: tuple[Fix, ...] = ()
-    if isinstance(literal := _first_literal(compiled, conversion), ast.Constant):
-        intent = advice.replace(compiled, literal, repr(float(cast(int, literal.value))))
-        assuming = f"`{name}` always ends up as a float"
-        fixes = advice.offer(compiled, f"Start `{name}` as a float", intent, assuming=assuming)
     return Finding(
         message.format(f"`{name}` started as"),
         f"Start `{name}` as a float",
         ((f"`{name}` starts", conversion.because),),
         compiled.site.at(value),
-        fixes=fixes,
+        record=differences.StartsAsNumber(conversion.because, "float"),
     )

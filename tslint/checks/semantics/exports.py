@@ -6,14 +6,12 @@ import ast
 from collections.abc import Iterator
 
 from tslint.checks.rule import Finding, rule
-from tslint.diagnostics import Fix
-from tslint.infer import problems
+from tslint.infer import differences, problems
 from tslint.infer.judging import Scripted
 from tslint.infer.python import lineage
 from tslint.infer.python import values as eager
 from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Compiled
-from tslint.intents import AddDecorator, ref
 from tslint.syntax.nodes import Function, is_main_guard
 from tslint.syntax.outline import outline
 from tslint.syntax.scopes import binders_of, dotted_name, occurrences
@@ -41,8 +39,6 @@ def unexported_method(unit: ModuleType | Scripted) -> Iterator[Finding]:
         # torch keeps the methods that it was told to leave in Python, and has its own `train`.
         if method.marks or name in ("forward", "train", "eval", "to", "state_dict", "parameters"):
             continue
-        export = AddDecorator(method.original.site.span, ref("torch.jit.export"))
-        is_own = method.frame.namespace.program.project.owns(export.definition.path)
         yield Finding(
             f"The scripted `{module_type.name}` has no method `{name}`,"
             " since no compiled code calls it",
@@ -50,7 +46,7 @@ def unexported_method(unit: ModuleType | Scripted) -> Iterator[Finding]:
             ((f"`{name}` is defined", method.original.site),),
             at=use,
             severity="error" if _is_unconditional(use) else "warning",
-            fixes=(Fix(f"Export `{name}`", (export,)),) * is_own,
+            record=differences.UnexportedMethod(method.original.site),
         )
 
 

@@ -9,8 +9,7 @@ from typing import NamedTuple, cast
 from tslint.checks.rule import Finding, rule
 from tslint.checks.semantics import advice, evidence, flow
 from tslint.checks.semantics.flow import Fate
-from tslint.diagnostics import Fix
-from tslint.infer import types
+from tslint.infer import differences, types
 from tslint.infer.python import values as eager
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Call, Typed
@@ -32,7 +31,7 @@ class _Widened(NamedTuple):
     at: Site
     message: str
     help: str
-    fixes: tuple[Fix, ...] = ()
+    record: differences.WidenedInt | None = None
 
 
 @rule("TS812", "int-becomes-float", "warning", on=Compiled)
@@ -40,7 +39,7 @@ def int_becomes_float(compiled: Compiled) -> Iterator[Finding]:
     for each in (*_computed(compiled), *_declared(compiled)):
         if use := flow.shown_at(compiled, each.node, _as_float):
             related = advice.shown(compiled, use)
-            yield Finding(each.message, each.help, related, each.at, fixes=each.fixes)
+            yield Finding(each.message, each.help, related, each.at, record=each.record)
 
 
 def _computed(compiled: Compiled) -> Iterator[_Widened]:
@@ -58,21 +57,18 @@ def _computed(compiled: Compiled) -> Iterator[_Widened]:
                 message = f"When scripted, `{name}` of an int and a float is always a float"
                 yield _Widened(node, call.site, message, "Give it numbers of one type")
         elif name == "round":
-            yield _cast_back(compiled, node, "When scripted, `round` gives a float", None)
+            yield _cast_back(compiled, node, "When scripted, `round` gives a float")
         elif all(each in _WHOLE for each in given):
             exponent = call.arguments[1].node
             value = evidence.constant(compiled, exponent)
             if not isinstance(exponent, ast.UnaryOp) and not (isinstance(value, int) and value < 0):
-                is_literal = isinstance(exponent, ast.Constant)
-                assuming = None if is_literal else "the exponent is never negative"
                 message = "When scripted, a power of ints is a float"
-                yield _cast_back(compiled, node, message, assuming)
+                yield _cast_back(compiled, node, message)
 
 
-def _cast_back(compiled: Compiled, node: ast.expr, message: str, assuming: str | None) -> _Widened:
-    intent = advice.wrap(compiled, node, "builtins.int")
-    fixes = advice.offer(compiled, "Wrap it in `int()`", intent, assuming=assuming)
-    return _Widened(node, compiled.site.at(node), message, "Convert it to an int", fixes)
+def _cast_back(compiled: Compiled, node: ast.expr, message: str) -> _Widened:
+    at = compiled.site.at(node)
+    return _Widened(node, at, message, "Convert it to an int", differences.WidenedInt(at))
 
 
 def _declared(compiled: Compiled) -> Iterator[_Widened]:

@@ -8,12 +8,10 @@ from collections.abc import Iterator
 from tslint.checks.rule import Finding, rule
 from tslint.checks.semantics import advice, evidence
 from tslint.checks.semantics.updates import selecting
-from tslint.diagnostics import Fix
-from tslint.infer import types
+from tslint.infer import differences, types
 from tslint.infer.script.units import Compiled
 from tslint.infer.tensors.flow import infer, rank_of
-from tslint.intents import ref
-from tslint.syntax.nodes import has_star, indices
+from tslint.syntax.nodes import indices
 
 
 @rule("TS833", "index-misread", "warning", on=ast.Subscript)
@@ -34,15 +32,11 @@ def _list(compiled: Compiled, node: ast.Subscript, index: ast.expr) -> Iterator[
         return
     item = typed.type.args[0]
     if item == types.BOOL:
-        dtype = "" if isinstance(index, ast.List) else f", dtype={ref('torch.bool')}"
-        code = f"{ref('torch.tensor')}({advice.kept(compiled, index)}{dtype})"
         yield Finding(
             "When scripted, a list of bools is no mask: it selects the items 1 and 0",
             "Make a tensor of it",
             at=at,
-            fixes=advice.offer(
-                compiled, "Make a tensor of it", advice.replace(compiled, index, code)
-            ),
+            record=differences.MisreadIndex(at, node, "bools"),
         )
     elif item == types.TENSOR and evidence.sequence_kind(compiled, index):
         yield Finding(
@@ -50,7 +44,9 @@ def _list(compiled: Compiled, node: ast.Subscript, index: ast.expr) -> Iterator[
             "Write the indices out, or index with the mask",
             at=at,
             severity=advice.severity(compiled, node),
-            fixes=_write_out(compiled, node) or _use_the_mask(compiled, node),
+            record=differences.MisreadIndex(
+                at, node, "where-mask" if _is_of_a_mask(compiled, index) else "sequence"
+            ),
         )
     elif index is node.slice and (
         item.kind == "List" or evidence.sequence_kind(compiled, index) is tuple
@@ -59,31 +55,14 @@ def _list(compiled: Compiled, node: ast.Subscript, index: ast.expr) -> Iterator[
             "In Python this is one index for each dimension; when scripted, all are for the first",
             "Write the indices out",
             at=at,
-            fixes=_write_out(compiled, node),
+            record=differences.MisreadIndex(at, node, "sequence"),
         )
 
 
-def _write_out(compiled: Compiled, node: ast.Subscript) -> tuple[Fix, ...]:
-    match node.slice:
-        # From 32 items on, Python too takes a list for one index.
-        case ast.List(items) if 0 < len(items) < 32 and not has_star(items):
-            code = ", ".join(advice.kept(compiled, each) for each in items)
-            intent = advice.replace(compiled, node, f"{advice.kept(compiled, node.value)}[{code}]")
-            return advice.offer(compiled, "Write the indices out", intent)
-    return ()
-
-
-def _use_the_mask(compiled: Compiled, node: ast.Subscript) -> tuple[Fix, ...]:
-    call = compiled.calls.get(node.slice)
-    if not call or call.symbol != "aten::where" or len(call.arguments) != 1:
-        return ()
-    mask = call.arguments[0].node
-    code = advice.kept(compiled, mask) + " != 0" * (infer(compiled).tensor(mask).dtype != "bool")
-    return advice.offer(
-        compiled,
-        "Index with the mask",
-        advice.replace(compiled, node.slice, code),
-        assuming="the mask has the sizes of the dimensions that it selects from",
+def _is_of_a_mask(compiled: Compiled, index: ast.expr) -> bool:
+    call = compiled.calls.get(index)
+    return bool(
+        call and call.arguments and infer(compiled).tensor(call.arguments[0].node).dtype == "bool"
     )
 
 
@@ -95,20 +74,15 @@ def _mask(compiled: Compiled, node: ast.Subscript, index: ast.expr) -> Iterator[
         return
     if rank_of(compiled, index).more < 2:
         return
-    fixes: tuple[Fix, ...] = ()
-    if (
-        index is parts[0]
-        and isinstance(node.ctx, ast.Load)
-        and selecting(compiled, node) == [index]
-    ):
-        rest = ", ".join(advice.kept(compiled, each) for each in later)
-        code = f"{advice.kept(compiled, node.value)}[{advice.kept(compiled, index)}][:, {rest}]"
-        fixes = advice.offer(compiled, "Apply the mask first", advice.replace(compiled, node, code))
+    at, is_alone = (
+        compiled.site.at(index),
+        index is parts[0] and selecting(compiled, node) == [index],
+    )
     yield Finding(
         "When scripted, this mask counts as one dimension, so the indices after it go to others",
         "Apply the mask in a step of its own",
-        at=compiled.site.at(index),
-        fixes=fixes,
+        at=at,
+        record=differences.MisreadIndex(at, node, "mask") if is_alone else None,
     )
 
 
@@ -132,12 +106,11 @@ def _single(
     is_sliced = [isinstance(each, ast.Slice) for each in parts]
     is_moved = any(is_sliced[first:last]) and any(is_sliced[: parts.index(others[0])])
     if is_moved and rank_of(compiled, others[0]).exact != 0:
-        intent = advice.wrap(compiled, index, "builtins.int")
         yield Finding(
             "When scripted, this index is a tensor and no int, which reorders the dimensions",
             "Convert it to an int",
             at=compiled.site.at(index),
-            fixes=advice.offer(compiled, "Index with an int", intent),
+            record=differences.TensorAsIndex(compiled.site.at(node), (index,)),
         )
 
 
@@ -156,15 +129,12 @@ def _extra_dimensions(
     is_sure = given.base is room.base
     extra = given.more - room.more if is_sure else int(_is_batch_of_one(compiled, target, value))
     if extra > 0:
-        intent = advice.replace(
-            compiled, value, advice.kept(compiled, value) + ".squeeze(0)" * extra
-        )
         yield Finding(
             "Only Python drops the leading dimensions of size 1 that a value has beyond its target",
             "Squeeze them out",
             at=compiled.site.at(value),
             severity=advice.severity(compiled, value, raises=is_sure),
-            fixes=advice.offer(compiled, "Squeeze them out", intent),
+            record=differences.ExtraDimensions(compiled.site.at(value), extra),
         )
 
 
@@ -188,11 +158,10 @@ def _other_dtype(compiled: Compiled, target: ast.Subscript, value: ast.expr) -> 
     selectors, inferred = selecting(compiled, target), infer(compiled)
     differ = inferred.tensor(target.value).dtypes.isdisjoint(inferred.tensor(value).dtypes)
     if differ and selectors and all(rank_of(compiled, each).exact == 0 for each in selectors):
-        intents = (advice.wrap(compiled, each, "builtins.int") for each in selectors)
         yield Finding(
             "When scripted, what is stored at a tensor index is not cast to the target's dtype",
             "Convert the index to an int",
             at=compiled.site.at(target),
             severity=advice.severity(compiled, value),
-            fixes=advice.offer(compiled, "Index with an int", *intents),
+            record=differences.TensorAsIndex(compiled.site.at(target), tuple(selectors)),
         )

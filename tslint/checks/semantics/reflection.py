@@ -6,9 +6,8 @@ import ast
 from collections.abc import Iterator
 
 from tslint.checks.rule import Finding, finder, rule
-from tslint.checks.semantics import advice, evidence
-from tslint.diagnostics import Fix
-from tslint.infer import types
+from tslint.checks.semantics import evidence
+from tslint.infer import differences, types
 from tslint.infer.differences import HiddenAttribute
 from tslint.infer.python import lineage
 from tslint.infer.python import values as eager
@@ -16,8 +15,6 @@ from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Form, Submodule, Typed
 from tslint.infer.tensors.results import LEGACY_DTYPES
-from tslint.intents import ref
-from tslint.syntax.effects import is_trivial
 from tslint.syntax.nodes import items_of, last_name
 from tslint.syntax.scopes import dotted_name
 
@@ -45,10 +42,10 @@ def _difference(
     compiled: Compiled, node: ast.Call, subject: ast.expr, names: set[str]
 ) -> Finding | None:
     typed = compiled.typed(subject)
-    found = typed.type if typed else types.UNKNOWN
+    found, at = typed.type if typed else types.UNKNOWN, compiled.site.at(node)
     if types.BOOL in found.members and "int" in names and "bool" not in names:
         message = "In Python a bool is an int; when scripted, it is not"
-        return Finding(message, "Name `bool` too", fixes=_also(compiled, node, "bool"))
+        return Finding(message, "Name `bool` too", record=differences.StaticIsinstance(at, "bool"))
     if (
         typed
         and types.TENSOR in found.members
@@ -59,16 +56,20 @@ def _difference(
         if held == eager.Tensor("parameter") and "Parameter" in names:
             return None
         message = "When scripted, the kinds of tensor cannot be told apart, so the answer is fixed"
-        fixes = _by_dtype(compiled, node, names) if found == types.TENSOR else ()
-        return Finding(message, "Test its `dtype`, `device` or `requires_grad`", fixes=fixes)
+        record = differences.StaticIsinstance(at, None) if found == types.TENSOR else None
+        return Finding(message, "Test its `dtype`, `device` or `requires_grad`", record=record)
     if len(names & {"list", "tuple"}) == 1:
         kind = evidence.sequence_kind(compiled, subject)
         if kind and kind.__name__ != found.kind.lower():
             message = (
                 f"This is a {kind.__name__} in Python, and a {found.kind.lower()} when scripted"
             )
-            fixes = _also(compiled, node, found.kind.lower()) if kind.__name__ in names else ()
-            return Finding(message, "Test for `(tuple, list)`", fixes=fixes)
+            record = (
+                differences.StaticIsinstance(at, found.kind.lower())
+                if kind.__name__ in names
+                else None
+            )
+            return Finding(message, "Test for `(tuple, list)`", record=record)
     owner = compiled.receiver and compiled.receiver.definition
     is_module = isinstance(compiled.values.get(subject), Submodule)
     if (
@@ -79,34 +80,6 @@ def _difference(
         message = "When scripted, this is true for only one configuration of the module's class"
         return Finding(message, "Decide it in `__init__`, or test for an attribute")
     return None
-
-
-def _also(compiled: Compiled, node: ast.Call, builtin: str) -> tuple[Fix, ...]:
-    asked = node.args[1]
-    classes = items_of(asked)
-    code = ", ".join([*(advice.kept(compiled, e) for e in classes), ref(f"builtins.{builtin}")])
-    return advice.offer(
-        compiled, f"Name `{builtin}` too", advice.replace(compiled, asked, f"({code})")
-    )
-
-
-def _by_dtype(compiled: Compiled, node: ast.Call, names: set[str]) -> tuple[Fix, ...]:
-    dtype, subject = LEGACY_DTYPES.get(min(names)), node.args[0]
-    if (
-        len(names) > 1
-        or not dtype
-        or not is_trivial(subject)
-        or (dotted_name(node.args[1], compiled.site.source) or "").startswith("torch.cuda.")
-    ):
-        return ()
-    tensor = advice.kept(compiled, subject)
-    code = f'{tensor}.dtype == {ref(f"torch.{dtype}")} and {tensor}.device.type == "cpu"'
-    return advice.offer(
-        compiled,
-        "Test the dtype and the device",
-        advice.replace(compiled, node, code),
-        assuming=f"`{advice.text(compiled, subject)}` is always a dense tensor",
-    )
 
 
 def _has_several_types(owner: ModuleType, name: str) -> bool:

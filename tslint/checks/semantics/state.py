@@ -6,7 +6,8 @@ import ast
 from collections.abc import Iterator
 
 from tslint.checks.rule import Finding, rule
-from tslint.checks.semantics import advice, flow
+from tslint.checks.semantics import flow
+from tslint.infer import differences
 from tslint.infer.python import values as eager
 from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Compiled
@@ -139,12 +140,11 @@ def self_extension(compiled: Compiled) -> Iterator[Finding]:
         whole, added = (each.node for each in (call.receiver, *call.arguments) if each)
         is_list = compiled.type_of(added).kind == "List"
         if is_list and is_same(whole, added):
-            copy = advice.wrap(compiled, added, "builtins.list")
             yield Finding(
                 "When scripted, a list that is extended by itself gets None for each new item",
                 "Extend it by a copy",
                 at=call.site,
-                fixes=advice.offer(compiled, "Extend it by a copy", copy),
+                record=differences.SelfExtension(call.site.at(added)),
             )
 
 

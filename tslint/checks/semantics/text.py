@@ -9,14 +9,10 @@ from collections.abc import Iterator
 from tslint.checks.rule import Finding, rule
 from tslint.checks.semantics import advice, evidence, flow
 from tslint.checks.semantics.flow import Fate
-from tslint.diagnostics import Fix
-from tslint.infer import types
+from tslint.infer import differences, types
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Call, Typed
-from tslint.intents import Replace
-from tslint.spans import Span
 
-_BRACES = re.compile(r"\{\{|\}\}|\{[^{}]*\}")
 _PERCENT = re.compile(r"%(?:\([^)]*\))?[-+ #0-9.*]*.", re.DOTALL)
 _KNOWN_PERCENT = {f"%{letter}" for letter in "%cdieEfFs"}
 _BY_BYTE = frozenset("len ord [] str.upper str.lower str.title str.find str.index".split())
@@ -44,7 +40,7 @@ def _strings(compiled: Compiled) -> list[ast.AST]:
 
 def _braces(compiled: Compiled, call: Call | None, template: ast.expr) -> Finding | None:
     text = evidence.constant(compiled, template)
-    fields = _BRACES.findall(text) if isinstance(text, str) else []
+    fields = differences.BRACES.findall(text) if isinstance(text, str) else []
     odd = next((each for each in fields if each != "{}"), None)
     if not odd or not call or not call.match:
         return None
@@ -52,26 +48,8 @@ def _braces(compiled: Compiled, call: Call | None, template: ast.expr) -> Findin
         f"When scripted, `format` knows only `{{}}`, and leaves `{odd}` in the text",
         "Use `{}`, with the values in order and already rounded",
         at=compiled.site.at(template),
-        fixes=_plain_braces(compiled, call, template, fields),
+        record=differences.FormatFields(compiled.site.at(template), call, fields),
     )
-
-
-def _plain_braces(
-    compiled: Compiled, call: Call, template: ast.expr, fields: list[str]
-) -> tuple[Fix, ...]:
-    """Where each placeholder says no more than its place and its value's type do."""
-    source, span = compiled.site.source, compiled.site.at(template).span
-    written = list(_BRACES.finditer(source.segment(span)))
-    if [each[0] for each in written] != fields or len(fields) > len(call.arguments):
-        return ()
-    intents, start = [], source.offset(span.start)
-    for index, (field, argument) in enumerate(zip(written, call.arguments, strict=False)):
-        spec = {types.INT: "|:d", types.STR: "|:s|!s"}.get(argument.value.type, "")
-        if not re.fullmatch(rf"\{{({index})?({spec})\}}", field[0]):
-            return ()
-        ends = (source.position(start + each) for each in (field.start() + 1, field.end() - 1))
-        intents += [Replace(Span(span.path, *ends), "")] * (field[0] != "{}")
-    return advice.offer(compiled, "Use plain `{}`", *intents)
 
 
 def _percent(
@@ -122,7 +100,7 @@ def _spelled(compiled: Compiled) -> Iterator[tuple[ast.expr, ast.expr]]:
                 yield from ((node, each) for each in given)
             case ast.Call(ast.Attribute(template, "format"), given):
                 text = evidence.constant(compiled, template)
-                if isinstance(text, str) and {*_BRACES.findall(text)} == {"{}"}:
+                if isinstance(text, str) and {*differences.BRACES.findall(text)} == {"{}"}:
                     yield from ((node, each) for each in given)
             case ast.BinOp(ast.Constant(str(text)), ast.Mod(), right):
                 fields = (each for each in _PERCENT.findall(text) if each != "%%")

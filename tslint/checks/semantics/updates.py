@@ -7,12 +7,9 @@ from collections.abc import Iterator
 
 from tslint.checks.rule import Finding, rule
 from tslint.checks.semantics import advice, evidence, flow
-from tslint.diagnostics import Fix
-from tslint.infer import types
+from tslint.infer import differences, types
 from tslint.infer.script.units import Compiled
 from tslint.infer.tensors.flow import infer, rank_of
-from tslint.intents import ReplaceStatement
-from tslint.syntax.effects import is_pure
 from tslint.syntax.nodes import indices
 
 # The operators that the compiler has no in-place form of, and the methods that Python calls.
@@ -45,7 +42,7 @@ def lost_update(node: ast.AugAssign | ast.Subscript, compiled: Compiled) -> Iter
             f"When scripted, `{sign}` makes a new tensor, so {loss}",
             f"Call `{method}`, or assign the result",
             at=compiled.site.at(node),
-            fixes=_call_in_place(compiled, node, method),
+            record=differences.LostUpdate(compiled.site.at(node)),
         )
 
 
@@ -104,19 +101,6 @@ def _sharing(compiled: Compiled, binder: ast.AST) -> Iterator[ast.Name | ast.Att
                 return
 
 
-def _call_in_place(compiled: Compiled, node: ast.AugAssign, method: str) -> tuple[Fix, ...]:
-    target, value = (advice.kept(compiled, each) for each in (node.target, node.value))
-    is_assumed = evidence.is_assumed(compiled, node.target)
-    return advice.offer(
-        compiled,
-        f"Call `{method}`",
-        ReplaceStatement(compiled.site.at(node).span, f"{target}.{method}({value})"),
-        assuming=f"`{advice.text(compiled, node.target)}` is always a tensor"
-        if is_assumed
-        else None,
-    )
-
-
 def _through_a_copy(
     compiled: Compiled, node: ast.Subscript, selectors: list[ast.expr]
 ) -> Iterator[Finding]:
@@ -143,14 +127,12 @@ def _through_a_copy(
             )
         )
         if statement and is_seen:
-            intents = (advice.wrap(compiled, each, "builtins.int") for each in selectors)
-            assuming = None if is_sure else "the index is a single integer"
             yield Finding(
                 "When scripted, a tensor as index gives a copy, so what is written to it is lost",
                 "Convert the index to an int",
                 (("it is written to", compiled.site.at(statement)),),
                 compiled.site.at(node),
-                fixes=advice.offer(compiled, "Index with an int", *intents, assuming=assuming),
+                record=differences.TensorAsIndex(compiled.site.at(node), tuple(selectors), is_sure),
             )
             return
 
@@ -187,18 +169,13 @@ def in_place_remainder(node: ast.AugAssign, compiled: Compiled) -> Iterator[Find
         isinstance(divisor, int | float) and divisor < 0
     ):
         return
-    fixes = _call_in_place(compiled, node, "remainder_")
     is_number = found != types.TENSOR
-    if is_number or (isinstance(target, ast.Subscript) and selecting(compiled, target)):
-        left, right = advice.kept(compiled, target), advice.kept(compiled, node.value)
-        intent = ReplaceStatement(compiled.site.at(node).span, f"{left} = {left} % {right}")
-        fixes = advice.offer(compiled, "Assign the remainder", intent) if is_pure(target) else ()
     yield Finding(
         f"When scripted, `%=` is `fmod`, whose result {'is a float and ' * (found == types.INT)}"
         "has the sign of the dividend",
         "Write `x = x % y`" if is_number else "Call `remainder_`",
         at=compiled.site.at(node),
-        fixes=fixes,
+        record=differences.LostUpdate(compiled.site.at(node)),
     )
 
 

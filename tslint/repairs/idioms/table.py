@@ -28,8 +28,8 @@ Filling = ast.expr | Sequence[ast.expr | ast.keyword] | str
 
 _WORD = re.compile(
     rf"(?P<marker>{MARK}[^{MARK}]*{MARK})|"
-    r"(?<![\w.\"])(?:\**(?P<hole>[A-Z]+)\b|(?P<library>(?:torch|math|typing|einops)(?:\.\w+)+)"
-    r"|(?P<builtin>abs|bool|float|int|len|list|max|min|range|sorted|sum|zip)(?=\())"
+    r"(?<![\w.\"])(?:\**(?P<hole>[A-Z]+)\b|(?P<library>(?:builtins|torch|math|typing|einops)(?:\.\w+)+)"
+    r"|(?P<builtin>abs|all|any|bool|float|int|len|list|max|min|range|sorted|sum|zip)(?=\())"
 )
 
 
@@ -53,7 +53,7 @@ class Idiom:
             return []
         parts = {name: each if isinstance(each, list) else [each] for name, each in holes.items()}
         # What stands in a hole may have a problem of its own, which this row does not mend.
-        inside = set(takewhile(lambda each: each is not whole, _outwards(ctx)))
+        inside = set() if whole is ctx.node else set(_outwards(ctx))
         if any(each in inside for some in parts.values() for each in some):
             return []
         doubt = None
@@ -91,6 +91,8 @@ class Idiom:
         match repeated:
             case []:
                 return {}, []
+            case [(_, target)] if isinstance(getattr(target, "ctx", None), ast.Store):
+                return ({}, []) if is_pure(target) else None
             case [(name, value)] if may_add_lines and (held := named(ctx, value, "tensor")):
                 return {name: held[0]}, held[1]
         return None
@@ -133,7 +135,7 @@ def replacing(ctx: Context, message: str, old: ast.expr, new: str, doubt: str | 
     if not doubt or "is-scripting-prunes" not in ctx.compiler.table.features:
         return [plain]
     branch = ctx.replace(old, f"{new} if {SCRIPTING} else {ctx.keep(old)}")
-    return [fix(f"{message} when scripting", branch), plain]
+    return [Fix(f"{message} when scripting", (branch,), stopgap=True), plain]
 
 
 def named(ctx: Context, value: ast.expr, wanted: str) -> tuple[str, list[Intent]] | None:

@@ -167,6 +167,7 @@ def unbind_tensor(ctx: Context) -> Fix | None:
             return None
     calls = (unit.calls.get(value) for unit in ctx.units)
     is_made = all(call and call.symbol for call in calls) and type(value) is not ast.Subscript
+    is_made |= ctx.dotted(getattr(value, "func", value)).startswith("einops.")
     intent = ctx.replace(value, written(ctx, "X.unbind(0)" if is_made else "list(X)", X=value))
     return fix("Split it into its rows", intent, assuming=_as_a_tensor(ctx, value))
 

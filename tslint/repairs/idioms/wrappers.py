@@ -1,11 +1,11 @@
-"""Repairs for what the compiler leaves out: decorators, autocast settings, class attributes."""
+"""Repairs for what the compiler leaves out: decorators, methods, class attributes."""
 
 import ast
 
 from tslint.diagnostics import Fix
 from tslint.infer import differences, problems, types
 from tslint.infer.script import casting
-from tslint.intents import RemoveDecorator, Wrap, ref
+from tslint.intents import AddDecorator, RemoveDecorator, Wrap, ref
 from tslint.repairs.building import fix
 from tslint.repairs.classes.assumptions import for_constant
 from tslint.repairs.classes.constants import declare_constant, is_changed_when_scripted
@@ -47,6 +47,13 @@ def decorator_to_block(ctx: Context) -> Fix | None:
     block = ctx.stretch(body)
     intents = RemoveDecorator(ctx.span(decorator)), Wrap(block, f"with {manager}:")
     return fix("Use a `with` block", *intents, assuming=assuming)
+
+
+@repair(differences.UnexportedMethod)
+def export_method(ctx: RepairContext[differences.UnexportedMethod]) -> Fix | None:
+    intent = AddDecorator(ctx.site.span, ref("torch.jit.export"))
+    is_own = ctx.project.owns(ctx.source.path)
+    return fix(f"Export `{getattr(ctx.node, 'name', '')}`", intent) if is_own else None
 
 
 @repair(differences.RuntimeAutocast)

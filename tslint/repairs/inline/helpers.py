@@ -12,7 +12,7 @@ from tslint.infer.python import values as eager
 from tslint.infer.script.members import forward_of
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Held, Method, Overloaded, Submodule
-from tslint.intents import AddDefinition, AddMethod, InsertAfter, Intent
+from tslint.intents import AddDecorator, AddDefinition, AddMethod, InsertAfter, Intent, ref
 from tslint.project import index
 from tslint.repairs.building import fix
 from tslint.repairs.certainty import origins
@@ -65,6 +65,9 @@ def inline_helper(ctx: Context) -> Iterator[Fix]:
                 message, intents = f"Do what `{name}` does in place", expansion.intents(callee)
             except CannotInlineError:
                 message, intents = f"Give `{name}` a copy of its own", _specialised(here, callee)
+            if name == "forward" and not callee.function.marks:
+                # A submodule's `forward` is compiled even if nothing calls it.
+                intents.append(AddDecorator(callee.function.site.span, ref("torch.jit.unused")))
             assuming = together(*expansion.assumptions, _may_be_another(here, callee.function))
             by_assumption[message, assuming] += intents
     for (message, assuming), intents in by_assumption.items():
@@ -135,7 +138,7 @@ def _callee(ctx: Context) -> Callee | None:
     function = functions.pop() if len(functions) == 1 else None
     if not function or not isinstance(node := function.node, ast.FunctionDef):
         return None
-    if len(node.decorator_list) > is_static(node) or function.wrappers:
+    if len(node.decorator_list) > is_static(node) + ("unused" in function.marks) or function.wrappers:
         return None
     value = units[0].values[call.func]
     receiver = call.func if isinstance(value, Submodule) else getattr(call.func, "value", None)

@@ -26,7 +26,7 @@ class Choices:
     def preferred(self, diagnostic: Diagnostic, project: Project) -> Fix | None:
         allowed = filter(self._allows, diagnostic.fixes if self._only(diagnostic) else ())
         fresh = (fix for fix in allowed if not self.refusal(diagnostic, fix, project))
-        return min(fresh, key=lambda fix: self._turn(diagnostic, fix), default=None)
+        return min(fresh, key=lambda fix: (self._turn(diagnostic, fix), fix.stopgap), default=None)
 
     def due(self, analysis: Analysis, project: Project) -> list[tuple[Diagnostic, Fix]]:
         """The fixes for one round. A last resort waits until nothing else is left."""
