@@ -12,7 +12,7 @@ from tslint.repairs.annotate.inference import inference
 from tslint.repairs.building import SCRIPTING
 from tslint.repairs.context import Context
 from tslint.repairs.fence.eager_only import eager_block
-from tslint.repairs.reach import ERRORS_IN_CODE, callers_of
+from tslint.repairs.reach import ERRORS_IN_CODE, callers_of, reached
 from tslint.repairs.registry import repair
 from tslint.repairs.signatures.calls import compiled_calls
 from tslint.syntax.flow import use_def
@@ -23,6 +23,7 @@ from tslint.syntax.sites import Site
 _FENCE = f"""\
 if {SCRIPTING}:
     raise {ref("builtins.RuntimeError")}("This branch is not supported in TorchScript")"""
+_ASSUMPTION = "scripted code never needs it, as it will raise there"
 _OTHER_ERRORS = (
     problems.AnnotationMismatch,
     problems.BranchTypes,
@@ -58,9 +59,24 @@ def fence_unreached(ctx: Context) -> Iterator[Fix]:
         for start in sorted(starts, key=lambda each: each in needed)[::-1]:
             if intents := _fence(start, unit, ctx, set()):
                 what = _described(start, unit)
-                assumption = "scripted code never needs it, as it will raise there"
-                yield Fix(f"Leave {what} to eager mode", intents, assumption, last_resort=True)
+                yield Fix(f"Leave {what} to eager mode", intents, _ASSUMPTION, last_resort=True)
         return
+
+
+@repair(problems.UnscriptableClass, turn="last")
+def fence_users_of_class(ctx: Context) -> Fix | None:
+    """A class is compiled only because some function names it."""
+    classes = {unit for _, unit in ctx.sightings}
+    users = [(e, e.reaches[cls]) for e in reached(ctx) for cls in classes if cls in e.reaches]
+    fences = []
+    for user, site in users:
+        *_, start = None, *_starts(site, user, ctx)
+        fences.append(_fence(start, user, ctx, set()) if start else ())
+    if not fences or not all(fences) or "is-scripting-prunes" not in ctx.compiler.table.features:
+        return None
+    intents = tuple(dict.fromkeys(intent for each in fences for intent in each))
+    message = f"Leave what uses `{ctx.problem.cls.name}` to eager mode"
+    return Fix(message, intents, _ASSUMPTION, last_resort=True)
 
 
 def _around(problem: Problem, unit: Compiled, ctx: Context) -> list[Site]:
