@@ -8,6 +8,12 @@ _STAYS_IN_PYTHON = {
     "ignore": ("is marked `@torch.jit.ignore`", "Make it compile, or call it only in eager mode"),
     "cached": ("is wrapped in a cache", "Remove the cache"),
 }
+_NAMED = {
+    "attribute": "an attribute",
+    "class": "a class",
+    "parameter": "a parameter",
+    "file": "code from a file",
+}
 
 
 @rule("TS601", "python-call-at-save")
@@ -15,15 +21,17 @@ def python_call_at_save(problem: problems.PythonCallAtSave) -> Finding:
     reason, help = _STAYS_IN_PYTHON[problem.reason]
     name = getattr(problem.callee, "name", problem.at.text)
     return Finding(
-        f"`{name}` {reason}, so the call stays in Python and the model cannot be saved", help
+        f"`{name}` {reason}, so the call stays in Python and the model cannot be saved",
+        help,
+        (("it is defined", getattr(problem.callee, "site", None)),),
     )
 
 
 @rule("TS602", "unloadable-name")
 def unloadable_name(problem: problems.UnloadableName) -> Finding:
     return Finding(
-        f"An archive with an attribute named `{problem.name}` cannot be loaded",
-        "Use an ASCII name that is not a keyword",
+        f"An archive with {_NAMED[problem.of]} named `{problem.name}` cannot be loaded",
+        "Use an ASCII identifier that is not a keyword",
     )
 
 

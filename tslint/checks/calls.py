@@ -6,6 +6,7 @@ from tslint.checks import phrases
 from tslint.checks.rule import Finding, rule
 from tslint.infer import problems, types
 from tslint.infer.python import layers
+from tslint.infer.python import values as eager
 from tslint.infer.script.values import Call
 from tslint.spelling import closest
 from tslint.syntax.nodes import last_name
@@ -115,6 +116,13 @@ def unsupported_method(problem: problems.MissingMethod) -> Finding:
     if problem.exists_in_eager:
         help = _INSTEAD.get(name, "Use a function of `torch` that does the same")
         return Finding(f"`{found}.{name}` exists only in eager mode", help, related)
+    origin = problem.receiver.origin
+    if origin and isinstance(origin.held, eager.Items) and (named := origin.held.cls):
+        return Finding(
+            f"`{origin.name}` is taken for a plain tuple, so it has no field `{name}`",
+            f"Annotate it at class level: `{origin.name}: {named.name}`",
+            related,
+        )
     is_dtype = (
         found == types.INT
         and last_name(getattr(problem.at.node, "value", problem.at.node)) == "dtype"
@@ -137,6 +145,22 @@ def unsupported_function(problem: problems.UnsupportedFunction) -> Finding:
         f"`{problem.name}` cannot be compiled",
         "Write it with tensor operations, compute it in `__init__`, or keep it to eager mode"
         " with `if not torch.jit.is_scripting():`",
+    )
+
+
+@rule("TS107", "unsupported-function")
+def native_root(problem: problems.NativeRoot) -> Finding:
+    return Finding(
+        f"`{problem.name}` has no Python source, so it cannot be scripted by itself",
+        "Script a function of your own that calls it",
+    )
+
+
+@rule("TS107", "unsupported-function")
+def scripting_removed(problem: problems.ScriptingRemoved) -> Finding:
+    return Finding(
+        "torch {}.{} has no `torch.jit.script`".format(*problem.release),
+        "Script with an older release of torch, and name it in the `target-torch` setting",
     )
 
 

@@ -13,6 +13,7 @@ from tslint.infer.problems import Problem
 from tslint.infer.script.units import Compiled, Unit
 from tslint.project import Project
 from tslint.spans import Span
+from tslint.syntax.nodes import last_name
 from tslint.syntax.sites import Site
 
 
@@ -75,7 +76,16 @@ def _installed_calls(compiled: Compiled) -> Iterator[InstalledCode]:
 def worded(problem: Problem, unit: Unit) -> Occurrence:
     rule = registry().wording[type(problem).__name__]
     finding = rule.check(problem)
+    if isinstance(unit, Compiled) and finding.help and _is_property(unit):
+        hide = f"list `{unit.function.name}` in `__jit_unused_properties__`"
+        finding = finding._replace(help=f"{finding.help}; or if no compiled code uses it, {hide}")
     return Occurrence(rule, _span(finding.at or problem.at), finding, unit, problem)
+
+
+def _is_property(compiled: Compiled) -> bool:
+    """Those are compiled, with their setters, even if nothing uses them."""
+    decorators = getattr(compiled.site.node, "decorator_list", ())
+    return any(last_name(each) in ("property", "setter") for each in decorators)
 
 
 def _placed(rule: Rule, finding: Finding, unit: Unit) -> Occurrence:

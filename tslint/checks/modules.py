@@ -27,6 +27,11 @@ _NEW_ATTRIBUTE = {
         "Set it at the top level of `__init__` first",
     ),
 }
+_UNREADABLE = {
+    "key": ("has keys that a dict cannot have", "Use str, int, float or Tensor keys"),
+    "overflow": ("holds an integer beyond 64 bits", "Make it smaller"),
+    "raises": ("is a property that raises", "Raise `AttributeError`"),
+}
 _AS_VALUE = {
     "called": (
         "A module that was put into a tuple or list can no longer be called",
@@ -211,7 +216,8 @@ def unscriptable_hook(problem: problems.UnscriptableHook) -> Finding:
     function = problem.hook.function
     if isinstance(function, eager.Foreign):
         name = function.type.rpartition(".")[2]
-        help = f"Call `remove_{name}` on it before scripting, which keeps the trained weight"
+        remover = "prune.remove" if name == "prune" else f"remove_{name}"
+        help = f"Call `{remover}` on it before scripting, which keeps the trained weight"
         return Finding(f"`{name}` adds a hook that cannot be compiled", help)
     if problem.reason == "signature":
         return Finding(
@@ -248,6 +254,15 @@ def missing_forward(problem: problems.MissingForward) -> Finding:
         "Loop over its layers"
         if module_type.container
         else "Define `forward`: `__call__` is not compiled",
+    )
+
+
+@rule("TS317", "missing-forward")
+def overloaded_root(problem: problems.OverloadedRoot) -> Finding:
+    return Finding(
+        f"The `forward` of `{problem.module_type.name}` has overloads,"
+        " so only compiled code can call it once scripted",
+        "Script a module of your own that calls it",
     )
 
 
@@ -289,6 +304,27 @@ def static_forward(problem: problems.StaticForward) -> Finding:
         "The compiler passes the module as the first argument of `forward`, static or not",
         "Remove `@staticmethod`, and add `self`",
         tuple(("it is used", at.at(use)) for use in uses),
+    )
+
+
+@rule("TS323", "parametrized-layer")
+def parametrized_layer(problem: problems.Parametrized) -> Finding:
+    is_refused = problems.stops_compiler(problem)
+    return Finding(
+        f"The parametrization that `{problem.function}` adds cannot be compiled"
+        if is_refused
+        else "A parametrized weight raises whenever scripted code reads it",
+        "Call `parametrize.remove_parametrizations` before scripting, which keeps its value",
+        severity=None if is_refused else "warning",
+    )
+
+
+@rule("TS324", "unreadable-attribute")
+def unreadable_attribute(problem: problems.UnreadableAttribute) -> Finding:
+    fault, help = _UNREADABLE[problem.reason]
+    return Finding(
+        f"Scripting reads every attribute, used or not, and `{problem.name}` {fault}",
+        f"{help}, or list it in `__jit_ignored_attributes__`",
     )
 
 

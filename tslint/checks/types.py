@@ -7,7 +7,8 @@ from tslint.checks.rule import Finding, rule
 from tslint.infer import problems, types
 from tslint.infer.script import blame
 from tslint.infer.script.values import Origin
-from tslint.syntax.nodes import last_name
+from tslint.syntax.nodes import is_same, last_name
+from tslint.syntax.outline import outline
 from tslint.syntax.sites import Site
 
 _UNREADABLE = {
@@ -100,6 +101,10 @@ def unannotated_parameter(problem: problems.TakenForTensor) -> Finding:
 def unsupported_annotation(problem: problems.UnsupportedAnnotation) -> Finding:
     message, help = _UNREADABLE[problem.reason]
     in_comment = isinstance(problem.at.node, ast.FunctionDef)
+    call = outline(problem.at.source).enclosing(problem.at.node, ast.Call)
+    if problem.reason == "bare" and call and is_same(call.func, ast.Name("isinstance")):
+        # Python's own `isinstance` raises if it is given `Dict[str, Tensor]`.
+        help = "Test with `torch.jit.isinstance`, which takes a type such as `Dict[str, Tensor]`"
     return Finding(message.format("# type:" if in_comment else problem.at.text), help)
 
 
@@ -180,9 +185,17 @@ def unchecked_optional(problem: problems.UncheckedOptional) -> Finding:
 def not_a_condition(problem: problems.NotACondition) -> Finding:
     found = problem.value.type
     what = "a module" if found.kind == "module" else f"`{found}`"
+    if found.kind == "Tuple":
+        help = "Compare its length with 0"
+    elif found == types.NONE:
+        help = "If it is a flag, set it to False instead; if it is optional, write `is not None`"
+    elif found.present.kind in ("bool", "int", "float", "str", "List", "Dict"):
+        help = "Test it with `is not None` first, and then test its value"
+    else:
+        help = "Write `is not None`"
     return Finding(
         f"`{problem.at.text}` is {what}, which cannot be a condition",
-        "Compare its length with 0" if found.kind == "Tuple" else "Write `is not None`",
+        help,
         (phrases.origin(problem.value),),
     )
 

@@ -240,7 +240,7 @@ class FileChecker:
             kind="module"
             if is_module
             else "function"
-            if isinstance(value, eager.Function)
+            if isinstance(value, eager.Function | eager.External)
             else "class",
             reason=candidate.reason,
             at=candidate.at.tight_span,

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from tslint.project import Project, SourceError
 from tslint.project.words import occurrences
+from tslint.project.wrappers import wrapper_names
 from tslint.syntax.parsing import parse_quietly
 from tslint.syntax.source import Source, kept_with_source
 
@@ -50,7 +51,7 @@ def plainly_scripts(text: str) -> bool:
 @kept_with_source
 def _uses_scripting(source: Source) -> bool:
     text = source.text
-    return "ScriptModule" in text or any(
+    return "ScriptModule" in text or bool(wrapper_names(source)) or any(
         _CODE_AFTER.match(text, found.end())
         and (
             text.startswith("(", found.end())

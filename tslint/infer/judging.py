@@ -9,10 +9,11 @@ from tslint.infer import problems
 from tslint.infer.python import values as eager
 from tslint.infer.python.frames import Run
 from tslint.infer.roots import Candidate
-from tslint.infer.script import blame, classes, members, module_types, modules, signatures
+from tslint.infer.script import blame, casting, classes, members, module_types, modules, signatures
 from tslint.infer.script.compiler import Compiler
 from tslint.infer.script.units import Compiled, Unit
 from tslint.syntax.sites import Site
+from tslint.tables import Builtin
 
 
 class Scripted(Unit):
@@ -23,11 +24,21 @@ class Scripted(Unit):
         self.at = at
         self.module_type: module_types.ModuleType | None = None
 
+    def entries(self) -> Iterator[Compiled]:
+        """What a caller can call: the function, or `forward` and the exported methods."""
+        for unit in (self.module_type or self).reaches:
+            if isinstance(unit, Compiled) and (
+                not self.module_type
+                or unit.function.name == "forward"
+                or "export" in unit.function.marks
+            ):
+                yield unit
+
 
 class Build(NamedTuple):
     """One value of a root, compiled."""
 
-    value: eager.Instance | eager.Function | eager.Class
+    value: eager.Instance | eager.Function | eager.Class | eager.External
     run: Run
     unit: Scripted
 
@@ -56,10 +67,53 @@ def _compiled(compiler: Compiler, candidate: Candidate, run: Run) -> Iterator[Bu
             _class(compiler, value, unit, candidate)
         elif isinstance(value, eager.Instance) and isinstance(value.cls, eager.Class):
             _class(compiler, value.cls, unit, candidate)
+        elif isinstance(value, eager.External) and _is_native(compiler, value):
+            unit.problems.append(problems.NativeRoot(candidate.at, value.name))
         else:
             yield None
             continue
+        if candidate.reason in ("call", "decorator") and not compiler.table.can_script:
+            unit.problems.append(problems.ScriptingRemoved(candidate.at, compiler.table.version))
+        unit.problems += _unloadable_names(unit)
+        unit.problems += _wrong_inputs(compiler, unit, run.inputs.get(id(value), []))
         yield Build(value, run, unit)
+
+
+def _is_native(compiler: Compiler, function: eager.External) -> bool:
+    """Of the operators, those that are defined in a file of torch's are Python functions."""
+    entry = compiler.table.lookup(function.name)
+    is_python = compiler.table.lookup(function.name.replace("torch.", "torch.functional.")) == entry
+    return isinstance(entry, Builtin) and not is_python
+
+
+def _wrong_inputs(
+    compiler: Compiler, root: Scripted, inputs: list[eager.Value]
+) -> Iterator[problems.Problem]:
+    """An example shows what callers pass, which nothing in the compiled code does."""
+    entry = next(root.entries(), None)
+    positional = inputs[0].items if inputs and isinstance(inputs[0], eager.Items) else []
+    for formal, given in zip(entry.overload.formals if entry else (), positional, strict=False):
+        if eager.kind_of(given) not in (None, type(None)):
+            found = casting.type_of(compiler, given)
+            if problem := blame.of_parameter(formal.origin, root.at, found, "given"):
+                yield problem
+
+
+def _unloadable_names(root: Scripted) -> Iterator[problems.Problem]:
+    """The archive holds these names as source, which its parser must read again."""
+    for unit, _ in root.closure():
+        if not isinstance(unit, Compiled):
+            continue
+        function = unit.function.original
+        if function.owner and not function.owner.name.isascii():
+            yield problems.UnloadableName(function.owner.site, function.owner.name, "class")
+        for origin in filter(None, (formal.origin for formal in unit.overload.formals)):
+            if not (name := getattr(origin.site.node, "arg", "")).isascii():
+                yield problems.UnloadableName(origin.site, name, "parameter")
+        # The file that is run is `__main__`, whatever it is called.
+        stem = unit.site.source.path.stem
+        if unit.site.source is not root.at.source and not (stem.isidentifier() and stem.isascii()):
+            yield problems.UnloadableName(root.at, unit.site.source.path.name, "file")
 
 
 def _module(
@@ -68,6 +122,9 @@ def _module(
     module_type = unit.module_type = module_types.module_type_of(compiler, instance, run, {})
     unit.reaches[module_type] = candidate.at
     unit.problems += _unknown_classes(module_type)
+    overloads = members.forward_overloads(compiler, module_type) or ()
+    if len(overloads) > 1 and candidate.reason != "all-modules":
+        unit.problems.append(problems.OverloadedRoot(candidate.at, module_type))
     for problem in modules.root_problems(compiler, module_type):
         # Among all modules there are bases and bundles that nobody means to call.
         is_meant = candidate.reason != "all-modules" or "__call__" in getattr(

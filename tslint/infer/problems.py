@@ -89,6 +89,20 @@ class UnsupportedFunction(NamedTuple):
     exists: bool = True
 
 
+class NativeRoot(NamedTuple):
+    """`at` hands a function without Python source to `torch.jit.script`."""
+
+    at: Site
+    name: str
+
+
+class ScriptingRemoved(NamedTuple):
+    """`at` is scripted for a release that no longer has `torch.jit.script`."""
+
+    at: Site
+    release: tuple[int, int]
+
+
 class PythonOnlyCall(NamedTuple):
     """NumPy, the standard library or a built-in function. `at` is the call."""
 
@@ -436,6 +450,28 @@ class UnscriptableHook(NamedTuple):
     reason: Literal["object", "lambda", "signature"]
 
 
+class Parametrized(NamedTuple):
+    """`at` is the call of `function`, which registers a parametrization."""
+
+    at: Site
+    function: str
+
+
+class UnreadableAttribute(NamedTuple):
+    """`at` sets or defines what makes scripting fail as it reads a module, be it used or not."""
+
+    at: Site
+    name: str
+    reason: Literal["key", "overflow", "raises"]
+
+
+class OverloadedRoot(NamedTuple):
+    """`at` scripts a module whose `forward` has overloads, and so is not there by that name."""
+
+    at: Site
+    module_type: ModuleType
+
+
 class UnscriptableLayer(NamedTuple):
     at: Site
     name: str
@@ -587,6 +623,7 @@ class PythonCallAtSave(NamedTuple):
 class UnloadableName(NamedTuple):
     at: Site
     name: str
+    of: Literal["attribute", "class", "parameter", "file"] = "attribute"
 
 
 class UnusedCall(NamedTuple):
@@ -600,4 +637,6 @@ def stops_compiler(problem: Problem) -> bool:
     """The others show only later, or only in another release."""
     if isinstance(problem, PartialLikeOptions):
         return problem.rejected
+    if isinstance(problem, Parametrized):
+        return problem.function in ("spectral_norm", "orthogonal")
     return not isinstance(problem, PythonCallAtSave | UnloadableName | UnusedCall)

@@ -9,14 +9,15 @@ from functools import partial
 from typing import NamedTuple
 
 from tslint.diagnostics import RootReason
-from tslint.infer.python import calls, containers, expressions, lineage, slices
+from tslint.infer.python import calls, containers, expressions, layers, lineage, slices
 from tslint.infer.python import values as eager
 from tslint.infer.python.frames import Frame, Run
 from tslint.infer.python.namespaces import Namespace, blocks_of
 from tslint.project import TslintError
 from tslint.project.words import nodes_near
+from tslint.project.wrappers import wrapper_names
 from tslint.spelling import suggestion
-from tslint.syntax.nodes import last_name
+from tslint.syntax.nodes import last_name, nodes_in
 from tslint.syntax.sites import Site
 
 _SCRIPT = eager.External("torch.jit.script")
@@ -42,8 +43,9 @@ def declared(namespace: Namespace) -> Iterator[Candidate]:
     """The decorators and calls that script something, and the subclasses of ScriptModule."""
     text = namespace.source.text
     aliases = _aliases(namespace)
-    if _SCRIPTS.search(text) or aliases:
-        names = aliases | {"script", "script_if_tracing", "_script_if_tracing"}
+    wrappers = wrapper_names(namespace.source)
+    if _SCRIPTS.search(text) or aliases or wrappers:
+        names = aliases | wrappers | {"script", "script_if_tracing", "_script_if_tracing"}
         for node in nodes_near(namespace.source, *names):
             yield from _scripted_by(node, namespace, names)
     if "ScriptModule" in text or aliases:
@@ -59,10 +61,22 @@ def _scripted_by(node: ast.AST, namespace: Namespace, names: set[str]) -> Iterat
             yield Candidate("decorator", site, partial(_decorated, namespace, node))
     elif isinstance(node, ast.Call) and last_name(node.func) in names:
         callee = next(slices.values_at(namespace, node.func, Run(namespace.program)), None)
-        if callee and (argument := _scripted_argument(callee, node)):
-            yield Candidate(
-                "call", site.at(argument), partial(slices.values_at, namespace, argument)
-            )
+        if not callee or not (argument := _scripted_argument(callee, node)):
+            return
+        evaluate = partial(slices.values_at, namespace, argument)
+        if wrapper := layers.function_in(callee):
+            evaluate = partial(_scripted_through, wrapper, namespace, node)
+        yield Candidate("call", site.at(argument), evaluate)
+
+
+def _scripted_through(
+    wrapper: eager.Function, namespace: Namespace, call: ast.Call, run: Run
+) -> Iterator[eager.Value]:
+    """A function may prepare a model before it scripts it, or script only parts of it."""
+    for _ in slices.values_at(namespace, call, run):
+        found = [value for value, running in run.scripted if wrapper.node in running]
+        run.scripted.clear()
+        yield from found or [eager.Unknown("not scripted in this run")]
 
 
 def _decorated(
@@ -89,6 +103,10 @@ def _scripted_argument(callee: eager.Value, call: ast.Call) -> ast.expr | None:
         wanted = 0, "obj"
     elif isinstance(callee, eager.Function):
         wanted = _scripted_parameter(callee)
+    elif isinstance(callee, eager.Bound) and (wanted := _scripted_parameter(callee.function)):
+        if wanted[0] == 0:
+            return call.func.value if isinstance(call.func, ast.Attribute) else None
+        wanted = wanted[0] - 1, wanted[1]
     if wanted is None:
         return None
     given = [
@@ -98,18 +116,29 @@ def _scripted_argument(callee: eager.Value, call: ast.Call) -> ast.expr | None:
     return given[0] if given and not isinstance(given[0], ast.Starred) else None
 
 
-def _scripted_parameter(function: eager.Function) -> tuple[int, str] | None:
-    names = [parameter.arg for parameter in function.node.args.args]
-    frame = Frame(Run(function.frame.namespace.program), function.frame.namespace, {})
-    for node in ast.walk(function.node):
-        if isinstance(node, ast.Call) and node.args and last_name(node.func) == "script":
-            subject = node.args[0]
-            # `model.eval()` and the like hand on the model.
-            while isinstance(subject, ast.Call) and isinstance(subject.func, ast.Attribute):
-                subject = subject.func.value
-            name = subject.id if isinstance(subject, ast.Name) else None
-            if name and name in names and expressions.evaluate(node.func, frame) == _SCRIPT:
-                return names.index(name), name
+def _scripted_parameter(function: eager.Function, depth: int = 0) -> tuple[int, str] | None:
+    original = function.original
+    names = [parameter.arg for parameter in original.node.args.args]
+    namespace = original.frame.namespace
+    frame = Frame(Run(namespace.program), namespace, {})
+    for node in nodes_in(original.node, ast.Call):
+        if not node.args or last_name(node.func) not in {
+            "script",
+            *wrapper_names(namespace.source),
+        }:
+            continue
+        subject = node.args[0]
+        # `model.eval()` and the like hand on the model.
+        while isinstance(subject, ast.Call) and isinstance(subject.func, ast.Attribute):
+            subject = subject.func.value
+        if isinstance(subject, ast.Name) and subject.id in names:
+            callee = expressions.evaluate(node.func, frame)
+            if callee == _SCRIPT or (
+                isinstance(callee, eager.Function)
+                and depth < 2
+                and _scripted_parameter(callee, depth + 1)
+            ):
+                return names.index(subject.id), subject.id
     return None
 
 

@@ -3,6 +3,7 @@
 from functools import cache
 from pathlib import Path
 
+from tslint.tables.between import Lenient
 from tslint.tables.entries import (
     Absent,
     Builtin,
@@ -73,6 +74,11 @@ def _load(release: Release) -> Table:
     return Table(_files()[release])
 
 
+@cache
+def _between(older: Release, newer: Release) -> tuple[Table, Table]:
+    return Lenient(_files()[older], _load(newer)), Lenient(_files()[newer], _load(older))
+
+
 def releases() -> list[Release]:
     """The releases that have a table, oldest first."""
     return list(_files())
@@ -81,13 +87,16 @@ def releases() -> list[Release]:
 def tables_for(version: str | None) -> tuple[Table, ...]:
     """The table for a version such as `2.13.0+cpu`, or its two neighbours, older first.
 
-    Beyond either end it is the nearest table, and for None the newest.
+    Beyond either end it is the nearest table, and for None the newest that can script.
     """
     known = releases()
-    target = release_of(version) if version else known[-1]
+    if not version:
+        return (next(table for table in map(_load, reversed(known)) if table.can_script),)
+    target = release_of(version)
     below = [release for release in known if release <= target][-1:]
     above = [release for release in known if release >= target][:1]
-    return tuple(map(_load, dict.fromkeys(below + above)))
+    nearest = sorted({*below, *above})
+    return _between(*nearest) if len(nearest) == 2 else (_load(nearest[0]),)
 
 
 def table_for(version: str | None) -> Table:

@@ -78,6 +78,11 @@ class Table:
                 return absent
         return None
 
+    @property
+    def can_script(self) -> bool:
+        """Whether it has `torch.jit.script`. The compiler outlived that."""
+        return not isinstance(self.lookup("torch.jit.script"), Absent | None)
+
     def names_in(self, namespace: str) -> list[str]:
         """The listed members of a namespace, given by its canonical name."""
         names = (name.rpartition(".") for name in self.keys("name"))

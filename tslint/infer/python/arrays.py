@@ -26,7 +26,7 @@ METHODS = (*_REDUCTIONS, "astype", "reshape", "transpose", "copy")
 _KEEPS_INTS = ("array", "asarray", "cumsum", "cumprod")
 _MAKES_ARRAY = frozenset(
     "zeros ones empty full eye arange linspace concatenate stack tile zeros_like ones_like"
-    " outer".split()
+    " outer vstack hstack diag identity triu tril load loadtxt".split()
 ).union(_KEEPS_INTS)
 _GIVES_FLOAT = ("sqrt", "log", "log2", "log10", "exp", "sin", "cos", "float64")
 _INT_TYPES = (External("builtins.int"), External("numpy.int64"))
@@ -62,6 +62,8 @@ def call(name: str, arguments: Arguments) -> Value:
         is_range = name == "arange" and is_plain and given and all(map(_is_int, given))
         is_kept = name in _KEEPS_INTS and is_sole and _holds_ints(first)
         return INT_ARRAY if is_range or is_kept else NDARRAY
+    if name in ("tril_indices", "triu_indices", "diag_indices"):
+        return Items(tuple, [INT_ARRAY, INT_ARRAY])
     if name in _REDUCTIONS and is_sole:
         return NUMPY_INT if _holds_ints(first) or _is_int(first) else Unknown(NUMBER)
     if name in ("maximum", "minimum") and is_plain and given and all(map(_is_int, given)):

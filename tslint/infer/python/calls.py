@@ -51,7 +51,7 @@ def call(callee: Value, arguments: Arguments, frame: Frame) -> Value:
         case NativeMethod(Instance() as instance):
             return layers.call_method(instance, callee, arguments, frame)
         case NativeMethod(Tensor() as tensor, name):
-            return libraries.call_tensor_method(tensor, name, frame)
+            return libraries.call_tensor_method(tensor, name, arguments, frame)
         case NativeMethod(receiver, name):
             return containers.call_method(receiver, name, arguments, frame)
         case Function():

@@ -157,7 +157,7 @@ def after_access(part: Unknown, name: str, site: Site) -> None:
         if name in _REPLACING:
             _forget_children(module, site)
         elif name.endswith("hooks"):
-            module.hooks = ()
+            module.unhook()
 
 
 def after_unknown_call(arguments: Arguments, run: Run) -> None:
@@ -175,14 +175,14 @@ def after_unknown_call(arguments: Arguments, run: Run) -> None:
         if converts:
             _forget_children(module, site)
         if converts or _UNHOOKS.search(name):
-            module.hooks = ()
+            module.unhook()
 
 
 def after_unfinished(function: Function, arguments: Arguments) -> None:
     """Allow for the rest of a function that was cut short at a limit."""
     if function.name != "__init__" and may_restructure(function.node):
         for module in modules_in(*arguments.positional, *arguments.keywords.values()):
-            module.hooks = ()
+            module.unhook()
             forget(module, None, arguments.site)
 
 
@@ -244,7 +244,7 @@ def _after_running(modules: list[Instance], entries: tuple[str, ...], site: Site
         writes = writes_of(function.node)
         if any(map(_UNHOOKS.match, writes.attributes | writes.called)):
             for module in modules:
-                module.hooks = ()
+                module.unhook()
             break
 
 

@@ -41,6 +41,7 @@ _STRING_METHODS: dict[str, type] = {
     **dict.fromkeys("lower upper strip lstrip rstrip title capitalize casefold".split(), str),
     **dict.fromkeys("replace join format removeprefix removesuffix".split(), str),
     **dict.fromkeys("startswith endswith isdigit isalpha isnumeric islower isupper".split(), bool),
+    **dict.fromkeys("isdecimal isidentifier isalnum".split(), bool),
     **dict.fromkeys("find rfind index count".split(), int),
     **dict.fromkeys(["split", "rsplit"], list),
     **dict.fromkeys(["partition", "rpartition"], tuple),
@@ -64,6 +65,8 @@ def items_of(value: Value) -> Items:
         case Class():
             members: list[Value] = [v for v in value.variables.values() if isinstance(v, Member)]
             return Items(list, members, exact=bool(members))
+        case Tensor(numbers=tuple(numbers)):
+            return Items(list, [Tensor(numbers=each) for each in numbers])
         case Tensor():
             return Items(list, [TENSOR], exact=False)
         case _ if value is INT_ARRAY:
@@ -223,6 +226,14 @@ def call_method(owner: Value, name: str, arguments: Arguments, frame: Frame) -> 
 
 def _of_sequence(owner: Items, name: str, arguments: Arguments, frame: Frame) -> Value:
     match name, arguments.positional:
+        case "_replace" | "_asdict", [] if owner.cls:
+            fields = dict(zip(calls.field_names(owner.cls), owner.items, strict=True))
+            if name == "_asdict":
+                return Entries({key: (Const(key), value) for key, value in fields.items()})
+            if arguments.more_keywords:
+                fields = {key: Unknown("replaced") for key in fields}
+            replaced = [arguments.keywords.get(key, value) for key, value in fields.items()]
+            return Items(tuple, replaced, cls=owner.cls)
         case "append" | "add", [item]:
             extend(owner, Items(list, [item]), arguments.site, frame.run)
         case "extend" | "update", [more]:

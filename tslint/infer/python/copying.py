@@ -93,6 +93,7 @@ def copy_of(instance: Instance, copies: dict[object, Value]) -> Instance:
         instance.scripted,
         instance.layer,
         instance.hooks,
+        instance.parametrizations,
         instance.loaders,
     )
     for name, (value, site, kind) in instance.attributes.items():

@@ -6,7 +6,7 @@ import ast
 from dataclasses import replace
 
 from tslint.infer.python import calls, changes, expressions, lineage, statements
-from tslint.infer.python.frames import Frame
+from tslint.infer.python.frames import Frame, Run
 from tslint.infer.python.values import (
     Arguments,
     Class,
@@ -101,7 +101,8 @@ def _decorate(decorator: ast.expr, target: Value, frame: Frame) -> Value:
             return replace(target, wrappers=(*target.wrappers, wrapper))
     if isinstance(target, Class):
         # Other decorators of classes mostly register them, and return them as they were.
-        _allow_for(library, target)
+        if _set_by(library):
+            _apply(decorator, library, target, frame)
         return target
     guesses = len(frame.run.guesses)
     arguments = Arguments([target], {}, frame.site(decorator))
@@ -151,7 +152,8 @@ def define_class(node: ast.ClassDef, frame: Frame) -> Value:
                 cls.variables[name] = Member(cls, name, value)
     for base in cls.mro[1:]:
         if isinstance(base, Class) and (hook := base.variables.get("__init_subclass__")):
-            _allow_for(hook, cls)
+            for name in _set_by(hook):
+                changes.forget(cls, name, cls.site)
     for keyword in node.keywords:
         metaclass = expressions.evaluate(keyword.value, frame)
         if keyword.arg == "metaclass" and isinstance(metaclass, Class):
@@ -161,13 +163,22 @@ def define_class(node: ast.ClassDef, frame: Frame) -> Value:
     return cls
 
 
-def _allow_for(function: Value, cls: Class) -> None:
-    """Forget what a function that is given a new class may set on it."""
-    if isinstance(function, Function):
-        writes = changes.writes_of(function.original.node)
-        for name in writes.own | writes.others:
-            if not name.startswith("__") or name in ("__call__", "__init__"):
-                changes.forget(cls, name, cls.site)
+def _set_by(function: Value) -> list[str]:
+    """What a function that is given a new class may set on it, of all that the compiler reads."""
+    if not isinstance(function, Function):
+        return []
+    writes = changes.writes_of(function.original.node)
+    names = sorted(writes.own | writes.others)
+    return [name for name in names if name[:2] != "__" or name in ("__call__", "__init__")]
+
+
+def _apply(decorator: ast.expr, function: Value, cls: Class, frame: Frame) -> None:
+    """What it is not seen to set, without a guess, is unknown."""
+    before, inner = dict(cls.variables), replace(frame, run=Run(frame.run.program))
+    calls.call(expressions.evaluate(decorator, inner), Arguments([cls], {}, cls.site), inner)
+    for name in _set_by(function):
+        if inner.run.guesses or cls.variables.get(name) is before.get(name):
+            changes.forget(cls, name, cls.site)
 
 
 def _base(value: Value) -> Value:

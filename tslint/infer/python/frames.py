@@ -69,6 +69,8 @@ class Run:
     doubts: int = 0
     # Above zero inside a loop whose number of rounds is unknown.
     repeating: int = 0
+    # What was handed to `torch.jit.script`, each with the functions that were running.
+    scripted: list[tuple[Value, list[ast.AST]]] = field(default_factory=list)
     # Above zero inside the constructor of a module.
     constructing: int = 0
     # The globals that it has assigned, which other runs do not see.

@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 import ast
+import keyword
 import math
+import re
+import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from itertools import accumulate, pairwise
 
 from tslint.infer.python import (
     arrays,
@@ -14,6 +19,7 @@ from tslint.infer.python import (
     containers,
     copying,
     definitions,
+    hooks,
     layers,
     natives,
     operators,
@@ -21,17 +27,18 @@ from tslint.infer.python import (
 from tslint.infer.python.frames import Frame
 from tslint.infer.python.values import (
     FALSE,
+    MAX_ITEMS,
     NDARRAY,
     NONE,
     NUMPY_INT,
     TENSOR,
     Arguments,
     Class,
+    Const,
     Declared,
     External,
     Foreign,
     Function,
-    Hook,
     Instance,
     Items,
     Partial,
@@ -42,6 +49,7 @@ from tslint.infer.python.values import (
     Value,
     derived,
     kind_of,
+    lifted,
     modules_in,
     text_of,
 )
@@ -64,6 +72,9 @@ def call(callee: External, arguments: Arguments, frame: Frame) -> Value:
         return natives.call(last, arguments, frame)
     if library in ("builtins.object", "torch.nn.Module") and last.endswith("attr__"):
         return natives.call(last.strip("_"), arguments, frame)
+    if library == "builtins.str" and arguments.positional:
+        text, *rest = arguments.positional
+        return containers.call_method(text, last, arguments._replace(positional=rest), frame)
     if model := _MODELS.get(callee.name):
         return model(arguments, frame)
     match library.partition(".")[0]:
@@ -94,13 +105,8 @@ def _torch(callee: External, last: str, arguments: Arguments, frame: Frame) -> V
             first, base, arguments._replace(positional=arguments.positional[1:]), frame
         )
         return NONE
-    if last.endswith(("weight_norm", "spectral_norm")):
-        return _normalised(callee.name, first, arguments)
-    if callee.name.startswith(("torch.nn.utils.parametrize", "torch.nn.utils.prune")):
-        if last == "is_parametrized":
-            return Unknown("torch's state", bool)
-        calls.unfollowed(callee, arguments, frame)
-        return _opened(first)
+    if callee.name.startswith("torch.nn.utils.") and (added := hooks.call(callee, arguments)):
+        return added
     match table.lookup(callee.name):
         case LibraryClass(kind="module"):
             return layers.construct(callee, arguments, frame)
@@ -120,8 +126,18 @@ def _result(signatures: tuple[Signature, ...]) -> Value:
     return TENSOR if results == {"Tensor"} else Unknown("result of a torch call")
 
 
-def call_tensor_method(tensor: Tensor, name: str, frame: Frame) -> Value:
+def call_tensor_method(tensor: Tensor, name: str, arguments: Arguments, frame: Frame) -> Value:
     table = frame.run.program.table
+    match tensor.numbers, name, arguments.positional:
+        case float(number), "item", []:
+            return Const(number)
+        case tuple(numbers), "tolist", []:
+            return lifted(list(numbers))
+        case tuple(numbers), "split", [Items(items=sizes, exact=True)]:
+            counts = [size.value for size in sizes if isinstance(size, Const)]
+            ends = [0, *accumulate(each for each in counts if isinstance(each, int))]
+            if len(ends) > len(sizes):
+                return Items(tuple, [Tensor(numbers=numbers[a:b]) for a, b in pairwise(ends)])
     if name == "numpy":
         return NDARRAY
     if name in table.tensor.casts or name in ("bool", "type", "cuda", "cpu") or name[:3] == "new":
@@ -129,36 +145,7 @@ def call_tensor_method(tensor: Tensor, name: str, frame: Frame) -> Value:
     if name in ("numel", "dim", "nelement"):
         return Unknown("size", int)
     result = _result(table.operator(f"aten::{name}"))
-    return tensor if result is TENSOR and name.endswith("_") else result
-
-
-def _normalised(name: str, module: Value, arguments: Arguments) -> Value:
-    """`weight_norm` and `spectral_norm` hang a callable object on the module, until removed."""
-    marker = Foreign(name.replace("remove_", ""))
-    weight = text_of(arguments.get(1, "name")) or "weight"
-    parts = [
-        weight + end for end in (("_g", "_v") if "weight_norm" in name else ("_orig", "_u", "_v"))
-    ]
-    if "remove_" in name:
-        among = module.among if isinstance(module, Unknown) else ()
-        for each in {*modules_in(module), *(e for top in among for e in layers.descendants(top))}:
-            kept = (h for h in each.hooks if getattr(h.function, "type", None) != marker.type)
-            each.hooks = tuple(kept)
-            for part in parts:
-                each.attributes.pop(part, None)
-    elif isinstance(module, Instance) and ("parametrizations" not in name or "spectral" in name):
-        module.hooks += (Hook(marker, arguments.site, "pre"),)
-        if "parametrizations" not in name:
-            module.attributes.update(
-                dict.fromkeys(parts, Slot(TENSOR, arguments.site, "parameter"))
-            )
-    return _opened(module) if "parametrizations" in name else module
-
-
-def _opened(module: Value) -> Value:
-    if isinstance(module, Instance):
-        module.open = True
-    return module
+    return Tensor(tensor.role) if result is TENSOR and name.endswith("_") else result
 
 
 def _first(arguments: Arguments, frame: Frame) -> Value:
@@ -183,9 +170,43 @@ def _wraps(arguments: Arguments, frame: Frame) -> Value:
 
 def _scripted(arguments: Arguments, frame: Frame) -> Value:
     target = arguments.get(0, "obj") or NONE
+    if not frame.run.constructing:
+        frame.run.scripted.append((target, [function for function, _ in frame.run.calls]))
     if isinstance(target, Instance):
         return replace(target, scripted=True)
     return definitions.marked(target, "script")
+
+
+def _linspace(arguments: Arguments, frame: Frame) -> Value:
+    """Rates of stochastic depth come from it, and decide which layers a block has."""
+    match arguments.positional:
+        case [Const(int(a) | float(a)), Const(int(b) | float(b)), Const(int(count))]:
+            if 0 < count <= MAX_ITEMS and "dtype" not in arguments.keywords:
+                steps = (index / max(count - 1, 1) for index in range(count))
+                return Tensor(numbers=tuple(a + (b - a) * step for step in steps))
+    return TENSOR
+
+
+def _searched(name: str) -> Callable[[Arguments, Frame], Value]:
+    def search(arguments: Arguments, frame: Frame) -> Value:
+        texts = [text_of(each) for each in arguments.positional]
+        if not texts or not texts[0] or None in texts or arguments.keywords:
+            return Unknown("result of a search")
+        # A repeated group, or many repeats, could take for ever even on a short text.
+        repeats = re.findall(r"\)?[*+{]", texts[0])
+        if len(repeats) > 4 or any(len(each) > 1 for each in repeats) or len(texts[-1] or "") > 64:
+            return Unknown("result of a search")
+        with suppress(re.error, TypeError), warnings.catch_warnings(action="ignore"):
+            return lifted(getattr(re, name)(*texts))
+        return Unknown("raises")
+
+    return search
+
+
+def _import_module(arguments: Arguments, frame: Frame) -> Value:
+    name = text_of(arguments.get(0, "name"))
+    is_absolute = name and not name.startswith(".")
+    return frame.namespace.import_module(name) if name and is_absolute else Unknown("module")
 
 
 def _copy(arguments: Arguments, frame: Frame) -> Value:
@@ -286,6 +307,12 @@ _MODELS: dict[str, Callable[[Arguments, Frame], Value]] = {
     "logging.getLogger": _returning(Foreign("logging.Logger")),
     "typing.TypeVar": _returning(Foreign("typing.TypeVar")),
     "typing.NewType": _returning(Foreign("typing.NewType")),
+    **{f"re.{name}": _searched(name) for name in ("split", "findall", "sub")},
+    "keyword.iskeyword": lambda arguments, frame: operators.computed(
+        keyword.iskeyword, bool, *arguments.positional
+    ),
+    "importlib.import_module": _import_module,
+    "torch.linspace": _linspace,
     "os.getenv": _environment,
     "os.environ.get": _environment,
     "typing.cast": lambda arguments, frame: arguments.get(1, "val") or NONE,

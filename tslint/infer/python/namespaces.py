@@ -34,7 +34,7 @@ from tslint.syntax.scopes import binders_in
 from tslint.tables import Absent, Table
 
 # Known from the tables or modelled in code, and never read.
-_LIBRARIES = sys.stdlib_module_names | {"torch", "numpy", "scipy", "typing_extensions"}
+_LIBRARIES = sys.stdlib_module_names | {"torch", "numpy", "scipy", "yaml", "typing_extensions"}
 _RENAMED = {"typing_extensions": "typing", "collections.abc": "typing"}
 _MUTATION = rf"(?:\[.*\] *=[^=]|\.(?:{'|'.join(sorted(MUTATING))})\()"
 

@@ -78,6 +78,10 @@ def get_attribute(owner: Value, name: str, frame: Frame, node: ast.AST) -> Value
             return NativeMethod(owner, name) if is_method else Unknown("tensor property")
         case Items(cls=Class() as cls) if name in (fields := calls.field_names(cls)):
             return owner.items[fields.index(name)]
+        case Items(cls=Class() as cls) if name in ("_replace", "_asdict"):
+            return NativeMethod(owner, name)
+        case Items(cls=Class() as cls) if name == "_fields":
+            return lifted(tuple(calls.field_names(cls)))
         case Const(None):
             return None
         case Items() | Entries() | Const() | Unknown(kind=type()):
@@ -123,7 +127,7 @@ def of_library(owner: External, name: str, program: Program) -> Value | None:
     if found.name in _CONSTANTS:
         return _CONSTANTS[found.name]
     match program.table.lookup(found.name):
-        case Absent():
+        case Absent() if found.name != "torch.jit.script":
             return None
         case Constant(role=None, value=value):
             # Flags and versions depend on the machine.

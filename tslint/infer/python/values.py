@@ -57,6 +57,8 @@ class Entries:
 
 class Tensor(NamedTuple):
     role: Literal["plain", "parameter", "buffer"] = "plain"
+    # What it holds, if it is a schedule such as `linspace` gives, or one value of that.
+    numbers: tuple[float, ...] | float | None = None
 
 
 class External(NamedTuple):
@@ -179,8 +181,13 @@ class Instance:
     scripted: bool = False
     layer: Layer | None = None
     hooks: tuple[Hook, ...] = ()
+    # What `torch.nn.utils.parametrize` has put on it: the function that did so, and the call.
+    parametrizations: tuple[tuple[str, Site], ...] = ()
     # The hooks of `load_state_dict`, which are not compiled.
     loaders: tuple[Value, ...] = ()
+
+    def unhook(self) -> None:
+        self.hooks = self.parametrizations = ()
 
     @property
     def class_name(self) -> str:

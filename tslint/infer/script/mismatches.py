@@ -46,8 +46,8 @@ def explain(call: Call, table: Table) -> tuple[list[Problem], Type]:
         ], types.UNKNOWN
     optional = [each for each in suspects if each.value.type.kind == "Optional"]
     present = [(each, each.value._replace(type=each.value.type.present)) for each in optional]
-    if optional and (match := _retry(call, present)):
-        needed = [a for a in optional if not _retry(call, (p for p in present if p[0] is not a))]
+    if optional and (match := retry(call, present)):
+        needed = [a for a in optional if not retry(call, (p for p in present if p[0] is not a))]
         return [_unchecked(call, each, match) for each in needed or optional], match.result
     verdicts = [*_single_faults(call, suspects)]
     if verdicts:
@@ -56,7 +56,7 @@ def explain(call: Call, table: Table) -> tuple[list[Problem], Type]:
     return _several_faults(call, suspects), types.UNKNOWN
 
 
-def _retry(call: Call, changes: Iterable[tuple[Argument, Typed]]) -> Match | None:
+def retry(call: Call, changes: Iterable[tuple[Argument, Typed]]) -> Match | None:
     # By identity: a starred tuple gives several arguments that are equal.
     changed = {id(argument): value for argument, value in changes}
 
@@ -90,7 +90,7 @@ def _expects_none(origin: Origin) -> bool:
 def _single_faults(call: Call, suspects: list[Argument]) -> Iterator[tuple[int, Problem, Type]]:
     """Each argument that alone keeps the call from matching, with how telling its story is."""
     for argument in suspects:
-        match = _retry(call, [(argument, UNKNOWN)])
+        match = retry(call, [(argument, UNKNOWN)])
         if match is None:
             continue
         formal = _formal_of(call, argument, match)
@@ -123,7 +123,7 @@ def _fault(call: Call, argument: Argument, formal: Formal | None) -> tuple[int, 
         return 2, problem
     for number in (types.FLOAT, types.INT):
         changed = _with_numbers(value.type, number)
-        if changed != value.type and (match := _retry(call, [(argument, Typed(changed))])):
+        if changed != value.type and (match := retry(call, [(argument, Typed(changed))])):
             formal = _formal_of(call, argument, match)
             return 2, problems.NumberMismatch(site, value, changed, call, formal)
     if problem := blame.of_parameter(value.origin, call.site, wanted, "used"):
@@ -178,14 +178,14 @@ def _with_numbers(found: Type, number: Type) -> Type:
 
 
 def _several_faults(call: Call, suspects: list[Argument]) -> list[Problem]:
-    match = _retry(call, [(each, UNKNOWN) for each in call.arguments])
+    match = retry(call, [(each, UNKNOWN) for each in call.arguments])
     if match is None:
-        fitting = _retry(call, [(each, UNKNOWN) for each in suspects])
+        fitting = retry(call, [(each, UNKNOWN) for each in suspects])
         return [problems.ArgumentType(call.site, call, None, None) if fitting else _count(call)]
     found = []
     for argument, formal in zip(call.arguments, match.formals, strict=True):
         alone = [(each, UNKNOWN) for each in call.arguments if each is not argument]
-        if not _retry(call, alone):
+        if not retry(call, alone):
             unchecked = formal and blame.of_value(
                 argument.value, call.site, formal.type, call.site.at(argument.node)
             )

@@ -47,6 +47,12 @@ class ModuleType(Unit):
         held = ((name, self.members.get(name)) for name in lineage.contents(self.instance))
         return {n: m.value for n, m in held if m and getattr(m.value, "type", None) != types.NONE}
 
+    def holds_tensors(self) -> bool:
+        """Whether it has parameters, buffers or layers, which follow the model to a device."""
+        return bool(self.instance.layer) or any(
+            m.slot.kind != "plain" for m in self.members.values()
+        )
+
 
 class Declarations(NamedTuple):
     """What a module's class says about its attributes."""
@@ -202,5 +208,6 @@ def _key(instance: eager.Instance, members: dict[str, Member]) -> object:
             layer.site.node,
             eager.NUMPY_INT in layer.arguments.values(),
         )
+    parts += instance.parametrizations
     parts += ((hook.site.node, getattr(hook.function, "type", None)) for hook in instance.hooks)
     return tuple(parts)

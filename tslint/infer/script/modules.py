@@ -21,6 +21,7 @@ from tslint.infer.script import (
     syntax,
 )
 from tslint.infer.script.values import Submodule, Typed
+from tslint.syntax.nodes import last_name, without_docstring
 from tslint.syntax.sites import Site
 
 if TYPE_CHECKING:
@@ -58,6 +59,8 @@ def compile_module(compiler: Compiler, module_type: ModuleType, declared: Declar
             module_type.problems.append(problems.ScriptedMethod(method.site))
     if module_type.container == "Sequential" and not lineage.find(module_type.cls, "forward"):
         _chain(compiler, module_type)
+    module_type.problems += _raising_properties(module_type, declared)
+    module_type.problems += (problems.Parametrized(at, by) for by, at in instance.parametrizations)
     for hook in instance.hooks:
         _compile_hook(compiler, module_type, hook)
     if instance.scripted:
@@ -105,10 +108,39 @@ def _member_problems(compiler: Compiler, module_type: ModuleType, name: str) -> 
     if member.kind == "constant" and casting.constant_of(compiler, held) is None:
         yield problems.InvalidConstant(site, module_type.name, name, held, None)
     saved = member.kind in ("attribute", "module")
-    if saved and (name in _KEYWORDS or not name.isascii()):
+    if saved and (name in _KEYWORDS or not name.isascii() or '"' in name):
         yield problems.UnloadableName(site, name)
+    if member.kind == "attribute" and not isinstance(held, eager.Tensor):
+        if _has_wrong_keys(casting.type_of(compiler, held) or types.UNKNOWN):
+            yield problems.UnreadableAttribute(site, name, "key")
+        if any(map(_overflows, held.items if isinstance(held, eager.Items) else [held])):
+            yield problems.UnreadableAttribute(site, name, "overflow")
     if member.kind == "attribute" and isinstance(held, eager.Instance):
         yield from _object_problems(compiler, held)
+
+
+def _has_wrong_keys(found: types.Type) -> bool:
+    if found.kind == "Dict" and found.args[0].kind in ("Tuple", "NoneType", "Optional"):
+        return found.args[1].known
+    return any(map(_has_wrong_keys, found.args))
+
+
+def _overflows(value: eager.Value) -> bool:
+    number = value.value if isinstance(value, eager.Const) else None
+    return isinstance(number, int) and not -(2**63) <= number < 2**63
+
+
+def _raising_properties(module_type: ModuleType, declared: Declarations) -> Iterator[Problem]:
+    """Scripting gets every attribute in its search for methods, and expects `AttributeError`."""
+    if module_type.instance.open:
+        return
+    for name, method in _methods(module_type).items():
+        if not method.marks & {"property", "cached_property"} or name in declared.ignored:
+            continue
+        assert isinstance(method.node, ast.FunctionDef)
+        match without_docstring(method.node):
+            case [ast.Raise(ast.Call(e) | e), *_] if e and last_name(e) != "AttributeError":
+                yield problems.UnreadableAttribute(method.site, name, "raises")
 
 
 def _object_problems(compiler: Compiler, held: eager.Instance) -> Iterator[Problem]:

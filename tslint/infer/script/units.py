@@ -93,6 +93,12 @@ class Compiled(Unit):
             found.setdefault(type(node), []).append(node)
         return found
 
+    def callee(self, call: Call) -> Compiled | None:
+        """The compiled function that one of its calls runs."""
+        matched = call.match and call.match.overload
+        units = (each for each in self.reaches if isinstance(each, Compiled))
+        return next((each for each in units if each.overload is matched), None)
+
     def typed(self, node: ast.AST) -> Typed | None:
         """The value of an expression, an assigned name or a parameter, if it has a type."""
         value = self.values.get(node)

@@ -140,11 +140,9 @@ class Reader:
             if is_method and "squeeze_" in name and isinstance(func, ast.Attribute):
                 self._forget_rank(func.value)
             return results.of_invocation(inferred, invocation)
-        if call and call.match and call.match.overload.signature is None:
-            units = (each for each in self.compiled.reaches if isinstance(each, Compiled))
-            callee = next((each for each in units if each.overload is call.match.overload), None)
-            if callee:
-                return self._result_of(callee)
+        is_own = call and call.match and call.match.overload.signature is None
+        if call and is_own and (callee := self.compiled.callee(call)):
+            return self._result_of(callee)
         match node:
             case ast.Call(ast.Name("float"), [ast.Constant("inf" | "-inf" | "nan" as text)]):
                 return _literal(float(text))

@@ -1,0 +1,22 @@
+"""Calls that may script something through a library, judged by their names."""
+
+import re
+
+from tslint.syntax.source import Source, kept_with_source
+
+# Each starts with a literal, which lets the search run at the speed of `str.find`.
+_PARTS = (
+    re.compile(r"script(?<!descript)(?<!transcript)(?<!subscript)\w*\("),
+    re.compile(r"compile(?<!\bre\.compile)(?<!\btorch\.compile)\w*\("),
+)
+_START = re.compile(r"(?:def\s+)?\w*\Z")
+
+
+@kept_with_source
+def wrapper_names(source: Source) -> frozenset[str]:
+    """Such as Lightning's `to_torchscript` and e3nn's `compile`."""
+    text, names = source.text, set()
+    for found in (each for part in _PARTS for each in part.finditer(text)):
+        start = _START.search(text, max(found.start() - 60, 0), found.start())
+        names.add((start[0] if start else "") + found[0][:-1])
+    return frozenset(filter(str.isidentifier, names))
