@@ -4,6 +4,7 @@ import ast
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
+from tslint.infer.types import Type
 from tslint.repairs.annotate.trials import passed
 from tslint.repairs.building import TAKES_A_FLOAT, fix
 from tslint.repairs.context import Context, RepairContext
@@ -44,7 +45,8 @@ def promote_numbers(ctx: Context) -> Fix | None:
     name = getattr(ctx.problem, "name", None) or getattr(ctx.node, "id", "")
     stores = (ctx.at(each).parent for each in binders_of(name, ctx.function))
     values = (each.value for each in stores if isinstance(each, ast.Assign))
-    return _promote(ctx, sorted(values, key=ctx.span))
+    before = getattr(ctx.problem, "before", None)
+    return _promote(ctx, sorted(values, key=ctx.span), *([before.type.present] if before else ()))
 
 
 def _distribute(ctx: Context, choice: ast.IfExp) -> Fix | None:
@@ -65,9 +67,9 @@ def _distribute(ctx: Context, choice: ast.IfExp) -> Fix | None:
     return fix("Choose between the two results", ctx.replace(operation, code))
 
 
-def _promote(ctx: Context, values: list[ast.expr]) -> Fix | None:
+def _promote(ctx: Context, values: list[ast.expr], *others: Type) -> Fix | None:
     """Give the widest type among some values to those of them that are literal numbers."""
-    kinds = set(map(ctx.type_of, values))
+    kinds = {*map(ctx.type_of, values), *others}
     widest = types.TENSOR if types.TENSOR in kinds else types.FLOAT
     narrower = [each for each in values if ctx.type_of(each) != widest]
     if widest not in kinds or not narrower or any(number(each) is None for each in narrower):

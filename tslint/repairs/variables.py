@@ -88,7 +88,7 @@ def rename_variable(ctx: RepairContext[problems.TypeChange]) -> Fix | None:
     # A variable that starts as None is better off with an annotation.
     if members.issuperset(binders_of(target.id, function)) or ctx.problem.before.type == types.NONE:
         return None
-    name = ctx.fresh(f"{target.id}_{after.present.kind.lower()}")
+    name = ctx.fresh(f"{target.id.rstrip('_')}_{after.present.kind.lower()}")
     return fix(f"Call this one `{name}`", *(ctx.replace(each, name) for each in names))
 
 

@@ -153,9 +153,8 @@ class Inference:
         return self.trials.compiled(parameter.unit, self._supposing(parameter, kind))
 
     def is_refuted(self, parameter: Parameter, kind: Type, given: list[Supply]) -> bool:
-        """Whether a type is in part a guess, and the function shows the guess to be wrong."""
-        values = [each.type for each in given if each.type != types.NONE]
-        is_guess = not values or not all(each.known for each in values)
+        """Whether a type is a guess, and the function shows the guess to be wrong."""
+        is_guess = not any(each.type.known for each in given if each.type != types.NONE)
         return is_guess and self._refutes(parameter, kind, _MAX_DEPTH)
 
     def _refutes(self, parameter: Parameter, kind: Type, depth: int) -> bool:

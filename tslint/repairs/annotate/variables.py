@@ -78,6 +78,23 @@ def annotate_container(ctx: RepairContext[problems.UntypedContainer]) -> Fix | N
     return fix(f"Annotate it as {shown(kind)}", intent, assuming=assumption) if intent else None
 
 
+@repair(problems.ArgumentType, problems.UntypedContainer, turn="last")
+def hold_anything(ctx: Context) -> Fix | None:
+    """A dict of results may have values of several types, if it is only filled and returned."""
+    match ctx.at_use().statement, ctx.function:
+        case ast.Assign([ast.Subscript(ast.Name() as holder)]), ast.FunctionDef() as function:
+            kind = ctx.type_of(holder)
+            definitions = [ctx.at(e).parent for e in use_def(function).definitions(holder)]
+        case _:
+            return None
+    match definitions:
+        case [ast.Assign(value=ast.Dict() as display)] if kind.kind == "Dict":
+            if not _is_computed_with(site := ctx.at(display).site):
+                intent = _declared(site, kind := types.dict_of(kind.args[0], types.ANY), ctx)
+                return fix(f"Annotate it as {shown(kind)}", intent) if intent else None
+    return None
+
+
 @repair(problems.UntypedList)
 def annotate_tolist(ctx: RepairContext[problems.UntypedList]) -> Fix | None:
     """The annotation must match the tensor's rank and kind of dtype, or the call raises."""

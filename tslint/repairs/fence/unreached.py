@@ -49,14 +49,12 @@ _OTHER_ERRORS = (
 
 @repair(*ERRORS_IN_CODE, *_OTHER_ERRORS, turn="last")
 def fence_unreached(ctx: Context) -> Iterator[Fix]:
-    """The smallest fence goes first, unless another error needs a larger one anyway."""
     if "is-scripting-prunes" not in ctx.compiler.table.features:
         return
     for problem, unit in ctx.sightings:
         if not isinstance(unit, Compiled) or not (starts := _around(problem, unit, ctx)):
             continue
-        needed = {start for each in unit.errors for start in _around(each, unit, ctx)[:1]}
-        for start in sorted(starts, key=lambda each: each in needed)[::-1]:
+        for start in _ranked(starts, unit, ctx):
             if intents := _fence(start, unit, ctx, set()):
                 what = _described(start, unit)
                 yield Fix(f"Leave {what} to eager mode", intents, _ASSUMPTION, last_resort=True)
@@ -77,6 +75,27 @@ def fence_users_of_class(ctx: Context) -> Fix | None:
     intents = tuple(dict.fromkeys(intent for each in fences for intent in each))
     message = f"Leave what uses `{ctx.problem.cls.name}` to eager mode"
     return Fix(message, intents, _ASSUMPTION, last_resort=True)
+
+
+def _ranked(starts: list[Site], unit: Compiled, ctx: Context) -> list[Site]:
+    """The smallest fence goes first, unless another error needs a larger one anyway."""
+    needed = _needed(unit, ctx)
+    return [e for e in starts[::-1] if e in needed] + [e for e in starts if e not in needed]
+
+
+def _needed(unit: Compiled, ctx: Context) -> set[Site]:
+    """The fences that a function's errors need, and itself if all its calls lie behind some."""
+    known = ctx.shared(_needed_by_unit)
+    if unit not in known:
+        known[unit] = {start for each in unit.errors for start in _around(each, unit, ctx)[:1]}
+        calls = callers_of(unit, ctx)
+        if calls and all(_needed(e, ctx).intersection(_starts(at, e, ctx)) for e, at in calls):
+            known[unit].add(unit.site)
+    return known[unit]
+
+
+def _needed_by_unit(ctx: Context) -> dict[Compiled, set[Site]]:
+    return {}
 
 
 def _around(problem: Problem, unit: Compiled, ctx: Context) -> list[Site]:
@@ -121,7 +140,7 @@ def _starts(place: Site, unit: Compiled, ctx: Context) -> Iterator[Site]:
 
 
 def _is_never_met(guard: Guard, unit: Compiled, ctx: Context) -> bool:
-    """Whether it asks for a flag that no compiled call passes, which needs no example."""
+    """Whether it asks for a flag that compiled code never sets, which needs no example."""
     assert isinstance(unit.site.node, ast.FunctionDef | ast.AsyncFunctionDef)
     match [*use_def(unit.site.node).definitions(guard.test)]:
         case [ast.arg() as flag] if isinstance(guard.test, ast.Name):
@@ -132,7 +151,20 @@ def _is_never_met(guard: Guard, unit: Compiled, ctx: Context) -> bool:
             given = [each.site for each in known.supplies(parameter) if not each.is_eager]
             values = {getattr(each and each.node, "value", each) for each in given}
             return values == {not guard.needs}
+        case [ast.Name() as flag] if isinstance(setting := unit.site.at(flag).parent, ast.Assign):
+            # The compiler forgets the outcome of a test once a variable holds it.
+            is_test = isinstance(guard.test, ast.Name) and not isinstance(
+                setting.value, ast.Constant
+            )
+            return is_test and _is_always(setting.value, not guard.needs, unit)
     return False
+
+
+def _is_always(test: ast.expr, outcome: bool, unit: Compiled) -> bool:
+    if isinstance(test, ast.BoolOp):
+        combine = any if outcome == isinstance(test.op, ast.Or) else all
+        return combine(_is_always(each, outcome, unit) for each in test.values)
+    return getattr(unit.typed(test), "constant", None) is outcome
 
 
 def _fence(start: Site, unit: Compiled, ctx: Context, seen: set[Compiled]) -> tuple[Intent, ...]:
@@ -147,8 +179,8 @@ def _fence(start: Site, unit: Compiled, ctx: Context, seen: set[Compiled]) -> tu
     calls = [(each, each.site.at(call)) for each, call in compiled_calls(unit.site.node, ctx)]
     fences = []
     for caller, site in named or calls:
-        first = next(_starts(site, caller, ctx), None)
-        fences.append(_fence(first, caller, ctx, seen | {unit}) if first else ())
+        starts = _ranked([*_starts(site, caller, ctx)], caller, ctx)
+        fences.append(_fence(starts[0], caller, ctx, seen | {unit}) if starts else ())
     if not named or not all(fences):
         if unit.function.marks & {"property", "staticmethod", "classmethod"}:
             return ()
@@ -162,5 +194,4 @@ def _described(start: Site, unit: Compiled) -> str:
     guard = None if start == unit.site else next(guards(start), None)
     if not guard:
         return function
-    outcome = "holds" if guard.needs else "does not hold"
-    return f"what {function} does if `{start.at(guard.test).text}` {outcome}"
+    return f"what {function} does {'if' if guard.needs else 'unless'} `{start.at(guard.test).text}`"

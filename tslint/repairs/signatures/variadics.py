@@ -205,7 +205,7 @@ def _keywords(
         call = _spread_in(spreads[0])
         known = (len(spreads) == 1 and call and _taken_by(call, ctx)) or {}
         for key in passed:
-            parameters[key] = None if all(key in keys for keys in given) else known.get(key, "")
+            parameters[key] = known.get(key, None if all(key in keys for keys in given) else "")
     elif passed.keys() - parameters.keys():
         ignored = [(each.call, keyword) for each in extras for keyword in each.keywords]
         dropped = None if parameters else _dropped(ignored, function, ctx)
