@@ -40,7 +40,7 @@ def fixed(project_of, worker, monkeypatch):
 
     def run_fix(code, *offers, files=None, unsafe=False, settings=None, **options):
         class Offering(Analyser):
-            def analyse(self, project, targets):
+            def analyse(self, project, targets, **options):
                 def offered(diagnostic):
                     path, row = diagnostic.at.path, diagnostic.at.start.row
                     line = project.source(path).line(row)
@@ -51,7 +51,7 @@ def fixed(project_of, worker, monkeypatch):
                     )
                     return replace(diagnostic, fixes=tuple(filter(None, fixes)))
 
-                analysis = super().analyse(project, targets)
+                analysis = super().analyse(project, targets, **options)
                 return replace(analysis, diagnostics=tuple(map(offered, analysis.diagnostics)))
 
         if offers:

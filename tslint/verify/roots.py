@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from tslint.diagnostics import Diagnostic, Related, Root
@@ -12,7 +11,7 @@ from tslint.project import Project, Target
 from tslint.spans import Position, Span
 from tslint.verify.client import Worker
 from tslint.verify.progress import Progress
-from tslint.verify.recipes import shipping_recipes
+from tslint.verify.recipes import Recipe, shipping_recipes
 from tslint.verify.revisions import project_at, unchanged, with_new_examples
 from tslint.verify.runtimes import Runtime, runtime_for, target_findings
 from tslint.verify.traces import trace_roots
@@ -66,9 +65,9 @@ def verify(
     with verifier_for(project, worker, progress) as verifier, runtime_for(verifier) as runtime:
         # The roots of one loop or list of examples are the configurations of one recipe.
         distinct = {each.recipes[:1] or each: each for each in map(verifier.subject, roots)}
-        subjects = list(distinct.values())
-        verifier.meter.expect(each.root for each in subjects)
-        found = verifier.worker.each(partial(_trials, runtime), subjects)
+        subjects = [(s, list(shipping_recipes(s.root, project))) for s in distinct.values()]
+        verifier.meter.expect(each.root for each in distinct.values())
+        found = verifier.worker.each(lambda each: _trials(runtime, *each), subjects)
         trials = [trial for each in found for trial in each if not trial.is_base_class]
         verdicts = [trial.verdict() for trial in trials]
         if old:
@@ -115,14 +114,14 @@ def _whatever_is(scripted: Span, project: Project) -> Root:
     return Root(key, name, "module", "call", scripted, definition=None)
 
 
-def _trials(runtime: Runtime, subject: Subject) -> list[Trial]:
+def _trials(runtime: Runtime, subject: Subject, shipping: list[list[Recipe]]) -> list[Trial]:
     """Of the archives that the project saves, where those are not the root just as it scripts."""
 
     def attempt(each: Subject) -> list[Trial]:
         return list(in_each_configuration(each, runtime.trial, guessed=False))
 
     trials: list[Trial] = []
-    for recipes in shipping_recipes(subject.root, runtime.verifier.project):
+    for recipes in shipping:
         found = (trial for each in recipes for trial in attempt(Subject(subject.root, (each,))))
         if trials := [each for each in found if each.was_built]:
             break

@@ -21,7 +21,7 @@ class Choices:
         self._needed: set[tuple[Path, str]] = set()
 
     def refuse(self, diagnostic: Diagnostic, fix: Fix, project: Project, why: Refusal) -> None:
-        self._refusals.setdefault(_identity(diagnostic, fix, project), why)
+        self._refusals.setdefault(identity(diagnostic, fix, project), why)
 
     def preferred(self, diagnostic: Diagnostic, project: Project) -> Fix | None:
         allowed = filter(self._allows, diagnostic.fixes if self._only(diagnostic) else ())
@@ -43,7 +43,7 @@ class Choices:
         return is_first and bool(self._needed)
 
     def refusal(self, diagnostic: Diagnostic, fix: Fix, project: Project) -> Refusal | None:
-        return self._refusals.get(_identity(diagnostic, fix, project)) if self._refusals else None
+        return self._refusals.get(identity(diagnostic, fix, project)) if self._refusals else None
 
     def rejected(self, analysis: Analysis, project: Project) -> Iterator[Rejected]:
         for diagnostic in analysis.diagnostics:
@@ -68,6 +68,7 @@ def kind_and_scope(diagnostic: Diagnostic) -> Hashable:
     return diagnostic.code, diagnostic.at.path, diagnostic.within
 
 
-def _identity(diagnostic: Diagnostic, fix: Fix, project: Project) -> Hashable:
+def identity(diagnostic: Diagnostic, fix: Fix, project: Project) -> Hashable:
+    """The same for a fix that is offered again, after other edits have moved its place."""
     code = project.source(diagnostic.at.path).segment(diagnostic.at)
     return kind_and_scope(diagnostic), code, fix.message

@@ -7,8 +7,12 @@ from difflib import SequenceMatcher
 
 from tslint.project import Source
 from tslint.spans import Span
+from tslint.syntax.flow import use_def
+from tslint.syntax.guards import guards, operands
 from tslint.syntax.nodes import Definition, Function, parameters
+from tslint.syntax.outline import outline
 from tslint.syntax.scopes import bindings
+from tslint.syntax.sites import Site
 
 _BLOCKS = ("body", "orelse", "finalbody", "handlers")
 _STOP = ast.Raise(ast.Name("Exception"))
@@ -46,6 +50,7 @@ def counterparts(chosen: Set[ast.stmt], old: Function, new: Function) -> set[ast
 
 def excerpt(
     function: Function,
+    source: Source,
     targets: Set[ast.stmt],
     usable: Set[ast.stmt],
     signature: Set[str],
@@ -55,14 +60,11 @@ def excerpt(
     It has the parameters that they read, and those in `signature`, where "return" stands for the
     return annotation. A variable that is set elsewhere becomes a parameter, and so a Tensor.
     """
-    kept, needed = _dependencies(function, targets, usable)
-    dropped = (each for each in statements(function) if each not in kept)
+    kept, needed, unset = _slice(function, source, targets, usable)
     own = {name for name, _ in bindings(function)} - {each.arg for each in parameters(function)}
-    last_row = max((each.lineno for each in targets), default=0)
-    unset = {name for each in dropped if each.lineno <= last_row for name in _stored(each)}
     result = copy.copy(function)
     result.name, result.decorator_list = "stand_in", []
-    result.args = _signature(function.args, needed | signature | {"self"}, needed & own & unset)
+    result.args = _signature(function.args, needed | signature | {"self"}, unset & own)
     result.args = _with_fitting_defaults(result.args, signature)
     returns = any(isinstance(each, ast.Return) for each in targets)
     result.returns = function.returns if returns or "return" in signature else None
@@ -85,20 +87,28 @@ def passing(old: Function, new: Function, names: Set[str]) -> Iterator[tuple[str
             yield first, second
 
 
-def _dependencies(
-    function: Function, targets: Set[ast.stmt], usable: Set[ast.stmt]
-) -> tuple[set[ast.stmt], set[str]]:
-    kept: set[ast.stmt] = set()
-    needed: set[str] = set()
-    for statement in reversed(list(statements(function))):
-        holds = not kept.isdisjoint(statements(statement))
-        matters = holds or needed & (_stored(statement) | _refined(statement))
-        if statement in targets or (statement in usable and matters):
-            kept.add(statement)
-            needed |= _names(statement, ast.Load)
-            if isinstance(statement, ast.AugAssign):
-                needed |= _stored(statement)
-    return kept, needed
+def _slice(
+    function: Function, source: Source, targets: Set[ast.stmt], usable: Set[ast.stmt]
+) -> tuple[set[ast.stmt], set[str], set[str]]:
+    """The statements to keep, the variables that they read, and those set by a dropped one."""
+    flow, places = use_def(function), outline(source)
+    last_row = max((each.lineno for each in targets), default=0)
+    found, read, unset = list(targets), set[str](), set[str]()
+    for statement in found:
+        wanted = list(places.ancestors(statement))
+        names = [each for each in ast.walk(_header(statement)) if isinstance(each, ast.Name)]
+        for name in names:
+            definitions = [places.statement(each) for each in flow.definitions(name)]
+            earlier = [d for d in definitions if d is not function and d.lineno <= last_row]
+            wanted += earlier
+            if not all(each in usable or each in targets for each in earlier):
+                unset.add(name.id)
+        read.update(name.id for name in names)
+        tests = guards(Site(source, statement))
+        wanted += (each.owner for each in tests if _refined(each.test) & read)
+        new = (each for each in dict.fromkeys(wanted) if isinstance(each, ast.stmt))
+        found += (each for each in new if each in usable and each not in found)
+    return set(found), read, unset
 
 
 def _block(block: list[ast.stmt], kept: Set[ast.stmt], inside: bool = False) -> list[ast.stmt]:
@@ -168,22 +178,11 @@ def _header(statement: ast.stmt) -> ast.stmt:
     return result
 
 
-def _names(statement: ast.stmt, context: type[ast.expr_context]) -> set[str]:
-    nodes = ast.walk(_header(statement))
-    return {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, context)}
-
-
-def _stored(statement: ast.stmt) -> set[str]:
-    return {statement.name} if isinstance(statement, Definition) else _names(statement, ast.Store)
-
-
-def _refined(statement: ast.stmt) -> set[str]:
+def _refined(test: ast.expr) -> set[str]:
     """The variables whose type a test may narrow."""
-    if not isinstance(statement, ast.If | ast.Assert):
-        return set()
     found = set()
-    for node in ast.walk(statement.test):
-        match node:
+    for operand in operands(test):
+        match operand:
             case ast.Compare(ast.Name(name), [ast.Is() | ast.IsNot()]):
                 found.add(name)
             case ast.Call(ast.Name("isinstance"), [ast.Name(name), _]):

@@ -12,12 +12,10 @@ from tslint.project import Project
 from tslint.verify.fix_loop.coverage import never_run
 from tslint.verify.fix_loop.evidence import Comparison
 from tslint.verify.fix_loop.groups import Group, groups
-from tslint.verify.fix_loop.isolation import Findings, isolated, rows_written
+from tslint.verify.fix_loop.isolation import Isolator
 from tslint.verify.fix_loop.outcome import LEVELS, Evidence, Refusal
-from tslint.verify.fix_loop.parts import parts_for
 from tslint.verify.fix_loop.steps import Step
 from tslint.verify.trials import Subject, Trial, in_each_configuration
-from tslint.verify.verifier import Verifier
 
 
 @dataclass(frozen=True)
@@ -36,9 +34,10 @@ class Judge:
     """Judges steps that lead from a project with `roots` to `final`, which has `analysis`."""
 
     def __init__(
-        self, verifier: Verifier, roots: Sequence[Root], final: Project, analysis: Analysis
+        self, isolator: Isolator, roots: Sequence[Root], final: Project, analysis: Analysis
     ) -> None:
-        self._verifier = verifier
+        self._isolator = isolator
+        self._verifier = isolator.verifier
         self._final = final
         known = {root.key for root in roots}
         new = [root for root in analysis.roots if root.key not in known]
@@ -144,12 +143,8 @@ class Judge:
 
     def _isolate(self, group: Group, step: Step, wholes: list[Trial]) -> Evidence | Refusal:
         remaining = [each for key in step.diagnostic.roots for each in self._remaining.get(key, ())]
-        parts = parts_for(step, self._final, remaining)
-        texts = group.texts_in(step.before), group.texts_in(self._final)
-        written = set() if remaining else rows_written(step, self._final)
-        shown = [each for each in remaining if each not in self._hidden]
-        findings = Findings(bool(remaining), any(each.severity == "error" for each in shown))
-        verdict = isolated(parts, texts, wholes, findings, written, self._verifier)
+        is_listed = any(each.severity == "error" for each in set(remaining) - self._hidden)
+        verdict = self._isolator.judge(step, group, self._final, wholes, remaining, is_listed)
         for key in step.diagnostic.roots:
             self._verifier.meter.finish(key)
         return verdict

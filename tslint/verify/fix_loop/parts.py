@@ -71,15 +71,16 @@ def _parts_of(
             return
         signature = {each.arg for each in (*parameters(old), *parameters(new))} | {"return"}
     if signature:
-        first, second = (excerpt(each, set(), set(), signature) for each in (old, new))
+        first = excerpt(old, old_source, set(), set(), signature)
+        second = excerpt(new, new_source, set(), set(), signature)
         sources = [*passing(old, new, signature), (first, second)]
         yield from _written(whole._replace(stubs=True), sources)
     if not old_targets:
         return
 
     def excerpts(old_usable: set[ast.stmt], new_usable: set[ast.stmt]) -> list[tuple[str, str]]:
-        first = excerpt(old, old_targets, old_usable, signature)
-        return [(first, excerpt(new, new_targets, new_usable, signature))]
+        first = excerpt(old, old_source, old_targets, old_usable, signature)
+        return [(first, excerpt(new, new_source, new_targets, new_usable, signature))]
 
     broken = statements_at(new, [at for each in errors for at in _places(each)], new_source)
     unsound = counterparts(broken, new, old)

@@ -17,6 +17,7 @@ from tslint.verify.fix_loop.conclusions import (
     with_unreached_marked,
 )
 from tslint.verify.fix_loop.groups import Group
+from tslint.verify.fix_loop.isolation import Isolator
 from tslint.verify.fix_loop.judging import Judge, Judgement
 from tslint.verify.fix_loop.observations import observe
 from tslint.verify.fix_loop.outcome import Applied, Evidence, FixOutcome, Refusal
@@ -54,7 +55,7 @@ def check_fix(
     targets = [Target(path) for path in sorted({diagnostic.at.path, *step.paths})]
     roots = analyser.analyse(project, targets).roots
     with verifier_for(project, worker) as verifier:
-        judge = Judge(verifier, roots, final, analyser.analyse(final, targets))
+        judge = Judge(Isolator(verifier), roots, final, analyser.analyse(final, targets))
         [judgement] = judge.judge([step], {}).values()
     return judgement.verdicts[step]
 
@@ -84,11 +85,12 @@ class _Run:
             # It imports torch while the rounds of fixing go on.
             self._verifier.worker.start()
         rewriter = Rewriter(self._project, self._analyse, self._choices)
+        isolator = Isolator(self._verifier)
         judged: dict[Group, Judgement] = {}
         while True:
             rewriter.settle()
             roots = (*first.roots, *self._roots_elsewhere(rewriter.steps, first))
-            judge = Judge(self._verifier, roots, rewriter.project, rewriter.analysis)
+            judge = Judge(isolator, roots, rewriter.project, rewriter.analysis)
             judged = judge.judge(rewriter.steps, judged)
             refusals = {
                 s: why for each in judged.items() for s, why in self._refusals(*each).items()
