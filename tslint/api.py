@@ -70,9 +70,9 @@ def fix(*targets: TargetLike, write: bool = True, **settings: object) -> FixOutc
     return _combined([outcome for _, outcome in outcomes])
 
 
-def verify(*targets: TargetLike, **settings: object) -> VerifyOutcome:
+def verify(*targets: TargetLike, against: str | None = None, **settings: object) -> VerifyOutcome:
     """Ask the real compiler about each root, or about a saved model that is named."""
-    return _combined([run.verify() for run in Run.each(targets, **settings)])
+    return _combined([run.verify(against=against) for run in Run.each(targets, **settings)])
 
 
 def export(
@@ -148,14 +148,14 @@ class Run(NamedTuple):
 
         write(outcome.texts, self.project)
 
-    def verify(self, progress: Progress | None = None) -> VerifyOutcome:
+    def verify(self, progress: Progress | None = None, against: str | None = None) -> VerifyOutcome:
         from tslint.verify import verify
         from tslint.verify.archives import verify_archives
         from tslint.verify.model_files import is_model_file
 
         files = [path for path, name in self.targets if not name and is_model_file(path)]
         code = [each for each in self.targets if each.path not in files]
-        outcomes = [verify(self.project, code, progress=progress)] if code else []
+        outcomes = [verify(self.project, code, against=against, progress=progress)] if code else []
         outcomes += [verify_archives(self.project, files, progress)] if files else []
         return _combined(outcomes)
 

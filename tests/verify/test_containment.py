@@ -137,9 +137,11 @@ def test_a_missing_import_is_named_and_not_its_consequence(verified):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux caps memory")
 def test_time_and_memory_are_capped(verified):
-    with Worker(Path(sys.executable), Limits(seconds=4, memory=200 * 2**20)) as worker:
-        hang = with_constructor("import time; time.sleep(60)")
-        assert reason_for_bad(verified(hang, worker=worker)) == "it did not end within 4 seconds"
+    with Worker(Path(sys.executable), Limits(seconds=2)) as worker:
+        hang = with_constructor("import time; time.sleep(600)")
+        bad, _ = verified(hang, worker=worker).verdicts
+        assert bad.stages["script"].reason == "it did not end within 2 seconds"
+    with Worker(Path(sys.executable), Limits(memory=200 * 2**20)) as worker:
         greed = with_constructor("self.table = torch.ones(2**28)")
         assert reason_for_bad(verified(greed, worker=worker)) == "it ran out of memory"
 

@@ -10,9 +10,14 @@ from tslint.cli.invocation import Invocation, Section
 
 
 @click.command(epilog=options.TARGETS, short_help="Get the real compiler's verdict on each model.")
+@click.option(
+    "--against",
+    metavar="REV",
+    help="Also require the results that a git revision gives in eager mode, with the same weights.",
+)
 @options.common
 @options.runtime
-def verify(**given: Any) -> Status:
+def verify(against: str | None, **given: Any) -> Status:
     """Script, save, load and run each root, and compare it with eager mode.
 
     Builds and runs your models in a separate process, which is not a sandbox. For a saved
@@ -25,7 +30,7 @@ def verify(**given: Any) -> Status:
     sections = []
     for run in invocation.runs:
         with progress(quiet=invocation.quiet) as show:
-            outcome = run.verify(show)
+            outcome = run.verify(show, against)
         has_code = outcome.verdicts or not outcome.archives
         summary = [
             *(verify_summary(outcome) if has_code else ()),
