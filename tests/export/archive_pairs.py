@@ -20,6 +20,7 @@ class Base(nn.Module):
         self.scale = nn.Parameter(torch.linspace(1, 2, 4))
         self.register_buffer("total", torch.zeros(()))
         self.calls = 0
+        self.past = torch.zeros(())
 
 
 def pair(eager, scripted, *arguments):
@@ -91,6 +92,16 @@ def counts_guarded(self, x):
     result = x * self.scale
     self.calls += 1
     return result + self.calls
+
+
+def streams(self, x):
+    self.past = x + self.past.expand_as(x)
+    return self.past / x.size(0)
+
+
+def streams_by_two(self, x):
+    self.past = x + self.past.expand_as(x)
+    return self.past / 2
 
 
 def totals(self, x):
@@ -171,12 +182,14 @@ PAIRS = {
     "same": pair(by_length, by_length),
     "guarded size": pair(by_length, by_six_guarded),
     "guarded state": pair(counts, counts_guarded),
+    "stream": pair(streams, streams),
     "dict as tuple": pair(keyed, as_tuple),
     "torch noise": pair(torch_noise, torch_noise),
     "python noise": pair(python_noise, torch_noise),
     "own generator": pair(own_generator, torch_noise),
     "python coin": pair(python_coin, torch_coin),
     "frozen size": pair(by_length, by_six),
+    "frozen size of a stream": pair(streams, streams_by_two),
     "frozen branch": pair(by_sign, plain),
     "frozen number": pair(with_number, with_two, torch.rand(3), 2),
     "frozen list": pair(all_items, two_items, [torch.rand(3), torch.rand(3)]),

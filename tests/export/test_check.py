@@ -7,7 +7,7 @@ import pytest
 PAIRS = Path(__file__).with_name("archive_pairs.py")
 
 
-@pytest.mark.parametrize("name", ["same", "dict as tuple", "torch noise"])
+@pytest.mark.parametrize("name", ["same", "stream", "dict as tuple", "torch noise"])
 def test_a_right_archive_is_compared_call_by_call_at_other_sizes(name, in_fork):
     found = in_fork(PAIRS, "checked", name)
     assert found["sizes"] > 5
@@ -29,13 +29,14 @@ def test_other_generators_are_compared_by_distribution(name, in_fork):
     ("name", "reason"),
     [
         ("frozen size", "forward(float32[2, 7, 4])"),
+        ("frozen size of a stream", "forward(float32[3, 6, 4])"),
         ("frozen branch", "values differ"),
         ("frozen number", "forward(float32[3], 3)"),
         ("frozen list", "[float32[3], float32[3], float32[3]]"),
-        ("frozen counter", "call 2,"),
+        ("frozen counter", "call 2 "),
         ("frozen buffer", "`total` differs"),
         ("moving buffer", "`total` has changed"),
-        ("frozen torch noise", "call 1,"),
+        ("frozen torch noise", "call 1 "),
         ("frozen python noise", "distributed differently"),
         ("frozen generator", "distributed differently"),
         ("frozen coin", "distributed differently"),

@@ -22,11 +22,12 @@ class Net(torch.nn.Module):
 """
 
 
-def test_the_demo_shows_both_rewrites_and_leaves_its_fixture(checkout, path_with_tools):
+def test_the_demo_shows_both_rewrites_and_ends_with_an_archive(checkout, path_with_tools, tmp_path):
     fixture = checkout / "fixtures/founding"
     before = {path: path.read_bytes() for path in fixture.rglob("*")}
     shown = subprocess.check_output(
         ["sh", checkout / "fixtures/demo.sh"],
+        cwd=tmp_path,
         env=os.environ | {"PATH": path_with_tools},
         stderr=subprocess.STDOUT,
         text=True,
@@ -35,6 +36,7 @@ def test_the_demo_shows_both_rewrites_and_leaves_its_fixture(checkout, path_with
     assert "dtype=torch.float16, layout=base.layout, device=base.device)" in shown
     assert "torch.full(base.shape, val, dtype=torch.float16, device=base.device)" in shown
     assert shown.count("compiled: ") == shown.count("1 root passed.") == 2
+    assert "Exported Spotter" in shown and (tmp_path / "build/spotter.pt").is_file()
     assert {path: path.read_bytes() for path in fixture.rglob("*")} == before
 
 

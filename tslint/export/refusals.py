@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tslint.diagnostics import Diagnostic, Related
 from tslint.driver.catalogue import EXPORT_REFUSED
-from tslint.export.messages import Failure, Place
+from tslint.export.messages import Failure, Place, Report
 from tslint.project import Project, SourceError, Target, absolute
 from tslint.spans import Position, Span
 from tslint.verify.loading import Loaded
@@ -15,6 +15,7 @@ from tslint.verify.roots import line_span
 
 _PACKAGE = Path(__file__).parents[1]
 _MOST_CALLERS = 6
+_GENERATED_FILE = "tslint_generated"
 
 
 def of(loaded: Loaded) -> Failure | None:
@@ -26,21 +27,32 @@ def of(loaded: Loaded) -> Failure | None:
 
 
 def diagnostic(
-    name: str, failure: Failure, definition: Place | None, example: Target, project: Project
+    name: str, failure: Failure, report: Report, example: Target, project: Project
 ) -> Diagnostic:
     """At the innermost line of the project's own that is involved, else at the example."""
-    named = failure["places"] or ([definition] if definition else [])
-    spans = [span for place in named if (span := _span(place, project))]
-    own = [each for each in spans if project.owns(each.path)]
+    places = (_original(each, report.get("source", "")) for each in failure["places"])
+    spans = [span for place in places if (span := _span(place, project))]
+    definition = report.get("definition")
+    method = _span(definition, project) if definition else None
+    own = [each for each in spans or [method] if each and project.owns(each.path)]
     origin = _definition(example, project)
     at, *callers = dict.fromkeys(own or [origin])
     related = [Related("reached from here", each) for each in callers[:_MOST_CALLERS]]
-    if spans and not project.owns(spans[0].path) and failure["places"]:
+    if spans and not project.owns(spans[0].path):
         related.insert(0, Related("it happens in installed code", spans[0]))
     if all(each.path != origin.path for each in (at, *callers)):
         related.append(Related(f"exported by `{example.name}`", origin))
     message = f"`{name}` was not exported: {failure['message']}"
     return replace(EXPORT_REFUSED.diagnostic(message, at, failure["help"]), related=tuple(related))
+
+
+def _original(place: Place, source: str) -> Place:
+    """A line of generated code stands for the line that the comment above it names."""
+    if os.path.basename(place[0]).startswith(_GENERATED_FILE):
+        above = "\n".join(source.split("\n")[: place[1]])
+        for path, row in re.findall(r"(?m)^ *# (.+?):(\d+): ", above)[-1:]:
+            return path, int(row)
+    return place
 
 
 def _span(place: Place, project: Project) -> Span | None:

@@ -86,7 +86,7 @@ def export(
         if not failure and (unmet := unmet_by_target(archive.draft, toolchain.torch, project)):
             failure = Failure(message=unmet, help=HELP, places=[])
         if failure:
-            found = refusals.diagnostic(name, failure, report.get("definition"), example, project)
+            found = refusals.diagnostic(name, failure, report, example, project)
             return replace(outcome, diagnostics=(found,))
         for each in filter(None, (data, archive)):
             each.commit()

@@ -1,5 +1,6 @@
 """What an archive takes, what it takes for granted, and what it was held to."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from tslint.report.places import filename
 from tslint.report.wording import bold, counted, printable
 
 _MOST_ITEMS = 12
+# The errors of a guard, and of a call that does not fit the signature.
+_TOLD_ABOVE = re.compile(r"tslint export: |\bDeclaration: |^\w+\(\) Expected a value of type")
 _MOST_OUTPUT_LINES = 20
 
 
@@ -25,7 +28,8 @@ def export_summary(outcome: ExportOutcome) -> Iterator[str]:
         if path:
             yield f"Wrote the {what} to {_name(path)}."
     if archive:
-        size = f"{archive.path.stat().st_size / 1e6:,.1f} MB"
+        kilobytes = archive.path.stat().st_size / 1e3
+        size = f"{kilobytes:.0f} kB" if kilobytes < 1e3 else f"{kilobytes / 1e3:,.1f} MB"
         yield bold(
             f"Exported {printable(outcome.name)} to {_name(archive.path)} ({size}).", "green"
         )
@@ -37,9 +41,12 @@ def _contents(archive: Archive) -> Iterator[str]:
     yield from _section("Methods", archive.signatures, most=len(archive.signatures))
     yield from _section("Fixed to the examples; anything else raises", map(_note, archive.fixed))
     yield from _section("Lines that now raise; no example runs them", map(_note, archive.raising))
-    # One call stands for all that raise the same error.
-    calls = {error: call for call, error in reversed(archive.rejected)}
-    rejected = (f"{call}: {error}" for error, call in reversed(calls.items()))
+    # One call stands for all whose errors differ only in their numbers.
+    calls: dict[str, str] = {}
+    for call, error in archive.rejected:
+        if not _TOLD_ABOVE.search(error):
+            calls.setdefault(re.sub(r"\d+", "", error), f"{call}: {error}")
+    rejected = calls.values()
     yield from _section("Calls that eager mode takes and the archive does not", rejected)
     if archive.custom_operators:
         libraries = (f"defined in {filename(each)}" for each in archive.libraries)

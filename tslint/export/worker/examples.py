@@ -71,6 +71,8 @@ def example_from(result: object, method: str) -> Example:
         raise Refusal("its function returns several models, and an archive holds one", _FORM)
     calls = [_inputs(*each[1:]) for each in entries]
     if isinstance(target, torch.nn.Module):
+        # What `torch.compile` wraps.
+        target = dict(target.named_children()).get("_orig_mod", target)
         model, name = target, getattr(target, "original_name", type(target).__name__)
     elif isinstance(getattr(target, "__self__", None), torch.nn.Module):
         advice = f"Return the model itself, and pass `--method {target.__name__}`"

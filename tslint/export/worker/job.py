@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Callable, Iterable
+from itertools import chain
 
 import torch
 
@@ -12,7 +13,7 @@ from tslint.export.findings import Location, Note, Refusal
 from tslint.export.messages import Place, Remark, Report, Request
 from tslint.export.specialiser import Specialised, specialise
 from tslint.export.worker import state
-from tslint.export.worker.checking import Check, refusal_for, run_examples
+from tslint.export.worker.checking import Check
 from tslint.export.worker.examples import (
     BadRequest,
     Example,
@@ -21,6 +22,7 @@ from tslint.export.worker.examples import (
     watch_for_reading,
 )
 from tslint.export.worker.runtime import Runtime
+from tslint.export.worker.series import refusal_for, run_examples
 from tslint.verify.worker.contents import WRITER
 
 Reporter = Callable[[Report], None]
@@ -48,6 +50,11 @@ def _export(request: Request, runtime: Runtime, folder: str, report: Reporter) -
     is_training = example.model.training
     report({"model": example.name, "definition": example.definition, "is_training": is_training})
     warnings.simplefilter("ignore")
+    if any(
+        map(torch.nn.parameter.is_lazy, chain(example.model.parameters(), example.model.buffers()))
+    ):
+        # A lazy layer gets its weights in its first call.
+        run_examples(example, method)
     weights = state.fingerprints(example.model)
     report({"doing": f"Compiling {example.name}"})
     result = _specialised(example, method)

@@ -63,14 +63,15 @@ def replay(archive: str, recording: str, final_state: str, libraries: Sequence[s
     except Exception as error:
         return Replay(explained(error)["reason"], {}, [], None)
     before = state.fingerprints(loaded)
-    runs = list(archives.replayed(loaded, recordings.load(recording)))
+    reload = partial(archives.load, archive, None)
+    runs, loaded = archives.replayed(loaded, reload, recordings.load(recording))
     found = _state_difference(loaded, before, *torch.load(final_state))
     return Replay(None, before, runs, found)
 
 
 def samples(archive: str, recording: str, plan: sampling.Plan) -> list[list[sampling.Sample]]:
     loaded = archives.load(archive, None)
-    calls = [(each.method, each.inputs) for each in recordings.load(recording)[: plan.calls]]
+    calls = recordings.load(recording)
     return sampling.samples(lambda: copy.deepcopy(loaded), calls, plan, plan.rounds)
 
 

@@ -17,8 +17,7 @@ import torch
 
 from tslint.verify.worker.instances import seed
 from tslint.verify.worker.nesting import Leaf, copied, leaves
-from tslint.verify.worker.recordings import method_of, tolerance
-from tslint.verify.worker.variations import Inputs
+from tslint.verify.worker.recordings import Recorded, method_of, tolerance
 
 # The chance that one number of a right archive fails one test.
 _FALSE_ALARM = 1e-10
@@ -44,17 +43,18 @@ class Plan(NamedTuple):
 
 
 def samples(
-    fresh: Callable[[], Any], calls: Sequence[tuple[str, Inputs]], plan: Plan, first_seed: int
+    fresh: Callable[[], Any], calls: Sequence[Recorded], plan: Plan, first_seed: int
 ) -> list[list[Sample]]:
     """For each call, its result in each round. A round starts from the model's first state."""
-    found: list[list[Sample]] = [[] for _ in calls]
+    found: list[list[Sample]] = [[] for _ in range(plan.calls)]
     for number in range(plan.rounds):
         target = fresh()
         seed(first_seed + number)
-        for results, (method, inputs) in zip(found, calls, strict=True):
-            args, kwargs = copied(inputs)
+        for results, call in zip(found, calls, strict=False):
+            target = fresh() if call.restarts else target
+            args, kwargs = copied(call.inputs)
             try:
-                result = leaves(method_of(target, method)(*args, **kwargs))
+                result = leaves(method_of(target, call.method)(*args, **kwargs))
             except Exception as error:
                 results.append(str(error).strip().rpartition("\n")[2])
             else:

@@ -21,7 +21,7 @@ class SavedState:
     """All that can be reached from a model's attributes, to be restored in place."""
 
     def __init__(self, model: torch.nn.Module) -> None:
-        self._undo: list[Callable[[], None]] = []
+        self._undo: list[Callable[[], bool]] = []
         seen: dict[int, object] = {}
         pending: list[Any] = [model]
         while pending:
@@ -30,9 +30,9 @@ class SavedState:
                 seen[id(value)] = value
                 pending += self._remember(value)
 
-    def restore(self) -> None:
-        for undo in self._undo:
-            undo()
+    def restore(self) -> bool:
+        """Whether anything had changed."""
+        return sum(undo() for undo in self._undo) > 0
 
     def _remember(self, value: Any) -> list[Any]:
         """Returns what the value holds."""
@@ -51,11 +51,11 @@ class SavedState:
         package = type(value).__module__.partition(".")[0]
         if (
             package == "numpy"
-            and hasattr(value, "__setitem__")
+            and getattr(value, "shape", ()) != ()
             and hasattr(value, "flags")
             and value.flags.writeable
         ):
-            self._undo.append(partial(value.__setitem__, ..., value.copy()))
+            self._undo.append(partial(_reset_array, value, value.copy()))
         # A logger or a thread leads to the whole process.
         is_library = package in sys.stdlib_module_names or isinstance(value, (type, ModuleType))
         is_data = not is_library or isinstance(value, (Namespace, SimpleNamespace))
@@ -89,22 +89,32 @@ def _is_plain(tensor: torch.Tensor) -> bool:
     return is_usual and tensor.layout == torch.strided and not tensor.is_nested
 
 
-def _reset_tensor(tensor: torch.Tensor, saved: torch.Tensor) -> None:
+def _reset_tensor(tensor: torch.Tensor, saved: torch.Tensor) -> bool:
     if (tensor.shape, tensor.dtype) != (saved.shape, saved.dtype):
         tensor.data = saved.clone()
-    elif not torch.equal(tensor, saved):
+    elif torch.equal(tensor, saved):
+        return False
+    else:
         tensor.data.copy_(saved)
+    return True
 
 
-def _refill(container: Any, items: list[Any]) -> None:
+def _reset_array(array: Any, saved: Any) -> bool:
+    has_changed = bool(array.tobytes() != saved.tobytes())
+    array[...] = saved
+    return has_changed
+
+
+def _refill(container: Any, items: list[Any]) -> bool:
     current = list(container.items() if isinstance(container, dict) else container)
-    # One that has not changed may well be read-only.
-    if list(map(_identity, current)) != list(map(_identity, items)):
-        container.clear()
-        if isinstance(container, dict):
-            container.update(dict(items))
-        else:
-            (container.update if isinstance(container, set) else container.extend)(items)
+    if list(map(_identity, current)) == list(map(_identity, items)):
+        return False
+    container.clear()
+    if isinstance(container, dict):
+        container.update(dict(items))
+    else:
+        (container.update if isinstance(container, set) else container.extend)(items)
+    return True
 
 
 def _identity(item: Any) -> object:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zipfile
-from typing import TYPE_CHECKING, Any, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Callable, Sequence
 
 import torch
 
@@ -46,7 +46,8 @@ def run(workspace: Workspace, request: ArchiveRequest) -> None:
         loading["loads"] = True
         if request["recording"]:
             report(doing="run", result=loading)
-            loading["runs"] = list(replayed(archive, recordings.load(request["recording"])))
+            calls = recordings.load(request["recording"])
+            loading["runs"], _ = replayed(archive, lambda: load(request["archive"]), calls)
     report(result=loading)
 
 
@@ -67,23 +68,33 @@ def load(path: str, device: str | None = "cpu") -> Any:
     return torch.jit.load(path, map_location=device)  # type: ignore[no-untyped-call]
 
 
-def replayed(archive: Any, calls: Sequence[recordings.Recorded]) -> Iterator[Replayed]:
+def replayed(
+    archive: Any, reload: Callable[[], Any], calls: Sequence[recordings.Recorded]
+) -> tuple[list[Replayed], Any]:
+    """What became of each call, and the copy of the archive that made the last one."""
+    runs = []
     for call in calls:
-        said: Replayed = {
-            "call": str(call),
-            "is_example": call.is_example,
-            "is_random": bool(call.draws),
-            "outcome": "agrees",
-            "problem": {"reason": "", "places": []},
-        }
-        try:
-            found = recordings.replay(archive, call)
-        except Exception as error:
-            said["outcome"], said["problem"] = "raises", explained(error)
-        else:
-            if found:
-                said["outcome"], said["problem"]["reason"] = "differs", found
-        yield said
+        archive = reload() if call.restarts else archive
+        runs.append(_replayed(archive, call))
+    return runs, archive
+
+
+def _replayed(archive: Any, call: recordings.Recorded) -> Replayed:
+    run: Replayed = {
+        "call": str(call),
+        "is_example": call.is_example,
+        "is_random": bool(call.draws),
+        "outcome": "agrees",
+        "problem": {"reason": "", "places": []},
+    }
+    try:
+        found = recordings.replay(archive, call)
+    except Exception as error:
+        run["outcome"], run["problem"] = "raises", explained(error)
+    else:
+        if found:
+            run["outcome"], run["problem"]["reason"] = "differs", found
+    return run
 
 
 def _has_operator(name: str) -> bool:

@@ -16,9 +16,6 @@ from .nesting import Leaf, copied, held_in, leaves, portable
 from .timeouts import time_limit
 from .variations import Inputs, vary
 
-# A varied call is given up after this long, and this many times the example's own time.
-_PATIENCE_SECONDS, _PATIENCE_FACTOR = 2, 30
-
 
 class Recorded(NamedTuple):
     method: str
@@ -33,6 +30,8 @@ class Recorded(NamedTuple):
     # The generators that it used, of "torch" and "python". NumPy's counts as Python's.
     draws: tuple[str, ...]
     seconds: float
+    # Whether the model was put back into its first state just before.
+    restarts: bool = False
 
     def __str__(self) -> str:
         return f"{self.method}({self.inputs})"
@@ -59,6 +58,11 @@ def record(target: Any, method: str, inputs: Inputs, number: int, is_example: bo
     )
 
 
+def patience(seconds: float) -> float:
+    """How long to wait for a call that is like one which took `seconds`."""
+    return 2 + 30 * seconds
+
+
 def record_variations(
     target: Any, example: Inputs, like: Recorded, budget: float
 ) -> list[tuple[Inputs, Recorded | None]]:
@@ -67,7 +71,7 @@ def record_variations(
 
     def accepts(inputs: Inputs) -> bool:
         try:
-            with time_limit(_PATIENCE_SECONDS + _PATIENCE_FACTOR * like.seconds):
+            with time_limit(patience(like.seconds)):
                 made.append((inputs, record(target, like.method, inputs, len(made), False)))
         except (Exception, SystemExit):
             made.append((inputs, None))
