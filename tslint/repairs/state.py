@@ -7,6 +7,7 @@ from tslint.infer import problems, types
 from tslint.infer.problems import Problem
 from tslint.intents import Intent, ReplaceStatement, ref
 from tslint.project.index import in_strings
+from tslint.repairs.annotate.declarations import declare
 from tslint.repairs.building import SCRIPTING, fix
 from tslint.repairs.classes.assumptions import is_in_constructor
 from tslint.repairs.classes.constructors import in_constructor
@@ -56,7 +57,8 @@ def set_in_constructor(ctx: RepairContext[Problem]) -> Fix | None:
     if kinds == {types.UNKNOWN} and all(isinstance(each, _OF_NEW_ATTRIBUTES) for each in found):
         kinds = {types.TENSOR}
     kinds.discard(types.UNKNOWN)
-    value = placeholder(types.union(kinds)) if kinds else None
+    kind = types.union(kinds) if kinds else types.UNKNOWN
+    value = placeholder(kind)
     if not value or not all(_is_late_assignment(use, classes) for use in classes.writes(name)):
         return None
     if _is_asked_for(name, classes):
@@ -66,7 +68,10 @@ def set_in_constructor(ctx: RepairContext[Problem]) -> Fix | None:
         return None
     is_listed = not classes.is_known or classes.own_uses("__dict__")
     assuming = f"nothing relies on the module's lacking `{name}` at first" if is_listed else None
-    return fix(f"Give `{name}` a first value in `__init__`", intent, assuming=assuming)
+    # Once the module has run, the type would be read off what it holds, such as a `torch.Size`.
+    declaration = kind.args and declare(ctx.compiler, module_types_of(ctx), name, kind)
+    message = f"Give `{name}` a first value in `__init__`"
+    return fix(message, intent, *(declaration or ()), assuming=assuming)
 
 
 @repair(problems.NewAttribute)

@@ -52,7 +52,7 @@ def store_plain_data(ctx: RepairContext[_Unconvertible]) -> Fix | None:
             is_number = made in _REDUCTIONS or isinstance(stored.node, ast.BinOp)
             is_sure = is_number and is_only(_is_size)
             return converted("int", "a Python int", is_sure, "is always a whole number")
-        case eager.Foreign("numpy.ndarray"):
+        case eager.Foreign("numpy.ndarray") | eager.Items(_, [eager.Foreign("numpy.ndarray"), *_]):
             return _from_array(name, classes, ctx)
         case eager.Items(kind, [_, *_]) if kind is range:
             is_sure = made == "builtins.range" and is_only(_is_read_as_list)
@@ -124,9 +124,17 @@ def _from_array(name: str, classes: Hierarchy, ctx: Context) -> Fix | None:
     constructor = method_named(classes.node, "__init__")
     if not constructor or not is_always_set(classes, name) or nodes_in(constructor, ast.Return):
         return None
-    if all(map(_is_index, ctx.sighted_sites)):
-        # torch refuses an array with negative strides, which a copy does not have.
-        what, code = "a tensor", f"{ref('torch.from_numpy')}(self.{name}.copy())"
+    # torch refuses an array with negative strides, which a copy does not have.
+    as_tensor = f"{ref('torch.from_numpy')}({{}}.copy())"
+    sites = ctx.sighted_sites
+    if isinstance(ctx.problem.slot.value, eager.Items):
+        items = [s.at(s.parent) for s in sites if isinstance(s.parent, ast.Subscript)]
+        if len(items) < len(sites) or not all(_indexes_tensor(each, ctx) for each in items):
+            return None
+        arrays = f"{as_tensor.format('array')} for array in self.{name}"
+        what, code = "a tuple of tensors", f"{ref('builtins.tuple')}({arrays})"
+    elif all(_indexes_tensor(each, ctx) for each in sites):
+        what, code = "a tensor", as_tensor.format(f"self.{name}")
     elif all(_callee(each) == "new_tensor" for each in ctx.sighted_sites):
         what, code = "a list", f"self.{name}.tolist()"
     else:
@@ -136,7 +144,7 @@ def _from_array(name: str, classes: Hierarchy, ctx: Context) -> Fix | None:
     is_sure = makers and all(each.startswith("numpy.") for each in makers)
     is_sure = is_sure and set(later) <= set(ctx.sighted_sites)
     change = InsertAfter(classes.source.span(constructor.body[-1]), f"self.{name} = {code}")
-    doubt = f"`{name}` is always an array, and serves as well as {what}"
+    doubt = f"`{name}` is always from NumPy, and serves as well as {what}"
     return fix(f"Store {what}", change, assuming=None if is_sure else doubt)
 
 
@@ -167,9 +175,10 @@ def _is_tested(use: Site) -> bool:
     return getattr(use.parent, "test", None) is use.node
 
 
-def _is_index(use: Site) -> bool:
-    """A lone index may be into a list or an array."""
-    return isinstance(use.parent, ast.Tuple) and is_index(use)
+def _indexes_tensor(use: Site, ctx: Context) -> bool:
+    """A lone index may also be into a list."""
+    is_tensor = ctx.type_of(getattr(use.parent, "value", use.node)) == types.TENSOR
+    return is_index(use) and (isinstance(use.parent, ast.Tuple) or is_tensor)
 
 
 def _is_membership(use: Site) -> bool:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 
 from tslint.diagnostics import Fix
-from tslint.infer import differences, types
+from tslint.infer import differences, problems, types
 from tslint.infer.python import values as eager
 from tslint.infer.tensors.results import LEGACY_DTYPES
 from tslint.intents import InsertAfter, Replace, ref
@@ -28,6 +28,9 @@ def restores_meaning(record: type) -> Callable[[_Repair], _Repair]:
         @repair(record)
         def in_both_modes(ctx: Context) -> list[Fix]:
             assert ctx.compiled
+            # While a parameter is wrongly taken for a Tensor, the difference may not be real.
+            if any(isinstance(each, problems.TakenForTensor) for each in ctx.compiled.problems):
+                return []
             return [in_either_mode(each, ctx.compiled) for each in function(ctx)]
 
         return function

@@ -138,7 +138,10 @@ def _callee(ctx: Context) -> Callee | None:
     function = functions.pop() if len(functions) == 1 else None
     if not function or not isinstance(node := function.node, ast.FunctionDef):
         return None
-    if len(node.decorator_list) > is_static(node) + ("unused" in function.marks) or function.wrappers:
+    if (
+        len(node.decorator_list) > is_static(node) + ("unused" in function.marks)
+        or function.wrappers
+    ):
         return None
     value = units[0].values[call.func]
     receiver = call.func if isinstance(value, Submodule) else getattr(call.func, "value", None)

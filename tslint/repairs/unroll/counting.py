@@ -91,9 +91,10 @@ def _from_enumerate(ctx: Context, loop: Loop, index: Offset) -> Fix | None:
     visit = visit_of(ctx, loop)
     if not visit or not index.is_same(Offset(ast.Name(visit.counter or ""), -visit.start)):
         return None
-    if any(each.slices or not each.has_modules for each in visit.lanes):
+    if any(each.slices for each in visit.lanes):
         return None
-    length = Offset(ast.Call(ast.Name("len"), [visit.lanes[0].holder], []), 0)
+    first = next(each.holder for each in visit.lanes if each.has_modules)
+    length = Offset(ast.Call(ast.Name("len"), [first], []), 0)
     if not (groups := _in_step(ctx, loop, index, length)):
         return None
     names, intents = _name_items(ctx, loop, groups)

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
@@ -13,6 +14,7 @@ from tslint.repairs.classes.hierarchy import hierarchy_of
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
 from tslint.repairs.unroll.containers import free_name, item_name
+from tslint.repairs.unroll.counting import loop_over_items
 from tslint.repairs.unroll.names import bindings
 from tslint.repairs.unroll.visits import (
     Lane,
@@ -53,6 +55,8 @@ def visit_whole_containers(ctx: Context) -> Fix | None:
         or not all(_is_steady(ctx, visit, e) for e in visit.lanes)
     ):
         return None
+    if joined := next(filter(None, map(loop_over_items, _indices_in(ctx, visit))), None):
+        return joined
     modules = [each for each in visit.lanes if each.has_modules]
     doubts = [
         f"`{ctx.site.at(each.holder).text}`"
@@ -89,6 +93,15 @@ def zip_lists_alone(ctx: RepairContext[problems.ModuleLoop]) -> Fix | None:
     )
     is_sure = all(_is_sequence(ctx, each) for each in tuples)
     return fix("Zip lists alone", *changes, assuming=None if is_sure else "each of them is finite")
+
+
+def _indices_in(ctx: Context, visit: Visit) -> Iterator[Context]:
+    """What the counter indexes can join a `zip` only before some rounds are skipped."""
+    for problem in (each for unit in ctx.units[:1] for each in unit.problems):
+        here = replace(ctx, problem=problem, node=problem.at.node)
+        is_index = isinstance(problem, problems.ModuleIndex) and visit.counter
+        if is_index and next(loops_around(here), None) is visit.loop:
+            yield here
 
 
 def _skipping_rounds(
