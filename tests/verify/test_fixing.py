@@ -403,6 +403,32 @@ def test_the_state_of_each_root_is_told(fixed):
     assert states == {"Net": "scripts", "Other": "fails"}
 
 
+def test_the_live_instance_decides_where_the_constructor_cannot_be_worked_out(fixed):
+    code = """
+        import json
+
+        class Block(nn.Module):
+            def __init__(self, options):
+                super().__init__()
+                self.options = options
+                self.scale = options["scale"]
+
+            def forward(self, x):
+                return x * self.scale if self.options["on"] else x
+
+        def example():
+            blocks = [Block(json.loads(f'{{"on": "yes", "scale": {n}}}')) for n in (2, 0.5)]
+            return nn.Sequential(*blocks, Mask()), (torch.rand(2),)
+
+        class Mask(nn.Module):
+            def forward(self, x):
+                return x.bool()
+    """
+    outcome = fixed(code, RIGHT, settings=WITH_EXAMPLE)
+    [left] = outcome.remaining.diagnostics
+    assert (left.name, left.severity) == ("unconvertible-attribute", "error")
+
+
 def test_a_finding_says_that_the_examples_do_not_reach_it(fixed):
     code = net("if self.training:", f"    {HOPELESS}", "return x + x.numpy().size") + EXAMPLE
     unreached, reached = fixed(code, RIGHT, settings=WITH_EXAMPLE).remaining.diagnostics

@@ -16,6 +16,7 @@ from tslint.infer.python import (
     lineage,
     objects,
     operators,
+    recorded,
     statements,
 )
 from tslint.infer.python.frames import Frame, RaisedError, Run
@@ -179,6 +180,8 @@ def free_parameter(parameter: ast.arg, frame: Frame) -> Value:
 
 def _instantiate_or_copy(cls: Class, arguments: Arguments, frame: Frame) -> Value:
     run = frame.run
+    if run.program.project.observed:
+        arguments = recorded.with_live_arguments(cls, arguments, run)
     if run.has_rebound:
         run.doubts += 1
         return instantiate(cls, arguments, frame)

@@ -1,0 +1,118 @@
+"""Taking a constructor's arguments from the examples' real run, where they cannot be worked out."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from tslint.diagnostics import Definition
+from tslint.infer.python.frames import Run
+from tslint.infer.python.values import (
+    TENSOR,
+    Arguments,
+    Class,
+    Const,
+    Entries,
+    External,
+    Instance,
+    Items,
+    Slot,
+    Unknown,
+    Value,
+    key_of,
+    sequence,
+)
+from tslint.project.observations import Construction, LiveValue
+from tslint.syntax.sites import Site
+
+_MAX_DEPTH = 6
+
+
+def with_live_arguments(cls: Class, arguments: Arguments, run: Run) -> Arguments:
+    """Of the real calls that fit what is known, each is taken in turn."""
+    observed = run.program.project.observed
+    calls = observed.constructions.get(Definition(cls.site.source.path, cls.qualified_name))
+    given = (*arguments.positional, *arguments.keywords.values())
+    is_open = arguments.more_positional or arguments.more_keywords
+    if not calls or not (is_open or any(map(_has_gaps, given))):
+        return arguments
+    fitting = [each for each in calls if _fits(each, arguments)]
+    if not fitting:
+        return arguments
+    if len(fitting) > 1:
+        run.doubts += 1
+    turn = run.live_calls[cls] = run.live_calls.get(cls, -1) + 1
+    call = fitting[turn % len(fitting)]
+    named = _named(call, arguments)
+
+    def filled(name: str | None, value: Value | None) -> Value:
+        live = call.values.get(name or "")
+        is_needed = value is None or _has_gaps(value)
+        known = _lifted(live, arguments.site, run) if live and is_needed else None
+        return known or value or Unknown("not recorded")
+
+    if is_open and not call.has_more:
+        return Arguments([], {n: filled(n, named.get(n)) for n in call.values}, arguments.site)
+    names = dict(enumerate(call.positional))
+    return arguments._replace(
+        positional=[filled(names.get(i), each) for i, each in enumerate(arguments.positional)],
+        keywords={name: filled(name, each) for name, each in arguments.keywords.items()},
+    )
+
+
+def _named(call: Construction, arguments: Arguments) -> Mapping[str, Value]:
+    by_position = () if arguments.more_positional else arguments.positional
+    return dict(zip(call.positional, by_position, strict=False)) | arguments.keywords
+
+
+def _fits(call: Construction, arguments: Arguments) -> bool:
+    return all(
+        live.kind == "constant" and live.value == value.value
+        for name, value in _named(call, arguments).items()
+        if isinstance(value, Const) and (live := call.values.get(name))
+    )
+
+
+def _has_gaps(value: Value, depth: int = 0) -> bool:
+    """A parameter that no construction site gives is no gap: it stands for every value."""
+    match value:
+        case Unknown():
+            return value.parameter is None
+        case _ if depth == _MAX_DEPTH:
+            return False
+        case Items(items=parts, exact=is_exact):
+            pass
+        case Entries(entries, is_exact):
+            parts = [each for _, each in entries.values()]
+        case Instance(is_module=False):
+            parts, is_exact = [slot.value for slot in value.attributes.values()], not value.open
+        case _:
+            return False
+    return not is_exact or any(_has_gaps(each, depth + 1) for each in parts)
+
+
+def _lifted(live: LiveValue, site: Site, run: Run) -> Value | None:
+    """None unless all of it can be told."""
+    parts = [known for each in live.parts if (known := _lifted(each, site, run))]
+    cls = None
+    if live.definition:
+        found = run.program.namespace(live.definition.path).lookup(live.definition.name)
+        cls = found if isinstance(found, Class) else None
+    if len(parts) < len(live.parts) or (live.definition and not cls):
+        return None
+    match live.kind:
+        case "constant":
+            return Const(live.value)
+        case "tensor":
+            return TENSOR
+        case "list":
+            return sequence(list, parts)
+        case "tuple":
+            return Items(tuple, parts, cls=cls) if cls else sequence(tuple, parts)
+        case "dict":
+            return Entries(
+                {key_of(k): (k, v) for k, v in zip(parts[::2], parts[1::2], strict=True)}
+            )
+        case "object":
+            slots = {name: Slot(each, site) for name, each in zip(live.names, parts, strict=True)}
+            return Instance(cls or External(str(live.value)), site, False, slots)
+    return None
