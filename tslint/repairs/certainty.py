@@ -31,7 +31,7 @@ _SIZED = {
 
 def is_certain(ctx: Context, node: ast.expr) -> bool:
     """Whether it is made of literals, sizes and the results of torch alone."""
-    is_never_eager = bool(ctx.compiled and "script" in ctx.compiled.function.marks)
+    is_never_eager = any("script" in unit.function.marks for unit in ctx.units[:1])
     return is_never_eager or _Derivation(signed=True).holds(ctx, node)
 
 

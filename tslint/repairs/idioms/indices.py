@@ -6,7 +6,7 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems, types
 from tslint.intents import Intent
 from tslint.repairs.building import fix
-from tslint.repairs.certainty import destinations
+from tslint.repairs.certainty import destinations, origins
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.idioms.table import Idiom, always, idioms
 from tslint.repairs.inline.variables import substitution
@@ -58,35 +58,54 @@ def inline_slices(ctx: RepairContext[problems.NotAValue]) -> Fix | None:
 
 
 @repair(problems.NotAValue)
-def loop_over_bounds(ctx: RepairContext[problems.NotAValue]) -> Fix | None:
-    """A loop over slices becomes one over pairs: `for start, stop in ((0, n), (n, None)):`."""
-    group, function = ctx.parent, ctx.function
-    if not isinstance(group, ast.Tuple | ast.List) or not isinstance(function, ast.FunctionDef):
+def split_into_bounds(ctx: RepairContext[problems.NotAValue]) -> Fix | None:
+    """A variable that holds one slice or another becomes two, for the start and the stop."""
+    function, targets = ctx.function, [ctx.node]
+    if not isinstance(function, ast.FunctionDef):
         return None
-    bounds = [_bounds(ctx, each) for each in group.elts]
-    if not all(each and each[2] is None for each in bounds) or len(bounds) < 2:
-        return None
-    pairs = [", ".join(ctx.keep(e) if e else "None" for e in each[:2]) for each in bounds]
-    intents: list[Intent] = [
-        ctx.replace(e, f"({p})") for e, p in zip(group.elts, pairs, strict=True)
-    ]
-    if isinstance(group, ast.List):
-        intents = [ctx.replace(group, f"({', '.join(f'({pair})' for pair in pairs)})")]
-    flow = use_def(function)
-    for use in destinations(ctx, group):
-        match ctx.at(use).parent:
-            case ast.For(ast.Name(name) as target) if len(flow.definitions(use)) < 2:
-                start, stop = ctx.fresh(f"{name}_start"), ctx.fresh(f"{name}_stop")
-                reads = flow.uses(target)
-            case _:
-                return None
-        if not all(
-            flow.definitions(e) == {target} and _is_index(ctx, e, whole=False) for e in reads
-        ):
+    if isinstance(ctx.parent, ast.Tuple) and ctx.is_call(ctx.node, "builtins.slice"):
+        loops = (ctx.at(each).parent for each in destinations(ctx, ctx.parent))
+        targets = [getattr(each, "target", function) for each in loops]
+    intents: dict[Intent, None] = {}
+    for target in targets:
+        if not isinstance(target, ast.Name):
             return None
-        intents.append(ctx.replace(target, f"{start}, {stop}"))
-        intents += (ctx.replace(each, f"{start}:{stop}") for each in reads)
-    return fix("Loop over the bounds of the slices", *intents)
+        stem = target.id.removesuffix("_slice")
+        start, stop = ctx.fresh(f"{stem}_start"), ctx.fresh(f"{stem}_stop")
+        for each in use_def(function).web(target):
+            pairs = _as_pairs(ctx, each)
+            if not isinstance(each, ast.Name) or not (pairs or _is_index(ctx, each, whole=False)):
+                return None
+            intents |= dict.fromkeys(
+                [ctx.replace(each, f"{start}{', ' if pairs else ':'}{stop}"), *pairs]
+            )
+    return (
+        fix("Keep the bounds in place of the slices", *sorted(intents, key=repr))
+        if intents
+        else None
+    )
+
+
+def _as_pairs(ctx: Context, target: ast.AST) -> list[Intent]:
+    """Each slice that a target is given, as a pair. Nothing if it may be given anything else."""
+    match ctx.at(target).parent:
+        case ast.Assign([only], value) if only is target:
+            slices, form = [value], "{}, {}"
+        case ast.For(only, items) if only is target:
+            groups = origins(ctx, items)
+            slices, form = (
+                [e for group in groups for e in getattr(group, "elts", [group])],
+                "({}, {})",
+            )
+            if not all(isinstance(each, ast.Tuple) for each in groups):
+                return []
+        case _:
+            return []
+    bounds = [_bounds(ctx, each) for each in slices]
+    if not all(each and each[2] is None for each in bounds):
+        return []
+    pairs = (form.format(*(ctx.keep(e) if e else "None" for e in each[:2])) for each in bounds)
+    return [*map(ctx.replace, slices, pairs)]
 
 
 def _bounds(ctx: Context, node: ast.expr) -> list[ast.expr | None]:

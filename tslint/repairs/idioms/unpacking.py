@@ -262,7 +262,6 @@ idioms(
             ("X", "list(X)[::-1]", {"X": _is_left_alone}),
         )
     ),
-    Idiom("Use the value without `cast`", "typing.cast(TYPE, X)", "X"),
     Idiom("Repeat a list", "itertools.repeat(X, N)", "[X] * N", it=_is_iterated_once),
     Idiom(
         "Join lists with `+`",

@@ -9,13 +9,13 @@ from tslint.infer import problems
 from tslint.infer.python import lineage
 from tslint.infer.python import values as eager
 from tslint.intents import AddMethod, Replace, ref
-from tslint.project import index
-from tslint.repairs.building import SCRIPTING, fix
-from tslint.repairs.classes.assumptions import for_new_method, is_set_indirectly
+from tslint.repairs.building import fix
+from tslint.repairs.classes.assumptions import for_new_method
 from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of, in_snake_case
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.idioms.table import replacing
+from tslint.repairs.idioms.table import replacing, written
 from tslint.repairs.inline.layers import FUNCTIONAL_FORMS
+from tslint.repairs.inline.variables import may_be_patched
 from tslint.repairs.registry import repair
 from tslint.repairs.unroll.chains import chain
 from tslint.syntax.nodes import (
@@ -41,23 +41,35 @@ LAYER_FUNCTIONS = {
     "Embedding": ("embedding", "weight padding_idx max_norm norm_type scale_grad_by_freq sparse"),
     **{f"ConvTranspose{n}d": (f"conv_transpose{n}d", _TRANSPOSED) for n in (1, 2, 3)},
 }
-_BATCH_NORM = f"""\
-def {{name}}(self, x):
-    if not {SCRIPTING}:
+_REPEATED = "# TorchScript cannot call the base class, so its work is repeated here."
+# What is too long to write in place, by layer and method.
+_METHODS = {
+    ("BatchNorm", "forward"): f"""(self, x):
+    if not torch.jit.is_scripting():
         return super().forward(x)
-    # TorchScript cannot call the base class, so its work is repeated here.
+    {_REPEATED}
     self._check_input_dim(x)
     mean, variance = self.running_mean, self.running_var
     momentum = 0.0 if self.momentum is None else self.momentum
     if self.training and not self.track_running_stats:
-        return {{function}}(x, None, None, self.weight, self.bias, True, momentum, self.eps)
+        return FN.batch_norm(x, None, None, self.weight, self.bias, True, momentum, self.eps)
     if self.training and self.num_batches_tracked is not None:
         self.num_batches_tracked.add_(1)
         if self.momentum is None:
             momentum = 1.0 / float(self.num_batches_tracked)
     of_batch = self.training or mean is None
-    return {{function}}(x, mean, variance, self.weight, self.bias, of_batch, momentum, self.eps)
-"""
+    return FN.batch_norm(x, mean, variance, self.weight, self.bias, of_batch, momentum, self.eps)
+""",
+    ("Conv", "_conv_forward"): f"""(self, x, weight, bias: typing.Optional[torch.Tensor]):
+    if not torch.jit.is_scripting():
+        return super()._conv_forward(x, weight, bias)
+    {_REPEATED}
+    if self.padding_mode == "zeros":
+        return FN.convNd(x, weight, bias, self.stride, self.padding, self.dilation, self.groups)
+    x = FN.pad(x, self._reversed_padding_repeated_twice, mode=self.padding_mode)
+    return FN.convNd(x, weight, bias, self.stride, 0, self.dilation, self.groups)
+""",
+}
 
 
 @repair(problems.SuperCall)
@@ -79,21 +91,32 @@ def reach_the_base(ctx: RepairContext[problems.SuperCall]) -> list[Fix]:
         ctx.compiler.table.module_class(target.name) if isinstance(target, eager.External) else None
     )
     inputs = [*given, *(each.value for each in call.keywords)]
-    if layer is None or name != "forward" or not inputs:
+    if layer is None or not inputs:
+        return []
+    kind = re.sub(r"\dd$", "", layer.name.rpartition(".")[2])
+    if (template := _METHODS.get((kind, name))) and _is_super(ctx):
+        new = classes.fresh(f"_{in_snake_case(kind)}", f"_base_{name.lstrip('_')}")
+        code = written(
+            ctx,
+            f"def {new}{template}".replace("Nd(", f"{layer.name[-2:]}(").replace(
+                "FN.", "torch.nn.functional."
+            ),
+        )
+        intents = (
+            AddMethod(classes.cls.site.span, code),
+            ctx.replace(call, f"self.{new}({', '.join(map(ctx.keep, inputs))})"),
+        )
+        made = fix(f"Do what `{kind}` does", *intents, assuming=for_new_method(classes, new))
+        return [made] if not call.keywords or len(inputs) == 1 else []
+    if name != "forward":
         return []
     return _layer(ctx, call, inputs, layer, classes)
 
 
 def _patches(ctx: Context, classes: Hierarchy) -> str | None:
     """`super()` finds what was put in the method's place, and a copy of its work does not."""
-    name, source, project = ctx.problem.name, classes.source, ctx.project
-    try:
-        is_patched = bool(index.outside_changes(name, source, project))
-    except index.TooWidelyUsedError:
-        is_patched = True
-    if is_patched or is_set_indirectly(name, source, project):
-        return f"nothing replaces `{name}` on the base class"
-    return None
+    is_patched = may_be_patched(name := ctx.problem.name, classes.source, ctx.project)
+    return f"nothing replaces `{name}` on the base class" if is_patched else None
 
 
 def _is_super(ctx: Context) -> bool:
@@ -172,11 +195,6 @@ def _layer(
     if kind == "Sequential":
         loop = chain(ctx, call, given[0], "self")
         return [fix(message, *loop, assuming=_patches(ctx, classes))] if loop else []
-    if re.fullmatch(r"BatchNorm\dd", kind) and _is_super(ctx):
-        name = classes.fresh("_batch_norm")
-        method = _BATCH_NORM.format(name=name, function=_functional("batch_norm"))
-        intents = AddMethod(classes.cls.site.span, method), ctx.replace(call, f"self.{name}({x})")
-        return [fix(message, *intents, assuming=for_new_method(classes, name))]
     shared = layer.methods.get("_conv_forward")
     if re.fullmatch(r"Conv\dd", kind) and shared and "bias" in str(shared.signatures):
         # It is this method, not `conv2d`, that honours `padding_mode`.

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
-from tslint.intents import AddDefinition, AddMethod, Intent, keep
+from tslint.intents import AddArgument, AddDefinition, AddMethod, Intent, keep
 from tslint.repairs.building import fix
 from tslint.repairs.classes.assumptions import for_new_method
 from tslint.repairs.classes.hierarchy import hierarchy_of
@@ -14,7 +14,7 @@ from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.inline.expansion import Callee, CannotInlineError, Expansion
 from tslint.repairs.inline.variables import is_hidden_at, substitution
 from tslint.repairs.registry import repair
-from tslint.syntax.nodes import defaults, is_literal, is_plain, nodes_in, parameters
+from tslint.syntax.nodes import defaults, is_literal, is_plain, last_name, nodes_in, parameters
 from tslint.syntax.scopes import binders_of, fresh_name, local_scope, self_class
 
 # A longer one reads better as a function of its own, if it is called more than once.
@@ -32,28 +32,30 @@ def remove_local_function(ctx: RepairContext[problems.NestedFunction]) -> Fix | 
         return None
     uses, removal = found
     calls = ctx.calls_among(uses)
-    if len(calls) < len(uses):
-        return None
     last = inner.body if isinstance(inner, ast.Lambda) else inner.body[-1]
-    if len(calls) == 1 or len(ctx.source.segment(last)) <= _MAX_REPEATED:
+    is_short = len(calls) == 1 or len(ctx.source.segment(last)) <= _MAX_REPEATED
+    if len(calls) == len(uses) and is_short:
         with suppress(CannotInlineError):
             made = [Expansion(ctx.at(call)).intents(Callee(inner, ctx.source)) for call in calls]
             # Two calls would take the same names for their variables.
             if len(calls) == 1 or all(len(each) == 1 for each in made):
                 return fix("Do it in place", *removal, *(e for each in made for e in each))
-    return _lifted(ctx, inner, calls, removal) if calls and removal else None
+    return _lifted(ctx, inner, uses, removal) if uses and removal else None
 
 
 def _lifted(
-    ctx: Context, inner: ast.FunctionDef | ast.Lambda, calls: list[ast.Call], removal: list[Intent]
+    ctx: Context, inner: ast.FunctionDef | ast.Lambda, uses: list[ast.expr], removal: list[Intent]
 ) -> Fix | None:
     """It becomes a method or a global function, and is passed what it captured."""
-    outer, name = ctx.function, ast.unparse(calls[0].func)
+    outer, name, calls = ctx.function, last_name(uses[0]) or "", ctx.calls_among(uses)
     if not isinstance(outer, ast.FunctionDef) or not _can_move(ctx, inner, name):
         return None
     reads = [n for n in nodes_in(inner, ast.Name) if local_scope(n, ctx.source) is outer]
     receiver = next((n.id for n in reads if self_class(n, ctx.source)), None)
     captured = {n.id: n for n in reads if n.id != receiver}
+    # What captures nothing can go on being passed around as a value.
+    if captured and len(calls) < len(uses):
+        return None
     if not all(_is_bound_at(ctx, each, call) for each in captured.values() for call in calls):
         return None
     wanted, classes = f"_{name.lstrip('_')}", hierarchy_of(ctx) if receiver else None
@@ -69,12 +71,14 @@ def _lifted(
         ctx.span(outer),
     )
     added = AddMethod(classes.cls.site.span, code, after=at) if classes else AddDefinition(at, code)
-    intents = []
-    for call in calls:
-        given = filter(None, [*sorted(captured), ctx.keep_all([*call.args, *call.keywords])])
-        intents.append(
-            ctx.replace(call, f"{f'{receiver}.' * bool(classes)}{new}({', '.join(given)})")
-        )
+    intents: list[Intent] = [
+        ctx.replace(use, f"{receiver}.{new}" if classes else new) for use in uses
+    ]
+    intents += (
+        AddArgument(ctx.span(call), ", ".join(sorted(captured)), index=0)
+        for call in calls
+        if captured
+    )
     message = f"Make `{name}` a {'method' if classes else 'module-level function'}"
     return fix(
         message,

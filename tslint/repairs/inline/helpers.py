@@ -13,15 +13,14 @@ from tslint.infer.script.members import forward_of
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Held, Method, Overloaded, Submodule
 from tslint.intents import AddDecorator, AddDefinition, AddMethod, InsertAfter, Intent, ref
-from tslint.project import index
 from tslint.repairs.building import fix
 from tslint.repairs.certainty import origins
-from tslint.repairs.classes.assumptions import is_set_indirectly, together
+from tslint.repairs.classes.assumptions import together
 from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.inline.closures import definition_code
 from tslint.repairs.inline.expansion import Callee, CannotInlineError, Expansion, is_generic
-from tslint.repairs.inline.variables import may_have_changed
+from tslint.repairs.inline.variables import may_be_patched, may_have_changed
 from tslint.repairs.reach import reached
 from tslint.repairs.registry import repair
 from tslint.syntax.nodes import is_none, is_same, last_name, nodes_in
@@ -54,8 +53,11 @@ from tslint.syntax.sites import Site
 def inline_helper(ctx: Context) -> Iterator[Fix]:
     """`default(mask, lambda: ones)` becomes `mask if mask is not None else ones`."""
     by_assumption: dict[tuple[str, str | None], list[Intent]] = defaultdict(list)
-    for call in dict.fromkeys(_calls_concerned(ctx)):
-        here = ctx.everywhere().at(call.node, call.source)
+    callers: dict[Site, dict[Compiled, None]] = defaultdict(dict)
+    for unit, call in _calls_concerned(ctx):
+        callers[call][unit] = None
+    for call, units in callers.items():
+        here = replace(ctx, units=tuple(units)).at(call.node, call.source)
         if not ctx.project.owns(call.source.path) or not (callee := _callee(here)):
             continue
         assert callee.function
@@ -74,27 +76,31 @@ def inline_helper(ctx: Context) -> Iterator[Fix]:
         yield fix(message, *dict.fromkeys(intents), assuming=assuming)
 
 
-def _calls_concerned(ctx: Context) -> Iterator[Site]:
+def _calls_concerned(ctx: Context) -> Iterator[tuple[Compiled, Site]]:
     """Those that hand over what has the problem, and those of the helper in which it lies."""
-    parent = ctx.at(ctx.parent).parent if isinstance(ctx.parent, ast.keyword) else ctx.parent
-    if isinstance(ctx.node, ast.FunctionDef):
-        users = (ctx.at(each).parent for each in readings(ctx.node.name, ctx.function))
-        yield from (ctx.site.at(each) for each in users if isinstance(each, ast.Call))
-    elif isinstance(parent, ast.Call) and any(_is_no_value(e, ctx.node) for e in ctx.units):
-        yield ctx.site.at(parent)
+    node = ctx.node
+    handed = readings(node.name, ctx.function) if isinstance(node, ast.FunctionDef) else [node]
+    for value in handed:
+        user = ctx.at(value).parent
+        call = ctx.at(user).parent if isinstance(user, ast.keyword) else user
+        if isinstance(call, ast.Call) and call.func is not value:
+            units = (each for each in ctx.units if value is not node or _is_no_value(each, node))
+            yield from ((unit, ctx.site.at(call)) for unit in units)
     for problem, unit in ctx.sightings:
         function = getattr(problem, "function", getattr(unit, "function", None))
         if function and is_generic(function):
-            yield from (site for _, site in ctx.shared(_calls_by_callee).get(function.node, ()))
-        elif function and isinstance(ctx.node, ast.arg) and _is_no_tensor(problem):
+            yield from ctx.shared(_calls_by_callee).get(function.node, ())
+        elif function and isinstance(node, ast.arg) and _is_no_tensor(problem):
             for caller, site in ctx.shared(_calls_by_callee).get(function.node, ()):
                 assert isinstance(site.node, ast.Call)
                 given = (*site.node.args, *(each.value for each in site.node.keywords))
-                yield from [site] * any(_is_no_value(caller, each) for each in given)
+                if any(_is_no_value(caller, each) for each in given):
+                    yield caller, site
         elif isinstance(unit, Compiled) and isinstance(problem, problems.UncheckedOptional):
-            for call in unit.nodes(ast.Call):
-                tested = _function_at(unit, call) if is_same(call.args, [ctx.node]) else None
-                yield from [unit.site.at(call)] * bool(tested and is_generic(tested))
+            for test in unit.nodes(ast.Call):
+                helper = _function_at(unit, test) if is_same(test.args, [node]) else None
+                if helper and is_generic(helper):
+                    yield unit, unit.site.at(test)
 
 
 def _is_no_tensor(problem: problems.Problem) -> bool:
@@ -133,8 +139,7 @@ def _callee(ctx: Context) -> Callee | None:
     """The one function that a call reaches in all that was compiled."""
     call = ctx.node
     assert isinstance(call, ast.Call)
-    units = [unit for unit in ctx.units if call in unit.values]
-    functions = {_function_at(unit, call) for unit in units}
+    functions = {_function_at(unit, call) for unit in ctx.units}
     function = functions.pop() if len(functions) == 1 else None
     if not function or not isinstance(node := function.node, ast.FunctionDef):
         return None
@@ -143,7 +148,7 @@ def _callee(ctx: Context) -> Callee | None:
         or function.wrappers
     ):
         return None
-    value = units[0].values[call.func]
+    value = ctx.units[0].values[call.func]
     receiver = call.func if isinstance(value, Submodule) else getattr(call.func, "value", None)
     is_bound = not isinstance(value, Held) and not is_static(node)
     return Callee(node, function.site.source, function, receiver if is_bound else None)
@@ -151,76 +156,57 @@ def _callee(ctx: Context) -> Callee | None:
 
 def _may_be_another(ctx: Context, function: eager.Function) -> str | None:
     """What must be assumed for the call to reach this function and no other."""
-    call = ctx.node
-    assert isinstance(call, ast.Call)
-    name, source, owner = function.name, function.site.source, function.owner
-    if (owner and not self_class(getattr(call.func, "value", call.func), ctx.source)) or (
-        owner and last_name(call.func) != name
-    ):
-        return (
-            f"`{ctx.site.at(call.func).text}` is always `{function.qualified_name}`, without hooks"
-        )
-    # A subclass that overrides a method need not be in the project.
-    is_open = owner and (
-        not name.startswith("_") or len(Hierarchy(owner, ctx.project).defining(name)) > 1
+    assert isinstance(ctx.node, ast.Call)
+    callee, name, source, owner = ctx.node.func, function.name, function.site.source, function.owner
+    is_on_self = last_name(callee) == name and self_class(
+        getattr(callee, "value", callee), ctx.source
     )
-    is_replaced = (
-        (not owner and len(binders_of(name, source.tree)) != 1)
-        or any(name in each.names for each in nodes_in(source.tree, ast.Global))
-        or index.outside_changes(name, source, ctx.project)
-        or is_set_indirectly(name, source, ctx.project)
-    )
-    return f"nothing overrides or replaces `{name}`" if is_open or is_replaced else None
+    if owner and not is_on_self:
+        return f"`{ctx.site.at(callee).text}` is always `{function.qualified_name}`, without hooks"
+    if owner:
+        # A subclass that overrides a public method need not be in the project.
+        is_alone = name.startswith("_") and len(Hierarchy(owner, ctx.project).defining(name)) == 1
+    else:
+        is_alone = len(binders_of(name, source.tree)) == 1
+    if is_alone and not may_be_patched(name, source, ctx.project):
+        return None
+    return f"nothing overrides or replaces `{name}`"
 
 
 def _specialised(ctx: Context, callee: Callee) -> list[Intent]:
     """A copy of a longer helper, which names the functions and modules that it was handed."""
     call, helper = ctx.node, callee.node
     assert isinstance(call, ast.Call) and isinstance(helper, ast.FunctionDef)
-    given, unit = callee.arguments(call), next(each for each in ctx.units if call in each.values)
-    handed = {name: _named(ctx, e) for name, e in given.items() if _is_no_value(unit, e)}
-    places = [place_of(value) for value in handed.values()]
-    if not all(places) or not handed.keys() - {
-        each.arg for each in helper.args.args[: bool(callee.receiver)]
-    }:
-        raise CannotInlineError
-    fixed = handed | {name: value for name, value in given.items() if is_none(value)}
-    here, classes = ctx.at(helper, callee.source), hierarchy_of(replace(ctx, units=(unit,)))
-    own = {"self"} if classes else set()
+    given, classes = callee.arguments(call), hierarchy_of(ctx)
+    handed = {name: each for name, each in given.items() if _is_no_value(ctx.units[0], each)}
+    named = [last_name(each) or "" for each in handed.values() if each is not callee.receiver]
+    fixed = handed | {name: each for name, each in given.items() if is_none(each)}
+    own = ["self"] if classes else []
+    for value in handed.values():
+        variable = place.variable if (place := place_of(value)) else ""
+        is_local = variable not in own and binders_of(variable, ctx.function)
+        is_captured = variable in binders_in(helper) and variable not in fixed
+        if not variable or is_local or is_captured or may_have_changed(ctx, value, [helper]):
+            raise CannotInlineError
     changes: dict[ast.expr, str] = {}
     for node in nodes_in(helper, ast.Name):
-        if node.id in fixed and not isinstance(node.ctx, ast.Load):
+        if not named or (node.id in fixed and not isinstance(node.ctx, ast.Load)):
             raise CannotInlineError
         if node.id in fixed:
             changes[node] = ast.unparse(fixed[node.id])
         elif node.id not in binders_in(helper):
             changes[node] = callee.meaning(node, ctx.at(ctx.source.tree))
-    variables = {place.variable for place in places if place}
-    is_captured = variables & (binders_in(helper).keys() - fixed.keys())
-    is_local = any(binders_of(each, ctx.function) for each in variables - own)
-    if is_captured or is_local or any(may_have_changed(ctx, e, [helper]) for e in handed.values()):
-        raise CannotInlineError
-    suffix = "_".join(
-        str(last_name(e)).strip("_") for e in handed.values() if e is not callee.receiver
-    )
-    wanted = f"_{helper.name.strip('_')}_{suffix}"
-    passed = [ctx.keep(each) for each in call.args if each not in map(given.get, fixed)]
-    passed += (ctx.keep(each) for each in call.keywords if each.arg not in fixed)
+    wanted = "_" + "_".join(each.strip("_") for each in (helper.name, *named))
     name = classes.fresh(wanted) if classes else fresh_name(wanted, ctx.source.tree)
-    code = definition_code(here, helper, name, sorted(own), without=fixed, changes=changes)
+    here = ctx.at(helper, callee.source)
+    code = definition_code(here, helper, name, own, without=fixed, changes=changes)
+    passed = [ctx.keep(each) for each in call.args if each not in fixed.values()]
+    passed += (ctx.keep(each) for each in call.keywords if each.arg not in fixed)
     at = ctx.span(ctx.outline.enclosing(call, ast.FunctionDef) or call)
     return [
         AddMethod(classes.cls.site.span, code, after=at) if classes else AddDefinition(at, code),
-        ctx.replace(call, f"{'self.' * bool(classes)}{name}({', '.join(passed)})"),
+        ctx.replace(call, f"{'.'.join([*own, name])}({', '.join(passed)})"),
     ]
-
-
-def _named(ctx: Context, value: ast.expr) -> ast.expr:
-    """The `self.layers` behind a variable that is only another name for it."""
-    match origins(ctx, value):
-        case [ast.Attribute() as held] if not may_have_changed(ctx, held, [ctx.function]):
-            return held
-    return value
 
 
 @repair(problems.UncheckedOptional)

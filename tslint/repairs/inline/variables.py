@@ -4,13 +4,15 @@ import ast
 from collections.abc import Iterable
 
 from tslint.intents import DeleteStatement, Intent
-from tslint.repairs.classes.assumptions import changes_later
+from tslint.project import Project, index
+from tslint.repairs.classes.assumptions import changes_later, is_set_indirectly
 from tslint.repairs.classes.hierarchy import hierarchy_of
 from tslint.repairs.context import Context
 from tslint.syntax.effects import is_pure, may_change
 from tslint.syntax.flow import use_def
 from tslint.syntax.nodes import nodes_in, own_attribute
 from tslint.syntax.scopes import binders_of
+from tslint.syntax.source import Source
 
 
 def substitution(
@@ -57,6 +59,16 @@ def may_have_changed(ctx: Context, value: ast.expr, code: list[ast.AST]) -> bool
     if not names or all(map(is_pure, code)) or (classes := hierarchy_of(ctx)) is None:
         return False
     return any(classes.is_own(use) for name in names for use in changes_later(classes, name))
+
+
+def may_be_patched(name: str, source: Source, project: Project) -> bool:
+    """Whether the project may put something else in the place of a function or a method."""
+    try:
+        return bool(index.outside_changes(name, source, project)) or is_set_indirectly(
+            name, source, project
+        )
+    except index.TooWidelyUsedError:
+        return True
 
 
 def is_hidden_at(ctx: Context, name: ast.Name, place: ast.AST) -> bool:
