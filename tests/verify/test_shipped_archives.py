@@ -118,9 +118,28 @@ def test_a_sound_trace_passes(verified, call):
     assert len(verdict.inputs) > 3
 
 
+@pytest.mark.parametrize(
+    "helper",
+    [
+        "def ship(model):\n    torch.jit.trace(model.eval(), torch.rand(2, 4)).save('a.pt')",
+        "class ship:\n    def __init__(self, m):\n        torch.jit.trace(m, torch.rand(2, 4))",
+    ],
+)
+def test_a_trace_in_a_helper_is_a_root_where_that_is_called(verified, helper):
+    code = traced("return x / int(x.size(0))", call="from deploy import ship\nship(Net())")
+    [diagnostic] = verified(code, {"deploy.py": f"import torch\n{helper}"}).diagnostics
+    assert diagnostic.message.startswith("`ship(Net())` differs from eager mode when traced")
+
+
 def test_a_frozen_device_is_noted(verified):
     [verdict] = verified(traced("return x + torch.ones(4, device=x.device)")).verdicts
     assert (verdict.failed, "the device at model.py:12" in verdict.notes[0]) == (False, True)
+
+
+def test_a_trace_that_cannot_be_frozen_fails(verified):
+    call = "m = torch.jit.trace(Net(), torch.rand(2, 4))\nm = torch.jit.freeze(m)\nm.save('a.pt')"
+    [diagnostic] = verified(traced("return self.linear(x)", call=call)).diagnostics
+    assert ("eval mode" in diagnostic.message, "freeze" in line_of(diagnostic)) == (True, True)
 
 
 def test_what_cannot_be_traced_fails(verified):

@@ -80,10 +80,9 @@ def shipping_recipes(root: Root, project: Project) -> Iterator[list[Recipe]]:
 
     Each list is for when none of those before it turns out to.
     """
-    found = _scripting_call(root.at, project) if root.reason in ("call", "trace") else None
-    if found is None or root.kind != "module":
+    call, path = _call_that_makes(root, project), root.at.path
+    if call is None or root.kind != "module":
         return
-    call, path = found[0], root.at.path
     names = {*_PASSES, *_SAVES}
     later = [
         each for each in _calls_of(names, path, project) if (each.end_lineno or 0) >= call.lineno
@@ -94,6 +93,13 @@ def shipping_recipes(root: Root, project: Project) -> Iterator[list[Recipe]]:
             yield [_saved_by(each, call, root, project) for each in calls]
     elif root.reason == "call" and _is_own_wrapper(call, path, project):
         yield [_saved_by(call, call, root, project)]
+
+
+def _call_that_makes(root: Root, project: Project) -> ast.Call | None:
+    if root.reason == "trace":
+        return outline(project.source(root.at.path)).find(root.at, ast.Call)
+    found = _scripting_call(root.at, project) if root.reason == "call" else None
+    return found[0] if found else None
 
 
 def _is_own_wrapper(call: ast.Call, path: Path, project: Project) -> bool:
@@ -116,8 +122,8 @@ def _recipes(root: Root, project: Project) -> Iterator[Recipe]:
     elif root.reason == "call" and (found := _scripting_call(root.at, project)):
         site = _site("scripted", found[0], root.at.path, project, expected)
         yield replace(site, argument=found[1])
-    elif root.reason == "trace" and (found := _scripting_call(root.at, project)):
-        yield _saved_by(found[0], found[0], root, project)
+    elif root.reason == "trace" and (call := _call_that_makes(root, project)):
+        yield _saved_by(call, call, root, project)
     elif root.builder:
         yield Recipe("maker", *root.builder)
     elif root.reason == "named" and (not definition or root.name != _last(definition.name)):

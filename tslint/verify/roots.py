@@ -56,7 +56,7 @@ def verify(
     unread = [each for each in analysis.diagnostics if each.code in codes]
     unknown = sorted(analysis.unresolved - {root.at for root in analysis.roots})
     whole_files = set(analysis.files) - {each.path for each in targets if each.name}
-    traces = list(trace_roots(sorted(whole_files), project))
+    traces = trace_roots(whole_files, project)
     # A project that traces has said what it ships, which is not every module.
     scripted = () if traces and analysis.implied_all_modules else analysis.roots
     roots = list(filter(only, (*scripted, *(_whatever_is(at, project) for at in unknown), *traces)))

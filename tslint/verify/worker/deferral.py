@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import importlib
 import sys
+import traceback
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import (
@@ -159,6 +160,10 @@ def apply_pass(step: Pass, scripted: Any) -> Any:
     if hasattr(scripted, "training"):
         scripted.train(step.training)
     return step.apply(scripted)
+
+
+def is_from_pass(error: BaseException) -> bool:
+    return any(each.f_code.co_name in _PASSES for each, _ in traceback.walk_tb(error.__traceback__))
 
 
 def plain_script_modules(wanted: bool) -> ContextManager[None]:

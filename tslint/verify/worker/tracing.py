@@ -6,7 +6,7 @@ import inspect
 import sys
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, Callable, Iterator, NamedTuple
+from typing import TYPE_CHECKING, Any, Callable, Container, Iterator, NamedTuple
 
 import torch
 
@@ -20,7 +20,7 @@ from .timeouts import time_limit
 from .variations import Inputs, vary
 
 if TYPE_CHECKING:
-    from .messages import Run, TrialRequest
+    from .messages import Problem, Recipe, Run, TrialRequest
 
 # For finding other inputs, and for each of them.
 _SEARCH_SECONDS, _CALL_SECONDS = 3, 20
@@ -41,10 +41,10 @@ class _TracingFailed(BaseException):
 
 def run(workspace: Workspace, request: TrialRequest) -> None:
     [recipe] = request["recipes"]
-    calls: list[_Traced] = []
     report(doing="build", recipe=0)
-    _watch(recipe["path"], recipe["rows"], calls)
+    calls = _watch(recipe, workspace.loaded)
     deferral.stop_at_real_saves()
+    errors: list[BaseException] = []
     try:
         builder = next(instances.builders(workspace, recipe, request["configuration"]))
         traced = builder.build()
@@ -53,15 +53,21 @@ def run(workspace: Workspace, request: TrialRequest) -> None:
         report(steps=[], failed=("script", described(failure.args[0], workspace)))
         return
     except (Exception, SystemExit) as error:
-        report(unbuilt=[described(workspace.cause(error), workspace)])
+        errors.append(workspace.cause(error))
+    raised = [*errors, *(each for _, each in workspace.failures)] if calls else []
+    for each in filter(deferral.is_from_pass, raised):
+        report(steps=[], passed=["script"], failed=("save", described(each, workspace)))
         return
-    if not calls or deferral.deferred(traced):
-        report(other_root=True)
+    if errors or not calls:
+        nothing: Problem = {"reason": "it did not call the tracer", "places": []}
+        report(unbuilt=[described(errors[0], workspace) if errors else nothing])
         return
+    call, made = calls[-1]
+    # What is saved may have been optimised, or may be no more than something that holds the trace.
+    traced = traced if isinstance(traced, torch.jit.ScriptModule) else made
     report(steps=[])
     loaded, notes = stages.saved_and_loaded(traced, workspace, request["archive"])
     if loaded is not None:
-        call = calls[-1]
         runs = [each for name in call.examples for each in _runs(call, name, loaded, workspace)]
         report(
             steps=[text for text, _ in runs],
@@ -71,24 +77,28 @@ def run(workspace: Workspace, request: TrialRequest) -> None:
         )
 
 
-def _watch(path: str, rows: tuple[int, int], calls: list[_Traced]) -> None:
-    """Note each call of the tracer from some rows, and give its module random weights."""
+def _watch(recipe: Recipe, files: Container[str]) -> list[tuple[_Traced, Any]]:
+    """The list will hold each call of the tracer that a recipe's rows make, with its result."""
+    calls: list[tuple[_Traced, Any]] = []
+    path, rows = recipe["path"], recipe["rows"]
 
     def trace(real: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        caller = sys._getframe(1)
-        if not deferral.is_among([(caller.f_code.co_filename, caller.f_lineno)], path, rows):
+        places = list(deferral.running_lines(sys._getframe(1)))
+        if places[0][0] not in files or not deferral.is_among(places, path, rows):
             return real(*args, **kwargs)
         try:
             given = inspect.signature(inspect.unwrap(real)).bind(*args, **kwargs).arguments
-            calls.append(_described_call(dict(given)))
-            randomise(getattr(calls[-1].target, "__self__", calls[-1].target))
+            call = _described_call(dict(given))
+            randomise(getattr(call.target, "__self__", call.target))
             report(doing="script")
-            return real(*args, **kwargs)
+            calls.append((call, real(*args, **kwargs)))
+            return calls[-1][1]
         except Exception as error:
             raise _TracingFailed(error) from None
 
     for name in ("trace", "trace_module"):
         vars(torch.jit)[name] = partial(trace, vars(torch.jit)[name])
+    return calls
 
 
 def _described_call(given: dict[str, Any]) -> _Traced:
