@@ -70,3 +70,33 @@ def test_an_int_is_unsafe_where_unseen_code_may_pass_a_tensor(use, is_safe, tmp_
     code = "class M(nn.Module):\n    def forward(self, x, t=1):\n        return x * t"
     _, [fix] = fixed(program({"code": code}), tmp_path)
     assert (fix.assumption is None) == is_safe
+
+
+@pytest.mark.parametrize(
+    ("head", "gives"),
+    [
+        ("def g(a):\n    '''a: Tensor | None'''\n", "mask: Optional[Tensor]"),
+        ("def g(a: 'list[int] | None'): ...\n", "mask: Optional[Tensor]"),
+        (
+            "def g(a: list[int] | None, b: List[int, int]): ...\n",
+            'a: "list[int] | None", b: "List[',
+        ),
+    ],
+)
+def test_nothing_is_written_that_the_oldest_python_lacks(head, gives, tmp_path):
+    (tmp_path / "pyproject.toml").write_text('[project]\nrequires-python = ">=3.8"\n')
+    code = f"""{head}
+class M(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.last = None
+
+    def forward(self, x, mask=None):
+        self.last = x
+        return x if mask is None else x * mask
+"""
+    case = {"head": "from __future__ import annotations\n", "code": code}
+    after, _ = fixed(program(case), tmp_path)
+    assert gives in after
+    assert "__future__" not in after
+    assert not attempt(after).fault

@@ -7,7 +7,7 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems, types
 from tslint.infer.types import Type
 from tslint.intents import AddElse, AnnotateVariable, InsertBefore, Replace, ReplaceStatement, ref
-from tslint.repairs.annotate.inference import settled_units
+from tslint.repairs.annotate.inference import lasting, settled_units
 from tslint.repairs.annotate.joining import join
 from tslint.repairs.annotate.spelling import spelled
 from tslint.repairs.annotate.variables import is_shared
@@ -65,6 +65,11 @@ def set_on_every_path(
         return fix("Raise for any other value", AddElse(ctx.span(first), code))
     kind = join(unit.type_of(each) for unit in settled_units(ctx) for each in stores)
     kind = types.TENSOR if kind == types.UNKNOWN else kind
+    # A callee that is yet to be annotated may then return other items.
+    if kind.args and any(
+        e.function.node is not function for e in lasting(problems.TakenForTensor, ctx)
+    ):
+        return None
     value = {"List": "[]", "Dict": "{}"}.get(kind.kind) or placeholder(kind)
     annotation = spelled(kind, ctx.site, ctx.compiler)
     if not value or not annotation:

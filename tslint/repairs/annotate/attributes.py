@@ -12,7 +12,7 @@ from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Origin
 from tslint.infer.types import Type
 from tslint.intents import AnnotateVariable
-from tslint.repairs.annotate import supplies
+from tslint.repairs.annotate import recorded, supplies
 from tslint.repairs.annotate.declarations import declare
 from tslint.repairs.annotate.inference import inference
 from tslint.repairs.annotate.joining import join
@@ -36,6 +36,8 @@ def declare_attribute(ctx: RepairContext[problems.AttributeTypeChange]) -> Fix |
     sighted = (each.problem for each in ctx.sightings)
     owners = [p.owner.type.definition for p in sighted if isinstance(p, type(problem))]
     found = [problem.before.type, *(t for o in owners for t in _assigned(o, problem.name, ctx))]
+    if not all(each.known for each in found) and isinstance(owners[0].cls, eager.Class):
+        found += recorded.of_attribute(ctx.compiler, owners[0].cls, problem.name)
     kind = join(found)
     stored = [each for each in found if each != types.INT or kind != types.FLOAT]
     if kind == problem.before.type or not all(relations.is_subtype(t, kind) for t in stored):

@@ -237,14 +237,22 @@ class Inference:
         if parameter.unit.function.name == "__init__":
             users += [outer for user in users for outer in self._users[user]]
         for user in dict.fromkeys(users):
-            if isinstance(user, Compiled):
-                for argument in self._passed_by(self.settled(user)).get(parameter.node, ()):
-                    yield Supply(_supplied(argument, user), user.site.at(argument.node), user)
-                continue
-            for problem in user.problems:
+            caller = user if isinstance(user, Compiled) else None
+            settled = self.settled(caller) if caller else user
+            if isinstance(settled, Compiled):
+                for argument in self._passed_by(settled).get(parameter.node, ()):
+                    yield Supply(
+                        _supplied(argument, settled), settled.site.at(argument.node), caller
+                    )
+                if parameter.node in self._passed_by(settled):
+                    continue
+            # Of an unrolled loop, only the last round is among the calls.
+            for problem in settled.problems:
                 match problem:
                     case problems.TakenForTensor(at, _, use, "given", Type() as given):
-                        yield from [Supply(given, use)] * (at.node is parameter.node)
+                        yield from [Supply(given, use, caller)] * (at.node is parameter.node)
+                    case problems.NoneDefault(at, _, _, Site() as use, Type() as given):
+                        yield from [Supply(given, use, caller)] * (at.node is parameter.node)
 
 
 def inference(ctx: Context) -> Inference:
@@ -333,6 +341,8 @@ def _supplied(argument: Argument, caller: Compiled) -> Type:
     if is_function or isinstance(caller.values.get(argument.node), Method | Submodule):
         return UNTYPED
     kind = argument.value.type
+    if argument.value.origin and argument.value.origin.kind == "power":
+        return types.INT
     if argument.value.constant == []:
         return types.list_of(types.UNKNOWN)
     # Values of several types in a container mostly come of a wrong annotation further up.

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.infer.problems import Problem
+from tslint.infer.relations import fits
 from tslint.infer.script.units import Compiled
 from tslint.intents import AddDecorator, InsertBefore, Intent, ref
-from tslint.repairs.annotate.inference import inference
+from tslint.repairs.annotate.inference import Parameter, inference
+from tslint.repairs.annotate.trials import parameter_of
 from tslint.repairs.building import SCRIPTING
 from tslint.repairs.context import Context
 from tslint.repairs.fence.eager_only import eager_block
@@ -156,8 +158,23 @@ def _is_never_met(guard: Guard, unit: Compiled, ctx: Context) -> bool:
             is_test = isinstance(guard.test, ast.Name) and not isinstance(
                 setting.value, ast.Constant
             )
-            return is_test and _is_always(setting.value, not guard.needs, unit)
+            return (
+                is_test
+                and _is_always(setting.value, not guard.needs, unit)
+                and _is_as_called(unit, ctx)
+            )
     return False
+
+
+def _is_as_called(unit: Compiled, ctx: Context) -> bool:
+    """Whether no parameter waits for an annotation because of what it is given."""
+    known = inference(ctx)
+    nodes = filter(None, map(parameter_of, unit.overload.formals))
+    return all(
+        each.is_eager or fits(each.type, unit.type_of(parameter.node))
+        for parameter in (Parameter(unit, node) for node in nodes)
+        for each in known.supplies(parameter)
+    )
 
 
 def _is_always(test: ast.expr, outcome: bool, unit: Compiled) -> bool:

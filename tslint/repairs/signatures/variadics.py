@@ -8,7 +8,15 @@ from typing import Any, NamedTuple
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
-from tslint.intents import AddParameter, InsertBefore, Intent, RemoveArgument, RemoveParameter
+from tslint.intents import (
+    AddParameter,
+    DeleteStatement,
+    InsertBefore,
+    Intent,
+    RemoveArgument,
+    RemoveParameter,
+    Replace,
+)
 from tslint.project import index
 from tslint.repairs.annotate import recorded
 from tslint.repairs.annotate.inference import inference
@@ -163,7 +171,7 @@ def _positional(
     if is_only_input and not any(counts):
         return None
     least, most = min(counts, default=0), max(counts, default=0)
-    stem = "x" if name == "args" else name.removesuffix("s")
+    stem = "x" if name == "args" and is_only_input else name.removesuffix("s")
     wanted = [stem] if most == 1 else [f"{stem}{n}" for n in range(most)]
     names = [fresh_name(each, function) for each in wanted]
     parameters = {each: "None" if n >= least else None for n, each in enumerate(names)}
@@ -197,7 +205,7 @@ def _keywords(
     parameters: dict[str, str | None] = {key: default for key, default, _ in looked_up}
     if len(spreads) + len(looked_up) < len(uses) or (spreads and looked_up):
         return None
-    intents: list[Intent] = [ctx.replace(node, key) for key, _, node in looked_up]
+    intents = [_reading(key, ctx.at(node)) for key, _, node in looked_up]
     if any(parameters[key] != default for key, default, _ in looked_up):
         return None
     if spreads and passed:
@@ -232,6 +240,13 @@ def _lookups(ctx: Context) -> Iterator[tuple[str, str | None, ast.expr]]:
         ) as call:
             if is_literal(value):
                 yield key, ctx.source.segment(value), call
+
+
+def _reading(key: str, lookup: Context) -> Intent:
+    match lookup.parent:
+        case ast.Assign([ast.Name(name)]) as statement if name == key:
+            return DeleteStatement(lookup.span(statement))
+    return Replace(lookup.site.span, key)
 
 
 def _is_free(

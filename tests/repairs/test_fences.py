@@ -1,0 +1,97 @@
+"""What a recorded run of the example allows: fences around what it never runs, and its types."""
+
+import pytest
+from real_compiler import assert_repairs, attempt
+
+from tslint import api
+
+MODEL = """\
+import pickle
+
+import torch
+from torch import nn
+
+
+def dump(x):
+    return pickle.dumps(x)
+
+
+class Loss(nn.Module):
+    def forward(self, *outputs):
+        return dump(outputs)
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.loss = Loss()
+
+    def losses(self, x, scale=2):
+        if x.dim() > 1:
+            dump(x)
+        return {"loss": x.bool(), "state": dump(x)}
+
+    def forward(self, x):
+        if x.dim() > 2:
+            return self.losses(x)
+        if x.size(0) > 4:
+            return self.loss(x)
+        if x.size(0) > 3:
+            try:
+                x = x.nope
+            except AttributeError:
+                x = -x
+        scores = x[0].tolist()
+        return x * scores[0]
+
+
+def example():
+    return Net().eval(), (torch.rand(2, 4),)
+"""
+FENCE = "if torch.jit.is_scripting():\n                raise RuntimeError("
+
+
+def fix(folder, model, **settings):
+    path = folder / "model.py"
+    path.write_text(model)
+    api.fix(folder, examples=[f"{path}::example"], no_cache=True, **settings)
+    return path.read_text()
+
+
+@pytest.fixture(scope="module")
+def fenced(tmp_path_factory):
+    return fix(tmp_path_factory.mktemp("fences"), MODEL, unsafe_fixes=True)
+
+
+def test_the_model_scripts_and_eager_mode_is_unchanged(fenced):
+    assert_repairs(MODEL, fenced)
+
+
+@pytest.mark.parametrize(
+    "call", ["Net().eval(), (torch.rand(2, 4, 1),)", "Net().eval(), (torch.rand(4, 4),)"]
+)
+def test_scripted_code_raises_where_eager_mode_goes_on(fenced, call):
+    other = fenced.replace("Net().eval(), (torch.rand(2, 4),)", call)
+    result = attempt(other.replace('"state": dump(x)', '"state": 1'))
+    assert not result.eager_error
+    assert "not supported in TorchScript" in result.scripted_error
+
+
+def test_code_behind_a_fence_is_left_as_it_was(fenced):
+    assert f"if x.dim() > 2:\n            {FENCE}" in fenced
+    assert MODEL[MODEL.index("    def losses") : MODEL.index("    def forward(self, x)")] in fenced
+
+
+def test_a_forward_that_nothing_calls_is_not_compiled(fenced):
+    assert "@torch.jit.unused\n    def forward(self, *outputs)" in fenced
+
+
+def test_a_type_comes_from_the_run(fenced):
+    assert "scores: List[float] = " in fenced
+
+
+def test_what_the_example_runs_is_never_fenced(tmp_path):
+    model = MODEL.replace("Net().eval(), (torch.rand(2, 4),)", "Net().eval(), (torch.rand(5, 4),)")
+    after = fix(tmp_path, model, unsafe_fixes=True)
+    assert "if x.size(0) > 4:\n            return self.loss(x)" in after
+    assert "unused" not in after
