@@ -61,18 +61,23 @@ def hoist_comparison(ctx: Context) -> Fix | None:
     return hoist_values(ctx) if isinstance(ctx.node, ast.Compare) else None
 
 
-@repair(problems.PythonOnlyCall, turn="last")
+@repair(problems.PythonOnlyCall, problems.MissingMethod, turn="last")
 def hoist_values(ctx: Context) -> Fix | None:
     """The smallest expression around the problem that is fixed, and gives a constant."""
-    made = []
+    found: dict[Site, Compiled] = {}
     for problem, unit in ctx.sightings:
         if not isinstance(unit, Compiled) or not module_type_of(unit):
             return None
         around = fixed_around(problem.at, unit, ctx)
-        site = next((at for at, value in around if casting.constant_of(ctx.compiler, value)), None)
+        site = next((at for at, value in around if _serves(at, value, ctx)), None)
         if site is None:
             return None
-        made.append(hoist(site, replace(ctx, units=(unit,))))
+        found.setdefault(site, unit)
+    # Where instances differ, the largest expression serves them all.
+    inner = {node for site in found for node in list(ast.walk(site.node))[1:]}
+    made = [
+        hoist(s, replace(ctx, units=(unit,))) for s, unit in found.items() if s.node not in inner
+    ]
     return as_fix(filter(None, made)) if all(made) else None
 
 
@@ -138,6 +143,12 @@ def fixed_around(site: Site, unit: Compiled, ctx: Context) -> Iterator[tuple[Sit
         ):
             yield site, value
         site = parent
+
+
+def _serves(site: Site, value: eager.Value, ctx: Context) -> bool:
+    """A list becomes a tuple as a constant, and would then compare differently."""
+    is_compared = eager.kind_of(value) is list and isinstance(site.parent, ast.Compare)
+    return not is_compared and casting.constant_of(ctx.compiler, value) is not None
 
 
 def _is_in_message(ctx: Context) -> bool:
