@@ -8,6 +8,7 @@ from tslint.intents import Intent, ref
 from tslint.repairs.building import fix
 from tslint.repairs.certainty import destinations as destinations
 from tslint.repairs.context import Context
+from tslint.syntax.nodes import is_same, nodes_in
 
 _DRAINING = [f"builtins.{name}" for name in "list tuple sorted sum min max".split()]
 _PAIRING = ("builtins.zip", "builtins.enumerate")
@@ -66,8 +67,9 @@ def is_drained(ctx: Context) -> bool:
     match ctx.parent:
         case ast.Starred() | ast.Assign([ast.Tuple() | ast.List()]):
             return True
-        case ast.Call(ast.Attribute(attr="extend" | "join"), [_], []):
-            return True
+        case ast.Call(ast.Attribute(receiver, "extend" | "join"), [items], []):
+            # A list grows while its new items are made, and they may look at it.
+            return not any(is_same(each, receiver) for each in nodes_in(items, type(receiver)))
         case ast.Call(_, [_], []) as call:
             return ctx.is_call(call, *_DRAINING)
     return False

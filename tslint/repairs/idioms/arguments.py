@@ -6,7 +6,7 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems, types
 from tslint.infer.python import values as eager
 from tslint.infer.script.values import Held, Method, Value
-from tslint.intents import Replace, ReplaceStatement
+from tslint.intents import Replace
 from tslint.repairs.building import fix
 from tslint.repairs.certainty import destinations, is_certain, is_computed
 from tslint.repairs.context import Context, RepairContext
@@ -167,15 +167,22 @@ idioms(
 )
 
 
-@repair(problems.PythonOnlyCall)
-def exit_by_raising(ctx: RepairContext[problems.PythonOnlyCall]) -> Fix | None:
-    """Compiled code can raise no `SystemExit`."""
-    match ctx.statement:
-        case ast.Expr(ast.Call(_, [] | [_] as given, []) as call) as statement:
-            if call is ctx.node and ctx.is_call(call, "sys.exit", "builtins.exit"):
-                code = written(ctx, "raise builtins.RuntimeError(*ARGS)", ARGS=given)
-                intent = ReplaceStatement(ctx.span(statement), code)
-                return fix(
-                    "Raise an error", intent, assuming="an exception serves in place of the exit"
-                )
-    return None
+def _is_text(ctx: Context) -> bool:
+    return isinstance(getattr(ctx.node, "value", None), str)
+
+
+_NUMBER = typed(types.INT, types.FLOAT)
+# For a setting such as `padding`, which is either a number or a word.
+idioms(
+    problems.ArgumentType,
+    *(
+        Idiom(
+            "Compare only a string with the string",
+            f"X {sign} TEXT",
+            f"X {sign} TEXT if isinstance(X, builtins.str) else {sign == '!='}",
+            X=_NUMBER,
+            TEXT=_is_text,
+        )
+        for sign in ("==", "!=")
+    ),
+)

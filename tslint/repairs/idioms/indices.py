@@ -8,7 +8,7 @@ from tslint.intents import Intent
 from tslint.repairs.building import fix
 from tslint.repairs.certainty import destinations, origins
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.idioms.table import Idiom, always, idioms
+from tslint.repairs.idioms.table import Idiom, always, idioms, typed
 from tslint.repairs.inline.variables import substitution
 from tslint.repairs.registry import repair
 from tslint.syntax.flow import use_def
@@ -35,6 +35,13 @@ idioms(
     ),
     Idiom(*_LAST_FIRST, I=always("a list of ints", types.list_of(types.INT))),
     Idiom(*_LAST_FIRST, "the index has one dimension"),
+    Idiom(
+        "Assign with that dimension first",
+        "X[..., I] = VALUE",
+        "X.movedim(-1, 0)[I] = VALUE.movedim(-1, 0)",
+        "the index has one dimension, and `{VALUE}` as many as `{X}`",
+        VALUE=typed(types.TENSOR),
+    ),
 )
 
 

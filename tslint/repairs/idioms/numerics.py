@@ -82,6 +82,11 @@ def _row(name: str, replacement: str, arguments: str = "X", **conditions: Condit
 _SIZES = always("a sequence of ints", _are_ints)
 _PRODUCT = 'int(torch.tensor(X, device="cpu").prod())'
 idioms(
+    problems.MissingMethod,
+    Idiom("Multiply the sizes with torch", "torch.Size(X).numel()", _PRODUCT),
+    Idiom("Multiply the sizes with torch", "X.numel()", _PRODUCT, X=typed(_are_ints)),
+)
+idioms(
     problems.PythonOnlyCall,
     Idiom("Multiply the sizes with torch", "int(numpy.prod(X))", _PRODUCT, X=_SIZES),
     Idiom(

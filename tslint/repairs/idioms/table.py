@@ -12,6 +12,7 @@ from functools import cache
 from itertools import takewhile
 
 from tslint.diagnostics import Fix
+from tslint.infer import problems
 from tslint.infer.types import Type
 from tslint.intents import MARK, InsertBefore, Intent, Replace, ReplaceStatement, ref
 from tslint.repairs.building import SCRIPTING, fix
@@ -29,7 +30,7 @@ Filling = ast.expr | Sequence[ast.expr | ast.keyword] | str
 _WORD = re.compile(
     rf"(?P<marker>{MARK}[^{MARK}]*{MARK})|"
     r"(?<![\w.\"])(?:\**(?P<hole>[A-Z]+)\b|(?P<library>(?:builtins|torch|math|typing|einops)(?:\.\w+)+)"
-    r"|(?P<builtin>abs|all|any|bool|float|int|len|list|max|min|range|sorted|sum|zip)(?=\())"
+    r"|(?P<builtin>abs|all|any|bool|float|int|isinstance|len|list|max|min|range|sorted|sum|zip)(?=\())"
 )
 
 
@@ -103,7 +104,9 @@ def idioms(records: type | tuple[type, ...], *rows: Idiom) -> None:
 
     @repair(*records if isinstance(records, tuple) else [records])
     def rewrite(ctx: Context) -> list[Fix]:
-        return first_fit(ctx, *rows)
+        # Whichever argument is blamed, it is the call that no signature fits.
+        is_mismatch = isinstance(ctx.problem, problems.ArgumentType)
+        return first_fit(ctx.at(ctx.problem.call.site.node) if is_mismatch else ctx, *rows)
 
 
 def first_fit(ctx: Context, *rows: Idiom) -> list[Fix]:

@@ -39,6 +39,7 @@ idioms(
         for name, dtype in _CASTS.items()
     ),
     Idiom("Use `.numel()`", "X.nelement()", "X.numel()", X=TENSOR),
+    Idiom("Write `False`, which it always is", "X.volatile", "False", X=TENSOR),
     Idiom("Use `.dim()`", "X.ndimension()", "X.dim()", X=TENSOR),
     *(
         Idiom(f"Call `.{name}()` on the tensor", f"X.dtype.{name}", f"X.{name}()", X=TENSOR)
@@ -57,6 +58,14 @@ idioms(
     *(
         Idiom(f"Use `torch.{new}`", f"torch.{old}(*ARGS)", f"torch.{new}(*ARGS)")
         for old, new in _SYNONYMS.items()
+    ),
+    *(
+        Idiom(
+            "Clamp it in place of `clamp_probs`",
+            f"torch.distributions.{home}.clamp_probs(X)",
+            "X.clamp(torch.finfo(X.dtype).eps, 1 - torch.finfo(X.dtype).eps)",
+        )
+        for home in ("utils", "continuous_bernoulli")
     ),
 )
 

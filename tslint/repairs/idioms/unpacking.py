@@ -19,6 +19,7 @@ from tslint.repairs.idioms.table import (
 )
 from tslint.repairs.registry import repair
 from tslint.repairs.sequences import as_list, concatenation, ignores_kind, is_iterated
+from tslint.repairs.signatures.calls import callee_of
 from tslint.spans import Span
 from tslint.syntax.effects import may_change
 from tslint.syntax.nodes import has_star, last_name, nodes_in, number
@@ -165,6 +166,11 @@ def unbind_tensor(ctx: Context) -> Fix | None:
                 return None
         case _:
             return None
+    # A function that has a `return a, b` gives a tensor only for as long as that is skipped.
+    callees = (callee_of(value, unit) for unit in ctx.units if isinstance(value, ast.Call))
+    returns = (each for callee in callees if callee for each in nodes_in(callee.node, ast.Return))
+    if any(isinstance(each.value, ast.Tuple) for each in returns):
+        return None
     calls = (unit.calls.get(value) for unit in ctx.units)
     is_made = all(call and call.symbol for call in calls) and type(value) is not ast.Subscript
     is_made |= ctx.dotted(getattr(value, "func", value)).startswith("einops.")
@@ -205,7 +211,8 @@ def _is_read_as_a_list(ctx: Context) -> bool:
     assert isinstance(ctx.node, ast.expr)
     uses = [*map(ctx.at, destinations(ctx, ctx.node))]
     return all(
-        ignores_kind(use) or (isinstance(use.parent, ast.Tuple) and _is_index(use)) for use in uses
+        ignores_kind(use) or (isinstance(use.parent, ast.Tuple | ast.List) and _is_index(use))
+        for use in uses
     )
 
 

@@ -8,61 +8,69 @@ from tslint.infer.python import values as eager
 from tslint.intents import AddDefinition, RemoveDecorator
 from tslint.repairs.building import SCRIPTING, fix
 from tslint.repairs.classes.hierarchy import in_snake_case
-from tslint.repairs.context import RepairContext
+from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.idioms.stand_ins import helper_name
+from tslint.repairs.inline.closures import copy_of
+from tslint.repairs.inline.expansion import Callee, CannotInlineError
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import is_pure
-from tslint.syntax.nodes import is_plain, method_named, parameters, signature, without_docstring
-from tslint.syntax.scopes import is_static, occurrences
+from tslint.syntax.nodes import is_plain, parameters, without_docstring
+from tslint.syntax.scopes import binders_of, is_static, occurrences
 
 
-@repair(problems.PythonCallAtSave)
-def script_the_forward_pass(ctx: RepairContext[problems.PythonCallAtSave]) -> Fix | None:
+@repair(problems.PythonCallAtSave, problems.UnsupportedFunction)
+def script_the_forward_pass(ctx: Context) -> Fix | None:
     """Eager mode keeps the `autograd.Function`. Compiled code calls a copy of its `forward`."""
-    call, cls = ctx.node, ctx.problem.callee
-    if ctx.problem.reason != "autograd" or not isinstance(cls, eager.Class):
+    call, cls = ctx.node, _applied_class(ctx)
+    function = cls and cls.variables.get("forward")
+    if not cls or not isinstance(function, eager.Function) or not isinstance(call, ast.Call):
         return None
-    forward = method_named(cls.node, "forward")
-    is_apply = isinstance(call, ast.Call) and getattr(call.func, "attr", "") == "apply"
-    if not forward or not is_apply or cls.site.source is not ctx.source:
+    forward, source = function.node, function.site.source
+    if not isinstance(forward, ast.FunctionDef) or len(forward.decorator_list) != is_static(
+        forward
+    ):
         return None
-    assert isinstance(call, ast.Call)
-    kept = _without_context(forward, has_context="setup_context" not in cls.variables)
-    if not kept or not is_plain(call) or "# type:" in ctx.source.segment(forward):
+    context = [each.arg for each in parameters(forward)[: "setup_context" not in cls.variables]]
+    kept = [e for e in without_docstring(forward) if not any(_is_note(e, name) for name in context)]
+    if not is_plain(call) or any(occurrences(name, each) for name in context for each in kept):
         return None
-    spec = signature(forward)
-    spec = spec if "setup_context" in cls.variables else spec.partition(", ")[2]
     docstring = f"The forward pass of `{cls.name}`, which TorchScript cannot save."
     name, is_defined = helper_name(ctx, f"_{in_snake_case(cls.name)}_forward", docstring)
-    lines = [f"def {name}({spec}):", f'"""{docstring}"""', *map(ctx.keep, kept)]
-    definition = [] if is_defined else [AddDefinition(cls.site.span, "\n    ".join(lines))]
+    try:
+        body = [f'"""{docstring}"""', *kept]
+        code = copy_of(
+            ctx, Callee(forward, source, function), name, [], body, dict.fromkeys(context, "")
+        )
+    except CannotInlineError:
+        return None
+    first = cls.site.span if source is ctx.source else ctx.span(ctx.statement)
     given = ctx.keep_all(call.args)
-    code = f"{name}({given}) if {SCRIPTING} else {ctx.keep(call.func)}({given})"
     return fix(
         "Compute its forward pass directly when scripting",
-        *definition,
-        ctx.replace(call, code),
+        *[AddDefinition(first, code)] * (not is_defined),
+        ctx.replace(call, f"{name}({given}) if {SCRIPTING} else {ctx.keep(call.func)}({given})"),
         assuming="the scripted model is not trained, or `backward` is the true derivative",
     )
 
 
-def _without_context(forward: ast.FunctionDef, has_context: bool) -> list[ast.stmt] | None:
-    """The statements that make the result, if the others only leave notes for `backward`."""
-    if len(forward.decorator_list) != 1 or not is_static(forward):
-        return None
-    body = without_docstring(forward)
-    if not has_context:
-        return body
-    context = parameters(forward)[0].arg
-    kept = [each for each in body if not _is_note(each, context)]
-    return None if any(occurrences(context, each) for each in kept) else kept
+def _applied_class(ctx: Context) -> eager.Class | None:
+    """The class in `Swish.apply(x)`, or in `swish(x)` after the global `swish = Swish.apply`."""
+    cls = None
+    match getattr(ctx.node, "func", None), ctx.problem:
+        case ast.Attribute(attr="apply"), problems.PythonCallAtSave(_, cls, "autograd"):
+            pass
+        case ast.Name(alias), _ if ctx.compiled and not binders_of(alias, ctx.function):
+            match [ctx.at(each).parent for each in binders_of(alias, ctx.source.tree)]:
+                case [ast.Assign([_], ast.Attribute(ast.Name(name), "apply"))]:
+                    cls = ctx.compiled.function.original.frame.find(name)
+    return cls if isinstance(cls, eager.Class) else None
 
 
 def _is_note(statement: ast.stmt, context: str) -> bool:
     match statement:
         case ast.Assign([target], value):
             parts = getattr(target, "elts", [target])
-            owners = {ast.unparse(getattr(each, "value", each)) for each in parts}
+            owners = {getattr(getattr(each, "value", None), "id", None) for each in parts}
             return owners == {context} and is_pure(value)
         case ast.Expr(ast.Call(ast.Attribute(ast.Name(owner)), given)):
             return owner == context and all(map(is_pure, given))

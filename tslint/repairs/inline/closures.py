@@ -1,7 +1,7 @@
 """Local functions, lambdas and `partial`: done in place, or moved out of their function."""
 
 import ast
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 
 from tslint.diagnostics import Fix
@@ -33,7 +33,7 @@ def remove_local_function(ctx: RepairContext[problems.NestedFunction]) -> Fix | 
     uses, removal = found
     calls = ctx.calls_among(uses)
     last = inner.body if isinstance(inner, ast.Lambda) else inner.body[-1]
-    is_short = len(calls) == 1 or len(ctx.source.segment(last)) <= _MAX_REPEATED
+    is_short = len(calls) < 2 or len(ctx.source.segment(last)) <= _MAX_REPEATED
     if len(calls) == len(uses) and is_short:
         with suppress(CannotInlineError):
             made = [Expansion(ctx.at(call)).intents(Callee(inner, ctx.source)) for call in calls]
@@ -55,6 +55,9 @@ def _lifted(
     captured = {n.id: n for n in reads if n.id != receiver}
     # What captures nothing can go on being passed around as a value.
     if captured and len(calls) < len(uses):
+        return None
+    # Another local function must move first.
+    if any(isinstance(e, ast.FunctionDef) for n in captured for e in binders_of(n, outer)):
         return None
     if not all(_is_bound_at(ctx, each, call) for each in captured.values() for call in calls):
         return None
@@ -94,33 +97,12 @@ def definition_code(
     function: ast.FunctionDef | ast.Lambda,
     name: str,
     leading: list[str],
-    *,
     without: Collection[str] = (),
-    changes: Mapping[ast.expr, str] | None = None,
 ) -> str:
-    """A function under another name, with other parameters, and with `changes` if it is a copy."""
-
-    def code(node: ast.expr | ast.stmt) -> str:
-        inside: dict[ast.expr, str] = (
-            {n: changes[n] for n in nodes_in(node, ast.Name) if n in changes} if changes else {}
-        )
-        return ctx.keep(node) if changes is None else ctx.text(node, inside)
-
-    spec, given, listed = function.args, defaults(function), [*leading]
-    for each in parameters(function):
-        stars = "*" * (each is spec.vararg) + "**" * (each is spec.kwarg)
-        annotation = f": {code(each.annotation)}" if each.annotation else ""
-        default = (
-            f"{' = ' if annotation else '='}{code(given[each.arg])}" if each.arg in given else ""
-        )
-        listed += ["*"] * (spec.kwonlyargs[:1] == [each] and not spec.vararg)
-        listed += [f"{stars}{each.arg}{annotation}{default}"] * (each.arg not in without)
-    header = f"def {name}({', '.join(listed)})"
+    """A function that moves within its file, under another name and with other parameters."""
+    header = _header(function, name, leading, without, ctx.keep)
     if isinstance(function, ast.Lambda):
-        return f"{header}:\n    return {ctx.keep(function.body)}"
-    header += f" -> {code(function.returns)}:" if function.returns else ":"
-    if changes is not None:
-        return "\n".join([header, *map(code, function.body)]).replace("\n", "\n    ")
+        return f"{header}\n    return {ctx.keep(function.body)}"
     start = ctx.span(function.body[0]).start
     # The comments above the first statement belong to the body.
     while (above := ctx.source.line(start.row - 1)).lstrip().startswith("#"):
@@ -128,6 +110,53 @@ def definition_code(
     end = ctx.span(function).end
     end = end._replace(column=len(ctx.source.line(end.row)) + 1)
     return f"{header}\n    {keep(ctx.span(function)._replace(start=start, end=end))}"
+
+
+def copy_of(
+    ctx: Context,
+    callee: Callee,
+    name: str,
+    leading: list[str],
+    body: Sequence[ast.stmt | str],
+    fixed: Mapping[str, str],
+) -> str:
+    """A copy of a function of any file, for this one, with code in the place of some parameters."""
+    home, top = ctx.at(callee.node, callee.source), ctx.at(ctx.source.tree)
+
+    def code(node: ast.expr | ast.stmt) -> str:
+        changes: dict[ast.expr, str] = {}
+        for each in nodes_in(node, ast.Name):
+            if each.id in fixed or not binders_of(each.id, callee.node):
+                changes[each] = fixed.get(each.id) or callee.meaning(each, top)
+        return home.text(node, changes)
+
+    lines = (each if isinstance(each, str) else code(each) for each in body)
+    return "\n".join([_header(callee.node, name, leading, fixed, code), *lines]).replace(
+        "\n", "\n    "
+    )
+
+
+def _header(
+    function: ast.FunctionDef | ast.Lambda,
+    name: str,
+    leading: list[str],
+    without: Collection[str],
+    code: Callable[[ast.expr], str],
+) -> str:
+    spec, given, listed = function.args, defaults(function), [*leading]
+    for each in (each for each in parameters(function) if each.arg not in without):
+        stars = "*" * (each is spec.vararg) + "**" * (each is spec.kwarg)
+        annotation = f": {code(each.annotation)}" if each.annotation else ""
+        sign = " = " if annotation else "="
+        listed += ["*"] * (each in spec.kwonlyargs and not spec.vararg and "*" not in listed)
+        listed.append(
+            stars
+            + each.arg
+            + annotation
+            + (sign + code(given[each.arg]) if each.arg in given else "")
+        )
+    returns = getattr(function, "returns", None)
+    return f"def {name}({', '.join(listed)}){f' -> {code(returns)}' if returns else ''}:"
 
 
 def _can_move(ctx: Context, inner: ast.FunctionDef | ast.Lambda, name: str) -> bool:

@@ -24,7 +24,7 @@ from tslint.syntax.nodes import (
     parameters,
     without_docstring,
 )
-from tslint.syntax.scopes import binders_in, binders_of, dotted_name, local_scope, readings
+from tslint.syntax.scopes import binders_in, dotted_name, local_scope, readings
 from tslint.syntax.source import Source
 
 _MAX_DEPTH = 4
@@ -69,8 +69,7 @@ class Callee(NamedTuple):
         if self.function is None:
             return name.id
         dotted = dotted_name(name, self.source) or "."
-        is_global = local_scope(name, self.source) is None
-        if self.source is place.source and is_global and not binders_of(name.id, place.function):
+        if self.source is place.source and local_scope(name, self.source) is None:
             return name.id
         if dotted.startswith("."):
             raise CannotInlineError

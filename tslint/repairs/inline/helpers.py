@@ -2,14 +2,13 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.infer.python import values as eager
-from tslint.infer.script.members import forward_of
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Held, Method, Overloaded, Submodule
 from tslint.intents import AddDecorator, AddDefinition, AddMethod, InsertAfter, Intent, ref
@@ -18,19 +17,20 @@ from tslint.repairs.certainty import origins
 from tslint.repairs.classes.assumptions import together
 from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.inline.closures import definition_code
+from tslint.repairs.inline.closures import copy_of
 from tslint.repairs.inline.expansion import Callee, CannotInlineError, Expansion, is_generic
-from tslint.repairs.inline.variables import may_be_patched, may_have_changed
-from tslint.repairs.reach import reached
+from tslint.repairs.inline.variables import may_be_patched, substitution
 from tslint.repairs.registry import repair
-from tslint.syntax.nodes import is_none, is_same, last_name, nodes_in
-from tslint.syntax.places import place_of
+from tslint.repairs.signatures.calls import callee_of, compiled_calls
+from tslint.syntax.effects import may_change
+from tslint.syntax.guards import Guard
+from tslint.syntax.nodes import is_none, is_same, last_name
+from tslint.syntax.places import Place, place_of
 from tslint.syntax.scopes import (
     binders_in,
     binders_of,
     fresh_name,
     is_static,
-    readings,
     self_class,
 )
 from tslint.syntax.sites import Site
@@ -48,6 +48,7 @@ from tslint.syntax.sites import Site
     problems.ModuleAsValue,
     problems.BranchTypes,
     problems.ReturnTypes,
+    problems.UnsupportedAnnotation,
     turn="first",
 )
 def inline_helper(ctx: Context) -> Iterator[Fix]:
@@ -55,7 +56,7 @@ def inline_helper(ctx: Context) -> Iterator[Fix]:
     by_assumption: dict[tuple[str, str | None], list[Intent]] = defaultdict(list)
     callers: dict[Site, dict[Compiled, None]] = defaultdict(dict)
     for unit, call in _calls_concerned(ctx):
-        callers[call][unit] = None
+        callers[unit.site.at(call)][unit] = None
     for call, units in callers.items():
         here = replace(ctx, units=tuple(units)).at(call.node, call.source)
         if not ctx.project.owns(call.source.path) or not (callee := _callee(here)):
@@ -76,36 +77,43 @@ def inline_helper(ctx: Context) -> Iterator[Fix]:
         yield fix(message, *dict.fromkeys(intents), assuming=assuming)
 
 
-def _calls_concerned(ctx: Context) -> Iterator[tuple[Compiled, Site]]:
+def _calls_concerned(ctx: Context) -> Iterator[tuple[Compiled, ast.Call]]:
     """Those that hand over what has the problem, and those of the helper in which it lies."""
     node = ctx.node
-    handed = readings(node.name, ctx.function) if isinstance(node, ast.FunctionDef) else [node]
-    for value in handed:
+    is_function = isinstance(node, ast.FunctionDef | ast.Lambda)
+    found = substitution(ctx, node) if isinstance(node, ast.FunctionDef | ast.Lambda) else None
+    for value in found[0] if found else [node]:
         user = ctx.at(value).parent
         call = ctx.at(user).parent if isinstance(user, ast.keyword) else user
         if isinstance(call, ast.Call) and call.func is not value:
-            units = (each for each in ctx.units if value is not node or _is_no_value(each, node))
-            yield from ((unit, ctx.site.at(call)) for unit in units)
+            yield from ((e, call) for e in ctx.units if is_function or _is_no_value(e, node))
     for problem, unit in ctx.sightings:
         function = getattr(problem, "function", getattr(unit, "function", None))
         if function and is_generic(function):
-            yield from ctx.shared(_calls_by_callee).get(function.node, ())
-        elif function and isinstance(node, ast.arg) and _is_no_tensor(problem):
-            for caller, site in ctx.shared(_calls_by_callee).get(function.node, ()):
-                assert isinstance(site.node, ast.Call)
-                given = (*site.node.args, *(each.value for each in site.node.keywords))
-                if any(_is_no_value(caller, each) for each in given):
-                    yield caller, site
+            yield from compiled_calls(function.node, ctx)
+        elif function and _is_about_a_module(ctx, problem):
+            calls = compiled_calls(function.node, ctx)
+            handing = {call for caller, call in calls if _handed([caller], call)}
+            yield from (each for each in calls if each[1] in handing)
         elif isinstance(unit, Compiled) and isinstance(problem, problems.UncheckedOptional):
             for test in unit.nodes(ast.Call):
-                helper = _function_at(unit, test) if is_same(test.args, [node]) else None
+                helper = callee_of(test, unit) if is_same(test.args, [node]) else None
                 if helper and is_generic(helper):
-                    yield unit, unit.site.at(test)
+                    yield unit, test
 
 
-def _is_no_tensor(problem: problems.Problem) -> bool:
+def _handed(units: Sequence[Compiled], call: ast.Call) -> list[ast.expr]:
+    """The arguments that are functions or modules, for some instance."""
+    given = (*call.args, *(each.value for each in call.keywords))
+    return [each for each in given if any(_is_no_value(unit, each) for unit in units)]
+
+
+def _is_about_a_module(ctx: Context, problem: problems.Problem) -> bool:
+    if isinstance(problem, problems.UnsupportedAnnotation):
+        return problem.reason == "module"
     evidence = getattr(problem, "evidence", None)
-    return evidence is None or "module" in (each.kind for each in evidence.members)
+    is_module = evidence is None or "module" in (each.kind for each in evidence.members)
+    return is_module and isinstance(ctx.node, ast.arg)
 
 
 def _is_no_value(unit: Compiled, argument: ast.AST) -> bool:
@@ -117,38 +125,18 @@ def _is_no_value(unit: Compiled, argument: ast.AST) -> bool:
     return isinstance(argument, ast.Lambda) or is_function or is_callable
 
 
-def _calls_by_callee(ctx: Context) -> dict[ast.AST, list[tuple[Compiled, Site]]]:
-    found: dict[ast.AST, list[tuple[Compiled, Site]]] = defaultdict(list)
-    for unit in reached(ctx):
-        for call in unit.nodes(ast.Call):
-            if function := _function_at(unit, call):
-                found[function.node].append((unit, unit.site.at(call)))
-    return found
-
-
-def _function_at(unit: Compiled, call: ast.Call) -> eager.Function | None:
-    match unit.values.get(call.func):
-        case Held(eager.Function() as function) | Method(function):
-            return function
-        case Submodule(module) if not module.instance.hooks:
-            return forward_of(module)
-    return None
-
-
 def _callee(ctx: Context) -> Callee | None:
     """The one function that a call reaches in all that was compiled."""
     call = ctx.node
     assert isinstance(call, ast.Call)
-    functions = {_function_at(unit, call) for unit in ctx.units}
+    functions = {callee_of(call, unit) for unit in ctx.units}
     function = functions.pop() if len(functions) == 1 else None
     if not function or not isinstance(node := function.node, ast.FunctionDef):
         return None
-    if (
-        len(node.decorator_list) > is_static(node) + ("unused" in function.marks)
-        or function.wrappers
-    ):
-        return None
     value = ctx.units[0].values[call.func]
+    is_hooked = isinstance(value, Submodule) and value.module_type.instance.hooks
+    if is_hooked or len(node.decorator_list) > is_static(node) + ("unused" in function.marks):
+        return None
     receiver = call.func if isinstance(value, Submodule) else getattr(call.func, "value", None)
     is_bound = not isinstance(value, Held) and not is_static(node)
     return Callee(node, function.site.source, function, receiver if is_bound else None)
@@ -178,28 +166,24 @@ def _specialised(ctx: Context, callee: Callee) -> list[Intent]:
     call, helper = ctx.node, callee.node
     assert isinstance(call, ast.Call) and isinstance(helper, ast.FunctionDef)
     given, classes = callee.arguments(call), hierarchy_of(ctx)
-    handed = {name: each for name, each in given.items() if _is_no_value(ctx.units[0], each)}
-    named = [last_name(each) or "" for each in handed.values() if each is not callee.receiver]
-    fixed = handed | {name: each for name, each in given.items() if is_none(each)}
+    handed = _handed(ctx.units, call)
+    named = [last_name(each) or "" for each in handed]
+    handed += filter(None, [callee.receiver])
+    fixed = {name: each for name, each in given.items() if each in handed or is_none(each)}
     own = ["self"] if classes else []
-    for value in handed.values():
+    for value in handed:
         variable = place.variable if (place := place_of(value)) else ""
         is_local = variable not in own and binders_of(variable, ctx.function)
         is_captured = variable in binders_in(helper) and variable not in fixed
-        if not variable or is_local or is_captured or may_have_changed(ctx, value, [helper]):
+        if not variable or is_local or is_captured or may_change(value, [helper], ctx.source):
             raise CannotInlineError
-    changes: dict[ast.expr, str] = {}
-    for node in nodes_in(helper, ast.Name):
-        if not named or (node.id in fixed and not isinstance(node.ctx, ast.Load)):
-            raise CannotInlineError
-        if node.id in fixed:
-            changes[node] = ast.unparse(fixed[node.id])
-        elif node.id not in binders_in(helper):
-            changes[node] = callee.meaning(node, ctx.at(ctx.source.tree))
+    absent = {name for name, each in fixed.items() if is_none(each)}
+    body = [each for each in helper.body if not _needs_one_of(absent, each)]
+    if not named or any(len(binders_of(name, helper)) > 1 for name in fixed):
+        raise CannotInlineError
     wanted = "_" + "_".join(each.strip("_") for each in (helper.name, *named))
     name = classes.fresh(wanted) if classes else fresh_name(wanted, ctx.source.tree)
-    here = ctx.at(helper, callee.source)
-    code = definition_code(here, helper, name, own, without=fixed, changes=changes)
+    code = copy_of(ctx, callee, name, own, body, {n: ast.unparse(e) for n, e in fixed.items()})
     passed = [ctx.keep(each) for each in call.args if each not in fixed.values()]
     passed += (ctx.keep(each) for each in call.keywords if each.arg not in fixed)
     at = ctx.span(ctx.outline.enclosing(call, ast.FunctionDef) or call)
@@ -207,6 +191,16 @@ def _specialised(ctx: Context, callee: Callee) -> list[Intent]:
         AddMethod(classes.cls.site.span, code, after=at) if classes else AddDefinition(at, code),
         ctx.replace(call, f"{'.'.join([*own, name])}({', '.join(passed)})"),
     ]
+
+
+def _needs_one_of(absent: set[str], statement: ast.stmt) -> bool:
+    """Whether a statement does nothing when these parameters are None."""
+    match statement:
+        case ast.If(ast.Name(name), _, []):
+            return name in absent
+        case ast.If(test, _, []):
+            return any(Guard(test, True, statement).excludes_none(Place(each)) for each in absent)
+    return False
 
 
 @repair(problems.UncheckedOptional)

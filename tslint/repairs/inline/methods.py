@@ -67,7 +67,7 @@ def method_to_function(ctx: RepairContext[problems.MissingMethod]) -> Fix | None
     name = fresh_name(f"_{in_snake_case(owner.name)}_{method.name}", ctx.source.tree)
     receiver = [each.arg for each in spec.args[: not is_static(method)]]
     leading = [f"{each}: {owner.name}" for each in receiver]
-    code = definition_code(ctx, method, name, leading, without=receiver)
+    code = definition_code(ctx, method, name, leading, receiver)
     arguments = [
         *[ctx.keep(member.value)] * len(receiver),
         ctx.keep_all([*call.args, *call.keywords]),

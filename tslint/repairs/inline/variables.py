@@ -34,12 +34,7 @@ def substitution(
     flow, statement = use_def(function), here.statement
     uses = flow.uses(target)
     for use in uses:
-        is_direct = ctx.outline.enclosing(use, ast.FunctionDef) is function
-        if (
-            flow.definitions(use) != {target}
-            or not is_direct
-            or type(getattr(use, "ctx", 0)) is not ast.Load
-        ):
+        if flow.definitions(use) != {target} or getattr(ctx.at(use).parent, "target", None) is use:
             return None
         between = _between(ctx, statement, use)
         if not all(is_pure(each) and not may_have_changed(ctx, each, between) for each in operands):
@@ -72,8 +67,8 @@ def may_be_patched(name: str, source: Source, project: Project) -> bool:
 
 
 def is_hidden_at(ctx: Context, name: ast.Name, place: ast.AST) -> bool:
-    """Whether a lambda or a comprehension around a place has its own variable of that name."""
-    inner = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+    """Whether a function or a comprehension around a place has its own variable of that name."""
+    inner = (ast.FunctionDef, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
     own = set(ctx.outline.ancestors(name))
     around = (each for each in ctx.outline.ancestors(place) if isinstance(each, inner))
     return any(binders_of(name.id, each) for each in around if each not in own)
@@ -84,7 +79,10 @@ def _between(ctx: Context, definition: ast.stmt, use: ast.expr) -> list[ast.AST]
     block, around = ctx.outline.block(definition), [use, *ctx.outline.ancestors(use)]
     later = block[block.index(definition) + 1 :]
     last = next((each for each in later if each in around), None)
-    if last is None:
+    # A closure may run at any time.
+    if last is None or any(
+        isinstance(e, ast.FunctionDef | ast.Lambda) for e in around[: around.index(last) + 1]
+    ):
         return [ctx.function]
     # An assignment's target comes last, unless the statement is itself a loop or holds one.
     final = last.value if isinstance(last, ast.Assign) and last.value in around else last
