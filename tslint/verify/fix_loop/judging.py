@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from tslint.diagnostics import Diagnostic, Root
+from tslint.diagnostics import Diagnostic, Fix, Root
 from tslint.driver import Analysis
 from tslint.project import Project
 from tslint.verify.fix_loop.coverage import never_run
@@ -14,8 +14,12 @@ from tslint.verify.fix_loop.evidence import Comparison
 from tslint.verify.fix_loop.groups import Group, groups
 from tslint.verify.fix_loop.isolation import Isolator
 from tslint.verify.fix_loop.outcome import LEVELS, Evidence, Refusal
-from tslint.verify.fix_loop.steps import Step
+from tslint.verify.fix_loop.steps import Round, Step
 from tslint.verify.trials import Subject, Trial, in_each_configuration
+
+# A step that no whole root speaks for, with the trials of its roots.
+_Unsettled = tuple[Group, Step, list[Trial]]
+_MAX_FINDINGS_TRIED = 4
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,7 @@ class Judge:
             comparisons[group][subject.root.key] = compared
             verdicts[group] |= refusals
 
-        unsettled = []
+        unsettled: dict[tuple[Round, Fix], list[_Unsettled]] = defaultdict(list)
         for group in [group for group in groups if not verdicts[group]]:
             for step in group.steps:
                 keys = step.diagnostic.roots or comparisons[group]
@@ -75,10 +79,11 @@ class Judge:
                 if evidence := self._evidence(step, own):
                     verdicts[group][step] = evidence
                 else:
-                    unsettled.append((group, step, [found.after for found in own]))
-        results = each(lambda entry: self._isolate(*entry), unsettled)
-        for (group, step, _), verdict in zip(unsettled, results, strict=True):
-            verdicts[group][step] = verdict
+                    wholes = [found.after for found in own]
+                    unsettled[step.round, step.fix].append((group, step, wholes))
+        for results in each(self._isolate_shared, list(unsettled.values())):
+            for group, step, verdict in results:
+                verdicts[group][step] = verdict
         return {
             group: Judgement(verdicts[group], [c.after for cs in by_root.values() for c in cs])
             for group, by_root in comparisons.items()
@@ -140,6 +145,15 @@ class Judge:
         harm = f"`{subject.root.name}` would fail to script on import: {obstacle.reason}"
         adding = [step for step in group.steps if "jit.script" in repr(step.fix.intents)]
         return dict.fromkeys(adding or group.steps, Refusal("failed", harm))
+
+    def _isolate_shared(
+        self, entries: Sequence[_Unsettled]
+    ) -> list[tuple[Group, Step, Evidence | Refusal]]:
+        """One fix for several findings is shown to work by any of them."""
+        for entry in entries[:_MAX_FINDINGS_TRIED]:
+            if isinstance(verdict := self._isolate(*entry), Evidence):
+                break
+        return [(group, step, verdict) for group, step, _ in entries]
 
     def _isolate(self, group: Group, step: Step, wholes: list[Trial]) -> Evidence | Refusal:
         remaining = [each for key in step.diagnostic.roots for each in self._remaining.get(key, ())]

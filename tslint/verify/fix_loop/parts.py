@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 
 from tslint.diagnostics import Definition, Diagnostic
+from tslint.intents import AddDecorator
 from tslint.project import Project, Source
 from tslint.spans import Span
 from tslint.syntax import nodes as syntax
@@ -31,7 +32,9 @@ def parts_for(
     owners = [_definitions_at(place, step.before) for place in places]
     functions = [diagnostic.within] if diagnostic.within else []
     functions += [each for each, _ in owners if each and not each.name.endswith(".__init__")]
-    found = [
+    # A method may be mended by its class, but a function only where it stands.
+    functions = [each for each in functions if each.path in step.paths or "." in each.name]
+    found = _decorated(step) + [
         pair
         for function in dict.fromkeys(functions)
         if final.owns(function.path)
@@ -42,6 +45,13 @@ def parts_for(
     if owner and (function is None or function.name.endswith(".__init__") or not found):
         found += ((Part(*owner, "class", bare=bare),) * 2 for bare in (False, True))
     return list(dict.fromkeys(found))
+
+
+def _decorated(step: Step) -> list[tuple[Part, Part]]:
+    """A decorator can keep a function, and all that only it calls, from the compiler."""
+    added = (each for each in step.fix.intents if isinstance(each, AddDecorator))
+    functions = (_definitions_at(each.definition, step.before)[0] for each in added)
+    return [(Part(*each, "function"),) * 2 for each in functions if each]
 
 
 def _parts_of(
@@ -56,6 +66,7 @@ def _parts_of(
     if old is None or new is None:
         return
     whole = Part(*function, "function")
+    stubbed = whole._replace(stubs="." in function.name)
     errors = [each for each in remaining if each.severity == "error"]
     if not any(each.within == function for each in errors):
         yield whole, whole
@@ -74,7 +85,7 @@ def _parts_of(
         first = excerpt(old, old_source, set(), set(), signature)
         second = excerpt(new, new_source, set(), set(), signature)
         sources = [*passing(old, new, signature), (first, second)]
-        yield from _written(whole._replace(stubs=True), sources)
+        yield from _written(stubbed, sources)
     if not old_targets:
         return
 
@@ -86,7 +97,7 @@ def _parts_of(
     unsound = counterparts(broken, new, old)
     sliced = excerpts(set(statements(old)) - unsound, set(statements(new)) - broken)
     yield from _written(whole, sliced)
-    yield from _written(whole._replace(stubs=True), sliced + excerpts(set(), set()))
+    yield from _written(stubbed, sliced + excerpts(set(), set()))
     variables = {name for each in (old, new) for name, _ in bindings(each)}
     for before, after in product(_in_order(old_targets)[:1], _in_order(new_targets)[-1:]):
         pairs = changed_expressions(

@@ -29,7 +29,7 @@ def described(error: BaseException, workspace: Workspace) -> Problem:
     problem = explained(error)
     for function, _ in _being_compiled(error):
         if function.__code__.co_filename not in workspace.loaded:
-            name = f"{function.__module__.partition('.')[0]}.{function.__name__}"
+            name = ".".join(dict.fromkeys([*function.__module__.split("."), function.__name__]))
             problem["reason"] = f"`{name}` cannot be compiled: {problem['reason']}"
             break
     problem["places"] = [each for each in problem["places"] if each[0] in workspace.loaded]
