@@ -65,3 +65,9 @@ def test_a_package_with_an_environment_of_its_own_is_checked_for_that_torch(mono
         run.project.settings.root.name: run.project.target_torch for run in api.Run.each([])
     }
     assert releases["plain"] == "1.4" != releases["repo"]
+
+
+def test_a_root_in_another_projects_file_is_refused(monorepo, tree):
+    tree({"pyproject.toml": '[tool.tslint]\nroots = ["a/net.py::f"]'})
+    with pytest.raises(api.TslintError, match="belongs to the project in"):
+        api.check()

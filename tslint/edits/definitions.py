@@ -92,7 +92,9 @@ def annotate_return(intent: intents.AnnotateReturn, resolver: Resolver) -> Itera
 
 
 def annotate_variable(intent: intents.AnnotateVariable, resolver: Resolver) -> Iterator[Change]:
-    def annotate(node: cst.Assign, annotation: cst.Annotation) -> cst.AnnAssign:
+    def annotate(node: cst.Assign | cst.AnnAssign, annotation: cst.Annotation) -> cst.AnnAssign:
+        if isinstance(node, cst.AnnAssign):
+            raise Unfixable("another edit has annotated it")
         [target] = node.targets
         equal = cst.AssignEqual(target.whitespace_before_equal, target.whitespace_after_equal)
         return cst.AnnAssign(target.target, annotation, node.value, _spaced(equal), node.semicolon)

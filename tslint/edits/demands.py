@@ -10,8 +10,8 @@ from tslint.edits.lowering import lower, lower_fully
 from tslint.edits.markers import Resolver
 from tslint.edits.rewriting import rewrite
 from tslint.edits.splices import Splice, Unfixable
-from tslint.edits.stars import Stars
 from tslint.intents import Intent
+from tslint.project.stars import Stars
 
 # Footprints are filed by the stretches of this many characters that they touch.
 _STRETCH = 1024

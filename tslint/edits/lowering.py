@@ -7,7 +7,7 @@ from typing import Any
 
 from tslint import intents
 from tslint.edits import definitions, statements
-from tslint.edits.changes import Change
+from tslint.edits.changes import Change, Insert
 from tslint.edits.imports import add_imports
 from tslint.edits.markers import Resolver
 from tslint.edits.wrapping import wrap_signature
@@ -55,7 +55,9 @@ def lower(group: Iterable[Intent], resolver: Resolver) -> list[Change]:
             changes += _ALONE[type(intent)](intent, resolver)
     for (lower_group, _), members in together.items():
         changes += lower_group(members, resolver)
-    return changes
+    # Intents that name different places may still ask for the same lines at the same statement.
+    insertions = dict.fromkeys(each for each in changes if isinstance(each, Insert))
+    return [*insertions, *(each for each in changes if not isinstance(each, Insert))]
 
 
 def lower_fully(group: list[Intent], resolver: Resolver) -> list[Change]:

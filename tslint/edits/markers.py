@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from tslint.edits.imports import Import
 from tslint.edits.layout import Layout
 from tslint.edits.names import spell
-from tslint.edits.splices import Range, with_newlines
-from tslint.edits.stars import Stars
+from tslint.edits.splices import with_newlines
 from tslint.edits.templates import HOLE, Kept, Template, hole, parsed
 from tslint.intents import MARK
+from tslint.project.stars import Stars
 from tslint.spans import Position, Span
 
 MARKER = re.compile(f"{MARK}(ref|keep) ([^{MARK}]*){MARK}")
@@ -89,7 +89,7 @@ class Resolver:
         old_indent = layout.indent(min([whole.start, *around]))
         pieces, position = [], whole.start
         for node in inside:
-            at: Range = layout.range(node)
+            at = layout.range(node)
             if at.start >= position:
                 pieces += [layout.text[position : at.start], hole(len(kept))]
                 kept.append(node)

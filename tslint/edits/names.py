@@ -8,7 +8,7 @@ from collections.abc import Container, Iterator
 from tslint.edits.imports import Import
 from tslint.edits.layout import Layout
 from tslint.edits.splices import Unfixable
-from tslint.edits.stars import Stars
+from tslint.project.stars import Stars
 from tslint.syntax.nodes import Function, first_row
 from tslint.syntax.scopes import binders_in, bound_name
 

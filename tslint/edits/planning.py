@@ -14,9 +14,9 @@ from tslint.diagnostics import Fix
 from tslint.edits.layout import Layout, layout
 from tslint.edits.linking import leaders
 from tslint.edits.splices import Splice, Unfixable, differences, spliced
-from tslint.edits.stars import Stars
 from tslint.intents import anchor
 from tslint.project import Project, Source
+from tslint.project.stars import Stars
 from tslint.spans import Span
 
 if TYPE_CHECKING:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from tslint.errors import TslintError
 from tslint.project.project import Overlay, Project
 from tslint.project.settings import Settings, load_settings
 from tslint.project.targets import Target
@@ -35,4 +36,13 @@ def by_project(
 
     for target in sorted(targets, key=lambda each: settings_of(each).root):
         assign(target)
+    for project in shares:
+        _refuse_foreign_roots(project)
     return dict(sorted(shares.items(), key=lambda share: share[0].settings.root))
+
+
+def _refuse_foreign_roots(project: Project) -> None:
+    """What is wrong in them would be reported nowhere."""
+    for path, name in (*project.settings.roots, *project.settings.examples):
+        if top := project.subproject(path.parent):
+            raise TslintError(f"{path}::{name} belongs to the project in {top}; name it there")

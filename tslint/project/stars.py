@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from tslint.project import Project, SourceError
+from tslint.errors import SourceError
+from tslint.project.project import Project
 from tslint.project.words import mentions
 from tslint.syntax.nodes import nodes_in
 from tslint.syntax.outline import outline
