@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 from small_modules import net
 
+from tslint.driver.machine import available_memory
 from tslint.project import Target, TslintError
 from tslint.verify import Limits, Worker, verify
-from tslint.verify.memory import MemoryBudget, available_memory
+from tslint.verify.memory import MemoryBudget
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux caps memory")
 

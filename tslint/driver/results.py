@@ -15,11 +15,14 @@ from tslint.driver.catalogue import RuleInfo, catalogue
 from tslint.driver.checker import Checker
 from tslint.driver.inputs import Inputs, Snapshot, digest
 from tslint.driver.jobs import FileResult, Job, Wanted
+from tslint.driver.machine import available_cores, available_memory
 from tslint.project import Project
 
 # Below this many characters for each worker, starting it costs more than it saves.
 _WORKER_SHARE = 150_000
 _MAX_WORKERS = 8
+# What one can grow to. A container may have all of a machine's cores and little of its memory.
+_WORKER_BYTES = 2**30
 
 
 class Result(NamedTuple):
@@ -92,8 +95,8 @@ class Results:
     def _do_all(self, jobs: Sequence[Job], wanted: Wanted) -> Generator[Result, None, None]:
         do = partial(self._do, wanted)
         size = sum(len(self.project.text(job.path)) for job in jobs)
-        workers = min(size // _WORKER_SHARE, len(jobs), _spare_cores(), _MAX_WORKERS)
-        if workers < 2:
+        workers = min(size // _WORKER_SHARE, len(jobs), _MAX_WORKERS)
+        if workers < 2 or (workers := min(workers, _spare_cores())) < 2:
             return (do(job) for job in jobs)
         from tslint.driver.pool import in_parallel
 
@@ -128,4 +131,5 @@ def _spare_cores() -> int:
     # A fork copies one thread, and with it whatever locks the others hold at that moment.
     if not hasattr(os, "fork") or threading.active_count() > 1:
         return 1
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    memory = available_memory()
+    return min(available_cores(), memory // _WORKER_BYTES if memory else _MAX_WORKERS)

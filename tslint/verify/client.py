@@ -1,8 +1,6 @@
 """The pool of worker processes, as tslint's own process sees it."""
 
-import os
 import signal
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -11,8 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, Self, TypeVar
 
+from tslint.driver.machine import available_cores, available_memory
 from tslint.project import TslintError
-from tslint.verify.memory import MemoryBudget, available_memory
+from tslint.verify.memory import MemoryBudget
 from tslint.verify.process import Listener, WorkerProcess
 from tslint.verify.verdicts import Toolchain
 from tslint.verify.worker.messages import Envelope, Report, Request
@@ -46,7 +45,7 @@ class Worker:
         self.python = python
         self._seconds, memory = limits or Limits()
         memory = memory or (available_memory() or 0) // 2 or None
-        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+        cores = available_cores()
         affordable = max(memory // _BYTES_PER_PROCESS, 1) if memory else cores
         self._budget = MemoryBudget(memory, min(cores, affordable, _MAX_PROCESSES))
         self._lock = threading.Lock()

@@ -8,9 +8,9 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from tslint.driver.machine import available_memory
 from tslint.project import TslintError
 from tslint.project.discovery import SUFFIXES
-from tslint.verify.memory import available_memory
 from tslint.verify.worker import contents
 
 _MODEL_SUFFIXES = (".pt", ".pth", ".pt2", ".ptl", ".ts", ".jit", ".ckpt", ".bin", ".zip", ".pkl")
