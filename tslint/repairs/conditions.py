@@ -58,6 +58,9 @@ def spell_out_truth(ctx: RepairContext[problems.NotACondition]) -> Fix | None:
     if not isinstance(node, ast.Name) or not is_a_test(ctx, node):
         return None
     test = _truth(ctx, node)
+    if ctx.type_of(node).kind == "Optional" and ctx.type_of(node).present.kind == "Tuple":
+        intent = ctx.replace(node, f"{node.id} is not None")
+        return fix("Compare it with None", intent, assuming=f"`{node.id}` is never empty or False")
     if ctx.type_of(node) == types.NONE and parameter_named(node.id, ctx.function):
         test = f"False if {node.id} is None else {ref('builtins.bool')}({node.id})"
     if test and _next_excludes_zero(ctx):
@@ -160,15 +163,11 @@ def _as_conditional(
 def _truth(ctx: Context, node: ast.expr) -> str | None:
     """A test that compiles, and that is true exactly when a value is."""
     kind, x = ctx.type_of(node), ctx.keep(node)
-    if kind.present.kind == "Tuple" and not isinstance(node, ast.Attribute):
-        test = f"{ref('builtins.len')}({x}) > 0"
-    elif kind.present.kind in _TESTABLE and (kind.present != types.TENSOR or kind != kind.present):
-        test = x
-    else:
+    if kind.present.kind not in _TESTABLE or kind == types.TENSOR:
         return None
     # An attribute that is a number here may be None in another instance.
     may_be_none = kind.kind == "Optional" or isinstance(node, ast.Attribute)
-    return f"{x} is not None and {test}" if may_be_none else test
+    return f"{x} is not None and {x}" if may_be_none else x
 
 
 def _next_excludes_zero(ctx: Context) -> bool:

@@ -185,6 +185,16 @@ def _may_change(ctx: Context, node: ast.AST, place: Place) -> bool:
         case ast.Name(name, ctx=ast.Store() | ast.Del()):
             return name == place.variable
         case ast.Call() if not ctx.is_torch_call(node) and not is_pure(node):
+            # The methods of the module that holds it are not all in sight.
+            reads = {
+                place_of(each) for each in nodes_in(node, ast.Attribute) if each is not node.func
+            }
+            if (
+                len(place.attributes) > 1
+                and place._replace(attributes=place.attributes[:-1]) in reads
+                and place not in reads
+            ):
+                return True
             return _is_computed(ctx, place) or any(_is_reassigned(ctx, e) for e in place.attributes)
     return False
 

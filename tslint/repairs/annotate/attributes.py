@@ -21,7 +21,7 @@ from tslint.repairs.annotate.trials import passed
 from tslint.repairs.annotate.variables import reannotate
 from tslint.repairs.building import fix
 from tslint.repairs.classes.constructors import assigned_value, outcomes
-from tslint.repairs.classes.hierarchy import Hierarchy, is_write
+from tslint.repairs.classes.hierarchy import Hierarchy, holder_of, is_write
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
 from tslint.syntax.outline import outline
@@ -106,6 +106,9 @@ def _declared(holders: list[ModuleType], name: str, kind: Type, ctx: Context) ->
     cls, assumption = holders[0].cls, None
     if not isinstance(cls, eager.Class):
         return None
+    # The annotation may go to the base that sets the attribute, and so reach its other subclasses.
+    member = holders[0].members.get(name)
+    cls = (member and holder_of(member.slot.site, cls)) or cls
     for found, site in _first_values(Hierarchy(cls, ctx.project), name, ctx):
         if found == types.UNKNOWN and kind == types.FLOAT:
             assumption = f"`{site.text}` is a number in every instance"

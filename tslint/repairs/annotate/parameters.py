@@ -20,12 +20,13 @@ from tslint.repairs.building import SCRIPTING, fix
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
 from tslint.spans import Position, Span
-from tslint.syntax.nodes import defaults, nodes_in, without_docstring
+from tslint.syntax.nodes import defaults, last_name, nodes_in, without_docstring
 from tslint.syntax.places import Place, place_of
 from tslint.syntax.scopes import dotted_name
 from tslint.syntax.sites import Site
 
 _NUMBERS = (types.INT, types.FLOAT)
+_TYPE_CHECKERS = ("beartype", "typechecked", "jaxtyped", "validate_call", "validate_arguments")
 
 
 @repair(problems.NoneDefault, problems.TakenForTensor, problems.AnnotationMismatch)
@@ -128,8 +129,16 @@ def _fix(
     intents = [_annotation(each, found, known) for each, found in written.items()]
     if None in intents:
         return None
+    if any(_is_checked(each.unit.site) for each in kinds):
+        assumption = assumption or "every call meets the annotation, which a decorator enforces"
     message = f"Annotate `{parameter.node.arg}` as {shown(written[parameter])}"
     return fix(message, *filter(None, intents), *more, assuming=assumption)
+
+
+def _is_checked(function: Site) -> bool:
+    holders = (function.node, function.parent)
+    decorators = (each for node in holders for each in getattr(node, "decorator_list", ()))
+    return any(last_name(getattr(each, "func", each)) in _TYPE_CHECKERS for each in decorators)
 
 
 def _feeding(given: list[Supply], known: Inference) -> Iterator[tuple[Parameter, Type]]:

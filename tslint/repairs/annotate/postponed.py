@@ -66,8 +66,10 @@ def _is_local(annotation: ast.expr, source: Source) -> bool:
 def _can_be_evaluated(node: ast.expr, namespace: Namespace) -> bool:
     python = namespace.program.project.python_version
     match node:
-        case ast.Constant():
-            return True
+        case ast.Constant(value):
+            # Inside brackets a string is parsed, and older releases refuse a number.
+            is_whole = not isinstance(outline(namespace.source).parent(node), ast.expr)
+            return is_whole or value is None or (isinstance(value, str) and value.isidentifier())
         case ast.Subscript(head, index):
             home, _, name = (dotted_name(head, namespace.source) or "").rpartition(".")
             parts = items_of(index)
@@ -76,10 +78,16 @@ def _can_be_evaluated(node: ast.expr, namespace: Namespace) -> bool:
             )
             if name not in _ARITIES or _ARITIES[name] not in (None, len(parts)):
                 return False
-            if name == "Callable" and getattr(parts[0], "value", 0) is not Ellipsis:
-                if not isinstance(parts[0], ast.List):
+            match name.lower(), parts:
+                case "callable", [ast.List(arguments), result]:
+                    parts = [*arguments, result]
+                case ("callable", [ast.Constant(dots), part]) | (
+                    "tuple",
+                    [part, ast.Constant(dots)],
+                ) if dots is Ellipsis:
+                    parts = [part]
+                case "callable", _:
                     return False
-                parts = [*parts[0].elts, parts[1]]
             return (
                 exists
                 and _is_defined(head, namespace.source)

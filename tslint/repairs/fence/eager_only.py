@@ -14,7 +14,7 @@ from tslint.syntax.effects import changes_in_place
 from tslint.syntax.flow import use_def
 from tslint.syntax.guards import guards, leaves
 from tslint.syntax.nodes import is_same, last_name, nodes_in, own_attribute
-from tslint.syntax.scopes import fresh_name
+from tslint.syntax.scopes import fresh_name, occurrences
 
 _LOG_LEVELS = "debug info warning warn error exception critical log warning_once".split()
 _REPORTERS = (
@@ -29,7 +29,15 @@ _UNREADABLE = (
     problems.ComprehensionClause,
 )
 # What means something else in another function.
-_BOUND_TO_FRAME = (ast.Break, ast.Continue, ast.Yield, ast.YieldFrom, ast.Await, ast.Nonlocal)
+_BOUND_TO_FRAME = (
+    ast.Break,
+    ast.Continue,
+    ast.Yield,
+    ast.YieldFrom,
+    ast.Await,
+    ast.Nonlocal,
+    ast.Delete,
+)
 
 
 @repair(
@@ -138,14 +146,18 @@ def _variables(
     flow, given, results = use_def(function), dict[str, None](), dict[str, None]()
     if ctx.outline.enclosing(function, ast.FunctionDef) or nodes_in(function, ast.Lambda):
         return None
-    declared = [each for each in nodes_in(function, ast.Global) if each not in nodes]
-    shared = {name for each in nodes_in(function, ast.Global) for name in each.names}
+    declarations = nodes_in(function, ast.Global)
+    shared = {name for each in declarations for name in each.names}
+    others = (use for name in shared for use in occurrences(name, function))
+    # A handler around the block would miss what it had assigned before it raised.
+    if not all(each in nodes for each in (*declarations, *others, *nodes_in(function, ast.Try))):
+        return None
     for name in sorted(nodes_in(function, ast.Name), key=ctx.span):
         definitions = flow.definitions(name)
         inner = {each for each in definitions if each in nodes}
         if name.id in shared or (inner == definitions if name in nodes else not inner):
             continue
-        if flow.may_be_unset(name) or declared:
+        if flow.may_be_unset(name):
             return None
         if inner:
             results[name.id] = None

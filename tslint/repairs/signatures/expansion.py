@@ -5,7 +5,7 @@ from keyword import iskeyword
 from typing import Any
 
 from tslint.diagnostics import Fix
-from tslint.infer import problems
+from tslint.infer import problems, types
 from tslint.intents import (
     AddElse,
     DeleteStatement,
@@ -19,6 +19,7 @@ from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import is_pure, may_change
 from tslint.syntax.guards import leaves
+from tslint.syntax.nodes import nodes_in
 from tslint.syntax.scopes import binders_of, occurrences
 
 _Entries = dict[str, ast.expr]
@@ -31,7 +32,8 @@ def name_keywords(ctx: RepairContext[problems.VariadicParameters]) -> Fix | None
     if not isinstance(spread, ast.keyword):
         return None
     if (entries := _displayed(spread.value, ctx)) is not None:
-        return fix("Name the keywords", _naming(spread, entries, ctx))
+        is_new = _named_beside([spread], ctx).isdisjoint(entries)
+        return fix("Name the keywords", _naming(spread, entries, ctx)) if is_new else None
     if not isinstance(spread.value, ast.Name):
         return None
     name, binders = spread.value.id, binders_of(spread.value.id, ctx.function)
@@ -40,7 +42,7 @@ def name_keywords(ctx: RepairContext[problems.VariadicParameters]) -> Fix | None
     parents = {ctx.at(each).parent: each for each in occurrences(name, ctx.function)}
     spreads = [each for each in parents if isinstance(each, ast.keyword) and not each.arg]
     setters = [ctx.outline.statement(use) for each, use in parents.items() if each not in spreads]
-    filling = _Filling(name, setters, ctx)
+    filling = _Filling(name, setters, _named_beside(spreads, ctx), ctx)
     tops = [ctx.at(each).statement for each in spreads]
     block = ctx.outline.block(tops[0])
     before = block[: block.index(tops[0])]
@@ -77,8 +79,10 @@ def name_keywords(ctx: RepairContext[problems.VariadicParameters]) -> Fix | None
 class _Filling:
     """Follows the statements that build a dict, and removes them."""
 
-    def __init__(self, name: str, setters: list[ast.stmt], ctx: Context) -> None:
-        self.name, self.left, self.ctx = name, set(setters), ctx
+    def __init__(
+        self, name: str, setters: list[ast.stmt], taken: set[str | None], ctx: Context
+    ) -> None:
+        self.name, self.left, self.taken, self.ctx = name, set(setters), taken, ctx
         self.intents: list[Intent] = []
 
     def is_in(self, statement: ast.stmt) -> bool:
@@ -107,6 +111,9 @@ class _Filling:
                 continue
             call = ctx.at(spread).parent
             assert isinstance(call, ast.Call)
+            passed = [branch.test, *_before_result([ctx.statement])]
+            if any(may_change(each, passed, ctx.source) for each in found.values()):
+                return False
             change: dict[Any, str] = {spread: _keywords(found, ctx)}
             if not found:
                 every: list[ast.expr | ast.keyword] = [*call.args, *call.keywords]
@@ -134,10 +141,17 @@ class _Filling:
                 added = {key: value}
             case ast.Expr(ast.Call(ast.Attribute(ast.Name(self.name), "update"), [], keywords)):
                 added = {each.arg or "": each.value for each in keywords}
-        if entries is None or added is None or not all(map(_is_keyword, added)):
+        if entries is None or added is None or self.taken & added.keys():
             return None
-        is_movable = all(is_pure(e) and not occurrences(self.name, e) for e in added.values())
-        return entries | added if is_movable else None
+        if not all(map(_is_keyword, added)):
+            return None
+        return entries | added if all(map(self._can_wait, added.values())) else None
+
+    def _can_wait(self, value: ast.expr) -> bool:
+        """What is computed from a tensor might miss a change that a call makes in place."""
+        parts = (self.ctx.type_of(each) for each in nodes_in(value, ast.BinOp))
+        is_plain = all(each in (types.INT, types.FLOAT) for each in parts)
+        return is_plain and is_pure(value) and not occurrences(self.name, value)
 
 
 def _displayed(node: ast.expr, ctx: Context) -> _Entries | None:
@@ -149,6 +163,12 @@ def _displayed(node: ast.expr, ctx: Context) -> _Entries | None:
         case _:
             return None
     return entries if len(entries) == len(values) and all(map(_is_keyword, entries)) else None
+
+
+def _named_beside(spreads: list[ast.keyword], ctx: Context) -> set[str | None]:
+    """To write one of these a second time would be a syntax error."""
+    calls = (ctx.at(each).parent for each in spreads)
+    return {each.arg for call in calls for each in getattr(call, "keywords", ())}
 
 
 def _is_keyword(key: object) -> bool:

@@ -21,6 +21,7 @@ from tslint.project import index
 from tslint.repairs.annotate import recorded
 from tslint.repairs.annotate.inference import inference
 from tslint.repairs.building import fix
+from tslint.repairs.classes.hierarchy import hierarchy_of
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
 from tslint.repairs.sequences import concatenation, ignores_kind
@@ -112,6 +113,9 @@ def gather_into_list(ctx: RepairContext[problems.VariadicParameters]) -> Fix | N
         return None
     uses = occurrences(vararg.arg, function)
     if function.decorator_list or not uses or not all(_takes_a_list(ctx.at(e)) for e in uses):
+        return None
+    # An override would still gather its arguments.
+    if (classes := hierarchy_of(ctx)) and len(classes.defining(function.name)) > 1:
         return None
     found = index.callers(function, ctx.source, ctx.project)
     if not found.calls or not _are_all(function, found, ctx):
