@@ -123,6 +123,10 @@ class Run(NamedTuple):
         cls, targets: Iterable[TargetLike], overlay: Overlay | None = None, /, **settings: object
     ) -> list[Run]:
         """One for each project that the targets lie in or hold, the outermost first."""
+        try:
+            os.getcwd()
+        except FileNotFoundError:
+            raise TslintError("The working folder no longer exists") from None
         parsed = [Target.parse(os.fspath(target)) for target in targets] or [Target.parse(".")]
         return [cls(*share) for share in by_project(parsed, overlay, settings).items()]
 
