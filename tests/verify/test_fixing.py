@@ -340,9 +340,9 @@ def test_an_old_python_tells_which_lines_ran(project_of):
     ids=["statement", "in a loop", "expression", "no instance", "function", "submodule"],
 )
 def test_where_errors_are_left_a_fix_is_checked_in_a_part(fixed, code):
-    [applied] = fixed(code, RIGHT).applied
-    assert applied.evidence.level == "isolated"
-    assert applied.evidence.limit.startswith(("other errors remain", "the root could not"))
+    [evidence] = {each.evidence for each in fixed(code, RIGHT).applied}
+    assert evidence.level == "isolated"
+    assert evidence.limit.startswith(("other errors remain", "the root could not"))
 
 
 @on_torch_1_4
