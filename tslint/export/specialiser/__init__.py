@@ -6,6 +6,8 @@ This package runs under the project's interpreter, so it imports only the standa
 from __future__ import annotations
 
 import contextlib
+import copy
+import io
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,11 +18,13 @@ import torch
 from tslint.export.findings import Note, Refusal
 
 from .archive import script
-from .arguments import Call
+from .arguments import Call, unseen_parameters
 from .errors import Unsupported
-from .passes import Entry, residual_program
-from .printing import is_plain_name, print_program
-from .program import Method, Statement
+from .evaluation import Assumptions
+from .passes import residual_program
+from .printing import RESERVED, is_plain_name, print_program
+from .probes import agree
+from .program import Method, Program, Statement
 
 _RECURSION_LIMIT = 20_000
 
@@ -32,8 +36,6 @@ class Specialised:
     module: torch.jit.ScriptModule
     source: str
     """The generated Python."""
-    signatures: tuple[str, ...]
-    """Each method of the archive, the entry first, as in `forward(x: Tensor) -> Tensor`."""
     fixed: tuple[Note, ...]
     """What was fixed to the examples' value. A guard raises for any other."""
     raising: tuple[Note, ...]
@@ -49,29 +51,57 @@ def specialise(
     the model's weights.
     """
     if isinstance(model, torch.jit.ScriptModule):
-        return Specialised(model, model.code, (str(getattr(model, method).schema),), (), ())
-    entries = [Entry(method, calls), *_exported_methods(model, method)]
+        return Specialised(model, getattr(model, method).code, (), ())
     try:
-        with _room_to_evaluate():
-            program, notes = residual_program(model, entries)
+        program, fixed = _best_program(model, method, calls)
     except Unsupported as unsupported:
+        if (as_it_is := _script_as_it_is(model, method, calls)) is not None:
+            return as_it_is
         raise Refusal(unsupported.reason, unsupported.advice, unsupported.stack) from unsupported
-    signatures = tuple(
-        f"{m.name}({', '.join(m.parameters)}) -> {m.result_type}" for m in program.methods
-    )
-    fixed = [*(statement.fixes for statement in program.statements()), *notes]
-    raising = [statement.gives_up for statement in program.statements()]
-    if method != "forward":
+    raising = _distinct(statement.gives_up for statement in program.statements())
+    if all(other.name != "forward" for other in program.methods):
         program.methods.append(_alias(program.methods[0]))
     name = type(model).__name__
-    name = name if is_plain_name(name) and name not in program.records else "Model"
+    name = name if is_plain_name(name) and name not in {*program.records, *RESERVED} else "Model"
     source = print_program(program, name)
-    try:
-        module = script(model, program, source, name)
-    except RuntimeError as error:
-        error.add_note(source) if 0 else setattr(error, "source", source)
-        raise
-    return Specialised(module, source, signatures, _distinct(fixed), _distinct(raising))
+    return Specialised(script(model, program, source, name), source, fixed, raising)
+
+
+def _best_program(
+    model: torch.nn.Module, method: str, calls: Sequence[Call]
+) -> tuple[Program, tuple[Note, ...]]:
+    """Keeps the parameters that no example passes, unless that means fixing something else."""
+
+    def evaluate(assumptions: Assumptions) -> tuple[Program, tuple[Note, ...]]:
+        with _room_to_evaluate():
+            program, notes = residual_program(model, method, calls, assumptions)
+        return program, _distinct([*(s.fixes for s in program.statements()), *notes])
+
+    program, fixed = evaluate(Assumptions())
+    if unseen_parameters(getattr(model, method), calls):
+        with contextlib.suppress(Unsupported):
+            wider, also_fixed = evaluate(Assumptions(keeps_unseen_parameters=True))
+            if {note for note in also_fixed if note.location} <= set(fixed):
+                return wider, also_fixed
+    return program, fixed
+
+
+def _script_as_it_is(
+    model: torch.nn.Module, method: str, calls: Sequence[Call]
+) -> Specialised | None:
+    """What cannot be followed may still compile, such as a model that holds a custom class."""
+
+    def results(module: torch.nn.Module) -> list[object]:
+        torch.manual_seed(0)
+        run = getattr(copy.deepcopy(module), method)
+        return [run(*args, **kwargs) for args, kwargs in copy.deepcopy(calls)]
+
+    with contextlib.suppress(Exception), _room_to_evaluate():
+        module = torch.jit.script(model)
+        torch.jit.save(module, io.BytesIO())
+        if agree(results(model), results(module)):
+            return Specialised(module, getattr(module, method).code, (), ())
+    return None
 
 
 @contextlib.contextmanager
@@ -84,10 +114,6 @@ def _room_to_evaluate() -> Iterator[None]:
             yield
     finally:
         sys.setrecursionlimit(limit)
-
-
-def _exported_methods(model: torch.nn.Module, entry: str) -> list[Entry]:
-    return []
 
 
 def _alias(method: Method) -> Method:

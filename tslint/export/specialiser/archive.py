@@ -10,8 +10,9 @@ import warnings
 
 import torch
 
+from .printing import is_plain_name
 from .program import Program
-from .weights import archive_name
+from .weights import archive_name, scripted_parts
 
 _serial = itertools.count()
 
@@ -26,7 +27,7 @@ def script(
     sys.modules[module.__name__] = module
     vars(module).update(program.functions)
     exec(compile(source, file, "exec", dont_inherit=True), vars(module))
-    root = _copy_tree(model, getattr(module, name)(), {}, module.__name__)
+    root = _TreeCopier(model, module.__name__).copy(model, getattr(module, name)())
     for variable, value in program.attributes.items():
         vars(root)[variable.path.removeprefix("self.")] = value
     with warnings.catch_warnings():
@@ -35,27 +36,31 @@ def script(
     return scripted
 
 
-def _copy_tree(
-    model: torch.nn.Module, copy: torch.nn.Module, classes: dict[str, type], package: str
-) -> torch.nn.Module:
-    """Gives `copy` the weights and the submodules of `model` under their names, and no code."""
-    copy.training = model.training
-    for slots in ("_parameters", "_buffers"):
-        held = vars(model)[slots].items()
-        vars(copy)[slots].update(
-            {archive_name(n): tensor for n, tensor in held if tensor is not None}
-        )
-    for name, child in model._modules.items():
-        if isinstance(child, torch.jit.ScriptModule):
-            copy._modules[archive_name(name)] = child
-        elif child is not None and any(map(_holds_something, child.modules())):
-            kind = type(child).__name__
-            kind = kind if kind.isidentifier() and kind.isascii() else "Module"
-            if kind not in classes:
-                classes[kind] = type(kind, (torch.nn.Module,), {"__module__": f"{package}.weights"})
-            copy._modules[archive_name(name)] = _copy_tree(child, classes[kind](), classes, package)
-    return copy
+class _TreeCopier:
+    """Copies the weights and the submodules of a model under their names, and none of its code."""
 
+    def __init__(self, model: torch.nn.Module, package: str) -> None:
+        self._scripted = scripted_parts(model)
+        self._package = f"{package}.weights"
+        self._classes: dict[str, type] = {}
 
-def _holds_something(module: torch.nn.Module) -> bool:
-    return isinstance(module, torch.jit.ScriptModule) or bool(module._parameters or module._buffers)
+    def copy(self, module: torch.nn.Module, copy: torch.nn.Module) -> torch.nn.Module:
+        copy.training = module.training
+        for slots in ("_parameters", "_buffers"):
+            held = vars(module)[slots].items()
+            vars(copy)[slots].update({archive_name(n): t for n, t in held if t is not None})
+        for name, child in module._modules.items():
+            if id(child) in self._scripted:
+                copy._modules[archive_name(name)] = self._scripted[id(child)]
+            elif child is not None and any(map(self._holds_something, child.modules())):
+                copy._modules[archive_name(name)] = self.copy(child, self._class_like(child)())
+        return copy
+
+    def _holds_something(self, module: torch.nn.Module) -> bool:
+        return id(module) in self._scripted or bool(module._parameters or module._buffers)
+
+    def _class_like(self, module: torch.nn.Module) -> type:
+        name = type(module).__name__ if is_plain_name(type(module).__name__) else "Module"
+        if name not in self._classes:
+            self._classes[name] = type(name, (torch.nn.Module,), {"__module__": self._package})
+        return self._classes[name]

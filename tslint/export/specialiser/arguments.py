@@ -7,6 +7,7 @@ import dataclasses
 import enum
 import functools
 import inspect
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,8 +18,8 @@ from . import arrays, scalars
 from .branches import branch
 from .errors import Unsupported
 from .evaluation import Evaluation, quoted
-from .printing import is_plain_name
-from .program import Statement, type_arguments
+from .printing import RESERVED, is_plain_name
+from .program import type_arguments
 from .spelling import python_scalar
 from .values import (
     ABSENT,
@@ -37,90 +38,87 @@ Examples = dict[int, Any]
 """The value of one argument, or of a part of it, in each example call that has it."""
 
 
+_MOST_UNSEEN = 4
+_OPTIONAL = re.compile(r"(?:Optional\[)?(?:<class ')?(Tensor|int|float|bool)(?:'>|\]| \| None)?")
+
+
 @dataclass
 class Arguments:
     declarations: list[str] = field(default_factory=list)
     args: list[Value] = field(default_factory=list)
     kwargs: dict[str, Value] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)
-    """The parameters that no example passes, each with its default."""
-    rank_guards: list[Statement] = field(default_factory=list)
-    order_guards: dict[int, Statement] = field(default_factory=dict)
-    """By the identity of the dict."""
-
-    def drop_needless_guards(self, ev: Evaluation) -> None:
-        """Only now is it known whether the code relies on ranks, and on the order of keys."""
-        for guard in self.rank_guards:
-            guard.effect = ev.relies_on_ranks
-        for identity, guard in self.order_guards.items():
-            guard.effect = identity in ev.iterated
+    """The parameters that the archive does not have, each with its default."""
 
 
 def parameters(ev: Evaluation, method: Callable[..., Any], calls: Sequence[Call]) -> Arguments:
     """The examples' positional arguments come first, then their keywords as they first appear."""
     formals = inspect.signature(method).parameters
-    names = [
-        p.name for p in formals.values() if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)
-    ]
-    star = next((p.name for p in formals.values() if p.kind is p.VAR_POSITIONAL), "args")
-    count = max(len(args) for args, _ in calls)
-    names = [*names, *(f"{star}_{index}" for index in range(count))][:count]
-    given = [dict(zip(names, args, strict=False)) | dict(kwargs) for args, kwargs in calls]
-    names = list(dict.fromkeys([*names, *(name for call in given for name in call)]))
+    positional = _positional_names(formals, max(len(args) for args, _ in calls))
+    given = [dict(zip(positional, args, strict=False)) | dict(kwargs) for args, kwargs in calls]
+    unseen = unseen_parameters(method, calls) if ev.assumptions.keeps_unseen_parameters else {}
+    names = list(dict.fromkeys([*positional, *(name for call in given for name in call), *unseen]))
     defaults = {name: p.default for name, p in formals.items() if p.default is not p.empty}
-    result = Arguments()
-    result.left_out = [f"`{n}` is {v!r}" for n, v in defaults.items() if n not in names]
-    required = [name for name in names if name not in defaults and all(name in c for c in given)]
+    result = Arguments(left_out=[f"`{n}` is {v!r}" for n, v in defaults.items() if n not in names])
     for position, name in enumerate(names):
         default = defaults.get(name)
         examples = {example: call.get(name, default) for example, call in enumerate(given)}
-        is_optional = not set(required) & set(names[position:]) and _is_literal(default)
-        is_optional &= default is not None or _allows_none(examples, name in defaults)
         annotation = formals[name].annotation if name in formals else None
-        type_ = _type(examples, name, float in (annotation, type(default)) or annotation == "float")
-        if is_optional and default is None and not type_.startswith("Optional["):
+        is_float = annotation in (float, "float") or type(default) is float
+        type_ = unseen.get(name) or _type(examples, name, is_float)
+        if name in defaults and default is None and not type_.startswith("Optional["):
             type_ = f"Optional[{type_}]"
-        is_optional &= default is None or type_.removeprefix("Optional[").startswith(
-            _default_types(default)
-        )
-        if not is_optional:
+        spelled = name if is_plain_name(name) and name not in RESERVED else f"argument_{position}"
+        suffix = _default(default, type_) if name in defaults else ""
+        if not suffix:
             result.declarations = [d.partition(" = ")[0] for d in result.declarations]
-        spelled = (
-            name
-            if is_plain_name(name) and name not in ("torch", "math", "F")
-            else f"argument_{position}"
-        )
-        suffix = (
-            f" = {float(default) if 'float' in type_ and default is not None else default!r}"
-            if is_optional
-            else ""
-        )
         result.declarations.append(f"{spelled}: {type_}{suffix}")
-        variable = ev.program.variable(type_, path=spelled)
-        value = _Reader(ev, result).read(ev.symbol(variable, {}, Dependence.SIZES), examples, name)
-        if position < count:
+        symbol = ev.symbol(ev.program.variable(type_, path=spelled), {}, Dependence.SIZES)
+        value = _Reader(ev, name in unseen).read(symbol, examples, name)
+        if name in positional:
             result.args.append(value)
         else:
             result.kwargs[name] = value
     return result
 
 
-def _is_literal(default: Any) -> bool:
-    if isinstance(default, float):
-        return abs(default) <= 1e9
-    return (
-        default is None
-        or type(default) in (bool, int)
-        or (type(default) is str and default.isascii())
-    )
+def unseen_parameters(method: Callable[..., Any], calls: Sequence[Call]) -> dict[str, str]:
+    """The type of each optional parameter that no example passes, as far as it can be told.
+
+    A long list of them is mostly switches for other uses of the model, and is left out.
+    """
+    formals = inspect.signature(method).parameters
+    passed = {*_positional_names(formals, max(len(args) for args, _ in calls))}
+    passed |= {name for _, kwargs in calls for name in kwargs}
+    others = [p for p in formals.values() if p.name not in passed and p.default is not p.empty]
+    types = {}
+    for parameter in others if len(others) <= _MOST_UNSEEN else ():
+        annotation = "Tensor" if parameter.annotation is parameter.empty else parameter.annotation
+        optional = _OPTIONAL.fullmatch(re.sub(r"(typing|torch)\.", "", str(annotation)))
+        if type(parameter.default) in (bool, int, float):
+            is_float = annotation in (float, "float")
+            types[parameter.name] = "float" if is_float else type(parameter.default).__name__
+        elif parameter.default is None and optional:
+            types[parameter.name] = f"Optional[{optional[1]}]"
+        else:
+            break
+    return types
 
 
-def _default_types(default: Any) -> tuple[str, ...]:
-    return ("int", "float") if type(default) is int else (type(default).__name__,)
+def _positional_names(formals: Mapping[str, inspect.Parameter], count: int) -> list[str]:
+    names = [p.name for p in formals.values() if p.kind <= p.POSITIONAL_OR_KEYWORD]
+    star = next((p.name for p in formals.values() if p.kind is p.VAR_POSITIONAL), "args")
+    return [*names, *(f"{star}_{index}" for index in range(count))][:count]
 
 
-def _allows_none(examples: Examples, has_default: bool) -> bool:
-    return has_default or any(value is None for value in examples.values())
+def _default(value: Any, type_: str) -> str:
+    """Empty if the signature cannot hold `value`."""
+    inner = type_.removeprefix("Optional[").removesuffix("]")
+    value = float(value) if inner == "float" and type(value) is int else value
+    if value is not None and type(value).__name__ != inner:
+        return ""
+    is_literal = abs(value) <= 1e9 if type(value) is float else repr(value).isascii()
+    return f" = {value!r}" if is_literal and not isinstance(value, torch.Tensor) else ""
 
 
 def _fields(value: Any) -> dict[Any, Any] | None:
@@ -196,9 +194,9 @@ def _as_sample(value: Any, type_: str) -> Any:
 class _Reader:
     """Turns a parameter into what the eager method expects."""
 
-    def __init__(self, ev: Evaluation, arguments: Arguments) -> None:
+    def __init__(self, ev: Evaluation, is_unseen: bool) -> None:
         self._ev = ev
-        self._arguments = arguments
+        self._is_unseen = is_unseen
 
     def read(self, symbol: Symbol, examples: Examples, name: str) -> Value:
         ev = self._ev
@@ -213,7 +211,7 @@ class _Reader:
             keys = list(_fields(first) or range(len(first)))
             parts = [
                 self._part(f"{symbol.text}[{index}]", part, _field(examples, key), f"{name}_{key}")
-                for index, (key, part) in enumerate(zip(keys(type_), strict=True))
+                for index, (key, part) in enumerate(zip(keys, type_arguments(type_), strict=True))
             ]
             if isinstance(first, (tuple, list)):
                 return ev.heap.new(remake(first, parts))
@@ -257,7 +255,7 @@ class _Reader:
     def _optional(self, symbol: Symbol, examples: Examples, name: str) -> Value:
         ev = self._ev
         given = {example: value for example, value in examples.items() if value is not None}
-        if not given:
+        if not given and not self._is_unseen:
             ev.guard(f"{symbol.text} is None", f"`{name}` is None")
             return None
         is_given = ev.define(
@@ -292,25 +290,30 @@ class _Reader:
         )
         expected = f"[key for key in {keys!r} if key in {symbol.text}]"
         ev.guard(
-            f"list({symbol.text}.keys()) == {expected}", f"the keys of `{name}` are in that order"
+            f"list({symbol.text}.keys()) == {expected}",
+            f"the keys of `{name}` are in that order",
+            needed_for=id(result),
         )
-        self._arguments.order_guards[id(result)] = ev.path.block[-1]
         return result
 
     def _tensors(self, symbol: Symbol, name: str) -> None:
         ev = self._ev
         symbol.dependence = Dependence.DATA
         values = [v for v in leaves(list(symbol.samples.values())) if isinstance(v, torch.Tensor)]
-        if ev.weights.home is None and symbol.type == "Tensor" and symbol.variable.path:
+        if ev.weights.home is None and values and symbol.type == "Tensor" and symbol.variable.path:
             ev.weights.settle_on(symbol.variable.path, values[0])
         ranks = {value.dim() for value in values}
-        if len(ranks) != 1 or symbol.type not in ("Tensor", "List[Tensor]"):
+        if not ev.path.reached or len(ranks) != 1 or symbol.type not in ("Tensor", "List[Tensor]"):
             return
         if symbol.type == "Tensor" or ev.assumptions.lists_keep_rank:
             symbol.rank = rank = ranks.pop()
+            dimensions = f"{rank} dimension{'s' * (rank != 1)}"
             if symbol.type == "Tensor":
-                ev.guard(f"{symbol.text}.dim() == {rank}", f"`{name}` has {rank} dimensions")
+                ev.guard(
+                    f"{symbol.text}.dim() == {rank}",
+                    f"`{name}` has {dimensions}",
+                    needed_for="ranks",
+                )
             else:
                 each = f"all([item.dim() == {rank} for item in {symbol.text}])"
-                ev.guard(each, f"each tensor in `{name}` has {rank} dimensions")
-            self._arguments.rank_guards.append(ev.path.block[-1])
+                ev.guard(each, f"each tensor in `{name}` has {dimensions}", needed_for="ranks")

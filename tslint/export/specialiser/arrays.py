@@ -74,7 +74,7 @@ def is_array(value: Value) -> bool:
 
 def as_array(ev: Evaluation, tensor: Symbol) -> Symbol:
     """An array that shares the memory of `tensor`. Its dtype is fixed from here on."""
-    fixing.static(ev, tensors.attribute(ev, tensor, "dtype"), "NumPy")
+    fixing.static(ev, tensors.attribute(ev, tensor, "dtype"), "the dtype of an array")
     return _alias(ev, tensor, _numpy().ndarray)
 
 

@@ -131,6 +131,8 @@ def bind(ev: Evaluation, member: Value, instance: Value) -> Value:
 
 
 def _ordinary(ev: Evaluation, owner: Value, name: str) -> Value:
+    if name == "training":
+        ev.relied_on.add(name)
     member = special(type(owner), name)
     if member is ABSENT or not hasattr(type(member), "__set__"):
         if (held := ev.present(namespace(owner).get(name, ABSENT))) is not ABSENT:
@@ -213,6 +215,9 @@ def _put_on_tensor(ev: Evaluation, tensor: Symbol, name: str, item: Value) -> No
         from . import contexts
 
         contexts.enter(ev, torch.no_grad(), lambda _: schemas.call_method(ev, tensor, "set_", item))
+    elif tensor.constant is None and not hasattr(torch.Tensor, name):
+        ev.tensor_attributes.add(name)
+        ev.heap.set(tensor.attributes, name, item)
     else:
         raise Unsupported(f"TorchScript cannot set `{name}` on a tensor")
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from tslint.export.findings import Note
 
 from . import texts
-from .errors import Failure, Raised, Undecided, Unsupported
+from .errors import Caught, Failure, Raised, Undecided, Unsupported
 from .evaluation import PREFIX, Evaluation, Path, quoted
 from .merging import Merger
 from .program import Statement
@@ -110,6 +110,10 @@ def _arm(ev: Evaluation, condition: Symbol, truth: bool, run: Callable[[], Value
         ev.assume(condition, truth)
         try:
             return _Arm(path, settle(ev, run))
+        except Caught:
+            raise Caught(condition) from None
         except Failure as failure:
+            if isinstance(failure, Raised) and isinstance(failure.error, ev.catching):
+                raise Caught(condition) from None
             tolerate(ev, path, failure)
             return _Arm(path, failure=failure)

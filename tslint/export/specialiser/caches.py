@@ -72,9 +72,11 @@ def method(ev: Evaluation, cache: Symbol, name: str, *args: Value) -> Value:
     found = sequences.read(ev, "{1} in {0}", "bool", lambda c, k: k in c, cache, key)
     if name == "__contains__":
         return found
-    if name == "__getitem__" or ev.decide(found):
+    if ev.decide(found):
         type_ = type_arguments(cache.type)[1]
         return structured(ev, sequences.read(ev, "{}[{}]", type_, dict.__getitem__, cache, key))
+    if name == "__getitem__":
+        raise Raised(KeyError(key))
     default = args[1] if len(args) > 1 else None
     if name == "setdefault":
         _set(ev, cache, key, ev.plain_throughout(default))

@@ -45,6 +45,7 @@ _DESCRIPTORS = (types.MethodDescriptorType, types.WrapperDescriptorType)
 _BOUND = (types.BuiltinMethodType, types.MethodWrapperType)
 _OPERATORS = (torch._ops.OpOverloadPacket, torch._ops.OpOverload)
 _CACHED = type(functools.cache(len))
+_LIST_TAKERS = (torch.zeros, torch.ones, torch.empty, torch.rand, torch.randn, torch.meshgrid)
 _SIZED = frozenset("view reshape expand repeat permute new new_zeros new_ones new_empty".split())
 
 
@@ -95,13 +96,11 @@ def result_of(
     return result
 
 
-def takes_sizes(function: Value) -> bool:
-    """Whether `function(*sizes)` is `function(sizes)`."""
+def takes_a_list(function: Value) -> bool:
+    """Whether `function(*items)` is `function(items)`."""
     if type(function) is BoundMethod:
         return function.name in _SIZED
-    return any(
-        function is f for f in (torch.zeros, torch.ones, torch.empty, torch.rand, torch.randn)
-    )
+    return any(function is other for other in _LIST_TAKERS)
 
 
 def _dispatch(ev: Evaluation, function: Value, args: Arguments, kwargs: Keywords) -> Value:
@@ -210,7 +209,8 @@ def _initialise_dataclass(
     ev: Evaluation, function: Value, args: Arguments, kwargs: Keywords
 ) -> None:
     instance = args[0]
-    cls = next(c for c in type(instance).__mro__ if vars(c).get("__init__") is function)
+    owners = (c for c in type(instance).__mro__ if inspect.unwrap(c.__init__) is function)
+    cls = next(owners, type(instance))
     given = natively(inspect.signature(function).bind, *args, **kwargs).arguments
     put = attributes.put_ordinary if cls.__dataclass_params__.frozen else attributes.put
     fields = dataclasses.fields(cls)
@@ -317,6 +317,7 @@ def _unknown(
     ev: Evaluation, unknown: Unknown, name: str, args: Arguments, kwargs: Keywords
 ) -> Value:
     """Draws that can only give one value are known, and so are the bounds of some others."""
+    unknown.stack = ev.locations()
     args = [a for a in args if not isinstance(a, random.Random)]
     if name in ("shuffle", "seed", "set_state", "setstate", "readinto"):
         unknown.escape()
@@ -328,11 +329,7 @@ def _unknown(
         case ("randint", int(low), int(high)) if low == high:
             return low
         case ("uniform", int(low) | float(low), int(high) | float(high)):
-            return (
-                float(low)
-                if low == high
-                else Unknown(unknown.reason, unknown.advice, (min(low, high), max(low, high)))
-            )
+            return float(low) if low == high else unknown.derived(*sorted([low, high]))
         case ("random" | "rand" | "random_sample" | "uniform",):
-            return Unknown(unknown.reason, unknown.advice, (0, 1))
+            return unknown.derived(0, 1)
     return unknown

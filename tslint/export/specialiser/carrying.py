@@ -74,7 +74,7 @@ class OneOf:
 class Lost:
     """Something that cannot be carried. The body may overwrite it, and must not use it."""
 
-    what: str
+    value: Unknown
 
 
 Template = Fixed | Leaf | Record | OneOf | Lost
@@ -153,7 +153,7 @@ class _Widener:
                 template = self.widen(template, alternative)
             return template
         if type(value) is Unknown:
-            return Lost(value.reason)
+            return Lost(value)
         options = self._options(template)
         for index, option in enumerate(options):
             if (wider := self.widen_one(option, value)) is not None:
@@ -164,7 +164,7 @@ class _Widener:
         else:
             options.append(self._describe(value))
         if len(options) > _MOST_OPTIONS or isinstance(options[-1], Lost):
-            return Lost(f"a {class_of(value).__name__} is kept from one step or call for the next")
+            return _lost(value)
         return options[0] if len(options) == 1 else OneOf(options)
 
     def widen_one(self, option: Template, value: Value) -> Template | None:
@@ -215,13 +215,13 @@ class _Widener:
                 template = self.widen(template, alternative)
             return template
         if type(value := self._ev.resolve(value)) is Symbol:
-            return self._leaf(value) or Lost("")
+            return self._leaf(value) or _lost(value)
         if (parts := self._parts(value)) is not None:
             return Record(value, {key: self._describe(part) for key, part in parts.items()})
         is_new = isinstance(value, Residual) or self._ev.heap.is_newer(value, self._run.epoch)
         if is_new and type(value) not in SCALAR_TYPES and not isinstance(value, Marker):
-            return Lost(f"a {class_of(value).__name__} is kept from one step or call for the next")
-        return Fixed(value) if type(value) is not slice or is_static(value) else Lost("a slice")
+            return _lost(value)
+        return Fixed(value) if type(value) is not slice or is_static(value) else _lost(value)
 
     def _open(self, value: Value) -> Template | None:
         """A template for the first value of a slot, which can widen to cover others."""
@@ -243,6 +243,18 @@ class _Widener:
         cls = torch.Tensor if issubclass(class_of(value), torch.Tensor) else class_of(value)
         samples = samples_as(value, type_, self._run.examples)
         return Leaf(type_, cls, common_rank(ev, value), samples)
+
+
+def _lost(value: Value) -> Lost:
+    if type(value) is Unknown:
+        return Lost(value)
+    kind = class_of(value).__name__
+    return Lost(
+        Unknown(
+            f"a {kind} that TorchScript cannot type is kept from one step or call for the next",
+            "keep tensors, numbers, or lists of one kind of them",
+        )
+    )
 
 
 def _parts(value: Value) -> Slots | None:
@@ -273,8 +285,8 @@ def _load(ev: Evaluation, template: Template, hint: str) -> Value:
     match template:
         case Fixed(value):
             return value
-        case Lost(what):
-            return Unknown(what)
+        case Lost(unknown):
+            return unknown
         case Leaf():
             variable = ev.program.variable(template.type, hint)
             ev.emit(str(template.home), variable)

@@ -96,7 +96,7 @@ def entries(ev: Evaluation, mapping: Value) -> dict[Value, Value]:
 def settle_keys(ev: Evaluation, mapping: dict[Value, Value], ordered: bool = True) -> None:
     """Decides which keys `mapping` has, where that depends on an earlier branch."""
     if ordered:
-        ev.iterated.add(id(mapping))
+        ev.relied_on.add(id(mapping))
     slots = read(mapping)
     present = {k: ev.present(v) if type(v) is Variants else v for k, v in slots.items()}
     if any(value is ABSENT for value in present.values()):

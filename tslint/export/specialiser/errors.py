@@ -46,3 +46,11 @@ class Undecided(BaseException):
 
 class Restart(BaseException):
     """An assumption about the whole model proved false, and has been withdrawn."""
+
+
+class Caught(BaseException):
+    """An arm of `condition` raises what a `try` catches. The `try` is repeated in each arm."""
+
+    def __init__(self, condition: Symbol) -> None:
+        super().__init__()
+        self.condition = condition

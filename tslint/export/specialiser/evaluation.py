@@ -45,6 +45,7 @@ _MOST_STEPS = 3_000_000
 class Assumptions:
     """What a pass takes for granted. One that finds it false withdraws it, and restarts."""
 
+    keeps_unseen_parameters: bool = False
     lists_keep_rank: bool = True
     reshaped_weights: set[int] = field(default_factory=set)
 
@@ -58,6 +59,8 @@ class Path:
     reached: bool = True
     reached_depth: int = 0
     """How many calls were in progress where the examples left this path."""
+    is_repeated: bool = False
+    """It is the body of a residual loop, and the samples are those of the first step."""
     replaying: bool = False
     """Only the samples matter: the code is thrown away, and conditions follow the example."""
     block: Block = field(default_factory=list)
@@ -78,12 +81,15 @@ class Evaluation:
         self.weights = Weights(self, model)
         self.path = Path(())
         self.stack: list[Frame] = []
-        self.relies_on_ranks = False
-        self.iterated: set[int] = set()
-        """The identities of the dicts whose order has mattered."""
+        self.relied_on: set[object] = {None}
+        """Which of "ranks", "training" and the order of a dict (by identity) have mattered."""
+        self._guards: list[tuple[Statement, object]] = []
         self.custom_gradients: list[Note] = []
         self.hidden_views: dict[int, Statement] = {}
         """By the memory of its sample, each result that is a view though its schema does not say so."""
+        self.tensor_attributes: set[str] = set()
+        self.catching: tuple[Any, ...] = ()
+        """The exceptions that the `try` statements in progress catch."""
         self.steps = 0
         self.container_changes = 0
 
@@ -96,6 +102,7 @@ class Evaluation:
             examples or outer.examples[:1],
             reached=outer.reached and bool(examples),
             reached_depth=len(self.stack) if outer.reached else outer.reached_depth,
+            is_repeated=outer.is_repeated,
             replaying=outer.replaying or replay,
             known=outer.known.copy(),
             computed=outer.computed.copy(),
@@ -180,13 +187,20 @@ class Evaluation:
     def dependence(self, text: str) -> Dependence:
         return max((s.dependence for s in self.operands(text)), default=Dependence.WEIGHTS)
 
-    def guard(self, condition: str, assumption: str, listed: bool = True) -> None:
+    def guard(
+        self, condition: str, assumption: str, listed: bool = True, needed_for: object = None
+    ) -> None:
         """Makes the archive raise unless `condition` holds. `assumption` says that in words."""
         location = self.location()
         where = f" ({os.path.basename(location.file)}:{location.line})" if location else ""
         message = f"{PREFIX}this archive was made for calls where {assumption}{where}"
         text = f"assert {condition}, {quoted(message)}"
         self.emit(text, effect=True, fixes=Note(assumption, location) if listed else None)
+        self._guards.append((self.path.block[-1], needed_for))
+
+    def drop_needless_guards(self) -> None:
+        for guard, needed_for in self._guards:
+            guard.effect = needed_for in self.relied_on
 
     def assume(self, symbol: Symbol, value: Value) -> None:
         if symbol.variable.number not in self.path.known:

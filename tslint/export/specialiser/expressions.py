@@ -12,6 +12,7 @@ from . import (
     containers,
     iteration,
     operators,
+    prelude,
     sequences,
     statements,
     subscripts,
@@ -22,6 +23,7 @@ from .branches import branch, settle
 from .errors import Raised, Unsupported
 from .evaluation import Evaluation
 from .frames import Closure, Frame, FunctionNode
+from .program import type_arguments
 from .spelling import negation, type_of
 from .values import Value, is_dynamic_list, is_tensor
 
@@ -230,8 +232,11 @@ def _call(node: ast.Call, ev: Evaluation, frame: Frame) -> Value:
                 raise Raised(TypeError(f"got multiple values for argument '{repeated.pop()}'"))
             kwargs.update(entries)
         args = _spread(ev, node.args, values)
-        if is_dynamic_list(args) and calls.takes_sizes(ev.plain(function)):
+        if is_dynamic_list(args) and calls.takes_a_list(ev.plain(function)):
             args = [args]
+        elif is_dynamic_list(args) and function is zip and args.type.startswith("List[Tuple["):
+            width = len(type_arguments(args.type[5:-1]))
+            return calls.call(ev, prelude.transposed, [args, width], {})
         return calls.call(ev, function, sequences.static_items(ev, args), kwargs)
 
     return settle(ev, call)

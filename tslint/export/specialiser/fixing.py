@@ -42,7 +42,7 @@ def _fix(ev: Evaluation, symbol: Symbol, purpose: str) -> Value:
         return values[0]
     is_tensor = symbol.type == "Tensor"
     varies = symbol.dependence > (Dependence.WEIGHTS if is_tensor else Dependence.SIZES)
-    if not values or symbol.cls is dict or (varies and symbol.cls not in (torch.dtype, str)):
+    if not values or symbol.cls is dict or (varies and symbol.cls is not torch.dtype):
         raise Unsupported(f"{purpose} needs Python, and is given a value that depends on the input")
     first = values[0]
     if is_tensor:
@@ -54,10 +54,8 @@ def _fix(ev: Evaluation, symbol: Symbol, purpose: str) -> Value:
         return first if symbol.cls.__module__ != "numpy" else first.numpy()
     condition = scalars.equal(ev, symbol, first)
     if type(condition) is Symbol and all(same(first, value) for value in values):
-        ev.guard(
-            condition.text,
-            f"{purpose} {'is' if purpose.startswith('the ') else 'is given'} {first!r}",
-        )
+        verb = "is" if purpose.startswith("the ") else "is given"
+        ev.guard(condition.text, f"{purpose} {verb} {first!r}")
         ev.assume(condition, True)
     elif not ev.decide(condition):
         raise Unsupported(f"{purpose} needs Python, and is given a value that no example has")

@@ -33,6 +33,7 @@ def put(ev: Evaluation, tensor: Symbol, index: Value, value: Value) -> None:
     value = python_scalar(ev.plain(value))
     view, indices = _split(ev, tensor, index)
     if not indices:
+        ev.relied_on.add("ranks")
         if is_tensor(value) and (None in (value.rank, view.rank) or value.rank > view.rank):
             value = _without_leading_ones(ev, value, view)
         schemas.call_method(ev, view, "copy_" if is_tensor(value) else "fill_", value)

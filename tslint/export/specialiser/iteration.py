@@ -12,6 +12,7 @@ from .branches import branch, settle
 from .errors import Raised, Unsupported
 from .evaluation import Evaluation
 from .loops import Step
+from .spelling import argument
 from .values import ABSENT, Residual, Symbol, Unknown, Value, class_of, is_dynamic_list, is_tensor
 
 _LONGEST_UNROLLED_RANGE = 128
@@ -75,7 +76,17 @@ def for_each(ev: Evaluation, iterable: Value, step: Step) -> None:
         if type(source) is Generator:
             _drive(ev, source, step)
         elif type(source) is Indexed:
+            changes = ev.container_changes
             _loop(ev, source, step)
+            if (
+                is_dynamic_list(items := ev.resolve(iterable))
+                and items.cls is list
+                and ev.container_changes != changes
+            ):
+                same = scalars.equal(ev, sequences.length(ev, items), source.length)
+                ev.guard(
+                    argument(ev, same), "a list keeps its length while it is iterated", listed=False
+                )
         elif type(source) is range and len(source) > _LONGEST_UNROLLED_RANGE:
             _loop(ev, indexed_range(ev, source.start, source.stop, source.step), step)
         else:
@@ -207,6 +218,10 @@ def length(ev: Evaluation, value: Value) -> Value:
         if is_tensor(plain):
             return tensors.size(ev, plain, 0)
         if type(plain) is Symbol and plain.cls in (list, tuple, torch.Size, dict):
+            return sequences.length(ev, plain)
+        if type(plain) is Symbol and plain.cls is str:
+            # TorchScript counts bytes.
+            ev.guard(f"all([ord(c) < 128 for c in {plain.text}])", "a string is ASCII")
             return sequences.length(ev, plain)
         if attributes.is_written_in_python(plain, "__len__"):
             return calls.call_special(ev, "__len__", plain)

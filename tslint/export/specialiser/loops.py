@@ -42,7 +42,9 @@ def dynamic_loop(ev: Evaluation, length: Value, step: Step) -> None:
         variable = ev.program.variable("int", "step")
         index = ev.symbol(variable, dict.fromkeys(ev.path.examples, 0), Dependence.DATA)
         with ev.samples.undone(), ev.trial(examples) as body:
+            body.is_repeated = True
             carried.load(ev)
+            catching, ev.catching = ev.catching, ()
             try:
                 ends = step(index)
             except Failure as failure:
@@ -53,6 +55,8 @@ def dynamic_loop(ev: Evaluation, length: Value, step: Step) -> None:
                 ends = ends_in_failure = True
             else:
                 ends_in_failure = False
+            finally:
+                ev.catching = catching
         if ends_in_failure or not carried.widen(ev, body):
             break
     else:

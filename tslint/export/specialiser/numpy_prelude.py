@@ -143,6 +143,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "sum": _reduction(torch.sum),
     "prod": _reduction(torch.prod),
     "mean": _reduction(torch.mean, is_float=True),
+    "median": _reduction(lambda a, axis, keep: a.quantile(0.5, axis, keep), is_float=True),
     "var": _reduction(_variance, is_float=True),
     "std": _reduction(_deviation, is_float=True),
     "any": _reduction(torch.any),
@@ -155,6 +156,6 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(["min", "amin"], _reduction(torch.amin)),
     **{
         name: _on_arrays(getattr(torch, name))
-        for name in "zeros_like ones_like full_like squeeze swapaxes roll diag round unique".split()
+        for name in "zeros_like ones_like full_like squeeze swapaxes roll diag round unique argwhere".split()
     },
 }

@@ -15,7 +15,7 @@ from typing import Any
 import torch
 
 from . import probes
-from .errors import Restart, Unsupported
+from .errors import Raised, Restart, Unsupported
 from .evaluation import Evaluation
 from .probes import Probe
 from .samples import NoSample, sample, storage_of
@@ -52,6 +52,7 @@ def apply(ev: Evaluation, operation: Operation) -> Value:
     """The operands must be plain throughout."""
     spellings = iter(operation.spellings)
     if (first := next(spellings, None)) is None:
+        _run_eagerly(ev, operation)
         raise Unsupported(f"TorchScript has no `{operation.name}` for these arguments")
     probe = Probe.of(ev, first)
     type_ = _accepted.get(_signature(probe))
@@ -100,6 +101,8 @@ def _run_eagerly(ev: Evaluation, operation: Operation) -> dict[int, Any]:
         except NoSample:
             continue
         except Exception as error:
+            if isinstance(error, TypeError):  # which does not depend on sizes or values
+                raise Raised(TypeError(str(error).partition("\n")[0])) from None
             if ev.path.reached:
                 message = str(error).strip().partition("\n")[0]
                 raise Unsupported(

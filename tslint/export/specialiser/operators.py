@@ -265,13 +265,9 @@ def _contains(ev: Evaluation, container: Value, item: Value) -> Value:
 def _with_unknown(sign: str, a: Value, b: Value) -> Value:
     """Stays unknown, unless the bounds of a random number decide, as in `random() < 0`."""
     if type(a) is not Unknown:
-        return (
-            _with_unknown(_MIRRORED[sign], b, a)
-            if sign in _MIRRORED
-            else Unknown(b.reason, b.advice)
-        )
+        return _with_unknown(_MIRRORED[sign], b, a) if sign in _MIRRORED else b.derived()
     if a.bounds and sign in ("<", "<=", ">", ">=") and isinstance(b, (int, float)):
         low, high = a.bounds
         if b <= low or b >= high:
             return (b >= high) == sign.startswith("<")
-    return Unknown(a.reason, a.advice)
+    return a.derived()

@@ -8,22 +8,22 @@ from __future__ import annotations
 import contextlib
 import typing
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import torch
 
 from tslint.export.findings import Note
 
-from . import (  # noqa: F401 (the last three register their handlers)
+from . import (  # noqa: F401 (they register handlers)
     arguments,
-    calls,
     einops_functions,
+    exported_methods,
     python_functions,
     results,
     texts,
     torch_functions,
 )
 from .arguments import Call
+from .calls import call
 from .carrying import Carried, Leaf
 from .errors import Raised, Restart, Unsupported
 from .evaluation import Assumptions, Evaluation, Path
@@ -35,24 +35,16 @@ _MOST_PASSES = 10
 _TYPES = {**vars(typing), "torch": torch, "Tensor": torch.Tensor}
 
 
-@dataclass
-class Entry:
-    """A method of the model, and its example calls."""
-
-    name: str
-    calls: Sequence[Call]
-
-
 def residual_program(
-    model: torch.nn.Module, entries: Sequence[Entry]
+    model: torch.nn.Module, entry: str, calls: Sequence[Call], assumptions: Assumptions
 ) -> tuple[Program, list[Note]]:
     """The program, and what it takes as fixed without a guard of its own."""
-    assumptions, state = Assumptions(), Carried()
+    state = Carried()
     for _ in range(_MOST_PASSES):
         ev = Evaluation(model, assumptions)
         with contextlib.suppress(Restart), ev.samples.undone():
             ev.path = Path((0,), epoch=ev.heap.begin())
-            notes = _pass(ev, model, entries, state)
+            notes = _pass(ev, model, entry, calls, state)
             if notes is not None:
                 remove_dead_code(ev.program)
                 return ev.program, notes
@@ -60,7 +52,7 @@ def residual_program(
 
 
 def _pass(
-    ev: Evaluation, model: torch.nn.Module, entries: Sequence[Entry], state: Carried
+    ev: Evaluation, model: torch.nn.Module, entry: str, calls: Sequence[Call], state: Carried
 ) -> list[Note] | None:
     """None if it found more state, so that another pass is needed."""
     known = set(state.containers)
@@ -68,13 +60,14 @@ def _pass(
     notes: list[Note] = []
     runs = []
     touched: set[int] = set()
-    for entry in entries:
-        with ev.trial(range(len(entry.calls))) as run:
+    for name in dict.fromkeys([entry, *exported_methods.names(model)]):
+        with ev.trial(range(len(calls) if name == entry else 2)) as run:
+            run.reached = name == entry
             state.load(ev)
-            with ev.trial() as call:
-                method = _method(ev, model, entry, notes)
-            touched |= call.changes.keys()
-            ev.adopt(call)
+            with ev.trial() as body:
+                method = (_method if name == entry else _exported)(ev, model, name, calls, notes)
+            touched |= body.changes.keys()
+            ev.adopt(body)
             kept = ev.path.block.pop()
         runs.append((run, method, kept))
     widened = {identity for run, _, _ in runs for identity in state.widen(ev, run)}
@@ -92,6 +85,7 @@ def _pass(
         for statement in walk(method.body):
             statement.effect |= any(target in weights for target in statement.targets)
         ev.program.methods.append(method)
+    ev.drop_needless_guards()
     return notes + ev.custom_gradients
 
 
@@ -122,21 +116,33 @@ def _give_homes(ev: Evaluation, state: Carried) -> set[Variable]:
     return weights
 
 
-def _method(ev: Evaluation, model: torch.nn.Module, entry: Entry, notes: list[Note]) -> Method:
+def _exported(
+    ev: Evaluation, model: torch.nn.Module, name: str, calls: Sequence[Call], notes: list[Note]
+) -> Method:
+    try:
+        return _method(ev, model, name, exported_methods.stand_in_calls(model, name, calls), notes)
+    except Unsupported as unsupported:
+        unsupported.advice += f", or take `@torch.jit.export` off `{name}`"
+        raise
+
+
+def _method(
+    ev: Evaluation, model: torch.nn.Module, name: str, calls: Sequence[Call], notes: list[Note]
+) -> Method:
     mode = "training" if model.training else "eval"
-    ev.guard("self.training" if model.training else "not self.training", f"it is in {mode} mode")
-    given = arguments.parameters(ev, getattr(model, entry.name), entry.calls)
+    condition = "self.training" if model.training else "not self.training"
+    ev.guard(condition, f"the model is in {mode} mode", listed=False, needed_for="training")
+    given = arguments.parameters(ev, getattr(model, name), calls)
     notes += [Note(text) for text in given.left_out]
     try:
-        callee = model if entry.name == "forward" else getattr(model, entry.name)
-        value = calls.call(ev, callee, given.args, given.kwargs)
+        callee = model if name == "forward" else getattr(model, name)
+        value = call(ev, callee, given.args, given.kwargs)
     except Raised as raised:
         failure = Unsupported(f"the example raises {texts.summary(raised.error)}")
         failure.stack = raised.stack
         raise failure from raised.error
     result_type = results.write_return(ev, value)
-    given.drop_needless_guards(ev)
-    return Method(entry.name, given.declarations, result_type, [])
+    return Method(name, given.declarations, result_type, [])
 
 
 def _copied(value: Value) -> Value:

@@ -146,6 +146,11 @@ def cartesian_product(first: Any, *others: Any) -> Iterator[Any]:
             yield (item,)
 
 
+def transposed(rows: Any, width: int) -> Any:
+    """`zip(*rows)`."""
+    return [tuple(row[column] for row in rows) for column in range(width)] if rows else []
+
+
 def divmod_(a: Any, b: Any) -> Any:
     return a // b, a % b
 

@@ -25,9 +25,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 '''
-_RESERVED = {"self", "math", "torch", "F", "Tensor", "Dict", "List", "Optional", "Tuple", "Union"}
+RESERVED = {"self", "math", "torch", "F", "Tensor", "Dict", "List", "Optional", "Tuple", "Union"}
 # The code inside an archive spells these, beside the names of its variables.
-_RESERVED |= {"annotate", "uninitialized", "unchecked_cast", "ops", "inf", "nan", "fork"}
+RESERVED |= {"annotate", "uninitialized", "unchecked_cast", "ops", "inf", "nan", "fork"}
 _LONGEST_INLINED = 70
 _PLACEHOLDERS = {
     "Tensor": "torch.empty(0)",
@@ -78,7 +78,7 @@ class _MethodPrinter:
         self._method = method
         self._names: dict[int, str] = {}
         self._suffixes = Counter[str]()
-        self._taken = {*_RESERVED, *vars(builtins), *program.records, *program.functions}
+        self._taken = {*RESERVED, *vars(builtins), *program.records, *program.functions}
         self._taken |= {parameter.partition(":")[0] for parameter in method.parameters}
         self._modules: dict[str, str] = {}
         self._location: Location | None = None
@@ -235,5 +235,10 @@ def _grouped(text: str, before: str, after: str) -> str:
 def _quote(location: Location | None) -> str:
     assert location is not None
     file = location.file.removeprefix(os.getcwd() + os.sep)
-    line = linecache.getline(location.file, location.line).strip()[:100]
+    line = (
+        linecache.getline(location.file, location.line)
+        .partition("  #")[0]
+        .replace("#", "")
+        .strip()[:100]
+    )
     return f"{file}:{location.line}: {line}".encode("unicode_escape").decode()

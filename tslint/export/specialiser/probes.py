@@ -68,6 +68,8 @@ def agree(eager: Any, scripted: Any, by_value: bool = True) -> bool:
             return True
         tolerance = 1e-5 if eager.is_floating_point() or eager.is_complex() else 0
         return torch.allclose(eager, scripted, tolerance, tolerance / 10, equal_nan=True)
+    if isinstance(eager, dict) and isinstance(scripted, dict):
+        return agree(list(eager.items()), list(scripted.items()), by_value)
     if isinstance(eager, (list, tuple)):
         alike = isinstance(scripted, (list, tuple)) and len(eager) == len(scripted)
         return alike and all(agree(a, b, by_value) for a, b in zip(eager, scripted, strict=True))

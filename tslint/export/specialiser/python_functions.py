@@ -160,7 +160,11 @@ def _getattr(ev: Evaluation, owner: Value, name: Value, default: Value = ABSENT)
 @handles(hasattr)
 def _hasattr(ev: Evaluation, owner: Value, name: Value) -> bool:
     name = fixing.static(ev, name, "the name of an attribute")
-    if type(owner := ev.plain(owner)) is Symbol and owner.constant is None:
+    if (
+        type(owner := ev.plain(owner)) is Symbol
+        and owner.constant is None
+        and name not in ev.tensor_attributes
+    ):
         return hasattr(owner.cls, name)
     return attributes.lookup(ev, owner, name) is not ABSENT
 

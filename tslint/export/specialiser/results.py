@@ -19,7 +19,18 @@ from .evaluation import Evaluation
 from .printing import is_plain_name
 from .program import Variable
 from .spelling import argument, python_scalar, type_of
-from .values import ABSENT, Residual, Symbol, Text, Value, Variants, class_of, is_numpy, leaves
+from .values import (
+    ABSENT,
+    Residual,
+    Symbol,
+    Text,
+    Unknown,
+    Value,
+    Variants,
+    class_of,
+    is_numpy,
+    leaves,
+)
 
 
 @dataclass(frozen=True)
@@ -46,6 +57,8 @@ def _layout(ev: Evaluation, value: Value) -> Layout:
     value = python_scalar(ev.resolve(value))
     if type(value) is Variants:
         return _common_layout(ev, value)
+    if type(value) is Unknown:
+        value.escape()
     if value is None or value is ABSENT:
         return _NONE
     if isinstance(value, enum.Enum):

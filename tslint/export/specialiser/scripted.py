@@ -22,10 +22,11 @@ def call(ev: Evaluation, callee: Value, args: Sequence[Value], kwargs: dict[str,
         ev.program.functions[name] = callee
     else:
         method = callee.forward if isinstance(callee, torch.jit.ScriptModule) else callee
-        owner = next((m for m in ev.weights.scripted if m._c == method.owner), None)
+        parts = ev.weights.scripted.items()
+        identity, owner = next(((i, m) for i, m in parts if m._c == method.owner), (0, None))
         if owner is None:
             raise Unsupported("this scripted module is not a submodule of the model")
-        name = f"{ev.weights.module_paths[id(owner)]}.{method.name}"
+        name = f"{ev.weights.module_paths[identity]}.{method.name}"
         # It may have state of its own.
         function = getattr(copy.deepcopy(owner), method.name)
     formals = [a for a in function.schema.arguments if a.name != "self"]

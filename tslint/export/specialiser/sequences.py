@@ -59,7 +59,7 @@ def change(
 
 def length(ev: Evaluation, items: Symbol) -> Value:
     result = read(ev, "len({})", "int", len, items)
-    if type(result) is Symbol:
+    if type(result) is Symbol and not ev.path.is_repeated:
         result.dependence = min(result.dependence, Dependence.SIZES)
     return result
 

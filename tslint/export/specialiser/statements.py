@@ -7,7 +7,18 @@ import functools
 import importlib
 from collections.abc import Sequence
 
-from . import attributes, calls, contexts, expressions, iteration, loops, operators, subscripts
+from . import (
+    attributes,
+    calls,
+    contexts,
+    expressions,
+    handlers,
+    iteration,
+    loops,
+    operators,
+    patterns,
+    subscripts,
+)
 from .branches import branch, settle
 from .errors import Failure, Raised, Unsupported
 from .evaluation import Evaluation, is_library
@@ -218,34 +229,7 @@ def _message(ev: Evaluation, frame: Frame, node: ast.expr) -> Value:
 
 @_execute.register
 def _try(node: ast.Try, ev: Evaluation, frame: Frame) -> None:
-    def finish() -> None:
-        pending = frame.variables[JUMP]
-        frame.store(ev, JUMP, None)
-        run(ev, frame, node.finalbody)
-        if frame.variables[JUMP] is None:
-            frame.store(ev, JUMP, pending)
-
-    try:
-        try:
-            run(ev, frame, node.body)
-        except Raised as raised:
-            _handle(ev, frame, node, raised)
-        else:
-            run(ev, frame, node.orelse)
-    except Raised:
-        finish()
-        raise
-    finish()
-
-
-def _handle(ev: Evaluation, frame: Frame, node: ast.Try, raised: Raised) -> None:
-    for handler in node.handlers:
-        if handler.type is None or isinstance(raised.error, evaluate(handler.type, ev, frame)):
-            if handler.name:
-                frame.store(ev, handler.name, raised.error)
-            frame.handling = raised.error
-            return run(ev, frame, handler.body)
-    raise raised
+    handlers.run_try(ev, frame, node)
 
 
 @_execute.register
@@ -315,8 +299,6 @@ def _while(node: ast.While, ev: Evaluation, frame: Frame) -> None:
 
 @_execute.register
 def _match(node: ast.Match, ev: Evaluation, frame: Frame) -> None:
-    from . import patterns
-
     patterns.match(ev, frame, evaluate(node.subject, ev, frame), node.cases)
 
 

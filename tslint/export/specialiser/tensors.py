@@ -69,6 +69,8 @@ def attribute(ev: Evaluation, tensor: Symbol, name: str) -> Value:
     """`ABSENT` if a tensor has no such attribute."""
     if name == "shape":
         return shape(ev, tensor)
+    if name == "volatile":
+        return False
     if name == "ndim":
         return rank(ev, tensor)
     if name in _PROPERTIES:
@@ -80,6 +82,10 @@ def attribute(ev: Evaluation, tensor: Symbol, name: str) -> Value:
         )
     if tensor.constant is not None and name in vars(tensor.constant):
         return vars(tensor.constant)[name]
+    if name in tensor.attributes:
+        return ev.present(tensor.attributes[name])
+    if name in ev.tensor_attributes:
+        raise Unsupported(f"it is not known whether this tensor has been given `{name}`")
     member = getattr(tensor.cls, name, ABSENT)
     if name == "__class__" or member is ABSENT:
         return tensor.cls if name == "__class__" else ABSENT
@@ -123,7 +129,8 @@ def binary(ev: Evaluation, sign: str, a: Value, b: Value, in_place: bool = False
 def rank(ev: Evaluation, tensor: Symbol) -> Value:
     if tensor.rank is None:
         return _metadata(ev, "{}.dim()", "int", torch.Tensor.dim, tensor)
-    ev.relies_on_ranks |= tensor.constant is None
+    if tensor.constant is None:
+        ev.relied_on.add("ranks")
     return tensor.rank
 
 

@@ -34,14 +34,18 @@ _OVERRIDES = torch.overrides
     "torch.is_exporting",
     "torch.is_in_onnx_export",
     "torch.is_fake",
-    "torch.get_fastpath_enabled",
 )
 def _never(ev: Evaluation, *_: Value, **__: Value) -> bool:
     """The archive does what plain eager mode does."""
     return False
 
 
-@handles(torch._C._log_api_usage_once, torch.cuda.empty_cache, torch.cuda.synchronize)
+@handles(
+    torch._C._log_api_usage_once,
+    torch._C._get_tracing_state,
+    torch.cuda.empty_cache,
+    torch.cuda.synchronize,
+)
 @handles(torch.nn.RNNBase.flatten_parameters, "torchvision._log_api_usage_once")
 @handles(torch.nn.functional._verify_batch_size, torch.nn.functional._verify_spatial_size)
 def _nothing(ev: Evaluation, *_: Value, **__: Value) -> None:
@@ -52,6 +56,8 @@ def _nothing(ev: Evaluation, *_: Value, **__: Value) -> None:
 def _call_module(
     ev: Evaluation, module: torch.nn.Module, /, *args: Value, **kwargs: Value
 ) -> Value:
+    if id(module) in ev.weights.scripted:
+        return calls.call(ev, ev.weights.scripted[id(module)], args, kwargs)
     before = _MODULES._global_forward_pre_hooks | module._forward_pre_hooks
     after = _MODULES._global_forward_hooks | module._forward_hooks
     if not before and not after:
@@ -283,3 +289,11 @@ def _submodule(ev: Evaluation, modules: Value, index: Value) -> Value:
 @handles(torch.dropout, torch.dropout_, torch.feature_dropout, torch.feature_dropout_)
 def _dropout(ev: Evaluation, tensor: Value, p: Value, train: Value) -> Value:
     return NotImplemented if ev.decide(train) else tensor
+
+
+@handles("torch.get_fastpath_enabled")
+def _has_fast_path(ev: Evaluation) -> Value:
+    """Attention's fast path is kept only where its result differs: it zeroes padded positions."""
+    encoder = torch.nn.TransformerEncoder.forward
+    masks = (f.variables["src_key_padding_mask"] for f in ev.stack if f.function is encoder)
+    return NotImplemented if any(ev.resolve(mask) is not None for mask in masks) else False

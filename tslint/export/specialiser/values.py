@@ -13,6 +13,8 @@ from typing import Any, NoReturn
 
 import torch
 
+from tslint.export.findings import Location
+
 from .errors import Unsupported
 from .program import Variable
 
@@ -80,6 +82,8 @@ class Symbol(Residual):
         self.rank = rank
         self.constant: torch.Tensor | None = None
         """The model's own tensor, if it stands for one."""
+        self.attributes: dict[str, Value] = {}
+        """What Python code has set on the tensor."""
         self.options: tuple[Value, ...] = ()
         """All the values that it can have, if they are known."""
         self.implies: dict[bool, list[tuple[Symbol, Value]]] = {}
@@ -96,14 +100,22 @@ class Variants(Residual):
 class Unknown(Residual):
     """A value that the archive cannot have, such as the time. It is harmless until it is used."""
 
-    def __init__(self, reason: str, advice: str = "", bounds: tuple[float, ...] = ()) -> None:
+    def __init__(self, reason: str, advice: str = "", stack: tuple[Location, ...] = ()) -> None:
         self.reason = reason
         self.advice = advice
-        self.bounds = bounds
+        self.stack = stack
+        self.bounds: tuple[float, ...] = ()
         """For a number, the least that it can be and one that it stays below."""
 
+    def derived(self, *bounds: float) -> Unknown:
+        result = Unknown(self.reason, self.advice, self.stack)
+        result.bounds = bounds
+        return result
+
     def escape(self, *_: object) -> NoReturn:
-        raise Unsupported(self.reason, self.advice)
+        unsupported = Unsupported(self.reason, self.advice)
+        unsupported.stack = self.stack
+        raise unsupported
 
 
 class Text(Residual):

@@ -31,7 +31,7 @@ class Weights:
                         if tensor is not None:
                             self.slot_paths[id(slots), name] = _attribute(path, name)
                             self._tensors[_attribute(path, name)] = tensor
-        self.scripted = [m for m in model.modules() if isinstance(m, torch.jit.ScriptModule)]
+        self.scripted = scripted_parts(model)
         self._paths = {id(tensor): path for path, tensor in reversed(self._tensors.items())}
         self.home: Symbol | None = None
         """The model's device, wherever the archive is loaded."""
@@ -40,7 +40,7 @@ class Weights:
 
     def settle_on(self, path: str, tensor: torch.Tensor) -> None:
         variable = self._ev.program.variable("torch.device", path=f"{path}.device")
-        self.home = self._ev.symbol(variable, {0: tensor.device}, Dependence.SIZES)
+        self.home = self._ev.symbol(variable, {0: tensor.device}, Dependence.WEIGHTS)
 
     def release(self, path: str) -> None:
         """The attribute at `path` is state, so it does not always hold its first tensor."""
@@ -71,6 +71,23 @@ class Weights:
             variable = self._ev.program.attribute("float", "number", value)
             self._floats[value] = self._ev.symbol(variable, {0: value}, Dependence.WEIGHTS)
         return self._floats[value]
+
+
+def scripted_parts(model: torch.nn.Module) -> dict[int, torch.jit.ScriptModule]:
+    """By identity, the submodules that stay as they are: scripted ones, and quantised layers."""
+    parts: dict[int, torch.jit.ScriptModule] = {}
+    for child in model.children():
+        is_packed = (
+            type(child).__module__.startswith("torch.ao.nn")
+            and ".quantized." in type(child).__module__
+        )
+        if isinstance(child, torch.jit.ScriptModule) or (
+            is_packed and "functional" not in type(child).__module__
+        ):
+            parts[id(child)] = torch.jit.script(child)
+        else:
+            parts |= scripted_parts(child)
+    return parts
 
 
 def archive_name(name: str) -> str:
