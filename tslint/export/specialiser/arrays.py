@@ -111,7 +111,7 @@ def binary(ev: Evaluation, sign: str, a: Value, b: Value, in_place: bool) -> Val
 def call(ev: Evaluation, function: Value, args: Sequence[Value], kwargs: dict[str, Value]) -> Value:
     """`NotImplemented` if the function has no counterpart."""
     name = function.__name__
-    args, kwargs = ev.plain_throughout((tuple(args), kwargs))
+    args, kwargs = ev.plain_throughout((tuple(iteration.as_list(ev, a) for a in args), kwargs))
     if isinstance(function, type) and issubclass(function, _numpy().generic):
         return _checked(ev, function, numpy_prelude.asarray, args, kwargs)
     if isinstance(function, _numpy().ufunc) and not kwargs:

@@ -16,10 +16,12 @@ from collections.abc import Callable, Iterator, Sequence
 
 import torch
 
+from tslint.export.findings import Location
+
 from . import arrays, attributes, containers, fixing, iteration, schemas, statements, tensors, texts
 from .branches import settle
-from .errors import Raised, Unsupported
-from .evaluation import Evaluation
+from .errors import Failure, Raised, Unsupported
+from .evaluation import Evaluation, is_library
 from .expressions import evaluate
 from .frames import JUMP, Closure, Frame, FunctionNode, bind, is_generator, syntax_of
 from .heap import is_container
@@ -138,7 +140,9 @@ def _dispatch(ev: Evaluation, function: Value, args: Arguments, kwargs: Keywords
     if cls in _BOUND and not isinstance(function.__self__, (types.ModuleType, type, type(None))):
         return _compiled_method(ev, function.__self__, function, args, kwargs)
     if isinstance(function, (torch.jit.ScriptFunction, torch.jit.ScriptModule, torch.ScriptMethod)):
-        from . import scripted
+        from tslint.export.findings import Location
+
+from . import scripted
 
         return scripted.call(ev, function, args, kwargs)
     if attributes.is_written_in_python(function, "__call__"):
@@ -176,7 +180,12 @@ def _follow(
                 return evaluate(node.body, ev, frame)
             statements.run(ev, frame, node.body)
             return settle(ev, lambda: (ev.choose(frame.variables[JUMP]) or (None,))[0])
+        except Failure as failure:
+            failure.stack = failure.stack or ev.locations()
+            raise
         finally:
+            if not is_library(frame.file):
+                ev.last_return = (Location(frame.file, frame.line),)
             ev.stack.pop()
 
     return iteration.Generator(ev, run) if is_generator(node) else run(None)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import torch
 
-from . import arrays, calls, operations, prelude, scalars, schemas, tensors
+from . import arrays, calls, iteration, operations, prelude, scalars, schemas, tensors
 from .errors import Unsupported
 from .evaluation import Evaluation
 from .operations import Operation
@@ -48,7 +48,7 @@ def tensor(
     requires_grad: Value = False,
     pin_memory: Value = False,
 ) -> Value:
-    data, dtype, device = ev.plain_throughout((data, dtype, device))
+    data, dtype, device = ev.plain_throughout((iteration.as_list(ev, data), dtype, device))
     needs_grad = ev.decide(requires_grad)
     dtype = schemas.PYTHON_DTYPES.get(dtype, dtype) if isinstance(dtype, type) else dtype
     if is_tensor(data):

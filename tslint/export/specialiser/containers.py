@@ -93,14 +93,15 @@ def entries(ev: Evaluation, mapping: Value) -> dict[Value, Value]:
     return {key: calls.call_special(ev, "__getitem__", mapping, key) for key in keys}
 
 
-def settle_keys(ev: Evaluation, mapping: dict[Value, Value], ordered: bool = True) -> None:
-    """Decides which keys `mapping` has, where that depends on an earlier branch."""
+def settle_keys(ev: Evaluation, mapping: dict[Value, Value], ordered: bool = True) -> bool:
+    """Decides which keys `mapping` has. Says whether that may depend on an earlier branch."""
     if ordered:
         ev.relied_on.add(id(mapping))
     slots = read(mapping)
     present = {k: ev.present(v) if type(v) is Variants else v for k, v in slots.items()}
     if any(value is ABSENT for value in present.values()):
         ev.heap.write(mapping, {k: v for k, v in present.items() if v is not ABSENT})
+    return any(type(value) is Variants for value in slots.values())
 
 
 def _of_mapping(
@@ -137,7 +138,10 @@ def _of_mapping(
             calls.call(ev, cls.__setitem__, [mapping, key, value], {})
         return None
     elif name != "clear":
-        settle_keys(ev, mapping, ordered=name != "__len__")
+        varies = settle_keys(ev, mapping, ordered=name != "__len__")
+        if varies and name in ("keys", "values", "items"):
+            # A view would outlive the arm in which the keys are settled.
+            return getattr(read(mapping), name)()
     if name not in _READERS or hasattr(mapping, "__missing__"):
         ev.heap.touch(mapping)
     return calls.result_of(ev, bound, args, kwargs)

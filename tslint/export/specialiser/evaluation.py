@@ -90,6 +90,7 @@ class Evaluation:
         self.tensor_attributes: set[str] = set()
         self.catching: tuple[Any, ...] = ()
         """The exceptions that the `try` statements in progress catch."""
+        self.last_return: tuple[Location, ...] = ()
         self.steps = 0
         self.container_changes = 0
 
@@ -140,7 +141,7 @@ class Evaluation:
     def locations(self) -> tuple[Location, ...]:
         """The calls in progress, outermost first, without torch's own."""
         frames = [frame for frame in self.stack if not is_library(frame.file)] or self.stack[:1]
-        return tuple(Location(frame.file, frame.line) for frame in frames)
+        return tuple(Location(frame.file, frame.line) for frame in frames) or self.last_return
 
     def location(self) -> Location | None:
         for frame in reversed(self.stack):

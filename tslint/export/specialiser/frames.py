@@ -86,6 +86,9 @@ class Frame:
 class Closure:
     """A function that the evaluated code defines. Native code can call it too."""
 
+    # `functools.wraps` overwrites what is in `__dict__`.
+    __slots__ = ("__defaults__", "__dict__", "__kwdefaults__", "ev", "frame", "node")
+
     def __init__(
         self,
         ev: Evaluation,

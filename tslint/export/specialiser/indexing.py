@@ -10,7 +10,7 @@ import operator
 
 import torch
 
-from . import constructors, operations, scalars, schemas, sequences, tensors
+from . import constructors, iteration, operations, scalars, schemas, sequences, tensors
 from .errors import Unsupported
 from .evaluation import Evaluation
 from .operations import Operation
@@ -24,7 +24,7 @@ _SQUEEZED = "{0}.reshape({0}.size()[max({0}.dim() - {1}.dim(), 0):])"
 
 def get(ev: Evaluation, tensor: Symbol, index: Value) -> Value:
     view, indices = _split(ev, tensor, index)
-    if not indices:
+    if indices is None:
         return view
     return schemas.call_function(ev, torch.ops.aten.index, [view, indices], {})
 
@@ -32,7 +32,7 @@ def get(ev: Evaluation, tensor: Symbol, index: Value) -> Value:
 def put(ev: Evaluation, tensor: Symbol, index: Value, value: Value) -> None:
     value = python_scalar(ev.plain(value))
     view, indices = _split(ev, tensor, index)
-    if not indices:
+    if indices is None:
         ev.relied_on.add("ranks")
         if is_tensor(value) and (None in (value.rank, view.rank) or value.rank > view.rank):
             value = _without_leading_ones(ev, value, view)
@@ -54,11 +54,13 @@ def _without_leading_ones(ev: Evaluation, value: Symbol, view: Symbol) -> Value:
     return operations.apply(ev, Operation("reshape", eager, [value, view], {}, [spelling]))
 
 
-def _split(ev: Evaluation, tensor: Symbol, index: Value) -> tuple[Symbol, list[Value]]:
-    """The view that the basic indices select, and a tensor or None for its dimensions."""
-    entries = [_entry(ev, entry) for entry in _entries(ev, ev.plain(index))]
+def _split(ev: Evaluation, tensor: Symbol, index: Value) -> tuple[Symbol, Value]:
+    """The view that the basic indices select, and any others: a tensor or None for each axis."""
+    if is_dynamic_list(index := ev.plain(index)) and index.type == "List[Tensor]":
+        return tensor, index
+    entries = [_entry(ev, entry) for entry in _entries(ev, index)]
     if not any(map(is_tensor, entries)):
-        return _basic(ev, tensor, entries), []
+        return _basic(ev, tensor, entries), None
     if any(entry is Ellipsis for entry in entries[:-1]):
         used = sum(_width(ev, entry) for entry in entries if entry is not None and entry is not ...)
         skipped = tensors.static_rank(ev, tensor, "an index after `...`") - used
@@ -83,8 +85,6 @@ def _split(ev: Evaluation, tensor: Symbol, index: Value) -> tuple[Symbol, list[V
 def _entries(ev: Evaluation, index: Value) -> list[Value]:
     if is_dynamic_list(index) and index.cls is not list:
         return sequences.static_items(ev, index)
-    if is_dynamic_list(index) and index.type == "List[Tensor]":
-        return sequences.static_items(ev, index)
     if isinstance(index, tuple):
         return list(index)
     # A short list counts as a tuple if it holds anything but numbers.
@@ -95,10 +95,10 @@ def _entries(ev: Evaluation, index: Value) -> list[Value]:
 
 
 def _entry(ev: Evaluation, entry: Value) -> Value:
-    entry = python_scalar(ev.plain(entry))
+    entry = python_scalar(iteration.as_list(ev, entry))
     if isinstance(entry, slice):
         return slice(*(_integer(ev, bound) for bound in (entry.start, entry.stop, entry.step)))
-    if isinstance(entry, (list, tuple, range)) or is_dynamic_list(entry):
+    if isinstance(entry, (list, tuple)) or is_dynamic_list(entry):
         dtype = torch.int64 if type(entry) is not Symbol and len(entry) == 0 else None
         return constructors.tensor(ev, entry, dtype=dtype)
     if is_numpy(entry, "ndarray"):

@@ -162,6 +162,11 @@ def collect(ev: Evaluation, iterable: Value) -> Value:
     return settle(ev, run)
 
 
+def as_list(ev: Evaluation, value: Value) -> Value:
+    """`value`, as a list if it is a range."""
+    return collect(ev, value) if type(value := ev.plain(value)) in (Indexed, range) else value
+
+
 def reusable(ev: Evaluation, iterable: Value) -> Value:
     """The source of `iterable`, with a generator run to its end, so that a step can be repeated."""
     source = source_of(ev, iterable)

@@ -238,6 +238,10 @@ def _of_sequences(ev: Evaluation, sign: str, a: Value, b: Value, in_place: bool)
         if sign in ("==", "!="):
             return sign == "!="
         raise Raised(TypeError(f"a list and a tuple cannot be combined by `{sign}`"))
+    if sign in ("==", "!="):
+        lists = [v if is_dynamic_list(v) else list(ev.plain_throughout(v)) for v in (a, b)]
+        if all(type_of(ev, items) == "List[int]" for items in lists):
+            return scalars.compute(ev, f"{{}} {sign} {{}}", "bool", scalars.OPERATORS[sign], *lists)
     if sign in _MIRRORED:
         return calls.call(ev, prelude.compare_sequences, [scalars.OPERATORS[sign], a, b], {})
     if sign != "+":

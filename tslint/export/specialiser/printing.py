@@ -168,6 +168,8 @@ class _MethodPrinter:
         if not blocks:
             names = ", ".join(self._name(target.number) for target in statement.targets)
             names += "," if statement.unpacks and len(statement.targets) == 1 else ""
+            if names and statement.targets[0].type.startswith("Union["):
+                names += f": {statement.targets[0].type}"
             yield f"{indent}{names} = {text}" if names else indent + text
             return
         if len(blocks) == 2 and not blocks[0]:

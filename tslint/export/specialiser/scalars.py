@@ -10,7 +10,7 @@ import torch
 
 from .errors import Raised, Unsupported
 from .evaluation import Evaluation
-from .samples import NoSample, sample
+from .samples import NoSample, sample, samples_of
 from .spelling import argument, python_scalar, spell, type_of
 from .values import Dependence, Symbol, Value, class_of
 
@@ -176,13 +176,13 @@ def _power(ev: Evaluation, base: Value, exponent: Value, type_: str) -> Value:
         return (
             base if exponent == 1 else binary(ev, "*", _power(ev, base, exponent - 1, type_), base)
         )
-    is_integer = type_ == "int" and ev.decide(compare(ev, ">=", exponent, 0))
     power = compute(ev, "{} ** {}", "float", operator.pow, convert(ev, float, base), exponent)
-    if not is_integer:
+    if type_ == "float" or any(n < 0 for n in samples_of(exponent, ev.path.examples).values()):
+        if type_ == "int" and type(exponent) is Symbol:
+            ev.guard(f"{exponent.text} < 0", "this exponent is negative")
         return power
-    ev.guard(
-        f"abs({argument(ev, power)}) < 2.0 ** 53", "an integer power is below 2 ** 53", listed=False
-    )
+    exact = f"{spell(ev, exponent)} >= 0 and abs({argument(ev, power)}) < 2.0 ** 53"
+    ev.guard(exact, "a power of integers is an integer below 2 ** 53", listed=False)
     return convert(ev, int, power)
 
 

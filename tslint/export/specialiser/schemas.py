@@ -8,11 +8,11 @@ from typing import Any
 
 import torch
 
-from . import fixing, operations
+from . import fixing, iteration, operations
 from .errors import Unsupported
 from .evaluation import Evaluation
 from .operations import Operation
-from .spelling import argument, python_scalar, type_of
+from .spelling import argument, python_scalar
 from .values import Symbol, Text, Value, class_of, is_dynamic_list, is_numpy, is_tensor, map_leaves
 
 _KEYWORDS = {"input": "self", "x": "self", "a": "self", "axis": "dim", "keepdims": "keepdim"}
@@ -35,7 +35,8 @@ _NAMESPACES: dict[str, Any] = {
     "torch.linalg": torch.linalg,
     "torch.special": torch.special,
 }
-_VARYING_RANK = ("squeeze", "flatten", "tensordot")
+# The rank of their result follows from a number, or from the length of a list.
+_VARYING_RANK = ("flatten", "tensordot", "index", "meshgrid", "cartesian_prod", "where")
 
 
 def call_function(
@@ -104,13 +105,9 @@ def _call(
                     else:
                         yield f"{texts[0]}.{name}({', '.join(texts[1:])})"
 
-    keeps_rank = qualified.startswith(("aten::", "torchvision::")) and not (
-        name == "squeeze"
-        or (
-            name in _VARYING_RANK
-            and any(type_of(ev, a) == "int" and type(a) is Symbol for a in args)
-        )
-    )
+    has_residual_count = any(type(arg) is Symbol and arg.type != "Tensor" for arg in args)
+    varies = name == "squeeze" or (name in _VARYING_RANK and has_residual_count)
+    keeps_rank = qualified.startswith(("aten::", "torchvision::")) and not varies
     operation = Operation(name, function, args, kwargs, spellings(), writes, keeps_rank)
     result = operations.apply(ev, operation)
     return call_method(ev, result, "requires_grad_") if needs_grad else result
@@ -121,9 +118,9 @@ def _operand(ev: Evaluation, value: Value, name: str) -> Value:
         return fixing.static(ev, value, f"`{name}`")
     if isinstance(value, torch.Generator):
         raise Unsupported("an archive cannot hold a `torch.Generator`", "use the default one")
-    if isinstance(value, range) or (is_numpy(value, "ndarray") and type(value) is not Symbol):
-        return list(value) if isinstance(value, range) else value.tolist()
-    return python_scalar(value)
+    if is_numpy(value, "ndarray") and type(value) is not Symbol:
+        return value.tolist()
+    return python_scalar(iteration.as_list(ev, value))
 
 
 def _bind(

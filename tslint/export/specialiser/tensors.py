@@ -168,23 +168,13 @@ def number_class(ev: Evaluation, tensor: Symbol) -> type:
     values = list(samples_of(tensor, ev.path.examples).values())
     if not values or values[0].is_complex():
         raise Unsupported("the type of this tensor's items is not known")
-    floating = _metadata(ev, "{}.is_floating_point()", "bool", torch.is_floating_point, tensor)
-    boolean = scalars.equal(ev, attribute(ev, tensor, "dtype"), torch.bool)
-    for condition, cls in ((floating, float), (boolean, bool)):
-        if type(condition := ev.resolve(condition)) is Symbol:
-            truths = set(samples_of(condition, ev.path.examples).values())
-            if len(truths) == 1:
-                truth = truths.pop()
-                kind = f"{'' if truth else 'not '}of {cls.__name__}s"
-                ev.guard(
-                    f"{'' if truth else 'not '}{condition.text}",
-                    f"this tensor is {kind}",
-                    listed=False,
-                )
-                ev.assume(condition, truth)
-        if ev.decide(condition):
-            return cls
-    return int
+    floating, boolean = f"{tensor.text}.is_floating_point()", f"{tensor.text}.dtype == torch.bool"
+    tests = {float: floating, bool: boolean, int: f"not ({floating} or {boolean})"}
+    classes = [type(value.new_zeros([]).item()) for value in values]
+    if len(set(classes)) > 1:
+        ev.decide(scalars.equal(ev, attribute(ev, tensor, "dtype"), values[0].dtype))
+    ev.guard(tests[classes[0]], f"this tensor holds {classes[0].__name__}s", listed=False)
+    return classes[0]
 
 
 def _metadata(

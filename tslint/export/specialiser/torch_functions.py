@@ -297,3 +297,8 @@ def _has_fast_path(ev: Evaluation) -> Value:
     encoder = torch.nn.TransformerEncoder.forward
     masks = (f.variables["src_key_padding_mask"] for f in ev.stack if f.function is encoder)
     return NotImplemented if any(ev.resolve(mask) is not None for mask in masks) else False
+
+
+@handles(torch.spmm, torch.dsmm)
+def _sparse_product(ev: Evaluation, a: Value, b: Value) -> Value:
+    return schemas.call_method(ev, a, "mm", b)
