@@ -70,7 +70,7 @@ def test_base_and_subclass_keep_their_own_globals(tmp_path):
     "other",
     [
         "def ablate(net):\n    net.norm = 'layer'",
-        "def ablate(net, **changes):\n    for key in changes:\n        setattr(net, key, 1)",
+        "def put(net, key):\n    setattr(net, key, 1)\n\nput(torch.jit.script(Net()), 'norm')",
     ],
 )
 def test_constant_is_unsafe_if_a_caller_may_set_what_it_reads(other, tmp_path):

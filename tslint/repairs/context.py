@@ -77,9 +77,11 @@ class RepairContext(Generic[_Problem]):
 
     def shared(self, derive: Callable[[Context], _Derived]) -> _Derived:
         """What depends on the builds alone. The diagnostics of one set of roots come in a row."""
-        key = tuple(build.unit for build in self.builds)
-        if self.memo.get(derive, (None,))[0] != key:
-            self.memo[derive] = key, derive(self)
+        builds, derived = self.memo.get(derive, ((), None))
+        if builds is not self.builds:
+            is_same = [each.unit for each in builds] == [each.unit for each in self.builds]
+            is_known = is_same and derive in self.memo
+            self.memo[derive] = self.builds, derived if is_known else derive(self)
         return cast(_Derived, self.memo[derive][1])
 
     def at(self, node: ast.AST, source: Source | None = None) -> Self:

@@ -4,10 +4,12 @@ Each function gives None if nothing in the project could notice, and the fix is 
 """
 
 import ast
+import re
 from collections.abc import Callable, Iterable
 
 from tslint.project import Project, index
 from tslint.project.index.lookup import answered_once
+from tslint.project.searches import Search
 from tslint.repairs.classes.hierarchy import Hierarchy
 from tslint.syntax.scopes import dotted_name, self_class
 from tslint.syntax.sites import Site
@@ -16,6 +18,7 @@ from tslint.syntax.source import Source
 # Libraries list children too, so the project's own code cannot vouch for this one.
 NEW_CHILD = "nothing depends on the number or order of the module's children"
 _COPYING = ("__getstate__", "__reduce__", "__reduce_ex__", "__copy__", "__deepcopy__")
+_SCRIPTING = re.compile(r"\bscript\(|jit\.load\(|to_torchscript\(")
 _LOOKUPS = ("get", "pop", "getattr", "hasattr")
 
 
@@ -44,9 +47,7 @@ def for_copy(classes: Hierarchy, *names: str) -> str | None:
 
 def for_constant(classes: Hierarchy, *names: str) -> str | None:
     """For attributes that the compiler is to take for constants, which a caller cannot then set."""
-    toggled = [
-        f"`{name}`" for name in names if is_set_from_outside(name, classes.source, classes.project)
-    ]
+    toggled = [f"`{name}`" for name in names if _may_be_toggled(classes, name)]
     return f"nothing sets {' or '.join(toggled)} on the scripted module" if toggled else None
 
 
@@ -76,6 +77,17 @@ def together(*assumptions: str | None) -> str | None:
 
 def is_in_constructor(use: Site) -> bool:
     return getattr(use.enclosing(ast.FunctionDef), "name", "") == "__init__"
+
+
+def _may_be_toggled(classes: Hierarchy, name: str) -> bool:
+    """Most projects have a computed `setattr`. It counts if the name stands near scripting."""
+    source, project = classes.source, classes.project
+    if _any(lambda: index.outside_changes(name, source, project)):
+        return True
+    found = project.search(Search(name, source.path, "word"))
+    texts = (source.text, *map(project.text, found.users if found else ()))
+    is_near = found is None or any(_SCRIPTING.search(each) for each in texts)
+    return is_near and is_set_indirectly(name, source, project)
 
 
 def _may_change(classes: Hierarchy, name: str) -> bool:

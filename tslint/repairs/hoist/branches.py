@@ -103,10 +103,10 @@ def _is_assertable(problem: problems.ConditionalAttribute) -> bool:
 
 
 def _leave_out(ctx: RepairContext[Problem], *, may_add: bool) -> Fix | None:
-    ways = []
+    ways, search = [], _Search(ctx, may_add)
     for problem, unit in ctx.sightings:
         if isinstance(unit, Compiled):
-            ways.append(_best(_ways(problem, unit, _Search(ctx, may_add))))
+            ways.append(_best(_ways(problem, unit, search)))
             if not ways[-1]:
                 return None
     return as_fix(each for way in ways for each in way)
@@ -148,6 +148,8 @@ class _Search:
     def __init__(self, ctx: Context, may_add: bool) -> None:
         self._ctx = ctx
         self._may_add = may_add
+        # The modules of a thousand subclasses may meet one test.
+        self._made: dict[tuple[Site, bool], Constant | None] = {}
 
     def never_reaching(self, site: Site, unit: Compiled, above: frozenset[Compiled]) -> _Way:
         """A guard around the site itself, or else around each call that brings its function in."""
@@ -180,7 +182,10 @@ class _Search:
             known = {part: outcome for part, outcome in outcomes.items() if outcome is not None}
             outcome = _static_outcome(node, unit, known) if known else None
             if outcome is not None and wanted in (None, outcome):
-                made = [self._constant(test.at(part), part in flags, ctx) for part in known]
+                keys = [(test.at(part), part in flags) for part in known]
+                for key in (each for each in keys if each not in self._made):
+                    self._made[key] = self._constant(*key, ctx)
+                made = [self._made[key] for key in keys]
                 if all(made):
                     return list(filter(None, made))
         return []

@@ -17,6 +17,7 @@ from tslint.intents import (
     Intent,
     Replace,
     keep,
+    ref,
 )
 from tslint.repairs.annotate.spelling import spelled
 from tslint.repairs.building import fix
@@ -76,27 +77,36 @@ def name_lambda(ctx: RepairContext[_Unconvertible]) -> Fix | None:
 
 
 @repair(_Unconvertible)
-def call_method_itself(ctx: RepairContext[_Unconvertible]) -> Fix | None:
-    """Where the attribute may hold something else, a constant says whether it does."""
+def call_function_itself(ctx: RepairContext[_Unconvertible]) -> Fix | None:
+    """For a bound method, or one of torch's functions that no attribute can hold.
+
+    Where the attribute may hold something else, a constant says whether it does.
+    """
     problem, classes, calls = ctx.problem, hierarchy_of(ctx), _calls(ctx)
-    held = problem.slot.value
-    if not isinstance(held, eager.Bound) or held.receiver is not problem.module_type.instance:
+    if not classes or not calls:
         return None
-    name, method = problem.name, held.function.name
-    if not classes or not calls or not classes.defining(method) or method.startswith("__"):
-        return None
-    stored = sole_value(classes, name)
-    if stored and own_attribute(stored) == method and not for_copy(classes, name, method):
-        changes = (ctx.replace(call.func, f"self.{method}") for call in calls)
-        return fix(f"Call `{method}` itself", *changes)
-    wanted = f"{name}_is_{method.strip('_')}"
-    flag = constant_for(ctx.site, f"self.{name} == self.{method}", [wanted], ctx)
+    name, stored = problem.name, sole_value(classes, problem.name)
+    match problem.slot.value:
+        case eager.Bound(function, receiver) if receiver is problem.module_type.instance:
+            word, callee = function.name, f"self.{function.name}"
+            if not classes.defining(word) or word.startswith("__"):
+                return None
+            is_sure = own_attribute(stored) == word and not for_copy(classes, name, word)
+        case eager.External(dotted) if dotted.startswith("torch.") and "autograd" not in dotted:
+            word, callee = dotted.rpartition(".")[2], ref(dotted)
+            is_sure = bool(stored and ctx.dotted(stored)) and not for_copy(classes, name)
+        case _:
+            return None
+    if is_sure:
+        return fix(f"Call `{word}` itself", *(ctx.replace(call.func, callee) for call in calls))
+    wanted = f"{name}_is_{word.strip('_').lower()}"
+    flag = constant_for(ctx.site, f"self.{name} == {callee}", [wanted], ctx)
     if flag is None:
         return None
     intents = []
     for call in calls:
         given = ctx.keep_all([*call.args, *call.keywords])
-        code = f"self.{method}({given}) if self.{flag.name} else self.{name}({given})"
+        code = f"{callee}({given}) if self.{flag.name} else self.{name}({given})"
         intents.append(ctx.replace(call, code))
     return as_fix([flag], *intents)
 

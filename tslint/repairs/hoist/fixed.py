@@ -41,6 +41,8 @@ from tslint.syntax.nodes import (
 from tslint.syntax.scopes import dotted_name, local_scope, self_class
 from tslint.syntax.sites import Site
 
+# Fixed for a process, though not for an archive.
+MACHINE_QUERIES = ("torch.cuda.is_available", "torch.cuda.device_count")
 _NEVER_RAISING = ("builtins.bool", "builtins.type", "builtins.isinstance")
 _PURE_BUILTINS = "abs all any callable float int len max min round str sum tuple".split()
 _PURE = (*_NEVER_RAISING, *(f"builtins.{name}" for name in _PURE_BUILTINS))
@@ -61,7 +63,7 @@ class Constant(NamedTuple):
 
 
 def as_fix(constants: Iterable[Constant], *more: Intent) -> Fix | None:
-    parts = list(constants)
+    parts = list(dict.fromkeys(constants))
     names = " and ".join(dict.fromkeys(f"`{each.name}`" for each in parts))
     is_new = any(each.is_new for each in parts)
     message = f"Read it from the constant {names}" if is_new else f"Declare {names} constant"
@@ -83,6 +85,8 @@ def is_fixed(site: Site) -> bool:
             parts = [owner]
         case ast.Subscript(owner, key, ast.Load()):
             parts = [owner, key]
+        case ast.Call(callee, [], []) if dotted_name(callee, site.source) in MACHINE_QUERIES:
+            return True
         case ast.Call(callee, arguments, []) if _is_pure_function(site.at(callee), callee):
             parts = [callee, *arguments]
         case _ if isinstance(node, _COMBINING):
@@ -95,10 +99,8 @@ def is_fixed(site: Site) -> bool:
 def built_value(node: ast.expr, unit: Compiled, ctx: Context) -> eager.Value | None:
     """What a fixed expression gives for a module as it was built. None if that is a guess."""
     module_type, function = module_type_of(unit), unit.function.original
-    run = Run(ctx.compiler.program)
-    for build in ctx.builds:
-        run.truths |= build.run.truths
-        run.pinned |= build.run.pinned
+    decided = ctx.shared(_decisions)
+    run = Run(ctx.compiler.program, truths=dict(decided.truths), pinned=dict(decided.pinned))
     variables: dict[str, eager.Value] = {"self": module_type.instance} if module_type else {}
     frame = Frame(run, function.frame.namespace, variables, function.frame, function)
     try:
@@ -147,13 +149,24 @@ def constant_for(site: Site, code: str, names: list[str], ctx: Context) -> Const
     # What the compiler could not convert was never on a scripted module, to be set there.
     members = (each.members.get(name) for each in module_types_of(ctx) for name in read)
     settable = read if any(each and each.kind == "attribute" for each in members) else []
+    asks_machine = any(ctx.is_call(e, *MACHINE_QUERIES) for e in nodes_in(site.node, ast.Call))
     assumption = assumptions.together(
         assumptions.for_new_method(classes, name),
+        "the saved model runs on a machine like the one that scripts it" if asks_machine else None,
         assumptions.for_constant(classes, *settable),
         f"`{site.text}` works for every instance" if _may_raise(site, classes) else None,
     )
     intents = (*definition, *list_constant(classes, name)) if definition else ()
     return Constant(name, intents, assumption)
+
+
+def _decisions(ctx: Context) -> Run:
+    """How unknown conditions were taken when the roots were built."""
+    run = Run(ctx.compiler.program)
+    for build in ctx.builds:
+        run.truths |= build.run.truths
+        run.pinned |= build.run.pinned
+    return run
 
 
 def _is_pure_function(site: Site, callee: ast.expr) -> bool:

@@ -61,6 +61,8 @@ def _words(node: ast.AST) -> Iterator[str]:
             yield from (*_words(owner), name)
         case ast.Call(ast.Attribute(owner, "get"), [key, *_]):
             yield from (*_words(owner), *_words(key))
+        case ast.Call(ast.Attribute(ast.Attribute(_, library), name), []):
+            yield from (library, name)
         case ast.Call(callee, [first, *_]):
             yield from (last_name(callee) or "", *_words(first))
         case ast.Compare(left, [ast.Eq() | ast.NotEq() as operator], [ast.Attribute() as right]):

@@ -18,6 +18,7 @@ from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of, module_typ
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.hoist.conversions import is_index
 from tslint.repairs.hoist.fixed import (
+    MACHINE_QUERIES,
     Constant,
     as_fix,
     built_value,
@@ -79,6 +80,11 @@ def hoist_values(ctx: Context) -> Fix | None:
         hoist(s, replace(ctx, units=(unit,))) for s, unit in found.items() if s.node not in inner
     ]
     return as_fix(filter(None, made)) if all(made) else None
+
+
+@repair(problems.UnsupportedFunction, turn="last")
+def hoist_machine_query(ctx: RepairContext[problems.UnsupportedFunction]) -> Fix | None:
+    return hoist_values(ctx) if ctx.is_call(ctx.node, *MACHINE_QUERIES) else None
 
 
 @repair(problems.ClassAttribute)
