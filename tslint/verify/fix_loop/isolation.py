@@ -62,8 +62,12 @@ class Isolator:
     ) -> bool:
         if not self.verifier.part(new, after, whole).compiles:
             return False
-        failure = self.verifier.part(old, before, whole).obstacle
-        return failure is not None and failure.stage != "build"
+        # All the fixes in one function can share an attempt on the original, if that has it.
+        for texts in (before,) if old.source else ({}, before):
+            failure = self.verifier.part(old, texts, whole).obstacle
+            if failure is None or failure.stage != "build":
+                return failure is not None
+        return False
 
 
 def _described(obstacle: Failure, project: Project) -> str:
