@@ -43,6 +43,8 @@ _REPLACING = frozenset({"add_module", "register_module", "set_submodule", "_modu
 # Code that cannot be read is known only by its name. Most of it runs, trains or prints a model.
 _CONVERTS = re.compile(r"replace|convert|fuse|patch|swap|prepare|optimi[sz]e_|quantiz|reparam")
 _UNHOOKS = re.compile(r"remove|strip|fold")
+_HOOKS = re.compile(r"(weight|spectral)_norm|_hook|parametriz")
+_INITIALISES = re.compile(r"init|reset")
 _LEAVES_STRUCTURE = re.compile(
     r"init|reset|^(isinstance|hasattr|getattr|type|len|print|eval|train)$"
     r"|(parameters|buffers|children|modules)$|[^_]_$"
@@ -102,6 +104,12 @@ def may_restructure(code: ast.AST) -> bool:
     else:
         assert isinstance(code, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda)
         given = {each.arg for each in parameters(code)}
+    iterated = last_name(getattr(getattr(code, "iter", None), "func", code)) or ""
+    if _INITIALISES.search(getattr(code, "name", "")) or iterated.endswith(
+        ("parameters", "buffers")
+    ):
+        # Whatever it hands its arguments to is for weights too.
+        given = set()
     for node in ast.walk(code):
         match node:
             case ast.Attribute(_, name, ast.Store() | ast.Del()):
@@ -118,6 +126,17 @@ def may_restructure(code: ast.AST) -> bool:
                 if _UNHOOKS.search(name) or any(getattr(e, "id", "") in given for e in handed):
                     return True
     return False
+
+
+def skips(function: Function, module: Instance, site: Site) -> bool:
+    """Whether a function need not be run on every layer, once what it may set is forgotten."""
+    if not may_restructure(function.node):
+        return True
+    writes = writes_of(function.node)
+    if writes.computes_names or any(map(_HOOKS.search, writes.attributes | writes.called)):
+        return False
+    _after_running(layers.descendants(module), (), site, function)
+    return True
 
 
 def forget(owner: Value, name: str | None, site: Site) -> None:
@@ -139,21 +158,25 @@ def forget(owner: Value, name: str | None, site: Site) -> None:
             owner.items, owner.exact = [changed], False
 
 
-def after_method(modules: Iterable[Instance], name: str, site: Site) -> None:
+def after_method(modules: tuple[Instance, ...], name: str, site: Site) -> None:
     """Allow for a call of a method on any module beneath these."""
-    _after_running(_beneath(modules), _DISPATCHED.get(name, (name,)), site)
+    if modules:
+        _after_running(layers.descendants(*modules), _DISPATCHED.get(name, (name,)), site)
 
 
 def after_module_method(module: Instance, name: str, site: Site) -> None:
     """Allow for what one of `nn.Module`'s own methods leaves to the classes of the submodules."""
     if name in _DISPATCHED:
-        after_method([module], name, site)
+        after_method((module,), name, site)
 
 
 def after_access(part: Unknown, name: str, site: Site) -> None:
     """Allow for the use of an attribute of what may be any of some submodules."""
+    if name in ("weight", "bias", "data"):
+        return
+    modules = layers.descendants(*part.among)
     after_method(part.among, name, site)
-    for module in _beneath(part.among):
+    for module in modules:
         if name in _REPLACING:
             _forget_children(module, site)
         elif name.endswith("hooks"):
@@ -165,10 +188,13 @@ def after_unknown_call(arguments: Arguments, run: Run) -> None:
     given = modules_in(*arguments.positional, *arguments.keywords.values())
     if not given:
         return
-    site, modules = arguments.site, _beneath(given)
+    site = arguments.site
     name = last_name(getattr(site.node, "func", site.node)) or ""
     # One that is called for its result leaves the original as it is.
     converts = _CONVERTS.search(name) and type(outline(site.source).parent(site.node)) is ast.Expr
+    if run.constructing and not (converts or _UNHOOKS.search(name)):
+        return
+    modules = layers.descendants(*given)
     if not run.constructing:
         _after_running(modules, (*CALLING, *_LOADING, "train"), site)
     for module in modules:
@@ -190,7 +216,7 @@ def before_write(owner: Value, key: Value | slice, value: Value, site: Site, run
     """Allow for setting an attribute or an item, where the module or the name is not known."""
     name = None if isinstance(key, slice) else text_of(key)
     if isinstance(owner, Unknown):
-        modules = _beneath(owner.among)
+        modules = layers.descendants(*owner.among)
     elif isinstance(owner, Instance) and isinstance(key, Unknown | slice):
         modules = [owner]
     else:
@@ -208,20 +234,20 @@ def before_write(owner: Value, key: Value | slice, value: Value, site: Site, run
             forget(module, None, site)
 
 
-def _beneath(modules: Iterable[Instance]) -> list[Instance]:
-    return list(dict.fromkeys(each for top in modules for each in layers.descendants(top)))
-
-
 def _forget_children(module: Instance, site: Site) -> None:
     module.open = True
     for name in lineage.contents(module):
         forget(module, name, site)
 
 
-def _after_running(modules: list[Instance], entries: tuple[str, ...], site: Site) -> None:
-    classes = {each for m in modules for each in getattr(m.cls, "mro", ()) if type(each) is Class}
+def _after_running(
+    modules: list[Instance], entries: tuple[str, ...], site: Site, *functions: Value
+) -> None:
+    own = dict.fromkeys(module.cls for module in modules if type(module.cls) is Class)
+    classes = dict.fromkeys(e for cls in own for e in getattr(cls, "mro", ()) if type(e) is Class)
     runs_forward = "forward" in entries
     hooks = [hook.function for module in modules for hook in module.hooks if runs_forward]
+    hooks += functions
     hooks += (each for module in modules for each in module.loaders if _LOADING[0] in entries)
     reached = list(_reached(classes, entries, filter(None, map(layers.function_in, hooks))))
     for module in modules:
@@ -249,7 +275,7 @@ def _after_running(modules: list[Instance], entries: tuple[str, ...], site: Site
 
 
 def _reached(
-    classes: set[Class], entries: tuple[str, ...], others: Iterable[Function]
+    classes: Iterable[Class], entries: tuple[str, ...], others: Iterable[Function]
 ) -> Iterator[Function]:
     """The methods of these names, and the methods and functions that those may call."""
     methods: dict[str, list[Function]] = {}

@@ -5,10 +5,28 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from tslint.infer.python import calls, expressions, objects, statements
 from tslint.infer.python.frames import Frame, RaisedError
-from tslint.infer.python.values import NONE, Arguments, Function, Instance, Value, derived
+from tslint.infer.python.values import (
+    NONE,
+    Arguments,
+    Const,
+    External,
+    Function,
+    Imported,
+    Instance,
+    Value,
+    derived,
+    text_of,
+)
+
+if TYPE_CHECKING:
+    from tslint.infer.python.namespaces import Namespace
+
+
+_PATCHERS = (External("unittest.mock.patch"), External("unittest.mock.patch.object"))
 
 
 class _EnteredError(Exception):
@@ -44,6 +62,13 @@ def around(items: list[ast.withitem], frame: Frame, block: Callable[[], None]) -
             receiver = getattr(callee, "receiver", None)
             _through(function, arguments.after(receiver) if receiver else arguments, frame, inside)
             return
+        if callee in _PATCHERS and (patch := _patched(arguments, frame)):
+            namespace, name, value = patch
+            before = frame.run.assigned(namespace, name) or namespace.lookup(name) or value
+            frame.run.rebind(namespace, name, value)
+            inside(value)
+            frame.run.rebind(namespace, name, before)
+            return
         manager = calls.call(callee, arguments, frame)
     else:
         manager = expressions.evaluate(node, frame)
@@ -52,6 +77,19 @@ def around(items: list[ast.withitem], frame: Frame, block: Callable[[], None]) -
         return
     inside(_special(manager, "__enter__", [], frame, node))
     _special(manager, "__exit__", [NONE] * 3, frame, node)
+
+
+def _patched(arguments: Arguments, frame: Frame) -> tuple[Namespace, str, Value] | None:
+    """The global that `mock.patch` is to replace, and what with."""
+    owner, name, new = (
+        arguments.get(i, key) for i, key in enumerate(("target", "attribute", "new"))
+    )
+    if path := text_of(owner):
+        module, _, last = path.rpartition(".")
+        owner, name, new = objects.named(module, frame), Const(last), arguments.get(1, "new")
+    if isinstance(owner, Imported) and new and (text := text_of(name)):
+        return owner.namespace, text, new
+    return None
 
 
 def _is_generator_manager(function: Function) -> bool:

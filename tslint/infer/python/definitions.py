@@ -101,7 +101,9 @@ def _decorate(decorator: ast.expr, target: Value, frame: Frame) -> Value:
             return replace(target, wrappers=(*target.wrappers, wrapper))
     if isinstance(target, Class):
         # Other decorators of classes mostly register them, and return them as they were.
-        if _set_by(library):
+        if isinstance(library, Function) and (
+            _set_by(library) or changes.writes_of(library.original.node).computes_names
+        ):
             _apply(decorator, library, target, frame)
         return target
     guesses = len(frame.run.guesses)

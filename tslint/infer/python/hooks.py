@@ -74,5 +74,5 @@ def _parametrize(name: str, module: Value, arguments: Arguments) -> Value | None
 def _meant(module: Value) -> list[Instance]:
     """The modules that a value may be."""
     if isinstance(module, Unknown):
-        return [each for top in module.among for each in layers.descendants(top)]
+        return layers.descendants(*module.among)
     return [module] if isinstance(module, Instance) else []

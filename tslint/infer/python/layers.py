@@ -175,9 +175,15 @@ def item(instance: Instance, key: Value | slice, site: Site) -> Value:
     return derived("unknown index", None, instance)
 
 
-def descendants(instance: Instance) -> list[Instance]:
-    """A module and all beneath it, each once."""
-    return [module for _, module in _named_descendants(instance, "", set())]
+def descendants(*instances: Instance) -> list[Instance]:
+    """Some modules and all beneath them, each once."""
+    found, seen = list(instances), set(instances)
+    for module in found:
+        for child, _, _ in module.attributes.values():
+            if type(child) is Instance and child.is_module and child not in seen:
+                seen.add(child)
+                found.append(child)
+    return found
 
 
 def _named_descendants(
@@ -290,7 +296,7 @@ def function_in(value: Value) -> Function | None:
 def _apply(instance: Instance, arguments: Arguments, frame: Frame) -> None:
     given = arguments.get(0, "fn") or NONE
     function = function_in(given)
-    if function and frame.run.constructing and not changes.may_restructure(function.node):
+    if function and frame.run.constructing and changes.skips(function, instance, arguments.site):
         return
     for module in descendants(instance):
         calls.call(given, Arguments([module], {}, arguments.site), frame)

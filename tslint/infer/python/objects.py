@@ -246,3 +246,14 @@ def delete_attribute(owner: Value, name: str, site: Site, run: Run) -> None:
         owner.attributes.pop(name, None)
         if owner.layer:
             owner.layer = owner.layer._replace(deleted=(*owner.layer.deleted, (name, site)))
+
+
+def named(dotted: str, frame: Frame) -> Value:
+    """What a string such as `package.module.Class` names."""
+    namespace = frame.namespace
+    first, *rest = dotted.split(".")
+    is_own = first in ("__main__", namespace.path.stem)
+    found = Imported(namespace) if is_own else namespace.import_module(first) if first else None
+    for name in rest:
+        found = found and get_attribute(found, name, frame, namespace.source.tree)
+    return found or Unknown("not found")

@@ -119,11 +119,15 @@ class _Scan:
                 self._patch(_ENVIRON, None, site)
             case "patch" | "setattr", [ast.Constant() | ast.JoinedStr() | ast.BinOp() as path, *_]:
                 owner, _, name = (text_of(_evaluated(path, frame)) or "").rpartition(".")
-                self._patch(_named(owner, frame), name, site)
+                self._patch(objects.named(owner, frame), name, site)
             case "setattr" | "delattr" | "object", [target, key, *_]:
                 self._patch(self._value(target, frame), text_of(_evaluated(key, frame)), site)
             case "dict" | "multiple", [target, *_] if isinstance(node.func, ast.Attribute):
-                found = _named(str(target.value), frame) if type(target) is ast.Constant else None
+                found = (
+                    objects.named(str(target.value), frame)
+                    if type(target) is ast.Constant
+                    else None
+                )
                 self._patch(found or self._value(target, frame), None, site)
             case "ignore" | "unused" | "export", [ast.Attribute(target, name)]:
                 # These mark the function itself, whatever is done with their result.
@@ -157,7 +161,7 @@ class _Scan:
         namespace = frame.namespace
         match node:
             case ast.Subscript(ast.Attribute(attr="modules"), key):
-                return _named(text_of(_evaluated(key, frame)) or "", frame)
+                return objects.named(text_of(_evaluated(key, frame)) or "", frame)
         if not (place := place_of(node)):
             return Unknown("no name")
         name = place.variable
@@ -212,14 +216,3 @@ def _evaluated(node: ast.expr, frame: Frame) -> Value:
     with suppress(RaisedError):
         return expressions.evaluate(node, frame)
     return Unknown("raises")
-
-
-def _named(dotted: str, frame: Frame) -> Value:
-    """What a string such as `package.module.Class` names."""
-    namespace = frame.namespace
-    first, *rest = dotted.split(".")
-    is_own = first in ("__main__", namespace.path.stem)
-    found = Imported(namespace) if is_own else namespace.import_module(first) if first else None
-    for name in rest:
-        found = found and objects.get_attribute(found, name, frame, namespace.source.tree)
-    return found or Unknown("not found")
