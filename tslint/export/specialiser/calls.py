@@ -18,7 +18,18 @@ import torch
 
 from tslint.export.findings import Location
 
-from . import arrays, attributes, containers, fixing, iteration, schemas, statements, tensors, texts
+from . import (
+    arrays,
+    attributes,
+    containers,
+    fixing,
+    iteration,
+    schemas,
+    scripted,
+    statements,
+    tensors,
+    texts,
+)
 from .branches import settle
 from .errors import Failure, Raised, Unsupported
 from .evaluation import Evaluation, is_library
@@ -140,10 +151,6 @@ def _dispatch(ev: Evaluation, function: Value, args: Arguments, kwargs: Keywords
     if cls in _BOUND and not isinstance(function.__self__, (types.ModuleType, type, type(None))):
         return _compiled_method(ev, function.__self__, function, args, kwargs)
     if isinstance(function, (torch.jit.ScriptFunction, torch.jit.ScriptModule, torch.ScriptMethod)):
-        from tslint.export.findings import Location
-
-from . import scripted
-
         return scripted.call(ev, function, args, kwargs)
     if attributes.is_written_in_python(function, "__call__"):
         return call_special(ev, "__call__", function, *args, **kwargs)
