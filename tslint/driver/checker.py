@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from tslint.infer.script.compiler import Compiler
 
 # When it has parsed this many characters a checker starts afresh, which bounds its memory.
-_PARSED_LIMIT = 4_000_000
+_PARSED_LIMIT = 8_000_000
 # It then keeps the trees that it has had to parse twice, up to this many characters.
 _KEPT_LIMIT = 4_000_000
 

@@ -13,6 +13,10 @@ from tslint.driver.scope import Scope, require_file
 from tslint.driver.scripting import plainly_scripts, scripting_files
 from tslint.driver.users import Callers
 
+# The characters of other files that are checked to find what reaches a scope, beyond this many
+# times its own. Names alone can lead to hundreds of files, of which few use the scope.
+_ELSEWHERE_BASE, _ELSEWHERE_FACTOR = 200_000, 3
+
 
 class Planner:
     def __init__(self, scope: Scope, results: Results, wanted: Wanted) -> None:
@@ -83,12 +87,16 @@ class Planner:
             for member in callers.members(path)
             if member.definition not in reached and not member.name.startswith("__")
         ]
+        size = sum(len(self._project.text(path)) for path in self._scope.paths)
+        room = _ELSEWHERE_BASE + _ELSEWHERE_FACTOR * size
         for member in callers.worth_seeking(members):
             self._results.before_job()
             users = callers.modules_reaching(member)
             while member.definition not in reached and (user := next(users, None)):
                 if user not in tried:
                     tried.add(user)
+                    if (room := room - len(self._project.text(user))) < 0:
+                        return
                     [(job, result)] = self._check([user], all_modules=True).items()
                     found[job] = result
                     if any(new.path in self._scope.files for new in result.reached - reached):

@@ -51,13 +51,17 @@ def plainly_scripts(text: str) -> bool:
 @kept_with_source
 def _uses_scripting(source: Source) -> bool:
     text = source.text
-    return "ScriptModule" in text or bool(wrapper_names(source)) or any(
-        _CODE_AFTER.match(text, found.end())
-        and (
-            text.startswith("(", found.end())
-            or _CODE_BEFORE.search(text, max(found.start() - 40, 0), found.start())
+    return (
+        "ScriptModule" in text
+        or bool(wrapper_names(source))
+        or any(
+            _CODE_AFTER.match(text, found.end())
+            and (
+                text.startswith("(", found.end())
+                or _CODE_BEFORE.search(text, max(found.start() - 40, 0), found.start())
+            )
+            for found in _SCRIPT.finditer(text)
         )
-        for found in _SCRIPT.finditer(text)
     )
 
 

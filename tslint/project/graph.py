@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tslint.project.imports import Resolver
-from tslint.project.words import WordIndex, mentions, names_attribute
+from tslint.project.words import WordIndex, is_in_remark, mentions, names_attribute, occurrences
 
 # It starts with a literal, which lets the search run at the speed of `str.find`.
 _IMPORT = re.compile(r"import(?<!\wimport)\b[ \t]*(\((?:#.*|[^)#])*+\)|(?:\\\r?\n?|[\w., \t*])+)")
@@ -61,16 +61,27 @@ class ImportGraph:
     def carriers(self, name: str, path: Path) -> Iterator[tuple[Path, bool]]:
         """The files to which imports can hand a file's top-level name, and if each spells it."""
         possible = self._words.may_hold(name)
-        seen, pending = {path}, [path]
-        while pending:
-            file = pending.pop()
-            spells = file in possible and mentions(name, self._texts[file])
-            if spells or file == path or file in self._reexporting:
-                yield file, spells
-                importers = self._direct_importers(file)
-                new = ((importers & possible) | (importers & self._reexporting)) - seen
-                seen |= new
-                pending += new
+        found, pending = {path: mentions(name, self._texts.get(path, ""))}, [path]
+        for file in pending:
+            importers = self._direct_importers(file)
+            for importer in (importers & possible) | (importers & self._reexporting):
+                if found.get(importer):
+                    continue
+                spells = importer in possible and self._may_fetch(name, file, importer)
+                if spells or importer in self._reexporting:
+                    pending += [importer] * (importer not in found)
+                    found[importer] = spells
+        return iter(found.items())
+
+    def _may_fetch(self, name: str, origin: Path, file: Path) -> bool:
+        """Another file's name comes by an import of that name, by a star, or after a dot."""
+        text = self._texts[file]
+        starts = [start for start in occurrences(name, text) if not is_in_remark(start, text)]
+        if not starts or _STAR.search(text) or any(text[start - 1] == "." for start in starts):
+            return bool(starts)
+        named = (each for each in self._imports[file] if _last_name(each, file) == name)
+        modules = ((dotted.rpartition(".")[0], level) for dotted, level in named)
+        return any(self._resolver.find(*module, file) == origin for module in modules)
 
     def holders(self, path: Path) -> frozenset[Path]:
         """The files that can get hold of the objects of a file.

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from pathlib import Path
 
 from tslint.project.environment import Environment
@@ -33,6 +34,9 @@ class Resolver:
         self._added = {
             path: self._added_by(path, text) for path, text in texts.items() if "sys.path" in text
         }
+        self._folders_above = cache(self._find_folders_above)
+        self._is_package = cache(lambda folder: "__init__.py" in self._names_in(folder))
+        self._descend = cache(self._find_below)
         self._names: dict[Path, frozenset[str]] = {}
         self._paths: dict[Path, list[Path]] = {}
         self._found: dict[tuple[str, int, str], list[Path]] = {}
@@ -87,7 +91,7 @@ class Resolver:
                 found[place] = is_first
         return found
 
-    def _folders_above(self, folder: Path) -> list[Path]:
+    def _find_folders_above(self, folder: Path) -> list[Path]:
         """From `folder` up to the root, and on to the first that is not a package."""
         folders = [folder]
         inside = self._root in enclosing_folders(folder)
@@ -98,14 +102,14 @@ class Resolver:
         return folders
 
     def _candidates(self, dotted: str, level: int, importer: Path) -> Iterator[Path]:
-        parts = dotted.split(".") if dotted else []
+        parts = tuple(dotted.split(".")) if dotted else ()
         if level:
             above = importer.parents[level - 1 : level]
             yield from filter(None, (self._descend(package, parts) for package in above))
         elif parts and parts[0] not in sys.stdlib_module_names:
             yield from self._absolute(parts, importer)
 
-    def _absolute(self, parts: list[str], importer: Path) -> Iterator[Path]:
+    def _absolute(self, parts: tuple[str, ...], importer: Path) -> Iterator[Path]:
         above = self._folders_above(importer.parent)
         own = [entry.parent for entry in above if entry.name == parts[0]]
         entries = [*own, *self.search_path(importer)]
@@ -118,15 +122,15 @@ class Resolver:
                 else:
                     namespaces.append(found)
         for name, place in self._environment.editable_packages.items():
-            mapped = name.split(".")
+            mapped = tuple(name.split("."))
             if parts[: len(mapped)] == mapped:
                 rest = parts[len(mapped) :]
-                yield from filter(None, [self._descend(place.parent, [place.name, *rest])])
-            elif mapped[: len(parts)] == parts and place.parts[-len(mapped) :] == tuple(mapped):
+                yield from filter(None, [self._descend(place.parent, (place.name, *rest))])
+            elif mapped[: len(parts)] == parts and place.parts[-len(mapped) :] == mapped:
                 namespaces.append(place.parents[len(mapped) - len(parts) - 1])
         yield from namespaces
 
-    def _descend(self, folder: Path, parts: Sequence[str]) -> Path | None:
+    def _find_below(self, folder: Path, parts: tuple[str, ...]) -> Path | None:
         for index, part in enumerate(parts, 1):
             names = self._names_in(folder)
             if f"{part}.py" in names and not (part in names and self._is_package(folder / part)):
@@ -135,9 +139,6 @@ class Resolver:
                 return None
             folder /= part
         return folder / "__init__.py" if self._is_package(folder) else folder
-
-    def _is_package(self, folder: Path) -> bool:
-        return "__init__.py" in self._names_in(folder)
 
     def _names_in(self, folder: Path) -> frozenset[str]:
         if folder not in self._names:

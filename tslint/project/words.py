@@ -9,11 +9,13 @@ from functools import cached_property
 from pathlib import Path
 
 from tslint.syntax.mutators import MUTATING
+from tslint.syntax.nodes import children, walk
 from tslint.syntax.source import Source
 
 _SEARCHES_PER_INDEX = 100
 _SPACED = bytes(each if each > 127 or f"_{each:c}".isidentifier() else 32 for each in range(256))
 _SELF = (" self.", "\tself.", "(self.", "[self.")
+_REMARK = re.compile(r"\n[ \t]*(?:#|>>> )[^\r\n]*")
 _IN_QUOTES = re.compile(r"""[\w.]*["']""")
 # What follows an attribute that is changed, or is one of several targets, and what comes before.
 _CHANGED = re.compile(
@@ -40,6 +42,12 @@ def occurrences(word: str, text: str) -> Iterator[int]:
 
 def mentions(word: str, text: str) -> bool:
     return word in text and next(occurrences(word, text), None) is not None
+
+
+def is_in_remark(start: int, text: str) -> bool:
+    """Whether an offset lies on a line that is all comment, or is an example in a docstring."""
+    line = max(text.rfind("\n", max(start - 300, 0), start), 0)
+    return _REMARK.fullmatch(text, line, start) is not None
 
 
 def words_in(text: str, encoding: str = "utf-8") -> list[bytes]:
@@ -102,12 +110,12 @@ def nodes_near(source: Source, *words: str) -> list[ast.AST]:
     """What `ast.walk` gives, without the far greater part whose rows hold none of `words`."""
     # Identifiers outside ASCII are normalised, and so may be spelled otherwise in the text.
     if not all(map(str.isascii, words)):
-        return list(ast.walk(source.tree))
+        return walk(source.tree)
     offsets = (offset for word in words for offset in occurrences(word, source.text))
     rows = sorted(source.position(offset).row for offset in offsets)
     found: list[ast.AST] = [source.tree] if rows else []
     for node in found:
-        for child in ast.iter_child_nodes(node):
+        for child in children(node):
             if isinstance(child, ast.stmt | ast.expr):
                 first = (getattr(child, "decorator_list", None) or [child])[0].lineno
                 index = bisect_left(rows, first)

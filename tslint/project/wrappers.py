@@ -10,6 +10,11 @@ _PARTS = (
     re.compile(r"compile(?<!\bre\.compile)(?<!\btorch\.compile)\w*\("),
 )
 _START = re.compile(r"(?:def\s+)?\w*\Z")
+# Whole words only, and no question such as `is_scripting`: each such file costs a job.
+_WRAPPER = re.compile(
+    r"(?!_?(?:is|has|set)_)(?:\w*_)?"
+    r"(?:(?:torch|jit)?script(?:ed|ify)?(?:_\w*)?|compile(?:_(?:model|module|net|network))?)"
+)
 
 
 @kept_with_source
@@ -19,4 +24,4 @@ def wrapper_names(source: Source) -> frozenset[str]:
     for found in (each for part in _PARTS for each in part.finditer(text)):
         start = _START.search(text, max(found.start() - 60, 0), found.start())
         names.add((start[0] if start else "") + found[0][:-1])
-    return frozenset(filter(str.isidentifier, names))
+    return frozenset(filter(_WRAPPER.fullmatch, names))

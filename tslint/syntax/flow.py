@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from tslint.syntax.memo import kept_with_node
-from tslint.syntax.nodes import Definition, Function, parameters
+from tslint.syntax.nodes import Definition, Function, children, parameters, walk
 from tslint.syntax.places import Place, place_of
 from tslint.syntax.scopes import binders_in, bound_name
 
@@ -23,9 +23,9 @@ class UseDef:
 
     def __init__(self, function: Function) -> None:
         self._function = function
-        walk = _Walk(function)
-        self._reaching = {read: _resolved(found) for read, found in walk.reaching.items()}
-        self._at_exit = walk.at_exit
+        flow = _Walk(function)
+        self._reaching = {read: _resolved(found) for read, found in flow.reaching.items()}
+        self._at_exit = flow.at_exit
 
     def definitions(self, read: ast.AST) -> frozenset[ast.AST]:
         return self._reaching.get(read, frozenset()) - {self._function}
@@ -219,7 +219,7 @@ class _Walk:
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef() | ast.Lambda():
                 self._read_closure(node, state)
                 return
-        for child in ast.iter_child_nodes(node):
+        for child in children(node):
             self._read(child, state)
 
     def _read_comprehension(
@@ -242,10 +242,10 @@ class _Walk:
 
     def _read_closure(self, node: Definition | ast.Lambda, state: _State) -> None:
         body: list[ast.AST] = [node.body] if isinstance(node, ast.Lambda) else [*node.body]
-        for child in ast.iter_child_nodes(node):
+        for child in children(node):
             if child not in body:
                 self._read(child, state)
-        inner = [each for part in body for each in ast.walk(part)]
+        inner = [each for part in body for each in walk(part)]
         shared = {name for each in inner if isinstance(each, ast.Nonlocal) for name in each.names}
         own = () if isinstance(node, ast.ClassDef) else binders_in(node).keys() - shared
         for each in inner:
@@ -291,4 +291,4 @@ def _assignments(code: Iterable[ast.AST], walrus: bool = True) -> Iterator[tuple
             case ast.NamedExpr() if not walrus:
                 pass
             case _ if not isinstance(node, Definition):
-                pending += [*ast.iter_child_nodes(node)][::-1]
+                pending += children(node)[::-1]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TypeVar, cast
 
 from tslint.spans import Span
-from tslint.syntax.nodes import first_row
+from tslint.syntax.nodes import children, first_row, walk
 from tslint.syntax.source import Located, Source, kept_with_source
 
 _Node = TypeVar("_Node", bound=ast.AST)
@@ -44,7 +44,7 @@ class Outline:
         for node in nodes:
             if hasattr(node, "lineno"):
                 self._by_row[node.lineno].append(node)
-            for child in ast.iter_child_nodes(node):
+            for child in children(node):
                 self._parents[child] = node
                 if isinstance(child, ast.stmt):
                     inner.append(child)
@@ -67,7 +67,7 @@ class Outline:
     def parent(self, node: ast.AST) -> ast.AST | None:
         if node not in self._parents and node is not self.source.tree:
             # A few kinds of node, such as a comprehension's clause, have no place of their own.
-            rows = (each.lineno for each in ast.walk(node) if hasattr(each, "lineno"))
+            rows = (each.lineno for each in walk(node) if hasattr(each, "lineno"))
             self._index(next(rows, 0))
         return self._parents.get(node)
 

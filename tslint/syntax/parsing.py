@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tslint.errors import SourceError
 from tslint.spans import Position, Span
+from tslint.syntax.nodes import children
 
 MAX_NESTING = 1000
 # The parser's peak for the densest code. Untouched, so much memory costs nothing.
@@ -93,7 +94,7 @@ def _too_deep(tree: ast.Module, lines: Sequence[str]) -> int | None:
         node, depth, row = pending.pop()
         if depth > MAX_NESTING:
             return row
-        for child in ast.iter_child_nodes(node):
+        for child in children(node):
             if not isinstance(child, ast.stmt | ast.expr):
                 pending.append((child, depth + 1, row))
                 continue

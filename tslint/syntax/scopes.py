@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import count
 
 from tslint.syntax.memo import kept_with_node
-from tslint.syntax.nodes import Definition, Function, parameters
+from tslint.syntax.nodes import Definition, Function, children, parameters, walk
 from tslint.syntax.outline import outline
 from tslint.syntax.source import Source
 
@@ -17,13 +17,13 @@ def bindings(scope: ast.AST) -> Iterator[tuple[str, ast.AST]]:
     """Each name that a module, class or function binds in its own scope, with the binding node."""
     if isinstance(scope, Function | ast.Lambda):
         yield from ((parameter.arg, parameter) for parameter in parameters(scope))
-    pending = list(ast.iter_child_nodes(scope))
+    pending = children(scope)
     while pending:
         node = pending.pop()
         if name := bound_name(node):
             yield name, node
         if not isinstance(node, Definition | ast.Lambda):
-            pending += ast.iter_child_nodes(node)
+            pending += children(node)
 
 
 def bound_name(node: ast.AST) -> str | None:
@@ -64,7 +64,7 @@ def fresh_name(wanted: str, scope: ast.AST, taken: Collection[str] = ()) -> str:
 @kept_with_node
 def _used_in(scope: ast.AST) -> set[str]:
     used = set()
-    for node in ast.walk(scope):
+    for node in walk(scope):
         match node:
             case ast.Name(id=name) | ast.arg(arg=name) | ast.FunctionDef(name=name):
                 used.add(name)
@@ -126,7 +126,7 @@ def call_of(callee: ast.AST, source: Source) -> ast.Call | None:
 @kept_with_node
 def _names_in(scope: ast.AST) -> dict[str, list[ast.Name]]:
     names: dict[str, list[ast.Name]] = {}
-    for node in ast.walk(scope):
+    for node in walk(scope):
         if isinstance(node, ast.Name):
             names.setdefault(node.id, []).append(node)
     return names
