@@ -32,12 +32,12 @@ _SIZED = {
 def is_certain(ctx: Context, node: ast.expr) -> bool:
     """Whether it is made of literals, sizes and the results of torch alone."""
     is_never_eager = any("script" in unit.function.marks for unit in ctx.units[:1])
-    return is_never_eager or _Derivation(signed=True).holds(ctx, node)
+    return is_never_eager or _Derivation(ctx.type_of(node), signed=True).holds(ctx, node)
 
 
 def is_magnitude(ctx: Context, node: ast.expr) -> bool:
     """Whether it is made of sizes and of literals, with nothing that could make it negative."""
-    return _Derivation(signed=False).holds(ctx, node)
+    return _Derivation(ctx.type_of(node), signed=False).holds(ctx, node)
 
 
 def origins(ctx: Context, node: ast.expr) -> list[ast.AST]:
@@ -78,16 +78,31 @@ def _definitions(ctx: Context, node: ast.AST) -> frozenset[ast.AST]:
 class _Derivation:
     """One question, followed back through variables and the attributes of `self`."""
 
-    def __init__(self, *, signed: bool) -> None:
-        self._signed = signed
+    def __init__(self, kind: types.Type, *, signed: bool) -> None:
+        self._kind, self._signed = kind, signed
         self._seen: set[ast.AST] = set()
 
     def holds(self, ctx: Context, node: ast.AST) -> bool:
         if node in self._seen:
             return True
         self._seen.add(node)
-        parts = self._parts(ctx, node) if len(self._seen) < _MAX_STEPS else None
+        is_typed = any(node in unit.values for unit in ctx.units)
+        if len(self._seen) > _MAX_STEPS or not (is_typed or self._keeps_kind(ctx, node)):
+            return False
+        parts = self._parts(ctx, node)
         return parts is not None and all(self.holds(ctx, each) for each in parts)
+
+    def _keeps_kind(self, ctx: Context, node: ast.AST) -> bool:
+        """In a constructor or a skipped branch, no compiler has held the values to one type."""
+        match node:
+            case ast.Constant(int()):
+                return self._kind in (types.INT, types.FLOAT)
+            case ast.Constant(float()) | ast.BinOp(op=ast.Div() | ast.Pow()):
+                return self._kind == types.FLOAT
+            case ast.Call():
+                is_whole = ctx.is_call(node, "builtins.int", "builtins.len")
+                return is_whole or (self._kind == types.FLOAT and not ctx.is_torch_call(node))
+        return not isinstance(node, ast.Constant | ast.List | ast.Tuple | ast.ListComp)
 
     def _parts(self, ctx: Context, node: ast.AST) -> list[ast.AST] | None:
         """What the answer depends on, or None if it is no."""
@@ -96,7 +111,7 @@ class _Derivation:
                 return []
             case ast.BinOp(op=ast.Sub()) | ast.UnaryOp() | ast.AugAssign() if not self._signed:
                 return None
-            case ast.BinOp(left, ast.FloorDiv() | ast.Mod()):
+            case ast.BinOp(left, ast.FloorDiv()):
                 return [left]
             case ast.BinOp(left, _, right) | ast.IfExp(_, left, right):
                 return [left, right]

@@ -25,6 +25,8 @@ _FACTORIES = [
     for name in ("zeros", "ones", "empty", "full", "rand", "randn", "randint")
     for like in ("", "_like")
 ] + [f"torch.{name}" for name in ("eye", "arange", "linspace", "from_numpy", "tensor")]
+_OPERATIONS = (ast.BinOp, ast.UnaryOp, ast.Attribute, ast.Subscript, ast.AugAssign)
+_MAKE_VIEWS = ("view", "reshape", "expand", "expand_as", "repeat", "unsqueeze", "permute", "t")
 # Each legacy type with its dtype and its device.
 _LEGACY = [
     (f"{home}.{name}", f"torch.{dtype}", device)
@@ -121,9 +123,18 @@ def _has_no_history(ctx: Context) -> bool:
 def _is_only_computed_with(ctx: Context) -> bool:
     """A parameter that got into a module, or into other code, could be registered with it."""
     assert isinstance(ctx.node, ast.expr)
-    users = (ctx.at(use).parent for use in destinations(ctx, ctx.node))
-    operators = (ast.BinOp, ast.UnaryOp, ast.Attribute, ast.Subscript, ast.AugAssign, ast.keyword)
-    return all(isinstance(user, operators) or ctx.is_torch_call(user) for user in users)
+    for user in (ctx.at(use).parent for use in destinations(ctx, ctx.node)):
+        # A method such as `to` may hand back the parameter itself.
+        call = ctx.call_of(user) if isinstance(user, ast.Attribute) else None
+        if (
+            call
+            and last_name(call.func) not in _MAKE_VIEWS
+            and not _is_only_computed_with(ctx.at(call))
+        ):
+            return False
+        if not isinstance(user, _OPERATIONS) and not ctx.is_torch_call(user):
+            return False
+    return True
 
 
 # `Variable(t)` cuts `t` off from its history, so it is `t.detach()` and not just `t`.

@@ -30,6 +30,7 @@ _SIZED = (
     "view reshape expand repeat permute tile flip resize_ new_zeros new_ones new_empty"
     " zeros ones empty rand randn".split()
 )
+_NOT_OF_ARRAYS = ("permute", "movedim", "unflatten", "contiguous", "t")
 _LAZY = [f"builtins.{name}" for name in ("range", "enumerate", "zip")]
 
 
@@ -81,11 +82,11 @@ def _arity(callee: object) -> int:
     match callee:
         case Held(eager.Function(ast.FunctionDef(_, spec, _, []), owner=None)):
             return 0 if spec.defaults or spec.vararg else len(spec.posonlyargs + spec.args)
-        case Held(eager.Class(ast.ClassDef(body=body), marks=marks) as cls):
-            is_plain = (
-                all(isinstance(e, ast.AnnAssign | ast.Expr) for e in body) and not cls.variables
+        case Held(eager.Class(variables=defaults, marks=marks) as cls) if not defaults:
+            inherits = any(isinstance(each, eager.Class) for each in cls.mro[1:])
+            return (
+                len(cls.annotations) if marks & {"dataclass", "namedtuple"} and not inherits else 0
             )
-            return len(cls.annotations) if is_plain and marks & {"dataclass", "namedtuple"} else 0
     return 0
 
 
@@ -145,7 +146,7 @@ def starred_target(ctx: Context) -> Fix | None:
         if not isinstance(target, ast.Starred):
             names.append(ctx.keep(target))
             parts.append(f"{whole}[{index if index < star else index - len(targets)}]")
-        elif readings(last_name(target.value) or "", ctx.function) or len(targets) == 1:
+        elif not _is_ignored(ctx, target.value) or len(targets) == 1:
             rest = f"{whole}[{star or ''}:{star + 1 - len(targets) or ''}]"
             names.append(ctx.keep(target.value))
             parts.append(rest if before is None else written(ctx, "list(X)", X=rest))
@@ -156,9 +157,13 @@ def starred_target(ctx: Context) -> Fix | None:
     return fix("Take the items by index", intent, assuming=_as_a_tensor(ctx, value))
 
 
+def _is_ignored(ctx: Context, target: ast.expr) -> bool:
+    return isinstance(target, ast.Name) and not readings(target.id, ctx.function)
+
+
 @repair(problems.NotATuple, problems.TakenForTensor)
 def unbind_tensor(ctx: Context) -> Fix | None:
-    """`a, b = t * 2` becomes `a, b = (t * 2).unbind(0)`; for any iterable, `list(t)`."""
+    """`a, b = t.t()` becomes `a, b = t.t().unbind(0)`; for any iterable, `list(t)`."""
     ctx = ctx.at_use()
     match ctx.statement:
         case ast.Assign([ast.Tuple([_, _, *_] as targets)], value) if not has_star(targets):
@@ -171,9 +176,10 @@ def unbind_tensor(ctx: Context) -> Fix | None:
     returns = (each for callee in callees if callee for each in nodes_in(callee.node, ast.Return))
     if any(isinstance(each.value, ast.Tuple) for each in returns):
         return None
-    calls = (unit.calls.get(value) for unit in ctx.units)
-    is_made = all(call and call.symbol for call in calls) and type(value) is not ast.Subscript
-    is_made |= ctx.dotted(getattr(value, "func", value)).startswith("einops.")
+    callee = getattr(value, "func", value)
+    is_made = ctx.dotted(callee).startswith(("torch.", "einops.")) or (
+        ctx.is_torch_call(value) and last_name(callee) in _NOT_OF_ARRAYS
+    )
     intent = ctx.replace(value, written(ctx, "X.unbind(0)" if is_made else "list(X)", X=value))
     return fix("Split it into its rows", intent, assuming=_as_a_tensor(ctx, value))
 
@@ -209,29 +215,24 @@ def tuple_to_list(ctx: RepairContext[problems.NotATuple]) -> Fix | None:
 
 def _is_read_as_a_list(ctx: Context) -> bool:
     assert isinstance(ctx.node, ast.expr)
-    uses = [*map(ctx.at, destinations(ctx, ctx.node))]
-    return all(
-        ignores_kind(use) or (isinstance(use.parent, ast.Tuple | ast.List) and _is_index(use))
-        for use in uses
-    )
+    return all(ignores_kind(e) or _is_index(e) for e in map(ctx.at, destinations(ctx, ctx.node)))
 
 
 def _is_index(ctx: Context) -> bool:
-    match ctx.at(ctx.parent or ctx.node).parent:
-        case ast.Subscript(tensor, index):
-            return index is ctx.parent and ctx.type_of(tensor) == types.TENSOR
+    """Whether it is one of several indices of a tensor."""
+    match ctx.parent and ctx.at(ctx.parent).parent:
+        case ast.Subscript(tensor, ast.Tuple() as indices):
+            return indices is ctx.parent and ctx.type_of(tensor) == types.TENSOR
     return False
 
 
 def _is_iterated_once(ctx: Context) -> bool:
     """An iterator is empty the second time, and a list is not."""
     assert isinstance(ctx.node, ast.expr)
-    match destinations(ctx, ctx.node):
-        case [use] if is_iterated(ctx.at(use)):
-            block = ctx.outline.block(ctx.statement)
-            return (
-                ctx.at(use).statement in block and not ctx.at(use).site.enclosing(ast.ListComp)
-            ) or use is ctx.node
+    match [*map(ctx.at, destinations(ctx, ctx.node))]:
+        case [use] if is_iterated(use):
+            is_next = use.statement in ctx.outline.block(ctx.statement)
+            return use.node is ctx.node or (is_next and type(use.parent) is not ast.comprehension)
     return False
 
 

@@ -37,7 +37,7 @@ def script_the_forward_pass(ctx: Context) -> Fix | None:
     docstring = f"The forward pass of `{cls.name}`, which TorchScript cannot save."
     name, is_defined = helper_name(ctx, f"_{in_snake_case(cls.name)}_forward", docstring)
     try:
-        body = [f'"""{docstring}"""', *kept]
+        body: list[ast.stmt | str] = [f'"""{docstring}"""', *kept]
         code = copy_of(
             ctx, Callee(forward, source, function), name, [], body, dict.fromkeys(context, "")
         )
@@ -55,10 +55,10 @@ def script_the_forward_pass(ctx: Context) -> Fix | None:
 
 def _applied_class(ctx: Context) -> eager.Class | None:
     """The class in `Swish.apply(x)`, or in `swish(x)` after the global `swish = Swish.apply`."""
-    cls = None
+    cls: eager.Value | None = None
     match getattr(ctx.node, "func", None), ctx.problem:
-        case ast.Attribute(attr="apply"), problems.PythonCallAtSave(_, cls, "autograd"):
-            pass
+        case ast.Attribute(attr="apply"), problems.PythonCallAtSave(reason="autograd"):
+            cls = ctx.problem.callee
         case ast.Name(alias), _ if ctx.compiled and not binders_of(alias, ctx.function):
             match [ctx.at(each).parent for each in binders_of(alias, ctx.source.tree)]:
                 case [ast.Assign([_], ast.Attribute(ast.Name(name), "apply"))]:

@@ -11,7 +11,7 @@ from tslint.repairs.building import fix
 from tslint.repairs.classes.assumptions import for_new_method
 from tslint.repairs.classes.hierarchy import hierarchy_of
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.inline.expansion import Callee, CannotInlineError, Expansion
+from tslint.repairs.inline.expansion import Callee, CannotInlineError, Expansion, is_mangled
 from tslint.repairs.inline.variables import is_hidden_at, substitution
 from tslint.repairs.registry import repair
 from tslint.syntax.nodes import defaults, is_literal, is_plain, last_name, nodes_in, parameters
@@ -121,6 +121,8 @@ def copy_of(
     fixed: Mapping[str, str],
 ) -> str:
     """A copy of a function of any file, for this one, with code in the place of some parameters."""
+    if any(is_mangled(each.attr) for each in nodes_in(callee.node, ast.Attribute)):
+        raise CannotInlineError
     home, top = ctx.at(callee.node, callee.source), ctx.at(ctx.source.tree)
 
     def code(node: ast.expr | ast.stmt) -> str:
@@ -164,8 +166,7 @@ def _can_move(ctx: Context, inner: ast.FunctionDef | ast.Lambda, name: str) -> b
     is_entangled = names & {name, "super"} or any(
         nodes_in(inner, kind) for kind in (ast.Nonlocal, ast.Yield, ast.YieldFrom)
     )
-    # Python renames these after the class around them.
-    is_private = any(e.attr[:2] == "__" != e.attr[-2:] for e in nodes_in(inner, ast.Attribute))
+    is_private = any(is_mangled(e.attr) for e in nodes_in(inner, ast.Attribute))
     # Defaults and annotations are evaluated at the definition, which will run at another time.
     annotations = (getattr(inner, "returns", None), *(e.annotation for e in parameters(inner)))
     is_fixed = all(map(is_literal, defaults(inner).values())) and all(

@@ -12,7 +12,7 @@ from tslint.intents import InsertBefore, Intent, ref
 from tslint.repairs.certainty import is_computed, origins
 from tslint.repairs.context import Context
 from tslint.repairs.inline.variables import is_hidden_at, may_have_changed
-from tslint.syntax.effects import can_hoist, changes_in_place, is_pure
+from tslint.syntax.effects import can_hoist, changes_in_place, is_pure, is_trivial
 from tslint.syntax.nodes import (
     bound_arguments,
     defaults,
@@ -110,21 +110,29 @@ class Expansion:
             if isinstance(function, ast.Lambda)
             else without_docstring(function)
         )
-        waiting = [name for name, value in given.items() if not self._can_wait(value, function)]
+        waiting = [name for name, value in given.items() if not self._can_wait(value, callee)]
         if not (len(waiting) == 1 and _comes_first(waiting[0], body, callee)):
             given |= {name: self._held(name, given[name]) for name in waiting}
         result = self._result(body, callee, given)
         self._depth -= 1
         return result
 
-    def _can_wait(self, argument: ast.expr, function: ast.AST) -> bool:
+    def _can_wait(self, argument: ast.expr, callee: Callee) -> bool:
         """Whether it may be evaluated where its parameter is read, however often that is."""
+        function = callee.node
         if isinstance(argument, ast.Lambda | ast.Name | ast.Constant):
             return True
-        is_steady = not changes_in_place(function) and not (
-            hasattr(argument, "lineno") and may_have_changed(self._ctx, argument, [function])
+        if is_trivial(argument) and hasattr(argument, "lineno"):
+            return not changes_in_place(function) and not may_have_changed(
+                self._ctx, argument, [function]
+            )
+        # Any call may work in place, on the argument or on what that is computed from.
+        own = (e for e in nodes_in(function, ast.Call) if last_name(e.func) in binders_in(function))
+        only_tests = (
+            callee.function and is_generic(callee.function) and not any(e.args for e in own)
         )
-        return is_pure(argument) and is_steady and not isinstance(argument, ast.List | ast.Dict)
+        is_shared = isinstance(argument, ast.List | ast.Dict | ast.ListComp)
+        return is_pure(argument) and not is_shared and bool(only_tests or is_pure(function))
 
     def _held(self, wanted: str, value: ast.expr) -> ast.expr:
         name = self._ctx.fresh(wanted)
@@ -162,9 +170,11 @@ class Expansion:
                 return given[name]
             case ast.Name(name) if name not in binders_in(callee.node):
                 return ast.Name(callee.meaning(node, self._ctx))
-            case ast.Name(name) if any(readings(name, each) for each in given.values()):
+            case ast.Name(name) if any(
+                used.id == name for each in given.values() for used in nodes_in(each, ast.Name)
+            ):
                 raise CannotInlineError
-            case ast.Attribute(attr=name) if name[:2] == "__" != name[-2:] and callee.function:
+            case ast.Attribute(attr=name) if is_mangled(name) and callee.function:
                 raise CannotInlineError
             case _ if isinstance(node, _IMMOVABLE) or any(
                 each.id in given and not isinstance(each.ctx, ast.Load) for each in names
@@ -242,6 +252,11 @@ class Expansion:
         whole = marked(node)
         assert isinstance(whole, ast.expr)
         return ast.unparse(whole)
+
+
+def is_mangled(attribute: str) -> bool:
+    """Python renames such an attribute after the class in which it is written."""
+    return attribute.startswith("__") and not attribute.endswith("__")
 
 
 def _comes_first(parameter: str, body: list[ast.stmt], callee: Callee) -> bool:

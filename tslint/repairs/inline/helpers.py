@@ -57,9 +57,9 @@ def inline_helper(ctx: Context) -> Iterator[Fix]:
     callers: dict[Site, dict[Compiled, None]] = defaultdict(dict)
     for unit, call in _calls_concerned(ctx):
         callers[unit.site.at(call)][unit] = None
-    for call, units in callers.items():
-        here = replace(ctx, units=tuple(units)).at(call.node, call.source)
-        if not ctx.project.owns(call.source.path) or not (callee := _callee(here)):
+    for site, units in callers.items():
+        here = replace(ctx, units=tuple(units)).at(site.node, site.source)
+        if not ctx.project.owns(site.source.path) or not (callee := _callee(here)):
             continue
         assert callee.function
         expansion, name = Expansion(here), callee.function.name
