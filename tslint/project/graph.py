@@ -77,7 +77,8 @@ class ImportGraph:
         """Another file's name comes by an import of that name, by a star, or after a dot."""
         text = self._texts[file]
         starts = [start for start in occurrences(name, text) if not is_in_remark(start, text)]
-        if not starts or _STAR.search(text) or any(text[start - 1] == "." for start in starts):
+        # A file that hands names on must be read even to learn that its own is a namesake.
+        if not starts or file in self._reexporting or any(text[at - 1] == "." for at in starts):
             return bool(starts)
         named = (each for each in self._imports[file] if _last_name(each, file) == name)
         modules = ((dotted.rpartition(".")[0], level) for dotted, level in named)
