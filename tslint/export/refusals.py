@@ -34,7 +34,8 @@ def diagnostic(
     spans = [span for place in places if (span := _span(place, project))]
     definition = report.get("definition")
     method = _span(definition, project) if definition else None
-    own = [each for each in spans or [method] if each and project.owns(each.path)]
+    involved = spans or ([method] if method else [])
+    own = [each for each in involved if project.owns(each.path)]
     origin = _definition(example, project)
     at, *callers = dict.fromkeys(own or [origin])
     related = [Related("reached from here", each) for each in callers[:_MOST_CALLERS]]
