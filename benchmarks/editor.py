@@ -1,6 +1,6 @@
 """Time the language server from an edit to its diagnostics, beside `import torch`.
 
-The edits type a line, one key at a time, into a `forward` method in a copy of timm. Run it with
+The edits type a line, one key at a time, into a method in a copy of a package. Run it with
 the interpreter that has tslint and torch. docs/performance.md gives the result.
 """
 
@@ -37,7 +37,7 @@ async def latencies(file: Path, root: Path) -> list[float]:
     await client.initialize_async(types.InitializeParams(able, None, root_uri=root.as_uri()))
     client.initialized(types.InitializedParams())
 
-    *_, forward = re.finditer(r"(?m)^    def forward\(\s*self,\s*x\b[^\"]*?:\n", text)
+    *_, forward = re.finditer(r"(?m)^    def (forward|apply_transform)\([^\"]*?:\n", text)
     head, tail = text[: forward.end()], text[forward.end() :]
     typed = [f"{TYPED[:keys]}  # {turn}" for turn in range(ROUNDS) for keys in range(len(TYPED))]
     seconds = []
@@ -62,14 +62,14 @@ async def latencies(file: Path, root: Path) -> list[float]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--packages", type=Path, required=True, help="the folder that holds timm")
-    parser.add_argument("--file", default="models/resnet.py", help="the file of timm to edit")
+    parser.add_argument("--packages", type=Path, required=True, help="the folder that holds it")
+    parser.add_argument("--file", default="timm/models/fastvit.py", help="the file to edit")
     options = parser.parse_args()
     precompile()
     with tempfile.TemporaryDirectory() as scratch:
-        root = repository(Path(scratch), options.packages / "timm")
+        root = repository(Path(scratch), options.packages / Path(options.file).parts[0])
         (root / "pyproject.toml").write_text("[tool.tslint]\nall-modules = true\n")
-        file = root / "timm" / options.file
+        file = root / options.file
         length = len(file.read_bytes().splitlines())
         opening, *edits = asyncio.run(latencies(file, root))
         torch = measure((sys.executable, "-c", "import torch"), root).seconds
@@ -79,8 +79,8 @@ def main() -> int:
     print(
         f"{len(edits)} edits: median {median * 1000:.0f} ms, 95th percentile {slow * 1000:.0f} ms"
     )
-    print(f"import torch: {torch * 1000:.0f} ms; ratio {slow / torch:.3f}, goal under 0.1")
-    return 0 if slow < torch / 10 else 1
+    print(f"import torch: {torch * 1000:.0f} ms; ratio {slow / torch:.3f}, goal under 0.05")
+    return 0 if slow < torch / 20 else 1
 
 
 if __name__ == "__main__":

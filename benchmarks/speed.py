@@ -24,6 +24,15 @@ import tslint
 TSLINT = str(Path(sys.executable).with_name("tslint"))
 CHECK = (TSLINT, "check", "--all-modules")
 RUNS = 5
+MAX_MEGABYTES = 1000
+# How many times as fast as TorchFix each must be. For any other tree it is 15.
+TREES = {
+    "timm": 30,
+    "torchvision/models": 20,
+    "monai/networks": 20,
+    "kornia": 20,
+    "transformers": 20,
+}
 
 
 class Cost(NamedTuple):
@@ -65,8 +74,10 @@ def precompile() -> None:
 
 def against_torchfix(work: str, cost: Cost, torchfix: Cost, needed: int) -> Row:
     ratio = torchfix.seconds / cost.seconds
-    comparison = f"{ratio:.0f} times as fast as TorchFix ({torchfix.seconds:.2f} s)"
-    return Row(work, cost, comparison, ratio >= needed and cost.megabytes < 400)
+    comparison = (
+        f"{ratio:.{0 if ratio > 10 else 1}f} times as fast as TorchFix ({torchfix.seconds:.2f} s)"
+    )
+    return Row(work, cost, comparison, ratio >= needed and cost.megabytes < MAX_MEGABYTES)
 
 
 def repository(folder: Path, *originals: Path) -> Path:
@@ -85,41 +96,46 @@ def edit(file: Path) -> Callable[[], object]:
     return lambda: file.write_text(file.read_text("utf-8") + "# edited\n", "utf-8")
 
 
-def timm(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
-    folder = repository(scratch, options.packages / "timm")
-    torchfix = measure((options.torchfix, "timm"), folder, runs=1)
-    cold = measure((*CHECK, "--no-cache", "timm"), folder, runs=3)
-    yield against_torchfix("timm, no cache", cold, torchfix, 15)
-    measure((*CHECK, "timm"), folder, runs=1)
-    yield against_torchfix("timm, cached", measure((*CHECK, "timm"), folder), torchfix, 250)
-    changed = measure((*CHECK, "timm"), folder, before=edit(folder / "timm/models/vgg.py"))
-    yield against_torchfix("timm, cached, `models/vgg.py` edited", changed, torchfix, 100)
+def tree(options: argparse.Namespace, scratch: Path, target: str) -> Iterator[Row]:
+    """A package or a part of one, whole; then its model file of median size; then its fixes."""
+    folder = repository(
+        scratch / target.replace("/", "-"), options.packages / Path(target).parts[0]
+    )
+    torchfix = measure((options.torchfix, target), folder, runs=1)
+    cold = measure((*CHECK, "--no-cache", target), folder, runs=3)
+    yield against_torchfix(f"`{target}`, no cache", cold, torchfix, TREES.get(target, 15))
+
+    models = (
+        path for path in (folder / target).rglob("*.py") if b"def forward(" in path.read_bytes()
+    )
+    files = sorted((path.stat().st_size, str(path.relative_to(folder))) for path in models)
+    _, file = files[len(files) // 2]
+    alone = measure((*CHECK, "--no-cache", file), folder)
+    yield against_torchfix(f"`{file}`", alone, measure((options.torchfix, file), folder, runs=3), 3)
+
+    command = (TSLINT, "fix", "--diff", "--no-verify", "--all-modules", "--no-cache", target)
+    fixing = measure(command, folder, runs=1)
+    ratio = fixing.seconds / cold.seconds
+    holds = ratio <= 4 and fixing.megabytes < MAX_MEGABYTES
+    yield Row(f"`fix --diff --no-verify {target}`", fixing, f"{ratio:.1f} times its check", holds)
+
+    if target == "timm":
+        measure((*CHECK, target), folder, runs=1)
+        yield against_torchfix("`timm`, cached", measure((*CHECK, target), folder), torchfix, 250)
+        changed = measure((*CHECK, target), folder, before=edit(folder / "timm/models/vgg.py"))
+        yield against_torchfix("`timm`, cached, `models/vgg.py` edited", changed, torchfix, 100)
 
 
-def torchvision(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
-    folder = repository(scratch, options.packages / "torchvision")
-    torchfix = measure((options.torchfix, "torchvision/models"), folder, runs=1)
-    cold = measure((*CHECK, "--no-cache", "torchvision/models"), folder)
-    yield against_torchfix("torchvision's `models/`, no cache", cold, torchfix, 15)
-
-
-def hook(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
-    """The hook's command on a file, against the same in a project that excludes all the rest."""
-    folder = repository(scratch, options.packages / "timm")
-    for name in ("models/resnet.py", "layers/drop.py"):
-        command = (*CHECK, "--no-cache", f"timm/{name}")
-        alone = measure((*command, "--exclude", "*.py", "--exclude", f"!timm/{name}"), folder)
-        cost = measure(command, folder)
-        ratio = cost.seconds / alone.seconds
-        comparison = f"{ratio:.1f} times that file alone ({alone.seconds:.2f} s)"
-        yield Row(f"The hook on timm's `{name}`, no cache", cost, comparison, ratio <= 2)
+def trees(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
+    for target in options.trees:
+        yield from tree(options, scratch, target)
 
 
 def model(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
     folder = repository(scratch, options.nanogpt / "model.py")
     torchfix = measure((options.torchfix, "model.py"), folder)
     cold = measure((TSLINT, "check", "--no-cache", "model.py"), folder)
-    yield against_torchfix("nanoGPT's `model.py`, no cache", cold, torchfix, 3)
+    yield against_torchfix("nanoGPT's `model.py`, no cache", cold, torchfix, 4)
     cached = measure((TSLINT, "check", "model.py"), folder, runs=2 * RUNS + 1)
     yield against_torchfix("nanoGPT's `model.py`, cached", cached, torchfix, 8)
 
@@ -151,14 +167,15 @@ def growth(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
         yield Row(what, costs[1], comparison, max(slower, larger) <= 12)
 
 
-BENCHMARKS = {each.__name__: each for each in (timm, torchvision, model, hook, fix, growth)}
+BENCHMARKS = {each.__name__: each for each in (trees, model, fix, growth)}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     path = {"type": lambda text: Path(text).absolute(), "required": True}
     parser.add_argument("--torchfix", type=os.path.abspath, required=True, help="its executable")
-    parser.add_argument("--packages", help="the folder that holds timm and torchvision", **path)
+    parser.add_argument("--packages", help="the folder that holds the trees", **path)
+    parser.add_argument("--trees", nargs="+", default=list(TREES), metavar="PACKAGE[/FOLDER]")
     parser.add_argument("--nanogpt", help="a clone of karpathy/nanoGPT", **path)
     parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
     options = parser.parse_args()

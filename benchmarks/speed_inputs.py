@@ -39,6 +39,30 @@ def chained(definition: str, use: str, count: int) -> str:
     return HEAD + "\n".join([*lines, "        return x\n"])
 
 
+def hierarchy(count: int, parent: Callable[[int], int]) -> str:
+    """Modules that derive from each other, each with problems whose fixes concern its relatives."""
+    lines = [
+        HEAD,
+        "SCALE = 2.0",
+        "class Net0(nn.Module):",
+        "    def forward(self, x):",
+        "        return x",
+    ]
+    for i in range(1, count):
+        lines += (
+            f"class Net{i}(Net{parent(i)}):",
+            f"    RATE{i} = {i}",
+            "    def __init__(self):",
+            "        super().__init__()",
+            f"        self.layer{i} = nn.Linear(8, 8)",
+            "    def forward(self, x, mask=None):",
+            "        if mask is not None:",
+            "            x = x * mask",
+            f"        return self.layer{i}(x) * SCALE + self.RATE{i}",
+        )
+    return "\n".join([*lines, ""])
+
+
 # Each gives the files of a project at scale 1 or 10. Scale 1 is large enough to outweigh start-up.
 GROWTH: dict[str, Callable[[int], dict[str, str]]] = {
     "Ten times the files": lambda scale: {
@@ -52,6 +76,12 @@ GROWTH: dict[str, Callable[[int], dict[str, str]]] = {
     },
     "A function ten times as long": lambda scale: {
         "model.py": HEAD + module("Net", 10, steps=50 * scale)
+    },
+    "Ten times the classes in one hierarchy": lambda scale: {
+        "model.py": hierarchy(60 * scale, lambda i: i // 2)
+    },
+    "Ten times the subclasses of one base": lambda scale: {
+        "model.py": hierarchy(60 * scale, lambda i: 0)
     },
     "A script that exports ten times the models": lambda scale: {
         "model.py": HEAD + module("Net", 10) + "net = Net()\ntorch.jit.script(net)\n" * 300 * scale

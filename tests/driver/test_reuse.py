@@ -7,6 +7,7 @@ from small_projects import HELPER, MODEL, PROJECT, SOUND_HELPER, WITHOUT_ROOTS, 
 
 from tslint.driver import Analyser, checker
 from tslint.driver.checker import Checker
+from tslint.driver.diagnostic_builder import DiagnosticBuilder
 
 IN_HELPER = "helper.py unknown-keyword"
 
@@ -150,3 +151,35 @@ def test_a_result_depends_on_what_a_caller_imports(tree):
     for value, annotation in (("3", "Optional[int]"), ("0.5", "Optional[float]")):
         [diagnostic] = run(tree(files | {"sizes.py": f"K = {value}\n"})).diagnostics
         assert annotation in diagnostic.fixes[0].message
+
+
+SHARED = {
+    "helper.py": "import torch\ndef blank(x):\n    return torch.zeros_like(x, dytpe=x.dtype)\n",
+    **{
+        f"{name}.py": "import torch\nfrom helper import blank\ntorch.jit.script(blank)\n"
+        for name in ("a", "b")
+    },
+}
+
+
+@pytest.fixture
+def repaired(monkeypatch):
+    """The diagnostics whose repairs were worked out."""
+    asked, real = [], DiagnosticBuilder.fixes
+    monkeypatch.setattr(DiagnosticBuilder, "fixes", lambda it, d: asked.append(d) or real(it, d))
+    return asked
+
+
+def test_repairs_are_worked_out_once_and_only_for_what_is_shown(tree, repaired):
+    assert not run(tree(SHARED, ignore=["unknown-keyword"])).diagnostics
+    assert repaired == []
+    [shown] = run(tree()).diagnostics
+    assert (len(shown.roots), len(repaired)) == (2, 1)
+    assert shown.fixes
+
+
+def test_a_cached_result_takes_over_the_repairs_of_a_file_that_is_gone(tree):
+    [before] = run(tree(SHARED)).diagnostics
+    (tree.root / "a.py").unlink()
+    [after] = run(tree()).diagnostics
+    assert after.fixes == before.fixes != ()
