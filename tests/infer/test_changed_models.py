@@ -107,3 +107,15 @@ def test_one_scripts_patch_does_not_hide_anothers_error(tree):
     assert {root.partition("::")[0] for each in found for root in each.roots} == {
         str(tree.root / "b.py")
     }
+
+
+def test_a_function_that_is_patched_for_a_block_is_followed(tree):
+    files = {
+        "zoo.py": "from torch import nn\ndef backbone(): return nn.Tanh()\n"
+        "def build(): return nn.Sequential(backbone())\n",
+        "export.py": f"{IMPORTS}import zoo\ndef main():\n"
+        "    with mock.patch.object(zoo, 'backbone', Bad):\n        net = zoo.build()\n"
+        "    torch.jit.script(net)\n",
+    }
+    found = analyse(tree(files, target_torch="2.13"), [Target(tree.root, None)]).diagnostics
+    assert [each.name for each in found] == ["variadic-parameters"]

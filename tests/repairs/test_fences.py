@@ -90,6 +90,37 @@ def test_a_type_comes_from_the_run(fenced):
     assert "scores: List[float] = " in fenced
 
 
+def test_the_run_decides_a_flag_that_an_import_sets(tmp_path):
+    model = """\
+import os
+
+import torch
+from torch import nn
+
+try:
+    if "NO_KERNELS" not in os.environ:
+        from no_such_kernels import fast_relu
+
+        FAST = True
+    else:
+        raise ImportError
+except ImportError:
+    FAST = False
+
+
+class Net(nn.Module):
+    def forward(self, x):
+        if not FAST:
+            return x.relu().bool()
+        return fast_relu(x)
+
+
+def example():
+    return Net(), (torch.rand(2, 4),)
+"""
+    assert_repairs(model, fix(tmp_path, model, unsafe_fixes=True))
+
+
 def test_what_the_example_runs_is_never_fenced(tmp_path):
     model = MODEL.replace("Net().eval(), (torch.rand(2, 4),)", "Net().eval(), (torch.rand(5, 4),)")
     after = fix(tmp_path, model, unsafe_fixes=True)

@@ -152,8 +152,11 @@ def _origins(old: str, new: str) -> dict[int, range]:
     found = {}
     for tag, first, last, start, end in matcher.get_opcodes():
         depth = min(map(_indentation, olds[first:last]), default=0)
+        is_line_for_line = tag == "equal" or (
+            [*map(_indentation, olds[first:last])] == [*map(_indentation, news[start:end])]
+        )
         for offset, line in enumerate(news[start:end], 1):
-            if tag == "equal":
+            if is_line_for_line:
                 found[start + offset] = range(first + offset, first + offset + 1)
             elif _indentation(line) >= depth:
                 found[start + offset] = range(first + 1, last + 1)

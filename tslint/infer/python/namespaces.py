@@ -6,6 +6,7 @@ import ast
 import re
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -141,6 +142,14 @@ class Namespace:
         before = self.lookup(name)
         is_scalar = isinstance(before, Const) and before.value is not None
         self._final[name] = widened(before) if before and is_scalar else Unknown("patched")
+
+    @contextmanager
+    def patched(self, name: str, value: Value) -> Iterator[None]:
+        before, self._final[name] = self.lookup(name), value
+        try:
+            yield
+        finally:
+            self._final[name] = before
 
     @cached_property
     def free_names(self) -> frozenset[str]:

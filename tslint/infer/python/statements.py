@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any, Literal
 
 from tslint.infer.python import (
@@ -20,6 +21,7 @@ from tslint.infer.python import (
 from tslint.infer.python.frames import Frame, RaisedError
 from tslint.infer.python.values import (
     NONE,
+    Imported,
     Instance,
     Items,
     Unknown,
@@ -27,6 +29,7 @@ from tslint.infer.python.values import (
     derived,
     widened,
 )
+from tslint.syntax.nodes import last_name
 
 Exit = Literal["return", "break", "continue"] | None
 
@@ -188,7 +191,16 @@ def _repeated(rounds: Callable[[], Exit], frame: Frame) -> Exit:
 
 def _with(node: ast.With, frame: Frame) -> Exit:
     exits: list[Exit] = []
-    contexts.around(node.items, frame, lambda: exits.append(execute(node.body, frame)))
+    with ExitStack() as patches:
+        for item in node.items:
+            match item.context_expr:
+                case ast.Call(
+                    ast.Attribute(mock, "object"), [owner, ast.Constant(str(name)), value], []
+                ) if last_name(mock) == "patch":
+                    if isinstance(module := expressions.evaluate(owner, frame), Imported):
+                        new = expressions.evaluate(value, frame)
+                        patches.enter_context(module.namespace.patched(name, new))
+        contexts.around(node.items, frame, lambda: exits.append(execute(node.body, frame)))
     return exits[0]
 
 
@@ -219,6 +231,8 @@ def _is_probe(node: ast.Try, frame: Frame) -> bool:
 
 def _missing_import(block: list[ast.stmt], frame: Frame) -> Unknown | None:
     for statement in block:
+        if isinstance(statement, ast.If) and (missing := _missing_import(statement.body, frame)):
+            return missing
         if isinstance(statement, ast.Import | ast.ImportFrom) and statement.names[0].name != "*":
             value = frame.namespace.imported(statement, statement.names[0])
             if isinstance(value, Unknown):

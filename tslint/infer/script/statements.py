@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from tslint.infer import problems, types
+from tslint.infer.python import lineage
 from tslint.infer.python.namespaces import blocks_of, bound_names
 from tslint.infer.python.values import External
 from tslint.infer.script import assignments, blame, calls, conditions, expressions, loops, variables
@@ -15,6 +16,9 @@ from tslint.infer.script.body import Block, Body, Variable
 from tslint.infer.script.conditions import Condition
 from tslint.infer.script.units import Conversion
 from tslint.infer.script.values import NONE, UNKNOWN, Argument, Held, Typed
+from tslint.syntax.guards import leaves, operands
+from tslint.syntax.nodes import own_attribute
+from tslint.syntax.outline import outline
 from tslint.syntax.sites import Site
 
 _NOT_IMPLEMENTED = Held(External("builtins.NotImplemented"))
@@ -139,8 +143,32 @@ def _never_met(body: Body, test: ast.expr) -> problems.Problem | None:
 
 def _if(body: Body, node: ast.If) -> None:
     condition = conditions.compile_condition(body, node.test)
+    is_open = condition.doubtful or (condition.static is not None and _is_guessed(body, node.test))
+    if is_open and (outcome := _recorded_outcome(body, node)) is not None:
+        condition = condition._replace(static=outcome, doubtful=False)
     arms = (partial(compile_block, body, block) for block in (node.body, node.orelse))
     _branch(body, node, condition, *arms)
+
+
+def _is_guessed(body: Body, test: ast.expr) -> bool:
+    """A constant that a property gives may rest on a global that could not be worked out."""
+    owner = body.compiled.function.original.owner
+    if not owner or not body.compiler.program.project.observed.roots:
+        return False
+    members = (lineage.find(owner, own_attribute(each) or "") for each in operands(test))
+    return all("property" in getattr(each, "marks", ()) for each in members)
+
+
+def _recorded_outcome(body: Body, node: ast.If) -> bool | None:
+    """The one way that the examples take is compiled, whether or not the other is too."""
+    observed = body.compiler.program.project.observed
+    if not observed.roots or observed.never_reach(body.source, node):
+        return None
+    if observed.never_reach(body.source, node.body[0]):
+        return False
+    block = outline(body.source).block(node)
+    other = node.orelse or block[block.index(node) + 1 :] * leaves(node.body)
+    return True if other and observed.never_reach(body.source, other[0]) else None
 
 
 def _branch(

@@ -5,14 +5,16 @@ import ast
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
 from tslint.infer.types import Type
-from tslint.intents import AnnotateReturn, InsertAfter, Intent
+from tslint.intents import AnnotateReturn, InsertAfter, Intent, Replace
 from tslint.repairs.annotate.inference import inference, lasting
 from tslint.repairs.annotate.spelling import shown, spelled
 from tslint.repairs.building import fix
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.reach import reached
 from tslint.repairs.registry import repair
+from tslint.repairs.signatures.calls import compiled_calls
 from tslint.syntax.nodes import nodes_in
+from tslint.syntax.sites import Site
 
 
 @repair(problems.AnnotationMismatch)
@@ -30,9 +32,6 @@ def correct_result(ctx: RepairContext[problems.AnnotationMismatch]) -> Fix | Non
 
 @repair(problems.ReturnTypes)
 def return_a_union(ctx: RepairContext[problems.ReturnTypes]) -> Fix | None:
-    """Declare every type that a function returns, if no compiled caller must take it apart."""
-    if any(own in unit.reaches for unit in reached(ctx) for own in ctx.units):
-        return None
     # Other repairs may yet change what is returned.
     if not all(isinstance(p, problems.ReturnTypes) for unit in ctx.units for p in unit.errors):
         return None
@@ -52,6 +51,9 @@ def returned(ctx: Context) -> Type:
 def annotate_result(kind: Type, ctx: Context, *more: Intent) -> Fix | None:
     """The annotation speaks for every instance, and another may leave by other statements."""
     site = ctx.compiled and ctx.compiled.site
+    if site and kind.present.kind == "Union" and compiled_calls(site.node, ctx):
+        # A caller would have to take it apart. Without an annotation, one branch may be fenced.
+        return _without_annotation(site)
     code = site and spelled(kind, site, ctx.compiler)
     if not site or not code or "# type:" in site.source.segment(site.span):
         return None
@@ -63,3 +65,15 @@ def annotate_result(kind: Type, ctx: Context, *more: Intent) -> Fix | None:
     assumption = next((f"`{site.at(each).text}` gives no other type" for each in others), None)
     intent = AnnotateReturn(site.tight_span, code)
     return fix(f"Declare that it returns {shown(kind)}", intent, *more, assuming=assumption)
+
+
+def _without_annotation(function: Site) -> Fix | None:
+    source, annotation = function.source, getattr(function.node, "returns", None)
+    if not annotation:
+        return None
+    span = source.span(annotation)
+    head = source.text[: source.offset(span.start)].rstrip()
+    if not head.endswith("->"):
+        return None
+    start = source.position(len(head.removesuffix("->").rstrip()))
+    return fix("Remove the annotation of the result", Replace(span._replace(start=start), ""))

@@ -19,6 +19,7 @@ from tslint.repairs.registry import repair
 from tslint.repairs.signatures.calls import compiled_calls
 from tslint.syntax.flow import use_def
 from tslint.syntax.guards import Guard, guards
+from tslint.syntax.nodes import bound_arguments, defaults, is_plain
 from tslint.syntax.outline import outline
 from tslint.syntax.sites import Site
 
@@ -117,8 +118,8 @@ def _starts(place: Site, unit: Compiled, ctx: Context) -> Iterator[Site]:
     tree, observed = outline(place.source), ctx.project.observed
 
     def is_unreached(statement: ast.stmt) -> bool:
-        if observed.roots:
-            return observed.never_reach(place.source, statement)
+        if observed.never_reach(place.source, statement):
+            return True
         parts = (part for guard in guards(place.at(statement)) for part in guard.parts())
         return any(_is_never_met(part, unit, ctx) for part in parts)
 
@@ -143,38 +144,28 @@ def _starts(place: Site, unit: Compiled, ctx: Context) -> Iterator[Site]:
 
 def _is_never_met(guard: Guard, unit: Compiled, ctx: Context) -> bool:
     """Whether it asks for a flag that compiled code never sets, which needs no example."""
-    assert isinstance(unit.site.node, ast.FunctionDef | ast.AsyncFunctionDef)
-    match [*use_def(unit.site.node).definitions(guard.test)]:
-        case [ast.arg() as flag] if isinstance(guard.test, ast.Name):
-            known = inference(ctx)
-            parameter = known.parameter(flag, unit.site.node)
-            if not parameter or known.is_entry(unit):
-                return False
-            given = [each.site for each in known.supplies(parameter) if not each.is_eager]
-            values = {getattr(each and each.node, "value", each) for each in given}
-            return values == {not guard.needs}
-        case [ast.Name() as flag] if isinstance(setting := unit.site.at(flag).parent, ast.Assign):
+    function, known = unit.site.node, inference(ctx)
+    if not isinstance(function, ast.FunctionDef) or not isinstance(guard.test, ast.Name):
+        return False
+    match [(each, unit.site.at(each).parent) for each in use_def(function).definitions(guard.test)]:
+        case [(ast.arg(name), _)] if not known.is_entry(unit):
+            names = [formal.name for formal in unit.overload.formals]
+            given = [
+                (defaults(function) | bound_arguments(call, names)).get(name)
+                if is_plain(call)
+                else None
+                for _, call in compiled_calls(function, ctx)
+            ]
+            return {getattr(each, "value", None) for each in given} == {not guard.needs}
+        case [(_, ast.Assign(value=ast.Call() | ast.Compare() | ast.BoolOp() as test))]:
             # The compiler forgets the outcome of a test once a variable holds it.
-            is_test = isinstance(guard.test, ast.Name) and not isinstance(
-                setting.value, ast.Constant
-            )
-            return (
-                is_test
-                and _is_always(setting.value, not guard.needs, unit)
-                and _is_as_called(unit, ctx)
+            nodes = filter(None, map(parameter_of, unit.overload.formals))
+            return _is_always(test, not guard.needs, unit) and all(
+                each.is_eager or fits(each.type, unit.type_of(node))
+                for node in nodes
+                for each in known.supplies(Parameter(unit, node))
             )
     return False
-
-
-def _is_as_called(unit: Compiled, ctx: Context) -> bool:
-    """Whether no parameter waits for an annotation because of what it is given."""
-    known = inference(ctx)
-    nodes = filter(None, map(parameter_of, unit.overload.formals))
-    return all(
-        each.is_eager or fits(each.type, unit.type_of(parameter.node))
-        for parameter in (Parameter(unit, node) for node in nodes)
-        for each in known.supplies(parameter)
-    )
 
 
 def _is_always(test: ast.expr, outcome: bool, unit: Compiled) -> bool:
