@@ -11,7 +11,7 @@ from tslint.repairs.context import Context
 from tslint.repairs.reach import reached
 from tslint.syntax.memo import kept_with_node
 from tslint.syntax.mutators import mutated_by
-from tslint.syntax.nodes import last_name
+from tslint.syntax.nodes import last_name, walk
 
 _CONSTANTS = "__constants__"
 
@@ -93,7 +93,7 @@ def _changed_by_compiled_code(ctx: Context) -> set[str]:
 @kept_with_node
 def _changed_attributes(function: ast.AST) -> set[str]:
     changed = set()
-    for node in ast.walk(function):
+    for node in walk(function):
         is_stored = isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
         target = mutated_by(node) or (node if is_stored else None)
         while isinstance(target, ast.Subscript):

@@ -8,7 +8,7 @@ from tslint.intents import InsertAfter, Intent, ReplaceStatement, keep
 from tslint.repairs.classes.assumptions import is_set_by_name
 from tslint.repairs.classes.hierarchy import Hierarchy, is_write
 from tslint.syntax.flow import use_def
-from tslint.syntax.nodes import last_name, method_named, own_attribute, receiver_name
+from tslint.syntax.nodes import last_name, method_named, own_attribute, receiver_name, walk
 from tslint.syntax.places import Place, place_of
 from tslint.syntax.sites import Site
 
@@ -33,7 +33,7 @@ def in_constructor(classes: Hierarchy, code: str) -> Intent | None:
         isinstance(node, ast.Return)
         or (isinstance(node, ast.Call) and place_of(node.func) == Place("self"))
         or ((name := own_attribute(node)) and classes.defining(name))
-        for node in ast.walk(constructor)
+        for node in walk(constructor)
     )
     return InsertAfter(classes.source.span(start if runs_methods else constructor.body[-1]), code)
 

@@ -44,35 +44,12 @@ def declare_flag(ctx: RepairContext[Problem]) -> Fix | None:
 @repair(*ERRORS_IN_CODE, problems.ModuleIndex, *_DISAGREEMENTS, turn="last")
 def skip_dead_branch(ctx: RepairContext[Problem]) -> Fix | None:
     """What cannot be mended need not be compiled, if no module that is built ever runs it."""
-    return _leave_out(ctx, may_add=True)
+    return _assertion_before(ctx) or _leave_out(ctx, may_add=True)
 
 
 @repair(problems.ConditionalAttribute)
 def assert_presence(ctx: RepairContext[problems.ConditionalAttribute]) -> Fix | None:
-    """The compiler skips what follows a failed assertion, so one serves for a whole block."""
-    problem = ctx.problem
-    if not _is_assertable(problem):
-        return None
-    tree = ctx.outline
-    around = (each for each in tree.ancestors(ctx.node) if isinstance(each, ast.stmt))
-    earlier = {s for each in around for s in tree.block(each) if s.lineno < each.lineno}
-    absent = (
-        {p.at: p for p in unit.problems if isinstance(p, problems.ConditionalAttribute)}
-        for unit in ctx.units
-    )
-    first, *others = absent
-    covering = (
-        each
-        for site, each in first.items()
-        if all(site in other for other in others) and site.source is ctx.source
-        if tree.statement(site.node) in earlier and _is_assertable(each)
-    )
-    problem = next(covering, problem)
-    name = problem.name
-    test = f"self.{name} is not None" if problem.is_none else f'hasattr(self, "{name}")'
-    code = f"assert {test}  # TorchScript skips this branch where it fails"
-    at = ctx.span(tree.statement(problem.at.node))
-    return fix(f"Assert that `{name}` is set", InsertBefore(at, code))
+    return _assertion_before(ctx)
 
 
 def branch_guards(site: Site) -> Iterator[Guard]:
@@ -88,6 +65,25 @@ def hoist_test(test: Site, ctx: Context) -> Constant | None:
     parts = [test.node, *tests, *(part for each in tests for part in operands(each))]
     same = (each for each in parts if isinstance(each, ast.expr) and is_same(each, test.node))
     return hoist(test, ctx, dict.fromkeys(same))
+
+
+def _assertion_before(ctx: Context) -> Fix | None:
+    """The compiler skips what follows a failed assertion, so the first serves for a whole block."""
+    tree = ctx.outline
+    around = (each for each in (ctx.node, *tree.ancestors(ctx.node)) if isinstance(each, ast.stmt))
+    passed = {s for each in around for s in tree.block(each) if s.lineno <= each.lineno}
+    absences = [
+        {p.at: p for p in unit.problems if isinstance(p, problems.ConditionalAttribute)}
+        for unit in ctx.units
+    ]
+    for site, problem in absences[0].items() if absences else ():
+        statement = outline(site.source).statement(site.node)
+        if statement in passed and all(site in e for e in absences) and _is_assertable(problem):
+            name = problem.name
+            test = f"self.{name} is not None" if problem.is_none else f'hasattr(self, "{name}")'
+            code = f"assert {test}  # TorchScript skips this branch where it fails"
+            return fix(f"Assert that `{name}` is set", InsertBefore(ctx.span(statement), code))
+    return None
 
 
 def _is_assertable(problem: problems.ConditionalAttribute) -> bool:

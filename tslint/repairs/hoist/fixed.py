@@ -37,12 +37,13 @@ from tslint.syntax.nodes import (
     method_named,
     nodes_in,
     own_attribute,
+    walk,
 )
 from tslint.syntax.scopes import dotted_name, local_scope, self_class
 from tslint.syntax.sites import Site
 
 # Fixed for a process, though not for an archive.
-MACHINE_QUERIES = ("torch.cuda.is_available", "torch.cuda.device_count")
+_MACHINE_QUERIES = ("torch.cuda.is_available", "torch.cuda.device_count")
 _NEVER_RAISING = ("builtins.bool", "builtins.type", "builtins.isinstance")
 _PURE_BUILTINS = "abs all any callable float int len max min round str sum tuple".split()
 _PURE = (*_NEVER_RAISING, *(f"builtins.{name}" for name in _PURE_BUILTINS))
@@ -85,7 +86,7 @@ def is_fixed(site: Site) -> bool:
             parts = [owner]
         case ast.Subscript(owner, key, ast.Load()):
             parts = [owner, key]
-        case ast.Call(callee, [], []) if dotted_name(callee, site.source) in MACHINE_QUERIES:
+        case ast.Call(callee, [], []) if dotted_name(callee, site.source) in _MACHINE_QUERIES:
             return True
         case ast.Call(callee, arguments, []) if _is_pure_function(site.at(callee), callee):
             parts = [callee, *arguments]
@@ -126,10 +127,10 @@ def hoist(site: Site, ctx: Context, places: Iterable[ast.expr] = ()) -> Constant
     is_bool = not places or isinstance(node, ast.Compare)
     code = double_quoted(node) if is_bool else f"{ref('builtins.bool')}({double_quoted(node)})"
     made = constant_for(site, code, names_for(node, is_test=bool(places)), ctx)
-    changes = (
-        Replace(site.at(each).span, f"self.{made.name}") for each in places or [node] if made
-    )
-    return made and made._replace(intents=(*made.intents, *changes))
+    if made is None:
+        return None
+    changes = (Replace(site.at(each).span, f"self.{made.name}") for each in places or [node])
+    return made._replace(intents=(*made.intents, *changes))
 
 
 def constant_for(site: Site, code: str, names: list[str], ctx: Context) -> Constant | None:
@@ -140,20 +141,24 @@ def constant_for(site: Site, code: str, names: list[str], ctx: Context) -> Const
     attributes = {each.attr for each in nodes_in(site.node, ast.Attribute)}
     if any(is_changed_when_scripted(name, classes, ctx) for name in attributes):
         return None
-    if any(_stores_tensor(use) for name in read for use in classes.own_uses(name) if is_write(use)):
+    uses = [use for name in read for use in classes.own_uses(name)]
+    members = list(
+        filter(None, (e.members.get(name) for e in module_types_of(ctx) for name in read))
+    )
+    # What the compiler could not convert was never on a scripted module, to be changed there.
+    settable = [each.slot.value for each in members if each.kind == "attribute"]
+    is_mutable = any(eager.kind_of(each) in (list, dict) for each in settable)
+    if any(_stores_tensor(e) if is_write(e) else is_mutable and _escapes(e) for e in uses):
         return None
     decorators = f"@{ref('builtins.property')}\n@{ref('torch.jit.unused')}\n"
     template = f"{decorators}def {{name}}(self):\n    return {code}"
     subjects = read or [each.id for each in nodes_in(site.node, ast.Name)]
     name, definition = add_method(classes, names, template, subjects)
-    # What the compiler could not convert was never on a scripted module, to be set there.
-    members = (each.members.get(name) for each in module_types_of(ctx) for name in read)
-    settable = read if any(each and each.kind == "attribute" for each in members) else []
-    asks_machine = any(ctx.is_call(e, *MACHINE_QUERIES) for e in nodes_in(site.node, ast.Call))
+    asks_machine = any(ctx.is_call(e, *_MACHINE_QUERIES) for e in nodes_in(site.node, ast.Call))
     assumption = assumptions.together(
         assumptions.for_new_method(classes, name),
         "the saved model runs on a machine like the one that scripts it" if asks_machine else None,
-        assumptions.for_constant(classes, *settable),
+        assumptions.for_constant(classes, *read) if settable else None,
         f"`{site.text}` works for every instance" if _may_raise(site, classes) else None,
     )
     intents = (*definition, *list_constant(classes, name)) if definition else ()
@@ -189,6 +194,15 @@ def _stores_tensor(write: Site) -> bool:
     return any(name and _TENSOR_MAKER.fullmatch(name) for name in made)
 
 
+def _escapes(use: Site) -> bool:
+    """Whether a method may go on to change a list or a dict under another name."""
+    match use.parent:
+        case ast.Call(callee) if last_name(callee) in ("len", "enumerate", "zip", "list"):
+            return False
+    is_handed = isinstance(use.parent, ast.Call | ast.keyword | ast.Assign | ast.Return)
+    return is_handed and not assumptions.is_in_constructor(use)
+
+
 def _may_raise(site: Site, classes: Hierarchy) -> bool:
     """torch reads the property of every instance, also of one that never gets to the expression.
 
@@ -200,10 +214,10 @@ def _may_raise(site: Site, classes: Hierarchy) -> bool:
         return False
     constructor = method_named(classes.node, "__init__")
     tests = [each.test for each in getattr(constructor, "body", ()) if isinstance(each, ast.If)]
-    tried = [_without_self(each) for test in tests for each in ast.walk(test)]
+    tried = [_without_self(each) for test in tests for each in walk(test)]
     return any(
         _is_partial(site.at(node)) and not any(is_same(_without_self(node), e) for e in tried)
-        for node in ast.walk(site.node)
+        for node in walk(site.node)
     )
 
 

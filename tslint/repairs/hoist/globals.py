@@ -26,6 +26,7 @@ from tslint.syntax.nodes import (
     method_named,
     receiver_name,
     signature,
+    walk,
 )
 from tslint.syntax.scopes import binders_of, local_scope, occurrences
 from tslint.syntax.source import Source, kept_with_source
@@ -102,7 +103,7 @@ def _as_parameter(ctx: Context, variable: ast.Name, function: ast.FunctionDef) -
         return None
     wanted = names_for(node, is_test=False)[0].lstrip("_")
     name = wanted if wanted == variable.id else ctx.fresh(wanted)
-    nodes = (each for part in function.body for each in ast.walk(part))
+    nodes = (each for part in function.body for each in walk(part))
     reads = (each for each in nodes if isinstance(each, ast.expr) and is_same(each, node))
     is_global = not local_scope(variable, ctx.source)
     may_change = node is not variable or (

@@ -18,7 +18,6 @@ from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of, module_typ
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.hoist.conversions import is_index
 from tslint.repairs.hoist.fixed import (
-    MACHINE_QUERIES,
     Constant,
     as_fix,
     built_value,
@@ -27,7 +26,7 @@ from tslint.repairs.hoist.fixed import (
     is_fixed,
 )
 from tslint.repairs.registry import repair
-from tslint.syntax.nodes import own_attribute
+from tslint.syntax.nodes import own_attribute, walk
 from tslint.syntax.scopes import call_of, dotted_name
 from tslint.syntax.sites import Site
 
@@ -56,13 +55,21 @@ def hoist_from_class(ctx: Context) -> Fix | None:
     return hoist_values(ctx) if is_on_class or name == "__class__" else None
 
 
-@repair(problems.ArgumentType, problems.NoneComparison, turn="last")
-def hoist_comparison(ctx: Context) -> Fix | None:
-    """Python compares anything with anything, such as a `mode` that is None with a string."""
-    return hoist_values(ctx) if isinstance(ctx.node, ast.Compare) else None
+@repair(problems.ArgumentType, problems.NoneComparison, problems.MissingMethod, turn="last")
+@repair(problems.PythonOnlyCall, problems.UnsupportedFunction, turn="last")
+def leave_to_python(ctx: Context) -> Fix | None:
+    """What the compiler cannot work out: `math.log2(self.bins)`, `self.mode == "a"` with None."""
+    match ctx.problem:
+        case problems.ArgumentType() | problems.NoneComparison() if not isinstance(
+            ctx.node, ast.Compare
+        ):
+            return None
+        # A field of a named tuple is fixed, where a property of a tensor is not.
+        case problems.MissingMethod(receiver=receiver) if receiver.type.kind != "Tuple":
+            return None
+    return hoist_values(ctx)
 
 
-@repair(problems.PythonOnlyCall, problems.MissingMethod, turn="last")
 def hoist_values(ctx: Context) -> Fix | None:
     """The smallest expression around the problem that is fixed, and gives a constant."""
     found: dict[Site, Compiled] = {}
@@ -75,26 +82,19 @@ def hoist_values(ctx: Context) -> Fix | None:
             return None
         found.setdefault(site, unit)
     # Where instances differ, the largest expression serves them all.
-    inner = {node for site in found for node in list(ast.walk(site.node))[1:]}
+    inner = {node for site in found for node in list(walk(site.node))[1:]}
     made = [
         hoist(s, replace(ctx, units=(unit,))) for s, unit in found.items() if s.node not in inner
     ]
     return as_fix(filter(None, made)) if all(made) else None
 
 
-@repair(problems.UnsupportedFunction, turn="last")
-def hoist_machine_query(ctx: RepairContext[problems.UnsupportedFunction]) -> Fix | None:
-    return hoist_values(ctx) if ctx.is_call(ctx.node, *MACHINE_QUERIES) else None
-
-
 @repair(problems.ClassAttribute)
 def declare_class_constant(ctx: RepairContext[problems.ClassAttribute]) -> Fix | None:
     """A constant is read from the class when the module is scripted, so no copy can go stale."""
     problem, classes = ctx.problem, hierarchy_of(ctx)
-    name, constant = (
-        problem.name,
-        problem.value and casting.constant_of(ctx.compiler, problem.value),
-    )
+    name, held = problem.name, problem.value
+    constant = held and casting.constant_of(ctx.compiler, held)
     if not classes or not constant or not own_attribute(ctx.node):
         return None
     if is_changed_when_scripted(name, classes, ctx):
@@ -152,9 +152,13 @@ def fixed_around(site: Site, unit: Compiled, ctx: Context) -> Iterator[tuple[Sit
 
 
 def _serves(site: Site, value: eager.Value, ctx: Context) -> bool:
-    """A list becomes a tuple as a constant, and would then compare differently."""
+    # A list becomes a tuple as a constant, and would then compare differently.
     is_compared = eager.kind_of(value) is list and isinstance(site.parent, ast.Compare)
-    return not is_compared and casting.constant_of(ctx.compiler, value) is not None
+    is_array = isinstance(value, eager.Unknown) and value.reason == "NumPy result"
+    is_part = own_attribute(site.node) and site.parent and is_fixed(site.at(site.parent))
+    return not (is_compared or is_array or is_part) and bool(
+        casting.constant_of(ctx.compiler, value)
+    )
 
 
 def _is_in_message(ctx: Context) -> bool:
@@ -162,7 +166,7 @@ def _is_in_message(ctx: Context) -> bool:
     message = (
         statement.msg if isinstance(statement, ast.Assert) else getattr(statement, "exc", None)
     )
-    return message is not None and ctx.node in ast.walk(message)
+    return message is not None and ctx.node in walk(message)
 
 
 def _is_slice(value: Site) -> bool:

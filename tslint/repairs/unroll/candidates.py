@@ -5,8 +5,8 @@ import ast
 from tslint.infer import types
 from tslint.infer.script import members, overloads
 from tslint.infer.script.module_types import ModuleType
-from tslint.infer.script.values import Submodule
 from tslint.repairs.context import Context
+from tslint.repairs.unroll.containers import submodules
 
 
 def telling_apart(
@@ -32,10 +32,6 @@ def telling_apart(
         return [f"({tests})" if marks[1:] else tests]
     marks = _marks(misfits, fitting) if fitting else []
     return [f'not hasattr({item}, "{each}")' for each in marks] or None
-
-
-def submodules(owner: ModuleType) -> list[ModuleType]:
-    return [each.module_type for each in owner.items().values() if isinstance(each, Submodule)]
 
 
 def result_of(

@@ -13,13 +13,29 @@ from tslint.syntax.scopes import fresh_name
 
 
 def container(ctx: Context, node: ast.expr) -> ModuleType | None:
-    """The container of modules or parameters that an expression names."""
+    """The sequence of modules or parameters that an expression names."""
     found = []
     for unit in ctx.units:
         match unit.values.get(node):
-            case Submodule(held) | Typed(type=(_, _, _, _, ModuleType() as held)) if held.container:
+            case Submodule(held) | Typed(type=(_, _, _, _, ModuleType() as held)):
                 found.append(held)
-    return found[0] if found and _is_path(node) and all(map(_is_plain, found)) else None
+    return found[0] if found and _is_path(node) and all(map(is_sequence, found)) else None
+
+
+def is_sequence(held: ModuleType) -> bool:
+    """Whether a loop over it gives what its indices do, in both modes."""
+    protocol = ("__iter__", "__getitem__", "__len__", "__reversed__")
+    is_own = any(lineage.find(held.cls, each) for each in protocol)
+    is_listed = held.container in ("Sequential", "ModuleList", "ParameterList")
+    return is_listed and not is_own and is_dense(held)
+
+
+def holds_sequences(held: ModuleType | None) -> bool:
+    return held is not None and all(map(is_sequence, submodules(held)))
+
+
+def submodules(owner: ModuleType) -> list[ModuleType]:
+    return [each.module_type for each in owner.items().values() if isinstance(each, Submodule)]
 
 
 def is_dense(held: ModuleType) -> bool:
@@ -33,7 +49,7 @@ def item_name(holder: ast.expr) -> str:
     stem = name.removesuffix("_list")
     if stem == name:
         stem = name[:-2] if name.endswith(("ches", "shes")) else name.removesuffix("s")
-    if stem != name and len(stem) > 1 and not name.endswith(("ss", "bias")):
+    if stem != name and len(stem) > 2 and not name.endswith(("ss", "bias")):
         return stem
     return f"{name}_layer" if name not in ("", "self") else "layer"
 
@@ -42,11 +58,6 @@ def free_name(scope: ast.AST, *wanted: str, taken: Collection[str] = ()) -> str:
     """The first of some names that a function does not use, or else the last with a number."""
     names = [fresh_name(each, scope, taken) for each in wanted]
     return next((name for name in names if name in wanted), names[-1])
-
-
-def _is_plain(held: ModuleType) -> bool:
-    protocol = ("__iter__", "__getitem__", "__len__", "__reversed__")
-    return is_dense(held) and not any(lineage.find(held.cls, each) for each in protocol)
 
 
 def _is_path(node: ast.expr) -> bool:

@@ -11,8 +11,8 @@ from tslint.repairs.classes.constructors import is_always_set
 from tslint.repairs.classes.hierarchy import hierarchy_of
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
-from tslint.repairs.unroll.candidates import result_of, submodules
-from tslint.repairs.unroll.containers import container, free_name, item_name
+from tslint.repairs.unroll.candidates import result_of
+from tslint.repairs.unroll.containers import container, free_name, item_name, submodules
 from tslint.repairs.unroll.lengths import Offset, has_length, offset_of
 from tslint.repairs.unroll.names import alias_uses
 from tslint.repairs.unroll.visits import (
@@ -28,7 +28,7 @@ from tslint.repairs.unroll.visits import (
 )
 from tslint.syntax.effects import is_pure, may_change
 from tslint.syntax.guards import is_always_reached
-from tslint.syntax.nodes import is_plain, is_same, nodes_in, number, own_attribute
+from tslint.syntax.nodes import is_plain, is_same, nodes_in, number, own_attribute, walk
 from tslint.syntax.scopes import binders_of, occurrences
 
 # All the places where a loop takes the current item of one container.
@@ -66,7 +66,7 @@ def _from_range(ctx: Context, loop: Loop, index: Offset, start: int, stop: ast.e
     is_whole = any(has_length(ctx, holder, end) for holder in holders)
     if not is_pure(stop) or (not is_whole and may_change(stop, body, ctx.source)):
         return None
-    replaced = {node for group in groups for item in group for node in ast.walk(item)}
+    replaced = {node for group in groups for item in group for node in walk(item)}
     counts = any(use not in replaced for use in uses_in(ctx, loop, counter))
     # Where nothing else reads the counter, it may as well be the position.
     low, high = (start, offset_of(stop)) if counts else (start + shift, end)
@@ -110,8 +110,7 @@ def _in_step(ctx: Context, loop: Loop, index: Offset, end: Offset) -> list[_Item
     body = body_of(ctx, loop)
     groups: list[_Items] = []
     for node in sorted((n for part in body for n in nodes_in(part, ast.Subscript)), key=ctx.span):
-        held = container(ctx, node.value) if offset_of(node.slice).is_same(index) else None
-        if held and not (held.container or "").endswith("Dict"):
+        if offset_of(node.slice).is_same(index) and container(ctx, node.value):
             if not (same := next((g for g in groups if is_same(g[0].value, node.value)), None)):
                 groups.append(same := [])
             same.append(node)
@@ -143,7 +142,7 @@ def _is_always_taken(ctx: Context, block: Sequence[ast.expr | ast.stmt], items: 
                 return True
         elif isinstance(part, ast.expr):
             lazy = ast.IfExp | ast.BoolOp | ast.comprehension
-            return not any(isinstance(node, lazy) for node in ast.walk(part))
+            return not any(isinstance(node, lazy) for node in walk(part))
         elif any(ctx.at(i).statement is part and is_always_reached(i, ctx.source) for i in items):
             return True
     return False
@@ -151,7 +150,7 @@ def _is_always_taken(ctx: Context, block: Sequence[ast.expr | ast.stmt], items: 
 
 def _exists(ctx: Context, holder: ast.expr, loop: Loop) -> bool:
     """A loop of no rounds never looked at the container, and the new loop will."""
-    if any(is_same(holder, each) for each in ast.walk(loop.iter)) or isinstance(holder, ast.Name):
+    if any(is_same(holder, each) for each in walk(loop.iter)) or isinstance(holder, ast.Name):
         return True
     name, classes = own_attribute(holder), hierarchy_of(ctx)
     return bool(name and classes and is_always_set(classes, name))

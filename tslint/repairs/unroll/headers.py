@@ -13,7 +13,7 @@ from tslint.repairs.classes.constructors import assigned_values
 from tslint.repairs.classes.hierarchy import hierarchy_of
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
-from tslint.repairs.unroll.containers import free_name, item_name
+from tslint.repairs.unroll.containers import container, free_name, holds_sequences, item_name
 from tslint.repairs.unroll.counting import loop_over_items
 from tslint.repairs.unroll.names import bindings
 from tslint.repairs.unroll.visits import (
@@ -29,7 +29,9 @@ from tslint.repairs.unroll.visits import (
     visit_of,
 )
 from tslint.syntax.effects import is_pure, is_trivial, may_change
-from tslint.syntax.nodes import double_quoted, is_plain, last_name, own_attribute
+from tslint.syntax.nodes import double_quoted, is_plain, last_name, own_attribute, walk
+
+_DISPLAYS = ast.List | ast.Tuple | ast.ListComp
 
 
 @repair(
@@ -48,12 +50,10 @@ def visit_whole_containers(ctx: Context) -> Fix | None:
         return None
     ctx = ctx.at(origin.node)
     loop = next(loops_around(ctx), None)
-    visit = visit_of(ctx, loop) if loop and ctx.node in ast.walk(loop.iter) else None
-    if (
-        not visit
-        or outlives(ctx, visit.loop)
-        or not all(_is_steady(ctx, visit, e) for e in visit.lanes)
-    ):
+    visit = visit_of(ctx, loop) if loop and ctx.node in walk(loop.iter) else None
+    if not visit or not all(_can_be_indexed(ctx, visit, each) for each in visit.lanes):
+        return None
+    if outlives(ctx, visit.loop):
         return None
     if joined := next(filter(None, map(loop_over_items, _indices_in(ctx, visit))), None):
         return joined
@@ -64,12 +64,8 @@ def visit_whole_containers(ctx: Context) -> Fix | None:
         if not each.has_modules and not _is_sequence(ctx, each.holder)
     ]
     assuming = f"{' and '.join(doubts)} can always be indexed" if doubts else None
-    is_forward = all(each.is_forward for each in modules)
-    if (
-        isinstance(loop, ast.For)
-        and is_forward
-        and not (modules[1:] and any(e.slices for e in modules))
-    ):
+    are_in_step = not modules[1:] or not any(each.slices for each in modules)
+    if isinstance(loop, ast.For) and are_in_step and modules[0].is_forward:
         made = _skipping_rounds(ctx, visit, loop, modules)
         return fix("Loop over the whole container", *made, assuming=assuming) if made else None
     made = _indexing(ctx, visit)
@@ -129,10 +125,7 @@ def _skipping_rounds(
         lines.append(f"{ctx.keep(lane.target)} = {values}[{_index(lane, rank)}]")
     names: list[str] = []
     for lane in modules:
-        is_unpacked = isinstance(lane.target, ast.Tuple | ast.List) and not isinstance(
-            lane.holder, ast.Call
-        )
-        if not is_unpacked:
+        if not _is_unpacked(lane):
             names.append(ctx.keep(lane.target))
             continue
         wanted = item_name(lane.holder)
@@ -236,15 +229,22 @@ def _evaluated_once(ctx: Context, visit: Visit, lane: Lane, before: list[str]) -
     return name
 
 
-def _is_steady(ctx: Context, visit: Visit, lane: Lane) -> bool:
-    """Whether a lane's container and bounds can be asked for again in each round."""
+def _is_unpacked(lane: Lane) -> bool:
+    """The pairs that a call such as `items()` gives are no modules."""
+    return not isinstance(lane.target, ast.Name) and not isinstance(lane.holder, ast.Call)
+
+
+def _can_be_indexed(ctx: Context, visit: Visit, lane: Lane) -> bool:
+    """Whether each round can find its item anew."""
     if not lane.has_modules:
-        return len(lane.slices) <= 1 and not isinstance(lane.holder, ast.Starred)
+        kind = ctx.type_of(lane.holder)
+        is_unknown = not kind.known and not isinstance(lane.holder, ast.Call)
+        return len(lane.slices) <= 1 and (is_unknown or kind.kind in ("List", "Tuple", "Tensor"))
+    if _is_unpacked(lane) and not holds_sequences(container(ctx, lane.holder)):
+        return False
     code = [visit.loop.target, *body_of(ctx, visit.loop)]
-    parts = [lane.holder, *lane.slices]
-    return all(map(is_pure, lane.slices)) and not any(
-        may_change(e, code, ctx.source) for e in parts
-    )
+    is_changed = any(may_change(each, code, ctx.source) for each in (lane.holder, *lane.slices))
+    return not is_changed and all(map(is_pure, lane.slices))
 
 
 def _is_sequence(ctx: Context, node: ast.expr) -> bool:
@@ -252,9 +252,7 @@ def _is_sequence(ctx: Context, node: ast.expr) -> bool:
     name, classes = own_attribute(node), hierarchy_of(ctx)
     if name and classes:
         stored = [each.node for each in assigned_values(classes, name) or ()]
-        return bool(stored) and all(
-            isinstance(e, ast.List | ast.Tuple | ast.ListComp) for e in stored
-        )
+        return bool(stored) and all(isinstance(each, _DISPLAYS) for each in stored)
     if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice):
         return True
-    return is_computed(ctx, node) and ctx.type_of(node).kind != "Dict"
+    return is_computed(ctx, node)

@@ -8,10 +8,10 @@ from tslint.intents import DeleteStatement, Intent, ReplaceStatement
 from tslint.repairs.building import fix
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
-from tslint.repairs.unroll.containers import container, free_name
+from tslint.repairs.unroll.containers import container, free_name, holds_sequences
 from tslint.syntax.effects import is_pure, may_change
 from tslint.syntax.flow import use_def
-from tslint.syntax.nodes import double_quoted, last_name
+from tslint.syntax.nodes import double_quoted, last_name, walk
 from tslint.syntax.scopes import occurrences
 
 
@@ -21,10 +21,12 @@ def unpack_by_index(ctx: Context) -> Fix | None:
         case ast.Assign([ast.Tuple() | ast.List() as target], holder) as statement if (
             holder is ctx.node and is_pure(holder)
         ):
-            held = container(ctx, getattr(holder, "value", holder)) or container(ctx, holder)
-            is_mapping = not held or (held.container or "").endswith("Dict")
+            is_item = isinstance(holder, ast.Subscript) and not isinstance(holder.slice, ast.Slice)
+            is_listed = container(ctx, holder) or (
+                is_item and holds_sequences(container(ctx, getattr(holder, "value", holder)))
+            )
             lines = bindings(target, double_quoted(holder))
-            if lines and not is_mapping and not may_change(holder, [target], ctx.source):
+            if lines and is_listed and not may_change(holder, [target], ctx.source):
                 change = ReplaceStatement(ctx.span(statement), "\n".join(lines))
                 return fix("Index it with literals", change)
     return None
@@ -66,7 +68,7 @@ def rename_second_use(
     if len(names) != len(web) or len(names) == len(occurrences(node.id, function)):
         return None
     source = getattr(ctx.statement, "iter", None) or getattr(ctx.statement, "value", node)
-    holder = next((each for each in ast.walk(source) if isinstance(each, ast.Attribute)), node)
+    holder = next((each for each in walk(source) if isinstance(each, ast.Attribute)), node)
     hint = "next" if holder is node else (last_name(holder) or "").strip("_")
     name = free_name(function, f"{hint}_{node.id}", f"other_{node.id}")
     return fix(f"Name it `{name}`", *(ctx.replace(each, name) for each in names))

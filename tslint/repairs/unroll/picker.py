@@ -10,7 +10,7 @@ from tslint.repairs.annotate.spelling import spelled
 from tslint.repairs.building import SCRIPTING
 from tslint.repairs.context import Context
 from tslint.repairs.unroll.candidates import telling_apart, values_of
-from tslint.repairs.unroll.containers import free_name, is_dense, item_name
+from tslint.repairs.unroll.containers import free_name, is_sequence, item_name
 from tslint.repairs.unroll.paths import Step, modules_at
 from tslint.syntax.nodes import is_none, last_name
 
@@ -71,15 +71,13 @@ def _search(
     owners: list[ModuleType], step: Step, holder: str, item: str, names: _Names
 ) -> _Search | None:
     kind = owners[0].container if owners and step.how == "item" else None
-    if kind in ("Sequential", "ModuleList", "ParameterList"):
+    if kind and all(map(is_sequence, owners)):
         key, counter = names.new("index", "inner_index"), names.new("i", "j")
         # A scripted ParameterList has no length.
         test = f"{key} in ({counter}, {counter} - len({holder}))"
         test = f"{counter} == {key}" if kind == "ParameterList" else test
         header = f"for {counter}, {item} in enumerate({holder}):"
-        return (
-            _Search(key, "int", header, test, "IndexError") if all(map(is_dense, owners)) else None
-        )
+        return _Search(key, "int", header, test, "IndexError")
     meant = {m.slot.kind for e in owners for n, m in e.members.items() if step.may_mean(n, e)}
     if kind == "ModuleDict":
         listing = "items"

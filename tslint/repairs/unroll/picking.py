@@ -89,7 +89,7 @@ def _through_method(
     values = values_of(call)
     intents: list[Intent] = []
     if template not in names:
-        words = [str(step.literal).strip("_") for step in path if not step.varies]
+        words = [str(step.literal).lstrip("_") for step in path if not step.varies]
         stem = "_".join(["_call" if call else "_get", *(words or ["by_name"])]).lower()
         stem = "".join(letter if letter.isalnum() else "_" for letter in stem)
         extras = "_and_".join(last_name(each) or "value" for each in values[1:] or values)

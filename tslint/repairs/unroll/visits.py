@@ -9,7 +9,7 @@ from tslint.intents import Intent
 from tslint.repairs.context import Context
 from tslint.repairs.unroll.containers import container, free_name
 from tslint.syntax.flow import use_def
-from tslint.syntax.nodes import double_quoted, is_plain, number
+from tslint.syntax.nodes import double_quoted, is_plain, number, walk
 from tslint.syntax.scopes import occurrences
 
 Loop = ast.For | ast.comprehension
@@ -113,7 +113,7 @@ def outlives(ctx: Context, loop: Loop) -> bool:
     if not isinstance(loop, ast.For) or not isinstance(ctx.function, ast.FunctionDef):
         return False
     uses, body = use_def(ctx.function).uses, ctx.stretch(loop.body)
-    return not all(body.contains(ctx.span(use)) for n in ast.walk(loop.target) for use in uses(n))
+    return not all(body.contains(ctx.span(use)) for n in walk(loop.target) for use in uses(n))
 
 
 def new_counter(ctx: Context) -> str:
