@@ -7,6 +7,7 @@ from tslint.checks.rule import Finding, rule
 from tslint.infer import problems, types
 from tslint.infer.python import values as eager
 from tslint.spelling import closest
+from tslint.syntax.nodes import walk
 
 _NEW_ATTRIBUTE = {
     "missing": (
@@ -299,7 +300,7 @@ def interface_mismatch(problem: problems.InterfaceMismatch) -> Finding:
 def static_forward(problem: problems.StaticForward) -> Finding:
     node, at = problem.function.node, problem.at
     first = [parameter.arg for parameter in node.args.args[:1]]
-    uses = (each for each in ast.walk(node) if isinstance(each, ast.Name) and each.id in first)
+    uses = (each for each in walk(node) if isinstance(each, ast.Name) and each.id in first)
     return Finding(
         "The compiler passes the module as the first argument of `forward`, static or not",
         "Remove `@staticmethod`, and add `self`",

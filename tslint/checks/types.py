@@ -7,7 +7,7 @@ from tslint.checks.rule import Finding, rule
 from tslint.infer import problems, types
 from tslint.infer.script import blame
 from tslint.infer.script.values import Origin
-from tslint.syntax.nodes import is_same, last_name
+from tslint.syntax.nodes import children, is_same, last_name, walk
 from tslint.syntax.outline import outline
 from tslint.syntax.sites import Site
 
@@ -47,7 +47,7 @@ def _first_use(problem: problems.NoneDefault, test: Site | None) -> Site | None:
     after = getattr(test.node, "lineno", 0) if test else 0
     uses = (
         node
-        for node in ast.walk(problem.function.node)
+        for node in walk(problem.function.node)
         if isinstance(node, ast.Name) and node.id == _parameter(problem.at) and node.lineno > after
     )
     first = min(uses, key=lambda node: node.lineno, default=None)
@@ -202,9 +202,7 @@ def not_a_condition(problem: problems.NotACondition) -> Finding:
 
 @rule("TS211", "none-comparison")
 def none_comparison(problem: problems.NoneComparison) -> Finding:
-    literal = any(
-        getattr(each, "value", 0) is None for each in ast.iter_child_nodes(problem.at.node)
-    )
+    literal = any(getattr(each, "value", 0) is None for each in children(problem.at.node))
     return Finding(
         f"`{problem.left.type}` and `{problem.right.type}` cannot be compared with `==` or `!=`",
         "Use `is None` or `is not None`" if literal else "Test for None first, with `is`",

@@ -85,7 +85,8 @@ class Checker:
             crash = Definition(job.path, "<module>"), traceback.format_exc()
             return replace(nothing, crashes=(crash,))
         # Code that a root needs and that cannot be read went unjudged: that is not clean.
-        owned = sorted(filter(self._project.owns, found.dependencies))
+        needed = found.dependencies & self._project.parsed().keys()
+        owned = sorted(filter(self._project.owns, needed))
         unread += (each for p in owned if p.suffix == ".py" for each in self._problems_with(p))
         return replace(found, diagnostics=(*found.diagnostics, *unread))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 import traceback
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -148,8 +148,7 @@ class FileChecker:
     def _all_modules(self, others: list[Candidate]) -> Iterator[Candidate]:
         classes = roots.module_classes(self._namespace)
         bases = {base for cls in classes for base in cls.mro[1:] if isinstance(base, eager.Class)}
-        text = self._namespace.source.text
-        used = {cls.name: _mentions(cls.name, text) for cls in classes}
+        used = _mentions(self._namespace.source.text) if classes else Counter()
         # Those that nothing else in the file names go first, as they build the others.
         for cls in sorted(classes, key=lambda cls: (used[cls.name] > 1, -cls.node.lineno)):
             if all(other.cls is not cls for other in others):
@@ -254,9 +253,9 @@ class FileChecker:
         return root
 
 
-def _mentions(name: str, text: str) -> int:
-    """How often code names a class, not counting `super(Name, self)` and `__all__`."""
-    return len(re.findall(rf"""{name}(?<![\w"']{name})(?<!super\({name})\b""", text))
+def _mentions(text: str) -> Counter[str]:
+    """How often code has each name, not counting `super(Name, self)` and `__all__`."""
+    return Counter(re.findall(r"""(?<![\w"'])(?<!super\()[^\W\d]\w*""", text))
 
 
 def _definition(defined: eager.Class | eager.Function) -> Definition:

@@ -19,6 +19,7 @@ from tslint.project.wrappers import wrapper_names
 from tslint.spelling import suggestion
 from tslint.syntax.nodes import last_name, nodes_in
 from tslint.syntax.sites import Site
+from tslint.syntax.source import Source, kept_with_source
 
 _SCRIPT = eager.External("torch.jit.script")
 # Starting with a literal lets the search run at the speed of `str.find`.
@@ -155,20 +156,26 @@ def _aliases(namespace: Namespace) -> set[str]:
                 path = project.find_module(module or "", level, namespace.path)
                 if path and path.suffix and project.owns(path):
                     namespace.uses.add(other := namespace.program.namespace(path))
-                    text = project.text(path)
-                    if "jit" in text and ("ScriptModule" in text or _SCRIPT_IN_CODE.search(text)):
-                        own = _own_aliases(other)
+                    if project.text(path) and _may_script(other.source) and other.body:
+                        own = _own_aliases(other.source)
                         found |= {a.asname or a.name for a in names if a.name in own}
-    return found | _own_aliases(namespace) if mentions else found
+    return found | _own_aliases(namespace.source) if mentions else found
 
 
-def _own_aliases(namespace: Namespace) -> set[str]:
+@kept_with_source
+def _may_script(source: Source) -> bool:
+    text = source.text
+    return "jit" in text and ("ScriptModule" in text or bool(_SCRIPT_IN_CODE.search(text)))
+
+
+@kept_with_source
+def _own_aliases(source: Source) -> set[str]:
     found = set()
-    for statement in _top_level(namespace.body or []):
+    for statement in _top_level(source.tree.body):
         match statement:
             case ast.FunctionDef(name) | ast.Assign([ast.Name(name), *_]) | ast.ClassDef(name):
-                code = namespace.source.segment([*getattr(statement, "bases", ()), statement][0])
-                if re.search(r"\bscript\b|ScriptModule", code):
+                code = source.segment([*getattr(statement, "bases", ()), statement][0])
+                if "ScriptModule" in code or _SCRIPTS.search(code):
                     found.add(name)
             case ast.ImportFrom(names=names):
                 found |= {

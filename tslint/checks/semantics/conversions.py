@@ -17,6 +17,7 @@ from tslint.infer.script.values import Argument, Call
 from tslint.infer.tensors.flow import infer, rank_of
 from tslint.infer.tensors.promotion import INEXACT
 from tslint.infer.types import Type
+from tslint.syntax.nodes import walk
 
 _NUMBERS = (types.INT, types.FLOAT, types.NUMBER)
 _STORING = ("list.append", "list.insert", "[]=")
@@ -260,7 +261,7 @@ def _accumulated(
     value = getattr(statement, "value", None)
     items = [
         each
-        for each in (ast.walk(value) if value else ())
+        for each in (walk(value) if value else ())
         if isinstance(each, ast.Call | ast.Name) and compiled.type_of(each) == types.NUMBER
     ]
     if not value or all(evidence.is_integral(compiled, each) for each in items):

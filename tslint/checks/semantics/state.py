@@ -14,7 +14,7 @@ from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Argument, Call
 from tslint.syntax.guards import leaves
 from tslint.syntax.mutators import MUTATING, RESIZING
-from tslint.syntax.nodes import is_same
+from tslint.syntax.nodes import is_same, walk
 from tslint.syntax.outline import outline
 from tslint.syntax.places import place_of
 
@@ -110,7 +110,7 @@ def resized_in_loop(loop: ast.For, compiled: Compiled) -> Iterator[Finding]:
         case _:
             sequences = [loop.iter]
     lists = {place_of(each) for each in sequences if compiled.type_of(each).kind == "List"} - {None}
-    for node in ast.walk(loop) if lists else ():
+    for node in walk(loop) if lists else ():
         call = compiled.calls.get(node)
         subject = call and changed_by(call, RESIZING)
         if (

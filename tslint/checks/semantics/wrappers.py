@@ -14,7 +14,7 @@ from tslint.infer.python import values as eager
 from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import VARIES, Held, Submodule
-from tslint.syntax.nodes import parameters
+from tslint.syntax.nodes import parameters, walk
 from tslint.syntax.scopes import dotted_name
 from tslint.syntax.sites import Site
 from tslint.syntax.source import Source, kept_with_source
@@ -84,7 +84,7 @@ def _only_passes_on(function: eager.Function) -> bool:
     names = {each.arg for each in parameters(node)}
     results: dict[str, list[ast.AST]] = {}
     returned: list[ast.AST | None] = [node.body] if isinstance(node, ast.Lambda) else []
-    for each in ast.walk(node):
+    for each in walk(node):
         match each:
             case ast.Return(value):
                 returned.append(value)
@@ -156,7 +156,7 @@ def _has_forward(cls: eager.Class) -> bool:
 def _backward_hooks(cls: eager.Class) -> Iterator[Finding]:
     constructor = lineage.find(cls, "__init__")
     if isinstance(constructor, eager.Function) and _mentions_hooks(constructor.site.source):
-        for node in ast.walk(constructor.node):
+        for node in walk(constructor.node):
             if isinstance(node, ast.Attribute) and node.attr in _BACKWARD_HOOKS:
                 yield Finding(
                     "Scripting drops backward hooks, so the gradients pass unchanged",

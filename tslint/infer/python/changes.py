@@ -25,7 +25,7 @@ from tslint.infer.python.values import (
 )
 from tslint.syntax.memo import kept_with_node
 from tslint.syntax.mutators import mutated_by
-from tslint.syntax.nodes import last_name, parameters
+from tslint.syntax.nodes import last_name, parameters, walk
 from tslint.syntax.outline import outline
 from tslint.syntax.sites import Site
 
@@ -71,7 +71,7 @@ def writes_of(function: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> 
     receiver = [each.arg for each in parameters(function)[:1]]
     written: list[tuple[ast.expr, object]] = []
     filled, attributes, called = set(), set(), set()
-    for node in ast.walk(function):
+    for node in walk(function):
         match node:
             case ast.Attribute(owner, name, ast.Store() | ast.Del()):
                 written.append((owner, name))
@@ -100,7 +100,7 @@ def writes_of(function: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> 
 def may_restructure(code: ast.AST) -> bool:
     """Whether a function, or a loop, may do more to the modules it is given than set weights."""
     if isinstance(code, ast.For):
-        given = {each.id for each in ast.walk(code.target) if isinstance(each, ast.Name)}
+        given = {each.id for each in walk(code.target) if isinstance(each, ast.Name)}
     else:
         assert isinstance(code, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda)
         given = {each.arg for each in parameters(code)}
@@ -110,7 +110,7 @@ def may_restructure(code: ast.AST) -> bool:
     ):
         # Whatever it hands its arguments to is for weights too.
         given = set()
-    for node in ast.walk(code):
+    for node in walk(code):
         match node:
             case ast.Attribute(_, name, ast.Store() | ast.Del()):
                 if name not in ("data", "requires_grad"):

@@ -18,6 +18,7 @@ from tslint.infer.python.values import (
     Value,
     Wrapper,
 )
+from tslint.syntax.nodes import last_name
 
 ENUMS = ("enum.Enum", "enum.IntEnum", "enum.StrEnum", "enum.Flag", "enum.IntFlag")
 
@@ -89,6 +90,9 @@ def _earlier_overload(node: ast.FunctionDef | ast.AsyncFunctionDef, frame: Frame
 
 def _decorate(decorator: ast.expr, target: Value, frame: Frame) -> Value:
     named = decorator.func if isinstance(decorator, ast.Call) else decorator
+    if "docstring" in (last_name(named) or ""):
+        # These do a great deal of work on text, and hand back what they are given.
+        return target
     library = expressions.evaluate(named, frame)
     if isinstance(library, External) and library.name != "functools.wraps":
         last = library.name.rpartition(".")[2]

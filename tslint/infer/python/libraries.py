@@ -21,6 +21,7 @@ from tslint.infer.python import (
     definitions,
     hooks,
     layers,
+    lineage,
     natives,
     operators,
 )
@@ -36,6 +37,7 @@ from tslint.infer.python.values import (
     Class,
     Const,
     Declared,
+    Entries,
     External,
     Foreign,
     Function,
@@ -53,6 +55,7 @@ from tslint.infer.python.values import (
     modules_in,
     text_of,
 )
+from tslint.syntax.nodes import parameters
 from tslint.tables import Builtin, Signature
 from tslint.tables import Class as LibraryClass
 from tslint.tables import Function as LibraryFunction
@@ -203,6 +206,21 @@ def _searched(name: str) -> Callable[[Arguments, Frame], Value]:
     return search
 
 
+def _signature(arguments: Arguments, frame: Frame) -> Value:
+    """Factories ask which keywords a layer takes."""
+    callee, table = _first(arguments, frame), frame.run.program.table
+    function = lineage.find(callee, "__init__") if isinstance(callee, Class) else callee
+    if isinstance(function, Function):
+        names = [each.arg for each in parameters(function.original.node)][function is not callee :]
+    elif isinstance(callee, External) and (layer := table.module_class(callee.name)):
+        names = [each.name for each in layer.constructor]
+    else:
+        return Unknown("signature")
+    taken = Entries({name: (Const(name), Unknown("parameter object")) for name in names})
+    slots = {"parameters": Slot(taken, arguments.site)}
+    return Instance(External("inspect.Signature"), arguments.site, False, slots, open=True)
+
+
 def _import_module(arguments: Arguments, frame: Frame) -> Value:
     name = text_of(arguments.get(0, "name"))
     is_absolute = name and not name.startswith(".")
@@ -311,6 +329,7 @@ _MODELS: dict[str, Callable[[Arguments, Frame], Value]] = {
     "keyword.iskeyword": lambda arguments, frame: operators.computed(
         keyword.iskeyword, bool, *arguments.positional
     ),
+    "inspect.signature": _signature,
     "importlib.import_module": _import_module,
     "torch.linspace": _linspace,
     "os.getenv": _environment,

@@ -36,6 +36,8 @@ def ancestry(cls: Value, table: Table) -> list[Value]:
 def linearise(cls: Class, bases: list[Value], table: Table) -> list[Value]:
     """Python's C3 order, or depth first where that has no answer."""
     bases = [base for base in bases if not (isinstance(base, External) and base.name in _INERT)]
+    if len(bases) == 1:
+        return [cls, *ancestry(bases[0], table)]
     pending = [list(ancestry(base, table)) for base in bases] + [bases]
     order: list[Value] = [cls]
     while pending := [line for line in pending if line]:

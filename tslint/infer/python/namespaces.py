@@ -251,6 +251,8 @@ class Namespace:
     def _starred(self, statement: ast.ImportFrom, name: str) -> Value | None:
         match self.import_module(statement.module or "", statement.level):
             case Imported(namespace):
+                if not namespace._may_bind(name):
+                    return None
                 listed = namespace.lookup("__all__")
                 if isinstance(listed, Items) and listed.exact:
                     public = name in map(text_of, listed.items)
@@ -262,6 +264,11 @@ class Namespace:
                 if has is not None:
                     return self.program.external(f"{module}.{name}") if has else None
         return Unknown("star import")
+
+    def _may_bind(self, name: str) -> bool:
+        """Judged by its text, which spares parsing all that a package star-imports."""
+        text = self.program.project.text(self.path) if not self.is_folder else ""
+        return not text or name in text or "import *" in text or "globals()" in text
 
     def _execute(self, statement: ast.stmt) -> dict[str, Value]:
         if statement not in self._executed:

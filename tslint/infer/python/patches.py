@@ -26,7 +26,7 @@ from tslint.infer.python.values import (
     text_of,
 )
 from tslint.syntax.mutators import mutated_by
-from tslint.syntax.nodes import Definition, is_main_guard, last_name, nodes_in
+from tslint.syntax.nodes import Definition, is_main_guard, last_name, nodes_in, walk
 from tslint.syntax.places import place_of
 from tslint.syntax.scopes import binders_in
 from tslint.syntax.sites import Site
@@ -75,7 +75,7 @@ class _Scan:
         self._code(node, frame, depth)
 
     def _code(self, code: ast.AST, frame: Frame, depth: int) -> None:
-        for node in ast.walk(code):
+        for node in walk(code):
             match node:
                 case ast.Import() | ast.ImportFrom() if not depth:
                     self._import(node, frame)

@@ -13,7 +13,7 @@ from tslint.infer.python import calls, containers, contexts, definitions, expres
 from tslint.infer.python.frames import MAX_STEPS, Frame, RaisedError, Run
 from tslint.infer.python.namespaces import Namespace, blocks_of, bound_names, globals_used
 from tslint.infer.python.values import Arguments, Class, Function, Unknown, Value
-from tslint.syntax.nodes import last_name
+from tslint.syntax.nodes import last_name, walk
 from tslint.syntax.source import Source, kept_with_source
 
 # A loop that scripts one model after another is followed for this many rounds.
@@ -178,7 +178,7 @@ def _needed_by(
 
 
 def _names_read(node: ast.AST) -> set[str]:
-    names = (each for each in ast.walk(node) if isinstance(each, ast.Name))
+    names = (each for each in walk(node) if isinstance(each, ast.Name))
     return {each.id for each in names if each not in getattr(node, "targets", ())}
 
 

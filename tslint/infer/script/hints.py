@@ -14,6 +14,7 @@ from tslint.infer.python.frames import Frame, Run
 from tslint.infer.script import classes
 from tslint.infer.script.units import Unit
 from tslint.infer.types import UNKNOWN, Type
+from tslint.syntax.nodes import walk
 from tslint.syntax.sites import Site
 from tslint.tables import Class as LibraryClass
 from tslint.tables import Opaque
@@ -212,6 +213,4 @@ def in_unit(compiler: Compiler, unit: Unit, whole: Site, frame: Frame) -> Reader
 
 
 def is_callable(node: ast.expr) -> bool:
-    return any(
-        getattr(each, "id", getattr(each, "attr", "")) == "Callable" for each in ast.walk(node)
-    )
+    return any(getattr(each, "id", getattr(each, "attr", "")) == "Callable" for each in walk(node))

@@ -22,6 +22,7 @@ from tslint.infer.script.values import (
     Unrolled,
     Value,
 )
+from tslint.syntax.nodes import walk
 from tslint.syntax.sites import Site
 
 _UNKNOWN_ITEMS = Iteration("unknown", UNKNOWN)
@@ -103,7 +104,7 @@ def _loosen(body: Body, loop: ast.For | None) -> None:
 
 
 def _assigned(loop: ast.AST) -> set[str]:
-    return {n.id for n in ast.walk(loop) if type(n) is ast.Name and type(n.ctx) is ast.Store}
+    return {n.id for n in walk(loop) if type(n) is ast.Name and type(n.ctx) is ast.Store}
 
 
 def leave(body: Body, block: Block, loop: Site, *, unsure: bool = False) -> None:

@@ -25,6 +25,8 @@ from tslint.infer.script.values import (
     Value,
 )
 from tslint.infer.types import Type
+from tslint.syntax.memo import kept_with_node
+from tslint.syntax.nodes import items_of, walk
 from tslint.syntax.sites import Site
 from tslint.tables import Attribute
 
@@ -247,19 +249,24 @@ def _assignment(module_type: ModuleType, name: str) -> Site | None:
         methods = cls.variables.values() if isinstance(cls, eager.Class) else ()
         functions = [method for method in methods if isinstance(method, eager.Function)]
         for function in sorted(functions, key=lambda function: function.name != "__init__"):
-            for node in ast.walk(function.original.node):
-                if _sets(node, name):
-                    return function.original.site.at(node)
+            if node := _assignments(function.original.node).get(name):
+                return function.original.site.at(node)
     return None
 
 
-def _sets(node: ast.AST, name: str) -> bool:
-    match node:
-        case ast.Assign(targets):
-            parts = (part for target in targets for part in getattr(target, "elts", [target]))
-            return any(isinstance(part, ast.Attribute) and part.attr == name for part in parts)
-        case ast.AnnAssign(ast.Attribute(attr=attribute)):
-            return attribute == name
-        case ast.Call(ast.Attribute(attr=method), [ast.Constant(attribute), *_]):
-            return attribute == name and method.startswith(("register_", "add_module"))
-    return False
+@kept_with_node
+def _assignments(function: ast.AST) -> dict[object, ast.AST]:
+    """For each attribute, the first statement or call that sets it."""
+    found: dict[object, ast.AST] = {}
+    for node in walk(function):
+        match node:
+            case ast.Assign(targets):
+                for part in (part for target in targets for part in items_of(target)):
+                    if isinstance(part, ast.Attribute):
+                        found.setdefault(part.attr, node)
+            case ast.AnnAssign(ast.Attribute(attr=name)):
+                found.setdefault(name, node)
+            case ast.Call(ast.Attribute(attr=method), [ast.Constant(key), *_]):
+                if method.startswith(("register_", "add_module")):
+                    found.setdefault(key, node)
+    return found

@@ -10,6 +10,7 @@ from textwrap import dedent
 from tslint.infer import problems
 from tslint.infer.problems import Problem
 from tslint.infer.python.values import Function
+from tslint.syntax.nodes import children
 from tslint.syntax.sites import Site
 from tslint.syntax.source import Source, kept_with_source
 
@@ -48,7 +49,6 @@ _AUGMENTED: dict[type, tuple[str, str]] = {
     ast.BitXor: ("augmented-bitwise", "`^=`"),
 }
 _ALWAYS = frozenset({ast.Attribute, ast.Call, ast.BinOp, ast.Assign})
-_LEAVES = (ast.Name, ast.expr_context, ast.operator, ast.cmpop, ast.unaryop, ast.boolop)
 _IGNORE_COMMENT = re.compile(r"# type: ignore(\[[a-zA-Z-]+\])?$")
 _MISSPELLED_COMMENT = re.compile(r"#[\t ]*type[\t ]*(?!: ignore(\[.*\])?$):")
 
@@ -69,9 +69,7 @@ def refusals(function: Function, features: frozenset[str]) -> tuple[Problem, ...
         if type(node) not in _ALWAYS and (problem := _refusal(site.at(node), function, features)):
             found.append(problem)
         if not isinstance(node, ast.ClassDef):
-            pending += [
-                each for each in ast.iter_child_nodes(node) if not isinstance(each, _LEAVES)
-            ]
+            pending += [each for each in children(node) if type(each) is not ast.Name]
     return tuple(found)
 
 

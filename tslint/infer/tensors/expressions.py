@@ -23,6 +23,7 @@ from tslint.infer.tensors.facts import (
     join,
 )
 from tslint.infer.tensors.promotion import ANY, Operand, Rank
+from tslint.syntax.nodes import children, walk
 
 Variables = dict[str, Fact]
 
@@ -85,7 +86,7 @@ class Reader:
         return fact
 
     def _other(self, node: ast.AST) -> None:
-        for child in ast.iter_child_nodes(node):
+        for child in children(node):
             if isinstance(child, ast.expr):
                 self.read(child)
 
@@ -225,7 +226,7 @@ class Reader:
         outer, self.variables = self.variables, dict(self.variables)
         for generator in node.generators:
             self.read(generator.iter)
-            for name in ast.walk(generator.target):
+            for name in walk(generator.target):
                 self.variables.pop(getattr(name, "id", ""), None)
         self._other(node)
         self.variables = outer

@@ -11,7 +11,7 @@ from tslint.infer.tensors import ranks, results
 from tslint.infer.tensors.expressions import OPERATORS, Reader, Variables
 from tslint.infer.tensors.facts import Fact, Inferred, Items, Parts, Size, join
 from tslint.infer.tensors.promotion import Operand, Rank
-from tslint.syntax.nodes import parameters
+from tslint.syntax.nodes import parameters, walk
 
 
 def infer(compiled: Compiled) -> Inferred:
@@ -155,7 +155,7 @@ class _Flow:
     def _forget_assigned(self, node: ast.stmt) -> None:
         variables = self._reader.variables
         kept = set()
-        for inner in ast.walk(node) if variables else ():
+        for inner in walk(node) if variables else ():
             if isinstance(inner, ast.AugAssign) and isinstance(inner.target, ast.Name):
                 # In place, a tensor keeps its dtype.
                 if isinstance(variables.get(inner.target.id), Operand):
