@@ -39,6 +39,8 @@ def convert_argument(ctx: Context) -> list[Fix]:
     if not isinstance(node, ast.expr) or formal is None:
         return []
     wanted, items = formal.type.present, items_of(node)
+    if wanted.kind == "Tuple" and len(set(wanted.args)) == 1:
+        wanted = types.list_of(wanted.args[0])
     name, is_torch = (
         last_name(getattr(call.site.node, "func", node)),
         ctx.is_torch_call(call.site.node),

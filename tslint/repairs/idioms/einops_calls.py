@@ -79,7 +79,8 @@ def _lowered(
 ) -> Fix | None:
     lengths = {each.arg or "": ctx.keep(each.value) for each in call.keywords}
     kind = ctx.type_of(tensor).kind
-    if not is_plain(call) or not all(map(is_pure, call.keywords)):
+    acting = [lengths[each.arg or ""] for each in call.keywords if not is_pure(each)]
+    if not is_plain(call) or len(acting) > 1:
         return None
     whole = written(ctx, "torch.stack(X)" if kind in ("List", "Tuple") else "X", X=tensor)
     lowering = lower(operation, pattern, whole, lengths)
@@ -88,6 +89,8 @@ def _lowered(
         if not (held := named(ctx, tensor, "tensor")) or whole != ctx.keep(tensor):
             return None
         lowering, before = lower(operation, pattern, held[0], lengths), held[1]
+    if not all(each in lowering.expression for each in acting):
+        return None
     assuming = (
         "`...` stands for at least one dimension" if lowering.needs_axes else _doubt(ctx, [tensor])
     )

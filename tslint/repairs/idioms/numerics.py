@@ -11,6 +11,7 @@ from tslint.repairs.idioms.table import (
     Condition,
     Idiom,
     always,
+    first_fit,
     idioms,
     replacing,
     typed,
@@ -81,6 +82,26 @@ def _row(name: str, replacement: str, arguments: str = "X", **conditions: Condit
 
 _SIZES = always("a sequence of ints", _are_ints)
 _PRODUCT = 'int(torch.tensor(X, device="cpu").prod())'
+
+
+def _multiplies(ctx: Context) -> bool:
+    match ctx.node:
+        case ast.Lambda(
+            ast.arguments(args=[a, b]), ast.BinOp(ast.Name(x), ast.Mult(), ast.Name(y))
+        ):
+            return {a.arg, b.arg} == {x, y}
+    return isinstance(ctx.node, ast.expr) and ctx.dotted(ctx.node) == "operator.mul"
+
+
+@repair(problems.PythonOnlyCall, problems.NestedFunction)
+def reduce_to_product(ctx: Context) -> list[Fix]:
+    """`reduce(mul, x.shape)`, with or without a first 1."""
+    message, call = "Multiply the sizes with torch", ctx.parent if _multiplies(ctx) else ctx.node
+    patterns = ("functools.reduce(F, X)", "functools.reduce(F, X, 1)")
+    rows = (Idiom(message, each, _PRODUCT, F=_multiplies, X=_SIZES) for each in patterns)
+    return first_fit(ctx.at(call), *rows) if isinstance(call, ast.Call) else []
+
+
 idioms(
     problems.MissingMethod,
     Idiom("Multiply the sizes with torch", "torch.Size(X).numel()", _PRODUCT),

@@ -61,6 +61,7 @@ idioms(
         Idiom(f"Use `torch.{new}`", f"torch.{old}(*ARGS)", f"torch.{new}(*ARGS)")
         for old, new in _SYNONYMS.items()
     ),
+    Idiom("Ask a new tensor", "torch.get_default_dtype()", "torch.empty(0).dtype"),
     *(
         Idiom(
             "Clamp it in place of `clamp_probs`",

@@ -12,6 +12,7 @@ from tslint.repairs.certainty import destinations, is_certain, is_computed
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.idioms.table import (
     Idiom,
+    always,
     idioms,
     named,
     replacing,
@@ -270,6 +271,7 @@ idioms(
             ("X", "list(X)[::-1]", {"X": _is_left_alone}),
         )
     ),
+    Idiom("Use `.flip(0)`", "reversed(X)", "X.flip(0)", X=always("a tensor", types.TENSOR)),
     Idiom("Repeat a list", "itertools.repeat(X, N)", "[X] * N", it=_is_iterated_once),
     Idiom(
         "Join lists with `+`",

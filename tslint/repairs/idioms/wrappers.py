@@ -4,6 +4,7 @@ import ast
 
 from tslint.diagnostics import Fix
 from tslint.infer import differences, problems, types
+from tslint.infer.python import values as eager
 from tslint.infer.script import casting
 from tslint.intents import AddDecorator, RemoveDecorator, Wrap, ref
 from tslint.repairs.building import fix
@@ -47,6 +48,21 @@ def decorator_to_block(ctx: Context) -> Fix | None:
     block = ctx.stretch(body)
     intents = RemoveDecorator(ctx.span(decorator)), Wrap(block, f"with {manager}:")
     return fix("Use a `with` block", *intents, assuming=assuming)
+
+
+@repair(problems.PythonCallAtSave)
+def remove_cache(ctx: RepairContext[problems.PythonCallAtSave]) -> Fix | None:
+    cached = ctx.problem.callee
+    if ctx.problem.reason != "cached" or not isinstance(cached, eager.Function):
+        return None
+    site = cached.original.site
+    match getattr(site.node, "decorator_list", None):
+        case [only] if ctx.project.owns(site.source.path):
+            assuming = (
+                f"`{cached.name}` may be worked out anew for each call, and nothing uses its cache"
+            )
+            return fix("Remove the cache", RemoveDecorator(site.at(only).span), assuming=assuming)
+    return None
 
 
 @repair(differences.UnexportedMethod)
