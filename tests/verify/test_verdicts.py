@@ -199,6 +199,11 @@ def test_what_one_plain_call_does_not_show(verified, statement, members, reason)
     assert reason in verdict.stages["agrees"].reason
 
 
+def test_another_generator_does_not_agree_by_chance(verified):
+    draw = "int(torch.randint(4, ())) if torch.jit.is_scripting() else random.randint(0, 3)"
+    assert verified("import random\n" + net(f"return x + ({draw})")).verdicts[0].failed
+
+
 def test_a_training_loop_that_is_called_train_is_not_run(verified):
     code = net("return x").replace(
         "    def f", "    def train(self, epochs): os._exit(1)\n    def f"

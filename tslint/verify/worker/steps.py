@@ -22,6 +22,11 @@ class Step(NamedTuple):
     training: bool = False
     with_gradients: bool = False
 
+    @property
+    def seed(self) -> int:
+        """With one seed for all, two ways of drawing a small number may agree by chance."""
+        return 2 + self.training + 2 * self.with_gradients
+
     def __str__(self) -> str:
         mode = " in training mode" if self.training else ""
         return f"{self.call}{mode}{' with a backward pass' * self.with_gradients}"
@@ -84,7 +89,7 @@ class Runner:
             set_mode(self._target, step.training)
             self._state = None
         before, self._state = self._state or self._sketches(), None
-        seed(2)
+        seed(step.seed)
         result = step.call.function_of(self._target)(*args, **kwargs)
         seen = snapshot(result), snapshot((args, kwargs))
         gradients = self._gradients(result, inputs) if step.with_gradients else {}

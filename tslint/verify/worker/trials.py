@@ -153,12 +153,12 @@ def _limited(new: Outcome, old: Outcome) -> Outcome:
 
 
 def _why_inconclusive(steps: list[Step], outcomes: list[Outcome | None]) -> str | None:
-    results: dict[tuple[str, bool], list[Snapshot]] = {}
+    results: dict[tuple[str, int], list[Snapshot]] = {}
     for step, outcome in zip(steps, outcomes):
         if outcome and is_informative(outcome.result):
             if not step.call.values:
                 return None
-            results.setdefault((step.call.method, step.training), []).append(outcome.result)
+            results.setdefault((step.call.method, step.seed), []).append(outcome.result)
     if not results:
         return "eager mode gives only empty results or NaN, or not the same twice"
     varies = any(map(results_vary, results.values()))
