@@ -23,7 +23,13 @@ from tslint.intents import (
         (lambda f: [AnnotateParameter(f, "a", "int")], "(x, a=1)", "(x, a: int = 1)"),
         (lambda f: [AnnotateParameter(f, "a", "int")], "(x, a = 1)", "(x, a: int = 1)"),
         (lambda f: [AnnotateParameter(f, "a", "int")], "(x, *, a: str)", "(x, *, a: int)"),
+        (
+            lambda f: [AnnotateParameter(f, "a", "T")],
+            "(\n    a,\n    /,\n)",
+            "(\n    a: T,\n    /,\n)",
+        ),
         (lambda f: [AnnotateReturn(f, "int")], "()", "() -> int"),
+        (lambda f: [AnnotateReturn(f, "int"), RemoveParameter(f, "a")], "(a)", "() -> int"),
         (lambda f: [AnnotateReturn(f, "int")], "(x=(1),  # )\n)", "(x=(1),  # )\n) -> int"),
         (lambda f: [AnnotateReturn(f, "int")], "(  # a\n)", "(  # a\n) -> int"),
         (lambda f: [AnnotateReturn(f, "int")], "(x) -> str", "(x) -> int"),

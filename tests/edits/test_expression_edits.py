@@ -155,3 +155,16 @@ def test_arguments_are_added_and_removed_together(sample):
         AddArgument(call, "first", index=0),
     ]
     file.becomes(intents, "f(first, a, b, m=1)")
+
+
+@pytest.mark.parametrize(
+    ("before", "old", "kept", "code", "after"),
+    [
+        ("f(*(a + b))", "*(a + b)", "a + b", "{0}[0], {0}", "f((a + b)[0], a + b)"),
+        ("y[a, b]", "a, b", "a, b", "g({0})", "y[g((a, b))]"),
+        ("y[a, b]", "y[a, b]", "a, b", "g({0})[{0}]", "g((a, b))[a, b]"),
+    ],
+)
+def test_grouping_holds_where_libcst_has_no_node(sample, before, old, kept, code, after):
+    file = sample(before)
+    file.becomes([Replace(file.expr(old), code.format(keep(file.expr(kept))))], after)

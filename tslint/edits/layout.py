@@ -93,6 +93,12 @@ class Layout:
             start = self.text.rindex("@", 0, self.range(place.decorator_list[0]).start)
         return Range(start, end)
 
+    def around(self, at: Range, node: ast.AST) -> tuple[str, str]:
+        """The code of a node's statement before and after a range, such that it parses alone."""
+        start, end = self.range(self.whole_statement(node))
+        opening = f"if 1:\n{indent}" if (indent := self.indent(start)) else ""
+        return opening + self.text[start : at.start], self.text[at.end : end]
+
     def indent(self, offset: int) -> str:
         """That of the line which holds an offset."""
         line = self.source.line(self.source.position(offset).row).lstrip("\f")

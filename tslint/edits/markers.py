@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from tslint.edits.imports import Import
 from tslint.edits.layout import Layout
 from tslint.edits.names import spell
-from tslint.edits.splices import with_newlines
+from tslint.edits.parentheses import Context, needs_parentheses
+from tslint.edits.splices import Range, with_newlines
 from tslint.edits.templates import HOLE, Kept, Template, hole, parsed
 from tslint.intents import MARK
 from tslint.project.stars import Stars
@@ -37,7 +38,8 @@ class Resolver:
             is_line = isinstance(place, ast.stmt) and not (before + after).strip()
             whole = (is_line and self.layout.statements(span)) or self.layout.expression(span)
             if not whole:
-                return self._stretch(span, kept, before.removesuffix(before.lstrip(" ")))
+                code = self._stretch(span, kept, before.removesuffix(before.lstrip(" ")))
+                return self._grouped(code, marker, ("", ""))
             kept.append(whole)
             return hole(len(kept) - 1)
 
@@ -48,15 +50,27 @@ class Resolver:
             code = HOLE.sub(lambda at: at[0] if at[0] in names else self._text(kept, at), code)
         return Template(code, kept)
 
-    def text(self, code: str, place: ast.expr | ast.stmt, indent: str) -> str:
-        """As plain text, for a place that is no node."""
+    def text(self, code: str, at: Range, place: ast.expr | ast.stmt) -> str:
+        """As plain text, for a range that is no node."""
 
         def resolve(marker: re.Match[str]) -> str:
             if marker[1] == "ref":
                 return self._spelled(marker[2], place)
-            return self.layout.source.segment(self._span(marker[2]))
+            code = self.layout.source.segment(self._span(marker[2]))
+            return self._grouped(code, marker, self.layout.around(at, place))
 
-        return MARKER.sub(resolve, code.rstrip("\n").replace("\n", f"\n{indent}"))
+        indented = code.replace("\n", f"\n{self.layout.indent(at.start)}")
+        return MARKER.sub(resolve, indented)
+
+    def _grouped(self, code: str, marker: re.Match[str], context: Context) -> str:
+        """Kept text, in parentheses if it is an expression that needs them there."""
+        node = self.layout.outline.find(self._span(marker[2]), ast.expr)
+        if node is None or isinstance(node, ast.Name | ast.Starred | ast.Slice):
+            return code
+        sides = marker.string[: marker.start()], marker.string[marker.end() :]
+        before, after = (MARKER.sub("_", side) for side in sides)
+        is_loose = needs_parentheses(code, (context[0] + before, after + context[1]))
+        return f"({code})" if is_loose else code
 
     def _spelled(self, dotted: str, place: ast.expr | ast.stmt) -> str:
         spelling, needed = spell(dotted, place, self.layout, self.stars)

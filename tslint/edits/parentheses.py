@@ -20,10 +20,14 @@ def grouped(node: cst.BaseExpression, context: Context) -> cst.BaseExpression:
     code = code_of(node)
     if isinstance(node, cst.Call | cst.Attribute | cst.Subscript) and "\n" not in code:
         return node
-    bare = _reading(code.join(context))
-    if bare and _reading(f"({code})".join(context)) in (bare, None):
+    if not needs_parentheses(code, context):
         return node
     return node.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
+
+
+def needs_parentheses(code: str, context: Context) -> bool:
+    bare = _reading(code.join(context))
+    return not bare or _reading(f"({code})".join(context)) not in (bare, None)
 
 
 def ungrouped(

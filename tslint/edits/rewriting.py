@@ -14,7 +14,7 @@ from tslint.edits.changes import Change, Footprint, Insert, Modify, Substitute, 
 from tslint.edits.excerpt import Excerpt
 from tslint.edits.finding import Finder, Node, Suite
 from tslint.edits.layout import Layout
-from tslint.edits.parentheses import Context, ungrouped
+from tslint.edits.parentheses import ungrouped
 from tslint.edits.splices import Range, Splice, Unfixable
 from tslint.edits.templates import Kept, Line
 from tslint.project import with_deep_stack
@@ -134,7 +134,7 @@ class _Rewriter(cst.CSTTransformer):
             elif isinstance(change, Substitute) and isinstance(node, ast.expr):
                 self._expressions[node], self._replacing = current, self._layout.range(node)
                 opening, _, closing = ungrouped(current)
-                new = change.template.expression(self, self._context(node))
+                new = change.template.expression(self, self._layout.around(self._replacing, node))
                 current = new.with_changes(lpar=[*opening, *new.lpar], rpar=[*new.rpar, *closing])
             if current is not old and Footprint.of(change, self._layout).removed:
                 self._rescue_comments(change, [old], [current])
@@ -181,12 +181,6 @@ class _Rewriter(cst.CSTTransformer):
         found = self._finder.found.get(node)
         is_wanted = found in self._lined or found in self._lost_comments
         return found if is_wanted and isinstance(found, ast.stmt) else None
-
-    def _context(self, node: ast.expr) -> Context:
-        layout = self._layout
-        whole, (start, end) = layout.range(layout.whole_statement(node)), layout.range(node)
-        opening = f"if 1:\n{indent}" if (indent := layout.indent(whole.start)) else ""
-        return opening + layout.text[whole.start : start], layout.text[end : whole.end]
 
     # Comments
 

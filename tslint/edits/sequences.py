@@ -12,7 +12,11 @@ Gap = cst.BaseParenthesizableWhitespace
 _NONE, _SPACE = cst.SimpleWhitespace(""), cst.SimpleWhitespace(" ")
 _DEFAULT = cst.MaybeSentinel.DEFAULT
 # Where libcst keeps the space between a last item and the closing bracket.
-_OWN_GAP: dict[type, str] = {cst.Arg: "whitespace_after_arg", cst.Param: "whitespace_after_param"}
+_OWN_GAP: dict[type, str] = {
+    cst.Arg: "whitespace_after_arg",
+    cst.Param: "whitespace_after_param",
+    cst.ParamSlash: "whitespace_after",
+}
 
 
 @dataclass
@@ -34,17 +38,19 @@ class Items:
         return cls(items, gaps, bool(items) and len(commas) == len(items))
 
     def into(self, node: Any) -> Any:
-        items, closing = [], self.gaps[-1]
-        for index, item in enumerate(self.items, 1):
-            is_last = index == len(self.items)
+        # libcst gives the last gap to the last comma, or else to the last item or the bracket.
+        closing = _NONE if self.has_trailing_comma and self.items else self.gaps[-1]
+        items = []
+        for item, gap in zip(self.items, self.gaps[1:], strict=True):
+            is_last = item is self.items[-1]
             comma = item.comma if isinstance(item.comma, cst.Comma) else cst.Comma()
-            comma = comma.with_changes(whitespace_after=_NONE if is_last else self.gaps[index])
-            changes: dict[str, object] = {
-                "comma": comma if self.has_trailing_comma or not is_last else _DEFAULT
-            }
+            has_comma = self.has_trailing_comma or not is_last
+            item = item.with_changes(
+                comma=comma.with_changes(whitespace_after=gap) if has_comma else _DEFAULT
+            )
             if name := _OWN_GAP.get(type(item)):
-                changes[name] = closing if is_last else _NONE
-            items.append(item.with_changes(**changes))
+                item = item.with_changes(**{name: _NONE if has_comma else closing})
+            items.append(item)
         return _with_parts(node, items, self.gaps[0] if items else _NONE, closing)
 
     @property
@@ -98,7 +104,7 @@ def _ending(gap: Gap, like: Gap | None, otherwise: Gap = _SPACE) -> Gap:
 
 
 def _own_gap(item: Any) -> Gap:
-    return getattr(item, _OWN_GAP.get(type(item), "whitespace_after"), _NONE)
+    return getattr(item, _OWN_GAP.get(type(item), ""), _NONE)
 
 
 def _parts(node: Any) -> tuple[list[Any], Gap, Gap]:

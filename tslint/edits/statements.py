@@ -27,7 +27,7 @@ def replace(intent: intents.Replace, resolver: Resolver) -> Iterator[Change]:
         yield Substitute(run, resolver.template(code, run[0]))
         return
     where, old = layout.range(at), layout.outline.find(at, ast.expr)
-    text = resolver.text(code, old or layout.statement_at(at.start), layout.indent(where.start))
+    text = resolver.text(code, where, old or layout.statement_at(at.start))
     # The span of `f(x for x in xs)` has the call's own parentheses.
     text = f"({text})" if isinstance(old, ast.GeneratorExp) else text
     if text != layout.source.segment(at):
@@ -68,9 +68,12 @@ def insert_after(intent: intents.InsertAfter, resolver: Resolver) -> Iterator[Ch
 
 
 def wrap(intent: intents.Wrap, resolver: Resolver) -> Iterator[Change]:
-    if not (run := resolver.layout.statements(intent.statements)):
+    layout, span = resolver.layout, intent.statements
+    with_decorators = layout.range(layout.statement_at(span.start)).start
+    span = span._replace(start=layout.source.position(with_decorators))
+    if not (run := layout.statements(span)):
         raise Unfixable("only neighbouring statements can be put in a block")
-    code = f"{intent.header}\n    {intents.keep(intent.statements)}"
+    code = f"{intent.header}\n    {intents.keep(span)}"
     yield Substitute(run, resolver.template(code, run[0]))
 
 

@@ -33,9 +33,9 @@ def wrap_signature(function: Function, layout: Layout) -> Iterator[Modify]:
 
     def wrap(node: cst.FunctionDef, original: Original) -> Any:
         listed, lines = Items.of(node), header(node)
-        opening, *_, closing = listed.gaps
+        opening, closing = listed.gaps[0], listed.gaps[-1]
         is_apart = is_break(opening) and is_break(closing)
-        if len(lines) != (3 if is_apart else 1) or fits(lines[is_apart]):
+        if not listed.items or len(lines) != (3 if is_apart else 1) or fits(lines[is_apart]):
             return node
         inner = _break(original.indent_unit)
         if not is_apart:
