@@ -10,6 +10,7 @@ from collections.abc import Hashable
 from tslint.infer.python import arrays
 from tslint.infer.python.values import (
     Arguments,
+    Bound,
     Class,
     Const,
     Entries,
@@ -97,7 +98,7 @@ def copy_of(instance: Instance, copies: dict[object, Value]) -> Instance:
         instance.loaders,
     )
     for name, (value, site, kind) in instance.attributes.items():
-        if type(value) in _MUTABLE:
+        if type(value) in _MUTABLE or type(value) is Bound:
             attributes[name] = Slot(copied(value, copies), site, kind)
     return copy
 
@@ -107,6 +108,8 @@ def copied(value: Value, copies: dict[object, Value]) -> Value:
         return copies[value]
     if len(copies) > _MAX_COPIED:
         raise TooLargeError
+    if isinstance(value, Bound):
+        return Bound(value.function, copies.get(value.receiver, value.receiver))
     if isinstance(value, Instance):
         return copy_of(value, copies)
     if isinstance(value, Items):

@@ -97,10 +97,10 @@ def _can_be_evaluated(node: ast.expr, namespace: Namespace) -> bool:
             is_quoted = any(isinstance(getattr(each, "value", 0), str) for each in (left, right))
             return not is_quoted and all(_can_be_evaluated(e, namespace) for e in (left, right))
     name = dotted_name(node, namespace.source) or ""
-    value = namespace.lookup(node.id) if isinstance(node, ast.Name) else None
+    held = namespace.lookup(node.id) if isinstance(node, ast.Name) else None
     is_class = (
         name in _CLASSES
-        or isinstance(value, eager.Class)
+        or isinstance(held, eager.Class)
         or lineage.is_module(eager.External(name), namespace.program.table)
     )
     return is_class and _is_defined(node, namespace.source)

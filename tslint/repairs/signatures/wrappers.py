@@ -26,7 +26,7 @@ def write_wrapper_out(ctx: Context) -> Fix | None:
         return None
     # It must do nothing but wrap, and take nothing but the function.
     is_plain = without_docstring(decorator)[:-1] == [wrapper] and len(parameters(decorator)) == 1
-    if nodes_in(wrapper.args, ast.Name) or nodes_in(wrapper, ast.Global):
+    if len(nodes_in(wrapper.args, ast.Name)) + len(nodes_in(wrapper, ast.Global)):
         return None
     if not is_plain or inner.decorator_list != [ctx.node] or len(wrapper.decorator_list) != 1:
         return None
