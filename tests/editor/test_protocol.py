@@ -52,6 +52,9 @@ def test_every_request_gets_its_answer(wire):
     assert wire.error_of("$/unknown") == -32601
     assert wire.error_of("workspace/executeCommand", {"command": "unknown"}) == -32602
     assert wire.error_of("workspace/executeCommand", {"command": "tslint.verify"}) == -32602
+    wire.server.stdin.write(b"Content-Length: 1\r\n\r\n{")
+    wire.server.stdin.flush()
+    assert next(each for each in iter(wire.next, None) if "id" in each)["error"]["code"] == -32700
     assert wire.error_of("shutdown") is None
     assert wire.error_of("textDocument/hover", hover) == -32600
     wire.send("exit")

@@ -7,6 +7,7 @@ import os
 import uuid
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -95,7 +96,9 @@ class Editor(LanguageServer):
         self.window_log_message(types.LogMessageParams(types.MessageType.Error, message))
 
     def report_server_error(self, error: Exception, source: object) -> None:
-        if isinstance(error, JsonRpcMethodNotFound):
+        if isinstance(error, JSONDecodeError):
+            self.protocol.refuse(None, types.ErrorCodes.ParseError, str(error))
+        if isinstance(error, JSONDecodeError | JsonRpcMethodNotFound):
             return
         # pygls wraps what a handler raised, and keeps the lines of its traceback as data.
         lines = (getattr(error, "data", None) or {}).get("traceback", ())

@@ -39,13 +39,18 @@ class Protocol(LanguageServerProtocol):
         method = getattr(message, "method", None)
         if refusal := self._refusal(message) if method not in (None, types.EXIT) else None:
             if hasattr(message, "id"):
-                self._send_response(message.id, error=types.ResponseError(*refusal))
+                self.refuse(message.id, *refusal)
             return
         if method == types.INITIALIZE:
             self.is_initialized = True
             if _is_running(parent := message.params.process_id):
                 _end_with(parent)
         super().handle_message(message)
+
+    def refuse(self, request: int | str | None, code: int, reason: str) -> None:
+        self._send_data(
+            {"jsonrpc": "2.0", "id": request, "error": {"code": code, "message": reason}}
+        )
 
     @lsp_method(types.WORKSPACE_EXECUTE_COMMAND)
     async def lsp_workspace__execute_command(  # type: ignore[override]
