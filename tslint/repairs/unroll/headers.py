@@ -106,9 +106,7 @@ def _skipping_rounds(
     """One round for each module, of which those that the original lacks do nothing."""
     first, others = modules[0], [each for each in visit.lanes if not each.has_modules]
     bounds = first.literal_bounds()
-    starts_alike = bounds is not None and bounds[::2] == (0, 1) and visit.start == 0
-    keeps = visit.counter and starts_alike and not is_assigned_in(ctx, loop, visit.counter)
-    counter = visit.counter if keeps and visit.counter else new_counter(ctx)
+    counter = _counter(ctx, visit, is_rank=bounds is not None and bounds[::2] == (0, 1))
     before: list[str] = []
     if bounds and (bounds[0] >= 0 or not (others or visit.counter or bounds[2] > 1)):
         tests, rank = _within(first, counter, *bounds)
@@ -116,9 +114,7 @@ def _skipping_rounds(
         chosen = free_name(ctx.function, "chosen", f"chosen_{item_name(first.holder)}s")
         before.append(f"{chosen} = {first.positions}")
         tests, rank = [f"{counter} in {chosen}"], f"{chosen}.index({counter})"
-    lines = []
-    if visit.counter and not keeps:
-        lines.append(f"{visit.counter} = {rank}" + f" + {visit.start}" * bool(visit.start))
+    lines = _numbering(visit, counter, rank)
     for lane in others:
         values = _evaluated_once(ctx, visit, lane, before)
         tests.append(f"{rank} < len({values})")
@@ -133,7 +129,7 @@ def _skipping_rounds(
         if (parts := bindings(lane.target, names[-1])) is None:
             return None
         lines += parts
-    if not tests and not lines:
+    if not tests and not lines and not first.slices:
         return None
     target, source = ", ".join(names), ", ".join(ctx.keep(each.holder) for each in modules)
     source = f"zip({source})" if modules[1:] else source
@@ -146,11 +142,9 @@ def _skipping_rounds(
 def _indexing(ctx: Context, visit: Visit) -> list[Intent] | None:
     """An ordinary loop can go in any order. Each index that it brings is mended in its turn."""
     loop, lanes = visit.loop, visit.lanes
-    if visit.start or (visit.counter and is_assigned_in(ctx, loop, visit.counter)):
-        return None
     if any(each.has_modules and isinstance(each.holder, ast.Call) for each in lanes):
         return None
-    counter = visit.counter or new_counter(ctx)
+    counter = _counter(ctx, visit, is_rank=True)
     before: list[str] = []
     holders = [_evaluated_once(ctx, visit, each, before) for each in lanes]
     if len(lanes) == 1 and not visit.counter and lanes[0].slices:
@@ -163,7 +157,7 @@ def _indexing(ctx: Context, visit: Visit) -> list[Intent] | None:
         ]
         shortest = f"min([{', '.join(lengths)}])" if lengths[2:] else f"min({', '.join(lengths)})"
         source = f"range({shortest if lengths[1:] else lengths[0]})"
-    lines = []
+    lines = _numbering(visit, counter, counter)
     for lane, holder, index in zip(lanes, holders, indices, strict=True):
         if (parts := bindings(lane.target, f"{holder}[{index}]")) is None:
             return None
@@ -174,6 +168,18 @@ def _indexing(ctx: Context, visit: Visit) -> list[Intent] | None:
     items = (line.split(" = ", 1) for line in lines)
     changes = [ctx.replace(use, item) for name, item in items for use in uses_in(ctx, loop, name)]
     return None if before else [*header, *changes]
+
+
+def _counter(ctx: Context, visit: Visit, *, is_rank: bool) -> str:
+    """The variable of `enumerate` can stay, if it counts just as the new loop does."""
+    name = visit.counter
+    is_kept = name and is_rank and not visit.start and not is_assigned_in(ctx, visit.loop, name)
+    return name if name and is_kept else new_counter(ctx)
+
+
+def _numbering(visit: Visit, counter: str, rank: str) -> list[str]:
+    is_needed = visit.counter not in (None, counter)
+    return [f"{visit.counter} = {rank}" + f" + {visit.start}" * bool(visit.start)] * is_needed
 
 
 def _within(
