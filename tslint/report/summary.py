@@ -43,7 +43,11 @@ def coverage(analysis: Analysis, project: Project) -> Iterator[str]:
     else:
         if analysis.implied_all_modules:
             yield "No scripted model was found, so every `nn.Module` was checked."
-        version = f"torch {project.target_torch}" if project.target_torch else "the newest torch that can script"
+        version = (
+            f"torch {project.target_torch}"
+            if project.target_torch
+            else "the newest torch that can script"
+        )
         yield f"Checked {files} from {roots_by_name(analysis.roots)}, for {version}."
         if not project.environment.is_obvious:
             lack = "" if project.torch_version else ", which has no torch"

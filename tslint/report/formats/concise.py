@@ -1,6 +1,5 @@
 """One line for each diagnostic."""
 
-
 from tslint.diagnostics import Diagnostic
 from tslint.report import Report
 from tslint.report.places import Place

@@ -1,6 +1,5 @@
 """Workflow commands, which GitHub Actions shows as annotations."""
 
-
 from tslint.diagnostics import Diagnostic
 from tslint.project import Project
 from tslint.report import Report

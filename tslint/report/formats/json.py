@@ -1,6 +1,5 @@
 """One array, with each fix as edits."""
 
-
 from tslint.diagnostics import Diagnostic
 from tslint.project import Project
 from tslint.report import Report
