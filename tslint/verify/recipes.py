@@ -5,6 +5,7 @@ it holds for every version of the file.
 """
 
 import ast
+import re
 from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -18,12 +19,13 @@ from tslint.project.words import nodes_near
 from tslint.spans import Span
 from tslint.syntax.nodes import last_name
 from tslint.syntax.outline import outline
-from tslint.syntax.scopes import binders_of, call_of
+from tslint.syntax.scopes import binders_of, call_of, dotted_name
 from tslint.syntax.sites import Site
 from tslint.verify.worker import messages
 
 _MAX_SITES = 3
 _PASSES = ("freeze", "optimize_for_inference", "optimize_for_mobile")
+_PASS = re.compile(r"jit\.freeze|optimize_for_(inference|mobile)")
 _SAVES = ("save", "_save_for_lite_interpreter")
 
 
@@ -83,16 +85,23 @@ def shipping_recipes(root: Root, project: Project) -> Iterator[list[Recipe]]:
     call, path = _call_that_makes(root, project), root.at.path
     if call is None or root.kind != "module":
         return
-    names = {*_PASSES, *_SAVES}
+    source = project.source(path)
     later = [
-        each for each in _calls_of(names, path, project) if (each.end_lineno or 0) >= call.lineno
+        (each, dotted_name(each.func, source))
+        for each in _calls_of({*_PASSES, *_SAVES}, path, project)
+        if (each.end_lineno or 0) >= call.lineno
     ]
-    if any(last_name(each.func) in _PASSES for each in later):
-        for kind in (_SAVES, _PASSES):
-            calls = [each for each in later if last_name(each.func) in kind]
+    passes = [each for each, name in later if name and _PASS.search(name)]
+    saves = [each for each, name in later if name in (None, "torch.jit.save") and _is_save(each)]
+    if passes:
+        for calls in (saves, passes):
             yield [_saved_by(each, call, root, project) for each in calls]
-    elif root.reason == "call" and _is_own_wrapper(call, path, project):
+    elif root.reason == "call" and _may_optimise(call, project):
         yield [_saved_by(call, call, root, project)]
+
+
+def _is_save(call: ast.Call) -> bool:
+    return last_name(call.func) in _SAVES
 
 
 def _call_that_makes(root: Root, project: Project) -> ast.Call | None:
@@ -102,11 +111,10 @@ def _call_that_makes(root: Root, project: Project) -> ast.Call | None:
     return found[0] if found else None
 
 
-def _is_own_wrapper(call: ast.Call, path: Path, project: Project) -> bool:
-    """Whether a call may script through a function of the project that also optimises."""
-    if last_name(call.func) == "script":
-        return False
-    return any(name in project.text(each) for each in project.files() for name in _PASSES)
+def _may_optimise(call: ast.Call, project: Project) -> bool:
+    """Whether a call scripts through a helper, in a project that has a pass somewhere."""
+    is_helper = last_name(call.func) != "script"
+    return is_helper and any(_PASS.search(project.text(each)) for each in project.files())
 
 
 def _saved_by(call: ast.Call, scripting: ast.Call, root: Root, project: Project) -> Recipe:

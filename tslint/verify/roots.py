@@ -123,7 +123,7 @@ def _trials(runtime: Runtime, subject: Subject, shipping: list[list[Recipe]]) ->
     trials: list[Trial] = []
     for recipes in shipping:
         found = (trial for each in recipes for trial in attempt(Subject(subject.root, (each,))))
-        if trials := [each for each in found if each.was_built]:
+        if trials := [each for each in found if each.was_built or each.interruption]:
             break
     trials = trials or attempt(subject)
     runtime.verifier.meter.finish(subject.root.key)
