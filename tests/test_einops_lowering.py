@@ -59,7 +59,8 @@ def test_einsum_names_become_letters():
         ("b n (h d) -> b h n d", {"h": "heads"}, "x.unflatten(2, (heads, -1)).transpose(1, 2)"),
         ("b c h w -> b (h w) c", {}, "x.permute(0, 2, 3, 1).flatten(1, 2)"),
         ("b c ... -> b ... c", {}, "x.movedim(1, -1)"),
+        ("1 n d -> b n d", {"b": "b"}, "x.expand(b, -1, -1)"),
     ],
 )
 def test_reads_as_if_written_by_hand(pattern, lengths, expected):
-    assert lower("rearrange", pattern, "x", lengths).expression == expected
+    assert lower("repeat", pattern, "x", lengths).expression == expected

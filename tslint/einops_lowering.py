@@ -155,7 +155,12 @@ class _Steps:
             self._dims[position : last + 1] = [[_MERGED]]
 
     def _call(self, method: str, *arguments: object) -> None:
-        self.code += f".{method}({', '.join(map(str, arguments))})"
+        step = f"{method}({', '.join(map(str, arguments))})"
+        undone = f".{step.removeprefix('un')}"
+        if method == "unsqueeze" and self.code != self._tensor and self.code.endswith(undone):
+            self.code = self.code.removesuffix(undone)
+        else:
+            self.code += f".{step}"
 
 
 def _dim(position: int, dims: list[list[str]]) -> int:

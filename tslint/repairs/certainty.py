@@ -40,6 +40,12 @@ def is_magnitude(ctx: Context, node: ast.expr) -> bool:
     return _Derivation(ctx.type_of(node), signed=False).holds(ctx, node)
 
 
+def is_measure(ctx: Context, node: ast.expr) -> bool:
+    """Whether it is a tensor's `shape`, `size` or the like. A module may have its own."""
+    is_named = isinstance(node, ast.Attribute) and node.attr in _COUNTS
+    return is_named and ctx.type_of(getattr(node, "value", node)) == types.TENSOR
+
+
 def origins(ctx: Context, node: ast.expr) -> list[ast.AST]:
     """What a value may be, seen through variables and choices. Other bindings stand as they are."""
     found: list[ast.AST] = [node]
@@ -126,7 +132,7 @@ class _Derivation:
             case ast.Call():
                 return self._of_call(ctx, node)
             case ast.Attribute(owner, name):
-                if name in _COUNTS or name == "training" or ctx.dotted(node) in _CONSTANTS:
+                if is_measure(ctx, node) or name == "training" or ctx.dotted(node) in _CONSTANTS:
                     return []
                 return [] if self_class(owner, ctx.source) and self._is_set(ctx, name) else None
             case ast.Name(ctx=ast.Load()):
@@ -138,7 +144,7 @@ class _Derivation:
 
     def _of_call(self, ctx: Context, call: ast.Call) -> list[ast.AST] | None:
         name = ctx.dotted(call.func)
-        if name == "builtins.len" or (not name and last_name(call.func) in _COUNTS):
+        if name == "builtins.len" or is_measure(ctx, call.func):
             return []
         if self._signed and (name in _CONVERSIONS or name[:5] == "math."):
             return []

@@ -10,14 +10,13 @@ from tslint.intents import Replace
 from tslint.repairs.building import fix
 from tslint.repairs.certainty import destinations, is_certain, is_computed
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.idioms.table import Idiom, idioms, replacing, typed, written
+from tslint.repairs.idioms.table import TENSOR, Idiom, idioms, replacing, typed, written
 from tslint.repairs.registry import repair
 from tslint.repairs.sequences import ignores_kind
 from tslint.spans import Position
 from tslint.spelling import closest
 from tslint.syntax.nodes import items_of, last_name, number
 
-_TENSOR = typed(types.TENSOR)
 _WIDER = (types.NUMBER, types.FLOAT, types.TENSOR)
 _PLAIN_LISTS = [types.list_of(each) for each in (types.INT, types.FLOAT, types.STR)]
 # Where these want an int, eager mode refuses a fraction.
@@ -159,7 +158,7 @@ idioms(
     (problems.ArgumentCount, problems.ArgumentType, problems.UnknownKeyword),
     # The operator has no default for the order.
     *(
-        Idiom("Say that it is the 2-norm", f"X.norm({given})", f"X.norm(2, {given})", X=_TENSOR)
+        Idiom("Say that it is the 2-norm", f"X.norm({given})", f"X.norm(2, {given})", X=TENSOR)
         for given in ("dim=DIM", "dim=DIM, keepdim=KEEP")
     ),
 )

@@ -11,14 +11,13 @@ from tslint.infer.tensors.results import LEGACY_DTYPES
 from tslint.intents import InsertAfter, Replace, ref
 from tslint.repairs.building import fix, in_either_mode
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.idioms.table import Idiom, always, first_fit, typed, written
+from tslint.repairs.idioms.table import TENSOR, Idiom, always, first_fit, typed, written
 from tslint.repairs.registry import repair
 from tslint.spans import Span
 from tslint.syntax.nodes import has_star, items_of, last_name, number
 from tslint.syntax.scopes import fresh_name
 
 _Repair = Callable[[Context], Iterable[Fix]]
-_TENSOR = typed(types.TENSOR)
 
 
 def restores_meaning(record: type) -> Callable[[_Repair], _Repair]:
@@ -64,11 +63,11 @@ rows(
                 f"{name}(X, Y)",
                 f"torch.{name}(X, Y)",
                 "both are tensors of one dtype, and neither is NaN",
-                X=_TENSOR,
-                Y=_TENSOR,
+                X=TENSOR,
+                Y=TENSOR,
             ),
-            Idiom("Use `clamp`", f"{name}(X, Y)", f"X.clamp({bound}=Y)", clamps, X=_TENSOR),
-            Idiom("Use `clamp`", f"{name}(Y, X)", f"X.clamp({bound}=Y)", clamps, X=_TENSOR),
+            Idiom("Use `clamp`", f"{name}(X, Y)", f"X.clamp({bound}=Y)", clamps, X=TENSOR),
+            Idiom("Use `clamp`", f"{name}(Y, X)", f"X.clamp({bound}=Y)", clamps, X=TENSOR),
         )
     ),
 )
@@ -109,7 +108,7 @@ rows(
 def _is_updated_in_place(ctx: Context) -> bool | str:
     """A number has no such method, and a selection is a copy."""
     indices = items_of(ctx.node.slice) if isinstance(ctx.node, ast.Subscript) else []
-    if not _TENSOR(ctx) or any(ctx.type_of(each).kind in ("Tensor", "List") for each in indices):
+    if not TENSOR(ctx) or any(ctx.type_of(each).kind in ("Tensor", "List") for each in indices):
         return False
     assert isinstance(ctx.node, ast.expr)
     return not ctx.is_assumed(ctx.node) or f"`{ctx.site.text}` is always a tensor"

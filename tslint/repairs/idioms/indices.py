@@ -8,7 +8,7 @@ from tslint.intents import Intent
 from tslint.repairs.building import fix
 from tslint.repairs.certainty import destinations, origins
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.idioms.table import Idiom, always, idioms, typed
+from tslint.repairs.idioms.table import TENSOR, Idiom, always, idioms
 from tslint.repairs.inline.variables import substitution
 from tslint.repairs.registry import repair
 from tslint.syntax.flow import use_def
@@ -40,7 +40,7 @@ idioms(
         "X[..., I] = VALUE",
         "X.movedim(-1, 0)[I] = VALUE.movedim(-1, 0)",
         "the index has one dimension, and `{VALUE}` as many as `{X}`",
-        VALUE=typed(types.TENSOR),
+        VALUE=TENSOR,
     ),
 )
 

@@ -12,7 +12,7 @@ from functools import cache
 from itertools import takewhile
 
 from tslint.diagnostics import Fix
-from tslint.infer import problems
+from tslint.infer import problems, types
 from tslint.infer.types import Type
 from tslint.intents import MARK, InsertBefore, Intent, Replace, ReplaceStatement, ref
 from tslint.repairs.building import SCRIPTING, fix
@@ -159,6 +159,9 @@ def typed(*kinds: Type | Callable[[Type], bool]) -> Condition:
         return any(found == each if isinstance(each, Type) else each(found) for each in kinds)
 
     return condition
+
+
+TENSOR = typed(types.TENSOR)
 
 
 def always(what: str, *kinds: Type | Callable[[Type], bool], items: bool = True) -> Condition:
