@@ -14,8 +14,8 @@ from tslint.intents import AddMethod, Intent, Replace, Wrap
 from tslint.project.index import is_spelled
 from tslint.repairs.building import SCRIPTING, fix
 from tslint.repairs.classes.assumptions import for_new_method
-from tslint.repairs.classes.constants import list_name
-from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of, in_snake_case
+from tslint.repairs.classes.constants import list_name, may_be_compiled
+from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_at, hierarchy_of, in_snake_case
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.hoist.conversions import is_looped_over
 from tslint.repairs.reach import ERRORS_IN_CODE, idle_properties
@@ -69,6 +69,19 @@ def leave_property_out(ctx: RepairContext[Problem]) -> Fix | None:
     names = " and ".join(f"`{function.name}`" for function in functions)
     message = f"Leave {names} to eager mode, since no compiled code reads it"
     return fix(message, *intents) if intents and all(found) else None
+
+
+@repair(problems.UnreadableAttribute)
+def leave_attribute_out(ctx: RepairContext[problems.UnreadableAttribute]) -> Fix | None:
+    name, module = ctx.problem.name, ctx.sightings[0].unit
+    if ctx.problem.reason == "raises" or not isinstance(module, ModuleType):
+        return None
+    classes = hierarchy_at(ctx.site, module, ctx.project)
+    # Another instance may hold something there that its compiled code can read.
+    if not classes or any(may_be_compiled(use, classes) for use in classes.own_uses(name)):
+        return None
+    intents = list_name(classes, "__jit_ignored_attributes__", name)
+    return fix(f"Hide `{name}` from the compiler", *intents)
 
 
 @repair(problems.MissingAttribute, problems.ConditionalAttribute)

@@ -6,6 +6,7 @@ from tslint.infer import problems
 from tslint.infer.script.units import Compiled, Unit
 from tslint.infer.script.values import Held, Method
 from tslint.repairs.context import Context
+from tslint.syntax.nodes import last_name
 from tslint.syntax.sites import Site
 
 # The errors that stand in a function's body, and are not raised for a branch that is skipped.
@@ -72,7 +73,9 @@ def idle_properties(unit: Compiled, ctx: Context) -> list[Compiled]:
     needed = ctx.shared(_needed)
     if unit in needed:
         return []
-    idle = (each for each in reached(ctx) if _is_property(each) and each not in needed)
+    # A getter and its setter go together.
+    used = {each.function.qualified_name for each in reached(ctx) if each in needed}
+    idle = (e for e in reached(ctx) if _is_property(e) and e.function.qualified_name not in used)
     return [each for each in idle if any(found is unit for found, _ in each.closure())]
 
 
@@ -88,7 +91,10 @@ def _needed(ctx: Context) -> set[Unit]:
 
 
 def _is_property(unit: Unit) -> bool:
-    return isinstance(unit, Compiled) and "property" in unit.function.marks
+    if not isinstance(unit, Compiled):
+        return False
+    decorators = getattr(unit.site.node, "decorator_list", ())
+    return "property" in unit.function.marks or "setter" in map(last_name, decorators)
 
 
 def _closure(ctx: Context) -> list[Unit]:

@@ -12,8 +12,10 @@ from tslint.repairs.reach import reached
 from tslint.syntax.memo import kept_with_node
 from tslint.syntax.mutators import mutated_by
 from tslint.syntax.nodes import last_name, walk
+from tslint.syntax.sites import Site
 
 _CONSTANTS = "__constants__"
+_ENTRY_MARKS = {"export", "ignore", "script_method"}
 
 
 def is_changed_when_scripted(name: str, classes: Hierarchy, ctx: Context) -> bool:
@@ -21,8 +23,21 @@ def is_changed_when_scripted(name: str, classes: Hierarchy, ctx: Context) -> boo
     if name in ctx.shared(_changed_by_compiled_code):
         return True
     changes = (use for use in classes.own_uses(name) if is_write(use) or is_mutation(use))
-    methods = filter(None, (use.enclosing(ast.FunctionDef) for use in changes))
-    return any(_may_be_compiled(each, classes, {each.name}) for each in methods)
+    return any(may_be_compiled(use, classes) for use in changes)
+
+
+def may_be_compiled(use: Site, classes: Hierarchy) -> bool:
+    """Whether its method is one that torch compiles, or is named by one, in any instance."""
+    uses, seen = [use], set[ast.FunctionDef]()
+    for each in uses:
+        if (method := each.enclosing(ast.FunctionDef)) and method not in seen:
+            if method.name == "forward" or _ENTRY_MARKS & set(
+                map(last_name, method.decorator_list)
+            ):
+                return True
+            seen.add(method)
+            uses += classes.own_uses(method.name)
+    return False
 
 
 def declare_constant(classes: Hierarchy, name: str, kind: str | None) -> list[Intent]:
@@ -71,18 +86,6 @@ def _takes_final(classes: Hierarchy) -> bool:
         not each.annotations if isinstance(each, eager.Class) else each == lineage.MODULE
         for each in cls.mro[1:]
     )
-
-
-def _may_be_compiled(method: ast.FunctionDef, classes: Hierarchy, seen: set[str]) -> bool:
-    marks = set(map(last_name, method.decorator_list))
-    if method.name == "forward" or marks & {"export", "ignore", "script_method"}:
-        return True
-    callers = filter(
-        None, (use.enclosing(ast.FunctionDef) for use in classes.own_uses(method.name))
-    )
-    new = [each for each in callers if each.name not in seen]
-    seen.update(each.name for each in new)
-    return any(_may_be_compiled(each, classes, seen) for each in new)
 
 
 def _changed_by_compiled_code(ctx: Context) -> set[str]:

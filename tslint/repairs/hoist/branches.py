@@ -20,7 +20,7 @@ from tslint.repairs.reach import ERRORS_IN_CODE, callers_of
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import can_hoist, may_change
 from tslint.syntax.guards import Guard, guards, is_always_reached, operands
-from tslint.syntax.nodes import is_same, nodes_in, own_attribute
+from tslint.syntax.nodes import is_same, nodes_in, own_attribute, walk
 from tslint.syntax.outline import outline
 from tslint.syntax.sites import Site
 
@@ -45,6 +45,17 @@ def declare_flag(ctx: RepairContext[Problem]) -> Fix | None:
 def skip_dead_branch(ctx: RepairContext[Problem]) -> Fix | None:
     """What cannot be mended need not be compiled, if no module that is built ever runs it."""
     return _assertion_before(ctx) or _leave_out(ctx, may_add=True)
+
+
+@repair(*ERRORS_IN_CODE, problems.NoneComparison, turn="last")
+def hoist_failing_test(ctx: Context) -> Fix | None:
+    """Python can test what the compiler cannot, such as whether a function is None."""
+    tests = (each.test for each in ctx.outline.ancestors(ctx.node) if hasattr(each, "test"))
+    part = next((each for test in tests for each in operands(test) if ctx.node in walk(each)), None)
+    if not isinstance(part, ast.Compare | ast.Call) or not is_fixed(site := ctx.site.at(part)):
+        return None
+    is_known = all(built_outcome(part, unit, ctx) is not None for unit in ctx.units)
+    return as_fix(filter(None, [hoist_test(site, ctx)])) if is_known else None
 
 
 @repair(problems.ConditionalAttribute)

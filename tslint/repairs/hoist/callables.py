@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tslint.diagnostics import Fix
-from tslint.infer import problems
+from tslint.infer import problems, types
 from tslint.infer.python import values as eager
-from tslint.infer.script import casting
+from tslint.infer.script import casting, members
+from tslint.infer.script.module_types import ModuleType
 from tslint.intents import (
     AddArgument,
     AddDefinition,
@@ -54,26 +55,32 @@ def name_lambda(ctx: RepairContext[_Unconvertible]) -> Fix | None:
     spec, site, name = node.args, held.site, ctx.problem.name.strip("_")
     if spec.vararg or spec.kwarg or not all(map(is_literal, defaults(node).values())):
         return None
-    # In a loop each lambda would need a function of its own, and a comprehension has no room.
-    around = outline(site.source).ancestors(node)
-    is_repeated = any(
-        isinstance(e, ast.For | ast.While) or hasattr(e, "generators") for e in around
-    )
-    outer = (each for each in nodes_in(node, ast.Name) if _is_captured(site.at(each), node))
-    captured = list(dict.fromkeys(each.id for each in outer))
-    body = f":\n    return {keep(site.at(node.body).span)}"
-    if captured == ["self"]:
-        return _as_method(ctx, node, body)
-    if is_repeated and (captured or not site.enclosing(ast.FunctionDef)):
+    match _captured(site, node):
+        case []:
+            return _as_function(site, node, name, signature(node))
+        case ["self"]:
+            return _as_method(ctx, node, _body(site, node))
+        case captured:
+            return _with_defaults(ctx, held, captured, _body(site, node))
+
+
+@repair(problems.UnscriptableHook)
+def name_hook(ctx: RepairContext[problems.UnscriptableHook]) -> Fix | None:
+    """A hook must say that it takes the tuple of what `forward` does."""
+    held, module = ctx.problem.hook.function, ctx.sightings[0].unit
+    if not isinstance(held, eager.Function) or not isinstance(node := held.node, ast.Lambda):
         return None
-    if captured:
-        return _with_defaults(ctx, held, captured, body)
-    owner = site.enclosing(ast.ClassDef)
-    name = fresh_name(
-        f"_{in_snake_case(owner.name)}_{name}" if owner else f"_{name}", site.source.tree
+    forward = isinstance(module, ModuleType) and members.forward_overloads(ctx.compiler, module)
+    names = [each.arg for each in node.args.args]
+    if not forward or _captured(held.site, node) or signature(node) != ", ".join(names):
+        return None
+    kinds = [types.tuple_of(each.type for each in forward[0].formals), forward[0].result]
+    annotations = [spelled(each, held.site, ctx.compiler) for each in kinds]
+    typed = (f"{name}: {code}" for name, code in zip(names[1:], annotations, strict=False))
+    is_typed = all(annotations[: len(names) - 1])
+    return (
+        _as_function(held.site, node, "hook", ", ".join([*names[:1], *typed])) if is_typed else None
     )
-    definition = AddDefinition(site.span, f"def {name}({signature(node)}){body}")
-    return fix(f"Make it a function `{name}`", definition, Replace(site.span, name))
 
 
 @repair(_Unconvertible)
@@ -163,9 +170,32 @@ def _calls(ctx: Context) -> list[ast.Call]:
     return plain if len(plain) == len(ctx.sighted_sites) else []
 
 
-def _is_captured(name: Site, function: ast.Lambda) -> bool:
-    assert isinstance(name.node, ast.Name)
-    return local_scope(name.node, name.source) not in (None, function)
+def _captured(site: Site, node: ast.Lambda) -> list[str]:
+    """The variables of the functions around a lambda that it reads."""
+    names = nodes_in(node, ast.Name)
+    return list(
+        dict.fromkeys(e.id for e in names if local_scope(e, site.source) not in (None, node))
+    )
+
+
+def _is_repeated(site: Site) -> bool:
+    around = outline(site.source).ancestors(site.node)
+    return any(isinstance(e, ast.For | ast.While) or hasattr(e, "generators") for e in around)
+
+
+def _body(site: Site, node: ast.Lambda) -> str:
+    return f":\n    return {keep(site.at(node.body).span)}"
+
+
+def _as_function(site: Site, node: ast.Lambda, wanted: str, parameters: str) -> Fix | None:
+    # Outside a function, what it reads may be a comprehension's variable.
+    if _is_repeated(site) and not site.enclosing(ast.FunctionDef):
+        return None
+    owner = site.enclosing(ast.ClassDef)
+    prefix = f"_{in_snake_case(owner.name)}" if owner else ""
+    name = fresh_name(f"{prefix}_{wanted}", site.source.tree)
+    definition = AddDefinition(site.span, f"def {name}({parameters}){_body(site, node)}")
+    return fix(f"Make it a function `{name}`", definition, Replace(site.span, name))
 
 
 def _as_method(ctx: RepairContext[_Unconvertible], node: ast.Lambda, body: str) -> Fix | None:
@@ -190,6 +220,8 @@ def _with_defaults(
     site, node = held.site, held.node
     scope, statement = site.enclosing(ast.FunctionDef), site.enclosing(ast.stmt)
     if not isinstance(node, ast.Lambda) or not scope or not statement or node.args.kwonlyargs:
+        return None
+    if _is_repeated(site):
         return None
     parameters = [signature(node)]
     for name in captured:

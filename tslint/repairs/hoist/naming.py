@@ -37,7 +37,7 @@ def names_for(node: ast.expr, *, is_test: bool) -> list[str]:
         case ast.Name():
             # Libraries set and look for public names, such as `device`.
             return [f"_{whole}", f"_global_{whole}"]
-        case ast.Compare(subject, [ast.Gt() | ast.NotEq()], [ast.Constant(0)]):
+        case ast.Compare(subject, [ast.Gt() | ast.NotEq() | ast.IsNot()], [ast.Constant(0 | None)]):
             return [f"has_{_joined(subject)}", whole]
         case ast.Compare(subject, [ast.Eq() | ast.Is()], [ast.Constant(True)]):
             return names_for(subject, is_test=True)
