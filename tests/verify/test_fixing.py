@@ -429,6 +429,23 @@ def test_the_live_instance_decides_where_the_constructor_cannot_be_worked_out(fi
     assert (left.name, left.severity) == ("unconvertible-attribute", "error")
 
 
+@pytest.mark.parametrize(("change", "written"), [("pass", 1), ("model[0] = nn.ReLU()", 0)])
+def test_a_model_from_a_factory_is_built_as_it_really_was(fixed, change, written):
+    code = f"""
+        class Mask(nn.Module):
+            def forward(self, x):
+                return x.bool()
+
+        def example():
+            model = eval("nn.Sequential(Mask(), nn.Flatten(0))")
+            {change}
+            return model, (torch.rand(2),)
+    """
+    outcome = fixed(code, settings=WITH_EXAMPLE)
+    assert (len(outcome.applied), outcome.remaining.diagnostics) == (written, ())
+    assert list(outcome.states.values()) == ["scripts"]
+
+
 def test_a_finding_says_that_the_examples_do_not_reach_it(fixed):
     code = net("if self.training:", f"    {HOPELESS}", "return x + x.numpy().size") + EXAMPLE
     unreached, reached = fixed(code, RIGHT, settings=WITH_EXAMPLE).remaining.diagnostics

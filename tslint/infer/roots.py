@@ -9,7 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 from tslint.diagnostics import RootReason
-from tslint.infer.python import calls, containers, expressions, layers, lineage, slices
+from tslint.infer.python import calls, containers, expressions, layers, lineage, recorded, slices
 from tslint.infer.python import values as eager
 from tslint.infer.python.frames import Frame, Run
 from tslint.infer.python.namespaces import Namespace, blocks_of
@@ -239,10 +239,13 @@ def example(namespace: Namespace, name: str) -> Candidate:
 
     def targets(run: Run) -> Iterator[eager.Value]:
         for result in _returned(function, run):
-            for case in _cases(result):
+            for entry, case in enumerate(_cases(result)):
                 target, *inputs = containers.items_of(case).items or [eager.NONE]
                 # One target with several inputs is one root.
                 if run.inputs.setdefault(id(target), inputs) is inputs:
+                    if isinstance(target, eager.Unknown):
+                        target = recorded.live_target(function, entry, run) or target
+                        run.inputs[id(target)] = inputs
                     yield target
 
     return Candidate("example", function.site, targets, builder=function)

@@ -54,13 +54,14 @@ class Variable(NamedTuple):
 class LiveValue(NamedTuple):
     """A value that was seen, as far as it is plain data."""
 
-    kind: Literal["constant", "tensor", "list", "tuple", "dict", "object", "other"]
-    # A constant itself, or the dotted name of an object's class.
+    kind: Literal["constant", "tensor", "list", "tuple", "dict", "object", "module", "other"]
+    # A constant itself, or the dotted name of an object's or a module's class.
     value: object
-    # Items; a dict's keys and values in turn; or the attributes in `names`.
+    # Items; a dict's keys and values in turn; the attributes in `names`; or the arguments that
+    # built a module, of which the last have the keywords in `names`.
     parts: tuple[LiveValue, ...]
     names: tuple[str, ...]
-    # The class of a named tuple or an object, if the project defines that.
+    # The class of a named tuple, an object or a module, if the project defines that.
     definition: Definition | None
 
 
@@ -88,6 +89,8 @@ class Observations:
     rows: Mapping[Path, tuple[str, frozenset[int]]] = field(default_factory=dict)
     # By class, in the order in which the examples made them.
     constructions: Mapping[Definition, Sequence[Construction]] = field(default_factory=dict)
+    # By example function, what each of its entries calls.
+    targets: Mapping[Definition, Sequence[LiveValue]] = field(default_factory=dict)
     # The same for the same observations, and empty if there are none.
     key: str = ""
 

@@ -181,7 +181,7 @@ def free_parameter(parameter: ast.arg, frame: Frame) -> Value:
 def _instantiate_or_copy(cls: Class, arguments: Arguments, frame: Frame) -> Value:
     run = frame.run
     if run.program.project.observed:
-        arguments = recorded.with_live_arguments(cls, arguments, run)
+        arguments = recorded.with_live_arguments(cls, arguments, frame)
     if run.has_rebound:
         run.doubts += 1
         return instantiate(cls, arguments, frame)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from tslint.diagnostics import Definition
-from tslint.infer.python.frames import Run
+from tslint.infer.python import calls
+from tslint.infer.python.frames import Frame, Run
 from tslint.infer.python.values import (
     TENSOR,
     Arguments,
@@ -13,6 +14,7 @@ from tslint.infer.python.values import (
     Const,
     Entries,
     External,
+    Function,
     Instance,
     Items,
     Slot,
@@ -27,15 +29,16 @@ from tslint.syntax.sites import Site
 _MAX_DEPTH = 6
 
 
-def with_live_arguments(cls: Class, arguments: Arguments, run: Run) -> Arguments:
+def with_live_arguments(cls: Class, arguments: Arguments, frame: Frame) -> Arguments:
     """Of the real calls that fit what is known, each is taken in turn."""
+    run = frame.run
     observed = run.program.project.observed
-    calls = observed.constructions.get(Definition(cls.site.source.path, cls.qualified_name))
+    made = observed.constructions.get(Definition(cls.site.source.path, cls.qualified_name))
     given = (*arguments.positional, *arguments.keywords.values())
     is_open = arguments.more_positional or arguments.more_keywords
-    if not calls or not (is_open or any(map(_has_gaps, given))):
+    if not made or not (is_open or any(map(_has_gaps, given))):
         return arguments
-    fitting = [each for each in calls if _fits(each, arguments)]
+    fitting = [each for each in made if _fits(each, arguments)]
     if not fitting:
         return arguments
     if len(fitting) > 1:
@@ -47,7 +50,7 @@ def with_live_arguments(cls: Class, arguments: Arguments, run: Run) -> Arguments
     def filled(name: str | None, value: Value | None) -> Value:
         live = call.values.get(name or "")
         is_needed = value is None or _has_gaps(value)
-        known = _lifted(live, arguments.site, run) if live and is_needed else None
+        known = _lifted(live, arguments.site, frame) if live and is_needed else None
         return known or value or Unknown("not recorded")
 
     if is_open and not call.has_more:
@@ -57,6 +60,14 @@ def with_live_arguments(cls: Class, arguments: Arguments, run: Run) -> Arguments
         positional=[filled(names.get(i), each) for i, each in enumerate(arguments.positional)],
         keywords={name: filled(name, each) for name, each in arguments.keywords.items()},
     )
+
+
+def live_target(example: Function, entry: int, run: Run) -> Value | None:
+    """The module that an entry of an example really gave, built as it was then."""
+    where = Definition(example.site.source.path, example.qualified_name)
+    targets = run.program.project.observed.targets.get(where, ())
+    frame = Frame(run, example.frame.namespace, {})
+    return _lifted(targets[entry], example.site, frame) if entry < len(targets) else None
 
 
 def _named(call: Construction, arguments: Arguments) -> Mapping[str, Value]:
@@ -90,15 +101,19 @@ def _has_gaps(value: Value, depth: int = 0) -> bool:
     return not is_exact or any(_has_gaps(each, depth + 1) for each in parts)
 
 
-def _lifted(live: LiveValue, site: Site, run: Run) -> Value | None:
-    """None unless all of it can be told."""
-    parts = [known for each in live.parts if (known := _lifted(each, site, run))]
+def _lifted(live: LiveValue, site: Site, frame: Frame) -> Value | None:
+    """None unless all of it can be told. A module may have unknown arguments."""
+    program = frame.run.program
     cls = None
     if live.definition:
-        found = run.program.namespace(live.definition.path).lookup(live.definition.name)
-        cls = found if isinstance(found, Class) else None
-    if len(parts) < len(live.parts) or (live.definition and not cls):
+        found = program.namespace(live.definition.path).lookup(live.definition.name)
+        if not isinstance(found, Class):
+            return None
+        cls = found
+    lifted = [_lifted(each, site, frame) for each in live.parts]
+    if live.kind != "module" and any(each is None for each in lifted):
         return None
+    parts = [each or Unknown("not recorded") for each in lifted]
     match live.kind:
         case "constant":
             return Const(live.value)
@@ -112,6 +127,11 @@ def _lifted(live: LiveValue, site: Site, run: Run) -> Value | None:
             return Entries(
                 {key_of(k): (k, v) for k, v in zip(parts[::2], parts[1::2], strict=True)}
             )
+        case "module":
+            count = len(parts) - len(live.names)
+            keywords = dict(zip(live.names, parts[count:], strict=True))
+            callee = cls or program.external(str(live.value))
+            return calls.call(callee, Arguments(parts[:count], keywords, site), frame)
         case "object":
             slots = {name: Slot(each, site) for name, each in zip(live.names, parts, strict=True)}
             return Instance(cls or External(str(live.value)), site, False, slots)

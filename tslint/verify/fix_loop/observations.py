@@ -45,6 +45,11 @@ def observe(examples: Sequence[Root], verifier: Verifier) -> Observations:
         frozenset(root.key for root in examples if is_complete),
         {path: (project.text(path), ran) for path, ran in rows.items()},
         dict(constructions),
+        {
+            root.builder: list(map(_value, report.get("targets", ())))
+            for root, report in zip(examples, reports, strict=True)
+            if root.builder
+        },
         sha256(json.dumps(reports).encode()).hexdigest(),
     )
 

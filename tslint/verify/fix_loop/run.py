@@ -60,6 +60,10 @@ def check_fix(
     return judgement.verdicts[step]
 
 
+def _examples(analysis: Analysis) -> list[Root]:
+    return [each for each in analysis.roots if each.reason == "example"]
+
+
 class _Run:
     def __init__(self, verifier: Verifier, targets: Sequence[Target], choices: Choices) -> None:
         self._verifier = verifier
@@ -76,11 +80,13 @@ class _Run:
 
     def verified(self) -> FixOutcome:
         first = self._analyse(self._project)
-        self._verifier.meter.expect(first.roots)
-        # With nothing to report, none of the project's code is run.
-        examples = [each for each in first.roots if each.reason == "example" and first.diagnostics]
+        # Where all is known and nothing is found, none of the project's code is run.
+        examples = _examples(first) if first.diagnostics or first.unresolved else []
         if examples:
             self._project = self._project.with_observed(observe(examples, self._verifier))
+            first = self._analyse(self._project)
+            examples = _examples(first)
+        self._verifier.meter.expect(first.roots)
         if any(self._choices.preferred(each, self._project) for each in first.diagnostics):
             # It imports torch while the rounds of fixing go on.
             self._verifier.worker.start()

@@ -1,9 +1,10 @@
-"""Noting what the project's modules are built with, which analysis cannot always work out."""
+"""Noting what modules are built with, which analysis cannot always work out."""
 
 from __future__ import annotations
 
 import inspect
 import sys
+from collections import OrderedDict
 from typing import TYPE_CHECKING, Any, Container
 
 import torch
@@ -19,36 +20,59 @@ class ConstructionRecorder:
     def __init__(self, files: Container[str]) -> None:
         self._files = files
         self._calls: dict[tuple[str, str], list[Construction]] = {}
+        # By its identity: a module, the call that built it, and its structure just after that.
+        self._built: dict[int, tuple[Any, LiveValue, object]] = {}
 
     @property
     def calls(self) -> list[Construction]:
-        return [call for calls in self._calls.values() for call in calls]
+        """Those of the project's own classes."""
+        return [call for calls in self._calls.values() for call in calls[:_MAX_CALLS]]
 
-    def on_call(self, frame: Any, *_: object) -> None:
-        code = frame.f_code
-        if code.co_name != "__init__" or code.co_filename not in self._files:
-            return
+    def on_call(self, frame: Any, *_: object) -> Any:
+        if frame.f_code.co_name != "__init__":
+            return None
         names, starred, keywords, given = inspect.getargvalues(frame)
         module = given.get(names[0]) if names else None
-        cls = definition_of(type(module), self._files)
-        # The constructors of its bases come later.
-        is_outermost = getattr(inspect.getattr_static(module, "__init__"), "__code__", None) is code
-        if cls and is_outermost and isinstance(module, torch.nn.Module):
-            values = {**{name: given[name] for name in names[1:]}, **given.get(keywords or "", {})}
-            calls = self._calls.setdefault(cls, [])
-            call: Construction = {
-                "cls": cls,
-                "positional": names[1 : code.co_argcount],
-                "values": {name: self._described(each, 0) for name, each in values.items()},
-                "has_more": bool(given.get(starred or "")),
-            }
-            calls += [call] if len(calls) < _MAX_CALLS else []
+        if not isinstance(module, torch.nn.Module) or not _is_outermost(frame.f_code, module):
+            return None
+        named = {**{name: given[name] for name in names[1:]}, **given.get(keywords or "", {})}
+        values = {name: self.described(each) for name, each in named.items()}
+        rest = [self.described(each) for each in given.get(starred or "", ())]
+        positional = names[1 : frame.f_code.co_argcount]
+        kind, cls = type(module), definition_of(type(module), self._files)
+        if cls:
+            self._calls.setdefault(cls, []).append(
+                {"cls": cls, "positional": positional, "values": values, "has_more": bool(rest)}
+            )
+        elif getattr(torch.nn, kind.__name__, None) is not kind:
+            return None
+        first = positional if rest else []
+        others = [name for name in values if name not in first]
+        live: LiveValue = {
+            "kind": "module",
+            "value": f"torch.nn.{kind.__name__}",
+            "parts": [*(values[name] for name in first), *rest, *(values[n] for n in others)],
+            "names": others,
+            "cls": cls,
+        }
 
-    def _described(self, value: Any, depth: int) -> LiveValue:
+        def on_return(frame: Any, event: str, _: object) -> Any:
+            if event == "return":
+                self._built[id(module)] = module, live, _structure(module)
+            return on_return
+
+        frame.f_trace_lines = False
+        return on_return
+
+    def described(self, value: Any, depth: int = 0) -> LiveValue:
+        """A module is the call that built it, unless it has been changed since."""
         kind = type(value)
         live: LiveValue = {"kind": "other", "value": None, "parts": [], "names": [], "cls": None}
         cls, name = definition_of(kind, self._files), f"{kind.__module__}.{kind.__name__}"
         parts: list[Any] = []
+        if id(value) in self._built:
+            _, call, structure = self._built[id(value)]
+            return call if structure == _structure(value) else live
         if value is None or kind in (bool, int, float, str):
             live.update({"kind": "constant", "value": value})
         elif kind is torch.Tensor:
@@ -56,7 +80,7 @@ class ConstructionRecorder:
         elif kind in (list, tuple) or (cls and isinstance(value, tuple)):
             live.update({"kind": "list" if kind is list else "tuple", "cls": cls})
             parts = list(value)
-        elif kind is dict:
+        elif kind in (dict, OrderedDict):
             live["kind"], parts = "dict", [part for item in value.items() for part in item]
         elif name in _NAMESPACES or (cls and kind.__mro__[-2].__module__ == kind.__module__):
             fields = getattr(value, "__dict__", {})
@@ -65,7 +89,7 @@ class ConstructionRecorder:
         if len(parts) > _MAX_ITEMS or (parts and depth == _MAX_DEPTH):
             live["kind"] = "other"
         else:
-            live["parts"] = [self._described(each, depth + 1) for each in parts]
+            live["parts"] = [self.described(each, depth + 1) for each in parts]
         return live
 
 
@@ -73,3 +97,23 @@ def definition_of(kind: type, files: Container[str]) -> tuple[str, str] | None:
     """The file and `__qualname__` of a class, if the project defines it."""
     path = getattr(sys.modules.get(kind.__module__), "__dict__", {}).get("__file__", "")
     return (path, kind.__qualname__) if path in files else None
+
+
+def _is_outermost(code: Any, module: torch.nn.Module) -> bool:
+    """Whether it is the constructor of the module's own class, and not of a base."""
+    constructor = inspect.unwrap(inspect.getattr_static(type(module), "__init__"))
+    return getattr(constructor, "__code__", None) is code
+
+
+def _structure(module: torch.nn.Module) -> object:
+    """All that the compiler goes by: classes, the names and types of members, and flags."""
+
+    def outline(value: Any) -> object:
+        if isinstance(value, dict):
+            return [(key, type(each)) for key, each in value.items()]
+        return value if isinstance(value, (bool, str)) else type(value)
+
+    return [
+        (type(each), [(name, outline(v)) for name, v in vars(each).items() if name != "training"])
+        for each in (module.modules() if "_modules" in vars(module) else ())
+    ]

@@ -159,7 +159,7 @@ class Variable(TypedDict):
 class LiveValue(TypedDict):
     """See `project.observations.LiveValue`."""
 
-    kind: Literal["constant", "tensor", "list", "tuple", "dict", "object", "other"]
+    kind: Literal["constant", "tensor", "list", "tuple", "dict", "object", "module", "other"]
     value: object
     parts: list[LiveValue]
     names: list[str]
@@ -231,5 +231,7 @@ class Report(TypedDict, total=False):
 
     variables: list[Variable]
     constructions: list[Construction]
+    # What each entry of the example calls.
+    targets: list[LiveValue]
     # What any other job gives.
     result: Any

@@ -36,7 +36,8 @@ def run(workspace: Workspace, request: Request) -> None:
         constructions = ConstructionRecorder(workspace.loaded)
         with tracing(constructions.on_call):
             entries = instances.example_calls(example)
-        report(doing="eager", constructions=constructions.calls)
+        targets = [constructions.described(each.target) for each in entries]
+        report(doing="eager", constructions=constructions.calls, targets=targets)
         calls = [(entry, False) for entry in entries]
         calls += [(entry, True) for entry in entries if getattr(entry.target, "training", False)]
         others = [entry for entry in entries if not getattr(entry.target, "training", True)]
