@@ -5,13 +5,15 @@ import ast
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
 from tslint.infer.types import Type
+from tslint.intents import InsertBefore, ReplaceStatement, ref
+from tslint.repairs.annotate.spelling import shown, spelled
 from tslint.repairs.annotate.trials import passed
 from tslint.repairs.building import TAKES_A_FLOAT, fix
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
 from tslint.repairs.sequences import as_list, destinations
-from tslint.syntax.effects import is_pure, is_trivial
-from tslint.syntax.nodes import number, symbol
+from tslint.syntax.effects import can_hoist, is_pure, is_trivial
+from tslint.syntax.nodes import nodes_in, number, symbol
 from tslint.syntax.scopes import binders_of
 
 _NUMBERS = {types.INT, types.FLOAT}
@@ -36,6 +38,40 @@ def unify_arms(ctx: RepairContext[problems.BranchTypes]) -> Fix | None:
         return as_list(ctx, choice, "Use lists, whose length may vary", *intents)
     if types.TENSOR in kinds and kinds & _NUMBERS:
         return _distribute(ctx, choice) or _promote(ctx, list(arms))
+    return None
+
+
+@repair(problems.TypeChange, turn="first")
+def choose_none(ctx: RepairContext[problems.TypeChange]) -> Fix | None:
+    """`if test: x = None` becomes `x = None if test else x`, so that earlier uses need no check."""
+    first = ctx.outline.statement(ctx.problem.first.node)
+    match ctx.statement, ctx.at(ctx.statement).parent:
+        case ast.Assign([ast.Name(name)], ast.Constant(None)), ast.If(test, [_], []) as branch:
+            if ctx.outline.parent(branch) in (first, ctx.outline.parent(first)):
+                code = f"{name} = None if {ctx.keep(test)} else {name}"
+                return fix("Choose in one assignment", ReplaceStatement(ctx.span(branch), code))
+    return None
+
+
+@repair(problems.MixedContainer)
+def assert_item_type(ctx: RepairContext[problems.MixedContainer]) -> Fix | None:
+    """An item of a dict of mixed values has the type that the display gives its key."""
+    display, use = ctx.node, ctx.everywhere().at(ctx.problem.use.node, ctx.problem.use.source)
+    if not isinstance(display, ast.Dict):
+        return None
+    values = {getattr(k, "value", k): v for k, v in zip(display.keys, display.values, strict=True)}
+    for item in nodes_in(use.node, ast.Subscript):
+        value = values.get(key := getattr(item.slice, "value", None))
+        if value and isinstance(key, str) and use.type_of(item) == ctx.problem.type:
+            kind, name = use.type_of(value), use.fresh(key if key.isidentifier() else "item")
+            code = spelled(kind, use.site, ctx.compiler)
+            if not code or not can_hoist(item, use.source):
+                return None
+            test = ref("torch.jit.isinstance" if kind.args else "builtins.isinstance")
+            lines = f"{name} = {use.keep(item)}\nassert {test}({name}, {code})"
+            intents = InsertBefore(use.span(use.statement), lines), use.replace(item, name)
+            assumption = f"`{use.at(item).site.text}` is always {shown(kind)}"
+            return fix(f"Assert the type of `{name}`", *intents, assuming=assumption)
     return None
 
 

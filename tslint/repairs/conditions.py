@@ -3,6 +3,7 @@
 import ast
 import operator
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -39,6 +40,12 @@ def or_as_conditional(ctx: Context) -> Fix | None:
             case ast.BoolOp(op=ast.Or(), values=[_, _]) if not is_a_test(ctx, choice):
                 if found := _as_conditional(ctx, choice, partial(_truth, ctx)):
                     return found
+                if ctx.type_of(first := choice.values[0]) == types.NONE and (
+                    found := _as_conditional(ctx, choice, lambda e: f"{ctx.keep(e)} is not None")
+                ):
+                    return replace(
+                        found, assumption=f"`{ctx.at(first).site.text}` is never 0 or empty"
+                    )
     return None
 
 

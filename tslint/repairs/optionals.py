@@ -15,8 +15,10 @@ from tslint.infer.script.values import Call
 from tslint.intents import InsertAfter, InsertBefore, Intent
 from tslint.project import index
 from tslint.repairs.building import fix
+from tslint.repairs.certainty import is_certain
 from tslint.repairs.classes.constructors import is_always_set
 from tslint.repairs.classes.hierarchy import hierarchy_of, is_write
+from tslint.repairs.conditions import is_a_test
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.reach import reached
 from tslint.repairs.registry import repair
@@ -78,6 +80,56 @@ def assert_not_none(ctx: RepairContext[problems.UncheckedOptional]) -> Fix | Non
     )
 
 
+@repair(problems.UncheckedOptional, turn="last")
+def guard_operand(ctx: RepairContext[problems.UncheckedOptional]) -> Fix | None:
+    """In `stale or cache.device != device`, there is no statement to put an `assert` before."""
+    place, passed = place_of(ctx.node), [*guards(ctx.site)]
+    whole = passed[0].owner if passed else None
+    if not place or not isinstance(whole, ast.BoolOp) or not is_a_test(ctx, whole):
+        return None
+    if not _raises_on_none(ctx) or any(each.excludes_none(place) for each in passed):
+        return None
+    operand = whole.values[whole.values.index(passed[0].test) + 1]
+    test = "is None or" if isinstance(whole.op, ast.Or) else "is not None and"
+    return fix("Test for `None` first", ctx.replace(operand, f"{place} {test} {ctx.keep(operand)}"))
+
+
+@repair(problems.NoneComparison)
+def compare_with_optional(ctx: RepairContext[problems.NoneComparison]) -> Fix | None:
+    """`n != self.cached` becomes `cached is None or n != cached`."""
+    test = ctx.node
+    if not isinstance(test, ast.Compare) or len(test.ops) > 1:
+        return None
+    other, held = sorted(
+        (test.left, *test.comparators), key=lambda e: ctx.type_of(e).kind == "Optional"
+    )
+    kind, place = ctx.type_of(other), place_of(held)
+    if (
+        not place
+        or kind == types.TENSOR
+        or ctx.type_of(held) != types.optional(kind)
+        or not is_pure(other)
+    ):
+        return None
+    name, intents = place.variable, list[Intent]()
+    if place.attributes:
+        if not can_hoist(held, ctx.source):
+            return None
+        name = _name(ctx, place, ctx.statement, [])
+        intents.append(InsertBefore(ctx.span(ctx.statement), f"{name} = {place}"))
+    left, right = (
+        name if each is held else ctx.keep(each) for each in (test.left, *test.comparators)
+    )
+    is_equal = isinstance(test.ops[0], ast.Eq)
+    code = (
+        f"{name} is not None and {left} == {right}"
+        if is_equal
+        else f"{name} is None or {left} != {right}"
+    )
+    assumption = None if is_certain(ctx, other) else f"`{ctx.at(other).site.text}` is never None"
+    return fix("Test for `None` first", *intents, ctx.replace(test, code), assuming=assumption)
+
+
 def _readings(ctx: Context) -> Iterator[_Reading]:
     """Those for the whole function, as they are applied together and their names must agree."""
     unchecked = (p for p in ctx.units[0].problems if isinstance(p, problems.UncheckedOptional))
@@ -119,7 +171,7 @@ def _name(ctx: Context, place: Place, start: ast.stmt, earlier: list[_Reading]) 
     is_spent = is_spent and occurrences(stem, ctx.function)[-1].lineno < start.lineno
     if stem not in taken and (is_spent or ctx.fresh(stem) == stem):
         return stem
-    return fresh_name(f"current_{stem}", ctx.function, taken)
+    return fresh_name(f"stored_{stem}", ctx.function, taken)
 
 
 def _starts(ctx: Context, use: ast.Attribute, place: Place) -> Iterator[tuple[ast.stmt, bool]]:

@@ -88,16 +88,24 @@ def hold_a_float(ctx: RepairContext[problems.NumberMismatch]) -> Fix | None:
     return _declared(holders, origin.name, types.FLOAT, ctx)
 
 
-@repair(problems.ArgumentType)
-def declare_enum(ctx: RepairContext[problems.ArgumentType]) -> Fix | None:
-    """The member of an enum that derives from `str` or `int` is taken for a plain one of those."""
+@repair(problems.ArgumentType, problems.MissingMethod)
+def declare_class(ctx: RepairContext[problems.ArgumentType | problems.MissingMethod]) -> Fix | None:
+    """An enum's member may be taken for a plain `str`, and a named tuple for a plain tuple."""
     problem = ctx.problem
-    for argument in problem.call.arguments:
-        match argument.value.origin:
-            case Origin(name=name, module_type=ModuleType() as module_type, held=eager.Member(cls)):
+    for value in (
+        [each.value for each in problem.call.arguments]
+        if isinstance(problem, problems.ArgumentType)
+        else [problem.receiver]
+    ):
+        match value.origin:
+            case Origin(
+                name=name,
+                module_type=ModuleType() as holder,
+                held=eager.Member(cls) | eager.Items(cls=eager.Class() as cls),
+            ):
                 kind = classes.class_type(ctx.compiler, cls)
-                if kind and kind != argument.value.type:
-                    return _declared([module_type], name, kind, ctx)
+                if kind and kind != value.type:
+                    return _declared([holder], name, kind, ctx)
     return None
 
 
@@ -112,7 +120,7 @@ def _declared(holders: list[ModuleType], name: str, kind: Type, ctx: Context) ->
     for found, site in _first_values(Hierarchy(cls, ctx.project), name, ctx):
         if found == types.UNKNOWN and kind == types.FLOAT:
             assumption = f"`{site.text}` is a number in every instance"
-        elif join([found, kind]) != kind and kind.kind != "enum":
+        elif join([found, kind]) != kind and not kind.name:
             return None
     intents = declare(ctx.compiler, holders, name, kind)
     return (

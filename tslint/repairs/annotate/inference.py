@@ -181,7 +181,9 @@ class Inference:
         best, least = usual, misfit(usual)
         blanks = least.blanks
         evidence = [each.present for each in self._blamed.get(parameter.node, ()) if each.known]
-        hinted = [each for each in evidence if each.args and usual == types.TENSOR]
+        hinted = [
+            each for each in evidence if usual == types.TENSOR and (each.args or each == types.STR)
+        ]
         for candidate in dict.fromkeys((*hinted, *others)):
             if not least.errors and not least.conversions:
                 break
