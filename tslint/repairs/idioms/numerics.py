@@ -20,6 +20,7 @@ from tslint.repairs.idioms.table import (
 from tslint.repairs.registry import repair
 from tslint.syntax.nodes import is_plain, nodes_in, number
 
+_SCALAR = typed(types.INT, types.FLOAT)
 _NUMBER = always("a plain number", types.INT, types.FLOAT)
 _INT = always("an int", types.INT)
 _FLOAT = always("a float", types.FLOAT)
@@ -109,15 +110,17 @@ idioms(
 )
 idioms(
     problems.PythonOnlyCall,
-    Idiom("Multiply the sizes with torch", "int(numpy.prod(X))", _PRODUCT, X=_SIZES),
+    # Under `int`, an array or NaN has always raised.
+    Idiom("Multiply the sizes with torch", "int(numpy.prod(X))", _PRODUCT, X=typed(_are_ints)),
     Idiom(
         "Multiply the sizes with torch", "numpy.prod(X)", _PRODUCT, X=_SIZES, it=_is_plain_enough
     ),
     Idiom("Multiply the sizes with torch", "math.prod(X)", _PRODUCT, X=_SIZES),
     *(
-        Idiom(f"Use `math.{name}`", f"int(numpy.{name}(X))", f"math.{name}(X)", X=_NUMBER)
+        Idiom(f"Use `math.{name}`", f"int(numpy.{name}(X))", f"math.{name}(X)", X=_SCALAR)
         for name in ("floor", "ceil")
     ),
+    Idiom("Use `math.sqrt`", "int(numpy.sqrt(X))", "int(math.sqrt(X))", X=_SCALAR),
     *(_row(name, f"float(math.{name}(X))", X=_FLOAT) for name in ("floor", "ceil")),
     *(_row(name, f"math.{name}(X)", X=_NUMBER) for name in ("sin", "cos", "tan", "tanh", "fabs")),
     _row("arctan", "math.atan(X)", X=_NUMBER),
@@ -137,7 +140,7 @@ idioms(
         "numpy.log2(X)",
         "math.log(X, 2)",
         "`{X}` is a positive number, and the last digit does not matter",
-        X=typed(types.INT, types.FLOAT),
+        X=_SCALAR,
     ),
 )
 

@@ -15,7 +15,7 @@ from tslint.repairs.inline.expansion import Callee, CannotInlineError, Expansion
 from tslint.repairs.inline.variables import is_hidden_at, substitution
 from tslint.repairs.registry import repair
 from tslint.syntax.nodes import defaults, is_literal, is_plain, last_name, nodes_in, parameters
-from tslint.syntax.scopes import binders_of, fresh_name, local_scope, self_class
+from tslint.syntax.scopes import binders_of, fresh_name, local_scope, occurrences, self_class
 
 # A longer one reads better as a function of its own, if it is called more than once.
 _MAX_REPEATED = 60
@@ -67,7 +67,7 @@ def _lifted(
     new = (
         classes.fresh(wanted, f"_{outer.name.strip('_')}{wanted}")
         if classes
-        else fresh_name(wanted, ctx.source.tree)
+        else _global_name(ctx, wanted, outer)
     )
     code, at = (
         definition_code(ctx, inner, new, [*filter(None, [receiver]), *sorted(captured)]),
@@ -90,6 +90,14 @@ def _lifted(
         *intents,
         assuming=for_new_method(classes, new) if classes else None,
     )
+
+
+def _global_name(ctx: Context, wanted: str, outer: ast.FunctionDef) -> str:
+    """A private local function can keep its name, if nothing else in the file has it."""
+    tree = ctx.source.tree
+    is_kept = getattr(ctx.node, "name", None) == wanted and not binders_of(wanted, tree)
+    is_alone = len(occurrences(wanted, tree)) == len(occurrences(wanted, outer))
+    return wanted if is_kept and is_alone else fresh_name(wanted, tree)
 
 
 def definition_code(

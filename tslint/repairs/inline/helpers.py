@@ -89,7 +89,7 @@ def _calls_concerned(ctx: Context) -> Iterator[tuple[Compiled, ast.Call]]:
             yield from ((e, call) for e in ctx.units if is_function or _is_no_value(e, node))
     for problem, unit in ctx.sightings:
         function = getattr(problem, "function", getattr(unit, "function", None))
-        if function and is_generic(function):
+        if function and is_generic(function) and not isinstance(problem, problems.NotAValue):
             yield from compiled_calls(function.node, ctx)
         elif function and _is_about_a_module(ctx, problem):
             calls = compiled_calls(function.node, ctx)
@@ -117,12 +117,12 @@ def _is_about_a_module(ctx: Context, problem: problems.Problem) -> bool:
 
 
 def _is_no_value(unit: Compiled, argument: ast.AST) -> bool:
-    value = unit.values.get(argument)
-    is_function = isinstance(value, Held) and isinstance(
-        value.value, eager.Function | eager.External
-    )
-    is_callable = isinstance(value, Submodule | Method | Overloaded)
-    return isinstance(argument, ast.Lambda) or is_function or is_callable
+    match value := unit.values.get(argument):
+        case Held(eager.External(name)):
+            return name.startswith("torch.") and name.rpartition(".")[2].islower()
+        case Held(eager.Function()):
+            return True
+    return isinstance(argument, ast.Lambda) or isinstance(value, Submodule | Method | Overloaded)
 
 
 def _callee(ctx: Context) -> Callee | None:
