@@ -97,13 +97,14 @@ def _applied(applied: Sequence[Applied], project: Project) -> Iterator[str]:
         level, limit = each.evidence
         return list(MEANINGS).index(level), limit or "", each.diagnostic.at
 
-    for (level, limit), group in groupby(sorted(applied, key=order), lambda each: each.evidence):
+    for level, found in groupby(sorted(applied, key=order), lambda each: each.evidence.level):
         name = style(level, fg="green" if level == "equivalent" else "yellow")
         yield f"  {name}: {MEANINGS[level]}"
-        if limit:
-            yield style(f"  (no higher, as {printable(uncapitalised(limit))})", dim=True)
-        for each in group:
-            yield f"    {_entry(each.diagnostic, described(each.fix), project)}"
+        for limit, group in groupby(found, lambda each: each.evidence.limit):
+            if limit:
+                yield style(f"  (no higher, as {printable(uncapitalised(limit))})", dim=True)
+            for each in group:
+                yield f"    {_entry(each.diagnostic, described(each.fix), project)}"
 
 
 def _rejected(rejected: Sequence[Rejected], project: Project) -> Iterator[str]:
