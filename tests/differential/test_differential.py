@@ -20,7 +20,8 @@ from torch import Tensor, nn
 
 
 def as_program(snippet):
-    """A snippet defines a function `f` or a module `M`; blank lines separate snippets."""
+    """A snippet has a title, and defines a function `f` or a module `M`. Blank lines end it."""
+    assert snippet.startswith("# "), f"this needs a title:\n{snippet}"
     target = "M()" if "class M(" in snippet else "f"
     main = "if __name__ == '__main__':\n    torch.jit.script(target)"
     return f"{IMPORTS}{snippet}\ntarget = {target}\n{main}\n"

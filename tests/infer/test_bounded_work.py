@@ -1,6 +1,7 @@
 """Small programs that describe vast work are judged without doing it."""
 
-import time
+import itertools
+import threading
 
 import pytest
 
@@ -21,11 +22,28 @@ def test_a_constructor_cannot_take_for_ever(findings, held):
     assert findings(PROGRAM.format(held), all_modules=True) == [("unknown-keyword", "dimm")]
 
 
-def test_a_long_function_takes_time_in_proportion(examine):
-    def seconds(rows):
-        body = "".join(f"    a{row} = torch.tensor([1.0])\n" for row in range(rows))
-        start = time.process_time()
-        assert not examine(f"@torch.jit.script\ndef run(x):\n{body}    return x").diagnostics
-        return time.process_time() - start
+def long_function(rows):
+    body = "".join(f"    a{row} = torch.tensor([1.0])\n" for row in range(rows))
+    return f"@torch.jit.script\ndef run(x):\n{body}    return x"
 
-    assert seconds(4000) < 25 * seconds(500)
+
+def many_subclasses(count):
+    base = "class Base(nn.Module):\n    def forward(self, x):\n        return x\n"
+    return base + "".join(f"class Kind{index}(Base):\n    pass\n" for index in range(count))
+
+
+@pytest.mark.parametrize("program", [long_function, many_subclasses])
+def test_work_grows_in_proportion(examine, program):
+    def calls(size):
+        counter = itertools.count()
+        # The analysis runs in a thread of its own, for the size of its stack.
+        threading.setprofile(lambda *event: next(counter))
+        try:
+            assert not examine(program(size), all_modules=True).diagnostics
+        finally:
+            threading.setprofile(None)
+        return next(counter)
+
+    calls(1)
+    small = calls(30)
+    assert 2 * small < calls(300) < 12 * small

@@ -43,7 +43,7 @@ def test_the_promised_releases_ship():
         ("1.10.2", [(1, 5), (1, 13)]),
         ("1.2", [(1, 4)]),
         ("9.0", releases()[-1:]),
-        (None, releases()[-1:]),
+        (None, [(2, 13)]),
     ],
 )
 def test_a_version_gets_its_table_or_its_neighbours(version, expected):

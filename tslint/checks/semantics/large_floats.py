@@ -21,6 +21,8 @@ from tslint.syntax.nodes import defaults
 from tslint.syntax.sites import Site
 
 _MAKE_TENSORS = ("aten::full", "aten::tensor", "aten::as_tensor", "aten::arange")
+# The float, what comes of it, and where it is used.
+_Place = tuple[Site, Severity, Site | None]
 
 
 def _loses_its_point(value: object) -> bool:
@@ -38,43 +40,45 @@ def float_saved_as_int(unit: Compiled | ModuleType) -> Iterator[Finding]:
     ):
         return
     places = _in_function(unit) if isinstance(unit, Compiled) else _in_constants(unit)
-    for site, severity in places:
+    for site, severity, use in places:
         outcome = (
             "cannot be loaded or run" if severity == "error" else "computes with another dtype"
         )
         yield Finding(
             f"This float is saved as an int, so the archive {outcome}",
             "Keep it in a plain attribute, or use a value below 1e10 or from 1e17 on",
-            at=site,
+            (("it is used", use),),
+            site,
             severity=severity,
         )
 
 
-def _in_constants(module_type: ModuleType) -> Iterator[tuple[Site, Severity]]:
+def _in_constants(module_type: ModuleType) -> Iterator[_Place]:
     for kind, _, (value, site, _) in module_type.members.values():
         if kind == "constant" and isinstance(value, eager.Const) and _loses_its_point(value.value):
-            yield value.site or site, "error"
+            yield value.site or site, "error", site
 
 
-def _in_function(compiled: Compiled) -> Iterator[tuple[Site, Severity]]:
+def _in_function(compiled: Compiled) -> Iterator[_Place]:
     # A function's defaults are saved only with the calls that leave them out.
-    saved = list(compiled.overload.formals) if compiled.receiver else []
+    saved = [(each, compiled.site) for each in compiled.overload.formals if compiled.receiver]
     for call in compiled.calls.values():
         if call.match and not call.match.overload.signature:
-            saved += (each for each in call.match.overload.formals if not call.argument(each.name))
-    for formal in saved:
+            left_out = (e for e in call.match.overload.formals if not call.argument(e.name))
+            saved += ((each, call.site) for each in left_out)
+    for formal, use in saved:
         function = formal.origin and formal.origin.function
         if function and not formal.required and formal.type.present == types.FLOAT:
             default = defaults(function.node)[formal.name]
             if _loses_its_point(getattr(calls.default_value(default, function), "value", None)):
-                yield function.site.at(default), "error"
+                yield function.site.at(default), "error", use
     literals = [each for each in compiled.nodes(ast.Constant) if _loses_its_point(each.value)]
     folded = (n for n, fact in infer(compiled).facts.items() if _is_folded(n, fact))
     for node in (*literals, *folded):
         assert isinstance(node, ast.expr)
         outcomes = {_outcome(compiled, *use) for use in flow.uses(compiled, node)}
         if outcomes - {None}:
-            yield compiled.site.at(node), "error" if "error" in outcomes else "warning"
+            yield compiled.site.at(node), "error" if "error" in outcomes else "warning", None
 
 
 def _is_folded(node: ast.AST | None, fact: object) -> bool:
