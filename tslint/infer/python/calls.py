@@ -81,6 +81,13 @@ def call(callee: Value, arguments: Arguments, frame: Frame) -> Value:
 def unfollowed(callee: Value, arguments: Arguments, frame: Frame) -> Unknown:
     """Call what cannot be read. It may change the modules it is given, and return part of one."""
     changes.after_unknown_call(arguments, frame.run)
+    for given in (*arguments.positional, *arguments.keywords.values()):
+        # A method may be called back, and a handle used.
+        owner = getattr(given, "receiver", given)
+        if isinstance(owner, Instance) and owner.cls == layers.HANDLE:
+            call(NativeMethod(owner, "remove"), arguments, frame)
+        elif isinstance(given, Bound) and not frame.run.constructing:
+            changes.after_method(modules_in(owner), given.function.name, arguments.site)
     result = derived("result of an unknown call", None, callee)
     result.among += modules_in(*arguments.positional, *arguments.keywords.values())
     return result

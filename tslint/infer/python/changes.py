@@ -170,6 +170,15 @@ def after_module_method(module: Instance, name: str, site: Site) -> None:
         after_method((module,), name, site)
 
 
+def after_copying(copies: tuple[Instance, ...], site: Site) -> None:
+    """A class may choose the state that a copy gets."""
+    modules = layers.descendants(*copies)
+    _after_running(modules, ("__deepcopy__", "__setstate__"), site)
+    for module in modules:
+        if lineage.find(module.cls, "__getstate__"):
+            forget(module, None, site)
+
+
 def after_access(part: Unknown, name: str, site: Site) -> None:
     """Allow for the use of an attribute of what may be any of some submodules."""
     if name in ("weight", "bias", "data"):

@@ -40,24 +40,36 @@ def evaluate(node: ast.expr, frame: Frame) -> Value:
     return handler(node, frame) if handler else Unknown("unmodelled expression")
 
 
-def test(node: ast.expr, frame: Frame, forced: bool | None = None) -> bool:
-    """Which way a condition goes. If it is unknown, `forced` is the way that does not raise."""
+def test(
+    node: ast.expr, frame: Frame, forced: bool | None = None, wanted: bool | None = None
+) -> bool:
+    """Which way a condition goes.
+
+    If it is unknown, `forced` is the way that does not raise, and `wanted` the way to guess.
+    """
     match node:
         case ast.UnaryOp(ast.Not(), operand):
-            return not test(operand, frame, None if forced is None else not forced)
+            opposite = (None if each is None else not each for each in (forced, wanted))
+            return not test(operand, frame, *opposite)
         case ast.BoolOp(operator, operands):
             combine = all if isinstance(operator, ast.And) else any
-            return combine(test(operand, frame, forced) for operand in operands)
-    return holds(evaluate(node, frame), node, frame, forced)
+            return combine(test(operand, frame, forced, wanted) for operand in operands)
+    return holds(evaluate(node, frame), node, frame, forced, wanted)
 
 
-def holds(value: Value, node: ast.AST, frame: Frame, forced: bool | None = None) -> bool:
+def holds(
+    value: Value,
+    node: ast.AST,
+    frame: Frame,
+    forced: bool | None = None,
+    wanted: bool | None = None,
+) -> bool:
     value = frame.run.settled(value)
     known = operators.truth(value)
     if known is not None:
         return known
     unknown = value if isinstance(value, Unknown) else Unknown("truth")
-    return frame.run.decide(unknown, frame.site(node), forced)
+    return frame.run.decide(unknown, frame.site(node), forced, wanted)
 
 
 def index(node: ast.expr, frame: Frame) -> Value | slice:

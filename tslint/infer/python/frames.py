@@ -112,7 +112,9 @@ class Run:
             self.doubts += 1
             raise RaisedError
 
-    def decide(self, value: Unknown, test: Site, forced: bool | None = None) -> bool:
+    def decide(
+        self, value: Unknown, test: Site, forced: bool | None = None, wanted: bool | None = None
+    ) -> bool:
         """The truth of an unknown value. `forced` is the only outcome that does not raise."""
         self.decisions += 1
         self.doubts += 1
@@ -121,7 +123,8 @@ class Run:
         if key not in self.truths:
             # A run that guesses true takes values to be present, and so not None.
             asks_for_none = isinstance(right, Const) and right.value is None
-            holds = self.unknown_is != asks_for_none if forced is None else forced != negated
+            chosen = wanted if forced is None else forced
+            holds = self.unknown_is != asks_for_none if chosen is None else chosen != negated
             self.truths[key] = holds
             # The keys are identities, so their objects must stay alive.
             self.pinned.setdefault(value, value)

@@ -231,8 +231,7 @@ def _copy(arguments: Arguments, frame: Frame) -> Value:
     copies: dict[object, Value] = {}
     try:
         copy = copying.copied(_first(arguments, frame), copies)
-        for method in ("__deepcopy__", "__getstate__", "__setstate__"):
-            changes.after_method(modules_in(copy), method, arguments.site)
+        changes.after_copying(modules_in(copy), arguments.site)
         return copy
     except copying.TooLargeError:
         return Unknown("too large to copy")

@@ -41,6 +41,7 @@ from tslint.tables import Absent, Constant, Opaque
 if TYPE_CHECKING:
     from tslint.infer.python.namespaces import Program
 
+_HOOK_DICTS = {"_forward_hooks": "forward", "_forward_pre_hooks": "pre"}
 _CONSTANTS: dict[str, Value] = {
     "typing.TYPE_CHECKING": FALSE,
     "numpy.newaxis": Const(None),
@@ -141,9 +142,9 @@ def of_library(owner: External, name: str, program: Program) -> Value | None:
 def _of_instance(instance: Instance, name: str, frame: Frame, node: ast.AST) -> Value | None:
     if slot := instance.attributes.get(name):
         return slot.value.value if isinstance(slot.value, Declared) else slot.value
-    if name in ("_forward_hooks", "_forward_pre_hooks"):
+    if name in _HOOK_DICTS:
         # Whoever holds these can remove or replace the hooks in them.
-        instance.hooks = tuple(h for h in instance.hooks if (h.kind == "pre") != ("pre" in name))
+        _drop_hooks(instance, name)
         return Unknown("hooks")
     if name == "__class__":
         return instance.cls
@@ -166,6 +167,10 @@ def _of_instance(instance: Instance, name: str, frame: Frame, node: ast.AST) -> 
         return NativeMethod(instance, name)
     dynamic = instance.open or lineage.find(instance.cls, "__getattr__")
     return derived("attribute of an open object", None, instance) if dynamic else None
+
+
+def _drop_hooks(module: Instance, holder: str) -> None:
+    module.hooks = tuple(hook for hook in module.hooks if hook.kind != _HOOK_DICTS[holder])
 
 
 def _inherited(
@@ -209,6 +214,9 @@ def set_attribute(owner: Value, name: str, value: Value, site: Site, run: Run) -
         is_class = isinstance(value, Class | External)
         owner.cls = value if isinstance(value, Class | External) else lineage.MODULE
         owner.open |= not is_class
+        return
+    if name in _HOOK_DICTS:
+        _drop_hooks(owner, name)
         return
     declared = lineage.find(owner.cls, name)
     if isinstance(declared, Function) and declared.setter:

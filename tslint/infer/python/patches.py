@@ -14,6 +14,7 @@ from tslint.infer.python import changes, expressions, lineage, objects, statemen
 from tslint.infer.python.frames import Frame, RaisedError, Run
 from tslint.infer.python.namespaces import Namespace, Program, bound_names
 from tslint.infer.python.values import (
+    Bound,
     Class,
     Entries,
     External,
@@ -26,12 +27,13 @@ from tslint.infer.python.values import (
     text_of,
 )
 from tslint.syntax.mutators import mutated_by
-from tslint.syntax.nodes import Definition, is_main_guard, last_name, nodes_in, walk
+from tslint.syntax.nodes import Definition, is_main_guard, is_same, last_name, nodes_in, walk
 from tslint.syntax.places import place_of
 from tslint.syntax.scopes import binders_in
 from tslint.syntax.sites import Site
 
 _MAX_DEPTH = 3
+_GLOBALS = ast.Call(ast.Name("globals"), [], [])
 _ENVIRON = External("os.environ")
 # A line that a file which is imported for its effects would have.
 _HAS_EFFECTS = re.compile(r"^(?:[\w.]+(?:\.\w+|\[.*\]) *=[^=]|[\w.]+\(|(?:if|try|for)\b)", re.M)
@@ -91,7 +93,7 @@ class _Scan:
                 case ast.Call():
                     self._call(node, frame)
                 case ast.Expr(ast.Call(callee)) | ast.withitem(ast.Call(callee)):
-                    self._follow(self._value(callee, frame), depth + 1)
+                    self._follow(self._value(callee, frame), frame.site(callee), depth + 1)
             if changed := mutated_by(node):
                 key = getattr(getattr(node, "slice", None), "value", None)
                 owner_value = self._value(changed, frame)
@@ -115,6 +117,9 @@ class _Scan:
     def _call(self, node: ast.Call, frame: Frame) -> None:
         site = frame.site(node)
         match last_name(node.func), node.args:
+            case "update", given if is_same(getattr(node.func, "value", None), _GLOBALS):
+                for name in [None] if given else [each.arg for each in node.keywords]:
+                    self._patch(Imported(frame.namespace), name, site)
             case "putenv" | "load_dotenv", _:
                 self._patch(_ENVIRON, None, site)
             case "patch" | "setattr", [ast.Constant() | ast.JoinedStr() | ast.BinOp() as path, *_]:
@@ -133,9 +138,13 @@ class _Scan:
                 # These mark the function itself, whatever is done with their result.
                 self._patch(self._value(target, frame), name, site)
 
-    def _follow(self, callee: Value, depth: int) -> None:
+    def _follow(self, callee: Value, site: Site, depth: int) -> None:
         """A call whose result is not kept is made for its effects."""
         found = [callee]
+        if isinstance(callee, Bound):
+            writes = changes.writes_of(callee.function.original.node)
+            for name in sorted(writes.own | writes.filled):
+                self._patch(callee.receiver, name, site)
         if isinstance(callee, Class):
             found = [lineage.find(callee, name) or callee for name in ("__init__", "__enter__")]
         for function in found if depth <= _MAX_DEPTH else ():

@@ -120,7 +120,10 @@ def _return(node: ast.Return, frame: Frame) -> Exit:
 
 def _if(node: ast.If, frame: Frame) -> Exit:
     forced = False if _raises(node.body) else True if _raises(node.orelse) else None
-    return execute(node.body if expressions.test(node.test, frame, forced) else node.orelse, frame)
+    # In a script, one of the two runs must take the branch, which may change the model.
+    wanted = None if frame.run.constructing else frame.run.unknown_is
+    holds = expressions.test(node.test, frame, forced, wanted)
+    return execute(node.body if holds else node.orelse, frame)
 
 
 def _raises(block: list[ast.stmt]) -> bool:
