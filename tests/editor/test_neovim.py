@@ -10,7 +10,7 @@ NEOVIM = os.environ.get("TSLINT_TEST_NVIM") or shutil.which("nvim")
 SCRIPT = """
 local seen, said = {}, nil
 local function wait(what, condition)
-  assert(vim.wait(100000, condition, 20), "no " .. what)
+  assert(vim.wait(60000, condition, 20), "no " .. what .. ", after: " .. tostring(said))
 end
 vim.lsp.handlers["window/showMessage"] = function(_, shown) said = shown.message end
 
@@ -46,7 +46,7 @@ io.stdout:write(vim.json.encode(seen))
 """
 MORE = """@torch.jit.script
 def {}(x):
-    return x.sum(dimm=0)
+    return torch.sum(x, dimm=0)
 """
 
 
