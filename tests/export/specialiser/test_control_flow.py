@@ -1,6 +1,7 @@
 """Branches and loops that depend on the call stay in the archive."""
 
 import contextlib
+import dataclasses
 import functools
 import itertools
 
@@ -183,6 +184,22 @@ def pairs_taken_apart(x):
     return torch.stack(lows), torch.stack(highs)
 
 
+@dataclasses.dataclass
+class Peak:
+    value: torch.Tensor
+    row: int
+
+
+@case
+def records_for_each_row(x):
+    peaks = [Peak(row.max(), index) for index, row in enumerate(x)]
+    found = []
+    for peak in peaks:
+        if peak.value > 0:
+            found.append({"score": peak.value * peak.row, "class": x[peak.row]})
+    return found, peaks[-1]
+
+
 @case
 def generators_and_closures(x):
     count = 0
@@ -208,7 +225,7 @@ def iterator_read_in_both_arms(x):
 @case
 def exception_that_depends_on_a_size(x):
     try:
-        scale = {1: 10, 2: 20}[len(x)]
+        scale = {(1, "rows"): 10, (2, "rows"): 20}[len(x), "rows"]
     except KeyError:
         scale = -1
     finally:

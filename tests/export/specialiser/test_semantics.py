@@ -34,6 +34,21 @@ def booleans_stay_boolean(x):
 
 
 @case
+def identities_that_change_the_dtype(x):
+    mask = x > 0.5
+    return mask * 1, mask * 1.0, mask + 0, mask.long() / 1, mask.long() - 0.0, mask.mul(1), len(x) / 1
+
+
+@case
+def arrays_that_share_memory_with_tensors(x):
+    counts, table = np.zeros(4), np.ones((2, 4), dtype=np.float32)
+    torch.from_numpy(counts).add_(len(x))
+    if len(x) > 2:
+        table[1] = x[2].numpy()
+    return float(counts[0]), table, int(np.int32(len(x)) * np.int32(2**30))
+
+
+@case
 def tensors_from_data(x):
     n = len(x)
     mixed = torch.tensor([[n, 0.5], [0, 1]]), torch.tensor([x.min(), x.max()])

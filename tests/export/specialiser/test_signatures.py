@@ -68,8 +68,18 @@ def test_a_size_that_only_python_can_use_is_guarded():
     archive, result = export(lambda x: x * bin(len(x)).count("1"), (X,), (X[:1],))
     assert [archive(x).sum() for x in (X, X[:1])] == [X.sum(), X[:1].sum()]
     assert any("`bin`" in note.text for note in result.fixed)
-    with pytest.raises(torch.jit.Error, match="tslint export: .*`bin`"):
+    with pytest.raises(torch.jit.Error, match=r"tslint export: .*`bin`"):
         archive(X.repeat(2, 1))
+
+
+def test_records_that_change_in_their_list_are_not_copied():
+    def doubled(x):
+        found = [{"row": row} for row in x]
+        for item in found:
+            item["row"] = item["row"] * 2
+        return found
+
+    assert_agrees(doubled, [(X,), (-X,)])
 
 
 def test_an_arm_that_cannot_be_kept_raises_with_its_line():

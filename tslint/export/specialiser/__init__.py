@@ -1,6 +1,6 @@
 """Specialises a live module's Python code to plain typed Python, and scripts that.
 
-This package runs under the project's interpreter, so it imports only the standard library and torch.
+It runs under the project's interpreter, so it imports only the standard library and torch.
 """
 
 from __future__ import annotations
@@ -73,8 +73,11 @@ def _best_program(
     """Keeps the parameters that no example passes, unless that means fixing something else."""
 
     def evaluate(assumptions: Assumptions) -> tuple[Program, tuple[Note, ...]]:
-        with _room_to_evaluate():
-            program, notes = residual_program(model, method, calls, assumptions)
+        try:
+            with _room_to_evaluate():
+                program, notes = residual_program(model, method, calls, assumptions)
+        except RecursionError:
+            raise Unsupported("its calls or its values are nested too deeply") from None
         return program, _distinct([*(s.fixes for s in program.statements()), *notes])
 
     program, fixed = evaluate(Assumptions())

@@ -202,7 +202,7 @@ class _Reader:
         ev = self._ev
         type_ = symbol.type
         symbol.samples = {e: _as_sample(value, type_) for e, value in examples.items()}
-        first = next(iter(examples.values()), None)
+        first: Any = next(iter(examples.values()), None)
         if type_.startswith("Optional["):
             return self._optional(symbol, examples, name)
         if type_.startswith("Dict["):
@@ -216,7 +216,7 @@ class _Reader:
             if isinstance(first, (tuple, list)):
                 return ev.heap.new(remake(first, parts))
             instance = ev.heap.new(copy.copy(first))
-            vars(instance).update(zip(keys, parts, strict=True))
+            instance.__dict__.update(zip(keys, parts, strict=True))
             return instance
         if isinstance(first, enum.Enum):
             return Variants(

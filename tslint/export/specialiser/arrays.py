@@ -19,18 +19,19 @@ from . import (
     indexing,
     iteration,
     numpy_prelude,
+    operations,
     prelude,
     probes,
     scalars,
     schemas,
     tensors,
 )
-from .errors import Raised, Unsupported
+from .errors import Raised, Restart, Unsupported
 from .evaluation import Evaluation
-from .samples import sample
+from .samples import sample, samples_of
 from .spelling import python_scalar, type_of
 from .tensors import BoundMethod
-from .values import Symbol, Value, is_numpy, is_tensor, leaves, map_leaves
+from .values import Symbol, Value, is_dynamic_list, is_numpy, is_tensor, leaves, map_leaves
 
 _UFUNCS = {
     "power": "pow",
@@ -84,7 +85,38 @@ def as_tensor(ev: Evaluation, value: Value) -> Value:
         return value
     if type(value) is Symbol:
         return _alias(ev, value, torch.Tensor)
-    return constructors.from_array(ev, value)
+    if ev.heap.is_newer(value, 1):
+        return constructors.tensor(ev, value.copy())
+    return ev.weights.symbol(calls.natively(torch.from_numpy, value))
+
+
+def share(ev: Evaluation, array: Value) -> Value:
+    """A tensor with the memory of `array`."""
+    tensor = as_tensor(ev, array := ev.plain(array))
+    if type(array) is not Symbol and tensor.constant is None:
+        operations.on_write(ev, tensor, functools.partial(_make_residual, ev, array))
+    return tensor
+
+
+def made(ev: Evaluation, array: Value) -> Value:
+    """The call has just made the static `array`."""
+    if array.base is None:
+        if ev.location() in ev.assumptions.residual_arrays:
+            return _alias(ev, as_tensor(ev, array), type(array))
+        ev.array_origins[id(array)] = ev.location()
+    return array
+
+
+def _make_residual(ev: Evaluation, array: Value) -> None:
+    """Starts again, with `array` residual from the start, so that its views are too."""
+    identity = id(array if array.base is None else array.base)
+    if (
+        identity not in ev.array_origins
+        or ev.array_origins[identity] in ev.assumptions.residual_arrays
+    ):
+        raise Unsupported("a value of the call is written to a lasting NumPy array", "use a buffer")
+    ev.assumptions.residual_arrays.add(ev.array_origins[identity])
+    raise Restart
 
 
 def like(model: Value, result: Value) -> Value:
@@ -102,9 +134,7 @@ def binary(ev: Evaluation, sign: str, a: Value, b: Value, in_place: bool) -> Val
     result = calls.call(ev, getattr(_numpy(), _UFUNCS_OF_OPERATORS[sign]), [a, b], {})
     if not in_place or not is_array(a):
         return result
-    if type(a) is not Symbol and ev.heap.is_newer(a, 1):
-        return method(ev, result, "astype", a.dtype)
-    indexing.put(ev, as_tensor(ev, a), ..., as_tensor(ev, result))
+    put(ev, a, ..., result)
     return a
 
 
@@ -147,6 +177,18 @@ def get(ev: Evaluation, array: Value, index: Value) -> Value:
     return _checked(ev, operator.getitem, operator.getitem, ev.plain_throughout((array, index)), {})
 
 
+def put(ev: Evaluation, array: Value, index: Value, value: Value) -> None:
+    if type(array) is not Symbol:
+        _make_residual(ev, array)
+    index, value = ev.plain_throughout((index, value))
+    if isinstance(value, (list, tuple)) or is_dynamic_list(value):
+        value = calls.call(ev, numpy_prelude.asarray, [value], {})
+    tensor = as_tensor(ev, array)
+    if is_tensor(value := as_tensor(ev, value)):
+        value = schemas.call_method(ev, value, "type_as", tensor)
+    indexing.put(ev, tensor, index, value)
+
+
 def number_method(ev: Evaluation, number: Symbol, name: str, dtype: Value = None) -> Value:
     """`item` and `astype` of a NumPy scalar, which is held as a plain number."""
     return number if name == "item" else calls.call(ev, _numpy().dtype(dtype).type, [number], {})
@@ -156,7 +198,7 @@ def method(ev: Evaluation, array: Value, name: str, /, *args: Value, **kwargs: V
     if name in ("item", "tolist"):
         return tensors.method(ev, as_tensor(ev, array), name)
     if name == "fill":
-        return indexing.put(ev, as_tensor(ev, array), ..., args[0])
+        return put(ev, array, ..., args[0])
     if name in ("reshape", "transpose") and len(args) > 1:
         args = (args,)
     if (replacement := numpy_prelude.FUNCTIONS.get(name)) is None or name == "sort":
@@ -210,13 +252,13 @@ def _checked(
         dtype = _torch_dtype(wanted.dtype)
         if not tensor.samples or sample(tensor, ev.path.examples[0]).dtype != dtype:
             tensor = schemas.call_method(ev, tensor, "to", dtype)
-        if tensor.samples and function.__name__ != "empty":
-            if not probes.agree(
-                torch.tensor(wanted.copy()), sample(tensor, ev.path.examples[0]).cpu()
-            ):
-                raise mismatch
-        if is_array(wanted):
-            return _alias(ev, tensor, type(wanted))
+        actual = samples_of(tensor, ev.path.examples[:1]).values()
+        by_value = function.__name__ != "empty"
+        if not all(probes.agree(torch.tensor(wanted.copy()), a.cpu(), by_value) for a in actual):
+            raise mismatch
+        # A narrow integer stays an array, so that it wraps around.
+        if is_array(wanted) or (wanted.dtype.kind in "iu" and wanted.itemsize < 8):
+            return _alias(ev, tensor, _numpy().ndarray)
         return tensors.number(ev, type(wanted.item()), tensor)
 
     if isinstance(expected, (list, tuple)):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import torch
 
-from . import arrays, caches, calls, fixing, prelude, scalars, schemas, sequences, tensors
+from . import arrays, caches, calls, contexts, fixing, prelude, scalars, schemas, sequences, tensors
 from .branches import settle
 from .errors import Raised, Unsupported
 from .evaluation import Evaluation
@@ -121,7 +121,7 @@ def bind(ev: Evaluation, member: Value, instance: Value) -> Value:
         return calls.call(ev, member.fget, [instance], {})
     if isinstance(member, functools.cached_property):
         value = calls.call(ev, member.func, [instance], {})
-        ev.heap.set(vars(instance), member.attrname, value)
+        ev.heap.set(namespace(instance), member.attrname, value)
         return value
     if is_written_in_python(member, "__get__"):
         return calls.call_special(ev, "__get__", member, instance, cls)
@@ -134,16 +134,15 @@ def _ordinary(ev: Evaluation, owner: Value, name: str) -> Value:
     if name == "training":
         ev.relied_on.add(name)
     member = special(type(owner), name)
-    if member is ABSENT or not hasattr(type(member), "__set__"):
-        if (held := ev.present(namespace(owner).get(name, ABSENT))) is not ABSENT:
-            return held
+    is_data_descriptor = hasattr(type(member), "__set__")
+    held = ABSENT if is_data_descriptor else ev.present(namespace(owner).get(name, ABSENT))
+    if held is not ABSENT:
+        return held
     if member is ABSENT:
-        is_compiled = special(type(owner), "__getattribute__") is not object.__getattribute__
-        if (
-            is_compiled
-            and not is_written_in_python(owner, "__getattribute__")
-            and special(type(owner), "__getattr__") is ABSENT
-        ):
+        # A compiled class, such as a bound method, may find attributes in a way of its own.
+        hooks = special(type(owner), "__getattribute__"), special(type(owner), "__getattr__")
+        is_compiled = type(hooks[0]) is not types.FunctionType and hooks[1] is ABSENT
+        if is_compiled and name not in namespace(owner):
             return calls.natively(getattr, owner, name, ABSENT)
         return ABSENT
     return bind(ev, member, owner)
@@ -212,8 +211,6 @@ def _put_on_tensor(ev: Evaluation, tensor: Symbol, name: str, item: Value) -> No
     if name == "requires_grad":
         schemas.call_method(ev, tensor, "requires_grad_", item)
     elif name == "data":
-        from . import contexts
-
         contexts.enter(ev, torch.no_grad(), lambda _: schemas.call_method(ev, tensor, "set_", item))
     elif tensor.constant is None and not hasattr(torch.Tensor, name):
         ev.tensor_attributes.add(name)

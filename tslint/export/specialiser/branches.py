@@ -16,6 +16,8 @@ from .merging import Merger
 from .program import Statement
 from .values import Symbol, Value
 
+_COST_OF_A_BRANCH = 40
+
 
 @dataclass
 class _Arm:
@@ -43,6 +45,7 @@ def branch(
         condition = undecided.condition
     else:
         return settle(ev, then if truth else otherwise)
+    ev.step(_COST_OF_A_BRANCH)
     container_changes = ev.container_changes
     first, second = _arm(ev, condition, True, then), _arm(ev, condition, False, otherwise)
     if first.failure and second.failure:

@@ -9,7 +9,7 @@ from typing import Protocol
 
 import torch
 
-from . import fixing, sequences, texts
+from . import fixing, operators, sequences, texts
 from .errors import Raised, Unsupported
 from .evaluation import Evaluation
 from .program import type_arguments
@@ -85,12 +85,15 @@ def method(ev: Evaluation, cache: Symbol, name: str, *args: Value) -> Value:
 
 def matching_key(ev: Evaluation, mapping: dict[Value, Value], key: Value) -> Value:
     """The key of a static dict that the residual `key` equals, or `ABSENT`."""
-    from .operators import equal
+    return next((other for other in list(dict.keys(mapping)) if _is_equal(ev, key, other)), ABSENT)
 
-    for candidate in list(dict.keys(mapping)):
-        if ev.decide(equal(ev, key, candidate)):
-            return candidate
-    return ABSENT
+
+def _is_equal(ev: Evaluation, key: Value, other: Value) -> bool:
+    """Decides part by part: only a comparison of two scalars is known when it is asked again."""
+    if isinstance(key, tuple):
+        is_alike = isinstance(other, tuple) and len(key) == len(other)
+        return is_alike and all(_is_equal(ev, a, b) for a, b in zip(key, other, strict=True))
+    return ev.decide(operators.equal(ev, key, other))
 
 
 def _set(ev: Evaluation, cache: Symbol, key: Symbol, value: Value) -> None:

@@ -106,6 +106,7 @@ def result_of(
             return iteration.Cursor(ev, result)
         if getattr(function, "__name__", "") not in ("pop", "popleft", "popitem"):
             ev.heap.new(result)
+            return arrays.made(ev, result) if arrays.is_array(result) else result
     return result
 
 
@@ -124,9 +125,9 @@ def _dispatch(ev: Evaluation, function: Value, args: Arguments, kwargs: Keywords
         return function.function(ev, function.receiver, function.name, *args, **kwargs)
     if cls is Closure:
         return _follow(ev, function, function.node, args, kwargs)
-    if (handler := handler_of(function)) is not None:
-        if (result := handler(ev, *args, **kwargs)) is not NotImplemented:
-            return result
+    handler = handler_of(function)
+    if handler and (result := handler(ev, *args, **kwargs)) is not NotImplemented:
+        return result
     if cls is types.FunctionType and is_followed(function):
         if (node := syntax_of(function)) is not None:
             return _follow(ev, function, node, args, kwargs)
@@ -210,7 +211,7 @@ def _check_depth(ev: Evaluation, node: FunctionNode) -> None:
 
 
 def _without_source(ev: Evaluation, function: Value, args: Arguments, kwargs: Keywords) -> Value:
-    """Only the methods that `dataclass` and `namedtuple` generate are known without their source."""
+    """Only the methods that `dataclass` and `namedtuple` generate need no source."""
     name = function.__name__
     if name == "__init__" and dataclasses.is_dataclass(args[0]):
         return _initialise_dataclass(ev, function, args, kwargs)
@@ -225,8 +226,9 @@ def _initialise_dataclass(
     ev: Evaluation, function: Value, args: Arguments, kwargs: Keywords
 ) -> None:
     instance = args[0]
-    owners = (c for c in type(instance).__mro__ if inspect.unwrap(c.__init__) is function)
-    cls = next(owners, type(instance))
+    bases: Value = type(instance).__mro__
+    owners = (c for c in bases if inspect.unwrap(c.__init__) is function)
+    cls: Value = next(owners, type(instance))
     given = natively(inspect.signature(function).bind, *args, **kwargs).arguments
     put = attributes.put_ordinary if cls.__dataclass_params__.frozen else attributes.put
     fields = dataclasses.fields(cls)
@@ -313,9 +315,9 @@ def _run_now(ev: Evaluation, function: Value, args: Arguments, kwargs: Keywords)
     name = getattr(function, "__name__", type(function).__name__)
     if (unknown := unknown_result(function)) is not None:
         return _unknown(ev, unknown, name, args, kwargs)
-    if module_of(function).startswith("numpy") and not is_static((tuple(args), kwargs)):
-        if (result := arrays.call(ev, function, args, kwargs)) is not NotImplemented:
-            return result
+    is_numpy = module_of(function).startswith("numpy") and not is_static((tuple(args), kwargs))
+    if is_numpy and (result := arrays.call(ev, function, args, kwargs)) is not NotImplemented:
+        return result
     lazy = (iteration.Generator, iteration.Indexed)
     args = [iteration.items(ev, a, f"`{name}`") if type(ev.plain(a)) in lazy else a for a in args]
     args, kwargs = fixing.static(ev, (tuple(args), kwargs), f"`{name}`")

@@ -7,18 +7,25 @@ held. Once no template widens, the body's code is right for every run.
 
 from __future__ import annotations
 
-import types
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 import torch
 
-from . import caches, scalars
+from . import caches, records, scalars
 from .branches import examples_where
 from .evaluation import Evaluation, Path
 from .heap import Slots, read
 from .program import Variable
-from .spelling import argument, common_rank, common_type, list_type, samples_as, type_of
+from .spelling import (
+    argument,
+    common_rank,
+    common_type,
+    holds_tensors,
+    list_type,
+    samples_as,
+    type_of,
+)
 from .values import (
     ABSENT,
     CONTENTS,
@@ -50,7 +57,7 @@ class Leaf:
     """Any value of one type. It waits in the variable `home`."""
 
     type: str
-    cls: type
+    cls: Value
     rank: int | None
     samples: dict[int, Value]
     home: Variable | None = None
@@ -192,7 +199,7 @@ class _Widener:
             type_ = other and common_type(option.type, other.type)
             if other is None or not type_ or other.cls is not option.cls:
                 return None
-            ranks = {leaf.rank for leaf in (option, other) if "Tensor" in leaf.type}
+            ranks = {leaf.rank for leaf in (option, other) if holds_tensors(leaf.type)}
             rank = ranks.pop() if len(ranks) == 1 else None
             if (type_, rank) == (option.type, option.rank):
                 return option
@@ -260,12 +267,7 @@ def _lost(value: Value) -> Lost:
 def _parts(value: Value) -> Slots | None:
     if isinstance(value, (tuple, list)):
         return dict(enumerate(value))
-    if type(value) is dict:
-        return dict(value)
-    opaque = (Residual, Marker, type, dict, torch.Tensor, torch.nn.Module, types.ModuleType)
-    if isinstance(value, opaque) or callable(value) or not hasattr(value, "__dict__"):
-        return None
-    return dict(vars(value))
+    return records.fields_of(value)
 
 
 def _leaves(template: Template) -> Iterator[Leaf]:
@@ -301,15 +303,7 @@ def _load(ev: Evaluation, template: Template, hint: str) -> Value:
             loaded = {key: _load(ev, part, hint) for key, part in parts.items()}
             if isinstance(model, (tuple, list)):
                 return ev.heap.new(remake(model, list(loaded.values())))
-            if type(model) is dict:
-                return ev.heap.new(loaded)
-            instance = ev.heap.new(
-                object.__new__(type(model))
-                if type(model) is not types.SimpleNamespace
-                else type(model)()
-            )
-            vars(instance).update(loaded)
-            return instance
+            return ev.heap.new(records.rebuild(type(model), loaded))
 
 
 def _store(ev: Evaluation, template: Template, value: Value, is_taken: bool = True) -> None:
@@ -328,7 +322,8 @@ def _store(ev: Evaluation, template: Template, value: Value, is_taken: bool = Tr
         for index, option in enumerate(template.options):
             if widener.widen_one(option, value) is option:
                 _store(ev, template.tag, index, is_taken)
-                return _store(ev, option, value, is_taken)
+                _store(ev, option, value, is_taken)
+                return
         assert ev.path.replaying, "no template covers a carried value"
     elif isinstance(template, Record):
         for key, part in (_parts(value) or {}).items():

@@ -68,20 +68,11 @@ def tensor(
 @handles(torch.as_tensor, torch.asarray)
 def as_tensor(ev: Evaluation, data: Value, dtype: Value = None, device: Value = None) -> Value:
     if is_numpy(data := ev.plain(data), "ndarray"):
-        data = from_array(ev, data)
+        data = arrays.share(ev, data)
     if not is_tensor(data):
         return tensor(ev, data, dtype, device)
     options = {k: v for k, v in (("dtype", dtype), ("device", device)) if ev.plain(v) is not None}
     return schemas.call_method(ev, data, "to", **options) if options else data
-
-
-@handles(torch.from_numpy)
-def from_array(ev: Evaluation, array: Value) -> Value:
-    if type(array := ev.plain(array)) is Symbol:
-        return arrays.as_tensor(ev, array)
-    if ev.heap.is_newer(array, 1):
-        return tensor(ev, array.copy())
-    return ev.weights.symbol(calls.natively(torch.from_numpy, array))
 
 
 def legacy(ev: Evaluation, args: Sequence[Value], dtype: Value, device: Value = _CPU) -> Value:
@@ -94,7 +85,7 @@ def legacy(ev: Evaluation, args: Sequence[Value], dtype: Value, device: Value = 
     return schemas.call_function(ev, torch.empty, args, {"dtype": dtype, "device": device})
 
 
-def _legacy_class(cls: type, ev: Evaluation, *args: Value, device: Value = _CPU) -> Value:
+def _legacy_class(cls: Value, ev: Evaluation, *args: Value, device: Value = _CPU) -> Value:
     return legacy(ev, args, legacy_dtype(ev, cls), device)
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import collections
 from collections.abc import Callable, Sequence
 
-from . import attributes, caches, calls, fixing, iteration, prelude, sequences, tensors
-from .errors import Unsupported
+from . import attributes, caches, calls, fixing, iteration, prelude, scalars, sequences, tensors
+from .errors import Raised, Unsupported
 from .evaluation import Evaluation
 from .heap import read
 from .spelling import as_symbol, common_type, list_type, python_scalar
@@ -122,7 +122,9 @@ def _of_mapping(
                 and caches.can_hold(ev, args[1])
             ):
                 return caches.method(ev, caches.spill(ev, mapping, args[1]), name, *args)
-            key = args[0] = _static_key(ev, mapping, name, key)
+            key = args[0] = _static_key(ev, mapping, name, wanted := key)
+            if key is ABSENT and name in ("__getitem__", "__delitem__"):
+                raise Raised(KeyError(wanted))
         held = calls.natively(dict.get, mapping, key, ABSENT)
         if name != "__setitem__" and type(held) is Variants and ev.present(held) is ABSENT:
             ev.heap.write(mapping, {k: v for k, v in read(mapping).items() if k != key})
@@ -156,6 +158,8 @@ def _static_key(ev: Evaluation, mapping: dict[Value, Value], name: str, key: Val
         raise Unsupported("a tensor is the key of a dict")
     if name in ("__setitem__", "setdefault") or hasattr(mapping, "__missing__"):
         return fixing.static(ev, key, "the key of a dict")
+    if ev.path.could_unroll:
+        raise Unsupported("a static dict is indexed by the step")
     return caches.matching_key(ev, mapping, key)
 
 
@@ -174,6 +178,8 @@ def _index(ev: Evaluation, index: Value) -> Value:
 def _at_residual_index(
     ev: Evaluation, items: Value, name: str, index: Value, args: Sequence[Value]
 ) -> Value:
+    if ev.path.could_unroll and not all(scalars.is_number(ev, item) for item in items):
+        raise Unsupported("a static sequence is indexed by the step")
     type_ = list_type(ev, items)
     if type_ is not None and "?" not in type_ and not (type(index) is Symbol and index.options):
         if name == "__getitem__":

@@ -25,6 +25,8 @@ def enter(ev: Evaluation, manager: Value, body: Body) -> None:
 def _enter(ev: Evaluation, manager: Value, body: Body) -> None:
     if isinstance(manager, (torch.no_grad, torch.enable_grad)):
         return _with_grad_mode(ev, isinstance(manager, torch.enable_grad), body)
+    if type(manager).__module__ == "_thread":  # a lock
+        manager = contextlib.nullcontext()
     if isinstance(manager, torch.autocast):
         manager = _autocast(ev, manager.device, enabled=manager._enabled)
     if isinstance(manager, contextlib._GeneratorContextManager):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -13,9 +13,10 @@ import torch
 
 from tslint.export.findings import Location, Note
 
-from .errors import Undecided, Unsupported
+from .errors import Restart, Undecided, Unsupported
 from .heap import Changes, Heap
 from .program import REFERENCE, Block, Program, Statement, Variable
+from .records import RecordType
 from .samples import SampleJournal
 from .values import (
     ABSENT,
@@ -38,7 +39,7 @@ PREFIX = "tslint export: "
 """Starts the message of every error that an archive raises and eager mode does not."""
 _LIBRARIES = (os.path.dirname(torch.__file__) + os.sep, os.path.dirname(__file__) + os.sep)
 _CLASSES = {name: cls for cls, name in SCALAR_TYPES.items()} | {"Tensor": torch.Tensor}
-_MOST_STEPS = 3_000_000
+_MOST_STEPS = 2_000_000
 
 
 @dataclass
@@ -46,7 +47,11 @@ class Assumptions:
     """What a pass takes for granted. One that finds it false withdraws it, and restarts."""
 
     keeps_unseen_parameters: bool = False
+    lists_hold_records: bool = True
+    record_types: dict[str, RecordType] = field(default_factory=dict)
     lists_keep_rank: bool = True
+    residual_arrays: set[Location | None] = field(default_factory=set)
+    """The lines whose NumPy arrays get values of the call later on."""
     reshaped_weights: set[int] = field(default_factory=set)
 
 
@@ -61,6 +66,8 @@ class Path:
     """How many calls were in progress where the examples left this path."""
     is_repeated: bool = False
     """It is the body of a residual loop, and the samples are those of the first step."""
+    could_unroll: bool = False
+    """It is in a residual loop of static length, which should not branch on its index."""
     replaying: bool = False
     """Only the samples matter: the code is thrown away, and conditions follow the example."""
     block: Block = field(default_factory=list)
@@ -75,7 +82,7 @@ class Evaluation:
     def __init__(self, model: torch.nn.Module, assumptions: Assumptions) -> None:
         self.assumptions = assumptions
         self.program = Program()
-        self.heap = Heap()
+        self.heap = Heap(self.stop_holding_records)
         self.samples = SampleJournal()
         self.symbols: weakref.WeakValueDictionary[int, Symbol] = weakref.WeakValueDictionary()
         self.weights = Weights(self, model)
@@ -85,12 +92,14 @@ class Evaluation:
         """Which of "ranks", "training" and the order of a dict (by identity) have mattered."""
         self._guards: list[tuple[Statement, object]] = []
         self.custom_gradients: list[Note] = []
-        self.hidden_views: dict[int, Statement] = {}
-        """By the memory of its sample, each result that is a view though its schema does not say so."""
+        self.on_write: dict[object, Callable[[], None]] = {}
+        """By the memory of a sample, what has to be done if that tensor is written to."""
         self.tensor_attributes: set[str] = set()
         self.catching: tuple[Any, ...] = ()
         """The exceptions that the `try` statements in progress catch."""
         self.last_return: tuple[Location, ...] = ()
+        self.array_origins: dict[int, Location | None] = {}
+        """By identity, where the call made each static NumPy array."""
         self.steps = 0
         self.container_changes = 0
 
@@ -104,6 +113,7 @@ class Evaluation:
             reached=outer.reached and bool(examples),
             reached_depth=len(self.stack) if outer.reached else outer.reached_depth,
             is_repeated=outer.is_repeated,
+            could_unroll=outer.could_unroll,
             replaying=outer.replaying or replay,
             known=outer.known.copy(),
             computed=outer.computed.copy(),
@@ -133,10 +143,16 @@ class Evaluation:
             if not text.startswith("len(") and "[" not in text and " in " not in text
         }
 
-    def step(self) -> None:
-        self.steps += 1
+    def stop_holding_records(self) -> None:
+        self.assumptions.lists_hold_records = False
+        raise Restart
+
+    def step(self, cost: int = 1) -> None:
+        self.steps += cost
         if self.steps > _MOST_STEPS:
-            raise Unsupported(f"the model runs more than {_MOST_STEPS:,} statements of Python")
+            raise Unsupported(
+                f"following all paths takes more than {_MOST_STEPS:,} steps of Python"
+            )
 
     def locations(self) -> tuple[Location, ...]:
         """The calls in progress, outermost first, without torch's own."""
@@ -277,7 +293,7 @@ def is_library(file: str) -> bool:
 
 
 def quoted(text: str) -> str:
-    """A string literal. TorchScript keeps neither `\\u` escapes nor all other bytes in an archive."""
+    """A string literal, in the ASCII that an archive can hold."""
     printable = "".join(c if " " <= c <= "~" else " " if c.isspace() else "?" for c in text)
     return '"' + printable.replace("\\", "\\\\").replace('"', '\\"') + '"'
 

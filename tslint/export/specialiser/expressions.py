@@ -221,11 +221,13 @@ def _call(node: ast.Call, ev: Evaluation, frame: Frame) -> Value:
         frame.line = node.lineno
     if function is super and not values:
         return attributes.Super(frame.load(ev, "__class__"), frame.first_argument)
+    if function is next and isinstance(node.args[0], ast.GeneratorExp):
+        function = prelude.first  # nothing else can reach the generator, so it need not run on
     if function is locals:
         return ev.heap.new({k: v for k, v in frame.variables.items() if k.isidentifier()})
 
     def call() -> Value:
-        kwargs = {}
+        kwargs: dict[str, Value] = {}
         for name, value in keywords:
             entries = {name: value} if name else containers.entries(ev, value)
             if repeated := entries.keys() & kwargs.keys():

@@ -210,7 +210,7 @@ def _fingerprint(code: types.CodeType) -> object:
     return (
         code.co_varnames,
         code.co_names,
-        [c for c in constants if "<lambda>" not in c],
+        [c for c in constants if "<lambda>" not in str(c)[-12:]],
         operations,
     )
 

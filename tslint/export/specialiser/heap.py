@@ -9,6 +9,7 @@ from __future__ import annotations
 import collections
 import itertools
 import types
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from .errors import Unsupported
@@ -26,10 +27,12 @@ class _Level:
 
 
 class Heap:
-    def __init__(self) -> None:
+    def __init__(self, on_frozen_write: Callable[[], None]) -> None:
+        self._on_frozen_write = on_frozen_write
+        self._frozen: dict[int, Value] = {}
         self._epochs = itertools.count(1)
         self._levels: list[_Level] = []
-        # An identity is only ever reused by a younger object, so a stale entry errs on the safe side.
+        # Only a younger object reuses an identity, so a stale entry errs on the safe side.
         self._births: dict[int, int] = {}
 
     def new(self, value: Value) -> Value:
@@ -42,9 +45,21 @@ class Heap:
     def is_newer(self, value: Value, epoch: int) -> bool:
         return self._births.get(id(value), 0) >= epoch
 
+    def freeze(self, value: Value) -> Value:
+        """A copy of `value` exists that would not see it change."""
+        container = getattr(value, "__dict__", value)
+        self._frozen[id(container)] = container
+        return value
+
     def touch(self, container: Value) -> None:
         """To be called before `container` changes."""
+        if id(container) in self._frozen:
+            self._on_frozen_write()
         level = self._levels[-1]
+        if not isinstance(container, (dict, list)) and is_numpy(
+            getattr(container, "base", None), "ndarray"
+        ):
+            container = container.base
         if id(container) not in level.saved and not self.is_newer(container, level.epoch):
             level.saved[id(container)] = container, read(container)
 

@@ -10,7 +10,7 @@ import operator
 
 import torch
 
-from . import constructors, iteration, operations, scalars, schemas, sequences, tensors
+from . import arrays, constructors, iteration, operations, scalars, schemas, sequences, tensors
 from .errors import Unsupported
 from .evaluation import Evaluation
 from .operations import Operation
@@ -102,7 +102,7 @@ def _entry(ev: Evaluation, entry: Value) -> Value:
         dtype = torch.int64 if type(entry) is not Symbol and len(entry) == 0 else None
         return constructors.tensor(ev, entry, dtype=dtype)
     if is_numpy(entry, "ndarray"):
-        entry = constructors.from_array(ev, entry)
+        entry = arrays.as_tensor(ev, entry)
     if is_tensor(entry) and not _is_mask(ev, entry):
         return (
             _integer(ev, entry)

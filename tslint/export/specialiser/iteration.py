@@ -7,15 +7,17 @@ from collections.abc import Callable, Iterator, Sequence
 
 import torch
 
-from . import attributes, calls, containers, fixing, loops, scalars, sequences, tensors
+from . import attributes, calls, containers, fixing, loops, scalars, sequences, subscripts, tensors
 from .branches import branch, settle
 from .errors import Raised, Unsupported
 from .evaluation import Evaluation
 from .loops import Step
+from .program import walk
 from .spelling import argument
 from .values import ABSENT, Residual, Symbol, Unknown, Value, class_of, is_dynamic_list, is_tensor
 
-_LONGEST_UNROLLED_RANGE = 128
+# The executor takes quadratic time to optimise a long run of operations that write in place.
+_LONGEST_UNROLLED_RANGE = 32
 
 
 class Indexed(Residual):
@@ -69,7 +71,7 @@ class _Stop(BaseException):
 
 
 def for_each(ev: Evaluation, iterable: Value, step: Step) -> None:
-    """`step` gets each item, and says whether the loop has ended. If so, it ignores further items."""
+    """`step` gets each item, and says whether the loop has ended. It then ignores the rest."""
 
     def run() -> None:
         source = source_of(ev, iterable)
@@ -88,7 +90,7 @@ def for_each(ev: Evaluation, iterable: Value, step: Step) -> None:
                     argument(ev, same), "a list keeps its length while it is iterated", listed=False
                 )
         elif type(source) is range and len(source) > _LONGEST_UNROLLED_RANGE:
-            _loop(ev, indexed_range(ev, source.start, source.stop, source.step), step)
+            _loop(ev, indexed(ev, source), step)
         else:
             for item in source:
                 if ev.resolve(step(item)) is True:
@@ -109,9 +111,7 @@ def source_of(ev: Evaluation, iterable: Value) -> Value:
     if is_dynamic_list(value):
         return Indexed(sequences.length(ev, value), functools.partial(sequences.item, ev, value))
     if is_tensor(value):
-        from .subscripts import get
-
-        return Indexed(tensors.size(ev, value, 0), functools.partial(get, ev, value))
+        return Indexed(tensors.size(ev, value, 0), functools.partial(subscripts.get, ev, value))
     if isinstance(value, Residual):
         if class_of(value) is str:
             return fixing.static(ev, value, "iterating a string")
@@ -156,7 +156,7 @@ def collect(ev: Evaluation, iterable: Value) -> Value:
         if type(value) in (list, tuple, range):
             result += value
         else:
-            for_each(ev, value, lambda item: containers.append(ev, result, item) or False)
+            for_each(ev, value, functools.partial(containers.append, ev, result))
         return ev.resolve(result)
 
     return settle(ev, run)
@@ -253,16 +253,8 @@ def _loop(ev: Evaluation, source: Indexed, step: Step) -> None:
     count = ev.resolve(source.length)
     is_short = type(count) is int and (count <= _LONGEST_UNROLLED_RANGE or ev.path.replaying)
     if source.limit is None and not is_short:
-        with ev.samples.undone() as keep_samples, ev.trial() as path:
-            try:
-                loops.dynamic_loop(ev, count, lambda index: step(source.item(index)))
-            except Unsupported as unsupported:
-                failure: Unsupported | None = unsupported
-            else:
-                failure = None
-                keep_samples()
-        if failure is None:
-            return ev.adopt(path)
+        if (failure := _try_residual_loop(ev, source, step, count)) is None:
+            return
         try:
             count = fixing.static(ev, count, f"the length of this loop (in which {failure.reason})")
         except Unsupported:
@@ -272,6 +264,22 @@ def _loop(ev: Evaluation, source: Indexed, step: Step) -> None:
         is_due = scalars.compare(ev, "<", index, count)
         if ev.resolve(branch(ev, is_due, body, lambda: True)) is True:
             break
+
+
+def _try_residual_loop(
+    ev: Evaluation, source: Indexed, step: Step, count: Value
+) -> Unsupported | None:
+    """A loop of static length is kept only where that loses nothing against unrolling it."""
+    with ev.samples.undone() as keep_samples, ev.trial() as path:
+        path.could_unroll = type(count) is int
+        try:
+            loops.dynamic_loop(ev, count, lambda index: step(source.item(index)))
+        except Unsupported as unsupported:
+            return unsupported
+        if path.could_unroll and any(s.gives_up or s.fixes for s in walk(path.block)):
+            return Unsupported("a step needs its index")
+        keep_samples()
+    ev.adopt(path)
     return None
 
 
@@ -292,7 +300,7 @@ def _drive(ev: Evaluation, generator: Generator, step: Step) -> None:
         if raised is not stop:
             raise
         del ev.stack[depth:]
-    is_spent = all(ends is False for ends in endings)
+    is_spent = all(ends is False or ends is None for ends in endings)
     rest = () if is_spent else Unknown("a generator is resumed after a loop has left it")
     ev.heap.set(generator.state, "rest", rest)
 

@@ -66,7 +66,7 @@ def dynamic_loop(ev: Evaluation, length: Value, step: Step) -> None:
         with ev.trial(examples) as end:
             ev.adopt(body)
             carried.store(ev)
-            if (ends := ev.resolve(ends)) is not False:
+            if (ends := ev.resolve(ends)) is not False and ends is not None:
                 ev.emit(f"if {argument(ev, ends)}: break")
         body = end
     ev.path.block += entry.block

@@ -6,6 +6,8 @@ never fails and never changes a type.
 
 from __future__ import annotations
 
+import torch
+
 from . import caches
 from .errors import Unsupported
 from .evaluation import Evaluation, Path
@@ -30,6 +32,7 @@ from .values import (
     Variants,
     class_of,
     is_dynamic_list,
+    is_tensor,
     remake,
     same,
 )
@@ -103,9 +106,8 @@ class Merger:
         if type(a) is bool and type(b) is bool:
             return self._condition if a else negation(ev, self._condition)
         cls = class_of(a)
-        if type(a) is Symbol and type(b) is Symbol and a.type == b.type == "Tensor":
-            if cls.__module__.startswith("torch") and b.cls.__module__.startswith("torch"):
-                return self._share(a, b, "Tensor", cls if cls is b.cls else None)
+        if all(is_tensor(v) and issubclass(v.cls, torch.Tensor) for v in (a, b)):
+            return self._share(a, b, "Tensor", cls if cls is b.cls else None)
         if cls is not class_of(b):
             return NotImplemented
         if Symbol in (type(a), type(b)) or (cls in SCALAR_TYPES and cls is not str):

@@ -10,6 +10,8 @@ from typing import Any
 
 import torch
 
+_ALIKE = "zeros_like ones_like full_like squeeze swapaxes roll diag round unique argwhere"
+
 
 def asarray(data: Any, dtype: Any = None, copy: Any = None) -> Any:
     if isinstance(data, torch.Tensor):
@@ -154,8 +156,5 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "cumprod": _scan(torch.cumprod),
     **dict.fromkeys(["max", "amax"], _reduction(torch.amax)),
     **dict.fromkeys(["min", "amin"], _reduction(torch.amin)),
-    **{
-        name: _on_arrays(getattr(torch, name))
-        for name in "zeros_like ones_like full_like squeeze swapaxes roll diag round unique argwhere".split()
-    },
+    **{name: _on_arrays(getattr(torch, name)) for name in _ALIKE.split()},
 }

@@ -23,12 +23,11 @@ from .spelling import structured
 from .values import SCALAR_TYPES, Dependence, Symbol, Value, leaves, remake
 
 _RESHAPING = frozenset(
-    "squeeze_ unsqueeze_ resize_ resize_as_ set_ t_ transpose_ swapaxes_ swapdims_ as_strided_".split()
+    "squeeze_ unsqueeze_ resize_ resize_as_ set_ t_ transpose_ swapaxes_ as_strided_".split()
 )
 _FROM_SIZES = frozenset("size numel dim stride is_contiguous is_floating_point is_complex".split())
 # The rank of their result is the length of their list of sizes.
 _SHAPED = frozenset("view reshape expand repeat permute new_zeros new_ones new_full".split())
-_HIDDEN_VIEWS = frozenset(["linear"])
 _UNDECLARED_WRITERS = frozenset(["batch_norm", "instance_norm"])
 _accepted: dict[tuple[str, tuple[Any, ...]], str] = {}
 """The result type of each spelling that has agreed with eager mode."""
@@ -68,9 +67,11 @@ def apply(ev: Evaluation, operation: Operation) -> Value:
     dependence = Dependence.DATA if is_random else ev.dependence(text)
     for target in operation.writes:
         target.dependence = dependence
-        _copy_hidden_view(ev, target)
-    if operation.name in _RESHAPING:
-        _forget_shape(ev, operation.writes[0])
+        for value in target.samples.values():
+            ev.on_write.pop(storage_of(value), lambda: None)()
+    if operation.name in _RESHAPING or "out" in operation.kwargs:
+        for target in operation.writes:
+            _forget_shape(ev, target)
     if type_ == "NoneType" or (len(operation.writes) == 1 and type_ == "Tensor"):
         ev.emit(text, effect=True)
         return None if type_ == "NoneType" else operation.writes[0]
@@ -78,16 +79,16 @@ def apply(ev: Evaluation, operation: Operation) -> Value:
         dependence = min(dependence, Dependence.SIZES)
     result = ev.symbol(ev.program.variable(type_), samples, dependence)
     ev.emit(text, result.variable, effect=has_effect, random=is_random and type_ == "Tensor")
-    if operation.name in _HIDDEN_VIEWS and samples:
-        ev.hidden_views[storage_of(next(iter(samples.values())))] = ev.path.block[-1]
+    if operation.name == "linear":
+        # With gradients on, the optimised graph refuses to write to its result, which is a view.
+        statement = ev.path.block[-1]
+        on_write(ev, result, lambda: setattr(statement, "text", f"{text}.clone()"))
     return _describe(ev, operation, result)
 
 
-def _copy_hidden_view(ev: Evaluation, target: Symbol) -> None:
-    """With gradients on, the optimised graph refuses to write to what `linear` has returned."""
-    for value in target.samples.values():
-        if (statement := ev.hidden_views.pop(storage_of(value), None)) is not None:
-            statement.text += ".clone()"
+def on_write(ev: Evaluation, tensor: Symbol, action: Callable[[], None]) -> None:
+    """Does `action` if `tensor` or a view of it is written to."""
+    ev.on_write |= {storage_of(value): action for value in tensor.samples.values()}
 
 
 def _run_eagerly(ev: Evaluation, operation: Operation) -> dict[int, Any]:

@@ -170,17 +170,9 @@ def _binary(ev: Evaluation, sign: str, a: Value, b: Value, in_place: bool) -> Va
                 return result
     if sign == "!=" and attributes.is_written_in_python(a, "__eq__"):
         return negation(ev, equal(ev, a, b))
-    if (
-        _is_sequence(a)
-        and _is_sequence(b)
-        or (sign == "*" and (_is_sequence(a) or _is_sequence(b)))
-    ):
-        if (
-            not (is_static(a) and is_static(b))
-            and not arrays.is_array(a)
-            and not arrays.is_array(b)
-        ):
-            return _of_sequences(ev, sign, a, b, in_place)
+    is_on_sequences = (any if sign == "*" else all)(map(_is_sequence, (a, b)))
+    if is_on_sequences and not is_static((a, b)) and not any(map(arrays.is_array, (a, b))):
+        return _of_sequences(ev, sign, a, b, in_place)
     if (is_static(a) and is_static(b)) or (isinstance(a, dict) and sign == "|"):
         if in_place and is_container(a):
             ev.heap.touch(a)

@@ -47,7 +47,7 @@ def is_followed(function: types.FunctionType) -> bool:
 
 
 def unknown_result(function: Value) -> Unknown | None:
-    """For a function whose result differs from call to call, in a way that no archive can follow."""
+    """For a function whose result differs from call to call, as no archive can follow."""
     module, name = module_of(function), getattr(function, "__name__", "")
     if isinstance(function, types.FunctionType) and is_followed(function):
         return None

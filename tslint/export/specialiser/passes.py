@@ -17,6 +17,7 @@ from . import (  # noqa: F401 (they register handlers)
     arguments,
     einops_functions,
     exported_methods,
+    iteration_functions,
     python_functions,
     results,
     texts,
@@ -29,6 +30,7 @@ from .errors import Raised, Restart, Unsupported
 from .evaluation import Assumptions, Evaluation, Path
 from .printing import placeholder
 from .program import Method, Program, Variable, remove_dead_code, walk
+from .records import field_names
 from .values import Value
 
 _MOST_PASSES = 10
@@ -44,9 +46,18 @@ def residual_program(
         ev = Evaluation(model, assumptions)
         with contextlib.suppress(Restart), ev.samples.undone():
             ev.path = Path((0,), epoch=ev.heap.begin())
-            notes = _pass(ev, model, entry, calls, state)
+            try:
+                notes = _pass(ev, model, entry, calls, state)
+            except Unsupported as unsupported:
+                unsupported.stack = unsupported.stack or ev.locations()
+                raise
             if notes is not None:
                 remove_dead_code(ev.program)
+                items = {
+                    n: list(zip(field_names(r.keys), r.types, strict=True))
+                    for n, r in assumptions.record_types.items()
+                }
+                ev.program.records = items | ev.program.records
                 return ev.program, notes
     raise Unsupported("the state that the model keeps between calls has no fixed types")
 
@@ -108,11 +119,12 @@ def _give_homes(ev: Evaluation, state: Carried) -> set[Variable]:
         state.store(ev)
     assigned = {target for statement in walk(start.block) for target in statement.targets}
     for leaf, variable in attributes:
+        if "Item" in leaf.type:
+            ev.stop_holding_records()
         initial = leaf.samples[0] if variable in assigned else eval(placeholder(leaf.type), _TYPES)
         ev.program.attributes[variable] = _copied(initial)
     for leaf in state.leaves():
-        first = [leaf.samples[example] for example in sorted(leaf.samples)[:1]]
-        leaf.samples = {0: _copied(value) for value in first}
+        leaf.samples = {0: _copied(leaf.samples[min(leaf.samples)])} if leaf.samples else {}
     return weights
 
 

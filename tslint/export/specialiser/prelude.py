@@ -21,6 +21,14 @@ def contains(items: Any, wanted: Any) -> bool:
     return found
 
 
+def first(items: Any, *default: Any) -> Any:
+    for item in items:
+        return item
+    if not default:
+        raise StopIteration
+    return default[0]
+
+
 def index(items: Any, wanted: Any) -> int:
     for position, item in enumerate(items):
         if item == wanted:
@@ -213,5 +221,5 @@ def check(condition: Any, message: Any = "an assertion failed") -> None:
         raise AssertionError(message() if callable(message) else message)
 
 
-def broadcast_shapes(*shapes: Any) -> torch.Size:
-    return torch.broadcast_tensors(*[torch.zeros([]).expand(shape) for shape in shapes])[0].shape
+def broadcast_shapes(*shapes: Any) -> Any:
+    return sum((torch.zeros(shape) for shape in shapes), torch.zeros([])).shape

@@ -38,7 +38,7 @@ class Probe:
     def compile(self) -> Any:
         """Raises `RuntimeError` if the compiler refuses."""
         unit = torch._C.CompilationUnit()
-        unit.define(self.source, _RESOLVE)  # type: ignore[call-arg]
+        unit.define(self.source, _RESOLVE)
         return unit.find_function("probe")
 
 

@@ -39,5 +39,6 @@ def public_name(function: Any) -> str:
     """The name of a function after that of its top-level package."""
     if isinstance(function, type) or type(function).__module__.startswith(("builtins", "numpy")):
         module = getattr(function, "__module__", None) or type(function).__module__
-        return f"{module.partition('.')[0]}.{getattr(function, '__qualname__', getattr(function, '__name__', ''))}"
+        name = getattr(function, "__qualname__", getattr(function, "__name__", ""))
+        return f"{module.partition('.')[0]}.{name}"
     return ""

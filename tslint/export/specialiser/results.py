@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import dataclasses
 import enum
-import re
 from dataclasses import dataclass
 
 import torch
@@ -18,7 +17,8 @@ from .errors import Unsupported
 from .evaluation import Evaluation
 from .printing import is_plain_name
 from .program import Variable
-from .spelling import argument, python_scalar, type_of
+from .records import field_names
+from .spelling import argument, holds_tensors, python_scalar, type_of
 from .values import (
     ABSENT,
     Residual,
@@ -114,7 +114,7 @@ def _holds_tensors(ev: Evaluation, value: Value, seen: set[int]) -> bool:
             parts = [alternative for _, alternative in leaf.alternatives]
         elif type(leaf) is Symbol:
             parts = []
-            if "Tensor" in leaf.type:
+            if holds_tensors(leaf.type):
                 return True
         elif id(leaf) in seen or callable(leaf):
             continue
@@ -175,7 +175,7 @@ def _type(ev: Evaluation, layout: Layout) -> str:
             return f"Dict[{key}, {types[0] if types else 'Tensor'}]"
         case "Optional" | "Tuple" | "Union":
             return f"{layout.kind}[{', '.join(types) or '()'}]"
-    fields = list(zip(_field_names(layout), types, strict=True))
+    fields = list(zip(field_names(tuple(dict(layout.parts))), types, strict=True))
     records = ev.program.records
     stem = layout.kind.strip("_") if is_plain_name(layout.kind) else "Result"
     names = (stem + (str(n) if n > 1 else "") for n in range(1, len(records) + 2))
@@ -184,16 +184,6 @@ def _type(ev: Evaluation, layout: Layout) -> str:
         if fields
         else "Tuple[()]"
     )
-
-
-def _field_names(layout: Layout) -> list[str]:
-    names: list[str] = []
-    for key, _ in layout.parts:
-        name = re.sub(r"\W", "_", str(key), flags=re.ASCII).strip("_")
-        names.append(
-            name if is_plain_name(name) and name not in names else f"field_{len(names)}_{name}"
-        )
-    return names
 
 
 def _spell(ev: Evaluation, value: Value, layout: Layout) -> str:

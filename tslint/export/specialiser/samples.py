@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import torch
+from torch.multiprocessing.reductions import StorageWeakRef
 
 from .values import Symbol, Value, map_leaves
 
@@ -40,7 +41,7 @@ class SampleJournal:
 
     def __init__(self) -> None:
         self._levels: list[list[Callable[[], object]]] = []
-        self._borrowed: set[int] = set()
+        self._borrowed: set[object] = set()
 
     def borrow(self, tensor: torch.Tensor) -> torch.Tensor:
         """A sample that shares the memory of a weight, which may be too large to copy."""
@@ -82,9 +83,7 @@ def _restore(target: torch.Tensor, view: torch.Tensor, values: torch.Tensor) -> 
     target.data = view
 
 
-def storage_of(tensor: torch.Tensor) -> int:
-    return (
-        tensor.untyped_storage().data_ptr()
-        if tensor.layout == torch.strided and not tensor.is_nested
-        else 0
-    )
+def storage_of(tensor: torch.Tensor) -> object:
+    """Equal for tensors that share memory, and never for others."""
+    is_dense = tensor.layout == torch.strided and not tensor.is_nested
+    return StorageWeakRef(tensor.untyped_storage()) if is_dense else object()  # type: ignore[no-untyped-call]

@@ -121,6 +121,8 @@ def binary(ev: Evaluation, sign: str, a: Value, b: Value) -> Value:
     type_ = "int" if type_of(ev, a) == type_of(ev, b) == "int" and sign != "/" else "float"
     if type(b) is int and (sign, b) in (("+", 0), ("-", 0), ("*", 1)):
         return a
+    if sign == "/" and type(b) is int and b == 1:  # the executor would drop it, and keep an int
+        return convert(ev, float, a)
     if sign == "**":
         return _power(ev, a, b, type_)
     if sign in ("/", "//", "%") and type(b) is Symbol:

@@ -12,7 +12,7 @@ from . import fixing, iteration, operations
 from .errors import Unsupported
 from .evaluation import Evaluation
 from .operations import Operation
-from .spelling import argument, python_scalar
+from .spelling import argument, python_scalar, without_identity
 from .values import Symbol, Text, Value, class_of, is_dynamic_list, is_numpy, is_tensor, map_leaves
 
 _KEYWORDS = {"input": "self", "x": "self", "a": "self", "axis": "dim", "keepdims": "keepdim"}
@@ -65,7 +65,7 @@ def call_method(
 def overloads(qualified: str) -> list[tuple[Any, list[tuple[Any, str]]]]:
     """Each schema of an operator, and each argument with its type."""
     schemas = torch._C._jit_get_schemas_for_operator(qualified)
-    return [(s, [(a, str(a.real_type)) for a in s.arguments]) for s in schemas]  # type: ignore[attr-defined]
+    return [(s, [(a, str(a.real_type)) for a in s.arguments]) for s in schemas]
 
 
 def _call(
@@ -98,12 +98,12 @@ def _call(
                 if None in texts:
                     continue
                 writes[:] = [v for f, _, v in bound if _is_written(f) and type(v) is Symbol]
-                texts = _with_keywords(formals, bound, texts)
+                spelled = _with_keywords(formals, bound, texts)
                 for callee in names:
                     if callee:
-                        yield f"{callee}({', '.join(texts)})"
+                        yield f"{callee}({', '.join(spelled)})"
                     else:
-                        yield f"{texts[0]}.{name}({', '.join(texts[1:])})"
+                        yield f"{spelled[0]}.{name}({', '.join(spelled[1:])})"
 
     has_residual_count = any(type(arg) is Symbol and arg.type != "Tensor" for arg in args)
     varies = name == "squeeze" or (name in _VARYING_RANK and has_residual_count)
@@ -120,7 +120,7 @@ def _operand(ev: Evaluation, value: Value, name: str) -> Value:
         raise Unsupported("an archive cannot hold a `torch.Generator`", "use the default one")
     if is_numpy(value, "ndarray") and type(value) is not Symbol:
         return value.tolist()
-    return python_scalar(iteration.as_list(ev, value))
+    return without_identity(ev, name, python_scalar(iteration.as_list(ev, value)))
 
 
 def _bind(
@@ -211,6 +211,8 @@ def _coerce_list(
 ) -> str | None:
     element = type_[5:-1]
     if is_dynamic_list(value):
+        if (value.type, type_) == ("List[int]", "List[float]"):
+            return f"[float(number) for number in {value.text}]"
         return value.text if value.type == type_ else None
     if not isinstance(value, (list, tuple)):
         if element != "int" or not lenient:

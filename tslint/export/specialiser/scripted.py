@@ -16,12 +16,13 @@ from .values import Dependence, Value
 
 def call(ev: Evaluation, callee: Value, args: Sequence[Value], kwargs: dict[str, Value]) -> Value:
     args, kwargs = ev.plain_throughout((tuple(args), kwargs))
+    function: Value
     if isinstance(callee, torch.jit.ScriptFunction):
         name, function = f"{callee.name}_{len(ev.program.functions)}", callee
         name = next((n for n, f in ev.program.functions.items() if f is callee), name)
         ev.program.functions[name] = callee
     else:
-        method = callee.forward if isinstance(callee, torch.jit.ScriptModule) else callee
+        method: Value = callee.forward if isinstance(callee, torch.jit.ScriptModule) else callee
         parts = ev.weights.scripted.items()
         identity, owner = next(((i, m) for i, m in parts if m._c == method.owner), (0, None))
         if owner is None:

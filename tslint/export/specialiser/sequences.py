@@ -8,15 +8,18 @@ from collections.abc import Callable
 from . import fixing, scalars
 from .errors import Raised, Restart, Unsupported
 from .evaluation import Evaluation
+from .program import type_arguments
+from .records import as_tuples
 from .samples import NoSample, sample
 from .spelling import (
     argument,
     as_symbol,
     common_rank,
     common_type,
+    holds_tensors,
+    item_type,
     list_type,
     structured,
-    type_of,
     unpack,
 )
 from .values import Dependence, Symbol, Value, class_of, is_dynamic_list
@@ -32,7 +35,7 @@ def read(
 ) -> Value:
     """`function(container, *operands)`, which is written `form.format(container, *operands)`."""
     result = scalars.compute(ev, form, type_, function, container, *operands)
-    if type(result) is Symbol and "Tensor" in type_:
+    if type(result) is Symbol and holds_tensors(type_):
         result.rank = container.rank
     return result
 
@@ -42,7 +45,9 @@ def change(
 ) -> None:
     """Changes `container` in place, as `read` reads it."""
     operands = ev.plain_throughout(operands)
-    text = form.format(container.text, *(argument(ev, operand) for operand in operands))
+    element = type_arguments(container.type)[-1]
+    texts = [argument(ev, v, element if item_type(ev, v) == element else "") for v in operands]
+    text = form.format(container.text, *texts)
     _admit(ev, container, operands)
     container.dependence = ev.dependence(text)
     ev.emit(text, effect=True)
@@ -52,7 +57,7 @@ def change(
         if example in container.samples:
             ev.samples.save(container.samples[example])
             try:
-                function(container.samples[example], *sample(operands, example))
+                function(container.samples[example], *sample(as_tuples(operands), example))
             except (NoSample, LookupError):
                 continue
 
@@ -135,7 +140,7 @@ def method(ev: Evaluation, items: Symbol, name: str, *args: Value) -> Value:
         return None
     if name in ("append", "insert", "__setitem__", "extend"):
         expected = items.type if name == "extend" else element
-        if common_type(type_of(ev, ev.plain_throughout(args[-1])), expected) != expected:
+        if common_type(item_type(ev, ev.plain_throughout(args[-1])), expected) != expected:
             raise Unsupported(
                 "this list's length depends on the call, and its items differ in type",
                 "keep values of one type in it",

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 import torch
 
+from . import records
 from .errors import Unsupported
 from .evaluation import Evaluation, quoted
 from .program import type_arguments
@@ -22,7 +23,7 @@ from .values import (
     leaves,
 )
 
-EMPTY_LIST = "List[?]"
+_IDENTITIES = {"add": 0, "sub": 0, "mul": 1, "div": 1}
 
 
 def python_scalar(value: Value) -> Value:
@@ -50,8 +51,27 @@ def type_of(ev: Evaluation, value: Value) -> str | None:
 def list_type(ev: Evaluation, items: Iterable[Value]) -> str | None:
     element: str | None = "?"
     for item in items:
-        element = common_type(element, type_of(ev, item))
+        element = common_type(element, item_type(ev, item))
     return element and f"List[{element}]"
+
+
+def item_type(ev: Evaluation, value: Value) -> str | None:
+    """The type of `value` as an item of a list, which can be a record too."""
+    fields = records.fields_of(value := ev.resolve(value))
+    if not fields or not ev.assumptions.lists_hold_records:
+        return type_of(ev, value)
+    types = tuple(
+        "None" if ev.resolve(f) is None else type_of(ev, f) or "?" for f in fields.values()
+    )
+    if "?" in "".join(types) or not any(type(ev.resolve(f)) is Symbol for f in leaves(fields)):
+        return None
+    record, known = (
+        records.RecordType(type(value), tuple(fields), types),
+        ev.assumptions.record_types,
+    )
+    name = next((name for name, other in known.items() if other == record), f"Item{len(known)}")
+    known[name] = record
+    return name
 
 
 def common_type(a: str | None, b: str | None) -> str | None:
@@ -68,10 +88,14 @@ def common_type(a: str | None, b: str | None) -> str | None:
     return None
 
 
+def holds_tensors(type_: str) -> bool:
+    return "Tensor" in type_ or "Item" in type_
+
+
 def common_rank(ev: Evaluation, value: Value) -> int | None:
     """The rank of every tensor in `value`, if they have one between them."""
-    resolved = (ev.resolve(leaf) for leaf in leaves(ev.resolve(value)))
-    ranks = {s.rank for s in resolved if type(s) is Symbol and "Tensor" in s.type}
+    resolved = (ev.resolve(leaf) for leaf in leaves(records.as_tuples(ev.resolve(value))))
+    ranks = {s.rank for s in resolved if type(s) is Symbol and holds_tensors(s.type)}
     return ranks.pop() if len(ranks) == 1 else None
 
 
@@ -80,6 +104,10 @@ def spell(ev: Evaluation, value: Value, type_: str = "") -> str:
     value = python_scalar(ev.plain(value))
     if type(value) is Symbol:
         return value.text
+    if record := ev.assumptions.record_types.get(type_):
+        fields = records.fields_of(ev.heap.freeze(value)) or {}
+        parts = (argument(ev, f, t) for f, t in zip(fields.values(), record.types, strict=True))
+        return f"{type_}({', '.join(parts)})"
     if isinstance(value, (list, tuple)):
         return _sequence(ev, value, type_)
     if isinstance(value, float):
@@ -106,6 +134,12 @@ def argument(ev: Evaluation, value: Value, type_: str = "") -> str:
     return text[1:-1] if text.startswith("(-") and "," not in text else text
 
 
+def without_identity(ev: Evaluation, operation: str, operand: Value) -> Value:
+    """The executor drops `x * 1` and `x + 0`, though they copy and may change the dtype."""
+    is_identity = type(operand) in (int, float) and operand == _IDENTITIES.get(operation)
+    return ev.weights.number(operand) if is_identity else operand
+
+
 def structured(ev: Evaluation, symbol: Symbol) -> Value:
     """A symbol of a tuple type as a tuple of symbols, and an optional one as variants."""
 
@@ -115,6 +149,9 @@ def structured(ev: Evaluation, symbol: Symbol) -> Value:
 
     if symbol.type in ("None", "NoneType"):
         return None
+    if record := ev.assumptions.record_types.get(symbol.type):
+        fields = dict(zip(record.keys, unpack(ev, symbol, list(record.types)), strict=True))
+        return ev.heap.freeze(ev.heap.new(records.rebuild(record.cls, fields)))
     if symbol.type.startswith("Tuple["):
         return unpack(ev, symbol, type_arguments(symbol.type))
     if symbol.type.startswith("Optional["):
@@ -164,7 +201,7 @@ def as_symbol(ev: Evaluation, value: Value, type_: str) -> Symbol:
 
 def samples_as(value: Value, type_: str, examples: Iterable[int]) -> dict[int, Value]:
     """The samples for a variable of `type_` that is assigned `value`."""
-    samples = samples_of(python_scalar(value), examples)
+    samples = samples_of(records.as_tuples(python_scalar(value)), examples)
     if type_.startswith("List[") and type(value) is not Symbol:
         return {example: list(items) for example, items in samples.items()}
     return samples
@@ -182,6 +219,6 @@ def _sequence(ev: Evaluation, items: Value, type_: str) -> str:
 def _float(ev: Evaluation, value: float) -> str:
     if not math.isfinite(value):
         return f'float("{value}")'
-    if 1e9 < abs(value) < 1e20:
+    if 1e9 < abs(value) < 1e20:  # an archive reloads such a literal as an integer
         return ev.weights.number(value).text
     return f"({value!r})" if math.copysign(1, value) < 0 else repr(value)

@@ -24,6 +24,7 @@ from .errors import Failure, Raised, Unsupported
 from .evaluation import Evaluation, is_library
 from .expressions import evaluate
 from .frames import JUMP, Frame
+from .spelling import negation
 from .values import ABSENT, Symbol, Value, Variants, leaves
 
 _MOST_UNROLLED_WHILE = 10_000
@@ -303,7 +304,7 @@ def _match(node: ast.Match, ev: Evaluation, frame: Frame) -> None:
 
 
 def _has_jumped(ev: Evaluation, frame: Frame) -> Value:
-    return operators.negation(ev, operators.is_none(ev, frame.variables[JUMP]))
+    return negation(ev, operators.is_none(ev, frame.variables[JUMP]))
 
 
 def _clear(ev: Evaluation, frame: Frame, jump: str) -> None:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from . import arrays, calls, indexing, iteration, scalars, sequences
+import operator
+
+from . import arrays, calls, indexing, iteration, scalars, sequences, tensors
 from .branches import settle
 from .evaluation import Evaluation
 from .spelling import type_of
-from .tensors import number
 from .values import Value, is_dynamic_list, is_static, is_tensor, map_leaves
 
 
@@ -26,7 +27,7 @@ def get(ev: Evaluation, value: Value, index: Value) -> Value:
                 return get(ev, iteration.collect(ev, owner), index)
             return owner.item(scalars.binary(ev, "%", index, owner.length))
         if isinstance(owner, type):
-            return calls.natively(lambda: owner[index])
+            return calls.natively(operator.getitem, owner, index)
         return ev.resolve(calls.call_special(ev, "__getitem__", owner, index))
 
     return settle(ev, step)
@@ -35,10 +36,10 @@ def get(ev: Evaluation, value: Value, index: Value) -> Value:
 def put(ev: Evaluation, value: Value, index: Value, item: Value) -> None:
     def step() -> None:
         owner = ev.plain(value)
-        if is_tensor(owner):
-            indexing.put(
-                ev, owner, index, arrays.as_tensor(ev, item) if arrays.is_array(owner) else item
-            )
+        if arrays.is_array(owner) and not is_static((owner, index, item)):
+            arrays.put(ev, owner, index, item)
+        elif is_tensor(owner):
+            indexing.put(ev, owner, index, item)
         elif is_dynamic_list(owner):
             sequences.method(ev, owner, "__setitem__", _integers(ev, index), item)
         else:
@@ -49,4 +50,6 @@ def put(ev: Evaluation, value: Value, index: Value, item: Value) -> None:
 
 def _integers(ev: Evaluation, index: Value) -> Value:
     index = ev.plain_throughout(index)
-    return map_leaves(lambda leaf: number(ev, int, leaf) if is_tensor(leaf) else leaf, index)
+    return map_leaves(
+        lambda leaf: tensors.number(ev, int, leaf) if is_tensor(leaf) else leaf, index
+    )

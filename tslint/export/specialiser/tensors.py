@@ -14,7 +14,7 @@ from .errors import Raised, Unsupported
 from .evaluation import Evaluation
 from .operations import Operation
 from .samples import samples_of
-from .spelling import python_scalar, spell, type_of
+from .spelling import python_scalar, spell, type_of, without_identity
 from .values import ABSENT, Dependence, Residual, Shape, Symbol, Value, is_tensor
 
 CASTS = {
@@ -31,10 +31,9 @@ CASTS = {
     "cfloat": torch.complex64,
     "cdouble": torch.complex128,
 }
-_PROPERTIES = {"dtype": "torch.dtype", "device": "torch.device", "layout": "torch.layout"} | {
-    name: "bool"
-    for name in "is_cuda is_cpu is_mps is_xpu is_meta is_sparse is_quantized is_nested".split()
-}
+_FLAGS = "is_cuda is_cpu is_mps is_xpu is_meta is_sparse is_quantized is_nested".split()
+_PROPERTIES = {name: f"torch.{name}" for name in ("dtype", "device", "layout")}
+_PROPERTIES |= dict.fromkeys(_FLAGS, "bool")
 _METHODS_OF_OPERATORS = {
     "+": "add",
     "-": "sub",
@@ -113,17 +112,18 @@ def binary(ev: Evaluation, sign: str, a: Value, b: Value, in_place: bool = False
         return NotImplemented
     if in_place and is_tensor(a) and sign in _METHODS_OF_OPERATORS:
         return schemas.call_method(ev, a, f"{_METHODS_OF_OPERATORS[sign]}_", b)
+    name = _METHODS_OF_OPERATORS.get(sign, "")
+    a, b = (without_identity(ev, name, python_scalar(value)) for value in (a, b))
     left, right = spell(ev, a), spell(ev, b)
     spellings = [f"{left} {sign} {right}"]
-    if name := _METHODS_OF_OPERATORS.get(sign):
+    if name:
         spellings.append(f"torch.{name}({left}, {right})")
     if not is_tensor(other):
         left, right = (
             t if is_tensor(v) else f"torch.tensor({t})" for t, v in ((left, a), (right, b))
         )
         spellings.append(f"{left} {sign} {right}")
-    operands = [python_scalar(v) for v in (a, b)]
-    return operations.apply(ev, Operation(sign, scalars.OPERATORS[sign], operands, {}, spellings))
+    return operations.apply(ev, Operation(sign, scalars.OPERATORS[sign], [a, b], {}, spellings))
 
 
 def rank(ev: Evaluation, tensor: Symbol) -> Value:
@@ -197,6 +197,13 @@ def handles_method(*names: str) -> Callable[[Callable[..., Value]], Callable[...
 
 
 _special.update(dim=rank, size=size)
+
+
+@handles_method("is_floating_point")
+def _is_floating_point(ev: Evaluation, tensor: Symbol) -> Value:
+    if tensor.constant is not None:
+        return tensor.constant.is_floating_point()
+    return _metadata(ev, "{}.is_floating_point()", "bool", torch.is_floating_point, tensor)
 
 
 @handles_method("item")

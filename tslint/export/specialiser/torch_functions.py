@@ -9,7 +9,19 @@ import torch.utils.checkpoint
 
 from tslint.export.findings import Note
 
-from . import calls, fixing, iteration, operations, prelude, scalars, schemas, sequences, tensors
+from . import (
+    arrays,
+    calls,
+    fixing,
+    iteration,
+    operations,
+    prelude,
+    scalars,
+    schemas,
+    sequences,
+    subscripts,
+    tensors,
+)
 from .errors import Unsupported
 from .evaluation import Evaluation
 from .operations import Operation
@@ -25,8 +37,8 @@ _OVERRIDES = torch.overrides
     _OVERRIDES.has_torch_function,
     _OVERRIDES.has_torch_function_unary,
     _OVERRIDES.has_torch_function_variadic,
-    torch.jit.is_scripting,
-    torch.jit.is_tracing,
+    "torch.is_scripting",
+    "torch.is_tracing",
     torch.is_autocast_enabled,
     torch._C._is_tracing,
     "torch.is_compiling",
@@ -47,7 +59,6 @@ def _never(ev: Evaluation, *_: Value, **__: Value) -> bool:
     torch.cuda.synchronize,
 )
 @handles(torch.nn.RNNBase.flatten_parameters, "torchvision._log_api_usage_once")
-@handles(torch.nn.functional._verify_batch_size, torch.nn.functional._verify_spatial_size)
 def _nothing(ev: Evaluation, *_: Value, **__: Value) -> None:
     pass
 
@@ -136,7 +147,7 @@ def _grad(
 ) -> Value:
     if ev.custom_gradients:
         raise Unsupported(
-            "a gradient is taken through a `torch.autograd.Function`, whose `backward` an archive cannot hold"
+            "a gradient needs the `backward` of a `Function`, which an archive cannot hold"
         )
 
     def listed(value: Value) -> list[Value]:
@@ -161,16 +172,15 @@ def _grad(
         *(argument(ev, f) for f in flags),
     ]
 
-    def eager(*values: Value) -> Value:
+    def eager(y: Value, x: Value, seeds: Value, _: Value, create: Value, allow: Value) -> Value:
         # The graph is kept, for the spelling's own run.
-        return torch.autograd.grad(*values[:3], True, values[4], allow_unused=values[5])
+        return torch.autograd.grad(y, x, seeds, True, create, allow_unused=allow)
 
     spelling = f"torch.autograd.grad({', '.join(texts)})"
     operation = Operation(
         "grad", eager, [outputs, inputs, weights, *flags], {}, [spelling], is_checked=False
     )
-    gradients = sequences.unpacked(ev, operations.apply(ev, operation), len(inputs))
-    return gradients
+    return sequences.unpacked(ev, operations.apply(ev, operation), len(inputs))
 
 
 @handles(torch.utils.checkpoint.checkpoint)
@@ -181,7 +191,7 @@ def _checkpoint(ev: Evaluation, function: Value, /, *args: Value, **kwargs: Valu
     )
 
 
-@handles(torch._assert, torch._check, torch._check_value)
+@handles(torch._assert, torch._assert_async, torch._check, torch._check_value)
 def _check(ev: Evaluation, *args: Value, **kwargs: Value) -> Value:
     return calls.call(ev, prelude.check, args, kwargs)
 
@@ -281,9 +291,14 @@ def _sym_int(ev: Evaluation, value: Value) -> Value:
 
 @handles(torch.nn.ModuleList.__getitem__, torch.nn.Sequential.__getitem__)
 def _submodule(ev: Evaluation, modules: Value, index: Value) -> Value:
-    if type(ev.plain(index)) is not Symbol:
-        return NotImplemented
-    return calls.call_method(ev, list(modules._modules.values()), "__getitem__", index)
+    index, items = ev.plain_throughout(index), list(modules._modules.values())
+    if type(index) is Symbol:
+        return calls.call_method(ev, items, "__getitem__", index)
+    is_prefix = isinstance(index, slice) and index.start is None and index.step is None
+    if is_prefix and type(index.stop) is Symbol and isinstance(modules, torch.nn.ModuleList):
+        length = iteration.length(ev, subscripts.get(ev, list(range(len(items))), index))
+        return iteration.Indexed(length, functools.partial(subscripts.get, ev, items), len(items))
+    return NotImplemented
 
 
 @handles(torch.dropout, torch.dropout_, torch.feature_dropout, torch.feature_dropout_)
@@ -302,3 +317,8 @@ def _has_fast_path(ev: Evaluation) -> Value:
 @handles(torch.spmm, torch.dsmm)
 def _sparse_product(ev: Evaluation, a: Value, b: Value) -> Value:
     return schemas.call_method(ev, a, "mm", b)
+
+
+@handles(torch.from_numpy)
+def _from_numpy(ev: Evaluation, array: Value) -> Value:
+    return arrays.share(ev, array)

@@ -136,6 +136,9 @@ class Spilled(Residual):
 class Shape(tuple[Value, ...]):
     """A `torch.Size` that can hold symbols."""
 
+    def __repr__(self) -> str:
+        return f"torch.Size({list(self)})"
+
 
 class Items(list[Value]):
     """A copy of a list's contents."""
@@ -164,7 +167,8 @@ def is_numpy(value: Value, name: str) -> bool:
 def leaves(value: Value) -> Iterator[Value]:
     """What `value` holds, through any depth of built-in containers."""
     if isinstance(value, (tuple, list)):
-        for item in (tuple if isinstance(value, tuple) else list).__iter__(value):
+        base: Value = tuple if isinstance(value, tuple) else list
+        for item in base.__iter__(value):
             yield from leaves(item)
     elif isinstance(value, dict):
         yield from leaves(list(dict.values(value)))

@@ -19,7 +19,7 @@ class Weights:
     def __init__(self, evaluation: Evaluation, model: torch.nn.Module) -> None:
         self._ev = evaluation
         self._symbols: dict[int, Symbol] = {}
-        self._floats: dict[float, Symbol] = {}
+        self._numbers: dict[str, Symbol] = {}
         self.module_paths: dict[int, str] = {}
         self.slot_paths: dict[tuple[int, str], str] = {}
         """By the identity of a module's `_parameters` or `_buffers`, and the key."""
@@ -66,11 +66,12 @@ class Weights:
         return self._symbols[id(tensor)]
 
     def number(self, value: float) -> Symbol:
-        """A float that has no literal: an archive reloads some, such as 1e10, as integers."""
-        if value not in self._floats:
-            variable = self._ev.program.attribute("float", "number", value)
-            self._floats[value] = self._ev.symbol(variable, {0: value}, Dependence.WEIGHTS)
-        return self._floats[value]
+        """An attribute for a number that is not safe as a literal."""
+        if (key := repr(value)) not in self._numbers:
+            name = {0: "zero", 1: "one"}.get(value, "number")  # type: ignore[call-overload]
+            variable = self._ev.program.attribute(type(value).__name__, name, value)
+            self._numbers[key] = self._ev.symbol(variable, {0: value}, Dependence.WEIGHTS)
+        return self._numbers[key]
 
 
 def scripted_parts(model: torch.nn.Module) -> dict[int, torch.jit.ScriptModule]:
