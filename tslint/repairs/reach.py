@@ -1,6 +1,7 @@
 """What else is compiled along with a problem, and what brings a function into the compilation."""
 
 import ast
+from dataclasses import replace
 
 from tslint.infer import problems
 from tslint.infer.script.units import Compiled, Unit
@@ -48,6 +49,12 @@ ERRORS_IN_CODE = (
 def reached(ctx: Context) -> list[Compiled]:
     """Every function that is compiled for the roots that have the problem."""
     return [unit for unit in ctx.shared(_closure) if isinstance(unit, Compiled)]
+
+
+def with_units(ctx: Context) -> Context:
+    """For a problem that shows only in the whole model, though it stands in one function."""
+    units = ctx.units or tuple(each for each in reached(ctx) if each.site.node is ctx.function)
+    return replace(ctx, units=units)
 
 
 def callers_of(unit: Compiled, ctx: Context) -> list[tuple[Compiled, Site]]:

@@ -16,7 +16,7 @@ from tslint.repairs.classes.constants import declare_constant, is_changed_when_s
 from tslint.repairs.classes.hierarchy import hierarchy_of, module_type_of
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.hoist.fixed import Constant, as_fix, built_outcome, hoist, is_fixed
-from tslint.repairs.reach import ERRORS_IN_CODE, callers_of
+from tslint.repairs.reach import ERRORS_IN_CODE, callers_of, with_units
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import can_hoist, may_change
 from tslint.syntax.guards import Guard, guards, is_always_reached, operands
@@ -47,13 +47,14 @@ def skip_dead_branch(ctx: RepairContext[Problem]) -> Fix | None:
     return _assertion_before(ctx) or _leave_out(ctx, may_add=True)
 
 
-@repair(*ERRORS_IN_CODE, problems.NoneComparison, turn="last")
+@repair(*ERRORS_IN_CODE, problems.NoneComparison, problems.UnsupportedAnnotation, turn="last")
 def hoist_failing_test(ctx: Context) -> Fix | None:
     """Python can test what the compiler cannot, such as whether a function is None."""
     tests = (each.test for each in ctx.outline.ancestors(ctx.node) if hasattr(each, "test"))
     part = next((each for test in tests for each in operands(test) if ctx.node in walk(each)), None)
     if not isinstance(part, ast.Compare | ast.Call) or not is_fixed(site := ctx.site.at(part)):
         return None
+    ctx = with_units(ctx)
     is_known = all(built_outcome(part, unit, ctx) is not None for unit in ctx.units)
     return as_fix(filter(None, [hoist_test(site, ctx)])) if is_known else None
 

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
+from tslint.repairs.classes.hierarchy import in_snake_case
 from tslint.syntax.nodes import last_name
 
 _WORDS: dict[type, str] = {
@@ -61,6 +62,8 @@ def _words(node: ast.AST) -> Iterator[str]:
             yield from (*_words(owner), name)
         case ast.Call(ast.Attribute(owner, "get"), [key, *_]):
             yield from (*_words(owner), *_words(key))
+        case ast.Call(ast.Name("isinstance"), [subject, asked]):
+            yield from (*_words(subject), "is", in_snake_case(last_name(asked) or "listed"))
         case ast.Call(ast.Attribute(ast.Attribute(_, library), name), []):
             yield from (library, name)
         case ast.Call(callee, [first, *_]):

@@ -152,13 +152,13 @@ def fixed_around(site: Site, unit: Compiled, ctx: Context) -> Iterator[tuple[Sit
 
 
 def _serves(site: Site, value: eager.Value, ctx: Context) -> bool:
-    # A list becomes a tuple as a constant, and would then compare differently.
-    is_compared = eager.kind_of(value) is list and isinstance(site.parent, ast.Compare)
-    is_array = isinstance(value, eager.Unknown) and value.reason == "NumPy result"
-    is_part = own_attribute(site.node) and site.parent and is_fixed(site.at(site.parent))
-    return not (is_compared or is_array or is_part) and bool(
-        casting.constant_of(ctx.compiler, value)
-    )
+    match value:
+        case eager.Unknown("NumPy result") | eager.Items(items=[]):
+            return False
+        case eager.Items() if site.parent and is_fixed(site.at(site.parent)):
+            # As a constant it would be a tuple, which compares and joins differently.
+            return False
+    return casting.constant_of(ctx.compiler, value) is not None
 
 
 def _is_in_message(ctx: Context) -> bool:

@@ -4,9 +4,11 @@ import ast
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
+from tslint.infer.script.overloads import Formal
+from tslint.infer.script.values import Argument
 from tslint.repairs.building import SCRIPTING, fix
 from tslint.repairs.certainty import origins
-from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.context import Context
 from tslint.repairs.idioms.table import replacing, written
 from tslint.repairs.registry import repair
 from tslint.repairs.variables import placeholder
@@ -14,11 +16,18 @@ from tslint.syntax.nodes import is_none, nodes_in
 from tslint.syntax.scopes import occurrences
 
 
-@repair(problems.NumberMismatch, turn="first")
-def keep_power_whole(ctx: RepairContext[problems.NumberMismatch]) -> list[Fix]:
+@repair(problems.NumberMismatch, problems.ArgumentType, turn="first")
+def keep_power_whole(ctx: Context) -> list[Fix]:
     """`4**scale` is a float to the compiler, and so is all that is worked out from it."""
-    origin = ctx.problem.value.origin
-    if not origin or origin.kind != "power" or ctx.problem.wanted.present != types.INT:
+    match ctx.problem:
+        case problems.NumberMismatch(value=value, wanted=wanted):
+            pass
+        case problems.ArgumentType(argument=Argument(value=value), formal=Formal(type=wanted)):
+            pass
+        case _:
+            return []
+    origin = value.origin
+    if not origin or origin.kind != "power" or wanted.present != types.INT:
         return []
     source, power = origin.site
     assert isinstance(power, ast.BinOp)

@@ -188,7 +188,7 @@ def _specialised(ctx: Context, callee: Callee) -> list[Intent]:
     passed += (ctx.keep(each) for each in call.keywords if each.arg not in fixed)
     at = ctx.span(ctx.outline.enclosing(call, ast.FunctionDef) or call)
     return [
-        AddMethod(classes.cls.site.span, code, after=at) if classes else AddDefinition(at, code),
+        AddMethod(classes.cls.site.span, code) if classes else AddDefinition(at, code),
         ctx.replace(call, f"{'.'.join([*own, name])}({', '.join(passed)})"),
     ]
 
