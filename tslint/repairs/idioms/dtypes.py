@@ -12,8 +12,8 @@ from tslint.intents import AddArgument, RemoveArgument, Replace, ref
 from tslint.repairs.building import fix
 from tslint.repairs.certainty import is_certain
 from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.idioms.iterators import bracketed
 from tslint.repairs.idioms.table import Idiom, always, idioms, replacing, written
-from tslint.repairs.idioms.unpacking import bracketed
 from tslint.repairs.registry import repair
 from tslint.syntax.nodes import keyword
 

@@ -1,4 +1,4 @@
-"""Starred lists, tuples of unknown length, iterators and unpacking."""
+"""Starred lists, tuples of unknown length, and unpacking."""
 
 import ast
 
@@ -6,23 +6,18 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems, types
 from tslint.infer.python import values as eager
 from tslint.infer.script.values import Held
-from tslint.intents import Replace, ReplaceStatement
+from tslint.intents import ReplaceStatement
 from tslint.repairs.building import fix
-from tslint.repairs.certainty import destinations, is_certain, is_computed
+from tslint.repairs.certainty import is_certain, is_computed
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.idioms.table import (
-    Idiom,
-    always,
-    idioms,
     named,
     replacing,
     written,
 )
 from tslint.repairs.registry import repair
-from tslint.repairs.sequences import as_list, concatenation, ignores_kind, is_iterated
+from tslint.repairs.sequences import as_list, concatenation
 from tslint.repairs.signatures.calls import callee_of
-from tslint.spans import Span
-from tslint.syntax.effects import may_change
 from tslint.syntax.nodes import has_star, last_name, nodes_in, number
 from tslint.syntax.scopes import occurrences, readings
 
@@ -32,7 +27,6 @@ _SIZED = (
     " zeros ones empty rand randn".split()
 )
 _NOT_OF_ARRAYS = ("permute", "movedim", "unflatten", "contiguous", "t")
-_LAZY = [f"builtins.{name}" for name in ("range", "enumerate", "zip")]
 
 
 @repair(problems.StarredList)
@@ -47,7 +41,9 @@ def starred_sizes(ctx: RepairContext[problems.StarredList]) -> list[Fix]:
     match call.args:
         case [ast.Starred(only)] if ctx.is_assumed(only):
             return []
-        case [ast.Starred(only)] if is_certain(ctx, only) and not ctx.is_call(only, *_LAZY):
+        case [ast.Starred(only)] if is_certain(ctx, only) and not ctx.is_call(
+            only, "builtins.range"
+        ):
             sizes = ctx.keep(only)
         case [ast.Starred(only)] if not is_computed(ctx, only):
             doubt = f"`{ctx.site.at(only).text}` holds the sizes, and never one sequence of them"
@@ -212,100 +208,3 @@ def tuple_to_list(ctx: RepairContext[problems.NotATuple]) -> Fix | None:
             }.get(type(items), written(ctx, "list(X)", X=items))
             return as_list(ctx, call, "Use a list, whose length may vary", ctx.replace(call, code))
     return None
-
-
-def _is_read_as_a_list(ctx: Context) -> bool:
-    assert isinstance(ctx.node, ast.expr)
-    return all(ignores_kind(e) or _is_index(e) for e in map(ctx.at, destinations(ctx, ctx.node)))
-
-
-def _is_index(ctx: Context) -> bool:
-    """Whether it is one of several indices of a tensor."""
-    match ctx.parent and ctx.at(ctx.parent).parent:
-        case ast.Subscript(tensor, ast.Tuple() as indices):
-            return indices is ctx.parent and ctx.type_of(tensor) == types.TENSOR
-    return False
-
-
-def _is_iterated_once(ctx: Context) -> bool:
-    """An iterator is empty the second time, and a list is not."""
-    assert isinstance(ctx.node, ast.expr)
-    match [*map(ctx.at, destinations(ctx, ctx.node))]:
-        case [use] if is_iterated(use):
-            is_next = use.statement in ctx.outline.block(ctx.statement)
-            return use.node is ctx.node or (is_next and type(use.parent) is not ast.comprehension)
-    return False
-
-
-def _is_left_alone(ctx: Context) -> bool:
-    """A reversed copy would miss what the loop does to the list."""
-    assert isinstance(ctx.node, ast.expr) and isinstance(ctx.parent, ast.expr)
-    users = [ctx.at(use).statement for use in destinations(ctx, ctx.parent)]
-    code = [each for user in users for each in getattr(user, "body", ())]
-    stores = (e for part in code for e in nodes_in(part, ast.Subscript) if type(e.ctx) is ast.Store)
-    is_stored = any(last_name(each.value) == last_name(ctx.node) for each in stores)
-    is_list = ctx.type_of(ctx.node).kind in ("List", "Tuple") or ctx.is_call(ctx.node, *_LAZY)
-    is_new = isinstance(ctx.node, ast.List | ast.Tuple | ast.ListComp) or ctx.is_call(
-        ctx.node, "builtins.range"
-    )
-    is_steady = users == [ctx.statement] and not is_stored
-    return is_list and (is_new or (is_steady and not may_change(ctx.node, code, ctx.source)))
-
-
-def _is_sequence(ctx: Context) -> bool:
-    assert isinstance(ctx.node, ast.expr)
-    return is_computed(ctx, ctx.node) and not ctx.is_call(ctx.node, *_LAZY) and _is_left_alone(ctx)
-
-
-_BACKWARDS = "Go backwards without `reversed`"
-idioms(
-    problems.PythonOnlyCall,
-    *(
-        Idiom(_BACKWARDS, f"reversed({pattern})", code, **conditions, it=_is_iterated_once)
-        for pattern, code, conditions in (
-            ("range(N)", "range(N - 1, -1, -1)", {}),
-            ("range(0, N)", "range(N - 1, -1, -1)", {}),
-            ("range(1, N)", "range(N - 1, 0, -1)", {}),
-            ("range(M, N)", "range(N - 1, M - 1, -1)", {}),
-            ("X", "X[::-1]", {"X": _is_sequence}),
-            ("X", "list(X)[::-1]", {"X": _is_left_alone}),
-        )
-    ),
-    Idiom("Use `.flip(0)`", "reversed(X)", "X.flip(0)", X=always("a tensor", types.TENSOR)),
-    Idiom("Repeat a list", "itertools.repeat(X, N)", "[X] * N", it=_is_iterated_once),
-    Idiom(
-        "Join lists with `+`",
-        "itertools.chain(X, Y)",
-        "list(X) + list(Y)",
-        it=ignores_kind,
-        X=_is_sequence,
-        Y=_is_sequence,
-    ),
-)
-idioms(
-    problems.NotAValue,
-    Idiom("Use `torch.arange`", "range(N)", 'torch.arange(N, device="cpu")', it=_is_index),
-    Idiom("Make a list of it", "range(*ARGS)", "list(range(*ARGS))", it=_is_read_as_a_list),
-)
-
-
-@repair(problems.UnsupportedSyntax)
-def set_to_list(ctx: RepairContext[problems.UnsupportedSyntax]) -> Fix | None:
-    """`x in {"a", "b"}` becomes `x in ["a", "b"]`."""
-    match ctx.parent:
-        case ast.Compare(left, [ast.In() | ast.NotIn()], [ast.Set(items) as display]):
-            # A set compares by hash, which for a tensor is its identity.
-            are_strings = all(isinstance(getattr(each, "value", None), str) for each in items)
-            if display is ctx.node and (are_strings or ctx.type_of(left) != types.TENSOR):
-                return fix("Use a list", *bracketed(ctx, display))
-    return None
-
-
-def bracketed(ctx: Context, display: ast.Set | ast.Tuple) -> list[Replace]:
-    """Square brackets in the place of a display's own."""
-    path, start, end = ctx.span(display)
-    opening = Span(path, start, start._replace(column=start.column + 1))
-    return [
-        Replace(opening, "["),
-        Replace(Span(path, end._replace(column=end.column - 1), end), "]"),
-    ]

@@ -24,11 +24,9 @@ _MAX_REPEATED = 60
 @repair(problems.NestedFunction)
 def remove_local_function(ctx: RepairContext[problems.NestedFunction]) -> Fix | None:
     inner = ctx.node
-    if not isinstance(inner, ast.FunctionDef | ast.Lambda) or getattr(
-        inner, "decorator_list", None
-    ):
+    if not isinstance(inner, ast.FunctionDef | ast.Lambda):
         return None
-    if (found := substitution(ctx, inner)) is None:
+    if getattr(inner, "decorator_list", None) or (found := substitution(ctx, inner)) is None:
         return None
     uses, removal = found
     calls = ctx.calls_among(uses)
@@ -61,35 +59,21 @@ def _lifted(
         return None
     if not all(_is_bound_at(ctx, each, call) for each in captured.values() for call in calls):
         return None
-    wanted, classes = f"_{name.lstrip('_')}", hierarchy_of(ctx) if receiver else None
-    if receiver and not classes:
+    wanted, at, passed = f"_{name.lstrip('_')}", ctx.span(outer), sorted(captured)
+    added: Intent
+    if not receiver:
+        callee, kind, assuming = _global_name(ctx, wanted, outer), "module-level function", None
+        added = AddDefinition(at, definition_code(ctx, inner, callee, passed))
+    elif classes := hierarchy_of(ctx):
+        new = classes.fresh(wanted, f"_{outer.name.strip('_')}{wanted}")
+        callee, kind, assuming = f"{receiver}.{new}", "method", for_new_method(classes, new)
+        code = definition_code(ctx, inner, new, [receiver, *passed])
+        added = AddMethod(classes.cls.site.span, code, after=at)
+    else:
         return None
-    new = (
-        classes.fresh(wanted, f"_{outer.name.strip('_')}{wanted}")
-        if classes
-        else _global_name(ctx, wanted, outer)
-    )
-    code, at = (
-        definition_code(ctx, inner, new, [*filter(None, [receiver]), *sorted(captured)]),
-        ctx.span(outer),
-    )
-    added = AddMethod(classes.cls.site.span, code, after=at) if classes else AddDefinition(at, code)
-    intents: list[Intent] = [
-        ctx.replace(use, f"{receiver}.{new}" if classes else new) for use in uses
-    ]
-    intents += (
-        AddArgument(ctx.span(call), ", ".join(sorted(captured)), index=0)
-        for call in calls
-        if captured
-    )
-    message = f"Make `{name}` a {'method' if classes else 'module-level function'}"
-    return fix(
-        message,
-        *removal,
-        added,
-        *intents,
-        assuming=for_new_method(classes, new) if classes else None,
-    )
+    renamed = (ctx.replace(use, callee) for use in uses)
+    given = (AddArgument(ctx.span(each), ", ".join(passed), index=0) for each in calls if passed)
+    return fix(f"Make `{name}` a {kind}", *removal, added, *renamed, *given, assuming=assuming)
 
 
 def _global_name(ctx: Context, wanted: str, outer: ast.FunctionDef) -> str:
