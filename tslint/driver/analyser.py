@@ -7,20 +7,25 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tslint.diagnostics import Definition, Diagnostic, Fix, Root
 from tslint.driver.catalogue import COMPILER_ERROR, SOURCE_RULES
+from tslint.driver.checker import Checker
 from tslint.driver.jobs import FileResult, Identity, Job, Wanted, identity
 from tslint.driver.merging import merged, reading_order
 from tslint.driver.planner import Planner
 from tslint.driver.results import Memory, Results
 from tslint.driver.scope import Scope
 from tslint.driver.selection import Selection
-from tslint.project import Project, Target
+from tslint.project import Project, SourceError, Target
 from tslint.spans import Position, Span
 
 # Called with what is being done, how much is done, and how much there is, or 0 if that is unknown.
 Progress = Callable[[str, int, int], None]
+
+if TYPE_CHECKING:
+    from tslint.driver.live import LiveChecker
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,7 @@ class Analyser:
         self._before_job = before_job
         self._memory: Memory = defaultdict(partial(deque, maxlen=history))
         self._latest: Results | None = None
+        self._live: LiveChecker | None = None
 
     def analyse(
         self,
@@ -79,7 +85,7 @@ class Analyser:
         progress: Progress | None = None,
     ) -> Analysis:
         """Without `search`, the roots that reach the targets are taken to be those last found."""
-        results = self._results(project)
+        results = self._results(project, is_keystroke=not search)
         selection = Selection(project, results.rules)
         scope = Scope.of(project, targets)
         if not scope.paths and not scope.problems:
@@ -142,10 +148,25 @@ class Analyser:
                     return description
         return None
 
-    def _results(self, project: Project) -> Results:
+    def _results(self, project: Project, *, is_keystroke: bool = False) -> Results:
         if self._latest is None or self._latest.project is not project:
-            self._latest = Results(project, self._memory, self._before_job, repairs=self._repairs)
+            checker = self._checker(project, is_keystroke=is_keystroke)
+            self._latest = Results(
+                project, checker, self._memory, self._before_job, repairs=self._repairs
+            )
         return self._latest
+
+    def _checker(self, project: Project, *, is_keystroke: bool) -> Checker:
+        if self._repairs or not project.overlay:
+            return Checker(project)
+        from tslint.driver.live import LiveChecker
+
+        try:
+            if not (is_keystroke and self._live and self._live.follow(project)):
+                self._live = LiveChecker(project)
+        except SourceError:
+            return Checker(project)
+        return self._live
 
 
 def _nothing(job: Job, found: FileResult) -> Iterable[Diagnostic]:

@@ -40,13 +40,19 @@ class Results:
     """For one snapshot of a project."""
 
     def __init__(
-        self, project: Project, memory: Memory, before_job: Callable[[], object], *, repairs: bool
+        self,
+        project: Project,
+        checker: Checker,
+        memory: Memory,
+        before_job: Callable[[], object],
+        *,
+        repairs: bool,
     ) -> None:
         self.before_job = before_job
         # Told of each job that is waited for.
         self.on_progress: Callable[[Job], object] = lambda job: None
         self.project = project
-        self.checker = Checker(project)
+        self.checker = checker
         self._repairs = repairs
         self._memory = memory
         self._snapshot = Snapshot(project)

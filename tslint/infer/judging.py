@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from tslint.infer import problems
@@ -45,10 +46,10 @@ class Build(NamedTuple):
 
 def builds(compiler: Compiler, candidate: Candidate) -> list[list[Build]]:
     """For each root that a candidate gives: one build, or two if anything had to be guessed."""
-    first = list(_compiled(compiler, candidate, Run(compiler.program, unknown_is=True)))
+    first = list(_compiled(compiler, candidate, unknown_is=True))
     if all(build and not build.run.guesses for build in first) and first:
         return [[build] for build in first if build]
-    second = list(_compiled(compiler, candidate, Run(compiler.program, unknown_is=False)))
+    second = list(_compiled(compiler, candidate, unknown_is=False))
     if len(first) != len(second):
         return []
     # A way that builds nothing has raised, and so is not the way that the code goes.
@@ -56,8 +57,24 @@ def builds(compiler: Compiler, candidate: Candidate) -> list[list[Build]]:
     return [pair for pair in pairs if pair]
 
 
-def _compiled(compiler: Compiler, candidate: Candidate, run: Run) -> Iterator[Build | None]:
-    for value in candidate.evaluate(run):
+def _evaluated(candidate: Candidate, run: Run) -> tuple[Run, Iterable[eager.Value]]:
+    kept = run.program.default_builds
+    if kept is None or candidate.cls is None:
+        return run, candidate.evaluate(run)
+    if (key := (candidate.cls, candidate.reason, run.unknown_is)) not in kept:
+        kept[key] = run, list(candidate.evaluate(run))
+    run, values = kept[key]
+    # Compiling makes further guesses.
+    return replace(
+        run, guesses=[*run.guesses], truths={**run.truths}, pinned={**run.pinned}
+    ), values
+
+
+def _compiled(
+    compiler: Compiler, candidate: Candidate, *, unknown_is: bool
+) -> Iterator[Build | None]:
+    run, values = _evaluated(candidate, Run(compiler.program, unknown_is))
+    for value in values:
         unit = Scripted(candidate.at)
         if isinstance(value, eager.Instance) and value.is_module:
             _module(compiler, value, run, unit, candidate)

@@ -6,7 +6,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -74,6 +74,14 @@ class Project:
         for path, replacement in overlay.items():
             if self.overlay.get(path) != replacement:
                 project._sources.pop(path, None)
+        return project
+
+    def with_own_copies(self) -> Project:
+        """The same snapshot, which shares the overlay's sources with no other."""
+        project = self.with_overlay({})
+        for path in self.overlay:
+            with suppress(SourceError):
+                project._sources[path] = self.source(path).with_text(self.text(path))
         return project
 
     def with_observed(self, observed: Observations) -> Project:

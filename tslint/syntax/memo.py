@@ -33,3 +33,8 @@ def kept_with_node(derive: Callable[[_Node], _Derived]) -> Callable[[_Node], _De
         return cast(_Derived, memo[derive])
 
     return cached
+
+
+def forget(node: ast.AST) -> None:
+    """For a node that has been changed in place."""
+    node.__dict__.pop("_memo", None)

@@ -55,6 +55,13 @@ class Source:
         """The same file after an edit."""
         return Source(self.path, text, self.encoding, self._saved)
 
+    def rewrite(self, text: str) -> None:
+        """For `grafting`, which has changed the tree to match."""
+        self.text = text
+        self.derived.clear()
+        for name in ("lines", "_line_starts"):
+            vars(self).pop(name, None)
+
     def encode(self, text: str) -> bytes:
         """What to write to the file so that it reads as `text`. Raises UnicodeError."""
         if not self._saved:

@@ -104,6 +104,7 @@ def invoke(
     frame = Frame(run, function.frame.namespace, {}, function.frame, function, at_yield=at_yield)
     has_begun = False
     try:
+        run.program.entered.add(function.node)
         run.enter(function.node)
         has_begun = True
         bind(function, arguments, frame)

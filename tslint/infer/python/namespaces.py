@@ -48,6 +48,9 @@ class Program:
         self.table = table
         # As `Run.built`, for the modules that come out the same in every run.
         self.built: dict[object, Instance] = {}
+        # The functions that have been run, and for an editor, the modules built from defaults.
+        self.entered: set[ast.AST] = set()
+        self.default_builds: dict[object, tuple[Run, list[Value]]] | None = None
         # The libraries' names that a script may have given other values.
         self.patched: set[str] = set()
         self._namespaces: dict[Path, Namespace] = {}
