@@ -44,7 +44,8 @@ from tslint.syntax.sites import Site
 
 # Fixed for a process, though not for an archive.
 _MACHINE_QUERIES = ("torch.cuda.is_available", "torch.cuda.device_count")
-_NEVER_RAISING = ("builtins.bool", "builtins.type", "builtins.isinstance")
+_TESTS = ("builtins.bool", "builtins.isinstance")
+_NEVER_RAISING = (*_TESTS, "builtins.type")
 _PURE_BUILTINS = "abs all any callable float int len max min round str sum tuple".split()
 _PURE = (*_NEVER_RAISING, *(f"builtins.{name}" for name in _PURE_BUILTINS))
 _PURE_METHODS = ("get", "lower", "upper", "startswith", "endswith")
@@ -124,7 +125,7 @@ def hoist(site: Site, ctx: Context, places: Iterable[ast.expr] = ()) -> Constant
     """
     node, places = site.node, list(places)
     assert isinstance(node, ast.expr)
-    is_bool = not places or isinstance(node, ast.Compare)
+    is_bool = not places or isinstance(node, ast.Compare) or ctx.is_call(node, *_TESTS)
     code = double_quoted(node) if is_bool else f"{ref('builtins.bool')}({double_quoted(node)})"
     made = constant_for(site, code, names_for(node, is_test=bool(places)), ctx)
     if made is None:
