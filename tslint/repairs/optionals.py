@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
 from tslint.infer.python import lineage
+from tslint.infer.python import values as eager
 from tslint.infer.script.blame import given_by
 from tslint.infer.script.overloads import resolve
 from tslint.infer.script.units import Compiled
@@ -16,7 +17,7 @@ from tslint.intents import InsertAfter, InsertBefore, Intent
 from tslint.project import index
 from tslint.repairs.building import fix
 from tslint.repairs.certainty import is_certain
-from tslint.repairs.classes.constructors import is_always_set
+from tslint.repairs.classes.constructors import assigned_value
 from tslint.repairs.classes.hierarchy import hierarchy_of, is_write
 from tslint.repairs.conditions import is_a_test
 from tslint.repairs.context import Context, RepairContext
@@ -24,9 +25,9 @@ from tslint.repairs.reach import reached
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import can_hoist, is_pure
 from tslint.syntax.guards import guards, is_always_reached
-from tslint.syntax.nodes import is_same, last_name, nodes_in
+from tslint.syntax.nodes import is_same, last_name, method_named, nodes_in, own_attribute
 from tslint.syntax.places import Place, place_of
-from tslint.syntax.scopes import binders_of, fresh_name, occurrences
+from tslint.syntax.scopes import binders_of, dotted_name, fresh_name, occurrences
 
 # Callees that take a None in eager mode, whatever their signatures say.
 _LENIENT = ("list.", "dict.", "Identity", "Sequential", "is_", "print", "Tensor.to", "Tensor.type")
@@ -192,20 +193,16 @@ def _can_be_read_before(ctx: Context, use: ast.Attribute, statement: ast.stmt) -
     first = min((e for e in nodes_in(statement, ast.Attribute) if is_same(e, use)), key=ctx.span)
     if ctx.at(first).statement is statement and is_always_reached(first, ctx.source):
         return True
-    place, classes = place_of(use), hierarchy_of(ctx)
-    if not place or place.variable != "self" or not classes:
+    name, classes = own_attribute(use), hierarchy_of(ctx)
+    if not name or not classes:
         return False
-    name, *rest = place.attributes
-    if rest:
-        return len(rest) == 1 and rest[0] in ("weight", "bias") and is_always_set(classes, name)
-    writes = {use.enclosing(ast.stmt): use for use in classes.own_uses(name) if is_write(use)}
-    methods = filter(None, (use.enclosing(ast.FunctionDef) for use in writes.values()))
-    constructors = [each for each in methods if each.name == "__init__"]
-    return (
-        not constructors
-        or bool(lineage.find(classes.cls, name))
-        or any(_always_runs(writes, each.body) for each in constructors)
-    )
+    writes = {use.enclosing(ast.stmt) for use in classes.own_uses(name) if is_write(use)}
+    ancestors = (each.node for each in classes.cls.mro if isinstance(each, eager.Class))
+    constructors = filter(None, (method_named(each, "__init__") for each in ancestors))
+    # Torch's layers have a `bias` and their like in any case, if only as None.
+    is_inherited = not writes and bool(lineage.library_base(classes.cls, ctx.compiler.table))
+    is_on_class = bool(lineage.find(classes.cls, name))
+    return is_inherited or is_on_class or any(_always_runs(writes, e.body) for e in constructors)
 
 
 def _always_runs(any_of: Container[ast.stmt | None], block: list[ast.stmt]) -> bool:
@@ -336,9 +333,22 @@ def _raises_on_none(ctx: Context) -> bool:
         return False
     kind = ctx.problem.value.type.present
     holds_data = kind in (types.TENSOR, types.list_of(types.TENSOR))
-    is_torchs = all(overload.signature for overload in call.overloads)
+    is_torchs = ctx.is_torch_call(call.site.node) or _is_always_a_layer(ctx, call.site.node.func)
     lets_pass = any(word in call.callee for word in _LENIENT)
     return is_torchs and not lets_pass and (holds_data or call.callee.endswith(_SIZED))
+
+
+def _is_always_a_layer(ctx: Context, callee: ast.expr) -> bool:
+    """Whether every instance holds one of torch's layers there, and never one that takes None."""
+    name, classes = own_attribute(callee), hierarchy_of(ctx)
+    writes = classes.writes(name) if name and classes else []
+    made = [(use, assigned_value(use)) for use in writes]
+    names = [
+        dotted_name(v.func, use.source) or "" if isinstance(v, ast.Call) else "" for use, v in made
+    ]
+    return bool(names) and all(
+        each.startswith("torch.nn.") and not each.endswith(_LENIENT) for each in names
+    )
 
 
 def _call_at(ctx: Context) -> Call | None:
