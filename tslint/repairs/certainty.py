@@ -9,15 +9,19 @@ from collections.abc import Iterator
 
 from tslint.infer import types
 from tslint.project.index import TooWidelyUsedError
-from tslint.repairs.classes.hierarchy import hierarchy_of
+from tslint.repairs.classes.hierarchy import hierarchy_of, module_types_of
 from tslint.repairs.context import Context
 from tslint.syntax.flow import use_def
-from tslint.syntax.nodes import last_name, number
-from tslint.syntax.scopes import self_class
+from tslint.syntax.nodes import children, last_name, number
+from tslint.syntax.scopes import readings, self_class
 from tslint.syntax.sites import Site
 
 _MAX_STEPS = 200
 _COUNTS = ("size", "shape", "dim", "ndim", "ndimension", "numel", "nelement")
+_NOT_OF_ARRAYS = (
+    "permute movedim unflatten unsqueeze expand contiguous t dim chunk float to".split()
+)
+_TYPE_TESTS = ("builtins.isinstance", "torch.is_tensor")
 _CONVERSIONS = ("builtins.int", "builtins.float", "builtins.bool", "builtins.range")
 _CONSTANTS = ("math.pi", "math.e", "numpy.pi", "numpy.e")
 # These give plain numbers, or a sequence of them, when they are given some.
@@ -72,6 +76,30 @@ def is_computed(ctx: Context, node: ast.expr) -> bool:
         or (isinstance(each, ast.expr) and is_certain(ctx, each))
         for each in origins(ctx, node)
     )
+
+
+def may_be_array(ctx: Context, node: ast.expr) -> bool:
+    """Whether it stems from a parameter of a plain function that may serve NumPy's arrays too."""
+    if module_types_of(ctx):
+        return False
+    found = origins(ctx, node)
+    for each in found:
+        if isinstance(each, ast.arg) and not each.annotation:
+            users = [ctx.at(use).parent or use for use in readings(each.arg, ctx.function)]
+            is_asked = any(ctx.is_call(user, *_TYPE_TESTS) for user in users)
+            if is_asked or not any(is_torch_only(ctx, user) for user in users):
+                return True
+        if isinstance(each, ast.expr) and not is_torch_only(ctx, each):
+            parts = (part for part in children(each) if isinstance(part, ast.expr))
+            found += [e for part in parts for e in origins(ctx, part) if e not in found]
+    return False
+
+
+def is_torch_only(ctx: Context, node: ast.AST) -> bool:
+    """Whether it is a call of one of torch's functions, or a member that arrays do not have."""
+    callee = node.func if isinstance(node, ast.Call) else node
+    is_member = isinstance(callee, ast.Attribute) and callee.attr in _NOT_OF_ARRAYS
+    return is_member or (isinstance(callee, ast.expr) and ctx.dotted(callee).startswith("torch."))
 
 
 def _definitions(ctx: Context, node: ast.AST) -> frozenset[ast.AST]:

@@ -8,15 +8,16 @@ from tslint.infer.python import values as eager
 from tslint.infer.script.values import Held, Method, Value
 from tslint.intents import Replace
 from tslint.repairs.building import fix
-from tslint.repairs.certainty import destinations, is_certain, is_computed
+from tslint.repairs.certainty import destinations, is_certain, is_computed, may_be_array
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.idioms.table import TENSOR, Idiom, idioms, replacing, typed, written
+from tslint.repairs.idioms.table import TENSOR, Idiom, idioms, no_array, replacing, typed, written
 from tslint.repairs.registry import repair
 from tslint.repairs.sequences import ignores_kind
 from tslint.spans import Position
 from tslint.spelling import closest
 from tslint.syntax.nodes import items_of, last_name, number
 
+_TORCHS = {"axis": "dim", "keepdims": "keepdim"}
 _WIDER = (types.NUMBER, types.FLOAT, types.TENSOR)
 _PLAIN_LISTS = [types.list_of(each) for each in (types.INT, types.FLOAT, types.STR)]
 # Where these want an int, eager mode refuses a fraction.
@@ -98,26 +99,28 @@ def cast_bound(ctx: Context) -> list[Fix]:
 
 
 @repair(problems.UnknownKeyword)
-def rename_keyword(ctx: RepairContext[problems.UnknownKeyword]) -> Fix | None:
+def rename_keyword(ctx: RepairContext[problems.UnknownKeyword]) -> list[Fix]:
     """A misspelling raises in eager mode too, and NumPy's spelling means the same there."""
     argument, problem = ctx.node, ctx.problem
     meant = problem.in_eager or closest(problem.keyword, problem.unused)
     if not isinstance(argument, ast.keyword) or meant in (None, problem.keyword):
-        return None
+        return []
     # A decorator may take keywords that the function under it does not.
     call = problem.call.site.node
     callees = [unit.values.get(getattr(call, "func", call)) for unit in ctx.units]
     if any(map(_is_wrapped, callees)):
-        return None
+        return []
     at = ctx.span(argument)
     name = at._replace(end=Position(at.start.row, at.start.column + len(problem.keyword)))
-    receiver = getattr(getattr(call, "func", None), "value", None)
-    is_fixed = all(isinstance(each, Held) for each in callees) or (
-        ctx.is_torch_call(call)
-        and not (receiver and ctx.is_assumed(receiver) and not problem.in_eager)
-    )
+    message, receiver = f"Rename it to `{meant}`", getattr(getattr(call, "func", 0), "value", None)
+    if problem.in_eager and receiver and may_be_array(ctx, receiver):
+        assert isinstance(call, ast.Call)
+        given = [f"{_TORCHS.get(e.arg or '', e.arg)}={ctx.keep(e.value)}" for e in call.keywords]
+        code = f"{ctx.keep(call.func)}({', '.join([*map(ctx.keep, call.args), *given])})"
+        return replacing(ctx, "Use torch's keywords", call, code, str(no_array(ctx.at(receiver))))
+    is_fixed = ctx.is_torch_call(call) or all(isinstance(each, Held) for each in callees)
     assuming = None if is_fixed else f"nothing else that is called here takes `{problem.keyword}`"
-    return fix(f"Rename it to `{meant}`", Replace(name, meant), assuming=assuming)
+    return [fix(message, Replace(name, meant), assuming=assuming)]
 
 
 def _is_wrapped(callee: Value | None) -> bool:

@@ -7,6 +7,7 @@ from tslint.einops_lowering import PatternError, einsum_equation, lower
 from tslint.infer import problems
 from tslint.intents import Intent
 from tslint.repairs.building import fix
+from tslint.repairs.certainty import may_be_array
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.idioms.stand_ins import stand_in
 from tslint.repairs.idioms.table import named, written
@@ -100,5 +101,9 @@ def _lowered(
 
 def _doubt(ctx: Context, operands: list[ast.expr]) -> str | None:
     """einops takes arrays and lists as well."""
-    varying = (each for each in operands if ctx.is_assumed(each) or not ctx.type_of(each).known)
+    varying = (
+        each
+        for each in operands
+        if ctx.is_assumed(each) or may_be_array(ctx, each) or not ctx.type_of(each).known
+    )
     return next((f"`{ctx.site.at(each).text}` is always a tensor" for each in varying), None)

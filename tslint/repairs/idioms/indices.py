@@ -8,7 +8,7 @@ from tslint.intents import Intent
 from tslint.repairs.building import fix
 from tslint.repairs.certainty import destinations, origins
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.idioms.table import TENSOR, Idiom, always, idioms
+from tslint.repairs.idioms.table import TENSOR, Idiom, always, idioms, no_array
 from tslint.repairs.inline.variables import substitution
 from tslint.repairs.registry import repair
 from tslint.syntax.flow import use_def
@@ -31,9 +31,10 @@ idioms(
         "Use `.index_select`",
         "X[..., I]",
         "X.index_select(-1, torch.tensor(I, device=X.device))",
+        X=no_array,
         I=_has_no_negative_index,
     ),
-    Idiom(*_LAST_FIRST, I=always("a list of ints", types.list_of(types.INT))),
+    Idiom(*_LAST_FIRST, X=no_array, I=always("a list of ints", types.list_of(types.INT))),
     Idiom(*_LAST_FIRST, "the index has one dimension"),
     Idiom(
         "Assign with that dimension first",

@@ -116,13 +116,9 @@ idioms(
         it=_is_only_searched,
     ),
 )
-idioms(
-    problems.NotAValue,
-    Idiom("Use `torch.arange`", "range(N)", 'torch.arange(N, device="cpu")', it=_is_index),
-)
 
 
-@repair(problems.NotAValue, turn="last")
+@repair(problems.NotAValue)
 def range_to_list(ctx: RepairContext[problems.NotAValue]) -> Fix | None:
     """The problem is at a range, or at a variable that branches give one."""
     value = ctx.parent.value if isinstance(ctx.parent, ast.Assign) else ctx.node

@@ -16,7 +16,7 @@ from tslint.infer import problems, types
 from tslint.infer.types import Type
 from tslint.intents import MARK, InsertBefore, Intent, Replace, ReplaceStatement, ref
 from tslint.repairs.building import SCRIPTING, fix
-from tslint.repairs.certainty import is_certain, is_computed
+from tslint.repairs.certainty import is_certain, is_computed, may_be_array
 from tslint.repairs.context import Context
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import can_hoist, is_pure, is_trivial
@@ -162,6 +162,11 @@ def typed(*kinds: Type | Callable[[Type], bool]) -> Condition:
 
 
 TENSOR = typed(types.TENSOR)
+
+
+def no_array(ctx: Context) -> bool | str:
+    assert isinstance(ctx.node, ast.expr)
+    return not may_be_array(ctx, ctx.node) or f"`{ctx.site.text}` is never a NumPy array"
 
 
 def always(what: str, *kinds: Type | Callable[[Type], bool], items: bool = True) -> Condition:

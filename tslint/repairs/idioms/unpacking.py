@@ -8,7 +8,7 @@ from tslint.infer.python import values as eager
 from tslint.infer.script.values import Held
 from tslint.intents import ReplaceStatement
 from tslint.repairs.building import fix
-from tslint.repairs.certainty import is_certain, is_computed
+from tslint.repairs.certainty import is_certain, is_computed, is_torch_only
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.idioms.table import (
     named,
@@ -26,7 +26,6 @@ _SIZED = (
     "view reshape expand repeat permute tile flip resize_ new_zeros new_ones new_empty"
     " zeros ones empty rand randn".split()
 )
-_NOT_OF_ARRAYS = ("permute", "movedim", "unflatten", "contiguous", "t")
 
 
 @repair(problems.StarredList)
@@ -173,10 +172,8 @@ def unbind_tensor(ctx: Context) -> Fix | None:
     returns = (each for callee in callees if callee for each in nodes_in(callee.node, ast.Return))
     if any(isinstance(each.value, ast.Tuple) for each in returns):
         return None
-    callee = getattr(value, "func", value)
-    is_made = ctx.dotted(callee).startswith(("torch.", "einops.")) or (
-        ctx.is_torch_call(value) and last_name(callee) in _NOT_OF_ARRAYS
-    )
+    is_made = ctx.dotted(getattr(value, "func", value)).startswith("einops.")
+    is_made |= is_torch_only(ctx, value)
     intent = ctx.replace(value, written(ctx, "X.unbind(0)" if is_made else "list(X)", X=value))
     return fix("Split it into its rows", intent, assuming=_as_a_tensor(ctx, value))
 
