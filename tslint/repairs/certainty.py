@@ -33,10 +33,14 @@ _SIZED = {
 }
 
 
+def is_never_eager(ctx: Context) -> bool:
+    """Under `@torch.jit.script`, a function only ever gets its compiled types."""
+    return any("script" in unit.function.marks for unit in ctx.units[:1])
+
+
 def is_certain(ctx: Context, node: ast.expr) -> bool:
     """Whether it is made of literals, sizes and the results of torch alone."""
-    is_never_eager = any("script" in unit.function.marks for unit in ctx.units[:1])
-    return is_never_eager or _Derivation(ctx.type_of(node), signed=True).holds(ctx, node)
+    return is_never_eager(ctx) or _Derivation(ctx.type_of(node), signed=True).holds(ctx, node)
 
 
 def is_magnitude(ctx: Context, node: ast.expr) -> bool:
@@ -80,7 +84,7 @@ def is_computed(ctx: Context, node: ast.expr) -> bool:
 
 def may_be_array(ctx: Context, node: ast.expr) -> bool:
     """Whether it stems from a parameter of a plain function that may serve NumPy's arrays too."""
-    if module_types_of(ctx):
+    if module_types_of(ctx) or is_never_eager(ctx):
         return False
     found = origins(ctx, node)
     for each in found:

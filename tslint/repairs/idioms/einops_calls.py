@@ -7,7 +7,7 @@ from tslint.einops_lowering import PatternError, einsum_equation, lower
 from tslint.infer import problems
 from tslint.intents import Intent
 from tslint.repairs.building import fix
-from tslint.repairs.certainty import may_be_array
+from tslint.repairs.certainty import is_never_eager, may_be_array
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.idioms.stand_ins import stand_in
 from tslint.repairs.idioms.table import named, written
@@ -101,6 +101,8 @@ def _lowered(
 
 def _doubt(ctx: Context, operands: list[ast.expr]) -> str | None:
     """einops takes arrays and lists as well."""
+    if is_never_eager(ctx):
+        return None
     varying = (
         each
         for each in operands
