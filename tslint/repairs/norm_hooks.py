@@ -9,19 +9,17 @@ from collections.abc import Iterator
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
-from tslint.infer.python import lineage
 from tslint.infer.python import values as eager
 from tslint.infer.script import members
 from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.values import Submodule
-from tslint.intents import AddMethod, Intent, ref
+from tslint.intents import Intent, ref
 from tslint.repairs.building import fix
 from tslint.repairs.classes.hierarchy import Hierarchy
-from tslint.repairs.classes.methods import define
+from tslint.repairs.classes.methods import define, on_scripting
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
 
-_PREPARE = "__prepare_scriptable__"
 _SIGNATURE = f"(layer, inputs: {ref('typing.Tuple')}[{ref('torch.Tensor')}]) -> None"
 _NORMALIZE, _MV = ref("torch.nn.functional.normalize"), ref("torch.mv")
 _SWAP = '''
@@ -78,9 +76,8 @@ def _spectral_norm_hook{_SIGNATURE}:
 
 @repair(problems.UnscriptableHook)
 def swap_norm_hook(ctx: RepairContext[problems.UnscriptableHook]) -> Fix | None:
-    # Older releases compile no hooks, and do not call `__prepare_scriptable__`.
     problem = ctx.problem
-    if not _norm(problem.hook) or ctx.compiler.table.version < (1, 13):
+    if not _norm(problem.hook):
         return None
     layers = {each.unit for each in ctx.sightings}
     roots = (unit for build in ctx.builds for unit in build.unit.reaches)
@@ -130,7 +127,7 @@ def _beneath(
 
 def _prepare(holders: list[ModuleType], ctx: Context) -> list[Intent] | None:
     cls = holders[0].cls
-    if not isinstance(cls, eager.Class) or lineage.find(cls, _PREPARE):
+    if not isinstance(cls, eager.Class):
         return None
     module_types = (module_type for holder in holders for module_type, _ in _beneath(holder, None))
     hooked = [
@@ -146,18 +143,15 @@ def _prepare(holders: list[ModuleType], ctx: Context) -> list[Intent] | None:
         name and (each in transposed or _takes_one_tensor(each, ctx)) for each, name in normed
     ):
         return None
-    if Hierarchy(cls, ctx.project).defining(_PREPARE):
-        return None
     helpers = {f"_make_{name}_scriptable": _DEFINITIONS[name] for _, name in normed if name}
     helpers = dict(sorted(helpers.items())) | (
         {"_drop_output_size": _TRANSPOSED} if transposed else {}
     )
     definitions = [define(cls.site, name, code) for name, code in helpers.items()]
-    if None in definitions:
+    calls = on_scripting(Hierarchy(cls, ctx.project), *(f"{name}(self)" for name in helpers))
+    if calls is None or None in definitions:
         return None
-    calls = "".join(f"    {name}(self)\n" for name in helpers)
-    method = AddMethod(cls.site.span, f"def {_PREPARE}(self):\n{calls}    return self")
-    return [method, *(intent for each in definitions for intent in each or ())]
+    return [*calls, *(intent for each in definitions for intent in each or ())]
 
 
 def _is_transposed(layer: ModuleType) -> bool:

@@ -4,12 +4,13 @@ import ast
 import re
 from collections.abc import Collection, Sequence
 
-from tslint.intents import MARK, AddDefinition, AddMethod, Intent
+from tslint.intents import MARK, AddDefinition, AddMethod, InsertBefore, Intent
 from tslint.repairs.classes.hierarchy import Hierarchy, in_snake_case
-from tslint.syntax.nodes import Definition, method_named
+from tslint.syntax.nodes import Definition, is_same, method_named
 from tslint.syntax.scopes import fresh_name
 from tslint.syntax.sites import Site
 
+_PREPARE = "__prepare_scriptable__"
 _REFERENCE = re.compile(f"{MARK}ref ([\\w.]+){MARK}")
 
 
@@ -27,8 +28,10 @@ def add_method(
     """
     if any(map(classes.is_used_by_relatives, subjects)):
         wanted = [f"_{in_snake_case(classes.node.name)}_{each.lstrip('_')}" for each in wanted]
-    code = _REFERENCE.sub(r"\1", template.replace("{name}", "_"))
-    stems, gist = tuple(each.lstrip("_") for each in wanted), _gist(ast.parse(code).body[0])
+    stems, gist = (
+        tuple(each.lstrip("_") for each in wanted),
+        _gist(_parsed(template.replace("{name}", "_")).body[0]),
+    )
     for method in (each for each in classes.node.body if isinstance(each, ast.FunctionDef)):
         is_alike = method.name.lstrip("_").startswith(stems) and _gist(method) == gist
         if is_alike and len(classes.defining(method.name)) == 1:
@@ -37,16 +40,35 @@ def add_method(
     return name, [AddMethod(classes.cls.site.span, template.replace("{name}", name))]
 
 
+def on_scripting(classes: Hierarchy, *lines: str) -> list[Intent] | None:
+    """Have torch run some lines just before it scripts an instance."""
+    # Older releases do not call the method.
+    if classes.cls.frame.namespace.program.table.version < (1, 13):
+        return None
+    match classes.defining(_PREPARE), method_named(classes.node, _PREPARE):
+        case [], _:
+            code = "\n    ".join([f"def {_PREPARE}(self):", *lines, "return self"])
+            return [AddMethod(classes.cls.site.span, code)]
+        case [_], ast.FunctionDef(body=[*earlier, ast.Return(ast.Name("self")) as last]):
+            new = [e for e in lines if not any(is_same(_parsed(e).body, [s]) for s in earlier)]
+            return [InsertBefore(classes.source.span(last), "\n".join(new))] if new else None
+    return None
+
+
 def define(site: Site, name: str, code: str) -> list[Intent] | None:
     """What puts a helper above a file's definitions. None if something else has its name."""
     tree = site.source.tree
     if fresh_name(name, tree) == name:
         first = next((each for each in tree.body if isinstance(each, Definition)), site.node)
         return [AddDefinition(site.at(first).span, code)]
-    wanted = method_named(ast.parse(_REFERENCE.sub(r"\1", code)), name)
+    wanted = method_named(_parsed(code), name)
     found = method_named(tree, name)
     is_ours = found and wanted and ast.get_docstring(found) == ast.get_docstring(wanted)
     return [] if is_ours else None
+
+
+def _parsed(code: str) -> ast.Module:
+    return ast.parse(_REFERENCE.sub(r"\1", code))
 
 
 def _gist(node: object) -> object:

@@ -7,17 +7,16 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems, types
 from tslint.infer.python import values as eager
 from tslint.infer.script.units import Compiled
-from tslint.infer.script.values import Submodule
-from tslint.intents import InsertAfter, Intent, Replace, keep, ref
+from tslint.intents import InsertAfter, Replace, keep, ref
 from tslint.repairs.annotate.declarations import declare
 from tslint.repairs.building import fix
 from tslint.repairs.classes.assumptions import NEW_CHILD, together
 from tslint.repairs.classes.constructors import assigned_values, is_always_set
 from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_at, is_write
+from tslint.repairs.classes.methods import on_scripting
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.hoist.fixed import hoist
 from tslint.repairs.registry import repair
-from tslint.syntax.nodes import last_name, method_named, nodes_in, own_attribute
+from tslint.syntax.nodes import last_name, method_named, nodes_in
 from tslint.syntax.outline import outline
 from tslint.syntax.scopes import dotted_name
 from tslint.syntax.sites import Site
@@ -54,6 +53,9 @@ def store_plain_data(ctx: RepairContext[_Unconvertible]) -> Fix | None:
             return converted("int", "a Python int", is_sure, "is always a whole number")
         case eager.Foreign("numpy.ndarray") | eager.Items(_, [eager.Foreign("numpy.ndarray"), *_]):
             return _from_array(name, classes, ctx)
+        case eager.Items(kind, items) if kind in (list, tuple) and eager.NUMPY_INT in items:
+            code = f"{ref(f'builtins.{kind.__name__}')}(map(int, {keep(at)}))"
+            return fix("Store Python ints", Replace(at, code), assuming=f"`{name}` holds only ints")
         case eager.Items(kind, [_, *_]) if kind is range:
             is_sure = made == "builtins.range" and is_only(_is_read_as_list)
             return converted("list", "a list", is_sure, "serves as well as a list")
@@ -86,37 +88,28 @@ def annotate_empty_container(ctx: RepairContext[_Unconvertible]) -> Fix | None:
 
 @repair(_Unconvertible)
 def register_modules(ctx: RepairContext[_Unconvertible]) -> Fix | None:
-    """A plain list of modules, as far as the keys of the `state_dict` stay what they are."""
+    """To register modules that have state would add keys to every checkpoint."""
     problem = ctx.problem
-    held, stored = problem.slot.value, _stored(problem)
-    if not isinstance(held, eager.Items) or held.kind is not list or not held.exact or not stored:
+    name, held, stored = problem.name, problem.slot.value, _stored(problem)
+    classes = hierarchy_at(problem.slot.site, problem.module_type, ctx.project)
+    if not isinstance(held, eager.Items) or held.kind is not list or not classes or not held.items:
         return None
     modules = [each for each in held.items if isinstance(each, eager.Instance) and each.is_module]
-    if not modules or len(modules) < len(held.items):
+    if len(modules) < len(held.items):
         return None
-    name, module_type = problem.name, problem.module_type
-    if all(map(_is_stateless, modules)):
-        stateless = f"the modules in `{name}` never have parameters, buffers or a training mode"
-        at = stored.span
-        given = "" if isinstance(stored.node, ast.List) and not stored.node.elts else keep(at)
-        return fix(
-            "Make it a `ModuleList`",
-            Replace(at, f"{ref('torch.nn.ModuleList')}({given})"),
-            assuming=together(stateless, NEW_CHILD),
+    holder = ref("torch.nn.ModuleList")
+    if stored and held.exact and all(map(_is_stateless, modules)):
+        given = (
+            "" if isinstance(stored.node, ast.List) and not stored.node.elts else keep(stored.span)
         )
-    named = (n for n, item in module_type.items().items() if isinstance(item, Submodule))
-    if [module_type.members[each].slot.value for each in named] != modules:
-        return None
-    intents: list[Intent] = []
-    for site in ctx.sighted_sites:
-        if own_attribute(site.node) and is_looped_over(site):
-            intents.append(Replace(site.span, "self.children()"))
-        elif _callee(site) == "len" and (count := hoist(site.at(site.parent or site.node), ctx)):
-            intents += count.intents
-        else:
-            return None
-    assuming = f"`{name}` always holds just the module's children, in their order"
-    return fix("Loop over the module's children", *dict.fromkeys(intents), assuming=assuming)
+        stateless = f"the modules in `{name}` never have parameters, buffers or a training mode"
+        change = Replace(stored.span, f"{holder}({given})")
+        return fix("Make it a `ModuleList`", change, assuming=together(stateless, NEW_CHILD))
+    intents = on_scripting(classes, f"self.{name} = {holder}(self.{name})")
+    assuming = f"once the module is scripted, `state_dict` and `train` may take in `{name}` too"
+    return (
+        fix("Make it a `ModuleList` on scripting", *intents, assuming=assuming) if intents else None
+    )
 
 
 def _from_array(name: str, classes: Hierarchy, ctx: Context) -> Fix | None:
