@@ -138,7 +138,7 @@ def is_running(pid):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_leaves_no_worker_and_no_edit(tmp_path, number):
     (tmp_path / "model.py").write_text(SLOW_TO_BUILD)
-    command = [sys.executable, "-m", "tslint", "fix"]
+    command = [sys.executable, "-m", "tslint", "fix", "--unsafe-fixes"]
 
     def heed_interrupts():
         # A shell starts background jobs with SIGINT ignored, and Python leaves it so.
@@ -159,8 +159,8 @@ def test_an_interrupt_leaves_no_worker_and_no_edit(tmp_path, number):
 
 def test_a_call_that_check_cannot_work_out_is_named_and_then_verified(run_tslint, tmp_path):
     (tmp_path / "export.py").write_text(
-        "import importlib, torch\n"
-        "torch.jit.script(importlib.import_module('parts').Sum())\n"
+        "import parts, torch\n"
+        "torch.jit.script(eval('parts.Sum()'))\n"
         "torch.jit.script(torch.nn.ReLU())\n"
     )
     (tmp_path / "parts.py").write_text(

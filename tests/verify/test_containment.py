@@ -73,9 +73,9 @@ def each_worker(request, worker):
         ("open(FILE, 'w')", "write to"),
         ("import pathlib; pathlib.Path(FILE).write_text('')", "write to"),
         ("torch.save({}, FILE)", "write to"),
-        ("torch.jit.trace(nn.ReLU(), torch.ones(1)).save(FILE)", "write to"),
-        ("torch.jit.trace(lambda x: x + 1, torch.ones(1)).save(FILE)", "write to"),
-        ("torch.jit.save(torch.jit.trace(Good(), torch.ones(1)), FILE)", "write to"),
+        ("TRACE(nn.ReLU(), torch.ones(1)).save(FILE)", "write to"),
+        ("TRACE(lambda x: x + 1, torch.ones(1)).save(FILE)", "write to"),
+        ("torch.jit.save(TRACE(Good(), torch.ones(1)), FILE)", "write to"),
         ("os.replace(FILE, 'here')", "move"),
         ("os.system('rm ' + FILE)", "start a process"),
         ("import subprocess; subprocess.run(['rm', FILE])", "start a process"),
@@ -85,6 +85,8 @@ def test_a_constructor_cannot_change_files(verified, each_worker, tmp_path, stat
     precious = tmp_path / "data" / "precious.txt"
     precious.parent.mkdir()
     precious.write_text("kept")
+    # Called by its name, the tracer would make a further root.
+    statement = statement.replace("TRACE", "vars(torch.jit)['trace']")
     code = with_constructor(statement.replace("FILE", repr(str(precious))))
     assert f"tried to {verb}" in reason_for_bad(verified(code, worker=each_worker))
     assert precious.read_text() == "kept"

@@ -131,6 +131,12 @@ def test_a_trace_in_a_helper_is_a_root_where_that_is_called(verified, helper):
     assert diagnostic.message.startswith("`ship(Net())` differs from eager mode when traced")
 
 
+def test_a_trace_keeps_the_branches_of_a_scripted_function(verified):
+    flip = "@torch.jit.script\ndef flip(x):\n    return x if bool(x.sum() > 0) else -x\n"
+    outcome = verified(flip + traced("return flip(x)"))
+    assert [each.stages["agrees"].status for each in outcome.verdicts] == ["passed"] * 2
+
+
 def test_a_frozen_device_is_noted(verified):
     [verdict] = verified(traced("return x + torch.ones(4, device=x.device)")).verdicts
     assert (verdict.failed, "the device at model.py:12" in verdict.notes[0]) == (False, True)

@@ -62,6 +62,7 @@ class _PlainScriptModule(torch.nn.Module):
     """A `ScriptModule` that is not compiled when built, so that it has an eager mode."""
 
 
+_PLAIN = {"ScriptModule": _PlainScriptModule, "script_method": torch.jit.export}
 # Classes under `@torch.jit.script`, each with the globals that its methods are compiled in.
 _classes: list[tuple[type, dict[str, Any]]] = []
 _modules: dict[int, Deferred] = {}
@@ -108,8 +109,9 @@ def stopping_at_save() -> Iterator[None]:
         _stops_at_save = False
 
 
-def stop_at_real_saves() -> None:
-    """Have `stopping_at_save` also hold for what is scripted or traced already."""
+def script_at_once() -> None:
+    """Put nothing off, as a trace keeps the branches of scripted code. Saves still stop it."""
+    _PLAIN.clear()
 
     def stopping(real: Callable[..., Any]) -> Callable[..., Any]:
         def save(saved: Any, *args: Any, **kwargs: Any) -> Any:
@@ -120,7 +122,7 @@ def stop_at_real_saves() -> None:
         return save
 
     jit = vars(torch.jit)
-    jit["save"] = stopping(jit["save"])
+    jit.update(script=_script, save=stopping(jit["save"]))
     for name in _SAVING:
         # A traced module takes these from the one that it wraps.
         real = getattr(jit["RecursiveScriptModule"], name, None)
@@ -167,8 +169,7 @@ def is_from_pass(error: BaseException) -> bool:
 
 
 def plain_script_modules(wanted: bool) -> ContextManager[None]:
-    plain = {"ScriptModule": _PlainScriptModule, "script_method": torch.jit.export}
-    return _replaced(plain if wanted else {})
+    return _replaced(_PLAIN if wanted else {})
 
 
 @contextmanager

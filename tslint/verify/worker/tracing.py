@@ -43,7 +43,7 @@ def run(workspace: Workspace, request: TrialRequest) -> None:
     [recipe] = request["recipes"]
     report(doing="build", recipe=0)
     calls = _watch(recipe, workspace.loaded)
-    deferral.stop_at_real_saves()
+    deferral.script_at_once()
     errors: list[BaseException] = []
     try:
         builder = next(instances.builders(workspace, recipe, request["configuration"]))
