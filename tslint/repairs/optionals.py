@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Container, Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from tslint.diagnostics import Fix
@@ -17,6 +18,7 @@ from tslint.intents import InsertAfter, InsertBefore, Intent
 from tslint.project import index
 from tslint.repairs.building import fix
 from tslint.repairs.certainty import is_certain
+from tslint.repairs.classes.assumptions import is_in_constructor
 from tslint.repairs.classes.constructors import assigned_value
 from tslint.repairs.classes.hierarchy import hierarchy_of, is_write
 from tslint.repairs.conditions import is_a_test
@@ -90,7 +92,8 @@ def guard_operand(ctx: RepairContext[problems.UncheckedOptional]) -> Fix | None:
         return None
     if not _raises_on_none(ctx) or any(each.excludes_none(place) for each in passed):
         return None
-    operand = whole.values[whole.values.index(passed[0].test) + 1]
+    if not is_pure(operand := whole.values[whole.values.index(passed[0].test) + 1]):
+        return None
     test = "is None or" if isinstance(whole.op, ast.Or) else "is not None and"
     return fix("Test for `None` first", ctx.replace(operand, f"{place} {test} {ctx.keep(operand)}"))
 
@@ -101,32 +104,19 @@ def compare_with_optional(ctx: RepairContext[problems.NoneComparison]) -> Fix | 
     test = ctx.node
     if not isinstance(test, ast.Compare) or len(test.ops) > 1:
         return None
-    other, held = sorted(
-        (test.left, *test.comparators), key=lambda e: ctx.type_of(e).kind == "Optional"
-    )
+    sides = test.left, test.comparators[0]
+    other, held = sides if ctx.type_of(sides[1]).kind == "Optional" else sides[::-1]
     kind, place = ctx.type_of(other), place_of(held)
-    if (
-        not place
-        or kind == types.TENSOR
-        or ctx.type_of(held) != types.optional(kind)
-        or not is_pure(other)
-    ):
+    if not place or kind == types.TENSOR or ctx.type_of(held) != types.optional(kind):
+        return None
+    if not is_pure(other) or (place.attributes and not can_hoist(held, ctx.source)):
         return None
     name, intents = place.variable, list[Intent]()
     if place.attributes:
-        if not can_hoist(held, ctx.source):
-            return None
         name = _name(ctx, place, ctx.statement, [])
         intents.append(InsertBefore(ctx.span(ctx.statement), f"{name} = {place}"))
-    left, right = (
-        name if each is held else ctx.keep(each) for each in (test.left, *test.comparators)
-    )
-    is_equal = isinstance(test.ops[0], ast.Eq)
-    code = (
-        f"{name} is not None and {left} == {right}"
-        if is_equal
-        else f"{name} is None or {left} != {right}"
-    )
+    guard, sign = ("is not None and", "==") if type(test.ops[0]) is ast.Eq else ("is None or", "!=")
+    code = f"{name} {guard} " + f" {sign} ".join(name if e is held else ctx.keep(e) for e in sides)
     assumption = None if is_certain(ctx, other) else f"`{ctx.at(other).site.text}` is never None"
     return fix("Test for `None` first", *intents, ctx.replace(test, code), assuming=assumption)
 
@@ -144,10 +134,8 @@ def _readings(ctx: Context) -> Iterator[_Reading]:
             is_target = asserts and isinstance(use.ctx, ast.Store)
             reads = [use] if is_target else _reads_from(ctx, start, place)
             if use in reads:
-                name, assumption = (
-                    _name(ctx, place, start, found),
-                    _assumption(at) if asserts else None,
-                )
+                name = _name(ctx, place, start, found)
+                assumption = _assumption(at) if asserts else None
                 found.append(_Reading(name, start, reads, asserts, assumption))
                 yield found[-1]
                 break
@@ -235,14 +223,9 @@ def _may_change(ctx: Context, node: ast.AST, place: Place) -> bool:
             return name == place.variable
         case ast.Call() if not ctx.is_torch_call(node) and not is_pure(node):
             # The methods of the module that holds it are not all in sight.
-            reads = {
-                place_of(each) for each in nodes_in(node, ast.Attribute) if each is not node.func
-            }
-            if (
-                len(place.attributes) > 1
-                and place._replace(attributes=place.attributes[:-1]) in reads
-                and place not in reads
-            ):
+            holder = place._replace(attributes=place.attributes[:-1])
+            reads = {place_of(e) for e in nodes_in(node, ast.Attribute) if e is not node.func}
+            if holder in reads and place not in reads:
                 return True
             return _is_computed(ctx, place) or any(_is_reassigned(ctx, e) for e in place.attributes)
     return False
@@ -260,11 +243,11 @@ def _is_reassigned(ctx: Context, name: str) -> bool:
     sources = {unit.site.source for unit in reached(ctx)}
     uses = [use for each in sources for use in index.attribute_uses_in(name, each)]
     uses += classes.writes(name) if classes else ()
-    functions = (use.enclosing(ast.FunctionDef) for use in uses if is_write(use))
-    return any(each and each.name != "__init__" for each in functions) or any(
-        getattr(use.enclosing(ast.FunctionDef), "name", "__init__") != "__init__"
-        for use in index.computed_uses(name, ctx.source, ctx.project, writes=True)
-        if classes and classes.is_self(use)
+    computed = index.computed_uses(name, ctx.source, ctx.project, writes=True)
+    writes = chain(filter(is_write, uses), filter(classes.is_self, computed) if classes else ())
+    return any(
+        use.enclosing(ast.Lambda) or (use.enclosing(ast.FunctionDef) and not is_in_constructor(use))
+        for use in writes
     )
 
 

@@ -82,14 +82,10 @@ def name_variadics(ctx: RepairContext[problems.VariadicParameters]) -> Fix | Non
     if extras is None:
         return None
     first = _positional(vararg.arg, function, extras, ctx) if vararg else _Named({}, [])
-    rest = first and (
-        _keywords(kwarg.arg, function, extras, first, ctx) if kwarg else _Named({}, [])
-    )
-    if (
-        not first
-        or not rest
-        or not _is_in_order(function, added := first.parameters | rest.parameters)
-    ):
+    if first is None:
+        return None
+    rest = _keywords(kwarg.arg, function, extras, first, ctx) if kwarg else _Named({}, [])
+    if rest is None or not _is_in_order(function, added := first.parameters | rest.parameters):
         return None
     at, variadics = ctx.span(function), [each for each in (vararg, kwarg) if each]
     intents = [*first.intents, *rest.intents, *(RemoveParameter(at, e.arg) for e in variadics)]
@@ -97,7 +93,7 @@ def name_variadics(ctx: RepairContext[problems.VariadicParameters]) -> Fix | Non
     intents += (AddParameter(at, f"{n}={value}" if value else n) for n, value in added.items())
     names = " and ".join(f"`{'*' if each is vararg else '**'}{each.arg}`" for each in variadics)
     message = f"Replace {names} with `{', '.join(added)}`" if added else f"Remove {names}"
-    is_closed = not added and _has_no_other_callers(function, found, ctx)
+    is_closed = not added and _is_private(function) and _are_all(function, found, ctx)
     assumption = f"no other caller passes anything{' else' * bool(added)} for {names}"
     return fix(message, *intents, assuming=None if is_closed else assumption)
 
@@ -226,9 +222,8 @@ def _keywords(
     onward = {each.parent: [f"{key}={key}" for key in parameters] for each in spreads}
     # A variable of that name may be set from the lookup, but must not be read before.
     clashes = (key for key in parameters if not _is_free(key, looked_up, function, ctx))
-    return (
-        None if "" in parameters.values() or any(clashes) else _Named(parameters, intents, onward)
-    )
+    is_default_unknown = "" in parameters.values()
+    return None if is_default_unknown or any(clashes) else _Named(parameters, intents, onward)
 
 
 def _lookups(ctx: Context) -> Iterator[tuple[str, str | None, ast.expr]]:
@@ -333,10 +328,6 @@ def _is_in_order(function: ast.FunctionDef, added: dict[str, str | None]) -> boo
 
 def _takes_a_list(ctx: Context) -> bool:
     return isinstance(getattr(ctx.node, "ctx", None), ast.Load) and ignores_kind(ctx)
-
-
-def _has_no_other_callers(function: ast.FunctionDef, found: index.Callers, ctx: Context) -> bool:
-    return _is_private(function) and _are_all(function, found, ctx)
 
 
 def _are_all(function: ast.FunctionDef, found: index.Callers, ctx: Context) -> bool:
