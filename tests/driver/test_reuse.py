@@ -8,6 +8,7 @@ from small_projects import HELPER, MODEL, PROJECT, SOUND_HELPER, WITHOUT_ROOTS, 
 from tslint.driver import Analyser, checker
 from tslint.driver.checker import Checker
 from tslint.driver.diagnostic_builder import DiagnosticBuilder
+from tslint.project import Target
 
 IN_HELPER = "helper.py unknown-keyword"
 
@@ -183,3 +184,21 @@ def test_a_cached_result_takes_over_the_repairs_of_a_file_that_is_gone(tree):
     (tree.root / "a.py").unlink()
     [after] = run(tree()).diagnostics
     assert after.fixes == before.fixes != ()
+
+
+def test_a_provisional_analysis_skips_a_file_that_only_takes_values(tree, examined):
+    files = SHARED | {
+        "sizes.py": "WIDTH = 4\n",
+        "net.py": "import torch\nfrom sizes import WIDTH\n"
+        "torch.jit.script(torch.nn.Linear(WIDTH, 1))",
+    }
+    project, analyser, targets = tree(files, no_cache=True), Analyser(), [Target(tree.root)]
+    analyser.analyse(project, targets)
+    edits = {tree.root / name: f"\n{files[name]}" for name in ("sizes.py", "helper.py")}
+    edited = project.with_overlay(edits)
+    examined.clear()
+    assert analyser.analyse(edited, targets, provisional=True).diagnostics[0].at.start.row == 4
+    assert sorted(examined) == ["a.py", "b.py", "helper.py", "sizes.py"]
+    examined.clear()
+    analyser.analyse(edited, targets)
+    assert examined == ["net.py"]

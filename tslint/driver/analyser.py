@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,6 +18,7 @@ from tslint.driver.planner import Planner
 from tslint.driver.results import Memory, Results
 from tslint.driver.scope import Scope
 from tslint.driver.selection import Selection
+from tslint.intents import anchor
 from tslint.project import Project, SourceError, Target
 from tslint.spans import Position, Span
 
@@ -82,10 +83,16 @@ class Analyser:
         targets: Sequence[Target],
         *,
         search: bool = True,
+        provisional: bool = False,
         progress: Progress | None = None,
     ) -> Analysis:
-        """Without `search`, the roots that reach the targets are taken to be those last found."""
+        """Without `search`, the roots that reach the targets are taken to be those last found.
+
+        A `provisional` analysis does not check a file again for a change in what it only takes
+        values from. Its places and fixes are right, but a finding may be missing or outdated.
+        """
         results = self._results(project, is_keystroke=not search)
+        results.is_provisional = provisional
         selection = Selection(project, results.rules)
         scope = Scope.of(project, targets)
         if not scope.paths and not scope.problems:
@@ -229,7 +236,6 @@ def _unused_ignores(
 
 def _without_excluded_fixes(diagnostic: Diagnostic, project: Project) -> Diagnostic:
     def is_allowed(fix: Fix) -> bool:
-        values = (getattr(intent, field.name) for intent in fix.intents for field in fields(intent))
-        return not any(isinstance(at, Span) and project.excludes(at.path) for at in values)
+        return not any(project.excludes(anchor(intent).path) for intent in fix.intents)
 
     return replace(diagnostic, fixes=tuple(filter(is_allowed, diagnostic.fixes)))

@@ -52,6 +52,9 @@ class Snapshot:
     def state(self, inputs: Inputs) -> str:
         return digest("".join(map(self._state, inputs)))
 
+    def contents(self, paths: Iterable[Path]) -> str:
+        return digest("".join(sorted(map(self._contents, paths))))
+
     def _state_of(self, one: Read | Search) -> str:
         return self._file_state(*one) if isinstance(one, Read) else self._search_state(one)
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from tslint.diagnostics import Definition, Diagnostic, Root
+from tslint.intents import anchor
 from tslint.spans import Span
 
 # Diagnostics with the same identity are one, whichever files' roots found them.
@@ -43,6 +45,15 @@ class FileResult:
     crashes: tuple[tuple[Definition, str], ...] = ()
     # The diagnostics whose repairs were not asked for: they are hidden, or another job has them.
     unrepaired: frozenset[Identity] = frozenset()
+
+    @cached_property
+    def compiled_files(self) -> set[Path]:
+        """The files of what was reached, and of all that the diagnostics point at or edit."""
+        spans = [each.at for each in self.diagnostics]
+        spans += (place.at for each in self.diagnostics for place in each.related)
+        fixes = (fix for each in self.diagnostics for fix in each.fixes)
+        spans += (anchor(intent) for fix in fixes for intent in fix.intents)
+        return {span.path for span in spans} | {each.path for each in self.reached}
 
 
 # Chooses the diagnostics of a job whose repairs are to be worked out.

@@ -30,6 +30,8 @@ class Result(NamedTuple):
     inputs: Inputs
     # `Snapshot.state(inputs)` at the time; the result holds for as long as that is the same.
     state: str
+    # The same for the files that it compiles or has places in, and not only takes values from.
+    compiled_state: str
 
 
 # By the key of a job, its results in earlier snapshots, the latest first.
@@ -58,13 +60,17 @@ class Results:
         self._snapshot = Snapshot(project)
         self._cache = None if project.settings.no_cache else Cache(project.settings.root)
         self._current: dict[Job, FileResult] = {}
+        # Whether a result may stand while only files that it takes values from have changed.
+        self.is_provisional = False
 
     def of(self, jobs: Sequence[Job], wanted: Wanted) -> dict[Job, FileResult]:
         for job in jobs:
             if job not in self._current and (result := self._recalled(job)):
                 self._current[job] = result.found
-        self.redo([job for job in jobs if job not in self._current], wanted)
-        return {job: self._current[job] for job in jobs}
+        pending = [job for job in jobs if job not in self._current]
+        standing = {job: self._standing(job) for job in pending if self.is_provisional}
+        self.redo([job for job in pending if not standing.get(job)], wanted)
+        return {job: standing.get(job) or self._current[job] for job in jobs}
 
     def redo(self, jobs: Sequence[Job], wanted: Wanted) -> None:
         with closing(self._do_all(jobs, wanted)) as results:
@@ -95,6 +101,14 @@ class Results:
             return result
         return None
 
+    def _standing(self, job: Job) -> FileResult | None:
+        earlier = self._memory[self._key(job)]
+        same = (r for r in earlier if self._compiled_state(job, r.found) == r.compiled_state)
+        return next((result.found for result in same), None)
+
+    def _compiled_state(self, job: Job, found: FileResult) -> str:
+        return self._snapshot.contents({job.path, *found.compiled_files})
+
     def _holds(self, result: Result) -> bool:
         return self._snapshot.state(result.inputs) == result.state
 
@@ -113,7 +127,9 @@ class Results:
     def _do(self, wanted: Wanted, job: Job) -> Result:
         self.before_job()
         found, inputs = self.checker.run(job, wanted)
-        result = Result(found, inputs, self._snapshot.state(inputs))
+        result = Result(
+            found, inputs, self._snapshot.state(inputs), self._compiled_state(job, found)
+        )
         # What holds only for unsaved text, or for one run of the examples, is not worth keeping.
         saved = self.project.overlay.keys().isdisjoint(each.path for each in inputs)
         saved = saved and not self.project.observed

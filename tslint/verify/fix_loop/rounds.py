@@ -19,10 +19,13 @@ _MAX_KEPT = 4_000_000
 
 
 class Rewriter:
-    """The steps so far, the project that they lead to, and its analysis."""
+    """The steps so far, the project that they lead to, and its analysis.
+
+    `analyse` is told whether a provisional analysis will do, as it does between rounds.
+    """
 
     def __init__(
-        self, start: Project, analyse: Callable[[Project], Analysis], choices: Choices
+        self, start: Project, analyse: Callable[[Project, bool], Analysis], choices: Choices
     ) -> None:
         self.steps: list[Step] = []
         self.project = start
@@ -40,13 +43,17 @@ class Rewriter:
 
     def settle(self) -> None:
         """Apply all that may be applied, but for fixes that never end or leave a new problem."""
-        while refusals := self._apply_all() or self._regressions():
-            self.refuse(refusals)
-        if self._choices.put_first(self.steps):
-            # Start again, so that code which is given up on is not rewritten as well.
-            self.project = self._bare
-            self.steps, self._rounds = [], []
-            self.settle()
+        while True:
+            while refusals := self._apply_all() or self._regressions():
+                self.refuse(refusals)
+            if self._choices.put_first(self.steps):
+                # Start again, so that code which is given up on is not rewritten as well.
+                self.project = self._bare
+                self.steps, self._rounds = [], []
+                continue
+            provisional, self.analysis = self.analysis, self._analyse(self.project, False)
+            if provisional.diagnostics == self.analysis.diagnostics:
+                return
 
     def refuse(self, refusals: Mapping[Step, Refusal]) -> None:
         """Take steps back for good, and for now all that may rest on them."""
@@ -75,7 +82,7 @@ class Rewriter:
     def _apply_all(self) -> dict[Step, Refusal]:
         """The steps that never bring their problem to an end."""
         first = len(self.steps)
-        self.analysis = self._analyse(self.project)
+        self.analysis = self._analyse(self.project, True)
         for _ in range(MAX_ROUNDS):
             if not self._apply_round():
                 return {}
@@ -94,7 +101,7 @@ class Rewriter:
         fixed = {id(diagnostic) for diagnostic, _ in chosen}
         latest.old_findings = [d for d in _findings_in(self.analysis, texts) if id(d) not in fixed]
         self._advance(texts)
-        self.analysis = self._analyse(self.project)
+        self.analysis = self._analyse(self.project, True)
         latest.new_findings = new_findings(latest.old_findings, _findings_in(self.analysis, texts))
         return True
 

@@ -111,12 +111,14 @@ class _Run:
             rewriter, evidence, trials + self._try_rest(examples, trials, rewriter)
         )
 
-    def _analyse(self, project: Project) -> Analysis:
+    def _analyse(self, project: Project, provisional: bool = False) -> Analysis:
         def tell(doing: str, done: int, total: int) -> None:
             self._verifier.meter.say(f"Working out fixes. {doing}")
 
         self._verifier.meter.say("Working out fixes")
-        return self._analyser.analyse(project, self._targets, progress=tell)
+        return self._analyser.analyse(
+            project, self._targets, provisional=provisional, progress=tell
+        )
 
     def _roots_elsewhere(self, steps: Iterable[Step], first: Analysis) -> Sequence[Root]:
         """An edit must not break a root that lies outside the targets."""
