@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import dropwhile
 from typing import Any
 
 import libcst as cst
@@ -78,7 +79,7 @@ class Block:
         run[-1].after = after
 
     def node(self) -> Any:
-        lines = list(_flattened(self._entries))
+        lines = _without_gaps(self._entries)
         if all(isinstance(line, cst.EmptyLine) for line in lines):
             lines.append(cst.SimpleStatementLine([cst.Pass()]))
         body, below = attached(lines)
@@ -99,6 +100,21 @@ class Block:
 def _flattened(entries: Iterable[_Entry]) -> Iterator[Line]:
     for entry in entries:
         yield from (*entry.above, *entry.before, *entry.lines, *entry.after)
+
+
+def _without_gaps(entries: Iterable[_Entry]) -> list[Line]:
+    """Where a statement is gone, the blank lines above and below it do not add up."""
+    lines: list[Line] = []
+    is_gone = False
+    for entry in entries:
+        more = list(_flattened([entry]))
+        lines += dropwhile(_is_blank, more) if is_gone and all(map(_is_blank, lines[-1:])) else more
+        is_gone = not (entry.before or entry.lines or entry.after)
+    return lines
+
+
+def _is_blank(line: Line) -> bool:
+    return isinstance(line, cst.EmptyLine) and not line.comment
 
 
 def _statements(suite: Suite) -> Sequence[Any]:
