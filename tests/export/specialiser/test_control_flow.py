@@ -1,5 +1,6 @@
 """Branches and loops that depend on the call stay in the archive."""
 
+import collections
 import contextlib
 import dataclasses
 import functools
@@ -63,6 +64,28 @@ def list_that_grows_in_one_arm(x):
     if x.sum() > 0:
         parts.append(x * 2)
     return torch.cat(alias)
+
+
+@case
+def lists_that_are_one_in_one_arm(x):
+    if x.sum() > 0:
+        first = second = [x]
+    else:
+        first, second = [x * 2], [x * 3]
+    first.append(x)
+    return torch.cat(second)
+
+
+@case
+def lists_with_two_names_in_a_loop(x):
+    head, tail = [x[0]], [x[0] * 2]
+    current, table = head, collections.defaultdict(list)
+    for row in x:
+        current.append(row)
+        current = tail
+        table["cells"].append(cells := [row[0]])
+        cells.extend(row)
+    return head, tail, table["cells"]
 
 
 @case

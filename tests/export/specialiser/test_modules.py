@@ -172,6 +172,7 @@ def test_the_model_and_the_generator_are_left_as_they_were():
     class Decaying(nn.Linear):
         def forward(self, x):
             self.weight.data.mul_(0.5)
+            self.bias = self.bias
             self.last = x
             return super().forward(x) + torch.rand(4)
 
@@ -181,6 +182,7 @@ def test_the_model_and_the_generator_are_left_as_they_were():
     assert torch.equal(model.weight, weight)
     assert torch.equal(torch.get_rng_state(), state)
     assert not hasattr(model, "last")
+    assert type(model.bias) is nn.Parameter
 
 
 def test_no_device_is_baked_in():

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import itertools
 import linecache
+import os
+import re
 import sys
 import types
 import warnings
 
 import torch
+
+from tslint.export.findings import Location, Refusal
 
 from .printing import is_plain_name
 from .program import Program
@@ -32,8 +36,21 @@ def script(
         vars(root)[variable.path.removeprefix("self.")] = value
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        scripted: torch.jit.ScriptModule = torch.jit.script(root)
+        try:
+            scripted: torch.jit.ScriptModule = torch.jit.script(root)
+        except (RuntimeError, torch.jit.frontend.FrontendError) as error:
+            raise _refusal(str(error), source) from error
     return scripted
+
+
+def _refusal(message: str, source: str) -> Refusal:
+    """Blames the line of the model from which the rejected code was generated."""
+    reported = re.search(r'\.py", line (\d+)', message)
+    above = source.splitlines()[: int(reported[1])] if reported else []
+    origins = re.findall(r"^ *# (.+?):(\d+): ", "\n".join(above), re.MULTILINE)
+    stack = tuple(Location(os.path.abspath(file), int(line)) for file, line in origins[-1:])
+    reason = message.strip().partition("\n")[0].rstrip(":")
+    return Refusal(f"TorchScript rejects the code generated for it ({reason})", stack=stack)
 
 
 class _TreeCopier:

@@ -9,6 +9,7 @@ import dataclasses
 import enum
 import functools
 import inspect
+import operator
 import random
 import sys
 import types
@@ -24,6 +25,7 @@ from . import (
     containers,
     fixing,
     iteration,
+    prelude,
     schemas,
     scripted,
     statements,
@@ -57,6 +59,7 @@ _DEEPEST_SPECULATIVE_RECURSION = 4
 _DESCRIPTORS = (types.MethodDescriptorType, types.WrapperDescriptorType)
 _BOUND = (types.BuiltinMethodType, types.MethodWrapperType)
 _OPERATORS = (torch._ops.OpOverloadPacket, torch._ops.OpOverload)
+_GETTERS = {operator.itemgetter: prelude.get_items, operator.attrgetter: prelude.get_attributes}
 _CACHED = type(functools.cache(len))
 _LIST_TAKERS = (torch.zeros, torch.ones, torch.empty, torch.rand, torch.randn, torch.meshgrid)
 _SIZED = frozenset("view reshape expand repeat permute new new_zeros new_ones new_empty".split())
@@ -134,6 +137,8 @@ def _dispatch(ev: Evaluation, function: Value, args: Arguments, kwargs: Keywords
         return _without_source(ev, function, args, kwargs)
     if cls is functools.partial:
         return call(ev, function.func, [*function.args, *args], function.keywords | kwargs)
+    if cls in _GETTERS:
+        return call(ev, _GETTERS[cls], [args[0], function.__reduce__()[1]], {})
     if cls is _CACHED:
         return _cached(ev, function, args, kwargs)
     if isinstance(function, type):

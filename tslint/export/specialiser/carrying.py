@@ -176,11 +176,15 @@ class _Widener:
 
     def widen_one(self, option: Template, value: Value) -> Template | None:
         """None if the two are of different kinds."""
+        if isinstance(option, Fixed) and same(option.value, value):
+            return option
+        if type(value) is list and self._parts(value) is None:
+            return None
         if isinstance(option, Fixed):
-            if same(option.value, value):
-                return option
             if type(option.value) is caches.Entries:
                 return self._leaf(value) if caches.is_cache(value) else None
+            if id(getattr(option.value, "__dict__", option.value)) in self._run.changes:
+                return None  # others may refer to it, and must see it change
             opened = self._open(self._ev.resolve(option.value))
             return opened and self.widen_one(opened, value)
         if isinstance(option, Record):

@@ -9,10 +9,9 @@ from . import attributes, caches, calls, fixing, iteration, prelude, scalars, se
 from .errors import Raised, Unsupported
 from .evaluation import Evaluation
 from .heap import read
-from .spelling import as_symbol, common_type, list_type, python_scalar
+from .spelling import as_symbol, list_type, python_scalar
 from .values import (
     ABSENT,
-    CONTENTS,
     Shape,
     Symbol,
     Value,
@@ -63,7 +62,10 @@ def method(
         more = ev.plain(
             iteration.collect(ev, args[0]) if not is_dynamic_list(ev.plain(args[0])) else args[0]
         )
-        if is_dynamic_list(more) and (spilled := _spill(ev, container, more.type)) is not None:
+        if (
+            is_dynamic_list(more)
+            and (spilled := sequences.spill(ev, container, more.type)) is not None
+        ):
             return sequences.method(ev, spilled, "extend", more)
         args = [sequences.static_items(ev, more), *args[1:]]
     elif name in ("sort", "remove") and not (is_static(container) and is_static(args)):
@@ -75,8 +77,8 @@ def method(
     return remake(container, list(result)) if is_shape else result
 
 
-def append(ev: Evaluation, items: list[Value], value: Value) -> None:
-    if ev.resolve(items) is items:
+def append(ev: Evaluation, items: Value, value: Value) -> None:
+    if type(items) is list and ev.resolve(items) is items:
         ev.heap.touch(items)
         items.append(value)
     else:
@@ -128,6 +130,9 @@ def _of_mapping(
         held = calls.natively(dict.get, mapping, key, ABSENT)
         if name != "__setitem__" and type(held) is Variants and ev.present(held) is ABSENT:
             ev.heap.write(mapping, {k: v for k, v in read(mapping).items() if k != key})
+        factory = mapping.default_factory if isinstance(mapping, collections.defaultdict) else None
+        if factory and name == "__getitem__" and key not in mapping:
+            ev.heap.set(mapping, key, calls.call(ev, factory, [], {}))
     elif name in ("update", "__init__"):
         if isinstance(mapping, collections.defaultdict) and name == "__init__":
             return calls.natively(bound, *args, **kwargs)
@@ -184,17 +189,8 @@ def _at_residual_index(
     if type_ is not None and "?" not in type_ and not (type(index) is Symbol and index.options):
         if name == "__getitem__":
             return sequences.item(ev, as_symbol(ev, items, type_), index)
-        if (spilled := _spill(ev, items, type_)) is not None:
+        if (spilled := sequences.spill(ev, items, type_)) is not None:
             return sequences.method(ev, spilled, name, index, *args)
     if isinstance(index, slice):
         return calls.call_method(ev, items, name, fixing.static(ev, index, "a slice"), *args)
     return calls.call(ev, prelude.at_each_index, [items, name, index, tuple(args)], {})
-
-
-def _spill(ev: Evaluation, items: Value, type_: str) -> Symbol | None:
-    """Moves a static list into the residual program, if `type_` can hold its items."""
-    if not isinstance(items, list) or common_type(list_type(ev, items), type_) != type_:
-        return None
-    symbol = as_symbol(ev, items, type_)
-    ev.heap.write(items, {CONTENTS: symbol})
-    return symbol

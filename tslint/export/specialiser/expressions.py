@@ -186,7 +186,9 @@ def _set_comprehension(node: ast.SetComp, ev: Evaluation, frame: Frame) -> Value
 @evaluate.register
 def _dict_comprehension(node: ast.DictComp, ev: Evaluation, frame: Frame) -> Value:
     pairs = _comprehension(node.generators, ast.Tuple([node.key, node.value]), ev, frame)
-    return calls.call(ev, dict, [pairs], {})
+    result = ev.heap.new({})
+    iteration.for_each(ev, pairs, lambda pair: subscripts.put(ev, result, *pair))
+    return result
 
 
 @evaluate.register

@@ -85,7 +85,8 @@ class Heap:
             after = read(container)
             if list(before) != list(after) or not all(map(same, before.values(), after.values())):
                 changes[identity] = container, after
-                _write(container, before)
+            # Even what is the same may now be a symbol in place of the model's tensor.
+            _write(container, before)
         return changes
 
 
@@ -129,7 +130,8 @@ def _write(container: Value, slots: Slots) -> None:
         container.clear()
         (container.update if isinstance(container, set) else container.extend)(contents)
     elif type(contents) is bytes:
-        container.flat = type(container)(container.size, container.dtype, contents)
+        if contents != container.tobytes():  # it may be read-only
+            container.flat = type(container)(container.size, container.dtype, contents)
     elif type(contents) is Unknown:
         contents.escape()
     else:
@@ -139,7 +141,8 @@ def _write(container: Value, slots: Slots) -> None:
 
 def _write_mapping(mapping: dict[Value, Value], slots: Slots) -> None:
     cls = _mapping_class(mapping)
-    cls.clear(mapping)
+    if list(cls.keys(mapping)) != list(slots):  # which would upset an iteration in progress
+        cls.clear(mapping)
     for key, value in slots.items():
         cls.__setitem__(mapping, key, value)
 

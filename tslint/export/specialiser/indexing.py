@@ -103,7 +103,9 @@ def _entry(ev: Evaluation, entry: Value) -> Value:
         return constructors.tensor(ev, entry, dtype=dtype)
     if is_numpy(entry, "ndarray"):
         entry = arrays.as_tensor(ev, entry)
-    if is_tensor(entry) and not _is_mask(ev, entry):
+    if is_tensor(entry) and not entry.samples:
+        ev.guard(f"{entry.text}.dim() > 0", "this index is not a scalar", listed=False)
+    elif is_tensor(entry) and not _is_mask(ev, entry):
         return (
             _integer(ev, entry)
             if ev.decide(scalars.equal(ev, tensors.rank(ev, entry), 0))
@@ -122,7 +124,7 @@ def _integer(ev: Evaluation, value: Value) -> Value:
 def _is_mask(ev: Evaluation, index: Symbol) -> bool:
     values = samples_of(index, ev.path.examples).values()
     if not values:
-        raise Unsupported("it is not known whether this index is a mask")
+        raise Unsupported("no example shows whether this index is a mask")
     return next(iter(values)).dtype in (torch.bool, torch.uint8)
 
 

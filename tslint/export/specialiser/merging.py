@@ -10,9 +10,9 @@ import torch
 
 from . import caches
 from .errors import Unsupported
-from .evaluation import Evaluation, Path
+from .evaluation import PREFIX, Evaluation, Path, quoted
 from .heap import Slots, read
-from .program import Statement
+from .program import Statement, Variable
 from .spelling import (
     argument,
     common_rank,
@@ -27,6 +27,7 @@ from .values import (
     CONTENTS,
     SCALAR_TYPES,
     Items,
+    Spilled,
     Symbol,
     Value,
     Variants,
@@ -84,6 +85,10 @@ class Merger:
         for condition, value in self._alternatives(a, 0):
             for index, (other_condition, other) in enumerate(others):
                 if (joined := self._join(value, other)) is not NotImplemented:
+                    for original in (value, other):
+                        # Whatever else refers to a list that was copied now finds the copy.
+                        if type(original) is list and original is not joined:
+                            original[:] = [Spilled(joined)]
                     merged.append((condition, other_condition, joined))
                     del others[index]
                     break
@@ -150,12 +155,24 @@ class Merger:
                     samples[example] = sample
         hint = next((v.variable.hint for v in (a, b) if type(v) is Symbol), "")
         variable = ev.program.variable(type_, hint)
-        symbol = ev.symbol(variable, samples, dependence, cls, common_rank(ev, (a, b)))
+        rank = self._common_rank(a, b, variable) if type_ == "Tensor" else common_rank(ev, (a, b))
+        symbol = ev.symbol(variable, samples, dependence, cls, rank)
         for path, text in zip(self._paths, texts, strict=True):
             path.block.append(Statement(text, (variable,)))
         if not is_dynamic_list(symbol):
             self._describe(symbol, a, b)
         return symbol
+
+    def _common_rank(self, a: Symbol, b: Symbol, shared: Variable) -> int | None:
+        """A tensor of which nothing is known is held to the other's rank, which the code keeps."""
+        for path, tensor, other in zip(self._paths, (a, b), (b, a), strict=True):
+            if not tensor.samples and tensor.rank is None and other.rank is not None:
+                message = quoted(f"{PREFIX}no example shows a tensor of this rank here")
+                text = f"assert {tensor.text}.dim() == {other.rank}, {message}"
+                path.block.append(Statement(text, location=self._ev.location(), protects=shared))
+                self._ev.relied_on.add("ranks")
+                return other.rank
+        return a.rank if a.rank == b.rank else None
 
     def _describe(self, symbol: Symbol, a: Value, b: Value) -> None:
         options = [value.options if type(value) is Symbol else (value,) for value in (a, b)]

@@ -249,6 +249,10 @@ def _of_sequences(ev: Evaluation, sign: str, a: Value, b: Value, in_place: bool)
 def _contains(ev: Evaluation, container: Value, item: Value) -> Value:
     if is_tensor(container):
         return truth(ev, schemas.call_method(ev, binary(ev, "==", container, item), "any"))
+    if class_of(container) is str and not is_static(strings := (container, item)):
+        container, item = (texts.as_exact(ev, ev.plain(string)) for string in strings)
+        if Text not in (type(container), type(item)):
+            return scalars.compute(ev, "{1} in {0}", "bool", operator.contains, container, item)
     is_searched = isinstance(container, (set, frozenset, range)) and not is_static(item)
     is_lazy = type(container) in (iteration.Generator, iteration.Indexed, iteration.Cursor)
     if is_searched or is_lazy or is_dynamic_list(container):

@@ -159,6 +159,16 @@ def transposed(rows: Any, width: int) -> Any:
     return [tuple(row[column] for row in rows) for column in range(width)] if rows else []
 
 
+def get_items(owner: Any, keys: Any) -> Any:
+    found = tuple(owner[key] for key in keys)
+    return found if len(found) > 1 else found[0]
+
+
+def get_attributes(owner: Any, paths: Any) -> Any:
+    found = tuple(reduce(getattr, path.split("."), owner) for path in paths)
+    return found if len(found) > 1 else found[0]
+
+
 def divmod_(a: Any, b: Any) -> Any:
     return a // b, a % b
 

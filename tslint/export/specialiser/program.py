@@ -42,6 +42,8 @@ class Statement:
     unpacks: bool = False
     effect: bool = False
     random: bool = False
+    protects: Variable | None = None
+    """A guard without `effect` is kept if this variable is used."""
     fixes: Note | None = None
     gives_up: Note | None = None
 
@@ -102,7 +104,7 @@ def remove_dead_code(program: Program) -> None:
     definitions = defaultdict(list)
     for statement in program.statements():
         parents |= {inner: statement for block in statement.blocks for inner in block}
-        for target in statement.targets:
+        for target in filter(None, (*statement.targets, statement.protects)):
             definitions[target.number].append(statement)
     live: set[Statement] = set()
     used: set[int] = set()

@@ -16,6 +16,13 @@ from .spelling import argument, python_scalar, without_identity
 from .values import Symbol, Text, Value, class_of, is_dynamic_list, is_numpy, is_tensor, map_leaves
 
 _KEYWORDS = {"input": "self", "x": "self", "a": "self", "axis": "dim", "keepdims": "keepdim"}
+# The old signatures, such as `x.add_(alpha, y)`, by name and number of arguments.
+_LEADING_FACTORS = {
+    ("add", 3): "alpha",
+    ("sub", 3): "alpha",
+    ("addcmul", 4): "value",
+    ("addcdiv", 4): "value",
+}
 PYTHON_DTYPES = {float: torch.float64, int: torch.int64, bool: torch.bool}
 _EXACT: dict[str, tuple[type, ...]] = {
     "int": (int,),
@@ -80,6 +87,9 @@ def _call(
     args, kwargs = map_leaves(
         lambda v: _operand(ev, v, name), ev.plain_throughout((tuple(args), kwargs))
     )
+    factor = _LEADING_FACTORS.get((name.rstrip("_"), len(args)))
+    if factor and class_of(args[1]) in (int, float):
+        args, kwargs = (args[0], *args[2:]), {factor: args[1], **kwargs}
     kwargs = {key: value for key, value in kwargs.items() if value is not None or key != "out"}
     needs_grad = (
         kwargs.pop("requires_grad")

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import Callable
 
-from . import fixing, scalars
+from . import containers, fixing, iteration, scalars
 from .errors import Raised, Restart, Unsupported
 from .evaluation import Evaluation
 from .program import type_arguments
@@ -22,7 +23,7 @@ from .spelling import (
     structured,
     unpack,
 )
-from .values import Dependence, Symbol, Value, class_of, is_dynamic_list
+from .values import CONTENTS, Dependence, Symbol, Value, class_of, is_dynamic_list
 
 
 def read(
@@ -44,8 +45,9 @@ def change(
     ev: Evaluation, container: Symbol, form: str, function: Callable[..., Value], *operands: Value
 ) -> None:
     """Changes `container` in place, as `read` reads it."""
-    operands = ev.plain_throughout(operands)
+    ev.plain_throughout(operands)  # decides all before anything changes
     element = type_arguments(container.type)[-1]
+    operands = ev.plain_throughout(tuple(_by_reference(ev, v, element) for v in operands))
     texts = [argument(ev, v, element if item_type(ev, v) == element else "") for v in operands]
     text = form.format(container.text, *texts)
     _admit(ev, container, operands)
@@ -135,9 +137,7 @@ def method(ev: Evaluation, items: Symbol, name: str, *args: Value) -> Value:
         change(ev, items, "{}.pop({})", list.pop, index)
         return result
     if name == "extend" and not is_dynamic_list(args[0]):
-        for value in ev.plain_throughout(list(args[0])):
-            method(ev, items, "append", value)
-        return None
+        return iteration.for_each(ev, args[0], functools.partial(containers.append, ev, items))
     if name in ("append", "insert", "__setitem__", "extend"):
         expected = items.type if name == "extend" else element
         if common_type(item_type(ev, ev.plain_throughout(args[-1])), expected) != expected:
@@ -153,6 +153,21 @@ def method(ev: Evaluation, items: Symbol, name: str, *args: Value) -> Value:
         "{}[{}] = {}" if name == "__setitem__" else f"{{}}.{name}({', '.join(['{}'] * len(args))})"
     )
     return change(ev, items, form, getattr(list, name), *args)
+
+
+def spill(ev: Evaluation, items: Value, type_: str) -> Symbol | None:
+    """Moves a static list into the residual program, if `type_` can hold its items."""
+    if not isinstance(items, list) or common_type(list_type(ev, items), type_) != type_:
+        return None
+    symbol = as_symbol(ev, items, type_)
+    ev.heap.write(items, {CONTENTS: symbol})
+    return symbol
+
+
+def _by_reference(ev: Evaluation, value: Value, type_: str) -> Value:
+    """A list that goes into a residual container may still change."""
+    spilled = spill(ev, ev.plain(value), type_)
+    return value if spilled is None else spilled
 
 
 def _new_list(

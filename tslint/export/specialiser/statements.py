@@ -49,6 +49,11 @@ def run(ev: Evaluation, frame: Frame, block: Sequence[ast.stmt]) -> None:
         except Failure as failure:
             failure.stack = failure.stack or ev.locations()
             raise
+        except Exception as error:
+            # Such as an argument that a handler does not know. It ends only this path.
+            unsupported = Unsupported(f"this statement cannot be followed ({error!r})")
+            unsupported.stack = ev.locations()
+            raise unsupported from error
 
 
 def assign(ev: Evaluation, frame: Frame, target: ast.expr, value: Value) -> None:

@@ -68,6 +68,8 @@ def attribute(ev: Evaluation, tensor: Symbol, name: str) -> Value:
     """`ABSENT` if a tensor has no such attribute."""
     if name == "shape":
         return shape(ev, tensor)
+    if name == "requires_grad" and tensor.constant is not None:
+        return ev.define(f"{tensor.text}.{name}", "bool", {0: tensor.constant.requires_grad})
     if name == "volatile":
         return False
     if name == "ndim":
@@ -167,7 +169,7 @@ def number_class(ev: Evaluation, tensor: Symbol) -> type:
     """The class of the Python numbers that `tensor` holds, which is fixed by a guard."""
     values = list(samples_of(tensor, ev.path.examples).values())
     if not values or values[0].is_complex():
-        raise Unsupported("the type of this tensor's items is not known")
+        raise Unsupported("no example shows the type of this tensor's items")
     floating, boolean = f"{tensor.text}.is_floating_point()", f"{tensor.text}.dtype == torch.bool"
     tests = {float: floating, bool: boolean, int: f"not ({floating} or {boolean})"}
     classes = [type(value.new_zeros([]).item()) for value in values]
