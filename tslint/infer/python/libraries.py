@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import itertools
 import keyword
 import math
 import re
@@ -10,7 +11,6 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from itertools import accumulate, pairwise
 
 from tslint.infer.python import (
     arrays,
@@ -138,9 +138,9 @@ def call_tensor_method(tensor: Tensor, name: str, arguments: Arguments, frame: F
             return lifted(list(numbers))
         case tuple(numbers), "split", [Items(items=sizes, exact=True)]:
             counts = [size.value for size in sizes if isinstance(size, Const)]
-            ends = [0, *accumulate(each for each in counts if isinstance(each, int))]
+            ends = [0, *itertools.accumulate(each for each in counts if isinstance(each, int))]
             if len(ends) > len(sizes):
-                return Items(tuple, [Tensor(numbers=numbers[a:b]) for a, b in pairwise(ends)])
+                return Items(tuple, [Tensor(numbers=numbers[a:b]) for a, b in itertools.pairwise(ends)])
     if name == "numpy":
         return NDARRAY
     if name in table.tensor.casts or name in ("bool", "type", "cuda", "cpu") or name[:3] == "new":
@@ -302,6 +302,20 @@ def _chain(arguments: Arguments, frame: Frame) -> Value:
     return result
 
 
+def _combined(name: str) -> Callable[[Arguments, Frame], Value]:
+    def combine(arguments: Arguments, frame: Frame) -> Value:
+        def first_few(*given: object) -> list[object]:
+            return list(itertools.islice(getattr(itertools, name)(*given), MAX_ITEMS + 1))
+
+        sizes = (each.value for each in arguments.positional if isinstance(each, Const))
+        if arguments.keywords or any(type(size) is int and size > MAX_ITEMS for size in sizes):
+            return Unknown("combinations")
+        found = operators.computed(first_few, None, *arguments.positional)
+        return Items(map, found.items, found.exact) if isinstance(found, Items) else found
+
+    return combine
+
+
 def _returning(value: Value) -> Callable[[Arguments, Frame], Value]:
     return lambda arguments, frame: value
 
@@ -319,6 +333,7 @@ _MODELS: dict[str, Callable[[Arguments, Frame], Value]] = {
     "enum.auto": lambda arguments, frame: derived("enum value", int),
     "itertools.repeat": _repeat,
     "itertools.chain": _chain,
+    **{f"itertools.{n}": _combined(n) for n in ("combinations", "permutations", "product")},
     "types.SimpleNamespace": _namespace("types.SimpleNamespace"),
     "argparse.Namespace": _namespace("argparse.Namespace"),
     "logging.getLogger": _returning(Foreign("logging.Logger")),
