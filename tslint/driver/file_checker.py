@@ -77,7 +77,7 @@ class FileChecker:
                     namespace = self._namespace
                     declared = list(roots.declared(namespace))
                 namespace.fill_registries()
-            candidates = [roots.named(namespace, name) for name in names]
+            candidates = [roots.named(namespace, name) for name in names if name not in examples]
             candidates += [roots.example(namespace, name) for name in examples]
             candidates += declared
             for candidate in (*candidates, *(self._all_modules(candidates) if all_modules else ())):
@@ -180,6 +180,7 @@ class FileChecker:
     def _weigh(self, root: Root, candidate: Candidate, builds: list[Build]) -> None:
         """What every build has is a finding. What only one has may be worth a warning."""
         found = [list(self._found_in(build)) for build in builds]
+        self._note_built(builds)
         everywhere = set.intersection(*({each.key for each, _ in one} for one in found))
         apart = ((each for each, _ in one if each.key not in everywhere) for one in found)
         fails_either_way = all(
@@ -195,13 +196,18 @@ class FileChecker:
                 if certain or condition:
                     self._builder.add(occurrence, root, candidate.at, build, path, condition)
 
+    def _note_built(self, builds: list[Build]) -> None:
+        """A class that only one build has is not judged by it, and so still needs a root."""
+        made = [[u for u, _ in each.unit.closure() if isinstance(u, ModuleType)] for each in builds]
+        in_all = set.intersection(*({unit.cls for unit in one} for one in made))
+        for unit in (unit for one in made for unit in one if unit.cls in in_all):
+            self._built.setdefault(unit.cls, []).append(unit)
+
     def _found_in(self, build: Build) -> Iterator[tuple[Occurrence, tuple[Site, ...]]]:
         project, compiler = self._project, self._compiler
         for unit, path in build.unit.closure():
             occurrences = self._occurrences(unit)
-            if isinstance(unit, ModuleType):
-                self._built.setdefault(unit.cls, []).append(unit)
-            elif isinstance(unit, Compiled):
+            if isinstance(unit, Compiled):
                 where = Definition(unit.site.source.path, unit.function.original.qualified_name)
                 self._reached.add(where)
                 if unit in compiler.crashes:

@@ -105,7 +105,8 @@ def invoke(
     has_begun = False
     try:
         run.program.entered.add(function.node)
-        run.enter(function.node)
+        subjects = (each for each in arguments.positional[::-1] if type(each) is Instance)
+        run.enter(function.node, None if run.constructing else next(subjects, None))
         has_begun = True
         bind(function, arguments, frame)
         if function.name == "__init__" and isinstance(receiver, Instance):

@@ -64,8 +64,8 @@ class Run:
     # By class, which of the examples' real calls of its constructor was taken last.
     live_calls: dict[Class, int] = field(default_factory=dict)
     steps: int = MAX_STEPS
-    # The calls in progress, each with the number of `decisions` when it began.
-    calls: list[tuple[ast.AST, int]] = field(default_factory=list)
+    # The calls in progress, each with its subject and the number of `decisions` when it began.
+    calls: list[tuple[ast.AST, object, int]] = field(default_factory=list)
     decisions: int = 0
     # Counts all that would go otherwise in another run: decisions, what follows from them, limits.
     doubts: int = 0
@@ -104,10 +104,13 @@ class Run:
         if self.steps < 0:
             raise RaisedError
 
-    def enter(self, function: ast.AST) -> None:
-        """Begin a call. Recursion that only guesses keep going would never end, so it raises."""
-        earlier = [decisions for node, decisions in self.calls if node is function]
-        self.calls.append((function, self.decisions))
+    def enter(self, function: ast.AST, subject: Instance | None) -> None:
+        """Begin a call. Recursion that only guesses keep going would never end, so it raises.
+
+        Recursion that goes on to another `subject`, as down a model's layers, does end.
+        """
+        earlier = [count for node, on, count in self.calls if node is function and on is subject]
+        self.calls.append((function, subject, self.decisions))
         if len(self.calls) > MAX_DEPTH or len({*earlier, self.decisions}) > 2:
             self.doubts += 1
             raise RaisedError

@@ -140,7 +140,9 @@ def call_tensor_method(tensor: Tensor, name: str, arguments: Arguments, frame: F
             counts = [size.value for size in sizes if isinstance(size, Const)]
             ends = [0, *itertools.accumulate(each for each in counts if isinstance(each, int))]
             if len(ends) > len(sizes):
-                return Items(tuple, [Tensor(numbers=numbers[a:b]) for a, b in itertools.pairwise(ends)])
+                return Items(
+                    tuple, [Tensor(numbers=numbers[a:b]) for a, b in itertools.pairwise(ends)]
+                )
     if name == "numpy":
         return NDARRAY
     if name in table.tensor.casts or name in ("bool", "type", "cuda", "cpu") or name[:3] == "new":
@@ -174,7 +176,7 @@ def _wraps(arguments: Arguments, frame: Frame) -> Value:
 def _scripted(arguments: Arguments, frame: Frame) -> Value:
     target = arguments.get(0, "obj") or NONE
     if not frame.run.constructing:
-        frame.run.scripted.append((target, [function for function, _ in frame.run.calls]))
+        frame.run.scripted.append((target, [function for function, *_ in frame.run.calls]))
     if isinstance(target, Instance):
         return replace(target, scripted=True)
     return definitions.marked(target, "script")
