@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 from tslint import intents
 from tslint.edits.layout import Layout
@@ -39,6 +39,13 @@ def claims(intent: Intent, layout: Layout) -> Iterator[tuple[Hashable, Hashable]
             yield from _definitions(intent, layout.definition(at))
         case intents.AddDefinition():
             yield from _definitions(intent, layout.source.tree)
+
+
+def defines_a_name_twice(own: Iterable[Intent], layout: Layout) -> bool:
+    """Whether one fix adds two functions of which the later would replace the earlier."""
+    added = (each for each in own if isinstance(each, intents.AddMethod | intents.AddDefinition))
+    found = {(question, each.code) for each in added for question, _ in claims(each, layout)}
+    return len(dict(found)) < len(found)
 
 
 def _new_names(

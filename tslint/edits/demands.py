@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 
 from tslint.edits.changes import Footprint
-from tslint.edits.claims import claims
+from tslint.edits.claims import claims, defines_a_name_twice
 from tslint.edits.layout import Layout
 from tslint.edits.lowering import lower, lower_fully
 from tslint.edits.markers import Resolver
@@ -25,6 +25,8 @@ class Demand:
         changes = lower(intents, Resolver(layout, stars))
         self.footprints = [Footprint.of(change, layout) for change in changes]
         self.answers = dict(claim for intent in intents for claim in claims(intent, layout))
+        if defines_a_name_twice(intents, layout):
+            raise Unfixable("it gives two functions the same name")
         earlier = Granted()
         for footprint in self.footprints:
             if earlier.clashes(footprint, is_same_fix=True):

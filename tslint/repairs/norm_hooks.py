@@ -14,7 +14,9 @@ from tslint.infer.script import members
 from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.values import Submodule
 from tslint.intents import Intent, ref
+from tslint.project.index import is_spelled
 from tslint.repairs.building import fix
+from tslint.repairs.classes.assumptions import together
 from tslint.repairs.classes.hierarchy import Hierarchy
 from tslint.repairs.classes.methods import define, on_scripting
 from tslint.repairs.context import Context, RepairContext
@@ -95,10 +97,14 @@ def swap_norm_hook(ctx: RepairContext[problems.UnscriptableHook]) -> Fix | None:
     inner = (each for holder in holders if holder for each, _ in _beneath(holder, None))
     is_narrowed = any(_is_transposed(each) and each.instance.hooks for each in inner)
     assuming = "once scripted, a transposed convolution gets only a batch, with no `output_size`"
+    # torch looks for its own hook, which scripting has then taken off the eager module too.
+    remover = f"remove_{_norm(problem.hook)}"
+    is_removed = is_spelled(remover, ctx.source, ctx.project)
+    too_late = f"`{remover}` is not called on a module once it has been scripted"
     return fix(
         "Swap in a hook that compiles when it is scripted",
         *dict.fromkeys(intents),
-        assuming=assuming if is_narrowed else None,
+        assuming=together(assuming if is_narrowed else None, too_late if is_removed else None),
     )
 
 

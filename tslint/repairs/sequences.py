@@ -7,10 +7,13 @@ from tslint.diagnostics import Fix
 from tslint.intents import Intent, ref
 from tslint.repairs.building import fix
 from tslint.repairs.certainty import destinations as destinations
+from tslint.repairs.certainty import may_be_array
 from tslint.repairs.context import Context
 from tslint.syntax.nodes import is_same, nodes_in
 
 _DRAINING = [f"builtins.{name}" for name in "list tuple sorted sum min max".split()]
+# The methods of an array that take several axes only as a tuple.
+_OVER_AXES = "all any max mean min prod squeeze std sum var".split()
 _PAIRING = ("builtins.zip", "builtins.enumerate")
 
 
@@ -47,6 +50,10 @@ def ignores_kind(ctx: Context) -> bool:
             return index is not ctx.node and not isinstance(index, ast.Slice)
         case ast.Compare(left, [ast.In() | ast.NotIn()]):
             return left is not ctx.node
+        case ast.Call(ast.Attribute(owner, name)) if name in _OVER_AXES and may_be_array(
+            ctx, owner
+        ):
+            return False
         case ast.Call() as call if ctx.is_torch_call(call) or ctx.is_call(call, "builtins.len"):
             return True
     return is_iterated(ctx)

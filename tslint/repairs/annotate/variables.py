@@ -23,6 +23,7 @@ from tslint.repairs.annotate.joining import join
 from tslint.repairs.annotate.spelling import shown, spelled
 from tslint.repairs.annotate.trials import passed
 from tslint.repairs.building import TAKES_A_FLOAT, fix
+from tslint.repairs.certainty import is_torch_only, origins
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import is_pure
@@ -114,7 +115,7 @@ def annotate_tolist(ctx: RepairContext[problems.UntypedList]) -> Fix | None:
     ]
     if any(callee.endswith("pack_padded_sequence") for callee, _ in takers):
         lengths = ctx.keep(call.func.value)
-        if ctx.is_assumed(call.func.value):
+        if not all(is_torch_only(ctx, each) for each in origins(ctx, call.func.value)):
             # It may be an array in eager mode.
             lengths = f"{ref('torch.as_tensor')}({lengths})"
         return fix("Pass the lengths as a tensor", ctx.replace(call, f"{lengths}.cpu()"))

@@ -7,11 +7,13 @@ import ast
 import re
 from collections.abc import Callable, Iterable
 
+from tslint.infer.python import values as eager
 from tslint.project import Project, index
 from tslint.project.index.lookup import answered_once
 from tslint.project.searches import Search
 from tslint.repairs.classes.hierarchy import Hierarchy
-from tslint.syntax.scopes import dotted_name, self_class
+from tslint.syntax.nodes import method_named, receiver_name
+from tslint.syntax.scopes import call_of, dotted_name, self_class
 from tslint.syntax.sites import Site
 from tslint.syntax.source import Source
 
@@ -33,6 +35,8 @@ def for_new_attribute(classes: Hierarchy, name: str) -> str | None:
 
 def for_new_method(classes: Hierarchy, name: str) -> str | None:
     """For a name from `Hierarchy.fresh` that the class itself is to have."""
+    if _any(lambda: [_lends_a_method(*classes)]):
+        return f"the methods of `{classes.node.name}` only ever run on a `{classes.node.name}`"
     return None if classes.is_known else f"the module has no other member `{name}`"
 
 
@@ -111,6 +115,20 @@ def _any(search: Callable[[], Iterable[object]]) -> bool:
         return any(search())
     except index.TooWidelyUsedError:
         return True
+
+
+@answered_once
+def _lends_a_method(cls: eager.Class, project: Project) -> bool:
+    """After `forward = Net.forward`, another class has that method, and none that is added."""
+    classes = Hierarchy(cls, project)
+    for use in index.references(classes.node, classes.source, project):
+        match member := use.parent:
+            case ast.Attribute(_, name, ast.Load()) if name != "__init__":
+                method, call = method_named(classes.node, name), call_of(member, use.source)
+                is_own = call and call.args and classes.is_self(use.at(call.args[0]))
+                if method and receiver_name(method) == "self" and not is_own:
+                    return True
+    return False
 
 
 @answered_once

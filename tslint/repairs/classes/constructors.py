@@ -31,7 +31,7 @@ def in_constructor(classes: Hierarchy, code: str) -> Intent | None:
         return None
     runs_methods = any(
         isinstance(node, ast.Return)
-        or (isinstance(node, ast.Call) and place_of(node.func) == Place("self"))
+        or _hands_itself_over(node)
         or ((name := own_attribute(node)) and classes.defining(name))
         for node in walk(constructor)
     )
@@ -88,6 +88,14 @@ def outcomes(value: ast.expr) -> Iterator[ast.expr]:
             yield from (*outcomes(chosen), *outcomes(otherwise))
         case _:
             yield value
+
+
+def _hands_itself_over(node: ast.AST) -> bool:
+    """Whether a call lets other code at the instance, as `self(x)` and `prepare(self)` do."""
+    if not isinstance(node, ast.Call) or last_name(node.func) == "super":
+        return False
+    given = (node.func, *node.args, *(each.value for each in node.keywords))
+    return own_attribute(node.func) == "apply" or Place("self") in map(place_of, given)
 
 
 def _base_call(constructor: ast.FunctionDef, through: str | None) -> ast.stmt | None:

@@ -101,7 +101,8 @@ def call_function_itself(ctx: RepairContext[_Unconvertible]) -> Fix | None:
             is_sure = own_attribute(stored) == word and not for_copy(classes, name, word)
         case eager.External(dotted) if dotted.startswith("torch.") and "autograd" not in dotted:
             word, callee = dotted.rpartition(".")[2], ref(dotted)
-            is_sure = bool(stored and ctx.dotted(stored)) and not for_copy(classes, name)
+            is_torchs = stored is not None and ctx.dotted(stored).startswith("torch.")
+            is_sure = is_torchs and not for_copy(classes, name)
         case _:
             return None
     if is_sure:

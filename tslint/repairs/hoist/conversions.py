@@ -117,8 +117,9 @@ def _from_array(name: str, classes: Hierarchy, ctx: Context) -> Fix | None:
     constructor = method_named(classes.node, "__init__")
     if not constructor or not is_always_set(classes, name) or nodes_in(constructor, ast.Return):
         return None
-    # torch refuses an array with negative strides, which a copy does not have.
-    as_tensor = f"{ref('torch.from_numpy')}({{}}.copy())"
+    # As an index, torch takes any array but a mask for int64. The copy has no negative strides.
+    dtype = '{0}.dtype if {0}.dtype in ("bool", "uint8") else "int64"'
+    as_tensor = f"{ref('torch.from_numpy')}({{0}}.astype({dtype}))"
     sites = ctx.sighted_sites
     if isinstance(ctx.problem.slot.value, eager.Items):
         items = [s.at(s.parent) for s in sites if isinstance(s.parent, ast.Subscript)]

@@ -10,7 +10,17 @@ from tslint.intents import Replace
 from tslint.repairs.building import fix
 from tslint.repairs.certainty import destinations, is_certain, is_computed, may_be_array
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.idioms.table import TENSOR, Idiom, idioms, no_array, replacing, typed, written
+from tslint.repairs.idioms.table import (
+    TENSOR,
+    Idiom,
+    idioms,
+    no_array,
+    replacing,
+    replacing_all,
+    typed,
+    unless_traced,
+    written,
+)
 from tslint.repairs.registry import repair
 from tslint.repairs.sequences import ignores_kind
 from tslint.spans import Position
@@ -79,10 +89,13 @@ def _converted(
     doubt = next(
         (f"`{ctx.site.at(each).text}` is always a plain number" for each in doubtful), None
     )
-    if doubt and len(values) == 1:
-        return replacing(ctx, message, values[0], written(ctx, f"{to}(X)", X=values[0]), doubt)
+    if to == "int" and types.TENSOR in map(ctx.type_of, values):
+        doubt = doubt or unless_traced(ctx)
+    if doubt:
+        changes = {each: written(ctx, f"{to}(X)", X=each) for each in values}
+        return replacing_all(ctx, message, changes, doubt)
     intents = [ctx.as_float(e) if to == "float" else ctx.wrap(e, "builtins.int") for e in values]
-    return [fix(message, *intents, assuming=doubt)] if values else []
+    return [fix(message, *intents)] if values else []
 
 
 @repair(problems.NumberMismatch, problems.UnsupportedIndex)

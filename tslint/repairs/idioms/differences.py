@@ -11,7 +11,16 @@ from tslint.infer.tensors.results import LEGACY_DTYPES
 from tslint.intents import InsertAfter, Replace, ref
 from tslint.repairs.building import fix, in_either_mode
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.idioms.table import TENSOR, Idiom, always, first_fit, typed, written
+from tslint.repairs.idioms.table import (
+    TENSOR,
+    Idiom,
+    always,
+    first_fit,
+    replacing_all,
+    typed,
+    unless_traced,
+    written,
+)
 from tslint.repairs.registry import repair
 from tslint.spans import Span
 from tslint.syntax.nodes import has_star, items_of, last_name, number
@@ -140,9 +149,12 @@ def pass_floats(ctx: RepairContext[differences.MathOfTensor]) -> list[Fix]:
 
 @restores_meaning(differences.TensorAsIndex)
 def index_with_ints(ctx: RepairContext[differences.TensorAsIndex]) -> list[Fix]:
-    intents = (ctx.wrap(each, "builtins.int") for each in ctx.problem.indices)
-    assuming = None if ctx.problem.are_single else "the index is a single integer"
-    return [fix("Index with an int", *intents, assuming=assuming)]
+    message, indices = "Index with an int", ctx.problem.indices
+    if ctx.problem.are_single:
+        changes = {each: written(ctx, "int(X)", X=each) for each in indices}
+        return replacing_all(ctx, message, changes, unless_traced(ctx))
+    intents = (ctx.wrap(each, "builtins.int") for each in indices)
+    return [fix(message, *intents, assuming="the index is a single integer")]
 
 
 @restores_meaning(differences.ExtraDimensions)

@@ -10,7 +10,7 @@ from tslint.infer.tensors.promotion import ANY, INTEGRAL
 from tslint.infer.tensors.results import LEGACY_DTYPES, leaves
 from tslint.intents import AddArgument, RemoveArgument, Replace, ref
 from tslint.repairs.building import fix
-from tslint.repairs.certainty import is_certain
+from tslint.repairs.certainty import is_certain, is_torch_only
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.idioms.iterators import bracketed
 from tslint.repairs.idioms.table import Idiom, always, idioms, replacing, written
@@ -168,7 +168,7 @@ def copy_or_stack(ctx: RepairContext[problems.TensorFromTensors]) -> Fix | None:
     if problem.kind == "tensor" and not problem.legacy:
         code = ctx.keep(data) + conversion
         # What the compiler takes for a tensor may be a number or a list in eager mode.
-        if not ctx.is_torch_call(data):
+        if not ctx.is_torch_call(data) or not is_torch_only(ctx, data):
             code = f"{ref('torch.as_tensor')}({', '.join(filter(None, (ctx.keep(data), options)))})"
         return fix("Copy it explicitly", ctx.replace(call, f"{code}.detach().clone()"))
     is_flat = set(ctx.type_of(data).args) == {types.TENSOR}

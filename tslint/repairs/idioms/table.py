@@ -15,8 +15,9 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems, types
 from tslint.infer.types import Type
 from tslint.intents import MARK, InsertBefore, Intent, Replace, ReplaceStatement, ref
+from tslint.project.index import is_spelled
 from tslint.repairs.building import SCRIPTING, fix
-from tslint.repairs.certainty import is_certain, is_computed, may_be_array
+from tslint.repairs.certainty import is_certain, is_computed, is_never_eager, may_be_array
 from tslint.repairs.context import Context
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import can_hoist, is_pure, is_trivial
@@ -27,6 +28,7 @@ from tslint.syntax.places import place_of
 Condition = Callable[[Context], bool | str]
 Filling = ast.expr | Sequence[ast.expr | ast.keyword] | str
 
+_TRACERS = ("trace", "trace_module", "onnx", "symbolic_trace", "vmap")
 _WORD = re.compile(
     rf"(?P<marker>{MARK}[^{MARK}]*{MARK})|"
     r"(?<![\w.\"])(?:\**(?P<hole>[A-Z]+)\b|(?P<library>(?:builtins|torch|math|typing|einops)(?:\.\w+)+)"
@@ -133,12 +135,21 @@ def written(ctx: Context, template: str, **holes: Filling) -> str:
 
 
 def replacing(ctx: Context, message: str, old: ast.expr, new: str, doubt: str | None) -> list[Fix]:
+    return replacing_all(ctx, message, {old: new}, doubt)
+
+
+def replacing_all(
+    ctx: Context, message: str, changes: Mapping[ast.expr, str], doubt: str | None
+) -> list[Fix]:
     """A rewrite that is right for the compiled types. Behind a branch, it assumes nothing."""
-    plain = fix(message, ctx.replace(old, new), assuming=doubt)
+    plain = fix(message, *map(ctx.replace, changes, changes.values()), assuming=doubt)
     if not doubt or "is-scripting-prunes" not in ctx.compiler.table.features:
         return [plain]
-    branch = ctx.replace(old, f"{new} if {SCRIPTING} else {ctx.keep(old)}")
-    return [Fix(f"{message} when scripting", (branch,), stopgap=True), plain]
+    branches = tuple(
+        ctx.replace(old, f"{new} if {SCRIPTING} else {ctx.keep(old)}")
+        for old, new in changes.items()
+    )
+    return [Fix(f"{message} when scripting", branches, stopgap=True), plain]
 
 
 def named(ctx: Context, value: ast.expr, wanted: str) -> tuple[str, list[Intent]] | None:
@@ -167,6 +178,12 @@ TENSOR = typed(types.TENSOR)
 def no_array(ctx: Context) -> bool | str:
     assert isinstance(ctx.node, ast.expr)
     return not may_be_array(ctx, ctx.node) or f"`{ctx.site.text}` is never a NumPy array"
+
+
+def unless_traced(ctx: Context) -> str | None:
+    """The assumption of a conversion to a Python value, which a tracer takes for a constant."""
+    spelled = (is_spelled(each, ctx.source, ctx.project) for each in _TRACERS)
+    return "this code is never traced" if not is_never_eager(ctx) and any(spelled) else None
 
 
 def always(what: str, *kinds: Type | Callable[[Type], bool], items: bool = True) -> Condition:

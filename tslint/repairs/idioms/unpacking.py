@@ -13,6 +13,7 @@ from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.idioms.table import (
     named,
     replacing,
+    unless_traced,
     written,
 )
 from tslint.repairs.registry import repair
@@ -158,7 +159,7 @@ def _is_ignored(ctx: Context, target: ast.expr) -> bool:
 
 
 @repair(problems.NotATuple, problems.TakenForTensor)
-def unbind_tensor(ctx: Context) -> Fix | None:
+def unbind_tensor(ctx: Context) -> list[Fix] | None:
     """`a, b = t.t()` becomes `a, b = t.t().unbind(0)`; for any iterable, `list(t)`."""
     ctx = ctx.at_use()
     match ctx.statement:
@@ -174,8 +175,12 @@ def unbind_tensor(ctx: Context) -> Fix | None:
         return None
     is_made = ctx.dotted(getattr(value, "func", value)).startswith("einops.")
     is_made |= is_torch_only(ctx, value)
-    intent = ctx.replace(value, written(ctx, "X.unbind(0)" if is_made else "list(X)", X=value))
-    return fix("Split it into its rows", intent, assuming=_as_a_tensor(ctx, value))
+    code = written(ctx, "X.unbind(0)" if is_made else "list(X)", X=value)
+    message = "Split it into its rows"
+    if assuming := _as_a_tensor(ctx, value):
+        return [fix(message, ctx.replace(value, code), assuming=assuming)]
+    # `torch.fx` can unpack a value, and cannot make a list of it.
+    return replacing(ctx, message, value, code, None if is_made else unless_traced(ctx))
 
 
 def _as_a_tensor(ctx: Context, value: ast.expr) -> str | None:

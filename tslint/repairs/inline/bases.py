@@ -9,7 +9,6 @@ from tslint.infer import problems
 from tslint.infer.python import lineage
 from tslint.infer.python import values as eager
 from tslint.intents import AddMethod, Replace, ref
-from tslint.project import index
 from tslint.repairs.building import fix
 from tslint.repairs.classes.assumptions import for_new_method, together
 from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of, in_snake_case
@@ -29,7 +28,7 @@ from tslint.syntax.nodes import (
     signature,
     without_docstring,
 )
-from tslint.syntax.scopes import call_of, self_class
+from tslint.syntax.scopes import self_class
 from tslint.tables import ModuleClass
 
 # The function behind each layer that has parameters, and the attributes that it is given in order.
@@ -176,24 +175,13 @@ def _own_base(ctx: Context, call: ast.Call, arguments: str, target: eager.Functi
         AddMethod(base.cls.site.span, stub, after=source.span(method)),
     )
     message = f"Move the work of `{target.qualified_name}` to `{name}`, and call that"
-    assuming = together(for_new_method(base, name), _borrowers(ctx, base, method.name))
+    assuming = for_new_method(base, name)
     return [
         replace(
             each, intents=(*moved, *each.intents), assumption=together(each.assumption, assuming)
         )
         for each in replacing(ctx, message, call, f"self.{name}({arguments})", doubt)
     ]
-
-
-def _borrowers(ctx: Context, base: Hierarchy, name: str) -> str | None:
-    """After `forward = Base.forward`, another class would have the stub, and not the work."""
-    for use in index.references(base.node, base.source, ctx.project):
-        if isinstance(member := use.parent, ast.Attribute) and member.attr == name:
-            call = call_of(member, use.source)
-            is_own = call and call.args and base.is_self(use.at(call.args[0]))
-            if isinstance(member.ctx, ast.Load) and not is_own:
-                return f"`{base.node.name}.{name}` is only ever called on a `{base.node.name}`"
-    return None
 
 
 def _layer(

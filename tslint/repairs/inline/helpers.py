@@ -14,7 +14,7 @@ from tslint.infer.script.values import Held, Method, Overloaded, Submodule
 from tslint.intents import AddDecorator, AddDefinition, AddMethod, InsertAfter, Intent, ref
 from tslint.repairs.building import fix
 from tslint.repairs.certainty import origins
-from tslint.repairs.classes.assumptions import together
+from tslint.repairs.classes.assumptions import for_new_method, together
 from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.inline.closures import copy_of
@@ -57,6 +57,7 @@ def inline_helper(ctx: Context) -> Iterator[Fix]:
     callers: dict[Site, dict[Compiled, None]] = defaultdict(dict)
     for unit, call in _calls_concerned(ctx):
         callers[unit.site.at(call)][unit] = None
+    copies: dict[object, str] = {}
     for site, units in callers.items():
         here = replace(ctx, units=tuple(units)).at(site.node, site.source)
         if not ctx.project.owns(site.source.path) or not (callee := _callee(here)):
@@ -67,7 +68,9 @@ def inline_helper(ctx: Context) -> Iterator[Fix]:
             try:
                 message, intents = f"Do what `{name}` does in place", expansion.intents(callee)
             except CannotInlineError:
-                message, intents = f"Give `{name}` a copy of its own", _specialised(here, callee)
+                message = f"Give `{name}` a copy of its own"
+                intents, doubt = _specialised(here, callee, copies)
+                expansion.assumptions += filter(None, [doubt])
             if name == "forward" and not callee.function.marks:
                 # A submodule's `forward` is compiled even if nothing calls it.
                 intents.append(AddDecorator(callee.function.site.span, ref("torch.jit.unused")))
@@ -161,8 +164,13 @@ def _may_be_another(ctx: Context, function: eager.Function) -> str | None:
     return f"nothing overrides or replaces `{name}`"
 
 
-def _specialised(ctx: Context, callee: Callee) -> list[Intent]:
-    """A copy of a longer helper, which names the functions and modules that it was handed."""
+def _specialised(
+    ctx: Context, callee: Callee, copies: dict[object, str]
+) -> tuple[list[Intent], str | None]:
+    """A copy of a longer helper, which names the functions and modules that it was handed.
+
+    `copies` has the names of those that this fix adds. The second result is its assumption.
+    """
     call, helper = ctx.node, callee.node
     assert isinstance(call, ast.Call) and isinstance(helper, ast.FunctionDef)
     given, classes = callee.arguments(call), hierarchy_of(ctx)
@@ -182,15 +190,23 @@ def _specialised(ctx: Context, callee: Callee) -> list[Intent]:
     if not named or any(len(binders_of(name, helper)) > 1 for name in fixed):
         raise CannotInlineError
     wanted = "_" + "_".join(each.strip("_") for each in (helper.name, *named))
-    name = classes.fresh(wanted) if classes else fresh_name(wanted, ctx.source.tree)
-    code = copy_of(ctx, callee, name, own, body, {n: ast.unparse(e) for n, e in fixed.items()})
+    codes = {parameter: ast.unparse(value) for parameter, value in fixed.items()}
+    if (key := (ctx.function, helper, *codes.items())) not in copies:
+        taken = copies.values()
+        copies[key] = (
+            classes.fresh(wanted, taken=taken)
+            if classes
+            else fresh_name(wanted, ctx.source.tree, taken)
+        )
+    name = copies[key]
+    code = copy_of(ctx, callee, name, own, body, codes)
     passed = [ctx.keep(each) for each in call.args if each not in fixed.values()]
     passed += (ctx.keep(each) for each in call.keywords if each.arg not in fixed)
     at = ctx.span(ctx.outline.enclosing(call, ast.FunctionDef) or call)
     return [
         AddMethod(classes.cls.site.span, code) if classes else AddDefinition(at, code),
         ctx.replace(call, f"{'.'.join([*own, name])}({', '.join(passed)})"),
-    ]
+    ], for_new_method(classes, name) if classes else None
 
 
 def _needs_one_of(absent: set[str], statement: ast.stmt) -> bool:

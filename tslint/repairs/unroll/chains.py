@@ -6,7 +6,8 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems, types
 from tslint.intents import InsertBefore, Intent, ReplaceStatement, ref
 from tslint.repairs.building import fix
-from tslint.repairs.classes.hierarchy import hierarchy_at, is_write, module_type_of
+from tslint.repairs.classes.constructors import assigned_values
+from tslint.repairs.classes.hierarchy import hierarchy_at, hierarchy_of, is_write, module_type_of
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.hoist.conversions import is_looped_over
 from tslint.repairs.reach import reached
@@ -36,7 +37,8 @@ def run_slice(ctx: Context) -> Fix | None:
         case ast.Call(ast.Subscript(holder, ast.Slice()) as part, [given], []) as call:
             if is_sequential(ctx, holder) and is_pure(part) and not changes_in_place(given):
                 made = chain(ctx, call, given, ctx.keep(part))
-                return fix("Run the layers one by one", *made) if made else None
+                assuming = _unless_subclassed(ctx, holder)
+                return fix("Run the layers one by one", *made, assuming=assuming) if made else None
     return None
 
 
@@ -69,6 +71,17 @@ def hold_in_a_list(ctx: RepairContext[problems.SequentialInput]) -> Fix | None:
     code = f"{ref('torch.nn.ModuleList')}({given})"
     assuming = f"no other code calls `{name}` itself"
     return fix("Make it a `ModuleList`", ctx.replace(call, code), assuming=assuming)
+
+
+def _unless_subclassed(ctx: Context, holder: ast.expr) -> str | None:
+    """A slice has the class of the whole, which may have its own `forward` in another instance."""
+    name, classes = own_attribute(holder), hierarchy_of(ctx)
+    values = assigned_values(classes, name) if name and classes else None
+    if values and all(
+        ctx.at(e.node, e.source).is_call(e.node, "torch.nn.Sequential") for e in values
+    ):
+        return None
+    return f"`{ctx.site.at(holder).text}` is always a plain `Sequential`"
 
 
 def _is_traversal(use: Site) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple
 
+from tslint.project.index import TooWidelyUsedError
 from tslint.repairs.classes.assumptions import for_copy
 from tslint.repairs.classes.constructors import sole_value
 from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of, is_write
@@ -53,7 +54,19 @@ def has_length(ctx: Context, holder: ast.expr, length: Offset) -> bool:
     built = classes and _in_parameters(measured, classes, read)
     if not classes or not built or not built.is_same(_in_parameters(length, classes, read)):
         return False
-    return not for_copy(classes, *read)
+    return not for_copy(classes, *read) and not _is_handed_out(holder, classes)
+
+
+def _is_handed_out(holder: ast.expr, classes: Hierarchy) -> bool:
+    """Whether other code gets hold of a container, and may change it under another name."""
+    try:
+        uses = classes.uses(last_name(holder) or "")
+    except TooWidelyUsedError:
+        return True
+    return not all(
+        classes.is_own(use) or _only_reads(use) or isinstance(use.parent, ast.Attribute)
+        for use in uses
+    )
 
 
 def _in_parameters(
