@@ -36,7 +36,8 @@ def booleans_stay_boolean(x):
 @case
 def identities_that_change_the_dtype(x):
     mask = x > 0.5
-    return mask * 1, mask * 1.0, mask + 0, mask.long() / 1, mask.long() - 0.0, mask.mul(1), len(x) / 1
+    ones = mask * 1, mask * 1.0, mask.long() / 1, mask.mul(1), len(x) / 1
+    return ones, mask + 0, mask.long() - 0.0
 
 
 @case

@@ -172,7 +172,7 @@ def _of_super(ev: Evaluation, proxy: Super, name: str) -> Value:
             member = vars(base)[name]
             if is_class:
                 return getattr(super(proxy.cls, instance), name)
-            if is_tensor(instance) and base is torch._C.TensorBase:
+            if is_tensor(instance) and base is torch.Tensor.__base__:
                 return BoundMethod(schemas.call_method, instance, name)
             return bind(ev, member, instance)
     return ABSENT

@@ -1,7 +1,7 @@
 """Subscripts of a tensor, in the steps that eager mode takes.
 
-TorchScript's own differ for masks of several dimensions, for lists and for scalar tensors. So only
-integers, slices and None are written as a subscript, and tensors go to `index` or `index_put_`.
+TorchScript's own differ for masks of several dimensions, for lists and for scalar tensors. So the
+integers, slices and None make a view first, and the tensors then index that.
 """
 
 from __future__ import annotations
@@ -26,6 +26,8 @@ def get(ev: Evaluation, tensor: Symbol, index: Value) -> Value:
     view, indices = _split(ev, tensor, index)
     if indices is None:
         return view
+    if type(indices) is list and sum(map(is_tensor, indices)) == 1:
+        return _subscript(ev, view, [_EVERYTHING if entry is None else entry for entry in indices])
     return schemas.call_function(ev, torch.ops.aten.index, [view, indices], {})
 
 
@@ -60,7 +62,7 @@ def _split(ev: Evaluation, tensor: Symbol, index: Value) -> tuple[Symbol, Value]
         return tensor, index
     entries = [_entry(ev, entry) for entry in _entries(ev, index)]
     if not any(map(is_tensor, entries)):
-        return _basic(ev, tensor, entries), None
+        return _subscript(ev, tensor, entries), None
     if any(entry is Ellipsis for entry in entries[:-1]):
         used = sum(_width(ev, entry) for entry in entries if entry is not None and entry is not ...)
         skipped = tensors.static_rank(ev, tensor, "an index after `...`") - used
@@ -79,7 +81,7 @@ def _split(ev: Evaluation, tensor: Symbol, index: Value) -> tuple[Symbol, Value]
         indices.pop()
     while basic and isinstance(basic[-1], slice) and _is_everything(basic[-1]):
         basic.pop()
-    return _basic(ev, tensor, basic) if basic else tensor, indices
+    return _subscript(ev, tensor, basic) if basic else tensor, indices
 
 
 def _entries(ev: Evaluation, index: Value) -> list[Value]:
@@ -138,7 +140,7 @@ def _is_everything(entry: slice) -> bool:
     return entry.start is None and entry.stop is None and entry.step is None
 
 
-def _basic(ev: Evaluation, tensor: Symbol, entries: list[Value]) -> Symbol:
+def _subscript(ev: Evaluation, tensor: Symbol, entries: list[Value]) -> Symbol:
     def spelled(entry: Value) -> str:
         if isinstance(entry, slice):
             bounds = (entry.start, entry.stop, entry.step)

@@ -28,6 +28,8 @@ _RESHAPING = frozenset(
 _FROM_SIZES = frozenset("size numel dim stride is_contiguous is_floating_point is_complex".split())
 # The rank of their result is the length of their list of sizes.
 _SHAPED = frozenset("view reshape expand repeat permute new_zeros new_ones new_full".split())
+# They give a view of their operand, or of a copy where its strides allow none.
+_MAY_COPY = frozenset("reshape reshape_as flatten unflatten ravel einsum".split())
 _UNDECLARED_WRITERS = frozenset(["batch_norm", "instance_norm"])
 _accepted: dict[tuple[str, tuple[Any, ...]], str] = {}
 """The result type of each spelling that has agreed with eager mode."""
@@ -79,11 +81,20 @@ def apply(ev: Evaluation, operation: Operation) -> Value:
         dependence = min(dependence, Dependence.SIZES)
     result = ev.symbol(ev.program.variable(type_), samples, dependence)
     ev.emit(text, result.variable, effect=has_effect, random=is_random and type_ == "Tensor")
-    if operation.name == "linear":
-        # With gradients on, the optimised graph refuses to write to its result, which is a view.
+    if operation.name not in _MAY_COPY and _is_hidden_view(ev, result, text):
+        # With gradients on, the optimised graph refuses to write to such a result.
         statement = ev.path.block[-1]
         on_write(ev, result, lambda: setattr(statement, "text", f"{text}.clone()"))
     return _describe(ev, operation, result)
+
+
+def _is_hidden_view(ev: Evaluation, result: Symbol, text: str) -> bool:
+    """Whether `result` is a view of a temporary inside the operator, as that of `linear` is."""
+    if result.type != "Tensor" or not any(v._is_view() for v in result.samples.values()):
+        return False
+    given = leaves([list(operand.samples.values()) for operand in ev.operands(text)])
+    storages = {storage_of(value) for value in given if isinstance(value, torch.Tensor)}
+    return not any(storage_of(value) in storages for value in result.samples.values())
 
 
 def on_write(ev: Evaluation, tensor: Symbol, action: Callable[[], None]) -> None:

@@ -30,7 +30,6 @@ from .errors import Raised, Restart, Unsupported
 from .evaluation import Assumptions, Evaluation, Path
 from .printing import placeholder
 from .program import Method, Program, Variable, remove_dead_code, walk
-from .records import field_names
 from .values import Value
 
 _MOST_PASSES = 10
@@ -53,10 +52,7 @@ def residual_program(
                 raise
             if notes is not None:
                 remove_dead_code(ev.program)
-                items = {
-                    n: list(zip(field_names(r.keys), r.types, strict=True))
-                    for n, r in assumptions.record_types.items()
-                }
+                items = {name: r.fields() for name, r in assumptions.record_types.items()}
                 ev.program.records = items | ev.program.records
                 return ev.program, notes
     raise Unsupported("the state that the model keeps between calls has no fixed types")
@@ -119,7 +115,7 @@ def _give_homes(ev: Evaluation, state: Carried) -> set[Variable]:
         state.store(ev)
     assigned = {target for statement in walk(start.block) for target in statement.targets}
     for leaf, variable in attributes:
-        if "Item" in leaf.type:
+        if "Item" in leaf.type:  # an attribute's first value is a plain tuple
             ev.stop_holding_records()
         initial = leaf.samples[0] if variable in assigned else eval(placeholder(leaf.type), _TYPES)
         ev.program.attributes[variable] = _copied(initial)

@@ -62,14 +62,16 @@ def is_plain_name(name: object) -> bool:
 
 
 def print_program(program: Program, class_name: str) -> str:
-    lines = [HEADER]
-    for name, fields in program.records.items():
-        lines += ["", f"class {name}(NamedTuple):", *(f"    {f}: {t}" for f, t in fields), ""]
-    lines += ["", f"class {class_name}(torch.nn.Module):"]
+    lines = ["", f"class {class_name}(torch.nn.Module):"]
     lines += [f"    {v.path.removeprefix('self.')}: {v.type}" for v in program.attributes]
     for method in program.methods:
         lines += ["", *_MethodPrinter(program, method).lines()]
-    return "\n".join(lines) + "\n"
+    source = "\n".join(lines) + "\n"
+    for name, fields in reversed(program.records.items()):
+        if re.search(rf"\b{name}\b", source):
+            members = "".join(f"    {field}: {type_}\n" for field, type_ in fields)
+            source = f"\nclass {name}(NamedTuple):\n{members}\n{source}"
+    return f"{HEADER}\n{source}"
 
 
 class _MethodPrinter:

@@ -24,6 +24,9 @@ class RecordType:
     keys: tuple[str, ...]
     types: tuple[str, ...]
 
+    def fields(self) -> list[tuple[str, str]]:
+        return list(zip(field_names(self.keys), self.types, strict=True))
+
 
 def fields_of(value: Value) -> dict[Value, Value] | None:
     """The parts of a plain dict, a named tuple or a plain instance."""

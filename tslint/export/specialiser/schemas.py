@@ -63,16 +63,16 @@ def call_function(
 def call_method(
     ev: Evaluation, tensor: Value, name: str, /, *args: Value, **kwargs: Value
 ) -> Value:
-    function = getattr(torch._C.TensorBase, name)
+    function = getattr(torch.Tensor.__base__, name)
     names = ["", f"torch.ops.aten.{name}"]
     return _call(ev, function, f"aten::{name}", names, (tensor, *args), kwargs)
 
 
 @functools.cache
-def overloads(qualified: str) -> list[tuple[Any, list[tuple[Any, str]]]]:
-    """Each schema of an operator, and each argument with its type."""
+def overloads(qualified: str) -> list[list[tuple[Any, str]]]:
+    """For each schema of an operator, each argument with its type."""
     schemas = torch._C._jit_get_schemas_for_operator(qualified)
-    return [(s, [(a, str(a.real_type)) for a in s.arguments]) for s in schemas]
+    return [[(a, str(a.real_type)) for a in s.arguments] for s in schemas]
 
 
 def _call(
@@ -91,18 +91,13 @@ def _call(
     if factor and class_of(args[1]) in (int, float):
         args, kwargs = (args[0], *args[2:]), {factor: args[1], **kwargs}
     kwargs = {key: value for key, value in kwargs.items() if value is not None or key != "out"}
-    needs_grad = (
-        kwargs.pop("requires_grad")
-        if "requires_grad" in kwargs and name != "requires_grad_"
-        else False
-    )
-    needs_grad = ev.decide(needs_grad)
+    needs_grad = name != "requires_grad_" and ev.decide(kwargs.pop("requires_grad", False))
     writes: list[Symbol] = []
 
     def spellings() -> Iterator[str]:
         for lenient in (False, True):
-            for _, formals in overloads(qualified):
-                if (bound := _bind(ev, formals, args, kwargs, name)) is None:
+            for formals in overloads(qualified):
+                if (bound := _bind(formals, args, kwargs)) is None:
                     continue
                 texts = [_coerce(ev, v, formal, type_, lenient) for formal, type_, v in bound]
                 if None in texts:
@@ -134,11 +129,9 @@ def _operand(ev: Evaluation, value: Value, name: str) -> Value:
 
 
 def _bind(
-    ev: Evaluation,
     formals: list[tuple[Any, str]],
     args: Sequence[Value],
     kwargs: dict[str, Value],
-    name: str,
 ) -> list[tuple[Any, str, Value]] | None:
     """The formals that get a value, in order."""
     positional = [(formal, type_) for formal, type_ in formals if not formal.kwarg_only]
