@@ -29,13 +29,13 @@ from tslint.syntax.nodes import last_name, parameters, walk
 from tslint.syntax.outline import outline
 from tslint.syntax.sites import Site
 
-CALLING = ("__call__", "forward")
+_CALLING = ("__call__", "forward")
 _LOADING = ("load_state_dict", "_load_from_state_dict", "set_extra_state")
 # The methods that a class may override, and that one of `nn.Module`'s calls on every submodule.
 _DISPATCHED = {
     **dict.fromkeys("to cuda cpu half float double bfloat16 type to_empty".split(), ("_apply",)),
     **dict.fromkeys(("eval", "train"), ("train",)),
-    **dict.fromkeys(CALLING, CALLING),
+    **dict.fromkeys(_CALLING, _CALLING),
     "load_state_dict": _LOADING,
 }
 _REGISTERING = ("add_module", "register_module", "register_buffer", "register_parameter")
@@ -44,7 +44,7 @@ _REPLACING = frozenset({"add_module", "register_module", "set_submodule", "_modu
 _CONVERTS = re.compile(r"replace|convert|fuse|patch|swap|prepare|optimi[sz]e_|quantiz|reparam")
 _UNHOOKS = re.compile(r"remove|strip|fold")
 _HOOKS = re.compile(r"(weight|spectral)_norm|_hook|parametriz")
-_INITIALISES = re.compile(r"init|reset")
+_FOR_WEIGHTS = re.compile(r"init|reset|parameters$|buffers$")
 _LEAVES_STRUCTURE = re.compile(
     r"init|reset|^(isinstance|hasattr|getattr|type|len|print|eval|train)$"
     r"|(parameters|buffers|children|modules)$|[^_]_$"
@@ -101,13 +101,11 @@ def may_restructure(code: ast.AST) -> bool:
     """Whether a function, or a loop, may do more to the modules it is given than set weights."""
     if isinstance(code, ast.For):
         given = {each.id for each in walk(code.target) if isinstance(each, ast.Name)}
+        name = last_name(getattr(code.iter, "func", code.iter)) or ""
     else:
         assert isinstance(code, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda)
-        given = {each.arg for each in parameters(code)}
-    iterated = last_name(getattr(getattr(code, "iter", None), "func", code)) or ""
-    if _INITIALISES.search(getattr(code, "name", "")) or iterated.endswith(
-        ("parameters", "buffers")
-    ):
+        given, name = {each.arg for each in parameters(code)}, getattr(code, "name", "")
+    if _FOR_WEIGHTS.search(name):
         # Whatever it hands its arguments to is for weights too.
         given = set()
     for node in walk(code):
@@ -205,7 +203,7 @@ def after_unknown_call(arguments: Arguments, run: Run) -> None:
         return
     modules = layers.descendants(*given)
     if not run.constructing:
-        _after_running(modules, (*CALLING, *_LOADING, "train"), site)
+        _after_running(modules, (*_CALLING, *_LOADING, "train"), site)
     for module in modules:
         if converts:
             _forget_children(module, site)

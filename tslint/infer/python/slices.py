@@ -18,6 +18,7 @@ from tslint.syntax.source import Source, kept_with_source
 
 # A loop that scripts one model after another is followed for this many rounds.
 _MAX_ROUNDS = 8
+_MAX_ALIAS_DEPTH = 5
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 
 # Each enclosing block, outermost first, with the index of the statement that holds a node.
@@ -120,7 +121,7 @@ def _slice(
         path = [(top, use if isinstance(top[index], _DEFINITIONS) else index), *path[1:]]
     # A variable that is made from a needed one may be a part of it, or a handle on it.
     aliases: dict[str, int] = {}
-    while True:
+    for _ in range(_MAX_ALIAS_DEPTH):
         chosen = _needed_by(path, node, known, aliases)
         before = len(aliases)
         for statement in chain.from_iterable(chosen):
@@ -128,7 +129,8 @@ def _slice(
                 for name in bound_names(statement):
                     aliases.setdefault(name, statement.lineno)
         if len(aliases) == before:
-            return chosen
+            break
+    return chosen
 
 
 def _may_change(statement: ast.stmt) -> bool:
