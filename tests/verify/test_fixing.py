@@ -446,6 +446,16 @@ def test_a_model_from_a_factory_is_built_as_it_really_was(fixed, change, written
     assert list(outcome.states.values()) == ["scripts"]
 
 
+def test_a_constructor_takes_the_branch_that_it_really_took(fixed):
+    init = "if eval('True'):\n            self.n = {1}\n        else:\n            self.n = 2"
+    code = net("return x if x.dim() else self.n", init=init)
+    code = code.replace("torch.jit.script(Net())", EXAMPLE) + net("return x.bool()").replace(
+        "Net", "Other"
+    )
+    [left] = fixed(code, RIGHT, settings=WITH_EXAMPLE).remaining.diagnostics
+    assert (left.name, left.severity) == ("unconvertible-attribute", "error")
+
+
 def test_a_finding_says_that_the_examples_do_not_reach_it(fixed):
     code = net("if self.training:", f"    {HOPELESS}", "return x + x.numpy().size") + EXAMPLE
     unreached, reached = fixed(code, RIGHT, settings=WITH_EXAMPLE).remaining.diagnostics

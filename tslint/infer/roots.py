@@ -238,6 +238,7 @@ def example(namespace: Namespace, name: str) -> Candidate:
         raise TslintError(f"The example `{name}` in {namespace.path} is not a function")
 
     def targets(run: Run) -> Iterator[eager.Value]:
+        run.is_example = True
         for result in _returned(function, run):
             for entry, case in enumerate(_cases(result)):
                 target, *inputs = containers.items_of(case).items or [eager.NONE]

@@ -87,6 +87,8 @@ class Observations:
     # For each file that was imported, its text then and the rows that the examples' calls ran:
     # in eval mode and in the mode that they were given in, on both sides of `is_scripting()`.
     rows: Mapping[Path, tuple[str, frozenset[int]]] = field(default_factory=dict)
+    # The rows of those texts that ran while the examples built their models.
+    build_rows: Mapping[Path, frozenset[int]] = field(default_factory=dict)
     # By class, in the order in which the examples made them.
     constructions: Mapping[Definition, Sequence[Construction]] = field(default_factory=dict)
     # By example function, what each of its entries calls.
@@ -119,21 +121,30 @@ class Observations:
         """
         if not self.roots or source.path not in self.rows:
             return False
-        places = outline(source)
+        places, (_, rows) = outline(source), self.rows[source.path]
         statement = places.statement(node)
         # A statement that a fix has inserted counts as the block that it is in.
         for each in (statement, *places.ancestors(statement)):
             if isinstance(each, Function):
-                return self._ran(source, each.body) is False
+                return self._ran(source, each.body, rows) is False
             if isinstance(each, ast.stmt) and places.enclosing(each, ast.FunctionDef):
                 for code in ([each], places.block(each)):
-                    if (ran := self._ran(source, code)) is not None:
+                    if (ran := self._ran(source, code, rows)) is not None:
                         return not ran
         return False
 
-    def _ran(self, source: Source, block: list[ast.stmt]) -> bool | None:
+    def branch_when_built(self, source: Source, choice: ast.If) -> bool | None:
+        """The way that an `if` always went while the models were built, if that is known."""
+        ran = self.build_rows.get(source.path)
+        if not self.roots or not ran or not self._ran(source, [choice], ran):
+            return None
+        if self._ran(source, choice.body, ran) is False:
+            return False
+        return True if self._ran(source, choice.orelse, ran) is False else None
+
+    def _ran(self, source: Source, block: list[ast.stmt], ran: frozenset[int]) -> bool | None:
         """None if the statements are new, or are none that Python reports."""
-        text, ran = self.rows[source.path]
+        text = self.rows[source.path][0]
         origins = _origins(text, source.text)
         rows = {
             old

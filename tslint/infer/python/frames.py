@@ -61,6 +61,8 @@ class Run:
     built: dict[object, Instance] = field(default_factory=dict)
     # The keys of those that are too large to build again.
     too_large: set[object] = field(default_factory=set)
+    # Whether it evaluates one of the project's examples, of which a real run may be known.
+    is_example: bool = False
     # By class, which of the examples' real calls of its constructor was taken last.
     live_calls: dict[Class, int] = field(default_factory=dict)
     steps: int = MAX_STEPS

@@ -29,6 +29,7 @@ from tslint.infer.python.values import (
     derived,
     widened,
 )
+from tslint.syntax.guards import operands
 from tslint.syntax.nodes import last_name
 
 Exit = Literal["return", "break", "continue"] | None
@@ -120,6 +121,10 @@ def _return(node: ast.Return, frame: Frame) -> Exit:
 
 def _if(node: ast.If, frame: Frame) -> Exit:
     forced = False if _raises(node.body) else True if _raises(node.orelse) else None
+    # The way that a real run went tells nothing of each operand of an `and` or an `or`.
+    is_live = frame.run.is_example and frame.run.constructing and len(operands(node.test)) == 1
+    if forced is None and is_live:
+        forced = frame.run.program.project.observed.branch_when_built(frame.namespace.source, node)
     # In a script, one of the two runs must take the branch, which may change the model.
     wanted = None if frame.run.constructing else frame.run.unknown_is
     holds = expressions.test(node.test, frame, forced, wanted)

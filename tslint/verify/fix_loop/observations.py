@@ -30,7 +30,10 @@ def observe(examples: Sequence[Root], verifier: Verifier) -> Observations:
             variable = Variable(each["kind"], Definition(Path(path), name), each["name"])
             types[variable] |= _types(each["types"])
     rows: dict[Path, frozenset[int]] = defaultdict(frozenset)
+    build_rows: dict[Path, frozenset[int]] = defaultdict(frozenset)
     for report in reports:
+        for path, ran in report.get("build_rows", {}).items():
+            build_rows[Path(path)] |= frozenset(ran)
         for path, coverage in report.get("ran", {}).items():
             rows[Path(path)] |= frozenset(coverage["rows"])
     constructions: dict[Definition, list[Construction]] = defaultdict(list)
@@ -44,6 +47,7 @@ def observe(examples: Sequence[Root], verifier: Verifier) -> Observations:
         dict(types),
         frozenset(root.key for root in examples if is_complete),
         {path: (project.text(path), ran) for path, ran in rows.items()},
+        dict(build_rows),
         dict(constructions),
         {
             root.builder: list(map(_value, report.get("targets", ())))

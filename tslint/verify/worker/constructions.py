@@ -1,11 +1,11 @@
-"""Noting what modules are built with, which analysis cannot always work out."""
+"""Noting what modules are built with, and which lines run meanwhile."""
 
 from __future__ import annotations
 
 import inspect
 import sys
 from collections import OrderedDict
-from typing import TYPE_CHECKING, Any, Container
+from typing import TYPE_CHECKING, Any, Callable, Container
 
 import torch
 
@@ -19,6 +19,7 @@ _NAMESPACES = ("argparse.Namespace", "types.SimpleNamespace")
 class ConstructionRecorder:
     def __init__(self, files: Container[str]) -> None:
         self._files = files
+        self.rows: dict[str, set[int]] = {}
         self._calls: dict[tuple[str, str], list[Construction]] = {}
         # By its identity: a module, the call that built it, and its structure just after that.
         self._built: dict[int, tuple[Any, LiveValue, object]] = {}
@@ -29,6 +30,20 @@ class ConstructionRecorder:
         return [call for calls in self._calls.values() for call in calls[:_MAX_CALLS]]
 
     def on_call(self, frame: Any, *_: object) -> Any:
+        path, finish = frame.f_code.co_filename, self._note_construction(frame)
+        frame.f_trace_lines = path in self._files
+
+        def on_event(frame: Any, event: str, _: object) -> Any:
+            if event == "line":
+                self.rows.setdefault(path, set()).add(frame.f_lineno)
+            elif event == "return" and finish:
+                finish()
+            return on_event
+
+        return on_event if finish or path in self._files else None
+
+    def _note_construction(self, frame: Any) -> Callable[[], None] | None:
+        """For a module's constructor, gives what is to be done when that returns."""
         if frame.f_code.co_name != "__init__":
             return None
         names, starred, keywords, given = inspect.getargvalues(frame)
@@ -56,13 +71,10 @@ class ConstructionRecorder:
             "cls": cls,
         }
 
-        def on_return(frame: Any, event: str, _: object) -> Any:
-            if event == "return":
-                self._built[id(module)] = module, live, _structure(module)
-            return on_return
+        def finish() -> None:
+            self._built[id(module)] = module, live, _structure(module)
 
-        frame.f_trace_lines = False
-        return on_return
+        return finish
 
     def described(self, value: Any, depth: int = 0) -> LiveValue:
         """A module is the call that built it, unless it has been changed since."""

@@ -231,6 +231,7 @@ class Report(TypedDict, total=False):
 
     variables: list[Variable]
     constructions: list[Construction]
+    build_rows: dict[str, list[int]]
     # What each entry of the example calls.
     targets: list[LiveValue]
     # What any other job gives.

@@ -38,6 +38,7 @@ def run(workspace: Workspace, request: Request) -> None:
             entries = instances.example_calls(example)
         targets = [constructions.described(each.target) for each in entries]
         report(doing="eager", constructions=constructions.calls, targets=targets)
+        report(build_rows={path: list(rows) for path, rows in constructions.rows.items()})
         calls = [(entry, False) for entry in entries]
         calls += [(entry, True) for entry in entries if getattr(entry.target, "training", False)]
         others = [entry for entry in entries if not getattr(entry.target, "training", True)]
