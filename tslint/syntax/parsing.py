@@ -46,10 +46,11 @@ def parse(path: Path, lines: Sequence[str]) -> ast.Module:
         raise _explained(error, path, lines) from None
     except ValueError as error:
         raise SourceError.at_row(f"Invalid syntax: {error}", path, "syntax-error") from None
-    except (RecursionError, MemoryError):
+    except (RecursionError, MemoryError) as error:
         # The parser reports the overflow of its own stack as a MemoryError too. If it was really
         # short of memory, asking for what it can need raises that again.
-        bytes(_BYTES_PER_CHARACTER * len(text))
+        if isinstance(error, MemoryError):
+            bytes(_BYTES_PER_CHARACTER * len(text))
         raise SourceError.at_row(_TOO_DEEP, path, "limit-exceeded") from None
     if deep_row := _too_deep(tree, lines):
         raise SourceError.at_row(_TOO_DEEP, path, "limit-exceeded", deep_row)
