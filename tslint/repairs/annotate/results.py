@@ -54,6 +54,10 @@ def annotate_result(kind: Type, ctx: Context, *more: Intent) -> Fix | None:
     if site and kind.present.kind == "Union" and compiled_calls(site.node, ctx):
         # A caller would have to take it apart. Without an annotation, one branch may be fenced.
         return _without_annotation(site)
+    # Such a Union compiles, and its archive does not load.
+    lengths = [len(each.args) for each in kind.members if each.kind == "Tuple"]
+    if len(set(lengths)) < len(lengths):
+        return None
     code = site and spelled(kind, site, ctx.compiler)
     if not site or not code or "# type:" in site.source.segment(site.span):
         return None
