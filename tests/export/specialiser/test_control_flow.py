@@ -224,6 +224,16 @@ def records_for_each_row(x):
 
 
 @case
+def places_that_are_filled_later(x):
+    doubled, positive = [None] * len(x), [None for _ in x]
+    for index in range(len(x)):
+        doubled[index] = x[index] * 2
+        if x[index].sum() > 0:
+            positive[index] = x[index]
+    return torch.stack(doubled), positive
+
+
+@case
 def generators_and_closures(x):
     count = 0
 

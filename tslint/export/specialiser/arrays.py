@@ -291,7 +291,10 @@ def _as_operand(ev: Evaluation, value: Value) -> Value:
 
 
 def _alias(ev: Evaluation, tensor: Symbol, cls: type) -> Symbol:
-    return ev.define(tensor.text, "Tensor", tensor.samples, cls, tensor.rank)
+    """The same symbol each time, so that what is decided about it stays decided."""
+    if (key := f"{tensor.text} as {cls.__name__}") not in ev.path.computed:
+        ev.path.computed[key] = ev.define(tensor.text, "Tensor", tensor.samples, cls, tensor.rank)
+    return ev.path.computed[key]
 
 
 def _torch_dtype(dtype: Any) -> torch.dtype:

@@ -132,6 +132,10 @@ def _dispatch(ev: Evaluation, function: Value, args: Arguments, kwargs: Keywords
     if handler and (result := handler(ev, *args, **kwargs)) is not NotImplemented:
         return result
     if cls is types.FunctionType and is_followed(function):
+        if hasattr(function, "_torchdynamo_orig_callable") and module_of(function).startswith(
+            "torch._dynamo"
+        ):
+            return call(ev, function._torchdynamo_orig_callable, args, kwargs)
         if (node := syntax_of(function)) is not None:
             return _follow(ev, function, node, args, kwargs)
         return _without_source(ev, function, args, kwargs)

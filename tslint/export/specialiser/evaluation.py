@@ -48,6 +48,7 @@ class Assumptions:
 
     keeps_unseen_parameters: bool = False
     lists_hold_records: bool = True
+    """Whether a residual list may hold dicts and objects, and None in place of a tensor."""
     record_types: dict[str, RecordType] = field(default_factory=dict)
     lists_keep_rank: bool = True
     residual_arrays: set[Location | None] = field(default_factory=set)

@@ -214,6 +214,22 @@ class FunctionContext:
     set_materialize_grads = save_for_backward
 
 
+class ProgressBar:
+    def __init__(self, iterable: Any) -> None:
+        self.iterable = iterable
+
+    def __iter__(self) -> Any:
+        return self.iterable
+
+    def __enter__(self) -> Any:
+        return self
+
+    def _ignore(self, *_: Any, **__: Any) -> None:
+        pass
+
+    __exit__ = update = set_description = set_postfix = refresh = write = close = _ignore
+
+
 def float_limits(dtype: torch.dtype) -> Any:
     if dtype == torch.float32:
         return torch.finfo(torch.float32)

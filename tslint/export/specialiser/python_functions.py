@@ -110,9 +110,9 @@ def _silent(ev: Evaluation, *_: Value, **__: Value) -> None:
     """An archive does not log."""
 
 
-@handles("tqdm.tqdm")
+@handles("tqdm.tqdm", "tqdm.tqdm_asyncio", "tqdm.tqdm_notebook")
 def _progress(ev: Evaluation, iterable: Value = None, *_: Value, **__: Value) -> Value:
-    return Unknown("a progress bar is used") if iterable is None else iterable
+    return calls.call(ev, prelude.ProgressBar, [iterable], {})
 
 
 @handles(isinstance)

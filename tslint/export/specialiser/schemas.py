@@ -214,6 +214,8 @@ def _coerce_list(
 ) -> str | None:
     element = type_[5:-1]
     if is_dynamic_list(value):
+        if (value.type, type_) == ("List[Optional[Tensor]]", "List[Tensor]"):
+            return f"[torch.jit._unwrap_optional(tensor) for tensor in {value.text}]"
         if (value.type, type_) == ("List[int]", "List[float]"):
             return f"[float(number) for number in {value.text}]"
         return value.text if value.type == type_ else None

@@ -13,8 +13,10 @@ from .program import type_arguments
 from .records import as_tuples
 from .samples import NoSample, sample
 from .spelling import (
+    OPTIONAL_TENSOR,
     argument,
     as_symbol,
+    common_item_type,
     common_rank,
     common_type,
     holds_tensors,
@@ -140,7 +142,9 @@ def method(ev: Evaluation, items: Symbol, name: str, *args: Value) -> Value:
         return iteration.for_each(ev, args[0], functools.partial(containers.append, ev, items))
     if name in ("append", "insert", "__setitem__", "extend"):
         expected = items.type if name == "extend" else element
-        if common_type(item_type(ev, ev.plain_throughout(args[-1])), expected) != expected:
+        if common_item_type(item_type(ev, ev.plain_throughout(args[-1])), expected) != expected:
+            if element == OPTIONAL_TENSOR and ev.assumptions.lists_hold_records:
+                ev.stop_holding_records()
             raise Unsupported(
                 "this list's length depends on the call, and its items differ in type",
                 "keep values of one type in it",

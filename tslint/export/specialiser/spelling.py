@@ -23,6 +23,7 @@ from .values import (
     leaves,
 )
 
+OPTIONAL_TENSOR = "Optional[Tensor]"
 _IDENTITIES = {"add": 0, "sub": 0, "mul": 1, "div": 1}
 
 
@@ -51,13 +52,15 @@ def type_of(ev: Evaluation, value: Value) -> str | None:
 def list_type(ev: Evaluation, items: Iterable[Value]) -> str | None:
     element: str | None = "?"
     for item in items:
-        element = common_type(element, item_type(ev, item))
+        element = common_item_type(element, item_type(ev, item))
     return element and f"List[{element}]"
 
 
 def item_type(ev: Evaluation, value: Value) -> str | None:
     """The type of `value` as an item of a list, which can be a record too."""
     fields = records.fields_of(value := ev.resolve(value))
+    if value is None and ev.assumptions.lists_hold_records:
+        return OPTIONAL_TENSOR  # as in `[None] * count`, which is filled later
     if not fields or not ev.assumptions.lists_hold_records:
         return type_of(ev, value)
     types = tuple(
@@ -72,6 +75,10 @@ def item_type(ev: Evaluation, value: Value) -> str | None:
     name = next((name for name, other in known.items() if other == record), f"Item{len(known)}")
     known[name] = record
     return name
+
+
+def common_item_type(a: str | None, b: str | None) -> str | None:
+    return OPTIONAL_TENSOR if {a, b} == {"Tensor", OPTIONAL_TENSOR} else common_type(a, b)
 
 
 def common_type(a: str | None, b: str | None) -> str | None:
@@ -213,7 +220,11 @@ def _sequence(ev: Evaluation, items: Value, type_: str) -> str:
         texts = [argument(ev, item, t) for item, t in zip(items, types, strict=True)]
         return f"({', '.join(texts)}{',' * (len(texts) == 1)})"
     text = f"[{', '.join(argument(ev, item, type_[5:-1]) for item in items)}]"
-    return f"torch.jit.annotate({type_}, {text})" if type_ and not items else text
+    return (
+        f"torch.jit.annotate({type_}, {text})"
+        if type_ and (not items or "Optional" in type_)
+        else text
+    )
 
 
 def _float(ev: Evaluation, value: float) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from . import arrays, calls, constructors, fixing, indexing, operations, scalars, schemas, sequences
-from .errors import Raised, Unsupported
+from .errors import Unsupported
 from .evaluation import Evaluation
 from .operations import Operation
 from .samples import samples_of
@@ -236,10 +236,15 @@ def _cpu(ev: Evaluation, tensor: Symbol) -> Value:
 
 @handles_method("cuda")
 def _cuda(ev: Evaluation, tensor: Symbol, device: Value = None, **_: Value) -> Value:
-    if not torch.cuda.is_available():
-        raise Raised(AssertionError("Torch not compiled with CUDA enabled"))
-    is_device = type(device := ev.plain(device)) is Symbol and device.cls is torch.device
-    return schemas.call_method(ev, tensor, "to", device if is_device else torch.device("cuda"))
+    if type(device := ev.plain(device)) is not Symbol or device.cls is not torch.device:
+        device = torch.device("cuda")
+    if torch.cuda.is_available() or ev.path.reached:
+        return schemas.call_method(ev, tensor, "to", device)
+    # This machine cannot run the line, but the one that loads the archive may.
+    spelling = f"{tensor.text}.to({spell(ev, device)})"
+    return operations.apply(
+        ev, Operation("to", lambda t: t, [tensor], {}, [spelling], is_checked=False)
+    )
 
 
 @handles_method("type")

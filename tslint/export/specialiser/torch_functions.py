@@ -6,6 +6,7 @@ import functools
 
 import torch
 import torch.utils.checkpoint
+from torch.utils.hooks import RemovableHandle
 
 from tslint.export.findings import Note
 
@@ -78,13 +79,17 @@ def _call_module(
     return calls.call(ev, prelude.call_module, [module, *hooks, args, ev.heap.new(kwargs)], {})
 
 
-def _inspects_module(function: Value, ev: Evaluation, *args: Value, **kwargs: Value) -> Value:
+def _runs_now(function: Value, ev: Evaluation, *args: Value, **kwargs: Value) -> Value:
     return calls.result_of(ev, function, args, kwargs)
 
 
 for _name in ("parameters", "buffers", "children", "modules"):
     for _function in (getattr(torch.nn.Module, _name), getattr(torch.nn.Module, f"named_{_name}")):
-        handles(_function)(functools.partial(_inspects_module, _function))
+        handles(_function)(functools.partial(_runs_now, _function))
+
+
+# Its serial number would otherwise be state.
+handles(RemovableHandle)(functools.partial(_runs_now, RemovableHandle))
 
 
 @handles(torch.nn.Module.__init__)
