@@ -29,6 +29,7 @@ Kind = Literal[
     "computed-write",
     "computed-read",
     "pickle",
+    "computed-bases",
 ]
 
 # Each starts with a literal, which lets the search run at the speed of `str.find`.
@@ -48,6 +49,7 @@ _SIGNS = {
         r"vars\(",
         r"globals\(\)",
     ),
+    "computed-bases": (r"type\((?<!\wtype\().*,\s*\(.*,", r"class (?<=[ \t]class )\w+\(.*,"),
     "pickle": (r"torch\.save\(", r"weights_only", r"pickle\b", r"dill\b", r"joblib\b"),
 }
 

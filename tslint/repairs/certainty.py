@@ -83,8 +83,13 @@ def is_computed(ctx: Context, node: ast.expr) -> bool:
 
 
 def may_be_array(ctx: Context, node: ast.expr) -> bool:
-    """Whether it stems from a parameter of a plain function that may serve NumPy's arrays too."""
-    if module_types_of(ctx) or is_never_eager(ctx):
+    """Whether it stems from a parameter that may take NumPy's arrays too.
+
+    Functions are written for both, and so are modules that have no tensors or layers of their own.
+    """
+    kinds = {each.slot.kind for e in module_types_of(ctx) for each in e.members.values()}
+    is_layer = any(each.instance.layer for each in module_types_of(ctx))
+    if kinds - {"plain"} or is_layer or is_never_eager(ctx):
         return False
     found = origins(ctx, node)
     for each in found:

@@ -16,7 +16,13 @@ from tslint.project.index.attributes import (
 from tslint.project.index.callers import Caller, Callers, callers
 from tslint.project.index.lookup import TooWidelyUsedError, is_spelled
 from tslint.project.index.references import has_other_uses, references, subclasses
-from tslint.project.index.reflection import computed_uses, in_strings, name_pattern, whole_pickles
+from tslint.project.index.reflection import (
+    computed_uses,
+    in_strings,
+    mixes_classes,
+    name_pattern,
+    whole_pickles,
+)
 
 __all__ = [
     "Caller",
@@ -31,6 +37,7 @@ __all__ = [
     "is_mutation",
     "is_spelled",
     "is_write",
+    "mixes_classes",
     "name_pattern",
     "outside_changes",
     "receiver_of",

@@ -56,6 +56,23 @@ def whole_pickles(source: Source, project: Project) -> Iterator[Site]:
         yield from _pickles_in(each)
 
 
+@answered_once
+def mixes_classes(source: Source, project: Project) -> bool:
+    """Whether a class of a file may get a subclass of several bases that `subclasses` misses.
+
+    That is one made by `type(name, (first, second), {})`, or from a variable in a function.
+    """
+    for each in sources_for(Search("", source.path, "computed-bases"), source, project):
+        for node in nodes_near(each, "type", "class"):
+            match node:
+                case ast.Call(ast.Name("type"), [_, ast.Tuple([_, _, *_]), _]):
+                    return True
+                case ast.ClassDef(bases=[_, _, *_] as bases):
+                    if any(isinstance(e, ast.Name) and local_scope(e, each) for e in bases):
+                        return True
+    return False
+
+
 @kept_with_source
 def _computed_in(source: Source) -> list[tuple[ast.expr, ast.expr | None, bool]]:
     """Each object, the key if there is just one, and whether it is a write."""

@@ -11,7 +11,7 @@ from tslint.infer.python import values as eager
 from tslint.project import Project, index
 from tslint.project.index.lookup import answered_once
 from tslint.project.searches import Search
-from tslint.repairs.classes.hierarchy import Hierarchy
+from tslint.repairs.classes.hierarchy import Hierarchy, is_write
 from tslint.syntax.nodes import method_named, receiver_name
 from tslint.syntax.scopes import call_of, dotted_name, self_class
 from tslint.syntax.sites import Site
@@ -95,6 +95,10 @@ def _may_be_toggled(classes: Hierarchy, name: str) -> bool:
 
 
 def _may_change(classes: Hierarchy, name: str) -> bool:
+    """A subclass's constructor goes on after this class's has ended."""
+    writers = (use.enclosing(ast.ClassDef) for use in classes.own_uses(name) if is_write(use))
+    if not {each.node for each in classes.subclasses}.isdisjoint(writers):
+        return True
     return is_set_by_name(classes, name) or _any(lambda: changes_later(classes, name))
 
 

@@ -152,10 +152,14 @@ def _variables(
     # A handler around the block would miss what it had assigned before it raised.
     if not all(each in nodes for each in (*declarations, *others, *nodes_in(function, ast.Try))):
         return None
+    around = (each for each in ctx.outline.ancestors(ctx.node) if each not in nodes)
+    is_repeated = any(isinstance(each, ast.For | ast.While) for each in around)
     for name in sorted(nodes_in(function, ast.Name), key=ctx.span):
         definitions = flow.definitions(name)
         inner = {each for each in definitions if each in nodes}
-        if name.id in shared or (inner == definitions if name in nodes else not inner):
+        # In a loop, the block may read what it assigned in an earlier round.
+        is_local = inner == definitions and not (inner and flow.may_be_unset(name) and is_repeated)
+        if name.id in shared or (is_local if name in nodes else not inner):
             continue
         if flow.may_be_unset(name):
             return None

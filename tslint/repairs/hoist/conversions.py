@@ -8,6 +8,7 @@ from tslint.infer import problems, types
 from tslint.infer.python import values as eager
 from tslint.infer.script.units import Compiled
 from tslint.intents import InsertAfter, Replace, keep, ref
+from tslint.project.index import is_mutation
 from tslint.repairs.annotate.declarations import declare
 from tslint.repairs.building import fix
 from tslint.repairs.classes.assumptions import NEW_CHILD, together
@@ -39,7 +40,7 @@ def store_plain_data(ctx: RepairContext[_Unconvertible]) -> Fix | None:
         return fix(f"Store {what}", change, assuming=None if is_sure else f"`{name}` {otherwise}")
 
     def is_only(kind: Callable[[Site], bool]) -> bool:
-        return all(is_write(use) or kind(use) for use in classes.uses(name))
+        return all((is_write(e) and not is_mutation(e)) or kind(e) for e in classes.uses(name))
 
     # Another instance may be given another type, so the expression itself must show this one.
     made = _maker(stored)

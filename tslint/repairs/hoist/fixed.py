@@ -15,6 +15,7 @@ from tslint.infer.python import values as eager
 from tslint.infer.python.frames import Frame, RaisedError, Run
 from tslint.infer.script.units import Compiled
 from tslint.intents import Intent, Replace, ref
+from tslint.project.index import is_spelled
 from tslint.repairs.building import fix
 from tslint.repairs.classes import assumptions
 from tslint.repairs.classes.constants import is_changed_when_scripted, list_constant
@@ -211,6 +212,8 @@ def _may_raise(site: Site, classes: Hierarchy) -> bool:
     """
     is_forward = getattr(site.enclosing(ast.FunctionDef), "name", "") == "forward"
     is_reached = is_forward and not any(guards(site)) and not classes.subclasses
+    # Tracing reads the properties too, and `trace_module` need not run `forward`.
+    is_reached = is_reached and not is_spelled("trace_module", site.source, classes.project)
     if is_reached or not _own_attributes(site.node):
         return False
     constructor = method_named(classes.node, "__init__")

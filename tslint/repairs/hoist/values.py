@@ -9,7 +9,7 @@ from tslint.infer import problems, types
 from tslint.infer.python import values as eager
 from tslint.infer.script import casting
 from tslint.infer.script.units import Compiled
-from tslint.intents import Replace, ref
+from tslint.intents import AddMethod, Replace, ref
 from tslint.repairs.building import fix
 from tslint.repairs.classes.assumptions import for_constant, together
 from tslint.repairs.classes.constants import declare_constant, is_changed_when_scripted
@@ -86,7 +86,15 @@ def hoist_values(ctx: Context) -> Fix | None:
     made = [
         hoist(s, replace(ctx, units=(unit,))) for s, unit in found.items() if s.node not in inner
     ]
-    return as_fix(filter(None, made)) if all(made) else None
+    # `cfg.T` and `cfg.t` ask for one name. The second gets another in the next round.
+    constants = list(filter(None, made))
+    definitions = {each.name: each.intents[:1] for each in reversed(constants)}
+    firsts = (e for e in constants if e.intents[:1] == definitions[e.name] or not _is_defined_by(e))
+    return as_fix(firsts) if all(made) else None
+
+
+def _is_defined_by(constant: Constant) -> bool:
+    return isinstance(constant.intents[0], AddMethod)
 
 
 @repair(problems.ClassAttribute)

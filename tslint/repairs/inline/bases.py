@@ -9,6 +9,7 @@ from tslint.infer import problems
 from tslint.infer.python import lineage
 from tslint.infer.python import values as eager
 from tslint.intents import AddMethod, Replace, ref
+from tslint.project.index import mixes_classes
 from tslint.repairs.building import fix
 from tslint.repairs.classes.assumptions import for_new_method, together
 from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of, in_snake_case
@@ -115,6 +116,8 @@ def reach_the_base(ctx: RepairContext[problems.SuperCall]) -> list[Fix]:
 
 def _patches(ctx: Context, classes: Hierarchy) -> str | None:
     """`super()` finds what was put in the method's place, and a copy of its work does not."""
+    if _is_super(ctx) and mixes_classes(classes.source, ctx.project):
+        return "no class that is made at run time has another base after this one"
     is_patched = may_be_patched(name := ctx.problem.name, classes.source, ctx.project)
     return f"nothing replaces `{name}` on the base class" if is_patched else None
 

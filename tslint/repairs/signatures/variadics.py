@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
+from tslint.infer.python import lineage
 from tslint.intents import (
     AddParameter,
     DeleteStatement,
@@ -93,7 +94,7 @@ def name_variadics(ctx: RepairContext[problems.VariadicParameters]) -> Fix | Non
     intents += (AddParameter(at, f"{n}={value}" if value else n) for n, value in added.items())
     names = " and ".join(f"`{'*' if each is vararg else '**'}{each.arg}`" for each in variadics)
     message = f"Replace {names} with `{', '.join(added)}`" if added else f"Remove {names}"
-    is_closed = not added and _is_private(function) and _are_all(function, found, ctx)
+    is_closed = not added and _is_private(function, ctx) and _are_all(function, found, ctx)
     assumption = f"no other caller passes anything{' else' * bool(added)} for {names}"
     return fix(message, *intents, assuming=None if is_closed else assumption)
 
@@ -128,7 +129,7 @@ def gather_into_list(ctx: RepairContext[problems.VariadicParameters]) -> Fix | N
         arguments = filter(None, (where.keep_all(fixed), concatenation(where, items) or "[]"))
         intents.append(where.replace(call, f"{where.keep(call.func)}({', '.join(arguments)})"))
     assumption = f"`{function.name}` has no caller outside the project"
-    assuming = None if _is_private(function) else assumption
+    assuming = None if _is_private(function, ctx) else assumption
     return fix(f"Take `{vararg.arg}` as a list", *intents, assuming=assuming)
 
 
@@ -339,5 +340,10 @@ def _are_all(function: ast.FunctionDef, found: index.Callers, ctx: Context) -> b
     )
 
 
-def _is_private(function: ast.FunctionDef) -> bool:
+def _is_private(function: ast.FunctionDef, ctx: Context) -> bool:
+    """A library's class calls its own private methods, and so those that override them."""
+    if classes := hierarchy_of(ctx):
+        layer = lineage.library_base(classes.cls, ctx.compiler.table)
+        if not classes.is_known or (layer and layer.name != lineage.MODULE.name):
+            return False
     return function.name.startswith("_") and not function.name.endswith("__")

@@ -7,7 +7,7 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import DeleteStatement, Intent, Wrap
 from tslint.repairs.building import fix
-from tslint.repairs.classes.constructors import is_always_set
+from tslint.repairs.classes.constructors import assigned_value, is_always_set
 from tslint.repairs.classes.hierarchy import hierarchy_of
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
@@ -119,6 +119,7 @@ def _in_step(ctx: Context, loop: Loop, index: Offset, end: Offset) -> list[_Item
         group
         for group in groups
         if all(_suits_every_item(ctx, each) for each in group)
+        and not _may_be_dict(ctx, group[0].value)
         if not may_change(group[0].value, body, ctx.source) and _exists(ctx, group[0].value, loop)
         if (not may_leave and _is_always_taken(ctx, body, group))
         or has_length(ctx, group[0].value, end)
@@ -146,6 +147,13 @@ def _is_always_taken(ctx: Context, block: Sequence[ast.expr | ast.stmt], items: 
         elif any(ctx.at(i).statement is part and is_always_reached(i, ctx.source) for i in items):
             return True
     return False
+
+
+def _may_be_dict(ctx: Context, holder: ast.expr) -> bool:
+    """Another instance may keep its modules by number, and a loop would then get the keys."""
+    name, classes = own_attribute(holder), hierarchy_of(ctx)
+    values = map(assigned_value, classes.own_uses(name)) if name and classes else ()
+    return any(isinstance(each, ast.Dict | ast.DictComp) for each in values)
 
 
 def _exists(ctx: Context, holder: ast.expr, loop: Loop) -> bool:
