@@ -53,4 +53,6 @@ def replace_mutable_default(ctx: RepairContext[problems.MutableDefault]) -> Fix 
 
 
 def _takes_a_tuple(ctx: Context) -> bool:
-    return not is_mutation(ctx.site) and ignores_kind(ctx)
+    # An array in a tensor's place refuses a list of axes, but never a tuple.
+    call = ctx.at(ctx.parent).parent if isinstance(ctx.parent, ast.keyword) else ctx.parent
+    return ctx.is_torch_call(call) or (not is_mutation(ctx.site) and ignores_kind(ctx))
