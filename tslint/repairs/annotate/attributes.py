@@ -104,7 +104,8 @@ def declare_class(ctx: RepairContext[problems.ArgumentType | problems.MissingMet
                 held=eager.Member(cls) | eager.Items(cls=eager.Class() as cls),
             ):
                 kind = classes.class_type(ctx.compiler, cls)
-                if kind and kind != value.type:
+                # The fields of a `collections.namedtuple` would all be taken for tensors.
+                if kind and kind != value.type and isinstance(cls.node, ast.ClassDef):
                     return _declared([holder], name, kind, ctx)
     return None
 
