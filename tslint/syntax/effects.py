@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 
 from tslint.syntax.mutators import RESIZING, mutates
-from tslint.syntax.nodes import last_name, nodes_in, own_attribute
+from tslint.syntax.nodes import children, last_name, nodes_in, own_attribute, walk
 from tslint.syntax.outline import outline
 from tslint.syntax.places import Place, place_of
 from tslint.syntax.source import Source, kept_with_source
@@ -32,7 +32,7 @@ def is_trivial(node: ast.expr) -> bool:
 
 def is_pure(node: ast.AST) -> bool:
     """Whether evaluating it changes nothing and draws no random numbers. It may cost, or raise."""
-    return not any(_has_effect(each) for each in ast.walk(node))
+    return not any(_has_effect(each) for each in walk(node))
 
 
 def can_hoist(node: ast.expr, source: Source, within: ast.expr | None = None) -> bool:
@@ -73,7 +73,7 @@ def changes_in_place(node: ast.AST) -> bool:
     """Whether it calls a method that changes its container or tensor, or has a `:=`."""
     return any(
         isinstance(each, ast.NamedExpr) or (isinstance(each, ast.Attribute) and mutates(each.attr))
-        for each in ast.walk(node)
+        for each in walk(node)
     )
 
 
@@ -129,7 +129,7 @@ def _changes(value: ast.expr, code: list[ast.AST]) -> Iterator[Place]:
     """The names and chains of attributes in an expression that some code itself changes."""
     changed: ast.expr
     read, looked_into = _places(value, measured=True), _places(value, measured=False)
-    for node in (node for part in code for node in ast.walk(part)):
+    for node in (node for part in code for node in walk(part)):
         match node:
             case ast.Name(ctx=ast.Store() | ast.Del()) | ast.Attribute(ctx=ast.Store() | ast.Del()):
                 changed, watched = node, read
@@ -156,7 +156,7 @@ def _places(node: ast.AST, *, measured: bool) -> set[Place]:
         case ast.Attribute(attr=method) if method in _QUERIES and not measured:
             return set()
     own = {place} if (place := place_of(node)) else set()
-    return own.union(*(_places(each, measured=measured) for each in ast.iter_child_nodes(node)))
+    return own.union(*(_places(each, measured=measured) for each in children(node)))
 
 
 def _has_effect(node: ast.AST) -> bool:
@@ -198,4 +198,4 @@ def _always_evaluated(node: ast.AST) -> Iterator[ast.AST]:
             | ast.AugAssign()
         ):
             located = (ast.expr, ast.keyword)
-            yield from (part for part in ast.iter_child_nodes(node) if isinstance(part, located))
+            yield from (part for part in children(node) if isinstance(part, located))
