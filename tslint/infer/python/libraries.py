@@ -335,7 +335,7 @@ _MODELS: dict[str, Callable[[Arguments, Frame], Value]] = {
     "enum.auto": lambda arguments, frame: derived("enum value", int),
     "itertools.repeat": _repeat,
     "itertools.chain": _chain,
-    **{f"itertools.{n}": _combined(n) for n in ("combinations", "permutations", "product")},
+    **{f"itertools.{n}": _combined(n) for n in ("combinations", "permutations")},
     "types.SimpleNamespace": _namespace("types.SimpleNamespace"),
     "argparse.Namespace": _namespace("argparse.Namespace"),
     "logging.getLogger": _returning(Foreign("logging.Logger")),
