@@ -1,3 +1,3 @@
 """A TorchScript compatibility linter and auto-fixer. Its Python interface is `tslint.api`."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
