@@ -82,6 +82,7 @@ class Path:
 class Evaluation:
     def __init__(self, model: torch.nn.Module, assumptions: Assumptions) -> None:
         self.assumptions = assumptions
+        self.training = model.training
         self.program = Program()
         self.heap = Heap(self.stop_holding_records)
         self.samples = SampleJournal()

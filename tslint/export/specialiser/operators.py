@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import numbers
 import operator
 
 import torch
@@ -208,6 +209,8 @@ def _are_alike(a: Value, b: Value) -> bool:
         next((k for k in (str, dict, list, tuple) if issubclass(class_of(v), k)), None)
         for v in (a, b)
     ]
+    if kinds == [None, None]:
+        return all(issubclass(class_of(value), numbers.Number) for value in (a, b))
     return kinds[0] is kinds[1]
 
 

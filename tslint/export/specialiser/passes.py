@@ -137,8 +137,8 @@ def _exported(
 def _method(
     ev: Evaluation, model: torch.nn.Module, name: str, calls: Sequence[Call], notes: list[Note]
 ) -> Method:
-    mode = "training" if model.training else "eval"
-    condition = "self.training" if model.training else "not self.training"
+    mode = "training" if ev.training else "eval"
+    condition = "self.training" if ev.training else "not self.training"
     ev.guard(condition, f"the model is in {mode} mode", listed=False, needed_for="training")
     given = arguments.parameters(ev, getattr(model, name), calls)
     notes += [Note(text) for text in given.left_out]
