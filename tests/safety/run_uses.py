@@ -8,7 +8,7 @@ import warnings
 from pathlib import Path
 from unittest import mock  # noqa: F401
 
-import numpy  # noqa: F401
+import numpy
 import torch
 from torch.utils._pytree import tree_map
 
@@ -20,6 +20,7 @@ def outcome(folder):
     os.chdir(folder)
     sys.path.insert(0, folder)
     torch.manual_seed(0)
+    numpy.random.seed(0)
     try:
         result = runpy.run_path("use.py")["result"]
     except Exception as error:

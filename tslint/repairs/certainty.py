@@ -99,7 +99,10 @@ def may_be_array(ctx: Context, node: ast.expr) -> bool:
             if is_asked or not any(is_torch_only(ctx, user) for user in users):
                 return True
         if isinstance(each, ast.expr) and not is_torch_only(ctx, each):
-            parts = (part for part in children(each) if isinstance(part, ast.expr))
+            # A target gets its value from the rest of its statement.
+            is_target = isinstance(getattr(each, "ctx", None), ast.Store)
+            whole = ctx.outline.statement(each) if is_target else each
+            parts = (part for part in children(whole) if isinstance(part, ast.expr))
             found += [e for part in parts for e in origins(ctx, part) if e not in found]
     return False
 

@@ -304,6 +304,9 @@ def _raises_on_none(ctx: Context) -> bool:
             return not isinstance(operator, ast.Not | ast.Mod)
         case ast.Attribute(value) | ast.Subscript(value) | ast.For(iter=value):
             return value is ctx.node
+        # To the compiler, an operator with `out` is another operator.
+        case ast.keyword("out"):
+            return False
         case (
             ast.Assign([ast.Tuple()])
             | ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()])

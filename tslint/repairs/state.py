@@ -6,7 +6,7 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems, types
 from tslint.infer.problems import Problem
 from tslint.intents import Intent, ReplaceStatement, ref
-from tslint.project.index import in_strings
+from tslint.project.index import computed_uses, in_strings
 from tslint.repairs.annotate.declarations import declare
 from tslint.repairs.building import SCRIPTING, fix
 from tslint.repairs.classes.assumptions import is_in_constructor
@@ -29,6 +29,7 @@ from tslint.syntax.outline import outline
 from tslint.syntax.sites import Site
 
 _OF_NEW_ATTRIBUTES = (problems.NewAttribute, problems.MissingAttribute)
+_LISTINGS = ("modules", "named_modules", "children", "named_children")
 _IN_PLACE = {ast.Add: "add_", ast.Sub: "sub_", ast.Mult: "mul_", ast.Div: "div_"}
 _SET_DATA = f'''\
 def _set_data(tensor, data):
@@ -66,7 +67,9 @@ def set_in_constructor(ctx: RepairContext[Problem]) -> Fix | None:
     code = f"self.{name} = {value}  # TorchScript cannot add an attribute later"
     if not (intent := in_constructor(classes, code)):
         return None
-    is_listed = not classes.is_known or classes.own_uses("__dict__")
+    is_listed = (
+        not classes.is_known or classes.own_uses("__dict__") or _lists_modules(name, classes)
+    )
     assuming = f"nothing relies on the module's lacking `{name}` at first" if is_listed else None
     # Once the module has run, the type would be read off what it holds, such as a `torch.Size`.
     declaration = kind.args and declare(ctx.compiler, module_types_of(ctx), name, kind)
@@ -119,6 +122,15 @@ def _is_asked_for(name: str, classes: Hierarchy) -> bool:
     asking += (each for site in classes.classes for each in _strings(name, site))
     asking += (use for use in classes.uses(name) if use.enclosing(ast.Try) and not is_write(use))
     return not all(_demands(outline(use.source).statement(use.node)) for use in asking)
+
+
+def _lists_modules(name: str, classes: Hierarchy) -> bool:
+    """Whether a function that goes through `modules()` or the like reads attributes unnamed."""
+    uses = computed_uses(name, classes.source, classes.project, writes=False)
+    scopes = (use.enclosing(ast.FunctionDef) or use.source.tree for use in uses)
+    return any(
+        each.attr in _LISTINGS for scope in scopes for each in nodes_in(scope, ast.Attribute)
+    )
 
 
 def _strings(text: str, owner: Site) -> list[Site]:

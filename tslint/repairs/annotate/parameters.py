@@ -26,7 +26,15 @@ from tslint.syntax.scopes import dotted_name
 from tslint.syntax.sites import Site
 
 _NUMBERS = (types.INT, types.FLOAT)
-_TYPE_CHECKERS = ("beartype", "typechecked", "jaxtyped", "validate_call", "validate_arguments")
+# The last has a tracer call the scripted function, to which it gives sizes as tensors.
+_TYPE_CHECKERS = (
+    "beartype",
+    "typechecked",
+    "jaxtyped",
+    "validate_call",
+    "validate_arguments",
+    "script_if_tracing",
+)
 
 
 @repair(problems.NoneDefault, problems.TakenForTensor, problems.AnnotationMismatch)

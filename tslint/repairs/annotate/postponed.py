@@ -7,6 +7,7 @@ from tslint.infer.python import lineage
 from tslint.infer.python import values as eager
 from tslint.infer.python.namespaces import Namespace
 from tslint.intents import DeleteStatement, Intent, Replace, ReplaceStatement
+from tslint.project.index import is_spelled
 from tslint.repairs.annotate.spelling import SINCE, annotations_in
 from tslint.syntax.nodes import Definition, Function, items_of
 from tslint.syntax.outline import outline
@@ -37,7 +38,8 @@ def evaluate_annotations(namespace: Namespace) -> list[Intent] | None:
     source = namespace.source
     intents = list(_without_import(source))
     for node in annotations_in(source):
-        if _is_local(node, source) or _can_be_evaluated(node, namespace):
+        is_plain = _can_be_evaluated(node, namespace) and not _is_read_as_text(node, namespace)
+        if _is_local(node, source) or is_plain:
             continue
         if any(mark in (text := ast.unparse(node)) for mark in '"\\'):
             return None
@@ -61,6 +63,15 @@ def _is_local(annotation: ast.expr, source: Source) -> bool:
     parent, *around = outline(source).ancestors(annotation)
     scope = next((each for each in around if isinstance(each, Definition)), None)
     return isinstance(parent, ast.AnnAssign) and isinstance(scope, Function)
+
+
+def _is_read_as_text(annotation: ast.expr, namespace: Namespace) -> bool:
+    """Whether it is a dataclass's, in a project that may look at the types of the fields."""
+    source, project = namespace.source, namespace.program.project
+    field, owner, *_ = outline(source).ancestors(annotation)
+    is_field = isinstance(field, ast.AnnAssign) and getattr(owner, "decorator_list", None)
+    readers = ("fields", "__dataclass_fields__", "__annotations__")
+    return bool(is_field) and any(is_spelled(each, source, project) for each in readers)
 
 
 def _can_be_evaluated(node: ast.expr, namespace: Namespace) -> bool:

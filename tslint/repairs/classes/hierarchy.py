@@ -104,10 +104,13 @@ class Hierarchy(NamedTuple):
 
     def is_free(self, name: str) -> bool:
         """Whether a new attribute or method of this name would neither hide nor be hidden."""
-        if self.has(name) or (_members(*self).sets_any_name and not name.startswith("_")):
+        if self.has(name):
             return False
         try:
-            return not _is_expected(name, self.source, self.project)
+            # As by `setattr(model, key, value)` for each of a configuration's keys.
+            computed = index.computed_uses(name, self.source, self.project, writes=True)
+            is_open = not name.startswith("_") and any(computed)
+            return not is_open and not _is_expected(name, self.source, self.project)
         except index.TooWidelyUsedError:
             return False
 
@@ -198,8 +201,6 @@ class _Members:
     uses: dict[str, list[Site]] = field(default_factory=dict)
     readers: dict[str, list[ast.AST]] = field(default_factory=dict)
     names: set[str] = field(default_factory=set)
-    # As by `setattr(self, key, value)` for each of a configuration's keys.
-    sets_any_name: bool = False
 
 
 @answered_once
@@ -212,7 +213,6 @@ def _members(cls: eager.Class, project: Project) -> _Members:
             found.uses.setdefault(name, []).append(site.at(use))
         for name in _read_by_methods(site.node):
             found.readers.setdefault(name, []).append(site.node)
-        found.sets_any_name |= any(map(_sets_any_name, nodes_in(site.node, ast.Call)))
         literals = (each.value for each in nodes_in(site.node, ast.Constant))
         found.names.update(each for each in literals if isinstance(each, str))
     found.names.update(found.definers, found.uses)
@@ -222,13 +222,6 @@ def _members(cls: eager.Class, project: Project) -> _Members:
         found.names.update(each.name for each in base.constructor)
         found.names.update(*(each.reads for each in base.methods.values()))
     return found
-
-
-def _sets_any_name(call: ast.Call) -> bool:
-    match call:
-        case ast.Call(ast.Name("setattr"), [ast.Name("self"), ast.Name(), _]):
-            return True
-    return False
 
 
 def _methods(owner: ast.AST) -> Iterator[ast.FunctionDef]:

@@ -24,6 +24,7 @@ from tslint.syntax.nodes import (
     first_row,
     is_same,
     method_named,
+    nodes_in,
     receiver_name,
     signature,
     walk,
@@ -107,7 +108,11 @@ def _as_parameter(ctx: Context, variable: ast.Name, function: ast.FunctionDef) -
     reads = (each for each in nodes if isinstance(each, ast.expr) and is_same(each, node))
     is_global = not local_scope(variable, ctx.source)
     may_change = node is not variable or (
-        is_global and is_set_from_outside(variable.id, ctx.source, ctx.project)
+        is_global
+        and (
+            _rebinds_any_name(ctx.source, function)
+            or is_set_from_outside(variable.id, ctx.source, ctx.project)
+        )
     )
     return fix(
         f"Make it the default of a parameter `{name}`",
@@ -117,6 +122,13 @@ def _as_parameter(ctx: Context, variable: ast.Name, function: ast.FunctionDef) -
         if may_change
         else None,
     )
+
+
+def _rebinds_any_name(source: Source, function: ast.FunctionDef) -> bool:
+    """Whether a file has an `exec`, or an `import *` further down than a function."""
+    imports = nodes_in(source.tree, ast.alias)
+    is_starred = any(each.name == "*" and each.lineno > function.lineno for each in imports)
+    return is_starred or bool(occurrences("exec", source.tree))
 
 
 def _as_default(ctx: Context, value: eager.Value) -> str | None:

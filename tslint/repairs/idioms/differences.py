@@ -16,6 +16,7 @@ from tslint.repairs.idioms.table import (
     Idiom,
     always,
     first_fit,
+    no_array,
     replacing_all,
     typed,
     unless_traced,
@@ -120,7 +121,7 @@ def _is_updated_in_place(ctx: Context) -> bool | str:
     if not TENSOR(ctx) or any(ctx.type_of(each).kind in ("Tensor", "List") for each in indices):
         return False
     assert isinstance(ctx.node, ast.expr)
-    return not ctx.is_assumed(ctx.node) or f"`{ctx.site.text}` is always a tensor"
+    return f"`{ctx.site.text}` is always a tensor" if ctx.is_assumed(ctx.node) else no_array(ctx)
 
 
 rows(

@@ -15,7 +15,6 @@ from tslint.repairs.idioms.table import (
     idioms,
     replacing,
     typed,
-    unless_traced,
     written,
 )
 from tslint.repairs.registry import repair
@@ -86,11 +85,6 @@ _SIZES = always("a sequence of ints", _are_ints)
 _PRODUCT = 'int(torch.tensor(X, device="cpu").prod())'
 
 
-def _is_not_traced(ctx: Context) -> bool | str:
-    """A tracer follows Python's own product of sizes, though not NumPy's."""
-    return unless_traced(ctx) or True
-
-
 def _multiplies(ctx: Context) -> bool:
     match ctx.node:
         case ast.Lambda(
@@ -105,23 +99,14 @@ def reduce_to_product(ctx: Context) -> list[Fix]:
     """`reduce(mul, x.shape)`, with or without a first 1."""
     message, call = "Multiply the sizes with torch", ctx.parent if _multiplies(ctx) else ctx.node
     patterns = ("functools.reduce(F, X)", "functools.reduce(F, X, 1)")
-    rows = (
-        Idiom(message, each, _PRODUCT, F=_multiplies, X=_SIZES, it=_is_not_traced)
-        for each in patterns
-    )
+    rows = (Idiom(message, each, _PRODUCT, F=_multiplies, X=_SIZES) for each in patterns)
     return first_fit(ctx.at(call), *rows) if isinstance(call, ast.Call) else []
 
 
 idioms(
     problems.MissingMethod,
     Idiom("Multiply the sizes with torch", "torch.Size(X).numel()", _PRODUCT),
-    Idiom(
-        "Multiply the sizes with torch",
-        "X.numel()",
-        _PRODUCT,
-        X=typed(_are_ints),
-        it=_is_not_traced,
-    ),
+    Idiom("Multiply the sizes with torch", "X.numel()", _PRODUCT, X=typed(_are_ints)),
 )
 idioms(
     problems.PythonOnlyCall,
@@ -130,7 +115,7 @@ idioms(
     Idiom(
         "Multiply the sizes with torch", "numpy.prod(X)", _PRODUCT, X=_SIZES, it=_is_plain_enough
     ),
-    Idiom("Multiply the sizes with torch", "math.prod(X)", _PRODUCT, X=_SIZES, it=_is_not_traced),
+    Idiom("Multiply the sizes with torch", "math.prod(X)", _PRODUCT, X=_SIZES),
     *(
         Idiom(f"Use `math.{name}`", f"int(numpy.{name}(X))", f"math.{name}(X)", X=_SCALAR)
         for name in ("floor", "ceil")

@@ -29,6 +29,8 @@ Condition = Callable[[Context], bool | str]
 Filling = ast.expr | Sequence[ast.expr | ast.keyword] | str
 
 _TRACERS = ("trace", "trace_module", "onnx", "symbolic_trace", "vmap")
+# What gives a Python or NumPy number even to a tracer, whose sizes are tensors.
+_CONVERSION = re.compile(r"(int|float|bool)\(|numpy\.")
 _WORD = re.compile(
     rf"(?P<marker>{MARK}[^{MARK}]*{MARK})|"
     r"(?<![\w.\"])(?:\**(?P<hole>[A-Z]+)\b|(?P<library>(?:builtins|torch|math|typing|einops)(?:\.\w+)+)"
@@ -65,6 +67,8 @@ class Idiom:
                 if not (verdict := condition(ctx.at(each))):
                     return []
                 doubt = doubt or (verdict if isinstance(verdict, str) else None)
+        if _CONVERSION.match(self.replacement) and not _CONVERSION.match(self.pattern):
+            doubt = doubt or unless_traced(ctx)
         if (arranged := self._arranged(ctx, parts, may_add_lines=not doubt)) is None:
             return []
         names, before = arranged

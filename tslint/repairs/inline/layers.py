@@ -6,7 +6,9 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import ref
 from tslint.repairs.building import fix
+from tslint.repairs.certainty import is_certain
 from tslint.repairs.context import RepairContext
+from tslint.repairs.idioms.table import replacing_all
 from tslint.repairs.inline.variables import substitution
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import is_pure
@@ -77,7 +79,7 @@ FUNCTIONAL_FORMS = {
 
 
 @repair(problems.ModuleInForward)
-def functional_form(ctx: RepairContext[problems.ModuleInForward]) -> Fix | None:
+def functional_form(ctx: RepairContext[problems.ModuleInForward]) -> list[Fix] | None:
     """`nn.Softmax(dim=1)(x)` becomes `F.softmax(x, dim=1)`, through a local variable too."""
     built = ctx.node if isinstance(ctx.node, ast.Call) else ctx.parent
     if not isinstance(built, ast.Call) or not is_plain(built):
@@ -100,7 +102,7 @@ def functional_form(ctx: RepairContext[problems.ModuleInForward]) -> Fix | None:
             built = moved
     if (found := substitution(ctx, built, settings.values())) is None:
         return None
-    uses, intents = found
+    (uses, removal), changes = found, dict[ast.expr, str]()
     home = "torch" if function in ("sigmoid", "tanh") else "torch.nn.functional"
     options = [f"{name}={ctx.keep(value)}" for name, value in settings.items()]
     for use in uses:
@@ -111,5 +113,11 @@ def functional_form(ctx: RepairContext[problems.ModuleInForward]) -> Fix | None:
         if not any(all(map(is_pure, each)) for each in (settings.values(), call.args)):
             return None
         arguments = ", ".join([ctx.keep_all([*call.args, *call.keywords]), *options])
-        intents.append(ctx.replace(call, f"{ref(f'{home}.{function}')}({arguments})"))
-    return fix(f"Call `{home}.{function}`", *intents)
+        changes[call] = f"{ref(f'{home}.{function}')}({arguments})"
+    # `Upsample` makes a float of whatever number it is given, and its function does not.
+    factor, message = settings.get("scale_factor"), f"Call `{home}.{function}`"
+    is_sure = factor is None or is_certain(ctx, factor)
+    doubt = None if is_sure else "`scale_factor` is never a tensor or a NumPy float32"
+    if not removal:
+        return replacing_all(ctx, message, changes, doubt)
+    return [fix(message, *removal, *map(ctx.replace, changes, changes.values()), assuming=doubt)]
