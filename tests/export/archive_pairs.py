@@ -157,6 +157,14 @@ def own_generator(self, x):
     return x + np.random.default_rng().random()
 
 
+def stray_in_a_batch_of_one(self, x):
+    return own_generator(self, x) if len(x) == 1 else unchanged(self, x)
+
+
+def unchanged(self, x):
+    return x.clone()
+
+
 def python_coin(self, x):
     self.calls += 1
     return (x if np.random.rand() < 0.7 else -x) * self.calls
@@ -188,6 +196,7 @@ PAIRS = {
     "python noise": pair(python_noise, torch_noise),
     "own generator": pair(own_generator, torch_noise),
     "python coin": pair(python_coin, torch_coin),
+    "stray memory": pair(stray_in_a_batch_of_one, unchanged),
     "frozen size": pair(by_length, by_six),
     "frozen size of a stream": pair(streams, streams_by_two),
     "frozen branch": pair(by_sign, plain),

@@ -20,6 +20,12 @@ def test_a_call_that_raises_is_listed_and_upsets_no_later_one(name, error, in_fo
     assert found["rejected"] and all(error in reason for _, reason in found["rejected"])
 
 
+def test_a_variation_at_which_eager_mode_disagrees_with_itself_is_left_out(in_fork):
+    found = in_fork(PAIRS, "checked", "stray memory")
+    assert found["sizes"] > 3
+    assert found["samples"] == 0
+
+
 @pytest.mark.parametrize("name", ["python noise", "own generator", "python coin"])
 def test_other_generators_are_compared_by_distribution(name, in_fork):
     assert in_fork(PAIRS, "checked", name)["samples"] >= 64

@@ -93,19 +93,22 @@ class Check:
             rejected, fault = self._judge(self._replay(weights), is_random)
             if rejected and (fault or is_random):
                 self._series.repeat(without=rejected)
-            elif fault and not is_random and self._is_unsteady():
-                is_random = True
+            elif fault and not is_random and (unsteady := self._unsteady_calls()):
+                is_random = any(self._recorded[at].is_example for at in unsteady)
+                if not is_random:
+                    # At sizes that do not fit each other, a kernel may read stray memory.
+                    self._series.repeat(without=unsteady)
             elif fault:
                 raise fault
             else:
                 return [r for at, r in enumerate(self._recorded) if at not in rejected], is_random
 
-    def _is_unsteady(self) -> bool:
-        """Whether eager mode disagrees with itself, as it does with a generator of its own."""
+    def _unsteady_calls(self) -> list[int]:
+        """Where eager mode disagrees with itself, as it does with a generator of its own."""
         before = self._recorded
         self._series.repeat()
-        pairs = zip(before, self._recorded, strict=False)
-        return any(recordings.disagreement(old.result, new.result) for old, new in pairs)
+        pairs = enumerate(zip(before, self._recorded, strict=False))
+        return [at for at, (old, new) in pairs if recordings.disagreement(old.result, new.result)]
 
     def _replay(self, weights: dict[str, state.Fingerprint]) -> runtime.Replay:
         recordings.save(self._recorded, self._recording)
