@@ -9,6 +9,7 @@ from tslint.infer.script.values import Held, Method, Value
 from tslint.intents import Replace
 from tslint.repairs.building import fix
 from tslint.repairs.certainty import destinations, is_certain, is_computed, may_be_array
+from tslint.repairs.classes.assumptions import together
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.idioms.table import (
     TENSOR,
@@ -25,7 +26,7 @@ from tslint.repairs.registry import repair
 from tslint.repairs.sequences import ignores_kind
 from tslint.spans import Position
 from tslint.spelling import closest
-from tslint.syntax.nodes import items_of, last_name, number
+from tslint.syntax.nodes import items_of, last_name, nodes_in, number
 
 _TORCHS = {"axis": "dim", "keepdims": "keepdim"}
 _WIDER = (types.NUMBER, types.FLOAT, types.TENSOR)
@@ -89,8 +90,8 @@ def _converted(
     doubt = next(
         (f"`{ctx.site.at(each).text}` is always a plain number" for each in doubtful), None
     )
-    if to == "int" and types.TENSOR in map(ctx.type_of, values):
-        doubt = doubt or unless_traced(ctx)
+    if any(each.id != "self" for value in values for each in nodes_in(value, ast.Name)):
+        doubt = together(doubt, unless_traced(ctx))
     if doubt:
         changes = {each: written(ctx, f"{to}(X)", X=each) for each in values}
         return replacing_all(ctx, message, changes, doubt)

@@ -145,7 +145,8 @@ def pass_floats(ctx: RepairContext[differences.MathOfTensor]) -> list[Fix]:
     """These take integers alone."""
     if ctx.is_call(ctx.node, "math.factorial", "math.gcd", "math.ldexp"):
         return []
-    return [fix("Pass it a float", *(ctx.wrap(e, "builtins.float") for e in ctx.problem.tensors))]
+    changes = {each: written(ctx, "float(X)", X=each) for each in ctx.problem.tensors}
+    return replacing_all(ctx, "Pass it a float", changes, unless_traced(ctx))
 
 
 @restores_meaning(differences.TensorAsIndex)

@@ -13,7 +13,7 @@ from tslint.repairs.building import fix
 from tslint.repairs.certainty import is_certain, is_torch_only
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.idioms.iterators import bracketed
-from tslint.repairs.idioms.table import Idiom, always, idioms, replacing, written
+from tslint.repairs.idioms.table import Idiom, always, idioms, replacing, unless_traced, written
 from tslint.repairs.registry import repair
 from tslint.syntax.nodes import keyword
 
@@ -105,10 +105,13 @@ def gather_sizes(ctx: RepairContext[problems.SeparateSizes]) -> Fix:
 
 
 @repair(problems.SizeAsList)
-def list_the_size(ctx: RepairContext[problems.SizeAsList]) -> Fix:
+def list_the_size(ctx: RepairContext[problems.SizeAsList]) -> list[Fix]:
     assert isinstance(ctx.node, ast.expr)
-    assumption = "nothing else needs it to be a tuple" if ctx.problem.is_changed else None
-    return fix("Wrap it in `list()`", ctx.wrap(ctx.node, "builtins.list"), assuming=assumption)
+    message, code = "Wrap it in `list()`", written(ctx, "list(X)", X=ctx.node)
+    if ctx.problem.is_changed:
+        assumption = "nothing else needs it to be a tuple"
+        return [fix(message, ctx.replace(ctx.node, code), assuming=assumption)]
+    return replacing(ctx, message, ctx.node, code, unless_traced(ctx))
 
 
 @repair(problems.UnreadableData)

@@ -18,6 +18,7 @@ from tslint.intents import MARK, InsertBefore, Intent, Replace, ReplaceStatement
 from tslint.project.index import is_spelled
 from tslint.repairs.building import SCRIPTING, fix
 from tslint.repairs.certainty import is_certain, is_computed, is_never_eager, may_be_array
+from tslint.repairs.classes.assumptions import together
 from tslint.repairs.context import Context
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import can_hoist, is_pure, is_trivial
@@ -66,9 +67,9 @@ class Idiom:
             for each in parts.get(name, [whole]):
                 if not (verdict := condition(ctx.at(each))):
                     return []
-                doubt = doubt or (verdict if isinstance(verdict, str) else None)
+                doubt = together(doubt, verdict if isinstance(verdict, str) else None)
         if _CONVERSION.match(self.replacement) and not _CONVERSION.match(self.pattern):
-            doubt = doubt or unless_traced(ctx)
+            doubt = together(doubt, unless_traced(ctx))
         if (arranged := self._arranged(ctx, parts, may_add_lines=not doubt)) is None:
             return []
         names, before = arranged
