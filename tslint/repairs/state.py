@@ -9,7 +9,7 @@ from tslint.intents import Intent, ReplaceStatement, ref
 from tslint.project.index import computed_uses, in_strings
 from tslint.repairs.annotate.declarations import declare
 from tslint.repairs.building import SCRIPTING, fix
-from tslint.repairs.classes.assumptions import is_in_constructor
+from tslint.repairs.classes.assumptions import is_in_constructor, together
 from tslint.repairs.classes.constructors import in_constructor
 from tslint.repairs.classes.hierarchy import (
     Hierarchy,
@@ -22,6 +22,7 @@ from tslint.repairs.classes.methods import define
 from tslint.repairs.context import RepairContext
 from tslint.repairs.reach import reached
 from tslint.repairs.registry import repair
+from tslint.repairs.tracers import unless_transformed
 from tslint.repairs.variables import placeholder
 from tslint.syntax.effects import is_trivial
 from tslint.syntax.nodes import last_name, nodes_in, own_attribute
@@ -87,9 +88,12 @@ def change_in_place(ctx: RepairContext[problems.NewAttribute]) -> Fix | None:
     match target.attr, statement:
         case "requires_grad", ast.Assign([_], value):
             code = f"{tensor}.requires_grad_({ctx.keep(value)})"
+            assuming = unless_transformed(ctx)
             # On a module the assignment does nothing, and the method freezes it.
             if ctx.is_assumed(target.value):
-                assuming = f"`{ctx.site.at(target.value).text}` is always a tensor"
+                assuming = together(
+                    f"`{ctx.site.at(target.value).text}` is always a tensor", assuming
+                )
         case "data", ast.AugAssign(_, operator, value) if type(operator) in _IN_PLACE:
             code = f"{tensor}.data.{_IN_PLACE[type(operator)]}({ctx.keep(value)})"
         case "data", ast.Assign([only], value) if only is target and is_trivial(target):

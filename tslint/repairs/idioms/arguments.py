@@ -19,11 +19,11 @@ from tslint.repairs.idioms.table import (
     replacing,
     replacing_all,
     typed,
-    unless_traced,
     written,
 )
 from tslint.repairs.registry import repair
 from tslint.repairs.sequences import ignores_kind
+from tslint.repairs.tracers import unless_traced
 from tslint.spans import Position
 from tslint.spelling import closest
 from tslint.syntax.nodes import items_of, last_name, nodes_in, number

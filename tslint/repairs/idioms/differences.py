@@ -19,10 +19,10 @@ from tslint.repairs.idioms.table import (
     no_array,
     replacing_all,
     typed,
-    unless_traced,
     written,
 )
 from tslint.repairs.registry import repair
+from tslint.repairs.tracers import unless_traced
 from tslint.spans import Span
 from tslint.syntax.nodes import has_star, items_of, last_name, number
 from tslint.syntax.scopes import fresh_name

@@ -13,8 +13,9 @@ from tslint.repairs.building import fix
 from tslint.repairs.certainty import is_certain, is_torch_only
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.idioms.iterators import bracketed
-from tslint.repairs.idioms.table import Idiom, always, idioms, replacing, unless_traced, written
+from tslint.repairs.idioms.table import Idiom, always, idioms, replacing, written
 from tslint.repairs.registry import repair
+from tslint.repairs.tracers import unless_traced
 from tslint.syntax.nodes import keyword
 
 # NumPy and torch mean different dtypes by these.

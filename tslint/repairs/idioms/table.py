@@ -15,12 +15,12 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems, types
 from tslint.infer.types import Type
 from tslint.intents import MARK, InsertBefore, Intent, Replace, ReplaceStatement, ref
-from tslint.project.index import is_spelled
 from tslint.repairs.building import SCRIPTING, fix
-from tslint.repairs.certainty import is_certain, is_computed, is_never_eager, may_be_array
+from tslint.repairs.certainty import is_certain, is_computed, may_be_array
 from tslint.repairs.classes.assumptions import together
 from tslint.repairs.context import Context
 from tslint.repairs.registry import repair
+from tslint.repairs.tracers import unless_traced, unless_transformed
 from tslint.syntax.effects import can_hoist, is_pure, is_trivial
 from tslint.syntax.nodes import is_same
 from tslint.syntax.places import place_of
@@ -29,7 +29,6 @@ from tslint.syntax.places import place_of
 Condition = Callable[[Context], bool | str]
 Filling = ast.expr | Sequence[ast.expr | ast.keyword] | str
 
-_TRACERS = ("trace", "trace_module", "onnx", "symbolic_trace", "vmap")
 # What gives a Python or NumPy number even to a tracer, whose sizes are tensors.
 _CONVERSION = re.compile(r"(int|float|bool)\(|numpy\.")
 _WORD = re.compile(
@@ -70,6 +69,8 @@ class Idiom:
                 doubt = together(doubt, verdict if isinstance(verdict, str) else None)
         if _CONVERSION.match(self.replacement) and not _CONVERSION.match(self.pattern):
             doubt = together(doubt, unless_traced(ctx))
+        if ".requires_grad_(" in self.replacement:
+            doubt = together(doubt, unless_transformed(ctx))
         if (arranged := self._arranged(ctx, parts, may_add_lines=not doubt)) is None:
             return []
         names, before = arranged
@@ -183,12 +184,6 @@ TENSOR = typed(types.TENSOR)
 def no_array(ctx: Context) -> bool | str:
     assert isinstance(ctx.node, ast.expr)
     return not may_be_array(ctx, ctx.node) or f"`{ctx.site.text}` is never a NumPy array"
-
-
-def unless_traced(ctx: Context) -> str | None:
-    """The assumption of a conversion to a Python value, which a tracer takes for a constant."""
-    spelled = (is_spelled(each, ctx.source, ctx.project) for each in _TRACERS)
-    return "this code is never traced" if not is_never_eager(ctx) and any(spelled) else None
 
 
 def always(what: str, *kinds: Type | Callable[[Type], bool], items: bool = True) -> Condition:

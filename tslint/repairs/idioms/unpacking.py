@@ -13,12 +13,12 @@ from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.idioms.table import (
     named,
     replacing,
-    unless_traced,
     written,
 )
 from tslint.repairs.registry import repair
 from tslint.repairs.sequences import as_list, concatenation
 from tslint.repairs.signatures.calls import callee_of
+from tslint.repairs.tracers import unless_traced
 from tslint.syntax.nodes import has_star, last_name, nodes_in, number
 from tslint.syntax.scopes import occurrences, readings
 
