@@ -135,24 +135,15 @@ def _prepare(holders: list[ModuleType], ctx: Context) -> list[Intent] | None:
     cls = holders[0].cls
     if not isinstance(cls, eager.Class):
         return None
-    module_types = (module_type for holder in holders for module_type, _ in _beneath(holder, None))
-    hooked = [
-        (module_type, hook) for module_type in module_types for hook in module_type.instance.hooks
-    ]
-    normed = [
-        (module_type, _norm(hook))
-        for module_type, hook in hooked
-        if type(hook.function) is eager.Foreign
-    ]
-    transposed = [each for each, _ in normed if _is_transposed(each)]
-    if not all(
-        name and (each in transposed or _takes_one_tensor(each, ctx)) for each, name in normed
-    ):
+    layers = (layer for holder in holders for layer, _ in _beneath(holder, None))
+    hooked = ((layer, hook) for layer in layers for hook in layer.instance.hooks)
+    normed = [(e, _norm(hook)) for e, hook in hooked if type(hook.function) is eager.Foreign]
+    if not all(name and (_is_transposed(e) or _takes_one_tensor(e, ctx)) for e, name in normed):
         return None
-    helpers = {f"_make_{name}_scriptable": _DEFINITIONS[name] for _, name in normed if name}
-    helpers = dict(sorted(helpers.items())) | (
-        {"_drop_output_size": _TRANSPOSED} if transposed else {}
-    )
+    names = sorted({name for _, name in normed if name})
+    helpers = {f"_make_{name}_scriptable": _DEFINITIONS[name] for name in names}
+    if any(_is_transposed(layer) for layer, _ in normed):
+        helpers["_drop_output_size"] = _TRANSPOSED
     definitions = [define(cls.site, name, code) for name, code in helpers.items()]
     calls = on_scripting(Hierarchy(cls, ctx.project), *(f"{name}(self)" for name in helpers))
     if calls is None or None in definitions:
