@@ -30,6 +30,9 @@ Kind = Literal[
     "computed-read",
     "pickle",
     "computed-bases",
+    "stray-self",
+    "tracer",
+    "transform",
 ]
 
 # Each starts with a literal, which lets the search run at the speed of `str.find`.
@@ -50,6 +53,13 @@ _SIGNS = {
         r"globals\(\)",
     ),
     "computed-bases": (r"type\((?<!\wtype\().*,\s*\(.*,", r"class (?<=[ \t]class )\w+\(.*,"),
+    "stray-self": (
+        r"\ndef \w+\(self\b",
+        r"class (?<=[ \t]class )\w+\([a-z_]+[,)]",
+        r"class \w+\([^()\n]*[(\[]",
+    ),
+    "tracer": (r"trace(?<!set_trace)(?:_module)?\b", r"onnx", r"torch\.(?:export|compile)\b"),
+    "transform": (r"torch(?:\.| import .*\b)func\b", r"functorch", r"vmap\b"),
     "pickle": (r"torch\.save\(", r"weights_only", r"pickle\b", r"dill\b", r"joblib\b"),
 }
 
@@ -99,6 +109,13 @@ class Search(NamedTuple):
                 signs = tuple(map(re.compile, _SIGNS[kind]))
                 files = (f for f in graph.holders(path) if graph.shows(signs, f))
         return ((file, True) for file in files)
+
+
+def shows(kind: Kind, path: Path, project: Project) -> bool:
+    """Whether a file, or one that can get hold of its objects, has the signs of a kind of code."""
+    found = project.search(Search("", path, kind))
+    is_here = any(re.search(sign, project.text(path)) for sign in _SIGNS[kind])
+    return is_here or found is None or bool(found.users)
 
 
 def _files_with(word: str, project: Project) -> Iterator[Path]:

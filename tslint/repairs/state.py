@@ -6,7 +6,7 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems, types
 from tslint.infer.problems import Problem
 from tslint.intents import Intent, ReplaceStatement, ref
-from tslint.project.index import computed_uses, in_strings
+from tslint.project.index import computed_uses, in_strings, may_be_missed
 from tslint.repairs.annotate.declarations import declare
 from tslint.repairs.building import SCRIPTING, fix
 from tslint.repairs.classes.assumptions import is_in_constructor, together
@@ -124,7 +124,7 @@ def _is_asked_for(name: str, classes: Hierarchy) -> bool:
     """Whether code that goes on without the attribute would now find it."""
     asking = list(in_strings(name, classes.source, classes.project))
     asking += (each for site in classes.classes for each in _strings(name, site))
-    asking += (use for use in classes.uses(name) if use.enclosing(ast.Try) and not is_write(use))
+    asking += (use for use in classes.uses(name) if may_be_missed(use) and not is_write(use))
     return not all(_demands(outline(use.source).statement(use.node)) for use in asking)
 
 

@@ -10,6 +10,7 @@ from tslint.project.index.attributes import (
     attribute_uses_in,
     is_mutation,
     is_write,
+    may_be_missed,
     outside_changes,
     receiver_of,
 )
@@ -37,6 +38,7 @@ __all__ = [
     "is_mutation",
     "is_spelled",
     "is_write",
+    "may_be_missed",
     "mixes_classes",
     "name_pattern",
     "outside_changes",

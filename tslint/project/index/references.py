@@ -82,13 +82,21 @@ def subclasses(
     owner: ast.ClassDef, source: Source, project: Project
 ) -> list[tuple[Source, ast.ClassDef]]:
     """A class and all that derive from it."""
-    found, seen = [(source, owner)], {owner}
-    for where, each in found:
+    found, seen = [(source, owner)], set[ast.AST]({owner})
+    names = found.copy()
+    for where, each in names:
         for use in references(each, where, project):
-            derived = use.parent
-            if isinstance(derived, ast.ClassDef) and derived not in seen:
-                seen.add(derived)
-                found.append((use.source, derived))
+            user = use.at(use.parent).parent if isinstance(use.parent, ast.IfExp) else use.parent
+            if user is None or user in seen:
+                continue
+            seen.add(user)
+            match user:
+                case ast.ClassDef():
+                    found.append((use.source, user))
+                    names.append((use.source, user))
+                # After `Backbone = Net`, the other name is followed as if it were a class's.
+                case ast.Assign([ast.Name(alias)]) if user in use.source.tree.body:
+                    names.append((use.source, ast.ClassDef(alias, [], [], [], [])))
     return found
 
 

@@ -266,5 +266,5 @@ def _is_expected(name: str, source: Source, project: Project) -> bool:
         return True
     return index.is_spelled(name, source, project) and (
         bool(index.in_strings(name, source, project))
-        or any(use.enclosing(ast.Try) for use in _uses_elsewhere(name, source, project))
+        or any(map(index.may_be_missed, _uses_elsewhere(name, source, project)))
     )

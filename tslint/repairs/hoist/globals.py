@@ -8,7 +8,7 @@ from tslint.infer import problems, types
 from tslint.infer.python import values as eager
 from tslint.infer.script import casting
 from tslint.intents import AddParameter, ReplaceStatement, keep, ref
-from tslint.project.index import is_mutation
+from tslint.project.index import is_mutation, is_spelled
 from tslint.project.words import nodes_near
 from tslint.repairs.annotate.spelling import spelled
 from tslint.repairs.building import fix
@@ -103,6 +103,9 @@ def _as_parameter(ctx: Context, variable: ast.Name, function: ast.FunctionDef) -
     if not isinstance(node, ast.expr):
         return None
     wanted = names_for(node, is_test=False)[0].lstrip("_")
+    # Code that fills a function's parameters from a configuration must not find a new one.
+    if any(is_spelled(each, ctx.source, ctx.project) for each in ("signature", "getfullargspec")):
+        wanted = f"_{wanted}"
     name = wanted if wanted == variable.id else ctx.fresh(wanted)
     nodes = (each for part in function.body for each in walk(part))
     reads = (each for each in nodes if isinstance(each, ast.expr) and is_same(each, node))
