@@ -24,6 +24,33 @@ def test_each_call_of_einops_is_reported_with_its_result(findings):
     assert [name for name, _ in findings(program)] == [*["installed-code"] * 2, "unknown-keyword"]
 
 
+@pytest.mark.parametrize(("result", "advice"), [("x", "a method"), ("down(x[1:])", "a loop")])
+def test_the_advice_for_a_nested_function_leads_to_no_other_error(examine, result, advice):
+    program = f"""
+    @torch.jit.script
+    def last(x):
+        def down(x):
+            return x if len(x) == 1 else {result}
+        return down(x)
+    """
+    [diagnostic] = examine(program).diagnostics
+    assert advice in diagnostic.help
+
+
+def test_an_operand_of_unknown_type_is_not_named(examine):
+    program = """
+    class Net(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.fc = nn.Linear(4, 4)
+        def forward(self, memo: dict):
+            return self.fc in memo
+    torch.jit.script(Net())
+    """
+    messages = [each.message for each in examine(program).diagnostics]
+    assert "`in` is not defined for `Linear`" in messages
+
+
 def test_each_call_of_an_installed_function_is_reported(findings):
     program = """
     from libcst import parse_module

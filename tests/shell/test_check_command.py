@@ -129,8 +129,10 @@ def test_a_terminal_gets_colour(founding, tmp_path, no_color):
 
 
 def test_rule_lists_every_rule_and_shows_a_page(run_tslint, checkout):
-    listed = [line.split()[:3] for line in run_tslint("rule").stdout.splitlines()]
-    assert listed == [list(rule) for rule in catalogue()]
+    listed = run_tslint("rule").stdout
+    assert [line.split()[:3] for line in listed.splitlines()] == list(map(list, catalogue()))
+    assert "`tslint export` wrote no archive" in listed
+    assert ".md" not in listed
     page = (checkout / "rules/unknown-keyword.md").read_text(encoding="utf-8")
     assert run_tslint("rule", "TS101").stdout == page
 

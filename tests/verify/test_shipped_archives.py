@@ -160,6 +160,13 @@ def test_a_function_of_a_library_is_named_at_its_call(verified):
     assert "textwrap.fill" in line_of(diagnostic)
 
 
+@pytest.mark.parametrize(("function", "name"), [("open", "open"), ("torch.load", "load")])
+def test_a_function_that_the_worker_replaces_keeps_its_name(verified, function, name):
+    [diagnostic] = verified(net(f"return {function}('data')")).diagnostics
+    assert diagnostic.message.endswith(f": `{name}` needs Python, and cannot be compiled")
+    assert function in line_of(diagnostic)
+
+
 def test_a_release_without_the_public_functions(project_of, tmp_path, monkeypatch):
     hook = (
         "import torch\nfor n in 'script', 'save', 'load', 'trace', 'fork':\n  delattr(torch.jit, n)"

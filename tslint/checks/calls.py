@@ -81,7 +81,8 @@ def argument_type(problem: problems.ArgumentType) -> Finding:
                 related[1:],
                 call.site,
             )
-        operands = " and ".join(phrases.typed(each.value) for each in call.arguments)
+        known = (each.value for each in call.arguments if each.value.type.kind != "Unknown")
+        operands = " and ".join(map(phrases.typed, known))
         return Finding(
             f"`{call.callee}` is not defined for {operands}", help, related[1:], call.site
         )

@@ -5,6 +5,7 @@ import ast
 from tslint.checks.rule import Finding, rule
 from tslint.infer import problems
 from tslint.spans import Position, Span
+from tslint.syntax.scopes import readings
 from tslint.syntax.sites import Site
 
 _INSTEAD = {
@@ -52,8 +53,12 @@ def variadic_parameters(problem: problems.VariadicParameters) -> Finding:
 
 @rule("TS403", "nested-function")
 def nested_function(problem: problems.NestedFunction) -> Finding:
-    what = "A lambda" if isinstance(problem.at.node, ast.Lambda) else "A nested function"
-    return Finding(f"{what} cannot be compiled", "Make it a method or a module-level function")
+    node = problem.at.node
+    what = "A lambda" if isinstance(node, ast.Lambda) else "A nested function"
+    help = "Make it a method or a module-level function"
+    if isinstance(node, ast.FunctionDef) and readings(node.name, node):
+        help = "Write it as a loop, since a function that calls itself cannot be compiled either"
+    return Finding(f"{what} cannot be compiled", help)
 
 
 @rule("TS404", "comprehension-clause")

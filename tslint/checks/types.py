@@ -212,10 +212,10 @@ def none_comparison(problem: problems.NoneComparison) -> Finding:
 
 @rule("TS212", "not-a-tuple")
 def not_a_tuple(problem: problems.NotATuple) -> Finding:
-    what = f"a `{problem.type}`" if problem.type else "this"
+    what = f"a `{problem.type}`" if problem.type else "this value"
     if problem.targets is None:
         return Finding(
-            f"`tuple` needs a length that is known when compiling, unlike that of {what}",
+            f"`tuple` cannot convert {what}, whose length is not known when compiling",
             "Keep it a list",
         )
     return Finding(

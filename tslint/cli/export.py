@@ -19,7 +19,13 @@ _PATH = click.Path(readable=False, path_type=Path)
 )
 @click.argument("target", default=".", metavar="[FILE.py::FUNCTION]")
 @click.option("-o", "--output", type=_PATH, required=True, help="The archive to write.")
-@click.option("--method", default="forward", show_default=True, help="What the examples call.")
+@click.option(
+    "--method",
+    metavar="NAME",
+    default="forward",
+    show_default=True,
+    help="The method that the examples call.",
+)
 @click.option("--emit", type=_PATH, metavar="DIR", help="Keep the generated Python in this folder.")
 @click.option(
     "--test-data",

@@ -53,7 +53,7 @@ python = click.option(
     "--python",
     type=click.Path(readable=False),
     help="The project's interpreter or virtual environment. [default: the active environment, "
-    "else the project's .venv]",
+    "else the project's own]",
 )
 runtime = click.option(
     "--runtime",
@@ -77,7 +77,8 @@ def common(command: _Command) -> _Command:
         click.option(
             "--target-torch",
             metavar="X.Y",
-            help="The torch release to check for. [default: the project's, else the newest]",
+            help="The torch release to check for. [default: the project's, else the newest that "
+            "can script]",
         ),
         python,
         _listed(

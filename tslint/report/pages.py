@@ -19,7 +19,9 @@ def page(rule_name: str) -> str:
 
 
 def first_paragraph(rule_name: str) -> str:
-    return " ".join(page(rule_name).split("\n\n")[1].split())
+    """As plain text: a link's target means nothing away from the page."""
+    paragraph = " ".join(page(rule_name).split("\n\n")[1].split())
+    return re.sub(r"\[([^][]+)\]\(\S*?\.md\S*?\)", r"\1", paragraph)
 
 
 def first_sentence(rule_name: str) -> str:

@@ -107,7 +107,8 @@ def reach_the_base(ctx: RepairContext[problems.SuperCall]) -> list[Fix]:
             AddMethod(classes.cls.site.span, code),
             ctx.replace(call, f"self.{new}({', '.join(map(ctx.keep, inputs))})"),
         )
-        made = fix(f"Do what `{kind}` does", *intents, assuming=for_new_method(classes, new))
+        message = f"Write out what torch's `{kind}` does there, as `{new}`"
+        made = fix(message, *intents, assuming=for_new_method(classes, new))
         return [made] if not call.keywords or len(inputs) == 1 else []
     if name != "forward":
         return []
@@ -191,7 +192,7 @@ def _layer(
     ctx: Context, call: ast.Call, given: list[ast.expr], layer: ModuleClass, classes: Hierarchy
 ) -> list[Fix]:
     kind, x = layer.name.rpartition(".")[2], ", ".join(map(ctx.keep, given))
-    message = f"Do what `{kind}` does"
+    message = f"Write out what torch's `{kind}` does there"
     if not kind.endswith("Loss") and len(given) > 1:
         return []
     if kind == "Sequential":

@@ -28,6 +28,9 @@ def described(error: BaseException, workspace: Workspace) -> Problem:
         report(out_of_memory=True)
     problem = explained(error)
     for function, _ in _being_compiled(error):
+        if hasattr(function, "stands_for"):
+            problem["reason"] = f"`{function.stands_for}` needs Python, and cannot be compiled"
+            break
         if function.__code__.co_filename not in workspace.loaded:
             name = ".".join(dict.fromkeys([*function.__module__.split("."), function.__name__]))
             problem["reason"] = f"`{name}` cannot be compiled: {problem['reason']}"

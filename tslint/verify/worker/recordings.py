@@ -13,8 +13,7 @@ import torch
 from .comparison import difference, snapshot
 from .instances import seed
 from .nesting import Leaf, copied, held_in, leaves, portable
-from .timeouts import time_limit
-from .variations import Inputs, vary
+from .variations import Inputs
 
 
 class Recorded(NamedTuple):
@@ -61,24 +60,6 @@ def record(target: Any, method: str, inputs: Inputs, number: int, is_example: bo
 def patience(seconds: float) -> float:
     """How long to wait for a call that is like one which took `seconds`."""
     return 2 + 30 * seconds
-
-
-def record_variations(
-    target: Any, example: Inputs, like: Recorded, budget: float
-) -> list[tuple[Inputs, Recorded | None]]:
-    """Each call that was made in about `budget` seconds, with None if it raised."""
-    made: list[tuple[Inputs, Recorded | None]] = []
-
-    def accepts(inputs: Inputs) -> bool:
-        try:
-            with time_limit(patience(like.seconds)):
-                made.append((inputs, record(target, like.method, inputs, len(made), False)))
-        except (Exception, SystemExit):
-            made.append((inputs, None))
-        return made[-1][1] is not None
-
-    vary(example, accepts, budget)
-    return made
 
 
 def save(calls: Iterable[Recorded], file: str | IO[bytes]) -> None:

@@ -74,7 +74,13 @@ def on_cpu(tree: ast.Module) -> ast.Module:
 
 def _wrap(owner: object, name: str, wrapper: Callable[..., Any]) -> None:
     real = getattr(owner, name)
-    setattr(owner, name, lambda *args, **kwargs: wrapper(real, *args, **kwargs))
+
+    def substitute(*args: Any, **kwargs: Any) -> Any:
+        return wrapper(real, *args, **kwargs)
+
+    # For messages. With `functools.wraps`, the compiler would read the real function's source.
+    vars(substitute)["stands_for"] = name
+    setattr(owner, name, substitute)
 
 
 def _load(real: Any, f: Any, map_location: object = None, *args: Any, **kwargs: Any) -> Any:
