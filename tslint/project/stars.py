@@ -15,6 +15,13 @@ from tslint.syntax.outline import outline
 from tslint.syntax.scopes import binders_of
 
 _STAR = re.compile(r"from(?<![\w.]from)[ \t]*([\w.]+)[\s\\]+import[\s\\]*\*")
+# The builtins that these libraries have their own versions of.
+_OF_ARRAYS = "abs all any bool max min round sum".split()
+_HIDING = {
+    "numpy": _OF_ARRAYS,
+    "pylab": _OF_ARRAYS,
+    "torch": [*_OF_ARRAYS, "float", "int", "range"],
+}
 
 
 class Stars:
@@ -30,6 +37,8 @@ class Stars:
             importer = pending.pop()
             for module in _STAR.findall(self._project.text(importer)):
                 found = self._project.find_spelled(module, importer)
+                if not found and name in _HIDING.get(module, ()) and target != f"{module}.{name}":
+                    return True
                 if found and found not in seen and self._exports(name, found):
                     if self._meanings(name, found) - {target}:
                         return True

@@ -15,7 +15,7 @@ from tslint.project.index import is_spelled
 from tslint.repairs.building import SCRIPTING, fix
 from tslint.repairs.classes.assumptions import for_new_method
 from tslint.repairs.classes.constants import list_name, may_be_compiled
-from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_at, hierarchy_of, in_snake_case
+from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_at, hierarchy_of
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.hoist.conversions import is_looped_over
 from tslint.repairs.reach import ERRORS_IN_CODE, idle_properties
@@ -95,7 +95,7 @@ def spell_private_name(ctx: Context) -> Fix | None:
     method = method_named(classes.node, name)
     is_only_here = method and not is_spelled(real, ctx.source, ctx.project)
     if method and is_only_here and not occurrences(name, classes.node):
-        new = classes.fresh(name[1:], f"_{in_snake_case(classes.node.name)}{name[1:]}")
+        new = classes.fresh(*classes.told_apart([name[1:]], [name]), classes.qualified(name))
         uses = (each for each in nodes_in(classes.node, ast.Attribute) if each.attr == name)
         return fix(
             f"Rename it to `{new}`",

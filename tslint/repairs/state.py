@@ -6,7 +6,7 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems, types
 from tslint.infer.problems import Problem
 from tslint.intents import Intent, ReplaceStatement, ref
-from tslint.project.index import computed_uses, in_strings, may_be_missed
+from tslint.project.index import computed_uses, in_strings, may_be_missed, name_pattern
 from tslint.repairs.annotate.declarations import declare
 from tslint.repairs.building import SCRIPTING, fix
 from tslint.repairs.classes.assumptions import is_in_constructor, together
@@ -63,7 +63,7 @@ def set_in_constructor(ctx: RepairContext[Problem]) -> Fix | None:
     value = placeholder(kind)
     if not value or not all(_is_late_assignment(use, classes) for use in classes.writes(name)):
         return None
-    if _is_asked_for(name, classes):
+    if _is_asked_for(name, classes) or _may_be_registered(name, classes):
         return None
     code = f"self.{name} = {value}  # TorchScript cannot add an attribute later"
     if not (intent := in_constructor(classes, code)):
@@ -126,6 +126,13 @@ def _is_asked_for(name: str, classes: Hierarchy) -> bool:
     asking += (each for site in classes.classes for each in _strings(name, site))
     asking += (use for use in classes.uses(name) if may_be_missed(use) and not is_write(use))
     return not all(_demands(outline(use.source).statement(use.node)) for use in asking)
+
+
+def _may_be_registered(name: str, classes: Hierarchy) -> bool:
+    """As by `self.register_buffer(f"{side}_cache", ...)`."""
+    uses = (use for how in ("buffer", "parameter") for use in classes.own_uses(f"register_{how}"))
+    keys = (key for use in uses for key in getattr(use.parent, "args", ())[:1])
+    return any(name_pattern(key).fullmatch(name) for key in keys)
 
 
 def _lists_modules(name: str, classes: Hierarchy) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, count
 from typing import NamedTuple
@@ -98,9 +98,20 @@ class Hierarchy(NamedTuple):
         """Whether these classes, or torch's among their bases, have or quote a name."""
         return name in _members(*self).names
 
-    def is_used_by_relatives(self, name: str) -> bool:
-        """Whether another of these classes reads an attribute or a global, past its `__init__`."""
-        return any(each is not self.node for each in _members(*self).readers.get(name, ()))
+    def qualified(self, name: str) -> str:
+        """A private name with the class's in it, and a number if an ancestor is called the same."""
+        namesakes = [each for each in self.cls.mro if getattr(each, "name", "") == self.cls.name]
+        number = len(namesakes) if namesakes[1:] else ""
+        return f"_{in_snake_case(self.node.name)}{number}_{name.strip('_')}"
+
+    def told_apart(self, wanted: Sequence[str], subjects: Iterable[str]) -> list[str]:
+        """Names for a new member, which no relative can be getting for another at this moment.
+
+        `subjects` are the attributes, functions or globals that the member is named after.
+        """
+        readers = (e for name in subjects for e in _members(*self).readers.get(name.lower(), ()))
+        is_shared = any(each is not self.node for each in readers)
+        return [self.qualified(each) if is_shared else each for each in wanted]
 
     def is_free(self, name: str) -> bool:
         """Whether a new attribute or method of this name would neither hide nor be hidden."""
@@ -212,7 +223,7 @@ def _members(cls: eager.Class, project: Project) -> _Members:
         for name, use in _uses_on_self(site.node):
             found.uses.setdefault(name, []).append(site.at(use))
         for name in _read_by_methods(site.node):
-            found.readers.setdefault(name, []).append(site.node)
+            found.readers.setdefault(name.lower(), []).append(site.node)
         literals = (each.value for each in nodes_in(site.node, ast.Constant))
         found.names.update(each for each in literals if isinstance(each, str))
     found.names.update(found.definers, found.uses)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from tslint.intents import MARK, AddDefinition, AddMethod, InsertBefore, Intent
-from tslint.repairs.classes.hierarchy import Hierarchy, in_snake_case
+from tslint.repairs.classes.hierarchy import Hierarchy
 from tslint.syntax.nodes import Definition, is_same, method_named
 from tslint.syntax.scopes import fresh_name
 from tslint.syntax.sites import Site
@@ -23,11 +23,9 @@ def add_method(
 ) -> tuple[str, list[Intent]]:
     """A method's name, and what defines it unless an earlier fix has.
 
-    The template has `{name}` for the name. `subjects` are the attributes or globals that it is
-    about: a relative that uses them may be getting a method of the same name at this moment.
+    The template has `{name}` for the name. `subjects` are as for `Hierarchy.told_apart`.
     """
-    if any(map(classes.is_used_by_relatives, subjects)):
-        wanted = [f"_{in_snake_case(classes.node.name)}_{each.lstrip('_')}" for each in wanted]
+    wanted = classes.told_apart(wanted, subjects)
     stems, gist = (
         tuple(each.lstrip("_") for each in wanted),
         _gist(_parsed(template.replace("{name}", "_")).body[0]),

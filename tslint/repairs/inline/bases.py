@@ -167,7 +167,7 @@ def _own_base(ctx: Context, call: ast.Call, arguments: str, target: eager.Functi
                 return replacing(ctx, f"Call `{name}`", call, f"self.{name}({arguments})", doubt)
     if "# type:" in source.segment(method) or not ctx.project.owns(source.path):
         return []
-    name = base.fresh(f"_{in_snake_case(base.node.name)}_{method.name.strip('_')}")
+    name = base.fresh(base.qualified(method.name))
     returns = f" -> {ast.unparse(method.returns)}" if method.returns else ""
     stub = (
         f"def {method.name}({signature(method)}){returns}:\n"

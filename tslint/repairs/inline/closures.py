@@ -65,7 +65,9 @@ def _lifted(
         callee, kind, assuming = _global_name(ctx, wanted, outer), "module-level function", None
         added = AddDefinition(at, definition_code(ctx, inner, callee, passed))
     elif classes := hierarchy_of(ctx):
-        new = classes.fresh(wanted, f"_{outer.name.strip('_')}{wanted}")
+        new = classes.fresh(
+            *classes.told_apart([wanted, f"_{outer.name.strip('_')}{wanted}"], [name])
+        )
         callee, kind, assuming = f"{receiver}.{new}", "method", for_new_method(classes, new)
         code = definition_code(ctx, inner, new, [receiver, *passed])
         added = AddMethod(classes.cls.site.span, code, after=at)

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from tslint.infer.python import values as eager
 from tslint.infer.script.values import Typed
 from tslint.intents import InsertBefore, Intent, ref
+from tslint.project.index import outside_changes
+from tslint.repairs.annotate.variables import is_shared
 from tslint.repairs.certainty import is_computed, origins
 from tslint.repairs.context import Context
 from tslint.repairs.inline.variables import is_hidden_at, may_have_changed
@@ -71,7 +73,10 @@ class Callee(NamedTuple):
         dotted = dotted_name(name, self.source) or "."
         if self.source is place.source and local_scope(name, self.source) is None:
             return name.id
-        if dotted.startswith("."):
+        is_rebound = is_shared(name.id, self.source.tree) or outside_changes(
+            name.id, self.source, place.project
+        )
+        if dotted.startswith(".") or is_rebound:
             raise CannotInlineError
         return ref(dotted)
 

@@ -194,7 +194,7 @@ def _specialised(
     if (key := (ctx.function, helper, *codes.items())) not in copies:
         taken = copies.values()
         copies[key] = (
-            classes.fresh(wanted, taken=taken)
+            classes.fresh(*classes.told_apart([wanted], [helper.name]), taken=taken)
             if classes
             else fresh_name(wanted, ctx.source.tree, taken)
         )

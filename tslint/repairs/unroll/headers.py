@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
-from tslint.intents import InsertBefore, Intent, Replace, keep
+from tslint.intents import InsertBefore, Intent, Replace, keep, ref
 from tslint.repairs.building import fix
 from tslint.repairs.certainty import is_computed
 from tslint.repairs.classes.constructors import assigned_values
@@ -155,7 +155,8 @@ def _indexing(ctx: Context, visit: Visit) -> list[Intent] | None:
             f"len({each.positions if each.slices and not each.is_reversal else holder})"
             for each, holder in zip(lanes, holders, strict=True)
         ]
-        shortest = f"min([{', '.join(lengths)}])" if lengths[2:] else f"min({', '.join(lengths)})"
+        given = f"[{', '.join(lengths)}]" if lengths[2:] else ", ".join(lengths)
+        shortest = f"{ref('builtins.min')}({given})"
         source = f"range({shortest if lengths[1:] else lengths[0]})"
     lines = _numbering(visit, counter, counter)
     for lane, holder, index in zip(lanes, holders, indices, strict=True):

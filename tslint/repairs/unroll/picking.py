@@ -94,7 +94,8 @@ def _through_method(
         stem = "".join(letter if letter.isalnum() else "_" for letter in stem)
         extras = "_and_".join(last_name(each) or "value" for each in values[1:] or values)
         wanted = [stem, f"{stem}_with_{extras or 'key'}"]
-        names[template], intents = add_method(classes, wanted, template, words[:1], names.values())
+        subjects = words[:1] or ["getattr", "_modules"]
+        names[template], intents = add_method(classes, wanted, template, subjects, names.values())
     given = [keys.get(step.key) or ctx.keep(step.key) for step in path if step.varies]
     given += (ctx.keep(each) for each in values if not is_none(each))
     return [*intents, ctx.replace(call or end, f"self.{names[template]}({', '.join(given)})")]
