@@ -37,7 +37,8 @@ def remove_local_function(ctx: RepairContext[problems.NestedFunction]) -> Fix | 
             made = [Expansion(ctx.at(call)).intents(Callee(inner, ctx.source)) for call in calls]
             # Two calls would take the same names for their variables.
             if len(calls) == 1 or all(len(each) == 1 for each in made):
-                return fix("Do it in place", *removal, *(e for each in made for e in each))
+                intents = (intent for each in made for intent in each)
+                return fix("Put its body in place of each call", *removal, *intents)
     return _lifted(ctx, inner, uses, removal) if uses and removal else None
 
 
