@@ -10,6 +10,8 @@ import pytest
 import torch
 from archives import assert_agrees, cases
 
+from tslint.export.findings import Refusal
+
 case = cases(FUNCTIONS := [])
 
 
@@ -302,3 +304,37 @@ def sorted_by_values(x):
 def test_agrees_with_eager_mode(function):
     result = assert_agrees(function)
     assert [note for note in result.fixed if note.location] == []
+
+
+def changed_in_the_next_step(x):
+    a, b = [x[0]], [x[0]]
+    for row in x:
+        a[0] = a[0] + row
+        a = b = [row * 2 + b[0]]
+    return a[0]
+
+
+def changed_after_the_loop(x):
+    a, b = {"v": x[0]}, {"v": x[0]}
+    for row in x:
+        a = b = {"v": row * 2}
+    a["v"] = a["v"] + 1
+    return b["v"]
+
+
+@pytest.mark.parametrize("function", [changed_in_the_next_step, changed_after_the_loop])
+def test_a_change_through_another_name_is_never_lost(function):
+    with pytest.raises(Refusal, match="two names"):
+        assert_agrees(function)
+
+
+def test_a_second_name_that_is_not_read_again_does_no_harm():
+    def recur(x):
+        states = [x[0], x[0]]
+        for row in x:
+            states[0] = states[0] * 2
+            new = [each + row for each in states]
+            states = new
+        return states
+
+    assert_agrees(recur)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 
 import torch
 
-from . import caches, records, scalars
+from . import caches, records, scalars, sharing
 from .branches import examples_where
 from .evaluation import Evaluation, Path
 from .heap import Slots, read
@@ -94,6 +94,7 @@ class Carried:
         self.containers: dict[int, Value] = {}
         self.templates: dict[tuple[int, Value], Template] = {}
         self.suspected: set[int] = set()
+        self._shared: set[sharing.Group] = set()
 
     def forget(self, containers: set[int]) -> None:
         self.templates = {s: t for s, t in self.templates.items() if s[0] not in containers}
@@ -110,7 +111,11 @@ class Carried:
                 if new is not old:
                     self.templates[identity, key] = new
                     widened.add(identity)
-        return widened
+        changes = run.changes.items()
+        held = {(at, key): value for at, (_, after) in changes for key, value in after.items()}
+        shared = sharing.groups(ev, held, run.epoch) - self._shared
+        self._shared |= shared
+        return widened | {identity for group in shared for identity, _ in group}
 
     def give_homes(self, home: Callable[[Leaf, tuple[int, Value], bool], Variable]) -> None:
         """`home` gets the leaf, its slot, and whether it is all that the slot holds."""
@@ -129,6 +134,8 @@ class Carried:
         for identity, held in slots.items():
             held = {CONTENTS: held[CONTENTS]} if CONTENTS in held else held
             ev.heap.write(self.containers[identity], held)
+        for group in self._shared:
+            sharing.watch(ev, group, self.containers, ev.heap.epoch)
 
     def store(self, ev: Evaluation) -> None:
         """Makes the homes hold what each slot holds."""

@@ -30,6 +30,7 @@ class Heap:
     def __init__(self, on_frozen_write: Callable[[], None]) -> None:
         self._on_frozen_write = on_frozen_write
         self._frozen: dict[int, Value] = {}
+        self._watched: dict[int, tuple[Value, list[Callable[[], None]]]] = {}
         self._epochs = itertools.count(1)
         self._levels: list[_Level] = []
         # Only a younger object reuses an identity, so a stale entry errs on the safe side.
@@ -51,10 +52,25 @@ class Heap:
         self._frozen[id(container)] = container
         return value
 
+    def watch(self, container: Value, on_write: Callable[[], None]) -> None:
+        """`on_write` is called before each change, but for those that it makes itself."""
+        self._watched.setdefault(id(container), (container, []))[1].append(on_write)
+
+    @property
+    def epoch(self) -> int:
+        return self._levels[-1].epoch
+
     def touch(self, container: Value) -> None:
         """To be called before `container` changes."""
         if id(container) in self._frozen:
             self._on_frozen_write()
+        if id(container) in self._watched:
+            watched, self._watched = self._watched, {}
+            try:
+                for on_write in watched[id(container)][1]:
+                    on_write()
+            finally:
+                self._watched = watched
         level = self._levels[-1]
         if not isinstance(container, (dict, list)) and is_numpy(
             getattr(container, "base", None), "ndarray"
