@@ -15,7 +15,7 @@ from tslint.infer.python import values as eager
 from tslint.infer.python.frames import Frame, RaisedError, Run
 from tslint.infer.script.units import Compiled
 from tslint.intents import Intent, Replace, ref
-from tslint.project.index import is_spelled
+from tslint.project.index import computed_uses, is_spelled
 from tslint.repairs.building import fix
 from tslint.repairs.classes import assumptions
 from tslint.repairs.classes.constants import is_changed_when_scripted, list_constant
@@ -40,7 +40,7 @@ from tslint.syntax.nodes import (
     own_attribute,
     walk,
 )
-from tslint.syntax.scopes import dotted_name, local_scope, self_class
+from tslint.syntax.scopes import dotted_name, local_scope, occurrences, self_class
 from tslint.syntax.sites import Site
 
 # Fixed for a process, though not for an archive.
@@ -216,12 +216,22 @@ def _may_raise(site: Site, classes: Hierarchy) -> bool:
     is_reached = is_reached and not is_spelled("trace_module", site.source, classes.project)
     if is_reached or not _own_attributes(site.node):
         return False
+    if _is_read_by_listing(classes):
+        return True
     constructor = method_named(classes.node, "__init__")
     tests = [each.test for each in getattr(constructor, "body", ()) if isinstance(each, ast.If)]
     tried = [_without_self(each) for test in tests for each in walk(test)]
     return any(
         _is_partial(site.at(node)) and not any(is_same(_without_self(node), e) for e in tried)
         for node in walk(site.node)
+    )
+
+
+def _is_read_by_listing(classes: Hierarchy) -> bool:
+    """`getattr(module, name) for name in dir(module)` puts up with no error at all."""
+    uses = computed_uses("_", classes.source, classes.project, writes=False)
+    return any(
+        occurrences("dir", use.enclosing(ast.FunctionDef) or use.source.tree) for use in uses
     )
 
 

@@ -42,16 +42,17 @@ def _is_positive(node: ast.AST) -> bool:
     return (number(node) or 0) > 0
 
 
-def _within(domain: str) -> Condition:
+def _within(domain: str, kind: Condition = _NUMBER) -> Condition:
     """`math` raises where NumPy gives an infinity or NaN."""
 
     def condition(ctx: Context) -> bool | str:
         node = ctx.node
         assert isinstance(node, ast.expr)
-        if (verdict := _NUMBER(ctx)) is not True:
+        if (verdict := kind(ctx)) is not True:
             return verdict
         is_within = {
             "positive": _is_positive(node),
+            "finite": number(node) is not None or is_magnitude(ctx, node),
             "zero or more": _is_positive(node) or is_magnitude(ctx, node),
         }.get(domain, number(node) is not None and abs(number(node) or 0) <= 1)
         return is_within or f"`{ctx.site.text}` is always {domain}"
@@ -121,8 +122,12 @@ idioms(
         for name in ("floor", "ceil")
     ),
     Idiom("Use `math.sqrt`", "int(numpy.sqrt(X))", "int(math.sqrt(X))", X=_SCALAR),
-    *(_row(name, f"float(math.{name}(X))", X=_FLOAT) for name in ("floor", "ceil")),
-    *(_row(name, f"math.{name}(X)", X=_NUMBER) for name in ("sin", "cos", "tan", "tanh", "fabs")),
+    *(
+        _row(name, f"float(math.{name}(X))", X=_within("finite", _FLOAT))
+        for name in ("floor", "ceil")
+    ),
+    *(_row(name, f"math.{name}(X)", X=_within("finite")) for name in ("sin", "cos", "tan")),
+    *(_row(name, f"math.{name}(X)", X=_NUMBER) for name in ("tanh", "fabs")),
     _row("arctan", "math.atan(X)", X=_NUMBER),
     _row("arctan2", "math.atan2(X, Y)", "X, Y", X=_NUMBER, Y=_NUMBER),
     *(_row(name, "math.radians(X)", X=_NUMBER) for name in ("deg2rad", "radians")),
