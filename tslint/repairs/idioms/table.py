@@ -30,7 +30,7 @@ Condition = Callable[[Context], bool | str]
 Filling = ast.expr | Sequence[ast.expr | ast.keyword] | str
 
 # What gives a Python or NumPy number even to a tracer, whose sizes are tensors.
-_CONVERSION = re.compile(r"(int|float|bool)\(|numpy\.")
+_CONVERSION = re.compile(r"(int|float|bool)\(|numpy\.|math\.(?!prod)")
 _WORD = re.compile(
     rf"(?P<marker>{MARK}[^{MARK}]*{MARK})|"
     r"(?<![\w.\"])(?:\**(?P<hole>[A-Z]+)\b|(?P<library>(?:builtins|torch|math|typing|einops)(?:\.\w+)+)"
@@ -67,7 +67,7 @@ class Idiom:
                 if not (verdict := condition(ctx.at(each))):
                     return []
                 doubt = together(doubt, verdict if isinstance(verdict, str) else None)
-        if _CONVERSION.match(self.replacement) and not _CONVERSION.match(self.pattern):
+        if bool(_CONVERSION.match(self.replacement)) != bool(_CONVERSION.match(self.pattern)):
             doubt = together(doubt, unless_traced(ctx))
         if ".requires_grad_(" in self.replacement:
             doubt = together(doubt, unless_transformed(ctx))
