@@ -4,7 +4,9 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from real_compiler import assert_case, attempt, fixed
+from real_compiler import assert_case, attempt, findings, fixed
+
+from tslint.repairs.annotate import trials
 
 CASES = tomllib.loads(Path(__file__).with_name("annotations.toml").read_text())
 IMPORTS = """\
@@ -100,3 +102,20 @@ class M(nn.Module):
     assert gives in after
     assert "__future__" not in after
     assert not attempt(after).fault
+
+
+def test_trial_compilations_of_a_long_function_are_bounded(tmp_path, monkeypatch):
+    compiled, real = [], trials.statements.compile_body
+    monkeypatch.setattr(
+        trials.statements, "compile_body", lambda *given: compiled.append(1) or real(*given)
+    )
+    names = [f"p{i}" for i in range(60)]
+    uses = "".join(
+        f"    if {n} is not None:\n        x = x + {n}.upper()\n" + "\n" * 8 for n in names
+    )
+    program = (
+        f"import torch\ndef f(x, {', '.join(f'{n}=None' for n in names)}):\n{uses}    return x\n"
+        "def example():\n    return f, (torch.ones(1),)\n"
+    )
+    assert len(findings(program, tmp_path)) >= len(names)
+    assert len(compiled) < len(names)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import traceback
+from collections import Counter
 from functools import cache, partial
 from pathlib import Path
 
@@ -30,6 +31,8 @@ class Compiler:
         self.crashes: dict[Compiled, str] = {}
         # For each script that patches shared code, the compiler that sees those patches.
         self.patched: dict[Path, Compiler] = {}
+        # How much of each function repairs have compiled again, with other types.
+        self.rows_on_trial = Counter[ast.AST]()
         self._refusals = cache(partial(syntax.refusals, features=self.table.features))
         self._overloads: dict[int, tuple[tuple[Signature, ...], tuple[Overload, ...]]] = {}
 

@@ -15,6 +15,7 @@ from tslint.infer.script.overloads import Formal
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Argument, Call, Typed
 from tslint.infer.types import Type
+from tslint.project.index import TooWidelyUsedError
 from tslint.syntax.flow import use_def
 
 Supposed = Mapping[ast.arg, Type]
@@ -27,6 +28,9 @@ _REFUTING = (
     problems.NotIterable,
     problems.UnsupportedIndex,
 )
+# A long function with dozens of open parameters would be compiled thousands of times. Past this
+# many rows in all, its remaining parameters get no fix.
+_MAX_ROWS = 10_000
 # The problems that can come and go with a parameter's type.
 _OF_TYPES = (
     *_REFUTING,
@@ -82,6 +86,10 @@ class Trials:
     def _compile(self, unit: Compiled, changes: Supposed, free_result: bool) -> Compiled:
         trial, function = Compiled(unit.function, unit.receiver), unit.function.original
         assert not isinstance(function.node, ast.Lambda)
+        rows = (function.node.end_lineno or 0) - function.node.lineno + 1
+        self._compiler.rows_on_trial[function.node] += rows
+        if self._compiler.rows_on_trial[function.node] > _MAX_ROWS:
+            raise TooWidelyUsedError
         body = Body(self._compiler, trial)
         trial.overload = signatures.declare(body, function)
         trial.problems.clear()
