@@ -30,7 +30,7 @@ _REFUTING = (
 )
 # A long function with dozens of open parameters would be compiled thousands of times. Past this
 # many rows in all, its remaining parameters get no fix.
-_MAX_ROWS = 10_000
+_MAX_ROWS = 15_000
 # The problems that can come and go with a parameter's type.
 _OF_TYPES = (
     *_REFUTING,
