@@ -9,9 +9,10 @@ from tslint.intents import InsertBefore, ReplaceStatement, ref
 from tslint.repairs.annotate.spelling import shown, spelled
 from tslint.repairs.annotate.trials import passed
 from tslint.repairs.building import TAKES_A_FLOAT, fix
+from tslint.repairs.certainty import destinations
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
-from tslint.repairs.sequences import as_list, destinations
+from tslint.repairs.sequences import as_list
 from tslint.syntax.effects import can_hoist, is_pure, is_trivial
 from tslint.syntax.nodes import nodes_in, number, symbol
 from tslint.syntax.scopes import binders_of

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tslint.syntax.nodes import Function
+from tslint.syntax.nodes import Function, children
 from tslint.syntax.outline import outline
 from tslint.syntax.places import Place, place_of
 from tslint.syntax.sites import Site
@@ -98,6 +98,21 @@ def leaves(block: list[ast.stmt]) -> bool:
         case [*_, ast.If(_, body, orelse)]:
             return leaves(body) and leaves(orelse)
     return False
+
+
+def jumps(loop: ast.For | ast.While | ast.comprehension) -> list[ast.stmt]:
+    """The `break` and `continue` statements that belong to a loop, in the order written."""
+    return [jump for statement in getattr(loop, "body", ()) for jump in _jumps_out_of(statement)]
+
+
+def _jumps_out_of(node: ast.AST) -> Iterator[ast.stmt]:
+    if isinstance(node, ast.Break | ast.Continue):
+        yield node
+    elif not isinstance(node, ast.expr):
+        # The `else` of a loop is no longer in that loop.
+        is_loop = isinstance(node, ast.For | ast.AsyncFor | ast.While)
+        for child in getattr(node, "orelse", ()) if is_loop else children(node):
+            yield from _jumps_out_of(child)
 
 
 def operands(test: ast.expr) -> list[ast.expr]:

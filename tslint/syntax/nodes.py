@@ -54,6 +54,10 @@ def parameters(function: Function | ast.Lambda) -> list[ast.arg]:
     return [parameter for parameter in every if parameter]
 
 
+def positional_names(function: Function | ast.Lambda) -> list[str]:
+    return [each.arg for each in (*function.args.posonlyargs, *function.args.args)]
+
+
 def defaults(function: Function | ast.Lambda) -> dict[str, ast.expr]:
     """The default of each parameter that has one."""
     spec = function.args
@@ -78,6 +82,11 @@ def keyword(call: ast.Call, name: str) -> ast.keyword | None:
     return next((each for each in call.keywords if each.arg == name), None)
 
 
+def argument_values(call: ast.Call) -> list[ast.expr]:
+    """What is passed by position, and then by keyword."""
+    return [*call.args, *(each.value for each in call.keywords)]
+
+
 def is_plain(call: ast.Call) -> bool:
     """Whether a call has neither `*` nor `**`."""
     return not has_star(call.args) and all(each.arg for each in call.keywords)
@@ -90,6 +99,16 @@ def is_literal(node: ast.expr) -> bool:
 
 def is_none(node: ast.expr) -> bool:
     return isinstance(node, ast.Constant) and node.value is None
+
+
+def is_target(node: ast.AST | None) -> bool:
+    """Whether an expression is assigned to."""
+    return isinstance(getattr(node, "ctx", None), ast.Store)
+
+
+def assigned_by(statement: ast.AST | None) -> ast.expr | None:
+    """The value of a plain or annotated assignment."""
+    return statement.value if isinstance(statement, ast.Assign | ast.AnnAssign) else None
 
 
 def has_star(items: Iterable[ast.expr]) -> bool:
@@ -143,13 +162,22 @@ def double_quoted(node: ast.expr) -> str:
     return code if '"' in code else code.replace("'", '"')
 
 
+def methods_of(owner: ast.AST) -> list[ast.FunctionDef]:
+    return [each for each in getattr(owner, "body", ()) if isinstance(each, ast.FunctionDef)]
+
+
 def method_named(owner: ast.AST, name: str) -> ast.FunctionDef | None:
-    methods = (each for each in getattr(owner, "body", ()) if isinstance(each, ast.FunctionDef))
-    return next((each for each in methods if each.name == name), None)
+    return next((each for each in methods_of(owner) if each.name == name), None)
 
 
 def receiver_name(method: ast.FunctionDef) -> str | None:
-    return next((each.arg for each in (*method.args.posonlyargs, *method.args.args)), None)
+    return next(iter(positional_names(method)), None)
+
+
+def decorator_names(definition: ast.AST | None) -> set[str | None]:
+    """The last name of each decorator, called or not."""
+    decorators = getattr(definition, "decorator_list", ())
+    return {last_name(getattr(each, "func", each)) for each in decorators}
 
 
 def own_attribute(node: ast.AST | None) -> str | None:
@@ -163,6 +191,11 @@ def own_attribute(node: ast.AST | None) -> str | None:
 def last_name(node: ast.AST) -> str | None:
     """The `c` of `a.b.c`, and of `c`."""
     return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", None)
+
+
+def is_mangled(name: str) -> bool:
+    """Python renames such a name after the class in which it is written."""
+    return name.startswith("__") and not name.endswith("__")
 
 
 def is_same(first: object, second: object) -> bool:

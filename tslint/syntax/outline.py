@@ -77,19 +77,29 @@ class Outline:
             yield parent
             node = parent
 
+    def outwards(self, node: ast.AST) -> Iterator[ast.AST]:
+        """A node, and then its ancestors."""
+        yield node
+        yield from self.ancestors(node)
+
     def enclosing(self, node: ast.AST, kind: type[_Node]) -> _Node | None:
         """The nearest ancestor of a kind."""
         return next((each for each in self.ancestors(node) if isinstance(each, kind)), None)
 
     def statement(self, node: ast.AST) -> ast.stmt:
         """The innermost statement that is or holds a node."""
-        return next(each for each in (node, *self.ancestors(node)) if isinstance(each, ast.stmt))
+        return next(each for each in self.outwards(node) if isinstance(each, ast.stmt))
 
     def block(self, statement: ast.stmt) -> list[ast.stmt]:
         """A statement and its siblings."""
         parent = self.parent(statement)
         blocks = (getattr(parent, field, []) for field in ("body", "orelse", "finalbody"))
         return next(block for block in blocks if statement in block)
+
+    def after(self, statement: ast.stmt) -> list[ast.stmt]:
+        """The rest of a statement's block."""
+        block = self.block(statement)
+        return block[block.index(statement) + 1 :]
 
     def imported(self, binder: ast.AST) -> str | None:
         """The dotted name that one of `bindings` stands for, if it is an import."""

@@ -8,7 +8,15 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import count
 
 from tslint.syntax.memo import kept_with_node
-from tslint.syntax.nodes import Definition, Function, children, parameters, walk
+from tslint.syntax.nodes import (
+    Definition,
+    Function,
+    children,
+    nodes_in,
+    parameters,
+    positional_names,
+    walk,
+)
 from tslint.syntax.outline import outline
 from tslint.syntax.source import Source
 
@@ -117,6 +125,18 @@ def parameter_named(name: str, function: ast.AST) -> ast.arg | None:
     return next((each for each in binders_of(name, function) if isinstance(each, ast.arg)), None)
 
 
+def is_only_parameter(name: str, function: ast.AST) -> bool:
+    """Whether it is a parameter that the function never binds again."""
+    return [type(each) for each in binders_of(name, function)] == [ast.arg]
+
+
+def shared_names(scope: ast.AST) -> set[str]:
+    """What a `global` or `nonlocal` below a node makes another scope's variable too."""
+    declarations: list[ast.Global | ast.Nonlocal] = [*nodes_in(scope, ast.Global)]
+    declarations += nodes_in(scope, ast.Nonlocal)
+    return {name for each in declarations for name in each.names}
+
+
 def call_of(callee: ast.AST, source: Source) -> ast.Call | None:
     """The call in which an expression is what is called."""
     parent = outline(source).parent(callee)
@@ -136,7 +156,7 @@ def self_class(node: ast.expr, source: Source) -> ast.ClassDef | None:
     """The class in whose method an expression is `self`."""
     if isinstance(node, ast.Name) and (method := local_scope(node, source)):
         owner = outline(source).parent(method)
-        first = [parameter.arg for parameter in (*method.args.posonlyargs, *method.args.args)][:1]
+        first = positional_names(method)[:1]
         if isinstance(owner, ast.ClassDef) and first == [node.id] and not is_static(method):
             return owner
     return None

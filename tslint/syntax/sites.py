@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeVar, cast
 
 from tslint.spans import Position, Span
 from tslint.syntax.outline import outline
+from tslint.syntax.scopes import dotted_name
 from tslint.syntax.source import Located, Source
 
 _Node = TypeVar("_Node", bound=ast.AST)
@@ -42,6 +43,16 @@ class Site(NamedTuple):
     @property
     def parent(self) -> ast.AST | None:
         return outline(self.source).parent(self.node)
+
+    @property
+    def statement(self) -> ast.stmt:
+        return outline(self.source).statement(self.node)
+
+    @property
+    def called(self) -> str:
+        """The dotted name of what a call calls. Empty if it has none, or if this is no call."""
+        node = self.node
+        return (isinstance(node, ast.Call) and dotted_name(node.func, self.source)) or ""
 
     def enclosing(self, kind: type[_Node]) -> _Node | None:
         return outline(self.source).enclosing(self.node, kind)
