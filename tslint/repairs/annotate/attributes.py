@@ -20,13 +20,10 @@ from tslint.repairs.annotate.spelling import shown, spelled
 from tslint.repairs.annotate.trials import passed
 from tslint.repairs.annotate.variables import reannotate
 from tslint.repairs.building import fix
-from tslint.repairs.classes.constructors import assigned_value, outcomes
-from tslint.repairs.classes.hierarchy import Hierarchy, holder_of, is_write
+from tslint.repairs.classes.hierarchy import Hierarchy, holder_of
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
 from tslint.syntax.outline import outline
-from tslint.syntax.scopes import parameter_named
-from tslint.syntax.sites import Site
 
 
 @repair(problems.AttributeTypeChange)
@@ -118,7 +115,7 @@ def _declared(holders: list[ModuleType], name: str, kind: Type, ctx: Context) ->
     # The annotation may go to the base that sets the attribute, and so reach its other subclasses.
     member = holders[0].members.get(name)
     cls = (member and holder_of(member.slot.site, cls)) or cls
-    for found, site in _first_values(Hierarchy(cls, ctx.project), name, ctx):
+    for found, site in supplies.first_values(ctx.compiler, Hierarchy(cls, ctx.project), name):
         if found == types.UNKNOWN and kind == types.FLOAT:
             assumption = f"`{site.text}` is a number in every instance"
         elif join([found, kind]) != kind and not kind.name:
@@ -129,20 +126,6 @@ def _declared(holders: list[ModuleType], name: str, kind: Type, ctx: Context) ->
         if intents
         else None
     )
-
-
-def _first_values(classes: Hierarchy, name: str, ctx: Context) -> Iterator[tuple[Type, Site]]:
-    """What the constructors may store in an attribute, given what the project passes them."""
-    for write in filter(is_write, classes.own_uses(name)):
-        constructor, value = write.enclosing(ast.FunctionDef), assigned_value(write)
-        if not constructor or constructor.name != "__init__" or not value:
-            continue
-        for site in map(write.at, outcomes(value)):
-            yield from ((each, site) for each in supplies.types_of(ctx.compiler, site))
-            if isinstance(site.node, ast.Name) and parameter_named(site.node.id, constructor):
-                calls = inference(ctx).callers(site.at(constructor))
-                given = supplies.from_eager_callers(ctx.compiler, calls, site.node.id)
-                yield from ((each.type, each.site or site) for each in given)
 
 
 def _assigned(owner: ModuleType, name: str, ctx: Context) -> Iterator[Type]:

@@ -16,8 +16,11 @@ from tslint.infer.types import Type
 from tslint.project.index import Callers, callers
 from tslint.repairs.annotate import recorded
 from tslint.repairs.annotate.joining import UNTYPED
+from tslint.repairs.classes.assumptions import is_in_constructor
+from tslint.repairs.classes.constructors import assigned_value, outcomes
+from tslint.repairs.classes.hierarchy import Hierarchy, is_write
 from tslint.syntax.nodes import defaults, nodes_in
-from tslint.syntax.scopes import binders_of, local_scope, self_class
+from tslint.syntax.scopes import binders_of, local_scope, parameter_named, self_class
 from tslint.syntax.sites import Site
 
 _MAX_DEPTH = 4
@@ -89,6 +92,28 @@ def from_eager_callers(
 def types_of(compiler: Compiler, site: Site) -> list[Type]:
     """What an expression in eager code may be, going by all assignments to what it names."""
     return [_type_of(compiler, each) for each in _values(compiler, site)]
+
+
+def traced(compiler: Compiler, site: Site, depth: int = 0) -> Iterator[tuple[Type, Site]]:
+    """As `types_of`, but a parameter is followed to the arguments of the project's calls."""
+    function, name = site.enclosing(ast.FunctionDef), getattr(site.node, "id", "")
+    given: list[Site] = []
+    if function and parameter_named(name, function) and depth < _MAX_DEPTH:
+        calls = (each for each in callers_of(compiler, site.at(function)).calls if each.certain)
+        given += (Site(e.source, node) for e in calls if (node := (e.arguments or {}).get(name)))
+    is_open = bool(given and function and len(binders_of(name, function)) == 1)
+    yield from ((e, site) for e in types_of(compiler, site) if e != types.UNKNOWN or not is_open)
+    for argument in given:
+        yield from traced(compiler, argument, depth + 1)
+
+
+def first_values(compiler: Compiler, classes: Hierarchy, name: str) -> Iterator[tuple[Type, Site]]:
+    """What the constructors may store in an attribute, given what the project passes them."""
+    for write in filter(is_write, classes.own_uses(name)):
+        if is_in_constructor(write) and (value := assigned_value(write)):
+            yield from (
+                each for part in outcomes(value) for each in traced(compiler, write.at(part))
+            )
 
 
 def _type_of(compiler: Compiler, value: eager.Value) -> Type:

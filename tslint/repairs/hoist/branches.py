@@ -10,6 +10,7 @@ from tslint.infer.problems import Problem
 from tslint.infer.python import values as eager
 from tslint.infer.script.units import Compiled
 from tslint.intents import InsertBefore
+from tslint.repairs.annotate.supplies import first_values
 from tslint.repairs.building import fix
 from tslint.repairs.classes.assumptions import for_constant
 from tslint.repairs.classes.constants import declare_constant, is_changed_when_scripted
@@ -200,6 +201,9 @@ class _Search:
 
     def _constant(self, part: Site, is_flag: bool, ctx: Context) -> Constant | None:
         classes, name = hierarchy_of(ctx), own_attribute(part.node)
+        # A tensor is no constant, and may be changed in place between two calls.
+        if classes and name and types.TENSOR in dict(first_values(ctx.compiler, classes, name)):
+            return None
         # What is called is False only here. As `Final`, it could not be a module elsewhere.
         if not classes or not name or not is_flag or classes.calls(name):
             return hoist_test(part, ctx) if self._may_add else None

@@ -3,42 +3,56 @@
 import ast
 
 from tslint.diagnostics import Fix
-from tslint.infer import problems
+from tslint.infer import problems, types
 from tslint.infer.python import values as eager
 from tslint.infer.python.layers import given_kind
+from tslint.repairs.annotate.supplies import traced
 from tslint.repairs.building import fix
 from tslint.repairs.certainty import is_certain
 from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.idioms.table import written
 from tslint.repairs.registry import repair
+from tslint.syntax.effects import is_trivial
 from tslint.syntax.nodes import has_star, keyword, number
 
 # Where eager mode would take something else as well as an int.
 _NOT_ONLY_INT = {"None", "tuple[int]", "list[int]", "str", "float"}
 _PLAIN = {"float", "True", "False"}
+_NUMBERS = (types.INT, types.FLOAT, types.BOOL, types.NONE)
 
 
 @repair(problems.LayerArgument)
-def convert_layer_argument(ctx: RepairContext[problems.LayerArgument]) -> Fix | None:
+def convert_layer_argument(ctx: RepairContext[problems.LayerArgument]) -> list[Fix]:
     """`nn.Dropout(0)` becomes `nn.Dropout(0.0)`, and `nn.ReLU(1)` becomes `nn.ReLU(True)`."""
     problem = ctx.problem
     argument, given = _argument(ctx, problem.layer, problem.parameter), given_kind(problem.value)
     if argument is None or given not in ("int", "float", "None"):
-        return None
+        return []
     if given == "int" and "float" in problem.accepted:
         wanted: type = float
     elif set(problem.accepted) - {"None"} == {"True", "False"}:
         wanted = bool
     else:
-        return None
+        return []
     message = f"Pass a {wanted.__name__}"
     if number(argument) is not None or isinstance(argument, ast.Constant):
-        return fix(message, ctx.replace(argument, repr(wanted(number(argument)))))
-    # Another instance may be given None, several numbers, or a parameter to train.
-    is_plain = is_certain(ctx, argument) or set(problem.accepted) <= _PLAIN
-    assuming = (
-        None if is_plain else f"`{ctx.site.at(argument).text}` is always a number, and never None"
-    )
-    return fix(message, ctx.wrap(argument, f"builtins.{wanted.__name__}"), assuming=assuming)
+        return [fix(message, ctx.replace(argument, repr(wanted(number(argument)))))]
+    # Another instance may be given None, several numbers, or a tensor that changes later.
+    site, takes_number = ctx.site.at(argument), set(problem.accepted) <= _PLAIN
+    change = ctx.wrap(argument, f"builtins.{wanted.__name__}")
+    if is_certain(ctx, argument) or (
+        takes_number and all(kind in _NUMBERS for kind, _ in traced(ctx.compiler, site))
+    ):
+        return [fix(message, change)]
+    fixes = [
+        fix(message, change, assuming=f"`{site.text}` is always a plain number, and never None")
+    ]
+    if given == "int" and is_trivial(argument):
+        code = written(
+            ctx, f"{wanted.__name__}(X) if isinstance(X, builtins.int) else X", X=argument
+        )
+        fixes.append(Fix(f"{message} for an int", (ctx.replace(argument, code),), stopgap=True))
+    return fixes
 
 
 @repair(problems.InvalidConstant)
