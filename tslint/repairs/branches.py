@@ -16,6 +16,7 @@ from tslint.repairs.sequences import as_list
 from tslint.syntax.effects import can_hoist, is_pure, is_trivial
 from tslint.syntax.nodes import nodes_in, number, symbol
 from tslint.syntax.scopes import binders_of
+from tslint.syntax.uses import receiving_call
 
 _NUMBERS = {types.INT, types.FLOAT}
 
@@ -45,7 +46,7 @@ def unify_arms(ctx: RepairContext[problems.BranchTypes]) -> Fix | None:
 @repair(problems.TypeChange, turn="first")
 def choose_none(ctx: RepairContext[problems.TypeChange]) -> Fix | None:
     """`if test: x = None` becomes `x = None if test else x`, so that earlier uses need no check."""
-    first = ctx.outline.statement(ctx.problem.first.node)
+    first = ctx.problem.first.statement
     match ctx.statement, ctx.at(ctx.statement).parent:
         case ast.Assign([ast.Name(name)], ast.Constant(None)), ast.If(test, [_], []) as branch:
             if ctx.outline.parent(branch) in (first, ctx.outline.parent(first)):
@@ -115,7 +116,7 @@ def _promote(ctx: Context, values: list[ast.expr], *others: Type) -> Fix | None:
         return fix("Write a float", *map(ctx.as_float, narrower), assuming=TAKES_A_FLOAT)
     # Whoever gets the value itself would see that a number has become a tensor.
     holders = (each for value in narrower for each in destinations(ctx, value))
-    if not all(_meets_a_tensor(ctx.at(each)) for each in holders):
+    if not all(_meets_a_tensor(each) for each in holders):
         return None
     intents = (ctx.wrap(each, "torch.tensor") for each in narrower)
     assumption = "float32 holds the number well enough"
@@ -131,7 +132,7 @@ def _meets_a_tensor(ctx: Context) -> bool:
 
 def _is_float_setting(ctx: Context) -> bool:
     """Whether an expression is an argument that one of torch's functions takes only as a float."""
-    node = ctx.at(ctx.parent).parent if isinstance(ctx.parent, ast.keyword) else ctx.parent
-    calls = (unit.calls[node] for unit in ctx.units if node in unit.calls)
+    node = receiving_call(ctx.site)
+    calls = (unit.calls[node] for unit in ctx.units if node and node in unit.calls)
     wanted = {f.type.present for call in calls for a, f in passed(call) if a.node is ctx.node}
     return wanted == {types.FLOAT} and ctx.is_torch_call(node)

@@ -16,6 +16,14 @@ def fix(message: str, *intents: Intent, assuming: str | None = None) -> Fix:
     return Fix(message, intents, assuming)
 
 
+def also_assuming(change: Fix, assumption: str | None) -> Fix:
+    return replace(change, assumption=together(change.assumption, assumption))
+
+
+def together(*assumptions: str | None) -> str | None:
+    return ", and ".join(dict.fromkeys(filter(None, assumptions))) or None
+
+
 def in_either_mode(change: Fix, compiled: Compiled) -> Fix:
     """For a fix that gives compiled code Python's meaning, which `@torch.jit.script` never had."""
     if change.assumption or "script" not in compiled.function.marks:

@@ -12,7 +12,7 @@ from tslint.project.index import TooWidelyUsedError
 from tslint.repairs.classes.hierarchy import hierarchy_of, module_types_of
 from tslint.repairs.context import Context
 from tslint.syntax.flow import use_def
-from tslint.syntax.nodes import children, last_name, number
+from tslint.syntax.nodes import assigned_by, children, is_target, last_name, number
 from tslint.syntax.scopes import readings, self_class
 from tslint.syntax.sites import Site
 
@@ -38,37 +38,35 @@ def is_never_eager(ctx: Context) -> bool:
     return any("script" in unit.function.marks for unit in ctx.units[:1])
 
 
-def is_certain(ctx: Context, node: ast.expr) -> bool:
+def is_certain(ctx: Context, node: ast.AST) -> bool:
     """Whether it is made of literals, sizes and the results of torch alone."""
     return is_never_eager(ctx) or _Derivation(ctx.type_of(node), signed=True).holds(ctx, node)
 
 
-def is_magnitude(ctx: Context, node: ast.expr) -> bool:
+def is_magnitude(ctx: Context, node: ast.AST) -> bool:
     """Whether it is made of sizes and of literals, with nothing that could make it negative."""
     return _Derivation(ctx.type_of(node), signed=False).holds(ctx, node)
 
 
-def is_measure(ctx: Context, node: ast.expr) -> bool:
+def is_measure(ctx: Context, node: ast.AST) -> bool:
     """Whether it is a tensor's `shape`, `size` or the like. A module may have its own."""
     is_named = isinstance(node, ast.Attribute) and node.attr in _COUNTS
     return is_named and ctx.type_of(getattr(node, "value", node)) == types.TENSOR
 
 
-def origins(ctx: Context, node: ast.expr) -> list[ast.AST]:
+def origins(ctx: Context, node: ast.AST) -> list[ast.AST]:
     """What a value may be, seen through variables and choices. Other bindings stand as they are."""
     found: list[ast.AST] = [node]
     for each in found:
         if isinstance(each, ast.IfExp):
             found += (each.body, each.orelse)
         for definition in _definitions(ctx, each):
-            match ctx.at(definition).parent:
-                case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
-                    definition = value
-            found += [definition] * (definition not in found)
+            value = assigned_by(ctx.at(definition).parent) or definition
+            found += [value] * (value not in found)
     return [e for e in found if not isinstance(e, ast.IfExp) and not _definitions(ctx, e)]
 
 
-def is_computed(ctx: Context, node: ast.expr) -> bool:
+def is_computed(ctx: Context, node: ast.AST) -> bool:
     """Whether this function makes it, with an operator or a display, or has it from torch.
 
     It is then no None or iterator, though its items or its kind of number may vary.
@@ -82,7 +80,7 @@ def is_computed(ctx: Context, node: ast.expr) -> bool:
     )
 
 
-def may_be_array(ctx: Context, node: ast.expr) -> bool:
+def may_be_array(ctx: Context, node: ast.AST) -> bool:
     """Whether it stems from a parameter that may take NumPy's arrays too.
 
     Functions are written for both, and so are modules that have no tensors or layers of their own.
@@ -100,8 +98,7 @@ def may_be_array(ctx: Context, node: ast.expr) -> bool:
                 return True
         if isinstance(each, ast.expr) and not is_torch_only(ctx, each):
             # A target gets its value from the rest of its statement.
-            is_target = isinstance(getattr(each, "ctx", None), ast.Store)
-            whole = ctx.outline.statement(each) if is_target else each
+            whole = ctx.outline.statement(each) if is_target(each) else each
             parts = (part for part in children(whole) if isinstance(part, ast.expr))
             found += [e for part in parts for e in origins(ctx, part) if e not in found]
     return False
@@ -218,8 +215,7 @@ class _Derivation:
         return bool(writes) and all(self._written(ctx.at(e.node, e.source)) for e in writes)
 
     def _written(self, write: Context) -> bool:
-        is_stored = isinstance(getattr(write.node, "ctx", None), ast.Store)
-        is_plain = is_stored and not isinstance(write.parent, ast.AugAssign)
+        is_plain = is_target(write.node) and not isinstance(write.parent, ast.AugAssign)
         parts = self._of_target(write, write.node) if is_plain else None
         return parts is not None and all(self.holds(write, each) for each in parts)
 
@@ -231,14 +227,14 @@ def _is_size(use: Site) -> bool:
     return False
 
 
-def destinations(ctx: Context, node: ast.expr) -> list[ast.expr]:
-    """The expressions that hold a value: itself, or the readings of the variable that it sets."""
+def destinations(ctx: Context, node: ast.AST) -> list[Context]:
+    """Where a value is used: in its own place, or where the variable that it sets is read."""
     match ctx.at(node).parent, ctx.function:
         case ast.Assign([ast.Name() as target]), ast.FunctionDef() as function:
-            return use_def(function).uses(target)
+            return [ctx.at(each) for each in use_def(function).uses(target)]
         case ast.IfExp(test) as choice, _ if test is not node:
             return destinations(ctx, choice)
-    return [node]
+    return [ctx.at(node)]
 
 
 def acts_as_plain_number(ctx: Context, scalar: ast.expr, *, nonzero: bool = False) -> bool:
@@ -249,14 +245,14 @@ def acts_as_plain_number(ctx: Context, scalar: ast.expr, *, nonzero: bool = Fals
     found = [scalar]
     for each in found:
         for use in destinations(ctx, each):
-            carriers = list(_carriers(ctx, use, nonzero and each is scalar))
+            carriers = list(_carriers(ctx, use.node, nonzero and each is scalar))
             if None in carriers:
                 return False
             found += (carrier for carrier in carriers if carrier and carrier not in found)
     return True
 
 
-def _carriers(ctx: Context, use: ast.expr, nonzero: bool) -> Iterator[ast.expr | None]:
+def _carriers(ctx: Context, use: ast.AST, nonzero: bool) -> Iterator[ast.expr | None]:
     """What is a NumPy scalar because `use` is one; None where the difference may show."""
     match user := ctx.at(use).parent:
         case ast.BinOp(left, operator, right) | ast.AugAssign(left, operator, right):

@@ -3,21 +3,21 @@
 import ast
 import operator
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from tslint.diagnostics import Fix
 from tslint.infer import differences, problems, types
 from tslint.intents import ref
-from tslint.repairs.building import fix, in_either_mode
+from tslint.repairs.building import also_assuming, fix, in_either_mode
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.reach import ERRORS_IN_CODE
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import is_trivial
 from tslint.syntax.guards import guards
-from tslint.syntax.nodes import is_none, is_same, items_of, number
+from tslint.syntax.nodes import is_none, is_same, items_of, number, walk
 from tslint.syntax.scopes import parameter_named
+from tslint.syntax.uses import is_test
 
 _TESTABLE = ("int", "float", "bool", "str", "List", "Dict", "Tensor")
 _ORDERINGS: dict[type, Callable[[Any, Any], bool]] = {
@@ -32,20 +32,18 @@ _ORDERINGS: dict[type, Callable[[Any, Any], bool]] = {
 @repair(problems.ArgumentType, problems.NumberMismatch)
 def or_as_conditional(ctx: Context) -> Fix | None:
     """`a or b` as a value, which compiles to a bool, becomes `a if a else b`."""
-    values = (unit.typed(node) for unit in ctx.units for node in ast.walk(ctx.node))
+    values = (unit.typed(node) for unit in ctx.units for node in walk(ctx.node))
     origins = (value.origin for value in values if value and value.origin)
     made = (o.site.node for o in origins if o.kind == "boolean" and o.site.source is ctx.source)
     for choice in (ctx.node, ctx.parent, *made):
         match choice:
-            case ast.BoolOp(op=ast.Or(), values=[_, _]) if not is_a_test(ctx, choice):
+            case ast.BoolOp(op=ast.Or(), values=[_, _]) if not is_test(ctx.site.at(choice)):
                 if found := _as_conditional(ctx, choice, partial(_truth, ctx)):
                     return found
-                if ctx.type_of(first := choice.values[0]) == types.NONE and (
-                    found := _as_conditional(ctx, choice, lambda e: f"{ctx.keep(e)} is not None")
-                ):
-                    return replace(
-                        found, assumption=f"`{ctx.at(first).site.text}` is never 0 or empty"
-                    )
+                first = choice.values[0]
+                found = _as_conditional(ctx, choice, lambda each: f"{ctx.keep(each)} is not None")
+                if found and ctx.type_of(first) == types.NONE:
+                    return also_assuming(found, f"`{ctx.at(first).site.text}` is never 0 or empty")
     return None
 
 
@@ -62,7 +60,7 @@ def operand_as_conditional(ctx: RepairContext[differences.BooleanAsValue]) -> Fi
 def spell_out_truth(ctx: RepairContext[problems.NotACondition]) -> Fix | None:
     """`if name:` of an optional variable becomes `if name is not None and name:`."""
     node = ctx.node
-    if not isinstance(node, ast.Name) or not is_a_test(ctx, node):
+    if not isinstance(node, ast.Name) or not is_test(ctx.site):
         return None
     test = _truth(ctx, node)
     if ctx.type_of(node).kind == "Optional" and ctx.type_of(node).present.kind == "Tuple":
@@ -80,7 +78,7 @@ def skip_dead_operands(ctx: Context) -> Fix | None:
     """The compiler skips a branch that it knows to be dead, but not such an operand."""
     for test, needs, whole in guards(ctx.site):
         values = {getattr(unit.typed(test), "constant", None) for unit in ctx.units}
-        if isinstance(whole, ast.BoolOp) and values == {not needs} and is_a_test(ctx, whole):
+        if isinstance(whole, ast.BoolOp) and values == {not needs} and is_test(ctx.site.at(whole)):
             end = whole.values.index(test) + 1
             first, rest = (
                 (" and " if needs else " or ").join(map(ctx.keep, part))
@@ -101,10 +99,8 @@ def compare_with_none(ctx: Context) -> Fix | None:
             x, kind, items = ctx.keep(left), ctx.type_of(left), items_of(right)
         case _:
             return None
-    is_negated, is_member = (
-        isinstance(how, ast.NotEq | ast.NotIn),
-        isinstance(how, ast.In | ast.NotIn),
-    )
+    is_negated = isinstance(how, ast.NotEq | ast.NotIn)
+    is_member = isinstance(how, ast.In | ast.NotIn)
     others = [each for each in items if not is_none(each)]
     if not is_trivial(left) or (items != [right] and not is_member):
         return None
@@ -121,7 +117,7 @@ def compare_with_none(ctx: Context) -> Fix | None:
     else:
         return None
     # An array is compared item by item, and its result is of no use as a test.
-    is_same_value = is_a_test(ctx, test) or not ctx.is_assumed(left)
+    is_same_value = is_test(ctx.site.at(test)) or not ctx.is_assumed(left)
     assumption = None if is_same_value else f"`{ctx.at(left).site.text}` is not a NumPy array"
     return fix("Test for `None` with `is`", ctx.replace(test, code), assuming=assumption)
 
@@ -140,16 +136,6 @@ def type_to_isinstance(ctx: RepairContext[problems.PythonOnlyCall]) -> Fix | Non
             assumption = f"the value is never of a subclass of `{ctx.at(kind).site.text}`"
             return fix("Use `isinstance`", ctx.replace(test, code), assuming=assumption)
     return None
-
-
-def is_a_test(ctx: Context, node: ast.AST) -> bool:
-    """Whether only an expression's truth matters."""
-    match parent := ctx.at(node).parent:
-        case ast.If(test) | ast.IfExp(test) | ast.While(test) | ast.Assert(test):
-            return test is node
-        case ast.BoolOp():
-            return is_a_test(ctx, parent)
-    return isinstance(parent, ast.UnaryOp) and isinstance(parent.op, ast.Not)
 
 
 def _as_conditional(

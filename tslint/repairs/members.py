@@ -17,11 +17,11 @@ from tslint.repairs.classes.assumptions import for_new_method
 from tslint.repairs.classes.constants import list_name, may_be_compiled
 from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_at, hierarchy_of
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.hoist.conversions import is_looped_over
 from tslint.repairs.reach import ERRORS_IN_CODE, idle_properties
 from tslint.repairs.registry import repair
-from tslint.syntax.nodes import method_named, nodes_in
+from tslint.syntax.nodes import is_mangled, method_named, nodes_in
 from tslint.syntax.scopes import occurrences
+from tslint.syntax.uses import is_looped_over
 
 _MOST_PARAMETERS = 8
 _LAYER_PARAMETERS = ("weight", "bias")
@@ -88,7 +88,7 @@ def leave_attribute_out(ctx: RepairContext[problems.UnreadableAttribute]) -> Fix
 def spell_private_name(ctx: Context) -> Fix | None:
     """Python renames `self.__x` after its class, and the compiler does not."""
     name, classes = ctx.problem.name, hierarchy_of(ctx)
-    if not classes or not name.startswith("__") or name.endswith("__"):
+    if not classes or not is_mangled(name):
         return None
     assert isinstance(ctx.node, ast.Attribute)
     real = f"_{classes.node.name.lstrip('_')}{name}"
@@ -162,11 +162,7 @@ def _parameters(module_type: ModuleType, path: str) -> Iterator[str | None]:
     if layer := instance.layer:
         kinds = {name: attribute.kind for name, attribute in layer.details.attributes.items()}
         others = (kind for name, kind in kinds.items() if name not in _LAYER_PARAMETERS)
-        if (
-            not layer.exact
-            or module_type.members
-            or {"parameter", "submodule"}.intersection(others)
-        ):
+        if not layer.exact or module_type.members or {"parameter", "submodule"} & set(others):
             yield None
         for name in (each for each in _LAYER_PARAMETERS if each in kinds):
             held = layers.attribute(instance, name)

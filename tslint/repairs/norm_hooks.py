@@ -12,18 +12,16 @@ from tslint.infer import problems, types
 from tslint.infer.python import values as eager
 from tslint.infer.script import members
 from tslint.infer.script.module_types import ModuleType
-from tslint.infer.script.values import Submodule
-from tslint.intents import Intent, ref
+from tslint.intents import Intent
 from tslint.project.index import is_spelled
-from tslint.repairs.building import fix
-from tslint.repairs.classes.assumptions import together
+from tslint.repairs.building import fix, together
 from tslint.repairs.classes.hierarchy import Hierarchy
-from tslint.repairs.classes.methods import define, on_scripting
+from tslint.repairs.classes.methods import on_scripting
 from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.idioms.stand_ins import stand_in
 from tslint.repairs.registry import repair
+from tslint.repairs.unroll.containers import submodules
 
-_SIGNATURE = f"(layer, inputs: {ref('typing.Tuple')}[{ref('torch.Tensor')}]) -> None"
-_NORMALIZE, _MV = ref("torch.nn.functional.normalize"), ref("torch.mv")
 _SWAP = '''
 
 def _make_{name}_scriptable(module):
@@ -34,9 +32,9 @@ def _make_{name}_scriptable(module):
                 layer.{name}_settings = {settings}
                 layer._forward_pre_hooks[key] = _{name}_hook
 '''
-_TRANSPOSED = f'''\
+_TRANSPOSED = '''\
 def _transposed_forward(self, input):
-    return {ref("torch.convolution")}(
+    return torch.convolution(
         input, self.weight, self.bias, self.stride, self.padding, self.dilation, True,
         self.output_padding, self.groups,
     )
@@ -49,24 +47,24 @@ def _drop_output_size(module):
             layer.forward = _transposed_forward.__get__(layer)
 '''
 _DEFINITIONS = {
-    "weight_norm": f"""\
-def _weight_norm_hook{_SIGNATURE}:
+    "weight_norm": """\
+def _weight_norm_hook(layer, inputs: typing.Tuple[torch.Tensor]) -> None:
     dim = layer.weight_norm_settings
-    layer.weight = {ref("torch")}._weight_norm(layer.weight_v, layer.weight_g, dim)
+    layer.weight = torch._weight_norm(layer.weight_v, layer.weight_g, dim)
 """
     + _SWAP.format(name="weight_norm", hook="WeightNorm", settings="hook.dim"),
-    "spectral_norm": f"""\
-def _spectral_norm_hook{_SIGNATURE}:
+    "spectral_norm": """\
+def _spectral_norm_hook(layer, inputs: typing.Tuple[torch.Tensor]) -> None:
     dim, rounds, eps = layer.spectral_norm_settings
     matrix = layer.weight_orig.movedim(dim, 0).flatten(1)
     u, v = layer.weight_u, layer.weight_v
     if layer.training:
-        with {ref("torch.no_grad")}():
+        with torch.no_grad():
             for _ in range(rounds):
-                v.copy_({_NORMALIZE}({_MV}(matrix.t(), u), dim=0, eps=eps))
-                u.copy_({_NORMALIZE}({_MV}(matrix, v), dim=0, eps=eps))
+                v.copy_(torch.nn.functional.normalize(torch.mv(matrix.t(), u), dim=0, eps=eps))
+                u.copy_(torch.nn.functional.normalize(torch.mv(matrix, v), dim=0, eps=eps))
     # The next call changes the buffers in place, perhaps before this one's backward pass.
-    layer.weight = layer.weight_orig / {ref("torch.dot")}(u.clone(), {_MV}(matrix, v.clone()))
+    layer.weight = layer.weight_orig / torch.dot(u.clone(), torch.mv(matrix, v.clone()))
 """
     + _SWAP.format(
         name="spectral_norm",
@@ -124,10 +122,7 @@ def _beneath(
     """Each module, with the nearest one around it that is of the user's own class."""
     holder = module_type if isinstance(module_type.cls, eager.Class) else holder
     yield module_type, holder
-    children = (
-        item.module_type for item in module_type.items().values() if isinstance(item, Submodule)
-    )
-    for child in dict.fromkeys(children):
+    for child in dict.fromkeys(submodules(module_type)):
         yield from _beneath(child, holder)
 
 
@@ -144,11 +139,10 @@ def _prepare(holders: list[ModuleType], ctx: Context) -> list[Intent] | None:
     helpers = {f"_make_{name}_scriptable": _DEFINITIONS[name] for name in names}
     if any(_is_transposed(layer) for layer, _ in normed):
         helpers["_drop_output_size"] = _TRANSPOSED
-    definitions = [define(cls.site, name, code) for name, code in helpers.items()]
-    calls = on_scripting(Hierarchy(cls, ctx.project), *(f"{name}(self)" for name in helpers))
-    if calls is None or None in definitions:
-        return None
-    return [*calls, *(intent for each in definitions for intent in each or ())]
+    home = ctx.at(cls.node, cls.site.source)
+    added = [stand_in(home, name, code) for name, code in helpers.items()]
+    calls = on_scripting(Hierarchy(cls, ctx.project), *(f"{name}(self)" for name, _ in added))
+    return calls and [*calls, *(intent for _, definition in added for intent in definition)]
 
 
 def _is_transposed(layer: ModuleType) -> bool:

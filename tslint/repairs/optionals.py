@@ -19,17 +19,25 @@ from tslint.project import index
 from tslint.repairs.building import fix
 from tslint.repairs.certainty import is_certain
 from tslint.repairs.classes.assumptions import is_in_constructor
-from tslint.repairs.classes.constructors import assigned_value
 from tslint.repairs.classes.hierarchy import hierarchy_of, is_write
-from tslint.repairs.conditions import is_a_test
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.reach import reached
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import can_hoist, is_pure
 from tslint.syntax.guards import guards, is_always_reached
-from tslint.syntax.nodes import is_same, last_name, method_named, nodes_in, own_attribute
+from tslint.syntax.nodes import (
+    assigned_by,
+    is_same,
+    is_target,
+    last_name,
+    method_named,
+    nodes_in,
+    own_attribute,
+    walk,
+)
 from tslint.syntax.places import Place, place_of
-from tslint.syntax.scopes import binders_of, dotted_name, fresh_name, occurrences
+from tslint.syntax.scopes import binders_of, fresh_name, occurrences
+from tslint.syntax.uses import is_test
 
 # Callees that take a None in eager mode, whatever their signatures say.
 _LENIENT = ("list.", "dict.", "Identity", "Sequential", "is_", "print", "Tensor.to", "Tensor.type")
@@ -88,7 +96,7 @@ def guard_operand(ctx: RepairContext[problems.UncheckedOptional]) -> Fix | None:
     """In `stale or cache.device != device`, there is no statement to put an `assert` before."""
     place, passed = place_of(ctx.node), [*guards(ctx.site)]
     whole = passed[0].owner if passed else None
-    if not place or not isinstance(whole, ast.BoolOp) or not is_a_test(ctx, whole):
+    if not place or not isinstance(whole, ast.BoolOp) or not is_test(ctx.site.at(whole)):
         return None
     if not _raises_on_none(ctx) or any(each.excludes_none(place) for each in passed):
         return None
@@ -131,8 +139,7 @@ def _readings(ctx: Context) -> Iterator[_Reading]:
             continue
         at = replace(ctx, node=use, problem=problem)
         for start, asserts in _starts(at, use, place):
-            is_target = asserts and isinstance(use.ctx, ast.Store)
-            reads = [use] if is_target else _reads_from(ctx, start, place)
+            reads = [use] if asserts and is_target(use) else _reads_from(ctx, start, place)
             if use in reads:
                 name = _name(ctx, place, start, found)
                 assumption = _assumption(at) if asserts else None
@@ -184,7 +191,7 @@ def _can_be_read_before(ctx: Context, use: ast.Attribute, statement: ast.stmt) -
     name, classes = own_attribute(use), hierarchy_of(ctx)
     if not name or not classes:
         return False
-    writes = {use.enclosing(ast.stmt) for use in classes.own_uses(name) if is_write(use)}
+    writes = {use.statement for use in list(filter(is_write, classes.own_uses(name)))}
     ancestors = (each.node for each in classes.cls.mro if isinstance(each, eager.Class))
     constructors = filter(None, (method_named(each, "__init__") for each in ancestors))
     # Torch's layers have a `bias` and their like in any case, if only as None.
@@ -193,7 +200,7 @@ def _can_be_read_before(ctx: Context, use: ast.Attribute, statement: ast.stmt) -
     return is_inherited or is_on_class or any(_always_runs(writes, e.body) for e in constructors)
 
 
-def _always_runs(any_of: Container[ast.stmt | None], block: list[ast.stmt]) -> bool:
+def _always_runs(any_of: Container[ast.stmt], block: list[ast.stmt]) -> bool:
     return any(
         _always_runs(any_of, each.body) and _always_runs(any_of, each.orelse)
         if isinstance(each, ast.If)
@@ -204,8 +211,7 @@ def _always_runs(any_of: Container[ast.stmt | None], block: list[ast.stmt]) -> b
 
 def _reads_from(ctx: Context, start: ast.stmt, place: Place) -> list[ast.Attribute]:
     """The reads of the attribute from a statement on, up to whatever may change it."""
-    block = ctx.outline.block(start)
-    nodes = [node for statement in block[block.index(start) :] for node in ast.walk(statement)]
+    nodes = [node for statement in (start, *ctx.outline.after(start)) for node in walk(statement)]
     ends = [_effective_at(ctx, each, start) for each in nodes if _may_change(ctx, each, place)]
     return [
         each
@@ -259,7 +265,7 @@ def _effective_at(ctx: Context, change: ast.AST, start: ast.stmt) -> tuple[int, 
         return min(loops)
     # The first arm of a choice is written before its test.
     choice = ctx.outline.enclosing(change, ast.IfExp)
-    if choice and change in ast.walk(choice.test):
+    if choice and change in walk(choice.test):
         return ctx.span(choice).start
     return ctx.span(change if isinstance(change, ast.Call) else ctx.outline.statement(change)).end
 
@@ -277,11 +283,8 @@ def _hoisted(ctx: Context, node: ast.expr) -> Fix | None:
     name = names[-1]
     code = f"{name} = {ctx.text(node, {})}\nassert {name} is not None"
     intents = InsertBefore(ctx.span(ctx.statement), code), ctx.replace(node, name)
-    return fix(
-        f"Put it into `{name}`, and assert that it is not `None`",
-        *intents,
-        assuming=_assumption(ctx),
-    )
+    message = f"Put it into `{name}`, and assert that it is not `None`"
+    return fix(message, *intents, assuming=_assumption(ctx))
 
 
 def _assumption(ctx: Context) -> str | None:
@@ -328,10 +331,7 @@ def _is_always_a_layer(ctx: Context, callee: ast.expr) -> bool:
     """Whether every instance holds one of torch's layers there, and never one that takes None."""
     name, classes = own_attribute(callee), hierarchy_of(ctx)
     writes = classes.writes(name) if name and classes else []
-    made = [(use, assigned_value(use)) for use in writes]
-    names = [
-        dotted_name(v.func, use.source) or "" if isinstance(v, ast.Call) else "" for use, v in made
-    ]
+    names = [use.at(assigned_by(use.parent) or use.node).called for use in writes]
     return bool(names) and all(
         each.startswith("torch.nn.") and not each.endswith(_LENIENT) for each in names
     )

@@ -7,7 +7,7 @@ from tslint.infer import problems
 from tslint.infer.script.units import Compiled, Unit
 from tslint.infer.script.values import Held, Method
 from tslint.repairs.context import Context
-from tslint.syntax.nodes import last_name
+from tslint.syntax.nodes import decorator_names
 from tslint.syntax.sites import Site
 
 # The errors that stand in a function's body, and are not raised for a branch that is skipped.
@@ -98,10 +98,9 @@ def _needed(ctx: Context) -> set[Unit]:
 
 
 def _is_property(unit: Unit) -> bool:
-    if not isinstance(unit, Compiled):
-        return False
-    decorators = getattr(unit.site.node, "decorator_list", ())
-    return "property" in unit.function.marks or "setter" in map(last_name, decorators)
+    return isinstance(unit, Compiled) and (
+        "property" in unit.function.marks or "setter" in decorator_names(unit.site.node)
+    )
 
 
 def _closure(ctx: Context) -> list[Unit]:

@@ -6,8 +6,7 @@ from itertools import groupby
 from tslint.diagnostics import Fix
 from tslint.intents import Intent, ref
 from tslint.repairs.building import fix
-from tslint.repairs.certainty import destinations as destinations
-from tslint.repairs.certainty import may_be_array
+from tslint.repairs.certainty import destinations, may_be_array
 from tslint.repairs.context import Context
 from tslint.syntax.nodes import is_same, nodes_in
 
@@ -32,7 +31,7 @@ def concatenation(ctx: Context, items: list[ast.expr]) -> str:
 
 def as_list(ctx: Context, node: ast.expr, message: str, *intents: Intent) -> Fix | None:
     """A fix that turns a tuple into a list, as safe as the tuple's uses allow."""
-    doubtful = [use for use in map(ctx.at, destinations(ctx, node)) if not ignores_kind(use)]
+    doubtful = [use for use in destinations(ctx, node) if not ignores_kind(use)]
     # A list does not index, add or compare as a tuple does.
     telling = (ast.Subscript, ast.BinOp, ast.AugAssign, ast.Compare)
     if any(isinstance(use.parent, telling) for use in doubtful):
@@ -50,10 +49,8 @@ def ignores_kind(ctx: Context) -> bool:
             return index is not ctx.node and not isinstance(index, ast.Slice)
         case ast.Compare(left, [ast.In() | ast.NotIn()]):
             return left is not ctx.node
-        case ast.Call(ast.Attribute(owner, name)) if name in _OVER_AXES and may_be_array(
-            ctx, owner
-        ):
-            return False
+        case ast.Call(ast.Attribute(owner, name)) as call if name in _OVER_AXES:
+            return ctx.is_torch_call(call) and not may_be_array(ctx, owner)
         case ast.Call() as call if ctx.is_torch_call(call) or ctx.is_call(call, "builtins.len"):
             return True
     return is_iterated(ctx)

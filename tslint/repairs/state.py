@@ -5,11 +5,11 @@ import ast
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
 from tslint.infer.problems import Problem
-from tslint.intents import Intent, ReplaceStatement, ref
+from tslint.intents import ReplaceStatement
 from tslint.project.index import computed_uses, in_strings, may_be_missed, name_pattern
 from tslint.repairs.annotate.declarations import declare
-from tslint.repairs.building import SCRIPTING, fix
-from tslint.repairs.classes.assumptions import is_in_constructor, together
+from tslint.repairs.building import fix
+from tslint.repairs.classes.assumptions import is_in_constructor
 from tslint.repairs.classes.constructors import in_constructor
 from tslint.repairs.classes.hierarchy import (
     Hierarchy,
@@ -18,25 +18,24 @@ from tslint.repairs.classes.hierarchy import (
     module_type_of,
     module_types_of,
 )
-from tslint.repairs.classes.methods import define
 from tslint.repairs.context import RepairContext
+from tslint.repairs.idioms.stand_ins import stand_in
+from tslint.repairs.idioms.table import TENSOR, Idiom, idioms, is_tensor
 from tslint.repairs.reach import reached
 from tslint.repairs.registry import repair
-from tslint.repairs.tracers import unless_transformed
 from tslint.repairs.variables import placeholder
 from tslint.syntax.effects import is_trivial
 from tslint.syntax.nodes import last_name, nodes_in, own_attribute
-from tslint.syntax.outline import outline
 from tslint.syntax.sites import Site
 
 _OF_NEW_ATTRIBUTES = (problems.NewAttribute, problems.MissingAttribute)
 _LISTINGS = ("modules", "named_modules", "children", "named_children")
-_IN_PLACE = {ast.Add: "add_", ast.Sub: "sub_", ast.Mult: "mul_", ast.Div: "div_"}
-_SET_DATA = f'''\
+_IN_PLACE = "Change the tensor in place"
+_SET_DATA = '''\
 def _set_data(tensor, data):
     """TorchScript cannot assign `data`. Eager mode does, since autograd would notice `set_`."""
-    if {SCRIPTING}:
-        with {ref("torch.no_grad")}():
+    if torch.jit.is_scripting():
+        with torch.no_grad():
             tensor.set_(data)
     else:
         tensor.data = data
@@ -78,34 +77,27 @@ def set_in_constructor(ctx: RepairContext[Problem]) -> Fix | None:
     return fix(message, intent, *(declaration or ()), assuming=assuming)
 
 
+idioms(
+    problems.NewAttribute,
+    # On a module the assignment does nothing, and the method freezes it.
+    Idiom(_IN_PLACE, "X.requires_grad = FLAG", "X.requires_grad_(FLAG)", X=is_tensor),
+    *(
+        Idiom(_IN_PLACE, f"X.data {sign}= Y", f"X.data.{method}(Y)", X=TENSOR)
+        for sign, method in (("+", "add_"), ("-", "sub_"), ("*", "mul_"), ("/", "div_"))
+    ),
+)
+
+
 @repair(problems.NewAttribute)
-def change_in_place(ctx: RepairContext[problems.NewAttribute]) -> Fix | None:
-    target, statement = ctx.node, ctx.statement
-    if not isinstance(target, ast.Attribute) or ctx.problem.owner.type != types.TENSOR:
-        return None
-    tensor, assuming = ctx.keep(target.value), None
-    intents: list[Intent] = []
-    match target.attr, statement:
-        case "requires_grad", ast.Assign([_], value):
-            code = f"{tensor}.requires_grad_({ctx.keep(value)})"
-            assuming = unless_transformed(ctx)
-            # On a module the assignment does nothing, and the method freezes it.
-            if ctx.is_assumed(target.value):
-                assuming = together(
-                    f"`{ctx.site.at(target.value).text}` is always a tensor", assuming
-                )
-        case "data", ast.AugAssign(_, operator, value) if type(operator) in _IN_PLACE:
-            code = f"{tensor}.data.{_IN_PLACE[type(operator)]}({ctx.keep(value)})"
-        case "data", ast.Assign([only], value) if only is target and is_trivial(target):
-            # `copy_` would keep the old sizes, and overwrite what else holds the old data.
-            code = f"_set_data({tensor}, {ctx.keep(value)})"
-            if (helper := define(ctx.site, "_set_data", _SET_DATA)) is None:
-                return None
-            intents += helper
-        case _:
-            return None
-    change = ReplaceStatement(ctx.span(statement), code)
-    return fix("Change the tensor in place", change, *intents, assuming=assuming)
+def set_data(ctx: RepairContext[problems.NewAttribute]) -> Fix | None:
+    """`copy_` would keep the old sizes, and overwrite what else holds the old data."""
+    match ctx.statement:
+        case ast.Assign([ast.Attribute(tensor, "data") as target], value) if is_trivial(target):
+            if ctx.problem.owner.type == types.TENSOR:
+                name, definition = stand_in(ctx, "_set_data", _SET_DATA)
+                code = f"{name}({ctx.keep(tensor)}, {ctx.keep(value)})"
+                return fix(_IN_PLACE, ReplaceStatement(ctx.span(ctx.statement), code), *definition)
+    return None
 
 
 def _is_late_assignment(write: Site, classes: Hierarchy) -> bool:
@@ -125,7 +117,7 @@ def _is_asked_for(name: str, classes: Hierarchy) -> bool:
     asking = list(in_strings(name, classes.source, classes.project))
     asking += (each for site in classes.classes for each in _strings(name, site))
     asking += (use for use in classes.uses(name) if may_be_missed(use) and not is_write(use))
-    return not all(_demands(outline(use.source).statement(use.node)) for use in asking)
+    return not all(_demands(use.statement) for use in asking)
 
 
 def _may_be_registered(name: str, classes: Hierarchy) -> bool:

@@ -10,7 +10,6 @@ from tslint.intents import AddElse, AnnotateVariable, InsertBefore, Replace, Rep
 from tslint.repairs.annotate.inference import lasting, settled_units
 from tslint.repairs.annotate.joining import join
 from tslint.repairs.annotate.spelling import spelled
-from tslint.repairs.annotate.variables import is_shared
 from tslint.repairs.building import fix
 from tslint.repairs.certainty import is_certain
 from tslint.repairs.context import Context, RepairContext
@@ -19,8 +18,8 @@ from tslint.spans import Position, Span
 from tslint.syntax.effects import is_pure, is_trivial
 from tslint.syntax.flow import use_def
 from tslint.syntax.guards import guards, leaves, may_be_skipped
-from tslint.syntax.nodes import is_same, last_name, nodes_in, symbol
-from tslint.syntax.scopes import binders_of, occurrences
+from tslint.syntax.nodes import is_same, is_target, last_name, nodes_in, symbol
+from tslint.syntax.scopes import binders_of, occurrences, shared_names
 
 _PLACEHOLDERS = {
     "Tensor": f"{ref('torch.empty')}(0)",
@@ -55,7 +54,9 @@ def set_on_every_path(
     if not isinstance(read, ast.Name) or not isinstance(function, ast.FunctionDef):
         return None
     stores = use_def(function).definitions(read)
-    if not stores or not all(isinstance(each, ast.Name) for each in stores) or _is_watched(ctx):
+    if not stores or not all(isinstance(each, ast.Name) for each in stores):
+        return None
+    if _is_watched(read.id, function):
         return None
     if isinstance(ctx.problem, problems.UndefinedName) and not any(guards(ctx.site)):
         return None
@@ -66,9 +67,8 @@ def set_on_every_path(
     kind = join(unit.type_of(each) for unit in settled_units(ctx) for each in stores)
     kind = types.TENSOR if kind == types.UNKNOWN else kind
     # A callee that is yet to be annotated may then return other items.
-    if kind.args and any(
-        e.function.node is not function for e in lasting(problems.TakenForTensor, ctx)
-    ):
+    untyped = lasting(problems.TakenForTensor, ctx)
+    if kind.args and any(each.function.node is not function for each in untyped):
         return None
     value = {"List": "[]", "Dict": "{}"}.get(kind.kind) or placeholder(kind)
     annotation = spelled(kind, ctx.site, ctx.compiler)
@@ -82,19 +82,24 @@ def set_on_every_path(
 @repair(problems.TypeChange)
 def rename_variable(ctx: RepairContext[problems.TypeChange]) -> Fix | None:
     """For an assignment that reuses a name for a value of another type."""
-    target, function, after = ctx.node, ctx.function, ctx.problem.after.type
-    if not isinstance(target, ast.Name) or not isinstance(function, ast.FunctionDef):
-        return None
-    members = use_def(function).web(target)
-    names = sorted((each for each in members if isinstance(each, ast.Name)), key=ctx.span)
-    kinds = {ctx.type_of(each) for each in names if isinstance(each.ctx, ast.Store)}
-    if len(names) < len(members) or not kinds <= {after, types.UNKNOWN} or _is_watched(ctx):
-        return None
+    names, after = renamable(ctx), ctx.problem.after.type
+    kinds = {ctx.type_of(each) for each in names if is_target(each)}
     # A variable that starts as None is better off with an annotation.
-    if members.issuperset(binders_of(target.id, function)) or ctx.problem.before.type == types.NONE:
+    if not names or not kinds <= {after, types.UNKNOWN} or ctx.problem.before.type == types.NONE:
         return None
-    name = ctx.fresh(f"{target.id.rstrip('_')}_{after.present.kind.lower()}")
+    name = ctx.fresh(f"{names[0].id.rstrip('_')}_{after.present.kind.lower()}")
     return fix(f"Call this one `{name}`", *(ctx.replace(each, name) for each in names))
+
+
+def renamable(ctx: Context) -> list[ast.Name]:
+    """A target and all that must keep one name with it, if the variable has other uses too."""
+    target, function = ctx.node, ctx.function
+    if not isinstance(target, ast.Name) or not isinstance(function, ast.FunctionDef):
+        return []
+    web = use_def(function).web(target)
+    names = [each for each in occurrences(target.id, function) if each in web]
+    is_apart = len(names) == len(web) and not web.issuperset(binders_of(target.id, function))
+    return names if is_apart and not _is_watched(target.id, function) else []
 
 
 @repair(problems.UnsupportedSyntax)
@@ -118,7 +123,7 @@ def type_comment_to_annotation(ctx: RepairContext[problems.TypeComment]) -> Fix 
     """`n = 1  # type: int` becomes `n: int = 1`, which Python does not evaluate."""
     ending = (each for each in nodes_in(ctx.node, ast.Assign) if each.end_lineno == ctx.problem.row)
     match next(ending, None):
-        case ast.Assign([ast.Name(name)]) as statement if not is_shared(name, ctx.node):
+        case ast.Assign([ast.Name(name)]) as statement if name not in shared_names(ctx.node):
             path, _, end = ctx.span(statement)
             rest = ctx.source.line(end.row)[end.column - 1 :]
             if comment := re.match(r"\s*#\s*type:\s*(?!ignore)([\w.]+(\[.*\])?)(?=\s*(#|$))", rest):
@@ -128,11 +133,10 @@ def type_comment_to_annotation(ctx: RepairContext[problems.TypeComment]) -> Fix 
     return None
 
 
-def _is_watched(ctx: Context) -> bool:
+def _is_watched(name: str, function: ast.FunctionDef) -> bool:
     """Whether the function could tell that a variable has another name, or has been set."""
-    assert isinstance(ctx.node, ast.Name)
-    asks = any(occurrences(each, ctx.function) for each in ("locals", "vars", "dir", "eval"))
-    return asks or bool(nodes_in(ctx.function, ast.Try)) or is_shared(ctx.node.id, ctx.function)
+    asks = any(occurrences(each, function) for each in ("locals", "vars", "dir", "eval"))
+    return asks or bool(nodes_in(function, ast.Try)) or name in shared_names(function)
 
 
 def _subject(branch: ast.If, name: str) -> str | None:
@@ -143,17 +147,11 @@ def _subject(branch: ast.If, name: str) -> str | None:
     if not leaves(branch.body) and not any(occurrences(name, each) for each in branch.body):
         return None
     match branch.orelse:
-        case []:
-            return (
-                (last_name(test.left) or ast.unparse(test.left)) if _is_plain(test.left) else None
-            )
+        case [] if is_trivial(test.left) and "'" not in (code := ast.unparse(test.left)):
+            return last_name(test.left) or code
         case [ast.If(ast.Compare(other)) as following] if is_same(other, test.left):
             return _subject(following, name)
     return None
-
-
-def _is_plain(subject: ast.expr) -> bool:
-    return is_trivial(subject) and "'" not in ast.unparse(subject)
 
 
 def _follows(ctx: Context, branch: ast.If) -> bool:

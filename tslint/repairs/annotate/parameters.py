@@ -20,21 +20,22 @@ from tslint.repairs.building import SCRIPTING, fix
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
 from tslint.spans import Position, Span
-from tslint.syntax.nodes import defaults, last_name, nodes_in, without_docstring
+from tslint.syntax.nodes import decorator_names, defaults, nodes_in, without_docstring
 from tslint.syntax.places import Place, place_of
-from tslint.syntax.scopes import dotted_name
+from tslint.syntax.scopes import readings
 from tslint.syntax.sites import Site
+from tslint.syntax.uses import is_given_to
 
 _NUMBERS = (types.INT, types.FLOAT)
 # The last has a tracer call the scripted function, to which it gives sizes as tensors.
-_TYPE_CHECKERS = (
+_TYPE_CHECKERS = {
     "beartype",
     "typechecked",
     "jaxtyped",
     "validate_call",
     "validate_arguments",
     "script_if_tracing",
-)
+}
 
 
 @repair(problems.NoneDefault, problems.TakenForTensor, problems.AnnotationMismatch)
@@ -117,11 +118,9 @@ def only_ever_none(
 
 
 def _with_any(kind: Type) -> Type:
-    return (
-        kind._replace(args=tuple(map(_with_any, kind.args)))
-        if kind.known or kind.args
-        else types.ANY
-    )
+    if not kind.known and not kind.args:
+        return types.ANY
+    return kind._replace(args=tuple(map(_with_any, kind.args)))
 
 
 def _fix(
@@ -144,9 +143,7 @@ def _fix(
 
 
 def _is_checked(function: Site) -> bool:
-    holders = (function.node, function.parent)
-    decorators = (each for node in holders for each in getattr(node, "decorator_list", ()))
-    return any(last_name(getattr(each, "func", each)) in _TYPE_CHECKERS for each in decorators)
+    return any(decorator_names(e) & _TYPE_CHECKERS for e in (function.node, function.parent))
 
 
 def _feeding(given: list[Supply], known: Inference) -> Iterator[tuple[Parameter, Type]]:
@@ -157,7 +154,7 @@ def _feeding(given: list[Supply], known: Inference) -> Iterator[tuple[Parameter,
     for _, site, caller, _ in given:
         if not site or not caller:
             continue
-        names = {each.id for each in ast.walk(site.node) if isinstance(each, ast.Name)}
+        names = {each.id for each in nodes_in(site.node, ast.Name)}
         for formal in caller.overload.formals:
             node = parameter_of(formal) if formal.name in names else None
             upstream = node and known.parameter(node, caller.site.node)
@@ -194,12 +191,8 @@ def _admits_default(parameter: Parameter, kind: Type) -> bool:
 def _is_told_apart(parameter: Parameter) -> bool:
     """Whether the outcome of an `isinstance` of it is kept, which hides it from the compiler."""
     unit, node = parameter
-    tests = (e for assignment in unit.nodes(ast.Assign) for e in nodes_in(assignment, ast.Call))
-    return any(
-        dotted_name(each.func, unit.site.source) == "builtins.isinstance"
-        and any(place_of(argument) == Place(node.arg) for argument in each.args)
-        for each in tests
-    )
+    kept = (use for assignment in unit.nodes(ast.Assign) for use in readings(node.arg, assignment))
+    return any(is_given_to(unit.site.at(use), "isinstance") for use in kept)
 
 
 def _copes_with_none(parameter: Parameter, known: Inference) -> bool:
@@ -215,16 +208,11 @@ def _for_compiled_callers(
     kind = known.type_of(parameter)
     others = (each.site for each in given if each.is_eager and join([each.type, kind]) != kind)
     other = next(others, None)
-    if (
-        not other
-        or parameter.node.annotation
-        or kind.present.kind == "Union"
-        or kind == types.TENSOR
-    ):
+    is_useless = kind.present.kind == "Union" or kind == types.TENSOR
+    if not other or parameter.node.annotation or is_useless:
         return None
-    return _fix(
-        parameter, kind, given, known, f"the call that passes `{other.text}` is not compiled"
-    )
+    assumption = f"the call that passes `{other.text}` is not compiled"
+    return _fix(parameter, kind, given, known, assumption)
 
 
 def _repeat_default(

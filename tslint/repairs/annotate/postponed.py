@@ -92,10 +92,9 @@ def _can_be_evaluated(node: ast.expr, namespace: Namespace) -> bool:
             match name.lower(), parts:
                 case "callable", [ast.List(arguments), result]:
                     parts = [*arguments, result]
-                case ("callable", [ast.Constant(dots), part]) | (
-                    "tuple",
-                    [part, ast.Constant(dots)],
-                ) if dots is Ellipsis:
+                case "callable", [ast.Constant(dots), part] if dots is Ellipsis:
+                    parts = [part]
+                case "tuple", [part, ast.Constant(dots)] if dots is Ellipsis:
                     parts = [part]
                 case "callable", _:
                     return False

@@ -35,9 +35,7 @@ def type_the_fields(
     codes = [spelled(join(given.get(f, [types.TENSOR])), site, ctx.compiler) for f in record.fields]
     if None in codes or name != record.name:
         return None
-    fields = "".join(
-        f"\n    {field}: {code}" for field, code in zip(record.fields, codes, strict=True)
-    )
+    fields = "".join(map("\n    {}: {}".format, record.fields, codes))
     code = f"class {name}({ref('typing.NamedTuple')}):{fields}"
     return fix(f"Give `{name}` typed fields", ReplaceStatement(site.at(statement).span, code))
 
@@ -62,10 +60,8 @@ def script_dataclass(ctx: RepairContext[problems.UnscriptableClass]) -> Fix | No
 def _given_to_fields(definition: Site, ctx: Context) -> dict[str, list[Type]]:
     given: dict[str, list[Type]] = {}
     for unit in reached(ctx):
-        builds_one = any(
-            getattr(getattr(r, "cls", None), "node", None) is definition.node for r in unit.reaches
-        )
-        if not builds_one:
+        classes = (getattr(each, "cls", None) for each in unit.reaches)
+        if not any(getattr(cls, "node", None) is definition.node for cls in classes):
             continue
         for call in inference(ctx).settled(unit).calls.values():
             for argument, formal in passed(call):

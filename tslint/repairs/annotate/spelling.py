@@ -8,7 +8,7 @@ from tslint.infer.python import values as eager
 from tslint.infer.script.compiler import Compiler
 from tslint.infer.types import Type
 from tslint.intents import ref
-from tslint.syntax.nodes import nodes_in
+from tslint.syntax.nodes import nodes_in, walk
 from tslint.syntax.sites import Site
 from tslint.syntax.source import Source, kept_with_source
 
@@ -98,7 +98,7 @@ def _is_habit(spelling: str, source: Source, compiler: Compiler) -> bool:
 @kept_with_source
 def _habits(source: Source) -> set[str]:
     found = set()
-    for node in (node for each in annotations_in(source) for node in ast.walk(each)):
+    for node in (node for each in annotations_in(source) for node in walk(each)):
         match node:
             case ast.BinOp(op=ast.BitOr()):
                 found.add("union-operator")

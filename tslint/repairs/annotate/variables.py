@@ -28,10 +28,10 @@ from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import is_pure
 from tslint.syntax.flow import use_def
-from tslint.syntax.nodes import is_same, last_name, nodes_in, number
+from tslint.syntax.nodes import children, is_same, is_target, number
 from tslint.syntax.outline import outline
 from tslint.syntax.places import place_of
-from tslint.syntax.scopes import occurrences, parameter_named, readings
+from tslint.syntax.scopes import occurrences, parameter_named, readings, shared_names
 from tslint.syntax.sites import Site
 
 _INTS = types.list_of(types.INT)
@@ -49,7 +49,7 @@ def make_variable_optional(ctx: RepairContext[problems.TypeChange]) -> Fix | Non
     fits = all(relations.fits(each, kind) for each in found)
     if kind.kind != "Optional" or kind.present.kind == "Union" or not fits:
         return None
-    pairs = _pairs(outline(first.source).statement(first.node))
+    pairs = _pairs(first.statement)
     value = next((value for target, value in pairs if target is first.node), None)
     intent = value and _declared(first.at(value), kind, ctx)
     return fix(f"Annotate `{first.text}` as {shown(kind)}", intent) if intent else None
@@ -65,9 +65,8 @@ def annotate_container(ctx: RepairContext[problems.UntypedContainer]) -> Fix | N
     if not found or any(_takes_tensors(unit, problem.at) for unit in settled_units(ctx)):
         found.append(problem.assumed)
     kind = join(found).present
-    if kind.kind != _container(problem.at):
-        return None
-    if kind.args[-1].present.kind == "Union":
+    is_list = isinstance(ctx.node, ast.List) or ctx.site.called == "builtins.list"
+    if kind.kind != ("List" if is_list else "Dict") or kind.args[-1].present.kind == "Union":
         return None
     assumption = None
     if kind.args[-1] == types.NUMBER:
@@ -100,22 +99,15 @@ def hold_anything(ctx: Context) -> Fix | None:
 def annotate_tolist(ctx: RepairContext[problems.UntypedList]) -> Fix | None:
     """The annotation must match the tensor's rank and kind of dtype, or the call raises."""
     problem = ctx.problem
-    call = problem.at.node
-    if (
-        not ctx.compiled
-        or not isinstance(call, ast.Call)
-        or not isinstance(call.func, ast.Attribute)
-    ):
-        return None
-    takers = [
-        (each.callee, formal)
-        for each in ctx.compiled.calls.values()
-        for argument, formal in passed(each)
-        if argument.node is call
-    ]
+    match problem.at.node:
+        case ast.Call(ast.Attribute(tensor)) as call if ctx.compiled:
+            calls = ctx.compiled.calls.values()
+        case _:
+            return None
+    takers = [(each.callee, f) for each in calls for given, f in passed(each) if given.node is call]
     if any(callee.endswith("pack_padded_sequence") for callee, _ in takers):
-        lengths = ctx.keep(call.func.value)
-        if not all(is_torch_only(ctx, each) for each in origins(ctx, call.func.value)):
+        lengths = ctx.keep(tensor)
+        if not all(is_torch_only(ctx, each) for each in origins(ctx, tensor)):
             # It may be an array in eager mode.
             lengths = f"{ref('torch.as_tensor')}({lengths})"
         return fix("Pass the lengths as a tensor", ctx.replace(call, f"{lengths}.cpu()"))
@@ -152,10 +144,10 @@ def drop_repeated_annotation(ctx: RepairContext[problems.RepeatedAnnotation]) ->
 @repair(problems.NotIterable, problems.UnsupportedIndex, problems.AnnotationMismatch)
 def drop_any(ctx: Context) -> Iterator[Fix | None]:
     """The compiler can do nothing with an `Any`, and finds the variable's type without it."""
-    for node in (ctx.node, *ast.iter_child_nodes(ctx.node)):
+    for node in (ctx.node, *children(ctx.node)):
         if ctx.type_of(node) == types.ANY and isinstance(ctx.function, ast.FunctionDef):
             for definition in use_def(ctx.function).definitions(node):
-                yield without_annotation(ctx.at(ctx.outline.statement(definition)).site)
+                yield without_annotation(ctx.site.at(ctx.outline.statement(definition)))
 
 
 def reannotate(annotation: Site, kind: Type, ctx: Context) -> Fix | None:
@@ -183,16 +175,8 @@ def write_items_as_floats(ctx: RepairContext[problems.MixedContainer]) -> Fix | 
     return fix("Write every item as a float", *map(ctx.as_float, ints), assuming=TAKES_A_FLOAT)
 
 
-def _container(empty: Site) -> str:
-    is_list = (
-        isinstance(empty.node, ast.List)
-        or last_name(getattr(empty.node, "func", empty.node)) == "list"
-    )
-    return "List" if is_list else "Dict"
-
-
 def _variable_of(value: Site) -> str | None:
-    pairs = _pairs(outline(value.source).statement(value.node))
+    pairs = _pairs(value.statement)
     return next((t.id for t, each in pairs if each is value.node and type(t) is ast.Name), None)
 
 
@@ -220,8 +204,7 @@ def _is_computed_with(display: Site) -> bool:
         return True
     parents = (display.at(each).parent for each in readings(name, function))
     return not all(
-        isinstance(each, ast.Return | ast.Tuple | ast.Attribute)
-        or isinstance(getattr(each, "ctx", None), ast.Store)
+        isinstance(each, ast.Return | ast.Tuple | ast.Attribute) or is_target(each)
         for each in parents
     )
 
@@ -253,10 +236,7 @@ def _declared(value: Site, kind: Type, ctx: Context) -> Intent | None:
     code = spelled(kind, value, ctx.compiler)
     if not code:
         return None
-    tree = outline(value.source)
-    statement = value.at(tree.statement(value.node))
-    assert isinstance(statement.node, ast.stmt)
-    pairs = _pairs(statement.node)
+    statement, pairs = value.at(value.statement), _pairs(value.statement)
     targets = [target for target, each in pairs if each is value.node]
     if targets and all(_may_be_annotated(value.at(each)) for each in targets):
         if len(pairs) == 1:
@@ -277,9 +257,9 @@ def _may_be_annotated(target: Site) -> bool:
     function = tree.enclosing(target.node, ast.FunctionDef)
     if not function or not isinstance(target.node, ast.Name):
         return bool(function and function.name == "__init__") and type(target.node) is ast.Attribute
-    if is_shared(target.node.id, function):
+    if target.node.id in shared_names(function):
         return False
-    if tree.statement(target.node) in function.body:
+    if target.statement in function.body:
         return True
     around = [
         tree.block(each) for each in tree.ancestors(target.node) if isinstance(each, ast.stmt)
@@ -299,10 +279,3 @@ def _can_be_split(pairs: list[tuple[ast.expr, ast.expr]]) -> bool:
     targets = [place_of(target) for target, _ in pairs]
     is_read = any(not t or occurrences(t.variable, each) for t in targets for each in values)
     return is_plain and not is_aliased and not is_read
-
-
-def is_shared(name: str, function: ast.AST) -> bool:
-    """Whether `global` or `nonlocal` makes it another scope's variable too."""
-    declarations: list[ast.Global | ast.Nonlocal] = [*nodes_in(function, ast.Global)]
-    declarations += nodes_in(function, ast.Nonlocal)
-    return any(name in each.names for each in declarations)

@@ -13,9 +13,10 @@ from tslint.project.index.lookup import answered_once
 from tslint.project.searches import Search
 from tslint.repairs.classes.hierarchy import Hierarchy, is_write
 from tslint.syntax.nodes import method_named, receiver_name
-from tslint.syntax.scopes import call_of, dotted_name, self_class
+from tslint.syntax.scopes import call_of, self_class
 from tslint.syntax.sites import Site
 from tslint.syntax.source import Source
+from tslint.syntax.uses import receiving_call
 
 # Libraries list children too, so the project's own code cannot vouch for this one.
 NEW_CHILD = "nothing depends on the number or order of the module's children"
@@ -75,10 +76,6 @@ def is_set_by_name(classes: Hierarchy, name: str) -> bool:
     return is_own or is_set_indirectly(name, source, project)
 
 
-def together(*assumptions: str | None) -> str | None:
-    return ", and ".join(dict.fromkeys(filter(None, assumptions))) or None
-
-
 def is_in_constructor(use: Site) -> bool:
     return getattr(use.enclosing(ast.FunctionDef), "name", "") == "__init__"
 
@@ -96,7 +93,9 @@ def _may_be_toggled(classes: Hierarchy, name: str) -> bool:
 
 def _may_change(classes: Hierarchy, name: str) -> bool:
     """A subclass's constructor goes on after this class's has ended."""
-    writers = (use.enclosing(ast.ClassDef) for use in classes.own_uses(name) if is_write(use))
+    writers = (
+        use.enclosing(ast.ClassDef) for use in list(filter(is_write, classes.own_uses(name)))
+    )
     if not {each.node for each in classes.subclasses}.isdisjoint(writers):
         return True
     return is_set_by_name(classes, name) or _any(lambda: changes_later(classes, name))
@@ -150,12 +149,11 @@ def _may_name_target(string: Site) -> bool:
 
     One that is only stored can reach no attribute but through a computed `setattr`.
     """
-    user = string.parent
-    match string.at(user).parent if isinstance(user, ast.keyword) else user:
+    match receiving_call(string) or string.parent:
         case ast.Call(ast.Name(called) | ast.Attribute(attr=called)):
             return called not in _LOOKUPS and not called[0].isupper()
         case ast.Subscript(ast.Attribute(attr="__dict__" | "_modules"), ctx=ast.Store()):
             return True
-        case ast.Subscript(ast.Call(table), ctx=ast.Store()):
-            return dotted_name(table, string.source) in ("builtins.vars", "builtins.globals")
+        case ast.Subscript(table, ctx=ast.Store()):
+            return string.at(table).called in ("builtins.vars", "builtins.globals")
     return False

@@ -2,8 +2,10 @@
 
 import ast
 
+from tslint.infer import types
 from tslint.infer.python import lineage
 from tslint.infer.python import values as eager
+from tslint.infer.types import Type
 from tslint.intents import DeclareAttribute, Intent, ListName, ref
 from tslint.project.index import is_mutation
 from tslint.repairs.classes.hierarchy import Hierarchy, is_write
@@ -11,10 +13,11 @@ from tslint.repairs.context import Context
 from tslint.repairs.reach import reached
 from tslint.syntax.memo import kept_with_node
 from tslint.syntax.mutators import mutated_by
-from tslint.syntax.nodes import last_name, walk
+from tslint.syntax.nodes import decorator_names, walk
 from tslint.syntax.sites import Site
 
 _CONSTANTS = "__constants__"
+_SCALARS = (types.INT, types.FLOAT, types.BOOL, types.STR)
 _ENTRY_MARKS = {"export", "ignore", "script_method"}
 
 
@@ -31,21 +34,19 @@ def may_be_compiled(use: Site, classes: Hierarchy) -> bool:
     uses, seen = [use], set[ast.FunctionDef]()
     for each in uses:
         if (method := each.enclosing(ast.FunctionDef)) and method not in seen:
-            if method.name == "forward" or _ENTRY_MARKS & set(
-                map(last_name, method.decorator_list)
-            ):
+            if method.name == "forward" or _ENTRY_MARKS & decorator_names(method):
                 return True
             seen.add(method)
             uses += classes.own_uses(method.name)
     return False
 
 
-def declare_constant(classes: Hierarchy, name: str, kind: str | None) -> list[Intent]:
+def declare_constant(classes: Hierarchy, name: str, kind: Type | str | None) -> list[Intent]:
     """`name: Final[kind]` where nothing can hide it or be hidden by it, else `__constants__`.
 
     Ask `is_changed_when_scripted` first, and state `assumptions.for_constant`.
     """
-    if kind and _takes_final(classes):
+    if str(kind) in map(str, _SCALARS) and _takes_final(classes):
         return [DeclareAttribute(classes.cls.site.span, name, f"{ref('typing.Final')}[{kind}]")]
     return list_constant(classes, name)
 

@@ -6,9 +6,19 @@ from collections.abc import Iterator
 from tslint.infer.python import lineage
 from tslint.intents import InsertAfter, Intent, ReplaceStatement, keep
 from tslint.repairs.classes.assumptions import is_set_by_name
-from tslint.repairs.classes.hierarchy import Hierarchy, is_write
+from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of, is_write
+from tslint.repairs.context import Context
 from tslint.syntax.flow import use_def
-from tslint.syntax.nodes import last_name, method_named, own_attribute, receiver_name, walk
+from tslint.syntax.nodes import (
+    argument_values,
+    assigned_by,
+    last_name,
+    method_named,
+    methods_of,
+    own_attribute,
+    receiver_name,
+    walk,
+)
 from tslint.syntax.places import Place, place_of
 from tslint.syntax.sites import Site
 
@@ -20,7 +30,7 @@ def in_constructor(classes: Hierarchy, code: str) -> Intent | None:
     if not all(_base_call(each, classes.node.name) for each in below):
         return None
     if constructor is None:
-        first = next(each for each in classes.node.body if isinstance(each, ast.FunctionDef))
+        first = methods_of(classes.node)[0]
         if classes.cls.mro[1:] != [lineage.MODULE] or first.decorator_list or classes.subclasses:
             return None
         at = classes.source.span(first)
@@ -41,7 +51,7 @@ def in_constructor(classes: Hierarchy, code: str) -> Intent | None:
 def is_always_set(classes: Hierarchy, name: str) -> bool:
     """Whether each instance has the attribute, and never as None."""
     constructors = filter(None, (method_named(each.node, "__init__") for each in classes.classes))
-    values = filter(None, map(assigned_value, classes.writes(name)))
+    values = filter(None, (assigned_by(use.parent) for use in classes.writes(name)))
     is_set = any(use_def(each).always_sets(Place("self", (name,))) for each in constructors)
     return is_set and not any(
         isinstance(each, ast.Constant) for value in values for each in outcomes(value)
@@ -50,33 +60,30 @@ def is_always_set(classes: Hierarchy, name: str) -> bool:
 
 def sole_value(classes: Hierarchy, name: str) -> ast.expr | None:
     """What the one statement that sets an attribute stores, if that is this constructor's."""
-    constructor = method_named(classes.node, "__init__")
     match list(filter(is_write, classes.own_uses(name))):
-        case [write] if write.enclosing(ast.FunctionDef) is constructor:
+        case [write] if write.enclosing(ast.FunctionDef) is method_named(classes.node, "__init__"):
             match write.parent:
                 case ast.Assign([_], value) if not classes.defining(name):
                     return value
     return None
 
 
-def assigned_values(classes: Hierarchy, name: str) -> list[Site] | None:
-    """Every expression that an attribute may be given, unless some write does not show one."""
-    values = [(use, assigned_value(use)) for use in classes.writes(name)]
-    if (
-        not all(value for _, value in values)
-        or classes.defining(name)
-        or is_set_by_name(classes, name)
-    ):
-        return None
-    return [use.at(each) for use, value in values if value for each in outcomes(value)]
+def assigned_values(ctx: Context, attribute: ast.AST) -> list[Site]:
+    """Every expression that `self.name` may be given. Nothing if some write does not show one."""
+    name, classes = own_attribute(attribute), hierarchy_of(ctx)
+    return values_given(classes, name) if name and classes else []
+
+
+def values_given(classes: Hierarchy, name: str) -> list[Site]:
+    """The same, for an attribute of other classes than those in which the problem stands."""
+    values = {use: assigned_by(use.parent) for use in classes.writes(name)}
+    if not all(values.values()) or classes.defining(name) or is_set_by_name(classes, name):
+        return []
+    return [use.at(each) for use, value in values.items() if value for each in outcomes(value)]
 
 
 def assigned_value(write: Site) -> ast.expr | None:
-    """What a plain assignment stores."""
-    match write.parent:
-        case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
-            return value
-    return None
+    return assigned_by(write.parent)
 
 
 def outcomes(value: ast.expr) -> Iterator[ast.expr]:
@@ -94,7 +101,7 @@ def _hands_itself_over(node: ast.AST) -> bool:
     """Whether a call lets other code at the instance, as `self(x)` and `prepare(self)` do."""
     if not isinstance(node, ast.Call) or last_name(node.func) == "super":
         return False
-    given = (node.func, *node.args, *(each.value for each in node.keywords))
+    given = (node.func, *argument_values(node))
     return own_attribute(node.func) == "apply" or Place("self") in map(place_of, given)
 
 

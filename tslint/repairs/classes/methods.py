@@ -1,14 +1,12 @@
-"""Adding a method to a module's class, or a function to its file, once."""
+"""Adding a method to a module's class, once."""
 
 import ast
 import re
 from collections.abc import Collection, Sequence
 
-from tslint.intents import MARK, AddDefinition, AddMethod, InsertBefore, Intent
+from tslint.intents import MARK, AddMethod, InsertBefore, Intent
 from tslint.repairs.classes.hierarchy import Hierarchy
-from tslint.syntax.nodes import Definition, is_same, method_named
-from tslint.syntax.scopes import fresh_name
-from tslint.syntax.sites import Site
+from tslint.syntax.nodes import is_same, method_named, methods_of
 
 _PREPARE = "__prepare_scriptable__"
 _REFERENCE = re.compile(f"{MARK}ref ([\\w.]+){MARK}")
@@ -26,11 +24,9 @@ def add_method(
     The template has `{name}` for the name. `subjects` are as for `Hierarchy.told_apart`.
     """
     wanted = classes.told_apart(wanted, subjects)
-    stems, gist = (
-        tuple(each.lstrip("_") for each in wanted),
-        _gist(_parsed(template.replace("{name}", "_")).body[0]),
-    )
-    for method in (each for each in classes.node.body if isinstance(each, ast.FunctionDef)):
+    stems = tuple(each.lstrip("_") for each in wanted)
+    gist = _gist(_parsed(template.replace("{name}", "_")).body[0])
+    for method in methods_of(classes.node):
         is_alike = method.name.lstrip("_").startswith(stems) and _gist(method) == gist
         if is_alike and len(classes.defining(method.name)) == 1:
             return method.name, []
@@ -51,18 +47,6 @@ def on_scripting(classes: Hierarchy, *lines: str) -> list[Intent] | None:
             new = [e for e in lines if not any(is_same(_parsed(e).body, [s]) for s in earlier)]
             return [InsertBefore(classes.source.span(last), "\n".join(new))] if new else None
     return None
-
-
-def define(site: Site, name: str, code: str) -> list[Intent] | None:
-    """What puts a helper above a file's definitions. None if something else has its name."""
-    tree = site.source.tree
-    if fresh_name(name, tree) == name:
-        first = next((each for each in tree.body if isinstance(each, Definition)), site.node)
-        return [AddDefinition(site.at(first).span, code)]
-    wanted = method_named(_parsed(code), name)
-    found = method_named(tree, name)
-    is_ours = found and wanted and ast.get_docstring(found) == ast.get_docstring(wanted)
-    return [] if is_ours else None
 
 
 def _parsed(code: str) -> ast.Module:

@@ -21,8 +21,8 @@ from tslint.intents import (
     ref,
 )
 from tslint.repairs.annotate.spelling import spelled
-from tslint.repairs.building import fix
-from tslint.repairs.classes.assumptions import for_copy, together
+from tslint.repairs.building import fix, together
+from tslint.repairs.classes.assumptions import for_copy
 from tslint.repairs.classes.constructors import sole_value
 from tslint.repairs.classes.hierarchy import hierarchy_of, in_snake_case
 from tslint.repairs.context import Context, RepairContext
@@ -59,9 +59,9 @@ def name_lambda(ctx: RepairContext[_Unconvertible]) -> Fix | None:
         case []:
             return _as_function(site, node, name, signature(node))
         case ["self"]:
-            return _as_method(ctx, node, _body(site, node))
+            return _as_method(ctx, node)
         case captured:
-            return _with_defaults(ctx, held, captured, _body(site, node))
+            return _with_defaults(ctx, held, captured)
 
 
 @repair(problems.UnscriptableHook)
@@ -77,10 +77,9 @@ def name_hook(ctx: RepairContext[problems.UnscriptableHook]) -> Fix | None:
     kinds = [types.tuple_of(each.type for each in forward[0].formals), forward[0].result]
     annotations = [spelled(each, held.site, ctx.compiler) for each in kinds]
     typed = (f"{name}: {code}" for name, code in zip(names[1:], annotations, strict=False))
-    is_typed = all(annotations[: len(names) - 1])
-    return (
-        _as_function(held.site, node, "hook", ", ".join([*names[:1], *typed])) if is_typed else None
-    )
+    if not all(annotations[: len(names) - 1]):
+        return None
+    return _as_function(held.site, node, "hook", ", ".join([*names[:1], *typed]))
 
 
 @repair(_Unconvertible)
@@ -173,10 +172,8 @@ def _calls(ctx: Context) -> list[ast.Call]:
 
 def _captured(site: Site, node: ast.Lambda) -> list[str]:
     """The variables of the functions around a lambda that it reads."""
-    names = nodes_in(node, ast.Name)
-    return list(
-        dict.fromkeys(e.id for e in names if local_scope(e, site.source) not in (None, node))
-    )
+    outer = (e for e in nodes_in(node, ast.Name) if local_scope(e, site.source) not in (None, node))
+    return list(dict.fromkeys(each.id for each in outer))
 
 
 def _is_repeated(site: Site) -> bool:
@@ -184,8 +181,10 @@ def _is_repeated(site: Site) -> bool:
     return any(isinstance(e, ast.For | ast.While) or hasattr(e, "generators") for e in around)
 
 
-def _body(site: Site, node: ast.Lambda) -> str:
-    return f":\n    return {keep(site.at(node.body).span)}"
+def as_def(site: Site, node: ast.Lambda, name: str, *parameters: str) -> str:
+    """The `def` that does what a lambda does."""
+    header = f"def {name}({', '.join(filter(None, parameters))}):"
+    return f"{header}\n    return {keep(site.at(node.body).span)}"
 
 
 def _as_function(site: Site, node: ast.Lambda, wanted: str, parameters: str) -> Fix | None:
@@ -195,34 +194,27 @@ def _as_function(site: Site, node: ast.Lambda, wanted: str, parameters: str) -> 
     owner = site.enclosing(ast.ClassDef)
     prefix = f"_{in_snake_case(owner.name)}" if owner else ""
     name = fresh_name(f"{prefix}_{wanted}", site.source.tree)
-    definition = AddDefinition(site.span, f"def {name}({parameters}){_body(site, node)}")
+    definition = AddDefinition(site.span, as_def(site, node, name, parameters))
     return fix(f"Make it a function `{name}`", definition, Replace(site.span, name))
 
 
-def _as_method(ctx: RepairContext[_Unconvertible], node: ast.Lambda, body: str) -> Fix | None:
+def _as_method(ctx: RepairContext[_Unconvertible], node: ast.Lambda) -> Fix | None:
     name, classes = ctx.problem.name, hierarchy_of(ctx)
     if not classes or sole_value(classes, name) is not node:
         return None
-    statement = ctx.site.at(node).parent
-    assert isinstance(statement, ast.stmt)
-    header = f"def {name}({', '.join(filter(None, ['self', signature(node)]))})"
     return fix(
         "Make it a method",
-        DeleteStatement(ctx.span(statement)),
-        AddMethod(classes.cls.site.span, header + body),
+        DeleteStatement(ctx.span(ctx.at(node).statement)),
+        AddMethod(classes.cls.site.span, as_def(ctx.site, node, name, "self", signature(node))),
         assuming=f"in a deep copy of the module, `{name}` is meant to read the copy",
     )
 
 
-def _with_defaults(
-    ctx: Context, held: eager.Function, captured: list[str], body: str
-) -> Fix | None:
+def _with_defaults(ctx: Context, held: eager.Function, captured: list[str]) -> Fix | None:
     """A local function can be compiled if it takes what it needs as defaults."""
     site, node = held.site, held.node
-    scope, statement = site.enclosing(ast.FunctionDef), site.enclosing(ast.stmt)
-    if not isinstance(node, ast.Lambda) or not scope or not statement or node.args.kwonlyargs:
-        return None
-    if _is_repeated(site):
+    scope, statement = site.enclosing(ast.FunctionDef), site.statement
+    if not isinstance(node, ast.Lambda) or not scope or node.args.kwonlyargs or _is_repeated(site):
         return None
     parameters = [signature(node)]
     for name in captured:
@@ -231,13 +223,10 @@ def _with_defaults(
         is_set = any(isinstance(e, ast.arg) or site.at(e).parent in scope.body for e in binders)
         is_settled = is_set and all(getattr(e, "lineno", 0) < statement.lineno for e in binders)
         kind = (value := held.frame.find(name)) and casting.type_of(ctx.compiler, value)
-        annotation = (
-            kind and kind.kind not in ("List", "Dict") and spelled(kind, site, ctx.compiler)
-        )
-        if not annotation or not is_settled:
+        annotation = kind and spelled(kind, site, ctx.compiler)
+        if not kind or kind.kind in ("List", "Dict") or not annotation or not is_settled:
             return None
         parameters.append(f"{name}: {annotation} = {name}")
     name = fresh_name(ctx.problem.name.strip("_"), scope)
-    code = f"def {name}({', '.join(filter(None, parameters))}){body}\n"
-    definition = InsertBefore(site.at(statement).span, code)
+    definition = InsertBefore(site.at(statement).span, as_def(site, node, name, *parameters) + "\n")
     return fix(f"Make it a function `{name}`", definition, Replace(site.span, name))

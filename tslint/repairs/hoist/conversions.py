@@ -10,17 +10,16 @@ from tslint.infer.script.units import Compiled
 from tslint.intents import InsertAfter, Replace, keep, ref
 from tslint.project.index import is_mutation
 from tslint.repairs.annotate.declarations import declare
-from tslint.repairs.building import fix
-from tslint.repairs.classes.assumptions import NEW_CHILD, together
-from tslint.repairs.classes.constructors import assigned_values, is_always_set
+from tslint.repairs.building import fix, together
+from tslint.repairs.classes.assumptions import NEW_CHILD
+from tslint.repairs.classes.constructors import is_always_set, values_given
 from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_at, is_write
 from tslint.repairs.classes.methods import on_scripting
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
 from tslint.syntax.nodes import last_name, method_named, nodes_in
-from tslint.syntax.outline import outline
-from tslint.syntax.scopes import dotted_name
 from tslint.syntax.sites import Site
+from tslint.syntax.uses import indexed_by, is_given_to, is_looped_over, is_test, sought_in
 
 _Unconvertible = problems.UnconvertibleAttribute
 _REDUCTIONS = ("numpy.prod", "numpy.sum", "numpy.max", "numpy.min")
@@ -39,14 +38,14 @@ def store_plain_data(ctx: RepairContext[_Unconvertible]) -> Fix | None:
         change = Replace(at, f"{ref(f'builtins.{function}')}({keep(at)})")
         return fix(f"Store {what}", change, assuming=None if is_sure else f"`{name}` {otherwise}")
 
-    def is_only(kind: Callable[[Site], bool]) -> bool:
+    def is_only(kind: Callable[[Site], object]) -> bool:
         return all((is_write(e) and not is_mutation(e)) or kind(e) for e in classes.uses(name))
 
     # Another instance may be given another type, so the expression itself must show this one.
-    made = _maker(stored)
+    made = stored.called
     match problem.slot.value:
         case eager.Foreign("numpy.bool"):
-            is_sure = isinstance(stored.node, ast.Compare) and is_only(_is_tested)
+            is_sure = isinstance(stored.node, ast.Compare) and is_only(is_test)
             return converted("bool", "a Python bool", is_sure, "is always one truth value")
         case eager.Foreign("numpy.int64"):
             is_number = made in _REDUCTIONS or isinstance(stored.node, ast.BinOp)
@@ -60,7 +59,7 @@ def store_plain_data(ctx: RepairContext[_Unconvertible]) -> Fix | None:
         case eager.Items(kind, [_, *_]) if kind is range:
             is_sure = made == "builtins.range" and is_only(_is_read_as_list)
             return converted("list", "a list", is_sure, "serves as well as a list")
-        case eager.Items(kind, items) if kind is set and is_only(_is_membership):
+        case eager.Items(kind, items) if kind is set and is_only(sought_in):
             is_sure = made == "builtins.set" or isinstance(stored.node, ast.Set | ast.SetComp)
             if items and all(isinstance(each, eager.Const) for each in items):
                 return converted("list", "a list", is_sure, "is always a collection")
@@ -100,17 +99,14 @@ def register_modules(ctx: RepairContext[_Unconvertible]) -> Fix | None:
         return None
     holder = ref("torch.nn.ModuleList")
     if stored and held.exact and all(map(_is_stateless, modules)):
-        given = (
-            "" if isinstance(stored.node, ast.List) and not stored.node.elts else keep(stored.span)
-        )
+        is_empty = isinstance(stored.node, ast.List) and not stored.node.elts
         stateless = f"the modules in `{name}` never have parameters, buffers or a training mode"
-        change = Replace(stored.span, f"{holder}({given})")
+        change = Replace(stored.span, f"{holder}({'' if is_empty else keep(stored.span)})")
         return fix("Make it a `ModuleList`", change, assuming=together(stateless, NEW_CHILD))
-    intents = on_scripting(classes, f"self.{name} = {holder}(self.{name})")
+    if not (intents := on_scripting(classes, f"self.{name} = {holder}(self.{name})")):
+        return None
     assuming = f"once the module is scripted, `state_dict` and `train` may take in `{name}` too"
-    return (
-        fix("Make it a `ModuleList` on scripting", *intents, assuming=assuming) if intents else None
-    )
+    return fix("Make it a `ModuleList` on scripting", *intents, assuming=assuming)
 
 
 def _from_array(name: str, classes: Hierarchy, ctx: Context) -> Fix | None:
@@ -130,14 +126,14 @@ def _from_array(name: str, classes: Hierarchy, ctx: Context) -> Fix | None:
         what, code = "a tuple of tensors", f"{ref('builtins.tuple')}({arrays})"
     elif all(_indexes_tensor(each, ctx) for each in sites):
         what, code = "a tensor", as_tensor.format(f"self.{name}")
-    elif all(_callee(each) == "new_tensor" for each in ctx.sighted_sites):
+    elif all(_callee(each) == "new_tensor" for each in sites):
         what, code = "a list", f"self.{name}.tolist()"
     else:
         return None
     later = (use for use in classes.uses(name) if use.enclosing(ast.FunctionDef) is not constructor)
-    makers = [_maker(each) for each in assigned_values(classes, name) or ()]
+    makers = [each.called for each in values_given(classes, name)]
     is_sure = makers and all(each.startswith("numpy.") for each in makers)
-    is_sure = is_sure and set(later) <= set(ctx.sighted_sites)
+    is_sure = is_sure and set(later) <= set(sites)
     change = InsertAfter(classes.source.span(constructor.body[-1]), f"self.{name} = {code}")
     doubt = f"`{name}` is always from NumPy, and serves as well as {what}"
     return fix(f"Store {what}", change, assuming=None if is_sure else doubt)
@@ -151,11 +147,6 @@ def _stored(problem: _Unconvertible) -> Site | None:
     return None
 
 
-def _maker(value: Site) -> str:
-    callee = getattr(value.node, "func", None)
-    return (callee and dotted_name(callee, value.source)) or ""
-
-
 def _callee(use: Site) -> str | None:
     call = use.parent
     return last_name(call.func) if isinstance(call, ast.Call) and use.node in call.args else None
@@ -166,41 +157,20 @@ def _is_size(use: Site) -> bool:
     return _callee(use) in ("view", "reshape", "range", "expand", "repeat", "Linear")
 
 
-def _is_tested(use: Site) -> bool:
-    return getattr(use.parent, "test", None) is use.node
-
-
 def _indexes_tensor(use: Site, ctx: Context) -> bool:
     """A lone index may also be into a list."""
-    is_tensor = ctx.type_of(getattr(use.parent, "value", use.node)) == types.TENSOR
-    return is_index(use) and (isinstance(use.parent, ast.Tuple) or is_tensor)
-
-
-def _is_membership(use: Site) -> bool:
-    match use.parent:
-        case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[container]):
-            return container is use.node
-    return False
-
-
-def is_index(use: Site) -> bool:
-    index = use.at(use.parent) if isinstance(use.parent, ast.Tuple) else use
-    return isinstance(index.parent, ast.Subscript) and index.parent.slice is index.node
-
-
-def is_looped_over(use: Site) -> bool:
-    is_source = getattr(use.parent, "iter", None) is use.node
-    return is_source or _callee(use) in ("enumerate", "zip")
+    if (indexed := indexed_by(use)) is None:
+        return False
+    return isinstance(use.parent, ast.Tuple) or ctx.type_of(indexed) == types.TENSOR
 
 
 def _is_read_as_list(use: Site) -> bool:
     is_indexed = isinstance(use.parent, ast.Subscript) and use.parent.value is use.node
-    return is_indexed or is_looped_over(use) or _is_membership(use) or _callee(use) == "len"
+    return is_indexed or is_looped_over(use) or is_given_to(use, "len") or bool(sought_in(use))
 
 
 def _filled(use: Site, unit: Compiled) -> types.Type | None:
-    tree = outline(use.source)
-    match use.parent, use.parent and tree.parent(use.parent):
+    match use.parent, use.parent and use.at(use.parent).parent:
         case ast.Attribute(attr="append"), ast.Call(args=[item]):
             kind = types.list_of(unit.type_of(item))
         case ast.Subscript(slice=key, ctx=ast.Store()), ast.Assign(value=item):

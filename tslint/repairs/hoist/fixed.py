@@ -14,12 +14,17 @@ from tslint.infer.python import expressions
 from tslint.infer.python import values as eager
 from tslint.infer.python.frames import Frame, RaisedError, Run
 from tslint.infer.script.units import Compiled
+from tslint.infer.types import Type
 from tslint.intents import Intent, Replace, ref
 from tslint.project.index import computed_uses, is_spelled
-from tslint.repairs.building import fix
+from tslint.repairs.building import fix, together
 from tslint.repairs.classes import assumptions
-from tslint.repairs.classes.constants import is_changed_when_scripted, list_constant
-from tslint.repairs.classes.constructors import assigned_value, outcomes
+from tslint.repairs.classes.constants import (
+    declare_constant,
+    is_changed_when_scripted,
+    list_constant,
+)
+from tslint.repairs.classes.constructors import outcomes
 from tslint.repairs.classes.hierarchy import (
     Hierarchy,
     hierarchy_of,
@@ -32,6 +37,8 @@ from tslint.repairs.context import Context
 from tslint.repairs.hoist.naming import names_for
 from tslint.syntax.guards import guards
 from tslint.syntax.nodes import (
+    assigned_by,
+    children,
     double_quoted,
     is_same,
     last_name,
@@ -40,8 +47,9 @@ from tslint.syntax.nodes import (
     own_attribute,
     walk,
 )
-from tslint.syntax.scopes import dotted_name, local_scope, occurrences, self_class
+from tslint.syntax.scopes import local_scope, occurrences, self_class
 from tslint.syntax.sites import Site
+from tslint.syntax.uses import is_given_to
 
 # Fixed for a process, though not for an archive.
 _MACHINE_QUERIES = ("torch.cuda.is_available", "torch.cuda.device_count")
@@ -65,14 +73,24 @@ class Constant(NamedTuple):
     is_new: bool = True
 
 
-def as_fix(constants: Iterable[Constant], *more: Intent) -> Fix | None:
-    parts = list(dict.fromkeys(constants))
+def as_fix(constants: Iterable[Constant | None], *more: Intent) -> Fix | None:
+    """None unless every constant could be made."""
+    wanted = dict.fromkeys(constants)
+    parts = list(filter(None, wanted))
     names = " and ".join(dict.fromkeys(f"`{each.name}`" for each in parts))
     is_new = any(each.is_new for each in parts)
     message = f"Read it from the constant {names}" if is_new else f"Declare {names} constant"
     intents = dict.fromkeys(intent for each in parts for intent in each.intents)
-    assuming = assumptions.together(*(each.assumption for each in parts))
-    return fix(message, *intents, *more, assuming=assuming) if intents else None
+    assuming = together(*(each.assumption for each in parts))
+    return fix(message, *intents, *more, assuming=assuming) if intents and all(wanted) else None
+
+
+def declared(classes: Hierarchy | None, name: str, kind: Type, ctx: Context) -> Constant | None:
+    """Make a constant of an attribute that is there already. Compiled code cannot then set it."""
+    if not classes or is_changed_when_scripted(name, classes, ctx):
+        return None
+    intents = declare_constant(classes, name, kind)
+    return Constant(name, tuple(intents), assumptions.for_constant(classes, name), is_new=False)
 
 
 def is_fixed(site: Site) -> bool:
@@ -88,12 +106,12 @@ def is_fixed(site: Site) -> bool:
             parts = [owner]
         case ast.Subscript(owner, key, ast.Load()):
             parts = [owner, key]
-        case ast.Call(callee, [], []) if dotted_name(callee, site.source) in _MACHINE_QUERIES:
+        case ast.Call(_, [], []) if site.called in _MACHINE_QUERIES:
             return True
-        case ast.Call(callee, arguments, []) if _is_pure_function(site.at(callee), callee):
+        case ast.Call(callee, arguments, []) if _is_pure_call(site, callee):
             parts = [callee, *arguments]
         case _ if isinstance(node, _COMBINING):
-            parts = (each for each in ast.iter_child_nodes(node) if isinstance(each, ast.expr))
+            parts = children(node)
         case _:
             return False
     return all(is_fixed(site.at(each)) for each in parts)
@@ -144,9 +162,7 @@ def constant_for(site: Site, code: str, names: list[str], ctx: Context) -> Const
     if any(is_changed_when_scripted(name, classes, ctx) for name in attributes):
         return None
     uses = [use for name in read for use in classes.own_uses(name)]
-    members = list(
-        filter(None, (e.members.get(name) for e in module_types_of(ctx) for name in read))
-    )
+    members = filter(None, (e.members.get(name) for e in module_types_of(ctx) for name in read))
     # What the compiler could not convert was never on a scripted module, to be changed there.
     settable = [each.slot.value for each in members if each.kind == "attribute"]
     is_mutable = any(eager.kind_of(each) in (list, dict) for each in settable)
@@ -157,7 +173,7 @@ def constant_for(site: Site, code: str, names: list[str], ctx: Context) -> Const
     subjects = read or [each.id for each in nodes_in(site.node, ast.Name)]
     name, definition = add_method(classes, names, template, subjects)
     asks_machine = any(ctx.is_call(e, *_MACHINE_QUERIES) for e in nodes_in(site.node, ast.Call))
-    assumption = assumptions.together(
+    assumption = together(
         assumptions.for_new_method(classes, name),
         "the saved model runs on a machine like the one that scripts it" if asks_machine else None,
         assumptions.for_constant(classes, *read) if settable else None,
@@ -176,10 +192,9 @@ def _decisions(ctx: Context) -> Run:
     return run
 
 
-def _is_pure_function(site: Site, callee: ast.expr) -> bool:
-    if name := dotted_name(callee, site.source):
-        module = name.rpartition(".")[0]
-        return name in _PURE or module in ("math", "numpy")
+def _is_pure_call(call: Site, callee: ast.expr) -> bool:
+    if name := call.called:
+        return name in _PURE or name.rpartition(".")[0] in ("math", "numpy")
     return isinstance(callee, ast.Attribute) and callee.attr in _PURE_METHODS
 
 
@@ -189,18 +204,16 @@ def _own_attributes(node: ast.AST) -> list[str]:
 
 def _stores_tensor(write: Site) -> bool:
     """A tensor changes in training, and is no constant even where this instance has a number."""
-    value = assigned_value(write)
+    value = assigned_by(write.parent)
     if value is None:
         return isinstance(write.node, ast.Call) and last_name(write.node.func) in _REGISTERING
-    made = (dotted_name(e.func, write.source) for e in outcomes(value) if isinstance(e, ast.Call))
-    return any(name and _TENSOR_MAKER.fullmatch(name) for name in made)
+    return any(_TENSOR_MAKER.fullmatch(write.at(each).called) for each in outcomes(value))
 
 
 def _escapes(use: Site) -> bool:
     """Whether a method may go on to change a list or a dict under another name."""
-    match use.parent:
-        case ast.Call(callee) if last_name(callee) in ("len", "enumerate", "zip", "list"):
-            return False
+    if is_given_to(use, "len", "enumerate", "zip", "list"):
+        return False
     is_handed = isinstance(use.parent, ast.Call | ast.keyword | ast.Assign | ast.Return)
     return is_handed and not assumptions.is_in_constructor(use)
 
@@ -218,8 +231,11 @@ def _may_raise(site: Site, classes: Hierarchy) -> bool:
         return False
     if _is_read_by_listing(classes):
         return True
-    constructor = method_named(classes.node, "__init__")
-    tests = [each.test for each in getattr(constructor, "body", ()) if isinstance(each, ast.If)]
+    tests = [
+        e.test
+        for e in getattr(method_named(classes.node, "__init__"), "body", ())
+        if isinstance(e, ast.If)
+    ]
     tried = [_without_self(each) for test in tests for each in walk(test)]
     return any(
         _is_partial(site.at(node)) and not any(is_same(_without_self(node), e) for e in tried)
@@ -237,8 +253,8 @@ def _is_read_by_listing(classes: Hierarchy) -> bool:
 
 def _is_partial(site: Site) -> bool:
     match site.node:
-        case ast.Call(callee):
-            return dotted_name(callee, site.source) not in _NEVER_RAISING
+        case ast.Call():
+            return site.called not in _NEVER_RAISING
         case ast.Compare(ops=operators, comparators=[*_, last]):
             is_listed = isinstance(last, ast.Tuple | ast.List)
             return not is_listed and any(isinstance(each, _ORDERING) for each in operators)

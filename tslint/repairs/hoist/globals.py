@@ -1,21 +1,21 @@
 """Globals, and variables of an enclosing function, that compiled code reads."""
 
 import ast
-from dataclasses import replace
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
 from tslint.infer.python import values as eager
 from tslint.infer.script import casting
-from tslint.intents import AddParameter, ReplaceStatement, keep, ref
+from tslint.intents import AddParameter, ReplaceStatement, ref
 from tslint.project.index import is_mutation, is_spelled
 from tslint.project.words import nodes_near
 from tslint.repairs.annotate.spelling import spelled
-from tslint.repairs.building import fix
-from tslint.repairs.classes.assumptions import for_new_attribute, is_set_from_outside, together
+from tslint.repairs.building import also_assuming, fix, together
+from tslint.repairs.classes.assumptions import for_new_attribute, is_set_from_outside
 from tslint.repairs.classes.constructors import in_constructor
 from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of
 from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.hoist.callables import as_def
 from tslint.repairs.hoist.naming import names_for
 from tslint.repairs.hoist.values import fixed_around, hoist_values
 from tslint.repairs.registry import repair
@@ -48,7 +48,7 @@ def bring_global_in(ctx: RepairContext[problems.GlobalValue]) -> Fix | None:
     if classes and (made := hoist_values(ctx)):
         is_rebound = isinstance(node, ast.Name) and node.id in _shared_names(ctx.source)
         doubt = f"`{ctx.site.text}` does not change after scripting" if is_rebound else None
-        return replace(made, assumption=together(made.assumption, doubt))
+        return also_assuming(made, doubt)
     function = ctx.function
     if not isinstance(node, ast.Name) or not isinstance(function, ast.FunctionDef):
         return None
@@ -65,7 +65,7 @@ def _define(held: eager.Function) -> Fix | None:
     site, node = held.site, held.node
     match site.parent:
         case ast.Assign([ast.Name(name)]) as statement if isinstance(node, ast.Lambda):
-            code = f"def {name}({signature(node)}):\n    return {keep(site.at(node.body).span)}"
+            code = as_def(site, node, name, signature(node))
             change = ReplaceStatement(site.at(statement).span, code)
             return fix(f"Define `{name}` with `def`", change)
     return None
@@ -74,8 +74,11 @@ def _define(held: eager.Function) -> Fix | None:
 def _as_attribute(
     ctx: RepairContext[problems.GlobalValue], reads: list[ast.Name], classes: Hierarchy
 ) -> Fix | None:
-    variable, held = reads[0].id, ctx.problem.value
-    constructor = method_named(classes.node, "__init__")
+    variable, held, constructor = (
+        reads[0].id,
+        ctx.problem.value,
+        method_named(classes.node, "__init__"),
+    )
     # A parameter would be registered, and so add a key to the `state_dict`.
     if held == eager.Tensor("parameter") or (constructor and binders_of(variable, constructor)):
         return None
@@ -109,29 +112,25 @@ def _as_parameter(ctx: Context, variable: ast.Name, function: ast.FunctionDef) -
     name = wanted if wanted == variable.id else ctx.fresh(wanted)
     nodes = (each for part in function.body for each in walk(part))
     reads = (each for each in nodes if isinstance(each, ast.expr) and is_same(each, node))
-    is_global = not local_scope(variable, ctx.source)
-    may_change = node is not variable or (
-        is_global
-        and (
-            _rebinds_any_name(ctx.source, function)
-            or is_set_from_outside(variable.id, ctx.source, ctx.project)
-        )
-    )
+    is_fixed = node is variable and not _may_be_rebound(ctx, variable, function)
+    unchanged = f"nothing changes `{variable.id}` once the function is defined"
     return fix(
         f"Make it the default of a parameter `{name}`",
         AddParameter(ctx.span(function), f"{name}: {annotation} = {double_quoted(node)}"),
         *(ctx.replace(read, name) for read in reads if name != variable.id),
-        assuming=f"nothing changes `{variable.id}` once the function is defined"
-        if may_change
-        else None,
+        assuming=None if is_fixed else unchanged,
     )
 
 
-def _rebinds_any_name(source: Source, function: ast.FunctionDef) -> bool:
-    """Whether a file has an `exec`, or an `import *` further down than a function."""
-    imports = nodes_in(source.tree, ast.alias)
-    is_starred = any(each.name == "*" and each.lineno > function.lineno for each in imports)
-    return is_starred or bool(occurrences("exec", source.tree))
+def _may_be_rebound(ctx: Context, variable: ast.Name, function: ast.FunctionDef) -> bool:
+    """A global may be: by an `import *` further down, by `exec`, or from another file."""
+    if local_scope(variable, ctx.source):
+        return False
+    tree = ctx.source.tree
+    later = (each.name for each in nodes_in(tree, ast.alias) if each.lineno > function.lineno)
+    if "*" in later or occurrences("exec", tree):
+        return True
+    return is_set_from_outside(variable.id, ctx.source, ctx.project)
 
 
 def _as_default(ctx: Context, value: eager.Value) -> str | None:

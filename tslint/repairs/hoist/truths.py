@@ -9,16 +9,14 @@ from tslint.infer.python import lineage
 from tslint.infer.python import values as eager
 from tslint.repairs.building import fix
 from tslint.repairs.classes.constructors import assigned_values
-from tslint.repairs.classes.hierarchy import hierarchy_of
-from tslint.repairs.conditions import is_a_test
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.hoist.branches import hoist_test
 from tslint.repairs.hoist.fixed import as_fix
 from tslint.repairs.registry import repair
 from tslint.syntax.nodes import own_attribute
-from tslint.syntax.places import place_of
 from tslint.syntax.scopes import dotted_name, local_scope
 from tslint.syntax.sites import Site
+from tslint.syntax.uses import is_test
 
 _CONTAINERS = ("Sequential", "ModuleList", "ModuleDict", "ParameterList", "ParameterDict")
 
@@ -26,20 +24,17 @@ _CONTAINERS = ("Sequential", "ModuleList", "ModuleDict", "ParameterList", "Param
 @repair(problems.NotACondition, problems.UnconvertibleAttribute)
 def spell_truth(ctx: Context) -> Iterator[Fix | None]:
     """`if self.norm:` is `is not None`, unless some instance may hold False or an empty one."""
-    name, classes = own_attribute(ctx.node), hierarchy_of(ctx)
-    if not name or not classes or not is_a_test(ctx, ctx.node):
+    if not own_attribute(ctx.node) or not is_test(ctx.site):
         return
-    given = (
-        assigned_values(classes, name) if isinstance(ctx.problem, problems.NotACondition) else []
-    )
-    if given:
+    is_typed = isinstance(ctx.problem, problems.NotACondition)
+    if is_typed and (given := assigned_values(ctx, ctx.node)):
         if all(_is_none_or_true(each, ctx) for each in given):
             yield _rewrite(ctx, "Compare it with None", "{} is not None", "{} is None")
             return
         if all(map(_is_container, given)):
             yield _rewrite(ctx, "Test its length", "len({}) > 0", "len({}) == 0")
             return
-    yield as_fix(filter(None, [hoist_test(ctx.site, ctx)]))
+    yield as_fix([hoist_test(ctx.site, ctx)])
 
 
 def _rewrite(ctx: RepairContext[problems.NotACondition], message: str, test: str, no: str) -> Fix:
@@ -50,8 +45,7 @@ def _rewrite(ctx: RepairContext[problems.NotACondition], message: str, test: str
 
 
 def _is_container(value: Site) -> bool:
-    callee = dotted_name(value.node.func, value.source) if isinstance(value.node, ast.Call) else ""
-    library, _, name = (callee or "").rpartition(".")
+    library, _, name = value.called.rpartition(".")
     return library == "torch.nn" and name in _CONTAINERS
 
 
@@ -72,11 +66,9 @@ def _is_none_or_true(value: Site, ctx: Context) -> bool:
 def _builds_layer(value: Site, ctx: Context) -> bool:
     """Whether it calls the class of a module that has no length, nor a truth of its own."""
     callee = getattr(value.node, "func", None)
-    if callee is None or not place_of(callee):
-        return False
     program = ctx.compiler.program
-    if (name := dotted_name(callee, value.source) or "").startswith("torch."):
-        return program.table.module_class(name) is not None and not _is_container(value)
+    if value.called.startswith("torch."):
+        return program.table.module_class(value.called) is not None and not _is_container(value)
     if not isinstance(callee, ast.Name) or local_scope(callee, value.source):
         return False
     cls = program.namespace(value.source.path).lookup(callee.id)

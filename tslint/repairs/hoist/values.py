@@ -5,32 +5,32 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tslint.diagnostics import Fix
-from tslint.infer import problems, types
+from tslint.infer import differences, problems
 from tslint.infer.python import values as eager
 from tslint.infer.script import casting
 from tslint.infer.script.units import Compiled
 from tslint.intents import AddMethod, Replace, ref
-from tslint.repairs.building import fix
-from tslint.repairs.classes.assumptions import for_constant, together
+from tslint.repairs.building import also_assuming, fix
+from tslint.repairs.classes.assumptions import for_constant
 from tslint.repairs.classes.constants import declare_constant, is_changed_when_scripted
-from tslint.repairs.classes.constructors import assigned_values
-from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of, module_type_of
+from tslint.repairs.classes.constructors import values_given
+from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_at, hierarchy_of, module_type_of
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.hoist.conversions import is_index
 from tslint.repairs.hoist.fixed import (
     Constant,
     as_fix,
     built_value,
     constant_for,
+    declared,
     hoist,
     is_fixed,
 )
 from tslint.repairs.registry import repair
 from tslint.syntax.nodes import own_attribute, walk
-from tslint.syntax.scopes import call_of, dotted_name
+from tslint.syntax.scopes import call_of
 from tslint.syntax.sites import Site
+from tslint.syntax.uses import indexed_by
 
-_SCALARS = (types.INT, types.FLOAT, types.BOOL, types.STR)
 _NAMESPACES = ("argparse.Namespace", "types.SimpleNamespace")
 
 
@@ -59,14 +59,13 @@ def hoist_from_class(ctx: Context) -> Fix | None:
 @repair(problems.PythonOnlyCall, problems.UnsupportedFunction, turn="last")
 def leave_to_python(ctx: Context) -> Fix | None:
     """What the compiler cannot work out: `math.log2(self.bins)`, `self.mode == "a"` with None."""
-    match ctx.problem:
-        case problems.ArgumentType() | problems.NoneComparison() if not isinstance(
-            ctx.node, ast.Compare
-        ):
-            return None
-        # A field of a named tuple is fixed, where a property of a tensor is not.
-        case problems.MissingMethod(receiver=receiver) if receiver.type.kind != "Tuple":
-            return None
+    problem = ctx.problem
+    is_of_operands = isinstance(problem, problems.ArgumentType | problems.NoneComparison)
+    if is_of_operands and not isinstance(ctx.node, ast.Compare):
+        return None
+    # A field of a named tuple is fixed, where a property of a tensor is not.
+    if isinstance(problem, problems.MissingMethod) and problem.receiver.type.kind != "Tuple":
+        return None
     return hoist_values(ctx)
 
 
@@ -109,38 +108,53 @@ def declare_class_constant(ctx: RepairContext[problems.ClassAttribute]) -> Fix |
         return None
     home = classes if problem.cls in classes.cls.mro else Hierarchy(problem.cls, ctx.project)
     writes = classes.writes(name)
-    is_final = name in home.cls.variables and constant.type in _SCALARS and not writes
-    intents = declare_constant(home, name, str(constant.type) if is_final else None)
+    is_final = name in home.cls.variables and not writes
+    intents = declare_constant(home, name, constant.type if is_final else None)
     # Only an instance that has its own value could be scripted before.
     assuming = for_constant(classes, name) if any(map(classes.is_own, writes)) else None
     return fix(f"Declare `{name}` constant", *intents, assuming=assuming)
 
 
+@repair(differences.HiddenAttribute)
+def declare_hidden_constant(ctx: RepairContext[differences.HiddenAttribute]) -> Fix | None:
+    cls, name = ctx.problem.cls, ctx.problem.name
+    constant = cls and casting.constant_of(ctx.compiler, ctx.problem.value)
+    if not constant or not cls or not isinstance(cls.node, ast.ClassDef):
+        return None
+    return as_fix([declared(Hierarchy(cls, ctx.project), name, constant.type, ctx)])
+
+
+@repair(differences.RuntimeAutocast)
+def declare_autocast_setting(ctx: RepairContext[differences.RuntimeAutocast]) -> Fix | None:
+    origin = ctx.problem.value.origin
+    if not origin or not origin.module_type or ctx.problem.is_dtype:
+        return None
+    classes = hierarchy_at(origin.site, origin.module_type, ctx.project)
+    return as_fix([declared(classes, origin.name, ctx.problem.value.type, ctx)])
+
+
 @repair(problems.UnconvertibleAttribute)
 def write_slice_out(ctx: RepairContext[problems.UnconvertibleAttribute]) -> Fix | None:
     """`x[:, self.part]` becomes `x[:, self.part_start : self.part_stop]`."""
-    name, classes = ctx.problem.name, hierarchy_of(ctx)
+    name, classes, sites = ctx.problem.name, hierarchy_of(ctx), ctx.sighted_sites
     if eager.kind_of(ctx.problem.slot.value) is not slice or not classes:
         return None
-    stored = assigned_values(classes, name) or []
-    calls = [each.node for each in stored if _is_slice(each) and isinstance(each.node, ast.Call)]
-    is_sure = bool(stored) and len(calls) == len(stored)
+    if not all(classes.node is s.enclosing(ast.ClassDef) and indexed_by(s) for s in sites):
+        return None
+    if not all(own_attribute(each.node) for each in sites):
+        return None
+    stored = values_given(classes, name)
+    is_sure = {each.called for each in stored} == {"builtins.slice"}
     bounds = {"start": "", "stop": "", "step": " or 1"}
-    if is_sure and all(len(each.args) < 3 for each in calls):
+    if is_sure and all(len(getattr(each.node, "args", ())) < 3 for each in stored):
         del bounds["step"]
-    constants: list[Constant | None] = [
+    constants = [
         constant_for(ctx.site, f"self.{name}.{bound}{default}", [f"{name}_{bound}"], ctx)
         for bound, default in bounds.items()
     ]
-    sites = ctx.sighted_sites
-    if not all(constants) or not all(own_attribute(s.node) and is_index(s) for s in sites):
-        return None
-    if any(each.enclosing(ast.ClassDef) is not classes.node for each in sites):
-        return None
     code = " : ".join(f"self.{each.name}" for each in constants if each)
-    made = as_fix(filter(None, constants), *(Replace(each.span, code) for each in sites))
-    doubt = None if is_sure else f"`{name}` is always a slice"
-    return made and replace(made, assumption=together(made.assumption, doubt))
+    made = as_fix(constants, *(Replace(each.span, code) for each in sites))
+    return made and also_assuming(made, None if is_sure else f"`{name}` is always a slice")
 
 
 def fixed_around(site: Site, unit: Compiled, ctx: Context) -> Iterator[tuple[Site, eager.Value]]:
@@ -150,11 +164,8 @@ def fixed_around(site: Site, unit: Compiled, ctx: Context) -> Iterator[tuple[Sit
         value = None if call_of(node, site.source) else built_value(node, unit, ctx)
         # What is not known may be a further part of a configuration.
         is_unknown = isinstance(value, eager.Unknown) and not value.kind
-        if value and not (
-            is_unknown
-            and isinstance(parent.node, ast.Attribute | ast.Subscript)
-            and is_fixed(parent)
-        ):
+        is_part = isinstance(parent.node, ast.Attribute | ast.Subscript)
+        if value and not (is_unknown and is_part and is_fixed(parent)):
             yield site, value
         site = parent
 
@@ -170,13 +181,5 @@ def _serves(site: Site, value: eager.Value, ctx: Context) -> bool:
 
 
 def _is_in_message(ctx: Context) -> bool:
-    statement = ctx.statement
-    message = (
-        statement.msg if isinstance(statement, ast.Assert) else getattr(statement, "exc", None)
-    )
+    message = getattr(ctx.statement, "msg", None) or getattr(ctx.statement, "exc", None)
     return message is not None and ctx.node in walk(message)
-
-
-def _is_slice(value: Site) -> bool:
-    callee = getattr(value.node, "func", None)
-    return callee is not None and dotted_name(callee, value.source) == "builtins.slice"

@@ -7,9 +7,8 @@ from tslint.infer import problems, types
 from tslint.infer.python import values as eager
 from tslint.infer.script.values import Held, Method, Value
 from tslint.intents import Replace
-from tslint.repairs.building import fix
+from tslint.repairs.building import fix, together
 from tslint.repairs.certainty import destinations, is_certain, is_computed, may_be_array
-from tslint.repairs.classes.assumptions import together
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.idioms.table import (
     TENSOR,
@@ -52,31 +51,25 @@ def convert_argument(ctx: Context) -> list[Fix]:
     wanted, items = formal.type.present, items_of(node)
     if wanted.kind == "Tuple" and len(set(wanted.args)) == 1:
         wanted = types.list_of(wanted.args[0])
-    name, is_torch = (
-        last_name(getattr(call.site.node, "func", node)),
-        ctx.is_torch_call(call.site.node),
-    )
+    name = last_name(getattr(call.site.node, "func", node))
+    is_torch = ctx.is_torch_call(call.site.node)
     if wanted in (types.FLOAT, types.list_of(types.FLOAT)):
         ints = [each for each in items if ctx.type_of(each) == types.INT]
-        if not is_torch:
+        if ints and not is_torch:
             assuming = "the callee treats a float as it did the int"
-            return (
-                [fix("Pass a float", *map(ctx.as_float, ints), assuming=assuming)] if ints else []
-            )
+            return [fix("Pass a float", *map(ctx.as_float, ints), assuming=assuming)]
         # An operator converts what it is given itself, and refuses a tensor that is trained.
         converts = formal.type == types.FLOAT and (call.symbol or name in _PASS_FLOATS_ON)
-        return _converted(
-            ctx, ints, "float", [e for e in ints if not converts and not is_certain(ctx, e)]
-        )
+        doubtful = [e for e in ints if not converts and not is_certain(ctx, e)]
+        return _converted(ctx, ints, "float", doubtful)
     if wanted in (types.INT, types.list_of(types.INT)) and is_torch and name in _TAKE_SIZES:
         kinds = _WIDER if wanted == types.INT or items != [node] else _WIDER[:2]
         others = [each for each in items if ctx.type_of(each) in kinds]
         # Annotating the parameter is the repair for those.
         if not any(map(ctx.is_assumed, others)):
             is_single = formal.type == types.INT or items != [node]
-            return _converted(
-                ctx, others, "int", [] if is_single or is_computed(ctx, node) else [node]
-            )
+            doubtful = [] if is_single or is_computed(ctx, node) else [node]
+            return _converted(ctx, others, "int", doubtful)
     if wanted == types.BOOL and number(node) in (0, 1) and is_torch:
         return [fix("Pass a bool", ctx.replace(node, repr(bool(number(node)))))]
     return []
@@ -87,9 +80,7 @@ def _converted(
 ) -> list[Fix]:
     """Another instance may have a tuple, a parameter or None where this one has a number."""
     message = f"Pass {'an' if to == 'int' else 'a'} {to}"
-    doubt = next(
-        (f"`{ctx.site.at(each).text}` is always a plain number" for each in doubtful), None
-    )
+    doubt = f"`{ctx.site.at(doubtful[0]).text}` is always a plain number" if doubtful else None
     if any(each.id != "self" for value in values for each in nodes_in(value, ast.Name)):
         doubt = together(doubt, unless_traced(ctx))
     if doubt:
@@ -146,8 +137,7 @@ def _is_wrapped(callee: Value | None) -> bool:
 
 def _takes_a_list(ctx: Context) -> bool:
     """Compiled, the result is a list, which does not index as a tuple does."""
-    assert isinstance(ctx.node, ast.expr)
-    return all(ignores_kind(ctx.at(each)) for each in destinations(ctx, ctx.node))
+    return all(map(ignores_kind, destinations(ctx, ctx.node)))
 
 
 _DEFAULT = "Remove it, since `False` is the default"

@@ -23,16 +23,12 @@ def make_operands_alike(ctx: RepairContext[differences.NumberFirst]) -> list[Fix
     problem, left = ctx.problem, ctx.at(ctx.problem.number)
     if ctx.type_of(left.node) == types.NUMBER:
         code = "int(N)" if problem.is_integral else "float(N)"
-        row = Idiom(
-            "Give the number a type", "N", code, None if problem.is_exact else "`{N}` is a float"
-        )
+        assuming = None if problem.is_exact else "`{N}` is a float"
+        row = Idiom("Give the number a type", "N", code, assuming)
     else:
-        assuming = (
-            None if problem.is_exact else "the right operand has dimensions, and is not float64"
-        )
-        row = Idiom(
-            "Make the number a tensor", "N", "torch.tensor(N)", assuming, N=always("an int")
-        )
+        doubt = "the right operand has dimensions, and is not float64"
+        message, assuming = "Make the number a tensor", None if problem.is_exact else doubt
+        row = Idiom(message, "N", "torch.tensor(N)", assuming, N=always("an int"))
     return first_fit(ctx, *_COMMUTING) or first_fit(left, row)
 
 
@@ -75,8 +71,6 @@ def declare_a_tensor(ctx: RepairContext[differences.DeclaredNumber]) -> Fix | No
         return None
     if name is None:
         return fix("Annotate the result as a tensor", AnnotateReturn(ctx.site.span, tensor))
-    intent, assuming = (
-        AnnotateParameter(ctx.site.span, name, tensor),
-        "every scripted caller passes a tensor",
-    )
+    intent = AnnotateParameter(ctx.site.span, name, tensor)
+    assuming = "every scripted caller passes a tensor"
     return fix(f"Annotate `{name}` as a tensor", intent, assuming=assuming)

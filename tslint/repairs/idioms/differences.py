@@ -16,6 +16,7 @@ from tslint.repairs.idioms.table import (
     Idiom,
     always,
     first_fit,
+    is_tensor,
     no_array,
     replacing_all,
     typed,
@@ -118,10 +119,9 @@ rows(
 def _is_updated_in_place(ctx: Context) -> bool | str:
     """A number has no such method, and a selection is a copy."""
     indices = items_of(ctx.node.slice) if isinstance(ctx.node, ast.Subscript) else []
-    if not TENSOR(ctx) or any(ctx.type_of(each).kind in ("Tensor", "List") for each in indices):
+    if any(ctx.type_of(each).kind in ("Tensor", "List") for each in indices):
         return False
-    assert isinstance(ctx.node, ast.expr)
-    return f"`{ctx.site.text}` is always a tensor" if ctx.is_assumed(ctx.node) else no_array(ctx)
+    return no_array(ctx) if (verdict := is_tensor(ctx)) is True else verdict
 
 
 rows(

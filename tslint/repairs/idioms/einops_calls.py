@@ -15,18 +15,19 @@ from tslint.repairs.registry import repair
 from tslint.syntax.effects import is_pure
 from tslint.syntax.nodes import is_plain
 
-_AXES = '    before, after = [len(side.split()) for side in pattern.split("*")]'
 _TENSORS, _SHAPES = "typing.List[torch.Tensor]", "typing.List[typing.List[int]]"
 _STAND_INS = {
-    "pack": f'''(tensors: {_TENSORS}, pattern: str) -> typing.Tuple[torch.Tensor, {_SHAPES}]:
+    "pack": f'''\
+def _pack(tensors: {_TENSORS}, pattern: str) -> typing.Tuple[torch.Tensor, {_SHAPES}]:
     """`einops.pack`, which TorchScript cannot compile."""
     if not torch.jit.is_scripting():
         return einops.pack(tensors, pattern)
-{_AXES}
+    before, after = [len(side.split()) for side in pattern.split("*")]
     flat = [t.reshape(t.shape[:before] + [-1] + t.shape[t.dim() - after :]) for t in tensors]
     return torch.cat(flat, before), [t.shape[before : t.dim() - after] for t in tensors]
 ''',
-    "unpack": f'''(tensor: torch.Tensor, shapes: {_SHAPES}, pattern: str) -> {_TENSORS}:
+    "unpack": f'''\
+def _unpack(tensor: torch.Tensor, shapes: {_SHAPES}, pattern: str) -> {_TENSORS}:
     """`einops.unpack`, which TorchScript cannot compile."""
     if not torch.jit.is_scripting():
         return einops.unpack(tensor, shapes, pattern)
@@ -53,12 +54,7 @@ def lower_einops(ctx: RepairContext[problems.EinopsCall]) -> Fix | None:
     try:
         match name, call.args, texts:
             case "einsum", [*operands, _], [*_, str(pattern)] if not call.keywords:
-                code = written(
-                    ctx, "torch.einsum(E, *ARGS)", E=f'"{einsum_equation(pattern)}"', ARGS=operands
-                )
-                return fix(
-                    "Use `torch.einsum`", ctx.replace(call, code), assuming=_doubt(ctx, operands)
-                )
+                return _einsum(ctx, call, operands, pattern)
             case "rearrange" | "repeat", [tensor, _], [_, str(pattern)]:
                 return _lowered(ctx, call, name, tensor, pattern)
             case "reduce", [tensor, _, _], [_, str(pattern), str(reduction)]:
@@ -73,6 +69,11 @@ def _text(node: ast.expr) -> object:
         case ast.Constant(value) | ast.JoinedStr([ast.Constant(value)]):
             return value
     return None
+
+
+def _einsum(ctx: Context, call: ast.Call, operands: list[ast.expr], pattern: str) -> Fix:
+    code = written(ctx, "torch.einsum(E, *ARGS)", E=f'"{einsum_equation(pattern)}"', ARGS=operands)
+    return fix("Use `torch.einsum`", ctx.replace(call, code), assuming=_doubt(ctx, operands))
 
 
 def _lowered(

@@ -9,6 +9,7 @@ from tslint.repairs.building import fix
 from tslint.repairs.context import RepairContext
 from tslint.repairs.registry import repair
 from tslint.spans import Position, Span
+from tslint.syntax.nodes import walk
 
 
 @repair(problems.SourceIndentation)
@@ -20,10 +21,10 @@ def indent_like_the_rest(ctx: RepairContext[problems.SourceIndentation]) -> Fix 
     margin = source.line(function.lineno)[: function.col_offset]
     if "\f" in margin + source.line(ctx.problem.row):
         return None
-    statements = [node for node in ast.walk(function) if isinstance(node, ast.stmt)]
+    statements = [node for node in walk(function) if isinstance(node, ast.stmt)]
     texts = {
         row
-        for node in ast.walk(function)
+        for node in walk(function)
         if isinstance(node, ast.Constant | ast.JoinedStr)
         and not isinstance(ctx.at(node).parent, ast.Expr)
         for row in range(node.lineno + 1, (node.end_lineno or 0) + 1)

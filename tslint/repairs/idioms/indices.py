@@ -59,9 +59,8 @@ def inline_slices(ctx: RepairContext[problems.NotAValue]) -> Fix | None:
     uses, removal = found
     if not removal or not all(_is_index(ctx, use, whole=items != [value]) for use in uses):
         return None
-    code = ", ".join(_subscript(ctx, each) for each in items) + "," * (
-        items != [value] and not items[1:]
-    )
+    is_single = items != [value] and len(items) == 1
+    code = ", ".join(_subscript(ctx, each) for each in items) + "," * is_single
     return fix("Write the slices in the subscript", *removal, *(ctx.replace(e, code) for e in uses))
 
 
@@ -72,7 +71,7 @@ def split_into_bounds(ctx: RepairContext[problems.NotAValue]) -> Fix | None:
     if not isinstance(function, ast.FunctionDef):
         return None
     if isinstance(ctx.parent, ast.Tuple) and ctx.is_call(ctx.node, "builtins.slice"):
-        loops = (ctx.at(each).parent for each in destinations(ctx, ctx.parent))
+        loops = (use.parent for use in destinations(ctx, ctx.parent))
         targets = [getattr(each, "target", function) for each in loops]
     intents: dict[Intent, None] = {}
     for target in targets:
@@ -84,14 +83,10 @@ def split_into_bounds(ctx: RepairContext[problems.NotAValue]) -> Fix | None:
             pairs = _as_pairs(ctx, each)
             if not isinstance(each, ast.Name) or not (pairs or _is_index(ctx, each, whole=False)):
                 return None
-            intents |= dict.fromkeys(
-                [ctx.replace(each, f"{start}{', ' if pairs else ':'}{stop}"), *pairs]
-            )
-    return (
-        fix("Keep the bounds in place of the slices", *sorted(intents, key=repr))
-        if intents
-        else None
-    )
+            bounds = ctx.replace(each, f"{start}{', ' if pairs else ':'}{stop}")
+            intents |= dict.fromkeys([bounds, *pairs])
+    message = "Keep the bounds in place of the slices"
+    return fix(message, *sorted(intents, key=repr)) if intents else None
 
 
 def _as_pairs(ctx: Context, target: ast.AST) -> list[Intent]:
@@ -101,12 +96,10 @@ def _as_pairs(ctx: Context, target: ast.AST) -> list[Intent]:
             slices, form = [value], "{}, {}"
         case ast.For(only, items) if only is target:
             groups = origins(ctx, items)
-            slices, form = (
-                [e for group in groups for e in getattr(group, "elts", [group])],
-                "({}, {})",
-            )
             if not all(isinstance(each, ast.Tuple) for each in groups):
                 return []
+            slices = [each for group in groups for each in getattr(group, "elts", ())]
+            form = "({}, {})"
         case _:
             return []
     bounds = [_bounds(ctx, each) for each in slices]
@@ -118,11 +111,7 @@ def _as_pairs(ctx: Context, target: ast.AST) -> list[Intent]:
 
 def _bounds(ctx: Context, node: ast.expr) -> list[ast.expr | None]:
     """The start, the stop and the step of a call of `slice`; nothing for anything else."""
-    if (
-        not isinstance(node, ast.Call)
-        or not ctx.is_call(node, "builtins.slice")
-        or not is_plain(node)
-    ):
+    if not (isinstance(node, ast.Call) and ctx.is_call(node, "builtins.slice") and is_plain(node)):
         return []
     given = [None if is_none(each) else each for each in node.args]
     return [*([None] if len(given) == 1 else []), *given, None][:3]

@@ -13,7 +13,8 @@ from tslint.repairs.registry import repair
 from tslint.repairs.sequences import ignores_kind, is_iterated
 from tslint.spans import Span
 from tslint.syntax.effects import may_change
-from tslint.syntax.nodes import last_name, nodes_in
+from tslint.syntax.nodes import assigned_by, last_name, nodes_in
+from tslint.syntax.uses import indexed_by, sought_in
 
 _LAZY = [f"builtins.{name}" for name in ("range", "enumerate", "zip")]
 _REPEATING = (
@@ -27,22 +28,15 @@ _REPEATING = (
 )
 
 
-def _uses(ctx: Context) -> list[Context]:
-    assert isinstance(ctx.node, ast.expr)
-    return [*map(ctx.at, destinations(ctx, ctx.node))]
-
-
 def _is_index(ctx: Context) -> bool:
     """Whether it is one of several indices of a tensor."""
-    match ctx.parent and ctx.at(ctx.parent).parent:
-        case ast.Subscript(tensor, ast.Tuple() as indices):
-            return indices is ctx.parent and ctx.type_of(tensor) == types.TENSOR
-    return False
+    tensor = indexed_by(ctx.site) if isinstance(ctx.parent, ast.Tuple) else None
+    return tensor is not None and ctx.type_of(tensor) == types.TENSOR
 
 
 def _is_iterated_once(ctx: Context) -> bool:
     """An iterator is empty the second time, and a list is not."""
-    match _uses(ctx):
+    match destinations(ctx, ctx.node):
         case [use] if is_iterated(use):
             around = set(ctx.outline.ancestors(use.node)) - set(ctx.outline.ancestors(ctx.node))
             loops = (each for each in around if isinstance(each, _REPEATING))
@@ -58,7 +52,7 @@ def _is_left_alone(ctx: Context) -> bool:
         return True
     if ctx.is_call(items, "builtins.range", "builtins.list", "builtins.sorted"):
         return True
-    is_here = [use.statement for use in _uses(ctx.at(ctx.parent))] == [ctx.statement]
+    is_here = [use.statement for use in destinations(ctx, ctx.parent)] == [ctx.statement]
     code = getattr(ctx.statement, "body", [])
     stores = (e for part in code for e in nodes_in(part, ast.Subscript) if type(e.ctx) is ast.Store)
     is_changed = may_change(items, code, ctx.source) or any(
@@ -68,7 +62,6 @@ def _is_left_alone(ctx: Context) -> bool:
 
 
 def _is_sequence(ctx: Context) -> bool:
-    assert isinstance(ctx.node, ast.expr)
     return is_computed(ctx, ctx.node) and not ctx.is_call(ctx.node, *_LAZY) and _is_left_alone(ctx)
 
 
@@ -76,14 +69,8 @@ def _is_only_searched(ctx: Context) -> bool:
     """A set compares by hash, which for a tensor is its identity."""
     items = getattr(ctx.node, "elts", [ctx.node])
     are_strings = all(isinstance(getattr(each, "value", None), str) for each in items)
-
-    def is_search(use: Context) -> bool:
-        match use.parent:
-            case ast.Compare(sought, [ast.In() | ast.NotIn()], [place]) if place is use.node:
-                return are_strings or ctx.type_of(sought) != types.TENSOR
-        return False
-
-    return all(map(is_search, _uses(ctx)))
+    sought = (sought_in(use.site) for use in destinations(ctx, ctx.node))
+    return all(each and (are_strings or ctx.type_of(each) != types.TENSOR) for each in sought)
 
 
 _PLAIN_LISTS = [types.list_of(each) for each in (types.INT, types.STR)]
@@ -121,12 +108,10 @@ idioms(
 @repair(problems.NotAValue)
 def range_to_list(ctx: RepairContext[problems.NotAValue]) -> Fix | None:
     """The problem is at a range, or at a variable that branches give one."""
-    value = ctx.parent.value if isinstance(ctx.parent, ast.Assign) else ctx.node
-    made = origins(ctx, value) if isinstance(value, ast.expr) else []
+    made = origins(ctx, assigned_by(ctx.parent) or ctx.node)
     ranges = [e for e in made if isinstance(e, ast.Call) and ctx.is_call(e, "builtins.range")]
-    if not ranges or not all(
-        ignores_kind(u) or _is_index(u) for e in ranges for u in _uses(ctx.at(e))
-    ):
+    uses = (use for each in ranges for use in destinations(ctx, each))
+    if not ranges or not all(ignores_kind(use) or _is_index(use) for use in uses):
         return None
     return fix("Make a list of it", *(ctx.wrap(each, "builtins.list") for each in ranges))
 

@@ -13,7 +13,7 @@ from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.idioms.table import TENSOR, Idiom, always, first_fit, idioms
 from tslint.repairs.registry import repair
 from tslint.repairs.sequences import concatenation
-from tslint.syntax.nodes import is_literal, keyword, last_name, nodes_in
+from tslint.syntax.nodes import has_star, is_literal, keyword, last_name, nodes_in
 
 _FACTORIES = [
     f"torch.{name}{like}"
@@ -80,9 +80,8 @@ def _has_no_history(ctx: Context) -> bool:
 
 def _is_only_computed_with(ctx: Context) -> bool:
     """A parameter that got into a module, or into other code, could be registered with it."""
-    assert isinstance(ctx.node, ast.expr)
-    values: list[ast.expr] = [ctx.node]
-    for user in (ctx.at(use).parent for each in values for use in destinations(ctx, each)):
+    values = [ctx.node]
+    for user in (use.parent for each in values for use in destinations(ctx, each)):
         # A method such as `to` may hand back the parameter itself.
         call = ctx.call_of(user) if isinstance(user, ast.Attribute) else None
         if call and last_name(call.func) not in _MAKE_VIEWS and call not in values:
@@ -159,18 +158,16 @@ def legacy_constructor(ctx: Context) -> list[Fix]:
     whole = {} if dtype else {"it": _has_torchs_defaults}
     if sizes := _sizes(ctx, call.args):
         code = f"torch.empty({sizes}{options})"
-        return first_fit(
-            ctx, Idiom("Use `torch.empty`", f"{name}(*ARGS)", code, ARGS=_sized, **whole)
-        )
+        row = Idiom("Use `torch.empty`", f"{name}(*ARGS)", code, ARGS=_sized, **whole)
+        return first_fit(ctx, row)
     data = _data(ctx, call.args[0], as_floats=not dtype) if len(call.args) == 1 else None
     if not data or _item(ctx.type_of(call.args[0])) == types.BOOL:
         return []
     if not dtype and not is_literal(call.args[0]):
         options = f", dtype=torch.float32{options}"
     code = f"torch.tensor({data}{options})"
-    return first_fit(
-        ctx, Idiom("Use `torch.tensor`", f"{name}(DATA)", code, DATA=_is_data, **whole)
-    )
+    row = Idiom("Use `torch.tensor`", f"{name}(DATA)", code, DATA=_is_data, **whole)
+    return first_fit(ctx, row)
 
 
 def _has_torchs_defaults(ctx: Context) -> bool | str:
@@ -190,11 +187,7 @@ def _sizes(ctx: Context, arguments: list[ast.expr]) -> str | None:
             return ctx.keep(shape)
         case [only] if not isinstance(only, ast.Starred) and ctx.type_of(only) != types.INT:
             return None
-    return (
-        concatenation(ctx, arguments)
-        if any(type(e) is ast.Starred for e in arguments)
-        else "[*ARGS]"
-    )
+    return concatenation(ctx, arguments) if has_star(arguments) else "[*ARGS]"
 
 
 def _sized(ctx: Context) -> bool | str:
@@ -209,13 +202,12 @@ def _is_shape(ctx: Context, node: ast.expr) -> bool:
     while isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice):
         node = node.value
     measures = (getattr(each, "func", each) for each in origins(ctx, node))
-    is_measured = all(isinstance(each, ast.expr) and is_measure(ctx, each) for each in measures)
+    is_measured = all(is_measure(ctx, each) for each in measures)
     return is_measured and ctx.type_of(node).kind == "List"
 
 
 def _is_data(ctx: Context) -> bool | str:
     """A legacy constructor takes a `torch.Size` or an int for sizes, and shares an array."""
-    assert isinstance(ctx.node, ast.expr)
     displays = (ast.List, ast.Tuple, ast.ListComp)
     if all(
         isinstance(each, displays) or ctx.is_call(each, "builtins.range", "builtins.list")

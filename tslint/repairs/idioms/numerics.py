@@ -47,7 +47,6 @@ def _within(domain: str, kind: Condition = _NUMBER) -> Condition:
 
     def condition(ctx: Context) -> bool | str:
         node = ctx.node
-        assert isinstance(node, ast.expr)
         if (verdict := kind(ctx)) is not True:
             return verdict
         is_within = {
@@ -64,7 +63,7 @@ def _is_plain_enough(ctx: Context) -> bool | str:
     call = ctx.node
     assert isinstance(call, ast.Call)
     # NumPy's scalars have methods that Python's lack.
-    if any(isinstance(ctx.at(use).parent, ast.Attribute) for use in destinations(ctx, call)):
+    if any(isinstance(use.parent, ast.Attribute) for use in destinations(ctx, call)):
         return False
     is_root = ctx.is_call(call, "numpy.sqrt") and _is_positive(call.args[0])
     return acts_as_plain_number(ctx, call, nonzero=is_root) or (
@@ -153,7 +152,7 @@ idioms(
 @repair(problems.PythonOnlyCall, problems.UnsupportedFunction)
 def build_with_torch(ctx: Context) -> list[Fix]:
     """`torch.from_numpy(np.eye(k).astype(np.float32))` becomes `torch.eye(k, dtype=...)`."""
-    around = (ctx.node, *ctx.outline.ancestors(ctx.node))
+    around = ctx.outline.outwards(ctx.node)
     match next((each for each in around if ctx.is_call(each, "torch.from_numpy")), None):
         case ast.Call(_, [array], []) as call if code := _as_tensor(ctx, array, None):
             return replacing(ctx, "Build the tensor with torch", call, code, _doubt(ctx, array))

@@ -4,26 +4,24 @@ import ast
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
-from tslint.intents import ref
 from tslint.repairs.building import SCRIPTING, fix
 from tslint.repairs.context import RepairContext
+from tslint.repairs.idioms.table import written
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import is_pure
 from tslint.syntax.nodes import is_plain
 
-_UNIT = f"{ref('builtins.float')}({ref('torch.rand')}(()))"
-_WHOLE = f"{ref('builtins.int')}({ref('torch.randint')}({{}}, ()))"
-_BETWEEN = f"{{0}} + ({{1}} - {{0}}) * {_UNIT}"
+_UNIT = "float(torch.rand(()))"
+_RANGES = ("random.randrange", "numpy.random.randint")
+_BETWEEN = f"A + (B - A) * {_UNIT}"
 # By the function and its number of arguments.
 _DRAWS = {
-    **dict.fromkeys([("random.random", 0), ("numpy.random.random", 0)], _UNIT),
-    **dict.fromkeys([("numpy.random.rand", 0), ("numpy.random.uniform", 0)], _UNIT),
-    **dict.fromkeys([("random.uniform", 2), ("numpy.random.uniform", 2)], _BETWEEN),
-    **dict.fromkeys([("random.randrange", 1), ("numpy.random.randint", 1)], _WHOLE),
-    **dict.fromkeys(
-        [("random.randrange", 2), ("numpy.random.randint", 2)], _WHOLE.format("{}, {}")
-    ),
-    ("random.randint", 2): _WHOLE.format("{}, {} + 1"),
+    ("random.random", 0): _UNIT,
+    **{(f"numpy.random.{name}", 0): _UNIT for name in ("random", "rand", "uniform")},
+    **{(name, 2): _BETWEEN for name in ("random.uniform", "numpy.random.uniform")},
+    **{(name, 1): "int(torch.randint(A, ()))" for name in _RANGES},
+    **{(name, 2): "int(torch.randint(A, B, ()))" for name in _RANGES},
+    ("random.randint", 2): "int(torch.randint(A, B + 1, ()))",
 }
 
 
@@ -38,6 +36,7 @@ def draw_with_torch(ctx: RepairContext[problems.PythonOnlyCall]) -> Fix | None:
         return None
     if "is-scripting-prunes" not in ctx.compiler.table.features:
         return None
-    code = f"{draw.format(*map(ctx.keep, call.args))} if {SCRIPTING} else {ctx.keep(call)}"
+    drawn = written(ctx, draw, **dict(zip("AB", call.args, strict=False)))
+    code = f"{drawn} if {SCRIPTING} else {ctx.keep(call)}"
     assuming = "the scripted model may draw other numbers, from torch's generator"
     return fix("Draw with torch when scripting", ctx.replace(call, code), assuming=assuming)

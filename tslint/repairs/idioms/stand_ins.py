@@ -10,12 +10,13 @@ from tslint.repairs.building import fix
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.idioms.table import written
 from tslint.repairs.registry import repair
-from tslint.syntax.nodes import Definition
+from tslint.syntax.nodes import Definition, methods_of
 from tslint.syntax.scopes import fresh_name
 
 # For each dtype: the bits of its fraction, and its largest exponent.
 _FORMATS = {"float32": (23, 127), "float16": (10, 15), "bfloat16": (7, 127), "float64": (52, 1023)}
-_SUM = '''(terms: typing.List[torch.Tensor]) -> torch.Tensor:
+_SUM = '''\
+def _sum_tensors(terms: typing.List[torch.Tensor]) -> torch.Tensor:
     """The builtin `sum`, which TorchScript has only for numbers."""
     if not torch.jit.is_scripting():
         return sum(terms)
@@ -28,13 +29,11 @@ _SUM = '''(terms: typing.List[torch.Tensor]) -> torch.Tensor:
 
 @repair(problems.ArgumentType)
 def sum_tensors(ctx: RepairContext[problems.ArgumentType]) -> Fix | None:
-    call = ctx.problem.call.site.node
-    if not isinstance(call, ast.Call):
-        return None
-    if not ctx.is_call(call, "builtins.sum") or len(call.args) != 1 or call.keywords:
-        return None
-    [terms] = call.args
-    kind = ctx.type_of(terms)
+    match ctx.problem.call.site.node:
+        case ast.Call(_, [terms], []) as call if ctx.is_call(call, "builtins.sum"):
+            kind = ctx.type_of(terms)
+        case _:
+            return None
     if kind.kind not in ("List", "Tuple") or set(kind.args) != {types.TENSOR}:
         return None
     name, definition = stand_in(ctx, "_sum_tensors", _SUM)
@@ -45,11 +44,12 @@ def sum_tensors(ctx: RepairContext[problems.ArgumentType]) -> Fix | None:
 def finfo_by_dtype(ctx: RepairContext[problems.UnsupportedFunction]) -> Fix | None:
     """`torch.finfo(dtype).eps` becomes `_finfo_eps(dtype)`."""
     match ctx.parent:
-        case (
-            ast.Attribute(
-                value=ast.Call(args=[dtype]) as call, attr="eps" | "max" | "min" | "tiny" as field
-            ) as node
-        ) if ctx.is_call(call, "torch.finfo"):
+        case ast.Attribute(ast.Call(args=[dtype]) as call, field) as node if field in (
+            "eps",
+            "max",
+            "min",
+            "tiny",
+        ) and ctx.is_call(call, "torch.finfo"):
             name, definition = stand_in(ctx, f"_finfo_{field}", _finfo(field))
             intent = ctx.replace(node, f"{name}({ctx.keep(dtype)})")
             return fix("Look the limit up in a function that compiles", intent, *definition)
@@ -58,7 +58,7 @@ def finfo_by_dtype(ctx: RepairContext[problems.UnsupportedFunction]) -> Fix | No
 
 def _finfo(field: str) -> str:
     lines = [
-        "(dtype: torch.dtype) -> float:",
+        f"def _finfo_{field}(dtype: torch.dtype) -> float:",
         f'    """`torch.finfo(dtype).{field}`, which TorchScript does not have."""',
         "    if not torch.jit.is_scripting():",
         f"        return torch.finfo(dtype).{field}",
@@ -72,19 +72,18 @@ def _finfo(field: str) -> str:
 
 
 def stand_in(ctx: Context, wanted: str, template: str) -> tuple[str, list[Intent]]:
-    """A function's name, and what adds it. The template starts at its parameters."""
-    head, docstring, body = template.split('"""')
-    name, is_defined = helper_name(ctx, wanted, docstring)
+    """A function's name, and what adds it. In the template it alone has a docstring."""
+    name, is_defined = helper_name(ctx, wanted, template.split('"""')[1])
     # Before all others, since a decorator compiles its function on the spot.
     definitions = (each for each in ctx.source.tree.body if isinstance(each, Definition))
     first = min(map(ctx.span, (*definitions, ctx.statement)))
-    code = f'def {name}{written(ctx, head)}"""{docstring}"""{written(ctx, body)}'
+    code = written(ctx, template.replace(f"def {wanted}(", f"def {name}("))
     return name, [] if is_defined else [AddDefinition(first, code)]
 
 
 def helper_name(ctx: Context, wanted: str, docstring: str) -> tuple[str, bool]:
     """A name for a global function, and whether a fix has added it: its docstring tells."""
-    for each in ctx.source.tree.body:
-        if isinstance(each, ast.FunctionDef) and ast.get_docstring(each) == docstring:
+    for each in methods_of(ctx.source.tree):
+        if ast.get_docstring(each) == docstring:
             return each.name, True
     return fresh_name(wanted, ctx.source.tree), False

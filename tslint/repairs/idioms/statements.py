@@ -12,7 +12,7 @@ from tslint.repairs.idioms.table import Idiom, idioms, written
 from tslint.repairs.registry import repair
 from tslint.spans import Position, Span
 from tslint.syntax.effects import can_hoist
-from tslint.syntax.nodes import nodes_in
+from tslint.syntax.guards import jumps
 from tslint.syntax.scopes import binders_of, occurrences
 
 
@@ -23,10 +23,9 @@ def exit_by_raising(ctx: RepairContext[problems.PythonOnlyCall]) -> Fix | None:
         case ast.Expr(ast.Call(_, [] | [_] as given, []) as call) as statement:
             if ctx.is_call(call, "sys.exit", "builtins.exit"):
                 code = written(ctx, "raise builtins.RuntimeError(*ARGS)", ARGS=given)
+                change = ReplaceStatement(ctx.span(statement), code)
                 assuming = "an exception serves in place of the exit"
-                return fix(
-                    "Raise an error", ReplaceStatement(ctx.span(statement), code), assuming=assuming
-                )
+                return fix("Raise an error", change, assuming=assuming)
     return None
 
 
@@ -37,13 +36,8 @@ def loop_else_by_flag(ctx: RepairContext[problems.UnsupportedSyntax]) -> Fix | N
     if not isinstance(loop, ast.For) or not loop.orelse:
         return None
     flag, body, after = ctx.fresh("exhausted"), ctx.stretch(loop.body), ctx.stretch(loop.orelse)
-    breaks = [
-        InsertBefore(ctx.span(each), f"{flag} = False")
-        for each in nodes_in(loop, ast.Break)
-        if body.contains(ctx.span(each))
-        if next(e for e in ctx.outline.ancestors(each) if isinstance(e, ast.For | ast.While))
-        is loop
-    ]
+    exits = (each for each in jumps(loop) if isinstance(each, ast.Break))
+    breaks = [InsertBefore(ctx.span(each), f"{flag} = False") for each in exits]
     code = f"for {ctx.keep(loop.target)} in {ctx.keep(loop.iter)}:\n    {keep(body)}\n"
     code = f"{flag} = True\n{code}if {flag}:\n    {keep(after)}" if breaks else code + keep(after)
     return fix("Write the `else` after the loop", ReplaceStatement(ctx.span(loop), code), *breaks)
@@ -95,13 +89,10 @@ def format_by_method(ctx: RepairContext[problems.UnsupportedSyntax]) -> Fix | No
         match part:
             case ast.Constant(str(text)):
                 template += text.replace("{", "{{").replace("}", "}}")
-            case ast.FormattedValue(
-                value, conversion, None | ast.JoinedStr([ast.Constant()]) as spec
-            ):
+            case ast.FormattedValue(value, conversion, None | ast.JoinedStr([ast.Constant()])):
                 suffix = f"!{chr(conversion)}" if conversion > 0 else ""
-                template += (
-                    f"{{{suffix}{f':{nodes_in(spec, ast.Constant)[0].value!s}' if spec else ''}}}"
-                )
+                spec = "".join(f":{each.value}" for each in getattr(part.format_spec, "values", ()))
+                template += f"{{{suffix}{spec}}}"
                 values.append(ast.unparse(value))
             case _:
                 return None

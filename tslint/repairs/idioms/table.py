@@ -7,7 +7,7 @@ as the file does. The table itself sees to it that no effect is repeated, lost o
 
 import ast
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from itertools import takewhile
 
@@ -15,14 +15,13 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems, types
 from tslint.infer.types import Type
 from tslint.intents import MARK, InsertBefore, Intent, Replace, ReplaceStatement, ref
-from tslint.repairs.building import SCRIPTING, fix
+from tslint.repairs.building import SCRIPTING, fix, together
 from tslint.repairs.certainty import is_certain, is_computed, may_be_array
-from tslint.repairs.classes.assumptions import together
 from tslint.repairs.context import Context
 from tslint.repairs.registry import repair
 from tslint.repairs.tracers import unless_traced, unless_transformed
 from tslint.syntax.effects import can_hoist, is_pure, is_trivial
-from tslint.syntax.nodes import is_same
+from tslint.syntax.nodes import is_same, is_target
 from tslint.syntax.places import place_of
 
 # Asked of a hole's expression. A text says what holds for the compiled instance alone.
@@ -32,7 +31,7 @@ Filling = ast.expr | Sequence[ast.expr | ast.keyword] | str
 # What gives a Python or NumPy number even to a tracer, whose sizes are tensors.
 _CONVERSION = re.compile(r"(int|float|bool)\(|numpy\.|math\.(?!prod)")
 _WORD = re.compile(
-    rf"(?P<marker>{MARK}[^{MARK}]*{MARK})|"
+    rf'(?P<kept>{MARK}[^{MARK}]*{MARK}|"{{3}}.*"{{3}})|'
     r"(?<![\w.\"])(?:\**(?P<hole>[A-Z]+)\b|(?P<library>(?:builtins|torch|math|typing|einops)(?:\.\w+)+)"
     r"|(?P<builtin>abs|all|any|bool|float|int|isinstance|len|list|max|min|range|sorted|sum|zip)(?=\())"
 )
@@ -58,7 +57,7 @@ class Idiom:
             return []
         parts = {name: each if isinstance(each, list) else [each] for name, each in holes.items()}
         # What stands in a hole may have a problem of its own, which this row does not mend.
-        inside = set() if whole is ctx.node else set(_outwards(ctx))
+        inside = set() if whole is ctx.node else set(ctx.outline.outwards(ctx.node))
         if any(each in inside for some in parts.values() for each in some):
             return []
         doubt = None
@@ -100,7 +99,7 @@ class Idiom:
         match repeated:
             case []:
                 return {}, []
-            case [(_, target)] if isinstance(getattr(target, "ctx", None), ast.Store):
+            case [(_, target)] if is_target(target):
                 return ({}, []) if is_pure(target) else None
             case [(name, value)] if may_add_lines and (held := named(ctx, value, "tensor")):
                 return {name: held[0]}, held[1]
@@ -118,17 +117,17 @@ def idioms(records: type | tuple[type, ...], *rows: Idiom) -> None:
 
 
 def first_fit(ctx: Context, *rows: Idiom) -> list[Fix]:
-    inside = takewhile(lambda each: not isinstance(each, ast.stmt), _outwards(ctx))
+    inside = takewhile(lambda each: not isinstance(each, ast.stmt), ctx.outline.outwards(ctx.node))
     around = [each for each in (*inside, ctx.statement) if isinstance(each, ast.expr | ast.stmt)]
     return next(filter(None, (row.fixes(ctx, whole) for row in rows for whole in around)), [])
 
 
 def written(ctx: Context, template: str, **holes: Filling) -> str:
-    """A replacement as code for an intent."""
+    """A replacement as code for an intent. Markers and docstrings stay as they are."""
 
     def fill(word: re.Match[str]) -> str:
         if not word["hole"]:
-            return word["marker"] or ref(word["library"] or f"builtins.{word['builtin']}")
+            return word["kept"] or ref(word["library"] or f"builtins.{word['builtin']}")
         given = holes[word["hole"]]
         if isinstance(given, str):
             return given
@@ -181,8 +180,14 @@ def typed(*kinds: Type | Callable[[Type], bool]) -> Condition:
 TENSOR = typed(types.TENSOR)
 
 
-def no_array(ctx: Context) -> bool | str:
+def is_tensor(ctx: Context) -> bool | str:
+    """For a rewrite that would go wrong for what is only taken for a tensor."""
     assert isinstance(ctx.node, ast.expr)
+    doubt = f"`{ctx.site.text}` is always a tensor"
+    return TENSOR(ctx) and (not ctx.is_assumed(ctx.node) or doubt)
+
+
+def no_array(ctx: Context) -> bool | str:
     return not may_be_array(ctx, ctx.node) or f"`{ctx.site.text}` is never a NumPy array"
 
 
@@ -197,11 +202,6 @@ def always(what: str, *kinds: Type | Callable[[Type], bool], items: bool = True)
         return is_sure(ctx, node) or f"`{ctx.site.text}` is always {what}"
 
     return condition
-
-
-def _outwards(ctx: Context) -> Iterator[ast.AST]:
-    yield ctx.node
-    yield from ctx.outline.ancestors(ctx.node)
 
 
 @cache

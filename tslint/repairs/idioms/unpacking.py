@@ -10,11 +10,7 @@ from tslint.intents import ReplaceStatement
 from tslint.repairs.building import fix
 from tslint.repairs.certainty import is_certain, is_computed, is_torch_only
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.idioms.table import (
-    named,
-    replacing,
-    written,
-)
+from tslint.repairs.idioms.table import named, replacing, written
 from tslint.repairs.registry import repair
 from tslint.repairs.sequences import as_list, concatenation
 from tslint.repairs.signatures.calls import callee_of
@@ -81,9 +77,8 @@ def _arity(callee: object) -> int:
             return 0 if spec.defaults or spec.vararg else len(spec.posonlyargs + spec.args)
         case Held(eager.Class(variables=defaults, marks=marks) as cls) if not defaults:
             inherits = any(isinstance(each, eager.Class) for each in cls.mro[1:])
-            return (
-                len(cls.annotations) if marks & {"dataclass", "namedtuple"} and not inherits else 0
-            )
+            is_record = marks & {"dataclass", "namedtuple"} and not inherits
+            return len(cls.annotations) if is_record else 0
     return 0
 
 
@@ -92,12 +87,11 @@ def starred_display(ctx: RepairContext[problems.StarredList]) -> Fix | None:
     """`(n, *rest)` becomes `[n] + list(rest)`."""
     match ctx.parent:
         case ast.List(items, ast.Load()) | ast.Tuple(items, ast.Load()) as display:
-            intent = ctx.replace(display, concatenation(ctx, items))
-            return _separate_assignments(ctx.at(display), display) or (
-                fix("Join lists with `+`", intent)
-                if isinstance(display, ast.List)
-                else as_list(ctx, display, "Join lists with `+`", intent)
-            )
+            if separate := _separate_assignments(ctx.at(display), display):
+                return separate
+            message, intent = "Join lists with `+`", ctx.replace(display, concatenation(ctx, items))
+            is_list = isinstance(display, ast.List)
+            return fix(message, intent) if is_list else as_list(ctx, display, message, intent)
     return None
 
 

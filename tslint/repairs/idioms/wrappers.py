@@ -1,21 +1,15 @@
-"""Repairs for what the compiler leaves out: decorators, methods, class attributes."""
+"""Repairs for what the compiler leaves out: decorators, and methods that nothing calls."""
 
 import ast
 
 from tslint.diagnostics import Fix
-from tslint.infer import differences, problems, types
+from tslint.infer import differences, problems
 from tslint.infer.python import values as eager
-from tslint.infer.script import casting
 from tslint.intents import AddDecorator, RemoveDecorator, Wrap, ref
 from tslint.repairs.building import fix
-from tslint.repairs.classes.assumptions import for_constant
-from tslint.repairs.classes.constants import declare_constant, is_changed_when_scripted
-from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_at
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
-from tslint.syntax.nodes import without_docstring
-
-_SCALARS = (types.BOOL, types.INT, types.FLOAT, types.STR)
+from tslint.syntax.nodes import argument_values, walk, without_docstring
 
 
 @repair(differences.DroppedDecorator, problems.HiddenGlobal)
@@ -25,12 +19,11 @@ def decorator_to_block(ctx: Context) -> Fix | None:
         return None
     body = without_docstring(function)
     # An inner decorator's own work, and a generator's pauses, lie outside a block.
-    is_generator = any(isinstance(n, ast.Yield | ast.YieldFrom) for n in ast.walk(function))
+    is_generator = any(isinstance(each, ast.Yield | ast.YieldFrom) for each in walk(function))
     if not body or function.decorator_list[-1] is not decorator or is_generator:
         return None
     call = decorator if isinstance(decorator, ast.Call) else ast.Call(decorator, [], [])
-    given = [*call.args, *(keyword.value for keyword in call.keywords)]
-    name, assuming = ctx.dotted(call.func), None
+    name, given, assuming = ctx.dotted(call.func), argument_values(call), None
     if name == "torch.no_grad":
         manager = f"{ast.unparse(call.func)}()"
     elif name == "torch.inference_mode" and not given:
@@ -45,8 +38,7 @@ def decorator_to_block(ctx: Context) -> Fix | None:
         return None
     if "script" in ctx.problem.function.marks:
         assuming = "the decorator is meant to take effect"
-    block = ctx.stretch(body)
-    intents = RemoveDecorator(ctx.span(decorator)), Wrap(block, f"with {manager}:")
+    intents = RemoveDecorator(ctx.span(decorator)), Wrap(ctx.stretch(body), f"with {manager}:")
     return fix("Use a `with` block", *intents, assuming=assuming)
 
 
@@ -70,34 +62,3 @@ def export_method(ctx: RepairContext[differences.UnexportedMethod]) -> Fix | Non
     intent = AddDecorator(ctx.site.span, ref("torch.jit.export"))
     is_own = ctx.project.owns(ctx.source.path)
     return fix(f"Export `{getattr(ctx.node, 'name', '')}`", intent) if is_own else None
-
-
-@repair(differences.RuntimeAutocast)
-def freeze_autocast_setting(ctx: RepairContext[differences.RuntimeAutocast]) -> Fix | None:
-    value = ctx.problem.value
-    origin = value.origin
-    if not origin or not origin.module_type or ctx.problem.is_dtype:
-        return None
-    family = hierarchy_at(origin.site, origin.module_type, ctx.project)
-    return _declared(ctx, family, origin.name, str(value.type))
-
-
-@repair(differences.HiddenAttribute)
-def declare_hidden_constant(ctx: RepairContext[differences.HiddenAttribute]) -> Fix | None:
-    problem = ctx.problem
-    constant = problem.cls and casting.constant_of(ctx.compiler, problem.value)
-    if not constant or not problem.cls or not isinstance(problem.cls.node, ast.ClassDef):
-        return None
-    kind = str(constant.type) if constant.type in _SCALARS else None
-    return _declared(ctx, Hierarchy(problem.cls, ctx.project), problem.name, kind)
-
-
-def _declared(ctx: Context, family: Hierarchy | None, name: str, kind: str | None) -> Fix | None:
-    """Python is not affected; compiled code can no longer assign the attribute."""
-    if not family or is_changed_when_scripted(name, family, ctx):
-        return None
-    return fix(
-        f"Declare `{name}` constant",
-        *declare_constant(family, name, kind),
-        assuming=for_constant(family, name),
-    )

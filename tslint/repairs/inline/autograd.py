@@ -26,9 +26,7 @@ def script_the_forward_pass(ctx: Context) -> Fix | None:
     if not cls or not isinstance(function, eager.Function) or not isinstance(call, ast.Call):
         return None
     forward, source = function.node, function.site.source
-    if not isinstance(forward, ast.FunctionDef) or len(forward.decorator_list) != is_static(
-        forward
-    ):
+    if not isinstance(forward, ast.FunctionDef) or forward.decorator_list[is_static(forward) :]:
         return None
     context = [each.arg for each in parameters(forward)[: "setup_context" not in cls.variables]]
     kept = [e for e in without_docstring(forward) if not any(_is_note(e, name) for name in context)]
@@ -36,11 +34,10 @@ def script_the_forward_pass(ctx: Context) -> Fix | None:
         return None
     docstring = f"The forward pass of `{cls.name}`, which TorchScript cannot save."
     name, is_defined = helper_name(ctx, f"_{in_snake_case(cls.name)}_forward", docstring)
+    body: list[ast.stmt | str] = [f'"""{docstring}"""', *kept]
+    callee = Callee(forward, source, function)
     try:
-        body: list[ast.stmt | str] = [f'"""{docstring}"""', *kept]
-        code = copy_of(
-            ctx, Callee(forward, source, function), name, [], body, dict.fromkeys(context, "")
-        )
+        code = copy_of(ctx, callee, name, [], body, dict.fromkeys(context, ""))
     except CannotInlineError:
         return None
     first = cls.site.span if source is ctx.source else ctx.span(ctx.statement)

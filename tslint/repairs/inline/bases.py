@@ -10,21 +10,22 @@ from tslint.infer.python import lineage
 from tslint.infer.python import values as eager
 from tslint.intents import AddMethod, Replace, ref
 from tslint.project.index import mixes_classes
-from tslint.repairs.building import fix
-from tslint.repairs.classes.assumptions import for_new_method, together
+from tslint.repairs.building import also_assuming, fix
+from tslint.repairs.classes.assumptions import for_new_method, is_set_from_outside
 from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of, in_snake_case
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.idioms.table import replacing, written
 from tslint.repairs.inline.layers import FUNCTIONAL_FORMS
-from tslint.repairs.inline.variables import may_be_patched
 from tslint.repairs.registry import repair
 from tslint.repairs.unroll.chains import chain
 from tslint.syntax.nodes import (
+    argument_values,
     is_plain,
     is_same,
     method_named,
     nodes_in,
     own_attribute,
+    positional_names,
     receiver_name,
     signature,
     without_docstring,
@@ -88,38 +89,29 @@ def reach_the_base(ctx: RepairContext[problems.SuperCall]) -> list[Fix]:
         return replacing(ctx, f"Call `{name}` on `self`", call, f"self.{name}({arguments})", doubt)
     if isinstance(target, eager.Function):
         return _own_base(ctx, call, arguments, target)
-    layer = (
-        ctx.compiler.table.module_class(target.name) if isinstance(target, eager.External) else None
-    )
-    inputs = [*given, *(each.value for each in call.keywords)]
-    if layer is None or not inputs:
+    layer = isinstance(target, eager.External) and ctx.compiler.table.module_class(target.name)
+    inputs = argument_values(call)[not _is_super(ctx) :]
+    if not layer or not inputs:
         return []
     kind = re.sub(r"\dd$", "", layer.name.rpartition(".")[2])
     if (template := _METHODS.get((kind, name))) and _is_super(ctx):
         new = classes.fresh(f"_{in_snake_case(kind)}", f"_base_{name.lstrip('_')}")
-        code = written(
-            ctx,
-            f"def {new}{template}".replace("Nd(", f"{layer.name[-2:]}(").replace(
-                "FN.", "torch.nn.functional."
-            ),
-        )
+        code = template.replace("FN.", "torch.nn.functional.").replace("Nd(", f"{layer.name[-2:]}(")
         intents = (
-            AddMethod(classes.cls.site.span, code),
+            AddMethod(classes.cls.site.span, written(ctx, f"def {new}{code}")),
             ctx.replace(call, f"self.{new}({', '.join(map(ctx.keep, inputs))})"),
         )
         message = f"Write out what torch's `{kind}` does there, as `{new}`"
         made = fix(message, *intents, assuming=for_new_method(classes, new))
         return [made] if not call.keywords or len(inputs) == 1 else []
-    if name != "forward":
-        return []
-    return _layer(ctx, call, inputs, layer, classes)
+    return _layer(ctx, call, inputs, layer, classes) if name == "forward" else []
 
 
 def _patches(ctx: Context, classes: Hierarchy) -> str | None:
     """`super()` finds what was put in the method's place, and a copy of its work does not."""
     if _is_super(ctx) and mixes_classes(classes.source, ctx.project):
         return "no class that is made at run time has another base after this one"
-    is_patched = may_be_patched(name := ctx.problem.name, classes.source, ctx.project)
+    is_patched = is_set_from_outside(name := ctx.problem.name, classes.source, ctx.project)
     return f"nothing replaces `{name}` on the base class" if is_patched else None
 
 
@@ -158,7 +150,7 @@ def _own_base(ctx: Context, call: ast.Call, arguments: str, target: eager.Functi
     spec, base = method.args, Hierarchy(target.owner, ctx.project)
     if spec.vararg or spec.kwarg or spec.kwonlyargs or receiver_name(method) != "self":
         return []
-    passed, doubt = [each.arg for each in (*spec.posonlyargs, *spec.args)[1:]], _patches(ctx, base)
+    passed, doubt = positional_names(method)[1:], _patches(ctx, base)
     match without_docstring(method):
         case [ast.Return(ast.Call(callee, handed, []))] if name := own_attribute(callee):
             inner = method_named(base.node, name)
@@ -179,13 +171,9 @@ def _own_base(ctx: Context, call: ast.Call, arguments: str, target: eager.Functi
         AddMethod(base.cls.site.span, stub, after=source.span(method)),
     )
     message = f"Move the work of `{target.qualified_name}` to `{name}`, and call that"
+    fixes = replacing(ctx, message, call, f"self.{name}({arguments})", doubt)
     assuming = for_new_method(base, name)
-    return [
-        replace(
-            each, intents=(*moved, *each.intents), assumption=together(each.assumption, assuming)
-        )
-        for each in replacing(ctx, message, call, f"self.{name}({arguments})", doubt)
-    ]
+    return [also_assuming(replace(e, intents=(*moved, *e.intents)), assuming) for e in fixes]
 
 
 def _layer(

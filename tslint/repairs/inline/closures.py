@@ -11,10 +11,19 @@ from tslint.repairs.building import fix
 from tslint.repairs.classes.assumptions import for_new_method
 from tslint.repairs.classes.hierarchy import hierarchy_of
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.inline.expansion import Callee, CannotInlineError, Expansion, is_mangled
+from tslint.repairs.inline.expansion import Callee, CannotInlineError, Expansion
 from tslint.repairs.inline.variables import is_hidden_at, substitution
 from tslint.repairs.registry import repair
-from tslint.syntax.nodes import defaults, is_literal, is_plain, last_name, nodes_in, parameters
+from tslint.syntax.nodes import (
+    argument_values,
+    defaults,
+    is_literal,
+    is_mangled,
+    is_plain,
+    last_name,
+    nodes_in,
+    parameters,
+)
 from tslint.syntax.scopes import binders_of, fresh_name, local_scope, occurrences, self_class
 
 # A longer one reads better as a function of its own, if it is called more than once.
@@ -66,9 +75,8 @@ def _lifted(
         callee, kind, assuming = _global_name(ctx, wanted, outer), "module-level function", None
         added = AddDefinition(at, definition_code(ctx, inner, callee, passed))
     elif classes := hierarchy_of(ctx):
-        new = classes.fresh(
-            *classes.told_apart([wanted, f"_{outer.name.strip('_')}{wanted}"], [name])
-        )
+        longer = f"_{outer.name.strip('_')}{wanted}"
+        new = classes.fresh(*classes.told_apart([wanted, longer], [name]))
         callee, kind, assuming = f"{receiver}.{new}", "method", for_new_method(classes, new)
         code = definition_code(ctx, inner, new, [receiver, *passed])
         added = AddMethod(classes.cls.site.span, code, after=at)
@@ -128,9 +136,8 @@ def copy_of(
         return home.text(node, changes)
 
     lines = (each if isinstance(each, str) else code(each) for each in body)
-    return "\n".join([_header(callee.node, name, leading, fixed, code), *lines]).replace(
-        "\n", "\n    "
-    )
+    header = _header(callee.node, name, leading, fixed, code)
+    return "\n".join([header, *lines]).replace("\n", "\n    ")
 
 
 def _header(
@@ -145,13 +152,9 @@ def _header(
         stars = "*" * (each is spec.vararg) + "**" * (each is spec.kwarg)
         annotation = f": {code(each.annotation)}" if each.annotation else ""
         sign = " = " if annotation else "="
+        default = sign + code(given[each.arg]) if each.arg in given else ""
         listed += ["*"] * (each in spec.kwonlyargs and not spec.vararg and "*" not in listed)
-        listed.append(
-            stars
-            + each.arg
-            + annotation
-            + (sign + code(given[each.arg]) if each.arg in given else "")
-        )
+        listed.append(stars + each.arg + annotation + default)
     returns = getattr(function, "returns", None)
     return f"def {name}({', '.join(listed)}){f' -> {code(returns)}' if returns else ''}:"
 
@@ -188,7 +191,7 @@ def apply_partial(ctx: RepairContext[problems.PythonOnlyCall]) -> Fix | None:
     made = ctx.node
     if not isinstance(made, ast.Call) or not is_partial(ctx, made):
         return None
-    found = substitution(ctx, made, [*made.args, *(each.value for each in made.keywords)])
+    found = substitution(ctx, made, argument_values(made))
     calls = ctx.calls_among(found[0]) if found else []
     if not found or len(calls) < len(found[0]) or not all(map(is_plain, calls)):
         return None
@@ -200,12 +203,8 @@ def apply_partial(ctx: RepairContext[problems.PythonOnlyCall]) -> Fix | None:
 
 
 def is_partial(ctx: Context, node: ast.expr) -> bool:
-    return (
-        isinstance(node, ast.Call)
-        and ctx.is_call(node, "functools.partial")
-        and bool(node.args)
-        and is_plain(node)
-    )
+    is_plain_call = isinstance(node, ast.Call) and bool(node.args) and is_plain(node)
+    return is_plain_call and ctx.is_call(node, "functools.partial")
 
 
 def applied(ctx: Context, partial: ast.Call, given: list[str], keywords: list[ast.keyword]) -> str:

@@ -11,7 +11,7 @@ from tslint.repairs.inline.closures import applied, is_partial
 from tslint.repairs.registry import repair
 from tslint.repairs.sequences import as_list, is_drained, is_iterated
 from tslint.syntax.effects import can_hoist, is_pure, is_trivial
-from tslint.syntax.nodes import is_plain, nodes_in, parameters
+from tslint.syntax.nodes import is_plain, nodes_in, parameters, walk
 from tslint.syntax.scopes import binders_of, bindings, occurrences, parameter_named
 
 _EARLY = "it does no harm to make all the items before the first is used"
@@ -25,9 +25,8 @@ def map_to_comprehension(ctx: Context) -> Fix | None:
     if not isinstance(call, ast.Call) or len(call.args) < 2 or not is_plain(call):
         return None
     function, *sequences = call.args
-    targets = [ctx.fresh(name) for name in (["item"] if len(sequences) == 1 else "abc")][
-        : len(sequences)
-    ]
+    wanted = "abc"[: len(sequences)] if sequences[1:] else ["item"]
+    targets = [ctx.fresh(name) for name in wanted]
     match function:
         case ast.Lambda(ast.arguments(args=names, defaults=[])) if parameters(function) == names:
             targets, result = [each.arg for each in names], ctx.keep(function.body)
@@ -56,9 +55,7 @@ def map_to_comprehension(ctx: Context) -> Fix | None:
 def comprehension_to_loop(ctx: RepairContext[problems.ComprehensionClause]) -> Fix | None:
     """A comprehension with a filter, or with several `for` clauses, becomes a loop."""
     kinds = (ast.ListComp, ast.DictComp, ast.GeneratorExp)
-    whole = next(
-        (n for n in (ctx.node, *ctx.outline.ancestors(ctx.node)) if isinstance(n, kinds)), None
-    )
+    whole = next((each for each in ctx.outline.outwards(ctx.node) if isinstance(each, kinds)), None)
     if whole is None or not can_hoist(whole, ctx.source):
         return None
     if isinstance(whole, ast.GeneratorExp) and not is_drained(ctx.at(whole)):
@@ -94,7 +91,7 @@ def _private_names(
     ctx: Context, whole: ast.ListComp | ast.DictComp | ast.GeneratorExp
 ) -> dict[ast.Name, str]:
     """New names for the comprehension's variables that the function has other uses for."""
-    outermost = set(ast.walk(whole.generators[0].iter))
+    outermost = set(walk(whole.generators[0].iter))
     renamed: dict[ast.Name, str] = {}
     for name in {
         name for clause in whole.generators for name, _ in bindings(ast.Expr(clause.target))

@@ -14,6 +14,7 @@ from tslint.syntax.effects import can_hoist
 from tslint.syntax.nodes import bound_arguments, is_plain
 
 _LOG_ROOT = "0.5 * math.log(2 * math.pi)"
+_PICK = "torch.multinomial(L.exp().reshape(-1, L.size(-1)), 1, True).view(L.shape[:-1])"
 # Members by the number of arguments that they are called with; None for a property.
 _MEMBERS: dict[str, dict[tuple[str, int | None], str]] = {
     "Normal": {
@@ -30,10 +31,7 @@ _MEMBERS: dict[str, dict[tuple[str, int | None], str]] = {
         ("probs", None): "P",
     },
     "Categorical": {
-        (
-            "sample",
-            0,
-        ): "torch.multinomial(L.exp().reshape(-1, L.size(-1)), 1, True).view(L.shape[:-1])",
+        ("sample", 0): _PICK,
         ("log_prob", 1): "L.gather(-1, X.long().unsqueeze(-1)).squeeze(-1)",
         # An impossible class has a logit of minus infinity, and adds nothing.
         ("entropy", 0): "-(L.nan_to_num() * L.exp()).sum(-1)",

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, TypeVar
 
 from tslint.infer.python import values as eager
 from tslint.infer.script.values import Typed
 from tslint.intents import InsertBefore, Intent, ref
 from tslint.project.index import outside_changes
-from tslint.repairs.annotate.variables import is_shared
 from tslint.repairs.certainty import is_computed, origins
 from tslint.repairs.context import Context
 from tslint.repairs.inline.variables import is_hidden_at, may_have_changed
@@ -19,16 +18,19 @@ from tslint.syntax.nodes import (
     bound_arguments,
     defaults,
     is_literal,
+    is_mangled,
     is_none,
     is_plain,
     last_name,
     nodes_in,
     parameters,
+    positional_names,
     without_docstring,
 )
-from tslint.syntax.scopes import binders_in, dotted_name, local_scope, readings
+from tslint.syntax.scopes import binders_in, dotted_name, local_scope, readings, shared_names
 from tslint.syntax.source import Source
 
+_Node = TypeVar("_Node", bound=ast.AST)
 _MAX_DEPTH = 4
 _MAX_BRANCHES = 3
 # These mean something else, or cannot hold a marker, when they are moved.
@@ -49,8 +51,7 @@ class Callee(NamedTuple):
 
     def arguments(self, call: ast.Call) -> dict[str, ast.expr]:
         """By parameter, in the order of evaluation."""
-        spec, fixed = self.node.args, defaults(self.node)
-        names = [each.arg for each in (*spec.posonlyargs, *spec.args)]
+        names, fixed = positional_names(self.node), defaults(self.node)
         given = {names.pop(0): self.receiver} if self.receiver and names else {}
         given |= bound_arguments(call, names)
         # A default is evaluated once, where the function is defined.
@@ -73,10 +74,9 @@ class Callee(NamedTuple):
         dotted = dotted_name(name, self.source) or "."
         if self.source is place.source and local_scope(name, self.source) is None:
             return name.id
-        is_rebound = is_shared(name.id, self.source.tree) or outside_changes(
-            name.id, self.source, place.project
-        )
-        if dotted.startswith(".") or is_rebound:
+        if dotted.startswith(".") or name.id in shared_names(self.source.tree):
+            raise CannotInlineError
+        if outside_changes(name.id, self.source, place.project):
             raise CannotInlineError
         return ref(dotted)
 
@@ -188,14 +188,7 @@ class Expansion:
             case ast.BoolOp() | ast.IfExp() | ast.ListComp() | ast.GeneratorExp() | ast.DictComp():
                 self._is_under_way = True
 
-        def part(child: object) -> object:
-            if isinstance(child, ast.expr):
-                return self._expression(child, callee, given)
-            if isinstance(child, ast.AST):
-                return type(child)(*(part(value) for _, value in ast.iter_fields(child)))
-            return [*map(part, child)] if isinstance(child, list) else child
-
-        made = type(node)(*(part(value) for _, value in ast.iter_fields(node)))
+        made = _rebuilt(node, lambda part: self._expression(part, callee, given))
         if isinstance(made, ast.Call) and (inner := self._known(made, node, callee)):
             self._is_under_way = was_under_way
             return self._call(inner, made)
@@ -247,21 +240,22 @@ class Expansion:
         return any(answers)
 
     def _code(self, node: ast.expr) -> str:
-        def marked(part: object) -> object:
-            if isinstance(part, ast.expr) and hasattr(part, "lineno"):
-                return ast.Name(self._ctx.keep(part))
-            if isinstance(part, ast.AST):
-                return type(part)(*(marked(value) for _, value in ast.iter_fields(part)))
-            return [*map(marked, part)] if isinstance(part, list) else part
+        def marked(part: ast.expr) -> ast.expr:
+            is_kept = hasattr(part, "lineno")
+            return ast.Name(self._ctx.keep(part)) if is_kept else _rebuilt(part, marked)
 
-        whole = marked(node)
-        assert isinstance(whole, ast.expr)
-        return ast.unparse(whole)
+        return ast.unparse(marked(node))
 
 
-def is_mangled(attribute: str) -> bool:
-    """Python renames such an attribute after the class in which it is written."""
-    return attribute.startswith("__") and not attribute.endswith("__")
+def _rebuilt(node: _Node, change: Callable[[ast.expr], ast.expr]) -> _Node:
+    """A new node without a position, with each of the nearest expressions below it changed."""
+
+    def part(child: object) -> object:
+        if isinstance(child, ast.AST):
+            return change(child) if isinstance(child, ast.expr) else _rebuilt(child, change)
+        return [*map(part, child)] if isinstance(child, list) else child
+
+    return type(node)(*(part(value) for _, value in ast.iter_fields(node)))
 
 
 def _comes_first(parameter: str, body: list[ast.stmt], callee: Callee) -> bool:

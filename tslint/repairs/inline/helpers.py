@@ -12,28 +12,23 @@ from tslint.infer.python import values as eager
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import Held, Method, Overloaded, Submodule
 from tslint.intents import AddDecorator, AddDefinition, AddMethod, InsertAfter, Intent, ref
-from tslint.repairs.building import fix
+from tslint.repairs.building import fix, together
 from tslint.repairs.certainty import origins
-from tslint.repairs.classes.assumptions import for_new_method, together
+from tslint.repairs.classes.assumptions import for_new_method, is_set_from_outside
 from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.inline.closures import copy_of
 from tslint.repairs.inline.expansion import Callee, CannotInlineError, Expansion, is_generic
-from tslint.repairs.inline.variables import may_be_patched, substitution
+from tslint.repairs.inline.variables import substitution
 from tslint.repairs.registry import repair
-from tslint.repairs.signatures.calls import callee_of, compiled_calls
+from tslint.repairs.signatures.calls import callee_of, compiled_calls, sole_callee
 from tslint.syntax.effects import may_change
 from tslint.syntax.guards import Guard
-from tslint.syntax.nodes import is_none, is_same, last_name
+from tslint.syntax.nodes import argument_values, assigned_by, is_none, is_same, last_name
 from tslint.syntax.places import Place, place_of
-from tslint.syntax.scopes import (
-    binders_in,
-    binders_of,
-    fresh_name,
-    is_static,
-    self_class,
-)
+from tslint.syntax.scopes import binders_in, binders_of, fresh_name, is_static, self_class
 from tslint.syntax.sites import Site
+from tslint.syntax.uses import receiving_call
 
 
 @repair(
@@ -86,9 +81,7 @@ def _calls_concerned(ctx: Context) -> Iterator[tuple[Compiled, ast.Call]]:
     is_function = isinstance(node, ast.FunctionDef | ast.Lambda)
     found = substitution(ctx, node) if isinstance(node, ast.FunctionDef | ast.Lambda) else None
     for value in found[0] if found else [node]:
-        user = ctx.at(value).parent
-        call = ctx.at(user).parent if isinstance(user, ast.keyword) else user
-        if isinstance(call, ast.Call) and call.func is not value:
+        if call := receiving_call(ctx.site.at(value)):
             yield from ((e, call) for e in ctx.units if is_function or _is_no_value(e, node))
     for problem, unit in ctx.sightings:
         function = getattr(problem, "function", getattr(unit, "function", None))
@@ -107,8 +100,9 @@ def _calls_concerned(ctx: Context) -> Iterator[tuple[Compiled, ast.Call]]:
 
 def _handed(units: Sequence[Compiled], call: ast.Call) -> list[ast.expr]:
     """The arguments that are functions or modules, for some instance."""
-    given = (*call.args, *(each.value for each in call.keywords))
-    return [each for each in given if any(_is_no_value(unit, each) for unit in units)]
+    return [
+        each for each in argument_values(call) if any(_is_no_value(unit, each) for unit in units)
+    ]
 
 
 def _is_about_a_module(ctx: Context, problem: problems.Problem) -> bool:
@@ -132,8 +126,7 @@ def _callee(ctx: Context) -> Callee | None:
     """The one function that a call reaches in all that was compiled."""
     call = ctx.node
     assert isinstance(call, ast.Call)
-    functions = {callee_of(call, unit) for unit in ctx.units}
-    function = functions.pop() if len(functions) == 1 else None
+    function = sole_callee(call, ctx)
     if not function or not isinstance(node := function.node, ast.FunctionDef):
         return None
     value = ctx.units[0].values[call.func]
@@ -149,17 +142,15 @@ def _may_be_another(ctx: Context, function: eager.Function) -> str | None:
     """What must be assumed for the call to reach this function and no other."""
     assert isinstance(ctx.node, ast.Call)
     callee, name, source, owner = ctx.node.func, function.name, function.site.source, function.owner
-    is_on_self = last_name(callee) == name and self_class(
-        getattr(callee, "value", callee), ctx.source
-    )
-    if owner and not is_on_self:
+    is_on_self = isinstance(callee, ast.Attribute) and self_class(callee.value, ctx.source)
+    if owner and not (is_on_self and last_name(callee) == name):
         return f"`{ctx.site.at(callee).text}` is always `{function.qualified_name}`, without hooks"
     if owner:
         # A subclass that overrides a public method need not be in the project.
         is_alone = name.startswith("_") and len(Hierarchy(owner, ctx.project).defining(name)) == 1
     else:
         is_alone = len(binders_of(name, source.tree)) == 1
-    if is_alone and not may_be_patched(name, source, ctx.project):
+    if is_alone and not is_set_from_outside(name, source, ctx.project):
         return None
     return f"nothing overrides or replaces `{name}`"
 
@@ -222,8 +213,7 @@ def _needs_one_of(absent: set[str], statement: ast.stmt) -> bool:
 @repair(problems.UncheckedOptional)
 def raise_at_the_end(ctx: RepairContext[problems.UncheckedOptional]) -> Fix | None:
     """For the result of a function that returns None only by running off its end."""
-    value = ctx.parent.value if isinstance(ctx.parent, ast.Assign) else ctx.node
-    sources = origins(ctx, value) if isinstance(value, ast.expr) else []
+    sources = origins(ctx, assigned_by(ctx.parent) or ctx.node)
     calls = (unit.calls.get(each) for unit in ctx.units for each in sources)
     overloads = {overload for each in calls if each for overload in each.overloads}
     callees = (u for unit in ctx.units for u in unit.reaches if isinstance(u, Compiled))

@@ -12,7 +12,7 @@ from tslint.repairs.idioms.table import replacing_all
 from tslint.repairs.inline.variables import substitution
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import is_pure
-from tslint.syntax.nodes import bound_arguments, is_plain
+from tslint.syntax.nodes import argument_values, bound_arguments, is_plain
 
 _LOSS = "size_average reduce reduction"
 _POOLS = {
@@ -95,9 +95,7 @@ def functional_form(ctx: RepairContext[problems.ModuleInForward]) -> list[Fix] |
     # Moving a layer without state changes nothing.
     match ctx.at(built).parent:
         case ast.Attribute(attr="to" | "cuda" | "cpu") as method if moved := ctx.call_of(method):
-            if "weight" in "".join(settings) or not all(
-                map(is_pure, (*moved.args, *moved.keywords))
-            ):
+            if "weight" in "".join(settings) or not all(map(is_pure, argument_values(moved))):
                 return None
             built = moved
     if (found := substitution(ctx, built, settings.values())) is None:

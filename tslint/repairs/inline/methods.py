@@ -13,8 +13,8 @@ from tslint.repairs.context import RepairContext
 from tslint.repairs.inline.closures import definition_code
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import is_trivial
-from tslint.syntax.nodes import last_name, method_named, parameters
-from tslint.syntax.scopes import binders_of, fresh_name, is_static
+from tslint.syntax.nodes import last_name, method_named, nodes_in, parameters
+from tslint.syntax.scopes import binders_of, fresh_name, is_static, occurrences
 
 
 @repair(problems.StaticForward)
@@ -53,16 +53,18 @@ def method_to_function(ctx: RepairContext[problems.MissingMethod]) -> Fix | None
     method = method_named(owner, member.attr)
     if method is None or len(method.decorator_list) > is_static(method):
         return None
-    spec, following = method.args, ctx.source.tree.body[ctx.source.tree.body.index(owner) + 1 :]
-    is_special = any(
-        getattr(n, "id", "") == "super" or getattr(n, "attr", "").startswith("__")
-        for n in ast.walk(method)
-    )
-    if is_special or parameters(method) != spec.args or not following:
-        return None
-    if len(subclasses(owner, ctx.source, ctx.project)) > 1 or (
-        is_static(method) and not is_trivial(member.value)
+    spec, following = method.args, ctx.outline.after(owner)
+    is_private = any(each.attr.startswith("__") for each in nodes_in(method, ast.Attribute))
+    if (
+        is_private
+        or occurrences("super", method)
+        or parameters(method) != spec.args
+        or not following
     ):
+        return None
+    if is_static(method) and not is_trivial(member.value):
+        return None
+    if len(subclasses(owner, ctx.source, ctx.project)) > 1:
         return None
     name = fresh_name(f"_{in_snake_case(owner.name)}_{method.name}", ctx.source.tree)
     receiver = [each.arg for each in spec.args[: not is_static(method)]]
@@ -75,12 +77,11 @@ def method_to_function(ctx: RepairContext[problems.MissingMethod]) -> Fix | None
     made = (getattr(each, "func", each) for each in origins(ctx, member.value))
     is_own = all(last_name(each) == owner.name for each in made)
     body = ctx.stretch(method.body)
+    doubt = f"`{ctx.site.at(member.value).text}` is always a `{owner.name}`"
     return fix(
         f"Move the body of `{method.name}` into a function",
         AddDefinition(ctx.span(following[0]), code),
         Replace(body, f"return {name}({', '.join(each.arg for each in spec.args)})"),
         ctx.replace(call, f"{name}({', '.join(filter(None, arguments))})"),
-        assuming=None
-        if is_own
-        else f"`{ctx.site.at(member.value).text}` is always a `{owner.name}`",
+        assuming=None if is_own else doubt,
     )

@@ -4,15 +4,13 @@ import ast
 from collections.abc import Iterable
 
 from tslint.intents import DeleteStatement, Intent
-from tslint.project import Project, index
-from tslint.repairs.classes.assumptions import changes_later, is_set_indirectly
+from tslint.repairs.classes.assumptions import changes_later
 from tslint.repairs.classes.hierarchy import hierarchy_of
 from tslint.repairs.context import Context
 from tslint.syntax.effects import is_pure, may_change
 from tslint.syntax.flow import use_def
 from tslint.syntax.nodes import nodes_in, own_attribute
 from tslint.syntax.scopes import binders_of
-from tslint.syntax.source import Source
 
 
 def substitution(
@@ -56,16 +54,6 @@ def may_have_changed(ctx: Context, value: ast.expr, code: list[ast.AST]) -> bool
     return any(classes.is_own(use) for name in names for use in changes_later(classes, name))
 
 
-def may_be_patched(name: str, source: Source, project: Project) -> bool:
-    """Whether the project may put something else in the place of a function or a method."""
-    try:
-        return bool(index.outside_changes(name, source, project)) or is_set_indirectly(
-            name, source, project
-        )
-    except index.TooWidelyUsedError:
-        return True
-
-
 def is_hidden_at(ctx: Context, name: ast.Name, place: ast.AST) -> bool:
     """Whether a function or a comprehension around a place has its own variable of that name."""
     inner = (ast.FunctionDef, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -76,8 +64,7 @@ def is_hidden_at(ctx: Context, name: ast.Name, place: ast.AST) -> bool:
 
 def _between(ctx: Context, definition: ast.stmt, use: ast.expr) -> list[ast.AST]:
     """What may run after a statement, and before a use of what it defines."""
-    block, around = ctx.outline.block(definition), [use, *ctx.outline.ancestors(use)]
-    later = block[block.index(definition) + 1 :]
+    later, around = ctx.outline.after(definition), [*ctx.outline.outwards(use)]
     last = next((each for each in later if each in around), None)
     # A closure may run at any time.
     if last is None or any(

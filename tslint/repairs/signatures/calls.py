@@ -22,6 +22,12 @@ def callee_of(call: ast.Call, unit: Compiled) -> eager.Function | None:
     return None
 
 
+def sole_callee(call: ast.Call, ctx: Context) -> eager.Function | None:
+    """The same, if it is one function for every instance."""
+    callees = {callee_of(call, unit) for unit in ctx.units}
+    return callees.pop() if len(callees) == 1 else None
+
+
 def compiled_calls(function: ast.AST, ctx: Context) -> list[tuple[Compiled, ast.Call]]:
     return ctx.shared(_by_callee).get(function, [])
 

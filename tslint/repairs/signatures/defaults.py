@@ -14,6 +14,7 @@ from tslint.repairs.sequences import ignores_kind
 from tslint.syntax.flow import use_def
 from tslint.syntax.nodes import nodes_in, without_docstring
 from tslint.syntax.scopes import parameter_named
+from tslint.syntax.uses import receiving_call
 
 # What the compiler takes an empty display for.
 _ASSUMED = (types.list_of(types.TENSOR), types.dict_of(types.STR, types.TENSOR))
@@ -54,5 +55,5 @@ def replace_mutable_default(ctx: RepairContext[problems.MutableDefault]) -> Fix 
 
 def _takes_a_tuple(ctx: Context) -> bool:
     # An array in a tensor's place refuses a list of axes, but never a tuple.
-    call = ctx.at(ctx.parent).parent if isinstance(ctx.parent, ast.keyword) else ctx.parent
+    call = receiving_call(ctx.site)
     return ctx.is_torch_call(call) or (not is_mutation(ctx.site) and ignores_kind(ctx))

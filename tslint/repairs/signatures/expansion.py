@@ -19,7 +19,7 @@ from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import is_pure, may_change
 from tslint.syntax.guards import leaves
-from tslint.syntax.nodes import nodes_in
+from tslint.syntax.nodes import nodes_in, walk
 from tslint.syntax.scopes import binders_of, occurrences
 
 _Entries = dict[str, ast.expr]
@@ -46,29 +46,24 @@ def name_keywords(ctx: RepairContext[problems.VariadicParameters]) -> Fix | None
     tops = [ctx.at(each).statement for each in spreads]
     block = ctx.outline.block(tops[0])
     before = block[: block.index(tops[0])]
-    if (
-        len(spreads) == 1
-        and before
-        and isinstance(before[-1], ast.If)
-        and filling.is_in(before[-1])
-    ):
+    branch = before[-1] if before and len(spreads) == 1 else None
+    if isinstance(branch, ast.If) and occurrences(name, branch):
         is_simple = isinstance(tops[0], ast.Assign | ast.Return | ast.Expr | ast.AugAssign)
-        if not is_simple or not filling.sink(before[-1], filling.run(before[:-1], None), spread):
+        if not is_simple or not filling.sink(branch, filling.run(before[:-1], None), spread):
             return None
         filling.intents.append(DeleteStatement(ctx.span(tops[0])))
     elif setters:
         # The calls may stand in any block below the one that builds the dict.
         block = ctx.outline.block(setters[-1])
         end = block.index(setters[-1]) + 1
-        later = [node for statement in block[end:] for node in ast.walk(statement)]
+        later = [node for statement in block[end:] for node in walk(statement)]
         entries = filling.run(block[:end], None)
         last = max(ctx.span(each).end for each in tops)
         between = [each for each in block[end:] if ctx.span(each).start < last]
         if entries is None or not all(each in later for each in spreads):
             return None
-        if any(
-            may_change(value, _before_result(between), ctx.source) for value in entries.values()
-        ):
+        passed = _before_result(between)
+        if any(may_change(value, passed, ctx.source) for value in entries.values()):
             return None
         filling.intents += (_naming(each, entries, ctx) for each in spreads)
     if filling.left or not setters:
@@ -84,9 +79,6 @@ class _Filling:
     ) -> None:
         self.name, self.left, self.taken, self.ctx = name, set(setters), taken, ctx
         self.intents: list[Intent] = []
-
-    def is_in(self, statement: ast.stmt) -> bool:
-        return bool(occurrences(self.name, statement))
 
     def run(self, block: list[ast.stmt], entries: _Entries | None) -> _Entries | None:
         """What the dict holds after some statements, as expressions that still have their value."""

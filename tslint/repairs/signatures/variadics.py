@@ -26,7 +26,7 @@ from tslint.repairs.classes.hierarchy import hierarchy_of
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
 from tslint.repairs.sequences import concatenation, ignores_kind
-from tslint.repairs.signatures.calls import callee_of, compiled_calls
+from tslint.repairs.signatures.calls import compiled_calls, sole_callee
 from tslint.syntax.effects import is_pure
 from tslint.syntax.nodes import (
     defaults,
@@ -34,10 +34,12 @@ from tslint.syntax.nodes import (
     is_literal,
     is_plain,
     nodes_in,
+    positional_names,
     without_docstring,
 )
 from tslint.syntax.scopes import binders_in, fresh_name, is_static, occurrences
 from tslint.syntax.sites import Site
+from tslint.syntax.uses import receiving_call
 
 
 class _Named(NamedTuple):
@@ -150,7 +152,9 @@ def _extras(function: ast.FunctionDef, found: index.Callers, ctx: Context) -> li
         if not isinstance(call := site.node, ast.Call) or not is_plain(call):
             return None
         keywords = [each for each in call.keywords if each.arg not in named]
-        extras.append(_Extras(site, call.args[len(_own(function, ctx.site)) :], keywords))
+        extras.append(
+            _Extras(site, call.args[len(_filled_by_call(function, ctx.site)) :], keywords)
+        )
     return extras
 
 
@@ -158,7 +162,7 @@ def _positional(
     name: str, function: ast.FunctionDef, extras: list[_Extras], ctx: Context
 ) -> _Named | None:
     uses = occurrences(name, function)
-    is_only_input = not _own(function, ctx.site)
+    is_only_input = not _filled_by_call(function, ctx.site)
     counts = {len(each.positional) for each in extras}
     counts.update(len(e.args) for e in recorded.of_parameter(ctx.compiler, ctx.units[0], name))
     counts -= {0} if is_only_input else set()
@@ -265,8 +269,7 @@ def _spread_in(ctx: Context) -> ast.Call | None:
     """The call in which a name is the whole of a `*` or `**` argument."""
     match ctx.parent:
         case ast.Starred() | ast.keyword(None) as spread:
-            call = ctx.at(spread).parent
-            return call if isinstance(call, ast.Call) else None
+            return receiving_call(ctx.site.at(spread))
     return None
 
 
@@ -283,13 +286,12 @@ def _passing(passed: Mapping[ast.AST | None, list[str]], ctx: Context) -> Iterat
 
 def _taken_by(call: ast.Call, ctx: Context) -> dict[str, str | None] | None:
     """The parameters that a call leaves to its `*` and `**`, if every instance has one callee."""
-    callees = {callee_of(call, unit) for unit in ctx.units}
-    callee = callees.pop() if len(callees) == 1 else None
+    callee = sole_callee(call, ctx)
     if not callee or not isinstance(callee.node, ast.FunctionDef) or callee.node.args.vararg:
         return None
     before = len(call.args) - has_star(call.args)
     given, named = defaults(callee.node), {each.arg for each in call.keywords}
-    left = _own(callee.node, callee.site)[before:]
+    left = _filled_by_call(callee.node, callee.site)[before:]
     left = [*takewhile(lambda each: each not in named, left)]
     if has_star(call.args[:before]) or not all(is_literal(given[e]) for e in left if e in given):
         return None
@@ -312,10 +314,10 @@ def _dropped(
     return [RemoveArgument(call.span, call.at(argument).span) for call, argument in given]
 
 
-def _own(function: ast.FunctionDef, where: Site) -> list[str]:
+def _filled_by_call(function: ast.FunctionDef, where: Site) -> list[str]:
     """The positional parameters that a call fills."""
     is_method = isinstance(where.at(function).parent, ast.ClassDef) and not is_static(function)
-    return [each.arg for each in (*function.args.posonlyargs, *function.args.args)][is_method:]
+    return positional_names(function)[is_method:]
 
 
 def _is_in_order(function: ast.FunctionDef, added: dict[str, str | None]) -> bool:

@@ -7,15 +7,15 @@ from tslint.infer import problems, types
 from tslint.intents import InsertBefore, Intent, ReplaceStatement, ref
 from tslint.repairs.building import fix
 from tslint.repairs.classes.constructors import assigned_values
-from tslint.repairs.classes.hierarchy import hierarchy_at, hierarchy_of, is_write, module_type_of
+from tslint.repairs.classes.hierarchy import hierarchy_at, is_write, module_type_of
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.hoist.conversions import is_looped_over
 from tslint.repairs.reach import reached
 from tslint.repairs.registry import repair
 from tslint.repairs.unroll.containers import container, free_name
 from tslint.syntax.effects import can_hoist, changes_in_place, is_pure
 from tslint.syntax.nodes import own_attribute
 from tslint.syntax.sites import Site
+from tslint.syntax.uses import is_looped_over
 
 
 @repair(problems.SequentialInput)
@@ -47,11 +47,8 @@ def hold_in_a_list(ctx: RepairContext[problems.SequentialInput]) -> Fix | None:
     """A `Sequential` has its `forward` compiled even if nothing calls it. A list has none."""
     site = ctx.problem.module_type.instance.site
     ctx = ctx.at(site.node, site.source)
-    holders = (unit for unit in reached(ctx) if module_type_of(unit))
-    module_type = next(
-        (s for s in map(module_type_of, holders) if s and ctx.problem.module_type in s.reaches),
-        None,
-    )
+    holders = filter(None, map(module_type_of, reached(ctx)))
+    module_type = next((each for each in holders if ctx.problem.module_type in each.reaches), None)
     classes = module_type and hierarchy_at(site, module_type, ctx.project)
     match ctx.node, ctx.parent:
         case ast.Call(args=layers, keywords=[]) as call, ast.Assign([target]) if classes:
@@ -64,10 +61,11 @@ def hold_in_a_list(ctx: RepairContext[problems.SequentialInput]) -> Fix | None:
         return None
     if not ctx.problem.layer or not all(map(_is_traversal, classes.uses(name))):
         return None
-    is_listed = len(layers) == 1 and isinstance(layers[0], ast.Starred)
-    given = (
-        ctx.keep(getattr(layers[0], "value", call)) if is_listed else f"[{ctx.keep_all(layers)}]"
-    )
+    match layers:
+        case [ast.Starred(listed)]:
+            given = ctx.keep(listed)
+        case _:
+            given = f"[{ctx.keep_all(layers)}]"
     code = f"{ref('torch.nn.ModuleList')}({given})"
     assuming = f"no other code calls `{name}` itself"
     return fix("Make it a `ModuleList`", ctx.replace(call, code), assuming=assuming)
@@ -75,11 +73,7 @@ def hold_in_a_list(ctx: RepairContext[problems.SequentialInput]) -> Fix | None:
 
 def _unless_subclassed(ctx: Context, holder: ast.expr) -> str | None:
     """A slice has the class of the whole, which may have its own `forward` in another instance."""
-    name, classes = own_attribute(holder), hierarchy_of(ctx)
-    values = assigned_values(classes, name) if name and classes else None
-    if values and all(
-        ctx.at(e.node, e.source).is_call(e.node, "torch.nn.Sequential") for e in values
-    ):
+    if {each.called for each in assigned_values(ctx, holder)} == {"torch.nn.Sequential"}:
         return None
     return f"`{ctx.site.at(holder).text}` is always a plain `Sequential`"
 

@@ -7,7 +7,7 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import DeleteStatement, Intent, Wrap
 from tslint.repairs.building import fix
-from tslint.repairs.classes.constructors import assigned_value, is_always_set
+from tslint.repairs.classes.constructors import is_always_set
 from tslint.repairs.classes.hierarchy import hierarchy_of
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
@@ -18,17 +18,24 @@ from tslint.repairs.unroll.names import alias_uses
 from tslint.repairs.unroll.visits import (
     Loop,
     body_of,
+    header_over,
     is_assigned_in,
-    jumps,
     loops_around,
-    new_header,
     outlives,
     uses_in,
     visit_of,
 )
 from tslint.syntax.effects import is_pure, may_change
-from tslint.syntax.guards import is_always_reached
-from tslint.syntax.nodes import is_plain, is_same, nodes_in, number, own_attribute, walk
+from tslint.syntax.guards import is_always_reached, jumps
+from tslint.syntax.nodes import (
+    assigned_by,
+    is_plain,
+    is_same,
+    nodes_in,
+    number,
+    own_attribute,
+    walk,
+)
 from tslint.syntax.scopes import binders_of, occurrences
 
 # All the places where a loop takes the current item of one container.
@@ -78,12 +85,8 @@ def _from_range(ctx: Context, loop: Loop, index: Offset, start: int, stop: ast.e
     if limit and not isinstance(loop, ast.For):
         return None
     names, intents = _name_items(ctx, loop, groups)
-    target, source = ", ".join(names), ", ".join(map(ctx.keep, holders))
-    source = f"zip({source})" if names[1:] else source
-    if limit or counts:
-        target = f"{counter}, ({target})" if names[1:] else f"{counter}, {target}"
-        source = f"enumerate({source}, {-shift})" if shift and counts else f"enumerate({source})"
-    intents += new_header(ctx, loop, target, source)
+    numbering = (counter, -shift if counts else 0) if limit or counts else None
+    intents += header_over(ctx, loop, names, holders, numbering)
     return fix(_MESSAGE, *intents, *([Wrap(ctx.stretch(body), f"if {limit}:")] if limit else []))
 
 
@@ -100,9 +103,8 @@ def _from_enumerate(ctx: Context, loop: Loop, index: Offset) -> Fix | None:
     names, intents = _name_items(ctx, loop, groups)
     targets = [*(ctx.keep(each.target) for each in visit.lanes), *names]
     holders = [*(each.holder for each in visit.lanes), *(group[0].value for group in groups)]
-    source = f"zip({', '.join(map(ctx.keep, holders))})" + f", {visit.start}" * bool(visit.start)
-    target = f"{visit.counter}, ({', '.join(targets)})"
-    return fix(_MESSAGE, *intents, *new_header(ctx, loop, target, f"enumerate({source})"))
+    header = header_over(ctx, loop, targets, holders, (visit.counter or "", visit.start))
+    return fix(_MESSAGE, *intents, *header)
 
 
 def _in_step(ctx: Context, loop: Loop, index: Offset, end: Offset) -> list[_Items]:
@@ -152,7 +154,7 @@ def _is_always_taken(ctx: Context, block: Sequence[ast.expr | ast.stmt], items: 
 def _may_be_dict(ctx: Context, holder: ast.expr) -> bool:
     """Another instance may keep its modules by number, and a loop would then get the keys."""
     name, classes = own_attribute(holder), hierarchy_of(ctx)
-    values = map(assigned_value, classes.own_uses(name)) if name and classes else ()
+    values = (assigned_by(use.parent) for use in classes.own_uses(name)) if name and classes else ()
     return any(isinstance(each, ast.Dict | ast.DictComp) for each in values)
 
 

@@ -10,7 +10,6 @@ from tslint.intents import InsertBefore, Intent, Replace, keep, ref
 from tslint.repairs.building import fix
 from tslint.repairs.certainty import is_computed
 from tslint.repairs.classes.constructors import assigned_values
-from tslint.repairs.classes.hierarchy import hierarchy_of
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
 from tslint.repairs.unroll.containers import container, free_name, holds_sequences, item_name
@@ -20,6 +19,7 @@ from tslint.repairs.unroll.visits import (
     Lane,
     Visit,
     body_of,
+    header_over,
     is_assigned_in,
     loops_around,
     new_counter,
@@ -131,12 +131,9 @@ def _skipping_rounds(
         lines += parts
     if not tests and not lines and not first.slices:
         return None
-    target, source = ", ".join(names), ", ".join(ctx.keep(each.holder) for each in modules)
-    source = f"zip({source})" if modules[1:] else source
-    if tests or visit.counter:
-        target = f"{counter}, ({target})" if modules[1:] else f"{counter}, {target}"
-        source = f"enumerate({source})"
-    return [*new_header(ctx, loop, target, source), *_around_body(ctx, loop, before, tests, lines)]
+    numbering = (counter, 0) if tests or visit.counter else None
+    header = header_over(ctx, loop, names, [each.holder for each in modules], numbering)
+    return [*header, *_around_body(ctx, loop, before, tests, lines)]
 
 
 def _indexing(ctx: Context, visit: Visit) -> list[Intent] | None:
@@ -256,9 +253,8 @@ def _can_be_indexed(ctx: Context, visit: Visit, lane: Lane) -> bool:
 
 def _is_sequence(ctx: Context, node: ast.expr) -> bool:
     """Whether it is sure to be a list, a tuple or a tensor, whoever calls or builds the module."""
-    name, classes = own_attribute(node), hierarchy_of(ctx)
-    if name and classes:
-        stored = [each.node for each in assigned_values(classes, name) or ()]
+    if own_attribute(node):
+        stored = [each.node for each in assigned_values(ctx, node)]
         return bool(stored) and all(isinstance(each, _DISPLAYS) for each in stored)
     if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice):
         return True

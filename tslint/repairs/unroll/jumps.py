@@ -10,7 +10,8 @@ from tslint.repairs.building import fix
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
 from tslint.repairs.unroll.containers import free_name
-from tslint.repairs.unroll.visits import jumps, outlives
+from tslint.repairs.unroll.visits import outlives
+from tslint.syntax.guards import jumps
 from tslint.syntax.nodes import double_quoted
 
 _OPPOSITES = {ast.Eq: ast.NotEq, ast.NotEq: ast.Eq, ast.Is: ast.IsNot, ast.In: ast.NotIn}
@@ -26,7 +27,7 @@ def replace_jump(ctx: RepairContext[problems.ModuleLoop]) -> Fix | None:
     alike = [each for each in jumps(loop) if type(each) is type(jump)]
     match branch:
         case ast.If(test, [ast.Continue()], []) if branch in loop.body[:-1] and not alike[1:]:
-            rest = ctx.stretch(loop.body[loop.body.index(branch) + 1 :])
+            rest = ctx.stretch(ctx.outline.after(branch))
             guard = Wrap(rest, f"if {_negated(test)}:")
             return fix("Guard the rest of the round", DeleteStatement(ctx.span(branch)), guard)
     if is_break and outlives(ctx, loop):
@@ -42,12 +43,11 @@ def replace_jump(ctx: RepairContext[problems.ModuleLoop]) -> Fix | None:
 
 def _rests(ctx: Context, jump: ast.stmt, loop: ast.For) -> Iterator[list[ast.stmt]]:
     """What a jump passes over, in each block between it and its loop."""
-    for statement in (jump, *ctx.outline.ancestors(jump)):
+    for statement in ctx.outline.outwards(jump):
         if statement is loop:
             return
-        if isinstance(statement, ast.stmt):
-            block = ctx.outline.block(statement)
-            yield from filter(None, [block[block.index(statement) + 1 :]])
+        if isinstance(statement, ast.stmt) and (rest := ctx.outline.after(statement)):
+            yield rest
 
 
 def _negated(test: ast.expr) -> str:

@@ -10,10 +10,11 @@ from tslint.repairs.classes.assumptions import for_copy
 from tslint.repairs.classes.constructors import sole_value
 from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of, is_write
 from tslint.repairs.context import Context
-from tslint.repairs.unroll.visits import jumps
+from tslint.syntax.guards import jumps
 from tslint.syntax.nodes import has_star, is_same, last_name, method_named, number
-from tslint.syntax.scopes import binders_of, dotted_name
+from tslint.syntax.scopes import dotted_name, is_only_parameter
 from tslint.syntax.sites import Site
+from tslint.syntax.uses import is_given_to, is_looped_over
 
 _MAX_DEPTH = 3
 
@@ -78,8 +79,11 @@ def _in_parameters(
         case None:
             return count
         case ast.Name(name) if depth:
-            binders = binders_of(name, method_named(classes.node, "__init__") or classes.node)
-            return count if [type(each) for each in binders] == [ast.arg] else None
+            return (
+                count
+                if is_only_parameter(name, method_named(classes.node, "__init__") or classes.node)
+                else None
+            )
         case ast.Attribute(ast.Name("self"), name) if depth < _MAX_DEPTH:
             read.add(name)
             found = offset_of(value) if (value := sole_value(classes, name)) else None
@@ -120,12 +124,8 @@ def _built_length(name: str, classes: Hierarchy) -> Offset | None:
 
 
 def _only_reads(use: Site) -> bool:
-    match use.parent:
-        case ast.Subscript(ctx=ast.Load()) | ast.For() | ast.comprehension():
-            return True
-        case ast.Call(callee):
-            return last_name(callee) in ("len", "enumerate", "zip", "reversed")
-    return False
+    is_indexed = isinstance(use.parent, ast.Subscript) and isinstance(use.parent.ctx, ast.Load)
+    return is_indexed or is_looped_over(use) or is_given_to(use, "len", "reversed")
 
 
 def _times_appended(use: Site, classes: Hierarchy) -> Offset | None:

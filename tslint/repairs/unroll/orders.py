@@ -31,24 +31,19 @@ def hold_indices(ctx: Context) -> Fix | None:
     if len(values) < len(assignments) or not holders or not container(ctx, holders[0]):
         return None
     holder = holders[0]
-    if not all(is_same(holder, e) for e in holders) or may_change(
-        holder, ctx.function.body, ctx.source
-    ):
+    is_one = all(is_same(holder, each) for each in holders)
+    if not is_one or may_change(holder, ctx.function.body, ctx.source):
         return None
     code, order, counter = double_quoted(holder), ctx.fresh(f"{name}_order"), new_counter(ctx)
     intents: list[Intent] = [ctx.replace(each, f"list(range(len({code})))") for each in holders]
     intents += (ctx.replace(each, order) for each in occurrences(name, ctx.function))
     for use in (each for each in readings(name, ctx.function) if each not in sources):
-        match ctx.at(use).parent:
-            case ast.For(target, body=[first, *_]) if lines := bindings(
-                target, f"{code}[{counter}]"
-            ):
-                intents += (
-                    ctx.replace(target, counter),
-                    InsertBefore(ctx.span(first), "\n".join(lines)),
-                )
-            case call if not ctx.is_call(call, "builtins.len"):
-                return None
+        loop = ctx.at(use).parent
+        if isinstance(loop, ast.For) and (lines := bindings(loop.target, f"{code}[{counter}]")):
+            intents.append(ctx.replace(loop.target, counter))
+            intents.append(InsertBefore(ctx.span(loop.body[0]), "\n".join(lines)))
+        elif not ctx.is_call(loop, "builtins.len"):
+            return None
     return fix(f"Keep their indices in `{order}`", *intents)
 
 

@@ -9,7 +9,7 @@ from tslint.intents import Intent
 from tslint.repairs.context import Context
 from tslint.repairs.unroll.containers import container, free_name
 from tslint.syntax.flow import use_def
-from tslint.syntax.nodes import double_quoted, is_plain, number, walk
+from tslint.syntax.nodes import argument_values, double_quoted, is_plain, number, walk
 from tslint.syntax.scopes import occurrences
 
 Loop = ast.For | ast.comprehension
@@ -71,10 +71,10 @@ def visit_of(ctx: Context, loop: Loop) -> Visit | None:
     """A loop over containers of modules, through any `enumerate`, `zip`, slice or reversal."""
     counter, start, target, source = None, 0, loop.target, loop.iter
     match target, source:
-        case ast.Tuple([ast.Name(name), rest]), ast.Call(args=[inner, *more]) as call if (
-            ctx.is_call(call, "builtins.enumerate") and is_plain(call)
-        ):
-            first = [*map(number, (*more, *(each.value for each in call.keywords))), 0][0]
+        case ast.Tuple([ast.Name(name), rest]), ast.Call(args=[inner, *_]) as call if ctx.is_call(
+            call, "builtins.enumerate"
+        ) and is_plain(call):
+            first = [*map(number, argument_values(call)[1:]), 0][0]
             if not isinstance(first, int):
                 return None
             counter, start, target, source = name, first, rest, inner
@@ -86,7 +86,7 @@ def visit_of(ctx: Context, loop: Loop) -> Visit | None:
 
 def loops_around(ctx: Context) -> Iterator[Loop]:
     """The loops that hold a node, in their headers or bodies; the nearest first."""
-    for parent in (ctx.node, *ctx.outline.ancestors(ctx.node)):
+    for parent in ctx.outline.outwards(ctx.node):
         match parent:
             case ast.For():
                 yield parent
@@ -124,15 +124,21 @@ def new_header(ctx: Context, loop: Loop, target: str, source: str) -> list[Inten
     return [ctx.replace(loop.target, target), ctx.replace(loop.iter, source)]
 
 
-def jumps(loop: ast.AST) -> list[ast.stmt]:
-    """The `break` and `continue` statements that belong to a loop."""
-    found: list[ast.stmt] = []
-    for child in ast.iter_child_nodes(loop):
-        if isinstance(child, ast.Break | ast.Continue):
-            found.append(child)
-        elif not isinstance(child, ast.For | ast.While | ast.expr):
-            found += jumps(child)
-    return found
+def header_over(
+    ctx: Context,
+    loop: Loop,
+    targets: list[str],
+    holders: list[ast.expr],
+    numbering: tuple[str, int] | None,
+) -> list[Intent]:
+    """A header that runs over containers in step, perhaps with a counter and its first value."""
+    target, source = ", ".join(targets), ", ".join(map(ctx.keep, holders))
+    source = f"zip({source})" if holders[1:] else source
+    if numbering:
+        counter, start = numbering
+        target = f"{counter}, ({target})" if holders[1:] else f"{counter}, {target}"
+        source = f"enumerate({source}, {start})" if start else f"enumerate({source})"
+    return new_header(ctx, loop, target, source)
 
 
 def _lanes(ctx: Context, target: ast.expr, source: ast.expr) -> Iterator[Lane]:
