@@ -26,10 +26,12 @@ class Offset(NamedTuple):
     constant: int
 
     def __str__(self) -> str:
-        if self.term is None or not self.constant:
-            return ast.unparse(self.term or ast.Constant(self.constant))
-        sign = ast.Add() if self.constant > 0 else ast.Sub()
-        return ast.unparse(ast.BinOp(self.term, sign, ast.Constant(abs(self.constant))))
+        """As code that can stand beside `<`."""
+        total = self.term or ast.Constant(self.constant)
+        if self.term and self.constant:
+            sign = ast.Add() if self.constant > 0 else ast.Sub()
+            total = ast.BinOp(self.term, sign, ast.Constant(abs(self.constant)))
+        return ast.unparse(ast.Compare(ast.Name("_"), [ast.Lt()], [total])).removeprefix("_ < ")
 
     def plus(self, more: int) -> Offset:
         return Offset(self.term, self.constant + more)
