@@ -64,14 +64,6 @@ class Fix:
     # It is safe, but reads worse than an unsafe alternative, which is taken where that is allowed.
     stopgap: bool = False
 
-    @classmethod
-    def safe(cls, message: str, *intents: Intent) -> Fix:
-        return cls(message, intents)
-
-    @classmethod
-    def unsafe(cls, message: str, *intents: Intent, assuming: str) -> Fix:
-        return cls(message, intents, assuming)
-
     @property
     def applicability(self) -> Literal["safe", "unsafe"]:
         return "safe" if self.assumption is None else "unsafe"

@@ -42,7 +42,7 @@ class Sample:
         return self._find(ast.stmt, lambda text: text.startswith(self.style(start)))
 
     def plan(self, *fixes):
-        return plan([Fix.safe(str(n), *intents) for n, intents in enumerate(fixes)], self.project)
+        return plan([Fix(str(n), tuple(intents)) for n, intents in enumerate(fixes)], self.project)
 
     def becomes(self, intents, expected):
         outcome = self.plan(intents)

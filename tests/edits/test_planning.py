@@ -60,7 +60,7 @@ def test_fix_that_would_not_parse_costs_only_itself(sample):
     assert "would not parse" in " ".join(outcome.failed.values())
     assert "three()" in outcome.texts[file.path]
     with pytest.raises(Unfixable):
-        edits_of(Fix.safe("", broken), file.project)
+        edits_of(Fix("", (broken,)), file.project)
 
 
 def test_of_fixes_that_break_only_together_the_later_waits_and_the_rest_are_applied(sample):
@@ -85,7 +85,7 @@ def test_fix_across_files_is_dropped_whole_if_one_is_installed(sample, tmp_path)
 def test_edits_are_tight_and_count_characters(sample):
     file = sample("é = wrap(a + 1).bool()\n")
     intent = Replace(file.expr("wrap(a + 1).bool()"), f"{keep(file.expr('wrap(a + 1)'))}.to(b)")
-    [(at, content)] = edits_of(Fix.safe("", intent), file.project)
+    [(at, content)] = edits_of(Fix("", (intent,)), file.project)
     assert (at.start, at.end, content) == ((1, 17), (1, 22), "to(b")
 
 

@@ -18,7 +18,7 @@ def fixed(folder, files, code="new"):
     project = Project(load_settings(folder))
     sources = [project.source(folder / name) for name in files]
     intents = [Replace(source.span(source.tree.body[-1].value), code) for source in sources]
-    return plan([Fix.safe("", *intents)], project).texts, project
+    return plan([Fix("", tuple(intents))], project).texts, project
 
 
 def contents(folder):

@@ -41,8 +41,8 @@ def typo(project, name="model.py", line="y = f(x, dytpe=1)", **more):
     column = line.index("dytpe") + 1
     at = span(path, 2, column, 2, column + 5)
     fixes = (
-        Fix.unsafe("Rename it to `type`", Replace(at, "type"), assuming="That is meant"),
-        Fix.safe("Rename it to `dtype`", Replace(at, "dtype")),
+        Fix("Rename it to `type`", (Replace(at, "type"),), "That is meant"),
+        Fix("Rename it to `dtype`", (Replace(at, "dtype"),)),
     )
     related = (Related("Reached from Net, scripted", span(path, 1, 1, 1, 7)),)
     return finding(at, **{"fixes": fixes, "related": related, **more})
@@ -176,7 +176,7 @@ def test_sarif_has_fixes_and_no_accidental_markup(project):
 def hostile(project):
     line = "f(dytpe=1)  # \x1b[2J"
     found = typo(project, name=f"::{HOSTILE}.py", line=line, message=HOSTILE, help=HOSTILE)
-    fix = Fix.unsafe(HOSTILE, Replace(found.at, "dtype"), assuming=HOSTILE)
+    fix = Fix(HOSTILE, (Replace(found.at, "dtype"),), HOSTILE)
     return replace(found, fixes=(fix,), related=(Related(HOSTILE, found.at),))
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from tslint.project import Project, SourceError
 from tslint.project.words import occurrences
 from tslint.project.wrappers import wrapper_names
+from tslint.syntax.nodes import last_name, nodes_in, walk
 from tslint.syntax.parsing import parse_quietly
 from tslint.syntax.source import Source, kept_with_source
 
@@ -104,26 +105,19 @@ def _aliases(statements: list[ast.stmt], names: frozenset[str]) -> Iterator[str]
 
 def _passes_on(value: ast.expr, names: frozenset[str]) -> bool:
     """Whether an expression names one of `names` other than to call it."""
-    called = {node.func for node in ast.walk(value) if isinstance(node, ast.Call)}
-    return any(_name(node) in names for node in ast.walk(value) if node not in called)
+    called = {node.func for node in nodes_in(value, ast.Call)}
+    return any(last_name(node) in names for node in walk(value) if node not in called)
 
 
 def _wraps(function: ast.FunctionDef, names: frozenset[str]) -> bool:
     """Whether a function scripts what it is given, or returns something that does."""
-    nodes = list(ast.walk(function))
+    nodes = walk(function)
     parameters = {node.arg for node in nodes if isinstance(node, ast.arg)}
     for node in nodes:
         match node:
             case ast.Call(func=callee, args=[ast.Name(id=argument), *_]):
-                if _name(callee) in names and argument in parameters:
+                if last_name(callee) in names and argument in parameters:
                     return True
             case ast.Return(value=ast.expr() as value) if _passes_on(value, names):
                 return True
     return False
-
-
-def _name(node: ast.AST) -> str | None:
-    match node:
-        case ast.Name(id=name) | ast.Attribute(attr=name):
-            return name
-    return None

@@ -13,6 +13,7 @@ from tslint.edits.templates import HOLE, Kept, Template, hole, parsed
 from tslint.intents import MARK
 from tslint.project.stars import Stars
 from tslint.spans import Position, Span
+from tslint.syntax.nodes import nodes_in
 
 MARKER = re.compile(f"{MARK}(ref|keep) ([^{MARK}]*){MARK}")
 
@@ -46,7 +47,7 @@ class Resolver:
         code = MARKER.sub(resolve, code)
         if kept and ("'" in code or '"' in code) and (tree := parsed(code)):
             # In a string, a marker can only stand for text.
-            names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+            names = {node.id for node in nodes_in(tree, ast.Name)}
             code = HOLE.sub(lambda at: at[0] if at[0] in names else self._text(kept, at), code)
         return Template(code, kept)
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import libcst as cst
 
+from tslint.syntax.nodes import walk
 from tslint.syntax.parsing import parse_quietly
 
 # The code before and after an expression's place, which together with it is a whole program.
@@ -47,7 +48,7 @@ def _reading(code: str) -> str | None:
         tree = parse_quietly(code)
     except SyntaxError:
         return None
-    for node in ast.walk(tree):
+    for node in walk(tree):
         match node:
             # `(a or b) or c` is `a or b or c`.
             case ast.BoolOp(op, [ast.BoolOp(inner, values), *_]) if type(op) is type(inner):

@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from tslint.syntax.nodes import last_name, nodes_in, walk
 from tslint.syntax.parsing import parse_quietly
 
 _UNCHANGED = {"str", "fspath", "normpath", "abspath", "realpath", "resolve", "absolute", "as_posix"}
@@ -28,7 +29,7 @@ def additions(path: Path, text: str) -> tuple[Addition, ...]:
 
 
 def _additions(tree: ast.Module, known: dict[str, str]) -> Iterator[Addition]:
-    nodes = [node for node in ast.walk(tree) if isinstance(node, ast.stmt)]
+    nodes = [node for node in walk(tree) if isinstance(node, ast.stmt)]
     # Such as the `add_path` of an `_init_paths.py`.
     wrappers = {n.name for n in nodes if isinstance(n, ast.FunctionDef) and _changes_path(n)}
     for node in sorted(nodes, key=lambda node: node.lineno):
@@ -44,17 +45,15 @@ def _additions(tree: ast.Module, known: dict[str, str]) -> Iterator[Addition]:
             case ast.Expr(ast.Call(ast.Name(name), args)) if name in wrappers:
                 given = args
         for value in given:
-            listed = [
-                e for each in ast.walk(value) if isinstance(each, ast.List) for e in each.elts
-            ]
+            listed = [item for each in nodes_in(value, ast.List) for item in each.elts]
             folders = (_folder(each, known) for each in listed or [value])
             yield from (Addition(folder, first) for folder in folders if folder is not None)
 
 
 def _changes_path(node: ast.AST) -> bool:
     return any(
-        isinstance(each, ast.Attribute) and each.attr == "path" and _last_name(each.value) == "sys"
-        for each in ast.walk(node)
+        isinstance(each, ast.Attribute) and each.attr == "path" and last_name(each.value) == "sys"
+        for each in walk(node)
     )
 
 
@@ -78,7 +77,7 @@ def _folder(node: ast.expr, known: Mapping[str, str]) -> str | None:
         case ast.BinOp(left, ast.Add() | ast.Div() as operator, right):
             return _joined("/" * isinstance(operator, ast.Div), [left, right], known)
         case ast.Call(callee, args):
-            name = _last_name(callee)
+            name = last_name(callee)
             receiver = [callee.value] if isinstance(callee, ast.Attribute) else []
             if name in ("getcwd", "cwd"):
                 return "."
@@ -99,7 +98,3 @@ def _joined(separator: str, nodes: list[ast.expr], known: Mapping[str, str]) -> 
 
 def _above(folder: str | None, levels: int) -> str | None:
     return None if folder is None else os.path.normpath(os.path.join(folder, *[".."] * levels))
-
-
-def _last_name(node: ast.expr) -> str | None:
-    return getattr(node, "attr", None) or getattr(node, "id", None)

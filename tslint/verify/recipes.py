@@ -17,7 +17,7 @@ from tslint.project import Project
 from tslint.project.index import TooWidelyUsedError, references
 from tslint.project.words import nodes_near
 from tslint.spans import Span
-from tslint.syntax.nodes import last_name
+from tslint.syntax.nodes import last_name, walk
 from tslint.syntax.outline import outline
 from tslint.syntax.scopes import binders_of, call_of, dotted_name
 from tslint.syntax.sites import Site
@@ -183,7 +183,7 @@ def _site(
 
 def _calls_of(names: Set[str], path: Path, project: Project) -> list[ast.Call]:
     source = project.source(path)
-    nodes = nodes_near(source, *names) if all(names) else ast.walk(source.tree)
+    nodes = nodes_near(source, *names) if all(names) else walk(source.tree)
     found = [n for n in nodes if isinstance(n, ast.Call) and (last_name(n.func) or "") in names]
     return sorted(found, key=lambda call: (call.lineno, call.col_offset))
 

@@ -9,6 +9,7 @@ from tslint.diagnostics import Root
 from tslint.project import Project, SourceError
 from tslint.project.index import TooWidelyUsedError, references
 from tslint.project.words import nodes_near
+from tslint.syntax.nodes import nodes_in
 from tslint.syntax.outline import outline
 from tslint.syntax.scopes import call_of, dotted_name, parameter_named
 from tslint.syntax.sites import Site
@@ -49,7 +50,7 @@ def _outer_calls(call: ast.Call, source: Source, project: Project) -> list[tuple
         for each in outline(source).ancestors(call)
         if isinstance(each, ast.FunctionDef | ast.ClassDef)
     ]
-    traced = (each for each in ast.walk(_first_argument(call)) if isinstance(each, ast.Name))
+    traced = nodes_in(_first_argument(call), ast.Name)
     owner: ast.FunctionDef | ast.ClassDef
     match scopes:
         case [ast.FunctionDef("__init__"), ast.ClassDef() as cls]:

@@ -11,6 +11,7 @@ from tslint.errors import SourceError
 from tslint.project.project import Project
 from tslint.project.searches import Found, Search
 from tslint.project.words import mentions, nodes_near
+from tslint.syntax.nodes import walk
 from tslint.syntax.source import Source, kept_with_source
 
 _SEARCHES_PER_INDEX = 30
@@ -97,7 +98,7 @@ class _NodesByName:
                 self._found[name] = [node for node in near if _name_in(node) == name]
             else:
                 self._found, self._is_whole = {}, True
-                for node in ast.walk(self._source.tree):
+                for node in walk(self._source.tree):
                     if found := _name_in(node):
                         self._found.setdefault(found, []).append(node)
         return self._found.get(name, [])

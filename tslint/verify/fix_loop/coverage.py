@@ -15,7 +15,7 @@ from tslint.intents import anchor
 from tslint.project import Project, Source, split_lines
 from tslint.project.observations import has_effect
 from tslint.spans import Span
-from tslint.syntax.nodes import Definition, Function
+from tslint.syntax.nodes import Definition, Function, walk
 from tslint.verify.fix_loop.excerpts import statements
 from tslint.verify.fix_loop.steps import Step
 from tslint.verify.trials import Trial
@@ -77,7 +77,7 @@ def _statements_around(place: Span, source: Source) -> Iterator[ast.stmt]:
 
 def _skippable(statement: ast.stmt, place: Span, source: Source) -> Iterator[ast.expr]:
     """The parts around a place that a statement can run without."""
-    for node in ast.walk(statement):
+    for node in walk(statement):
         match node:
             case ast.IfExp(body=first, orelse=second):
                 parts = [first, second]

@@ -9,7 +9,7 @@ from tslint.project import Source
 from tslint.spans import Span
 from tslint.syntax.flow import use_def
 from tslint.syntax.guards import guards, operands
-from tslint.syntax.nodes import Definition, Function, parameters
+from tslint.syntax.nodes import Definition, Function, nodes_in, parameters
 from tslint.syntax.outline import outline
 from tslint.syntax.scopes import bindings
 from tslint.syntax.sites import Site
@@ -96,7 +96,7 @@ def _slice(
     found, read, unset = list(targets), set[str](), set[str]()
     for statement in found:
         wanted = list(places.ancestors(statement))
-        names = [each for each in ast.walk(_header(statement)) if isinstance(each, ast.Name)]
+        names = nodes_in(_header(statement), ast.Name)
         for name in names:
             definitions = [places.statement(each) for each in flow.definitions(name)]
             earlier = [d for d in definitions if d is not function and d.lineno <= last_row]

@@ -4,6 +4,8 @@ import ast
 import copy
 from collections.abc import Callable, Iterator, Mapping, Set
 
+from tslint.syntax.nodes import walk
+
 # No annotation for these works in every release, but a tensor has one of each.
 _TENSOR_OPTIONS = ("dtype", "layout", "device")
 
@@ -37,10 +39,10 @@ def changed_expressions(
 
 def stand_ins(old: ast.expr, new: ast.expr, variables: Set[str]) -> Iterator[tuple[str, str]]:
     """Both as functions of what they have in common, taken for tensors and then for numbers."""
-    shared = {ast.dump(node) for node in ast.walk(old)} & {ast.dump(node) for node in ast.walk(new)}
+    shared = {ast.dump(node) for node in walk(old)} & {ast.dump(node) for node in walk(new)}
     options = {
         ast.dump(node.value): node.arg
-        for node in (*ast.walk(old), *ast.walk(new))
+        for node in (*walk(old), *walk(new))
         if isinstance(node, ast.keyword) and node.arg in _TENSOR_OPTIONS
         if ast.dump(node.value) in shared and not isinstance(node.value, ast.Constant)
     }
@@ -70,7 +72,7 @@ class _Operands(ast.NodeTransformer):
         is_operand = isinstance(node, ast.Name | ast.Call | ast.BinOp | ast.Subscript) or (
             isinstance(node, ast.Attribute) and ast.unparse(node.value) == "self"
         )
-        names = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+        names = {each.id for each in walk(node) if isinstance(each, ast.Name)}
         if is_operand and names & self._variables and (code := ast.dump(node)) in self._shared:
             return ast.Name(self._names.setdefault(code, f"operand{len(self._names)}"))
         return self.generic_visit(node)
