@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, count
 from typing import NamedTuple
@@ -113,23 +114,27 @@ class Hierarchy(NamedTuple):
         is_shared = any(each is not self.node for each in readers)
         return [self.qualified(each) if is_shared else each for each in wanted]
 
-    def is_free(self, name: str) -> bool:
+    def fresh(self, *wanted: str, taken: Collection[str] = ()) -> str:
+        """The first free one of some names. A number is the last resort, so give several.
+
+        Raises TooWidelyUsedError if even a private name cannot be shown to be free.
+        """
+        for name in wanted:
+            with suppress(index.TooWidelyUsedError):
+                if name not in taken and self._is_free(name):
+                    return name
+        private = f"_{wanted[0].lstrip('_')}"
+        names = chain([private], (f"{private}_{n}" for n in count(2)))
+        return next(name for name in names if name not in taken and self._is_free(name))
+
+    def _is_free(self, name: str) -> bool:
         """Whether a new attribute or method of this name would neither hide nor be hidden."""
         if self.has(name):
             return False
-        try:
-            # As by `setattr(model, key, value)` for each of a configuration's keys.
-            computed = index.computed_uses(name, self.source, self.project, writes=True)
-            is_open = not name.startswith("_") and any(computed)
-            return not is_open and not _is_expected(name, self.source, self.project)
-        except index.TooWidelyUsedError:
-            return False
-
-    def fresh(self, *wanted: str, taken: Collection[str] = ()) -> str:
-        """The first free one of some names. A number is the last resort, so give several."""
-        private = f"_{wanted[0].lstrip('_')}"
-        names = chain(wanted, [private], (f"{private}_{n}" for n in count(2)))
-        return next(name for name in names if name not in taken and self.is_free(name))
+        # As by `setattr(model, key, value)` for each of a configuration's keys.
+        computed = index.computed_uses(name, self.source, self.project, writes=True)
+        is_open = not name.startswith("_") and any(computed)
+        return not is_open and not _is_expected(name, self.source, self.project)
 
 
 def hierarchy_of(ctx: Context) -> Hierarchy | None:
