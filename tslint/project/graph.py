@@ -16,9 +16,8 @@ _GAP = r"(?:[ \t]|\\\r?\n?)*+"
 _FROM = re.compile(rf"from(?<![\w.]from)\b{_GAP}(\.*+){_GAP}([\w.]*+){_GAP}\Z")
 _STAR = re.compile(r"import[ \t]*\*")
 _NOT_NAMES = re.compile(r"#.*|\bas\s+\w+|[(),*\\]")
-_LOADS_BY_NAME = tuple(
-    re.compile(re.escape(sign))
-    for sign in "import_module( __import__( spec_from_file_location( runpy. resolve_name( hub.load("
+_LOADS_BY_NAME = (
+    "import_module( __import__( spec_from_file_location( runpy. resolve_name( hub.load("
     " instantiate( pydoc.locate( pickle.load weights_only=False".split()
 )
 
@@ -27,6 +26,8 @@ class Import(NamedTuple):
     dotted: str
     # The number of leading dots.
     level: int
+    # False for the module in `from module import name`, of which the file gets no hold.
+    is_bound: bool = True
 
 
 # For each file, the text that was last read and what it imports. It outlives a snapshot, so that
@@ -34,17 +35,24 @@ class Import(NamedTuple):
 Readings = dict[Path, tuple[str, frozenset[Import]]]
 
 
+class _Importers(NamedTuple):
+    all: frozenset[Path]
+    # Those that have the module itself, and so can name its globals after a dot.
+    holding: frozenset[Path]
+
+
 class ImportGraph:
     """It errs towards an edge: what reads like an import in a string or a comment counts."""
 
     def __init__(self, texts: Mapping[Path, str], resolver: Resolver, readings: Readings) -> None:
         self._texts = texts
+        self._files = frozenset(texts)
         self._resolver = resolver
         self._readings = readings
         self._words = WordIndex(texts)
         self._names = cache(lambda name, file, on_self: names_attribute(name, texts[file], on_self))
         self.shows = cache(lambda signs, file: any(each.search(texts[file]) for each in signs))
-        self._direct: dict[Path, set[Path]] = {}
+        self._direct = cache(self._direct_importers)
         self._importers: dict[Path, frozenset[Path]] = {}
         self._imported: dict[Path, frozenset[Path]] = {}
         # Files that import each other in a circle have the same importers, and share one set.
@@ -60,29 +68,33 @@ class ImportGraph:
 
     def carriers(self, name: str, path: Path) -> Iterator[tuple[Path, bool]]:
         """The files to which imports can hand a file's top-level name, and if each spells it."""
-        possible = self._words.may_hold(name)
         found, pending = {path: mentions(name, self._texts.get(path, ""))}, [path]
+        by_name = self._importers_of_name(name)
         for file in pending:
-            importers = self._direct_importers(file)
-            for importer in (importers & possible) | (importers & self._reexporting):
-                if found.get(importer):
-                    continue
-                spells = importer in possible and self._may_fetch(name, file, importer)
-                if spells or importer in self._reexporting:
-                    pending += [importer] * (importer not in found)
-                    found[importer] = spells
+            importers = self._direct(file)
+            # A file that hands names on must be read even to learn that its own is a namesake.
+            handing_on, asking = importers.all & self._reexporting, by_name.get(file, set())
+            spelling = {
+                each
+                for each in self._words.holding(name, handing_on | importers.holding | asking)
+                if self._spells(name, each, after_dot=each not in handing_on and each not in asking)
+            }
+            for importer in handing_on | spelling:
+                pending += [importer] * (importer not in found)
+                found[importer] = found.get(importer) or importer in spelling
         return iter(found.items())
 
-    def _may_fetch(self, name: str, origin: Path, file: Path) -> bool:
-        """Another file's name comes by an import of that name, by a star, or after a dot."""
+    def _importers_of_name(self, name: str) -> dict[Path | None, set[Path]]:
+        """By the module that they ask for it."""
+        found = defaultdict(set)
+        for importer, (dotted, level, _) in self._by_last_name.get(name, ()):
+            found[self._resolver.find(dotted.rpartition(".")[0], level, importer)].add(importer)
+        return found
+
+    def _spells(self, name: str, file: Path, *, after_dot: bool) -> bool:
         text = self._texts[file]
-        starts = [start for start in occurrences(name, text) if not is_in_remark(start, text)]
-        # A file that hands names on must be read even to learn that its own is a namesake.
-        if not starts or file in self._reexporting or any(text[at - 1] == "." for at in starts):
-            return bool(starts)
-        named = (each for each in self._imports[file] if _last_name(each, file) == name)
-        modules = ((dotted.rpartition(".")[0], level) for dotted, level in named)
-        return any(self._resolver.find(*module, file) == origin for module in modules)
+        starts = (at for at in occurrences(name, text) if not after_dot or text[at - 1] == ".")
+        return not all(is_in_remark(start, text) for start in starts)
 
     def holders(self, path: Path) -> frozenset[Path]:
         """The files that can get hold of the objects of a file.
@@ -95,9 +107,9 @@ class ImportGraph:
             self._holders[importers] = self._with_helpers(importers) | self._dynamic_holders
         return self._holders[importers]
 
-    def holders_with(self, word: str, path: Path) -> frozenset[Path]:
-        """Those of `holders` that may hold a word."""
-        return self.holders(path) & self._words.may_hold(word)
+    def holders_with(self, word: str, path: Path) -> Iterator[Path]:
+        """Those of `holders` that hold a word."""
+        return self._words.holding(word, self.holders(path))
 
     def attribute_users(self, name: str, path: Path) -> Iterator[Path]:
         """The `holders` that name an attribute.
@@ -118,34 +130,34 @@ class ImportGraph:
 
     @cached_property
     def _dynamic_holders(self) -> frozenset[Path]:
-        loaders = (path for path in self._texts if self.shows(_LOADS_BY_NAME, path))
+        loaders = (p for p, text in self._texts.items() if any(e in text for e in _LOADS_BY_NAME))
         return self._with_helpers(self._with_importers(set(loaders)))
 
     def _with_importers(self, files: set[Path]) -> frozenset[Path]:
         found, latest = set(files), files
         while latest:
-            latest = set().union(*map(self._direct_importers, latest)) - found
+            latest = set().union(*(self._direct(each).all for each in latest)) - found
             found |= latest
         return frozenset(found)
 
     def files_with(self, word: str) -> Iterator[Path]:
-        return (file for file in self._words.may_hold(word) if mentions(word, self._texts[file]))
+        return self._words.holding(word, self._files)
 
     def _imported_by(self, path: Path) -> frozenset[Path]:
         if path not in self._imported:
             own = (e for e in self._imports.get(path, ()) if _last_name(e, path) in self._stems)
-            files = (self._resolver.find(*each, path) for each in own)
+            files = (self._resolver.find(each.dotted, each.level, path) for each in own)
             self._imported[path] = frozenset(f for f in files if f and f in self._imports)
         return self._imported[path]
 
-    def _direct_importers(self, path: Path) -> set[Path]:
-        if path not in self._direct:
-            self._direct[path] = {
-                importer
-                for importer, (dotted, level) in self._by_last_name.get(_stem(path), ())
-                if self._resolver.find(dotted, level, importer) == path
-            }
-        return self._direct[path]
+    def _direct_importers(self, path: Path) -> _Importers:
+        found = [
+            (importer, is_bound)
+            for importer, (dotted, level, is_bound) in self._by_last_name.get(_stem(path), ())
+            if self._resolver.find(dotted, level, importer) == path
+        ]
+        holding = frozenset(importer for importer, is_bound in found if is_bound)
+        return _Importers(frozenset(importer for importer, _ in found), holding)
 
     @cached_property
     def _imports(self) -> dict[Path, frozenset[Import]]:
@@ -188,7 +200,7 @@ def _imports_in(text: str) -> Iterator[Import]:
         names = _NOT_NAMES.sub(" ", found[1]).split()
         if origin := _FROM.search(text, max(found.start() - 300, 0), found.start()):
             level, module = len(origin[1]), origin[2]
-            yield Import(module, level)
+            yield Import(module, level, is_bound=False)
             yield from (Import(f"{module}.{name}".lstrip("."), level) for name in names)
             continue
         for parts in (name.split(".") for name in names):

@@ -104,7 +104,7 @@ class Search(NamedTuple):
             case "string":
                 files = (f for f in graph.holders_with(word, path) if may_quote(word, text(f)))
             case "mention":
-                files = (f for f in graph.holders_with(word, path) if mentions(word, text(f)))
+                files = graph.holders_with(word, path)
             case _:
                 signs = tuple(map(re.compile, _SIGNS[kind]))
                 files = (f for f in graph.holders(path) if graph.shows(signs, f))

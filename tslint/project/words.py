@@ -12,7 +12,7 @@ from tslint.syntax.mutators import MUTATING
 from tslint.syntax.nodes import children, walk
 from tslint.syntax.source import Source
 
-_SEARCHES_PER_INDEX = 100
+_SEARCHES_PER_INDEX = 20
 _SPACED = bytes(each if each > 127 or f"_{each:c}".isidentifier() else 32 for each in range(256))
 _SELF = (" self.", "\tself.", "(self.", "[self.")
 _REMARK = re.compile(r"\n[ \t]*(?:#|>>> )[^\r\n]*")
@@ -34,8 +34,8 @@ def occurrences(word: str, text: str) -> Iterator[int]:
     start = text.find(word)
     while start >= 0:
         end = start + len(word)
-        sides = text[start - 1 : start] + text[end : end + 1]
-        if not any(f"_{side}".isidentifier() for side in sides):
+        before, after = text[start - 1 : start] or " ", text[end : end + 1] or " "
+        if not (f"_{before}".isidentifier() or f"_{after}".isidentifier()):
             yield start
         start = text.find(word, end)
 
@@ -59,14 +59,16 @@ class WordIndex:
 
     def __init__(self, texts: Mapping[Path, str]) -> None:
         self._texts = texts
-        self._all = frozenset(texts)
-        self._searches = 0
+        self._searches_left = _SEARCHES_PER_INDEX * len(texts)
 
-    def may_hold(self, word: str) -> frozenset[Path]:
-        self._searches += 1
-        if self._searches < _SEARCHES_PER_INDEX or not word.isascii():
-            return self._all
-        return frozenset(self._holders.get(word.encode(), ()))
+    def holding(self, word: str, among: frozenset[Path]) -> Iterator[Path]:
+        is_indexed = self._searches_left < 0 and word.isascii()
+        for path in (
+            among.intersection(self._holders.get(word.encode(), ())) if is_indexed else among
+        ):
+            self._searches_left -= 1
+            if path in self._texts and mentions(word, self._texts[path]):
+                yield path
 
     @cached_property
     def _holders(self) -> dict[bytes, list[Path]]:
