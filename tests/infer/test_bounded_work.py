@@ -5,6 +5,10 @@ import threading
 
 import pytest
 
+from tslint.driver import analyse
+from tslint.project import Target
+from tslint.project.searches import MAX_SEARCHED
+
 PROGRAM = """
 class Net(nn.Module):
     def __init__(self):
@@ -32,18 +36,61 @@ def many_subclasses(count):
     return base + "".join(f"class Kind{index}(Base):\n    pass\n" for index in range(count))
 
 
-@pytest.mark.parametrize("program", [long_function, many_subclasses])
+def many_arguments(count):
+    """Each is a mistake, since a parameter without annotation is a Tensor."""
+    names = [f"a{index}" for index in range(count)]
+    given = ", ".join(f"{name}=1" for name in names)
+    callee = f"def callee({', '.join(names)}):\n    return a0\n"
+    return f"{callee}@torch.jit.script\ndef run(x):\n    return callee({given})"
+
+
+@pytest.mark.parametrize("program", [long_function, many_subclasses, many_arguments])
 def test_work_grows_in_proportion(examine, program):
     def calls(size):
         counter = itertools.count()
         # The analysis runs in a thread of its own, for the size of its stack.
         threading.setprofile(lambda *event: next(counter))
         try:
-            assert not examine(program(size), all_modules=True).diagnostics
+            found = examine(program(size), all_modules=True).diagnostics
         finally:
             threading.setprofile(None)
+        assert len(found) == size * (program is many_arguments)
         return next(counter)
 
     calls(1)
     small = calls(30)
     assert 2 * small < calls(300) < 12 * small
+
+
+def test_only_the_imports_that_are_read_are_followed(examine):
+    package = "if True:\n    from layers import Layer\n    from other import Other\n"
+    layers = "class Layer(nn.Module):\n    def forward(self, x):\n        return x.sum(dimm=0)\n"
+    main = "from package import Layer\ntorch.jit.script(Layer())"
+    found = examine(main, {"package.py": package, "layers.py": layers, "other.py": "Other = 1"})
+    assert [each.name for each in found.diagnostics] == ["unknown-keyword"]
+    assert {each.name for each in found.dependencies} == {"main.py", "package.py", "layers.py"}
+
+
+def test_a_name_is_not_sought_for_ever_in_a_project_too_large_to_search(tree):
+    model = """
+import torch
+
+class Net(torch.nn.Module):
+    def __init__(self, options):
+        super().__init__()
+        self.options = options
+
+    def forward(self, x):
+        return x * self.options.scale
+
+class Options:
+    def __init__(self):
+        self.scale = 2.0
+        self.hook = lambda: None
+
+torch.jit.script(Net(Options()))
+"""
+    stray = "import model\n\ndef method(self):\n    pass\n" + "#" * MAX_SEARCHED
+    found = analyse(tree({"model.py": model, "stray.py": stray}), [Target.parse("model.py")])
+    assert found.diagnostics
+    assert not any(each.fixes for each in found.diagnostics)

@@ -7,7 +7,7 @@ from tslint.checks.rule import Finding, rule
 from tslint.infer import problems, types
 from tslint.infer.script import blame
 from tslint.infer.script.values import Origin
-from tslint.syntax.nodes import children, is_same, last_name, walk
+from tslint.syntax.nodes import children, is_same, last_name, nodes_in
 from tslint.syntax.outline import outline
 from tslint.syntax.sites import Site
 
@@ -40,15 +40,13 @@ _BAD_INDEX = {
 
 
 def _parameter(at: Site) -> str:
-    return getattr(at.node, "arg", at.text)
+    return getattr(at.node, "arg", None) or at.text
 
 
 def _first_use(problem: problems.NoneDefault, test: Site | None) -> Site | None:
-    after = getattr(test.node, "lineno", 0) if test else 0
+    after, name = getattr(test.node, "lineno", 0) if test else 0, _parameter(problem.at)
     uses = (
-        node
-        for node in walk(problem.function.node)
-        if isinstance(node, ast.Name) and node.id == _parameter(problem.at) and node.lineno > after
+        e for e in nodes_in(problem.function.node, ast.Name) if e.id == name and e.lineno > after
     )
     first = min(uses, key=lambda node: node.lineno, default=None)
     return problem.at.at(first) if first and problem.declared == types.TENSOR else None

@@ -164,7 +164,7 @@ class FileChecker:
                 root, {o.key for unit in units for o in self._occurrences(unit)}
             )
             return
-        groups = judging.builds(self._compiler, candidate)
+        groups = judging.builds(self._compiler, candidate, self._has_findings)
         if not groups and candidate.reason in ("named", "example"):
             self._add_root(candidate, None)
         if not groups and candidate.reason in ("named", "example", "call"):
@@ -176,6 +176,9 @@ class FileChecker:
                     continue
                 self._definitions.add(value.node)
             self._weigh(self._add_root(candidate, builds[0].value), candidate, builds)
+
+    def _has_findings(self, build: Build) -> bool:
+        return any(self._occurrences(unit) for unit, _ in build.unit.closure())
 
     def _weigh(self, root: Root, candidate: Candidate, builds: list[Build]) -> None:
         """What every build has is a finding. What only one has may be worth a warning."""

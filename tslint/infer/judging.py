@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -44,10 +44,18 @@ class Build(NamedTuple):
     unit: Scripted
 
 
-def builds(compiler: Compiler, candidate: Candidate) -> list[list[Build]]:
-    """For each root that a candidate gives: one build, or two if anything had to be guessed."""
+def builds(
+    compiler: Compiler, candidate: Candidate, has_findings: Callable[[Build], bool]
+) -> list[list[Build]]:
+    """For each root that a candidate gives: one build, or two if a guess may matter."""
+
+    def is_enough(build: Build) -> bool:
+        # The other way can only bear out a finding, or show that a parameter brings one.
+        guesses = build.run.guesses
+        return not guesses or not (any(each.parameter for each in guesses) or has_findings(build))
+
     first = list(_compiled(compiler, candidate, unknown_is=True))
-    if all(build and not build.run.guesses for build in first) and first:
+    if first and all(build and is_enough(build) for build in first):
         return [[build] for build in first if build]
     second = list(_compiled(compiler, candidate, unknown_is=False))
     if len(first) != len(second):

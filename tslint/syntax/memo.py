@@ -6,7 +6,7 @@ A bounded cache thrashes on a large project, and an unbounded one keeps old edit
 import ast
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 _Node = TypeVar("_Node", bound=ast.AST)
 _Derived = TypeVar("_Derived")
@@ -30,7 +30,8 @@ def kept_with_node(derive: Callable[[_Node], _Derived]) -> Callable[[_Node], _De
             memo.owner = id(node)
         if derive not in memo:
             memo[derive] = derive(node)
-        return cast(_Derived, memo[derive])
+        derived: _Derived = memo[derive]
+        return derived
 
     return cached
 

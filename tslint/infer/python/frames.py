@@ -166,6 +166,9 @@ class Frame:
     at_yield: Callable[[Value], None] | None = None
     # The names that are declared `global`.
     global_names: tuple[str, ...] = ()
+    # In a top-level statement, the imports that were passed. Following one means parsing a file,
+    # and a package's `__init__.py` can have hundreds under one `if`, so each waits to be read.
+    imports: dict[str, Callable[[], Value | None]] | None = None
 
     def site(self, node: ast.AST) -> Site:
         return Site(self.namespace.source, node)
@@ -176,6 +179,8 @@ class Frame:
         while frame:
             if name in frame.variables and (frame is self or not frame.defining):
                 return frame.variables[name]
+            if frame.imports and name in frame.imports:
+                return frame.imports[name]()
             frame = frame.parent
         return self.run.assigned(self.namespace, name) or self.namespace.lookup(name, self.before)
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from tslint.infer.python import objects, statements
@@ -80,7 +80,8 @@ class Namespace:
         self.frame = Frame(Run(program), self, {})
         # The files that names were fetched from.
         self.uses: set[Namespace] = set()
-        self._executed: dict[ast.AST, dict[str, Value]] = {}
+        self._executed: dict[ast.stmt, Callable[[str], Value | None]] = {}
+        self._imported: dict[ast.alias, Value | None] = {}
         self._final: dict[str, Value | None] = {}
 
     @cached_property
@@ -189,6 +190,15 @@ class Namespace:
         found = module.namespace.attribute(alias.name) if isinstance(module, Imported) else None
         return found or Unknown("import not found")
 
+    def imported_once(
+        self, statement: ast.Import | ast.ImportFrom, alias: ast.alias
+    ) -> Value | None:
+        """None while the import leads back to itself, as when a package imports a submodule."""
+        if alias not in self._imported:
+            self._imported[alias] = None
+            self._imported[alias] = self.imported(statement, alias)
+        return self._imported[alias]
+
     def dependencies(self) -> set[Path]:
         """This file and all that anything evaluated in it so far was read from."""
         seen, pending = {self}, [self]
@@ -242,14 +252,11 @@ class Namespace:
             return self._starred(statement, name)
         if isinstance(statement, ast.Import | ast.ImportFrom):
             alias = next(each for each in statement.names[::-1] if _bound_name(each) == name)
-            if alias not in self._executed:
-                self._executed[alias] = {}
-                self._executed[alias][name] = self.imported(statement, alias)
-            return self._executed[alias].get(name)
-        variables = self._execute(statement)
-        if name not in variables and statement in self._bindings.get("*", ()):
+            return self.imported_once(statement, alias)
+        found = self._execute(statement)(name)
+        if found is None and statement in self._bindings.get("*", ()):
             return Unknown("star import")
-        return variables.get(name)
+        return found
 
     def _starred(self, statement: ast.ImportFrom, name: str) -> Value | None:
         match self.import_module(statement.module or "", statement.level):
@@ -273,31 +280,30 @@ class Namespace:
         text = self.program.project.text(self.path) if not self.is_folder else ""
         return not text or name in text or "import *" in text or "globals()" in text
 
-    def _execute(self, statement: ast.stmt) -> dict[str, Value]:
+    def _execute(self, statement: ast.stmt) -> Callable[[str], Value | None]:
+        """What a statement has bound each name to."""
         if statement not in self._executed:
-            names = list(bound_names(statement))
-            self._executed[statement] = dict.fromkeys(names, Unknown("circular definition"))
-            first, has_guessed = self._variables(statement, unknown_is=True)
-            if first is not None and not has_guessed:
-                self._executed[statement] = {n: self._shared(n, v) for n, v in first.items()}
+            names = dict.fromkeys(bound_names(statement), Unknown("circular definition"))
+            self._executed[statement] = names.get
+            first = self._after(statement, unknown_is=True)
+            if first and not first.run.guesses:
+                first.variables.update((n, self._shared(n, v)) for n, v in first.variables.items())
+                self._executed[statement] = partial(_bound_in, first)
             else:
-                second = self._variables(statement, unknown_is=False)[0] if has_guessed else None
-                self._executed[statement] = {
-                    name: _either((first or {}).get(name), (second or {}).get(name))
-                    for name in names
-                }
+                second = first and self._after(statement, unknown_is=False)
+                self._executed[statement] = cache(
+                    lambda name: _either(name, first, second) if name in names else None
+                )
         return self._executed[statement]
 
-    def _variables(
-        self, statement: ast.stmt, *, unknown_is: bool
-    ) -> tuple[dict[str, Value] | None, bool]:
-        """What a statement binds, or None if it raises; and whether that rests on a guess."""
-        frame = Frame(Run(self.program, unknown_is), self, {}, before=statement.lineno)
+    def _after(self, statement: ast.stmt, *, unknown_is: bool) -> Frame | None:
+        """The variables that a statement leaves, or None if it raises."""
+        frame = Frame(Run(self.program, unknown_is), self, {}, before=statement.lineno, imports={})
         try:
             statements.execute([statement], frame)
         except RaisedError:
-            return None, False
-        return frame.variables, bool(frame.run.guesses)
+            return None
+        return frame
 
     def _shared(self, name: str, value: Value) -> Value:
         """Allow for what other code does to a global, such as filling a registry."""
@@ -319,8 +325,18 @@ class Namespace:
         return re.search(rf"{name}(?<!\w{name}){_MUTATION}", self.source.text) is not None
 
 
-def _either(first: Value | None, second: Value | None) -> Value:
+def _bound_in(frame: Frame, name: str) -> Value | None:
+    follow = frame.imports and frame.imports.get(name)
+    return frame.variables.get(name) or (follow() if follow else None)
+
+
+def _either(name: str, one: Frame | None, other: Frame | None) -> Value:
     """A flag that an import decides is a bool, and a device a device, whichever way it goes."""
+    if not (
+        one and other and all(name in {*e.variables, *(e.imports or ())} for e in (one, other))
+    ):
+        return Unknown("conditional")
+    first, second = _bound_in(one, name), _bound_in(other, name)
     if isinstance(first, Foreign) and isinstance(second, Foreign) and first.type == second.type:
         return first
     kind = first and second and kind_of(first) is kind_of(second) and kind_of(first)

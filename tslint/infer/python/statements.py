@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from typing import Any, Literal
 
 from tslint.infer.python import (
@@ -273,9 +274,14 @@ def _matches(pattern: ast.pattern, subject: Value, frame: Frame) -> bool:
 
 def _import(node: ast.Import | ast.ImportFrom, frame: Frame) -> None:
     for alias in node.names:
-        if alias.name != "*":
-            name = alias.asname or alias.name.partition(".")[0]
+        if alias.name == "*":
+            continue
+        name = alias.asname or alias.name.partition(".")[0]
+        if frame.imports is None:
             frame.variables[name] = frame.namespace.imported(node, alias)
+        else:
+            frame.variables.pop(name, None)
+            frame.imports[name] = partial(frame.namespace.imported_once, node, alias)
 
 
 def _delete(node: ast.Delete, frame: Frame) -> None:

@@ -11,7 +11,7 @@ from tslint.infer.script import signatures
 from tslint.infer.script.overloads import EMPTY_LIST, Given
 from tslint.infer.script.values import Call, Origin, Typed
 from tslint.infer.types import Type
-from tslint.syntax.nodes import walk
+from tslint.syntax.nodes import nodes_in
 from tslint.syntax.sites import Site
 
 
@@ -88,7 +88,7 @@ def of_none(value: Typed, at: Site) -> Problem | None:
 
 def none_test(origin: Origin) -> Site | None:
     assert origin.function and isinstance(origin.site.node, ast.arg)
-    for node in walk(origin.function.node):
+    for node in nodes_in(origin.function.node, ast.Compare):
         match node:
             case ast.Compare(ast.Name(name), [_], [ast.Constant(None)]) if (
                 name == origin.site.node.arg

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from tslint.infer import problems, types
 from tslint.infer.problems import Problem
 from tslint.infer.script import blame, signatures
-from tslint.infer.script.overloads import Formal, Match, resolve
+from tslint.infer.script.overloads import Formal, Match, resolve, takes
 from tslint.infer.script.values import UNKNOWN, Argument, Call, Origin, Typed
 from tslint.infer.types import Type
 from tslint.spelling import closest
@@ -32,7 +32,8 @@ def explain(call: Call, table: Table) -> tuple[list[Problem], Type]:
         return found, results.pop() if match and is_typo and len(results) == 1 else types.UNKNOWN
     if partial := partial_like(call):
         return [partial._replace(rejected=True)], types.TENSOR
-    suspects = [each for each in (*call.arguments, call.receiver) if each]
+    misfits = _misfits(call)
+    suspects = misfits or [each for each in (*call.arguments, call.receiver) if each]
     container = call.receiver or next(iter(call.arguments), None)
     origin = container and container.value.origin
     if (
@@ -49,11 +50,19 @@ def explain(call: Call, table: Table) -> tuple[list[Problem], Type]:
     if optional and (match := retry(call, present)):
         needed = [a for a in optional if not retry(call, (p for p in present if p[0] is not a))]
         return [_unchecked(call, each, match) for each in needed or optional], match.result
-    verdicts = [*_single_faults(call, suspects)]
-    if verdicts:
+    if len(misfits) < 2 and (verdicts := [*_single_faults(call, suspects)]):
         _, problem, result = min(verdicts, key=lambda verdict: verdict[0])
         return [problem], result
-    return _several_faults(call, suspects), types.UNKNOWN
+    return _several_faults(call, suspects, misfits), types.UNKNOWN
+
+
+def _misfits(call: Call) -> list[Argument]:
+    """The arguments at fault, if the callee is the user's: then each stands for itself."""
+    is_plain = len(call.overloads) == 1 and not call.overloads[0].signature and not call.receiver
+    if is_plain and (match := retry(call, [(each, UNKNOWN) for each in call.arguments])):
+        given = zip(call.arguments, blame.given_by(call).types, match.formals, strict=True)
+        return [each for each, kind, formal in given if not (formal and takes(formal, kind))]
+    return []
 
 
 def retry(call: Call, changes: Iterable[tuple[Argument, Typed]]) -> Match | None:
@@ -177,15 +186,15 @@ def _with_numbers(found: Type, number: Type) -> Type:
     return found
 
 
-def _several_faults(call: Call, suspects: list[Argument]) -> list[Problem]:
+def _several_faults(call: Call, suspects: list[Argument], misfits: list[Argument]) -> list[Problem]:
     match = retry(call, [(each, UNKNOWN) for each in call.arguments])
     if match is None:
         fitting = retry(call, [(each, UNKNOWN) for each in suspects])
         return [problems.ArgumentType(call.site, call, None, None) if fitting else _count(call)]
-    found = []
+    found, at_fault = [], set(map(id, misfits))
     for argument, formal in zip(call.arguments, match.formals, strict=True):
-        alone = [(each, UNKNOWN) for each in call.arguments if each is not argument]
-        if not retry(call, alone):
+        alone = ((each, UNKNOWN) for each in call.arguments if each is not argument)
+        if id(argument) in at_fault if misfits else not retry(call, alone):
             unchecked = formal and blame.of_value(
                 argument.value, call.site, formal.type, call.site.at(argument.node)
             )

@@ -131,12 +131,10 @@ def _match(overload: Overload, given: Given, implicit: bool) -> Match | None:
 
 
 def _keyword_for(formal: Formal, overload: Overload, given: Given) -> int | None:
-    for index, keyword in enumerate(given.keywords):
-        if keyword == formal.name:
-            return index
-        if keyword == "input" and formal.name == "self" and overload.is_operator:
-            return index
-    return None
+    if formal.name in given.keywords:
+        return given.keywords.index(formal.name)
+    is_input = formal.name == "self" and overload.is_operator and "input" in given.keywords
+    return given.keywords.index("input") if is_input else None
 
 
 def _gathers(overload: Overload, position: int, rest: tuple[Type, ...]) -> bool:
@@ -164,6 +162,10 @@ def _accepts(formal: Formal, actual: Type, bound: dict[str, Type], implicit: boo
     if is_empty and wanted.present.kind == "List":
         return True
     return relations.is_subtype(relations.converted(actual, wanted, implicit=implicit), wanted)
+
+
+def takes(formal: Formal, actual: Type) -> bool:
+    return _accepts(formal, actual, {}, implicit=True)
 
 
 def takes_receiver(overloads: tuple[Overload, ...], receiver: Type) -> bool:

@@ -15,7 +15,8 @@ from tslint.infer.script.overloads import Formal, Overload
 from tslint.infer.script.units import Compiled
 from tslint.infer.script.values import UNKNOWN, Origin, Submodule, Typed, Value
 from tslint.infer.types import Type
-from tslint.syntax.nodes import defaults
+from tslint.syntax.memo import kept_with_node
+from tslint.syntax.nodes import Function, defaults
 from tslint.syntax.sites import Site
 
 if TYPE_CHECKING:
@@ -131,8 +132,13 @@ def none_defaults(overload: Overload) -> Iterator[problems.NoneDefault]:
 
 def defaults_to_none(origin: Origin | None) -> bool:
     if origin and origin.function and isinstance(origin.site.node, ast.arg):
-        return _is_none(defaults(origin.function.node).get(origin.site.node.arg))
+        return origin.site.node.arg in _with_default_none(origin.function.node)
     return False
+
+
+@kept_with_node
+def _with_default_none(function: Function | ast.Lambda) -> set[str]:
+    return {name for name, default in defaults(function).items() if _is_none(default)}
 
 
 def stub(compiler: Compiler, function: eager.Function, receiver: Type | None) -> Compiled:
