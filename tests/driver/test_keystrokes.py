@@ -6,6 +6,7 @@ import pytest
 
 from tslint.driver import Analyser, analyse
 from tslint.infer.python import calls
+from tslint.infer.script import statements
 from tslint.project import Target
 
 MODEL = """\
@@ -99,3 +100,25 @@ def test_only_an_edit_to_what_a_constructor_runs_builds_again(editor, monkeypatc
     assert not built
     editor(MODEL.replace("4 * scale", "8 * scale"))
     assert built
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("softmax(dmi=1)", "softmax(dim=1)", ["blank", "forward"]),
+        ("x.tanh()", "(\n        x.tanh()\n    )", ["blank", "forward", "forward", "squash"]),
+        ("return x + 1", "return x + 2", ["forward"]),
+    ],
+)
+def test_only_what_rests_on_the_edited_function_is_compiled_again(
+    editor, monkeypatch, old, new, expected
+):
+    text = f"{MODEL}\n\nclass Apart(nn.Module):\n    def forward(self, x):\n        return x + 1\n"
+    editor(text)
+    compiled, real = set(), statements.compile_body
+    monkeypatch.setattr(statements, "compile_body", lambda b, f: compiled.add(f) or real(b, f))
+    found = editor(text.replace(old, new))
+    assert sorted(each.name for each in compiled) == expected
+    assert [d.at for d in found] == [
+        d.at for d in editor.afresh(text.replace(old, new)).diagnostics
+    ]

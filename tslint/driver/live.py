@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from functools import cached_property
 
+from tslint.driver import surviving
 from tslint.driver.checker import Checker
 from tslint.driver.file_checker import compilers_for
 from tslint.infer.script.compiler import Compiler
@@ -43,10 +44,11 @@ class LiveChecker(Checker):
             _ = copy.tree
         if any(self._problems_with(path) or path.suffix != ".py" for path in edited):
             return False
-        if not all(graft(self._project.source(c.path), c, self._has_not_run) for c in copies):
-            return False
+        for copy in copies:
+            if not (done := graft(self._project.source(copy.path), copy, self._has_not_run)):
+                return False
+            self.compilers = [surviving.after(done, each) for each in self.compilers]
         self._texts = dict(project.overlay)
-        self.compilers = [Compiler(each.program) for each in self.compilers]
         return True
 
     def _has_not_run(self, function: ast.FunctionDef) -> bool:

@@ -70,10 +70,16 @@ class Project:
         project.environment = self.environment
         if not overlay:
             project._resolver, project.graph = self._resolver, self.graph
-            project._found = self._found
-        for path, replacement in overlay.items():
-            if self.overlay.get(path) != replacement:
-                project._sources.pop(path, None)
+            project._found, project._texts = self._found, self._texts
+            return project
+        edited = [path for path, new in overlay.items() if self.overlay.get(path) != new]
+        for path in edited:
+            project._sources.pop(path, None)
+        if "_resolver" in vars(self) and all(path in self._texts for path in edited):
+            # There is no new file, so only a change to `sys.path` can lead an import elsewhere.
+            project._texts = self._texts | {path: project.text(path) for path in edited}
+            if not any("sys.path" in self._texts[p] + project._texts[p] for p in edited):
+                project._resolver = self._resolver
         return project
 
     def with_own_copies(self) -> Project:
@@ -149,7 +155,7 @@ class Project:
 
     def files(self) -> list[Path]:
         """The project's Python files and notebooks, without the ignored and the excluded."""
-        return self._whole().files
+        return list(self._texts) if "_texts" in vars(self) else self._whole().files
 
     def _whole(self) -> Listing:
         root = self.settings.root

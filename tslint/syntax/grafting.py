@@ -24,15 +24,31 @@ class _Restructured(Exception):
     """More than bodies has changed."""
 
 
-def graft(old: Source, new: Source, is_replaceable: Callable[[ast.FunctionDef], bool]) -> bool:
+class Graft(NamedTuple):
+    # Those whose bodies were replaced.
+    functions: list[ast.FunctionDef]
+    # The same, with all the nodes that they had.
+    removed: set[ast.AST]
+    # Whether any other statement is now on other rows.
+    has_moved_rows: bool
+
+
+def graft(
+    old: Source, new: Source, is_replaceable: Callable[[ast.FunctionDef], bool]
+) -> Graft | None:
     """Make `old` read as `new`, whose tree is used up. If that cannot be done, nothing changes."""
     try:
         pairs = list(_paired(old.tree.body, new.tree.body, old, new))
     except _Restructured:
-        return False
+        return None
     edited = [(a, b) for a, b, is_edited in pairs if is_edited and isinstance(a, ast.FunctionDef)]
     if not all(is_replaceable(a) and _outward(a) == _outward(b) for a, b in edited):
-        return False
+        return None
+    done = Graft(
+        [function for function, _ in edited],
+        {node for function, _ in edited for node in walk(function)},
+        any(a.lineno != b.lineno for a, b, _ in pairs),
+    )
     for before, after, is_edited in pairs:
         rows = after.lineno - before.lineno
         if is_edited:
@@ -45,7 +61,7 @@ def graft(old: Source, new: Source, is_replaceable: Callable[[ast.FunctionDef], 
             _move(before, rows)
     forget(old.tree)
     old.rewrite(new.text)
-    return True
+    return done
 
 
 def _paired(

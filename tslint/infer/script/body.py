@@ -58,7 +58,9 @@ class Body:
             self.compiled.problems.append(problem)
 
     def reach(self, unit: Unit, node: ast.AST) -> None:
-        if not self.doubt:
+        if self.doubt:
+            self.compiled.reaches_in_doubt.add(unit)
+        else:
             self.compiled.reaches.setdefault(unit, self.site(node))
             self.compiled.uses.append((unit, self.site(node)))
 

@@ -75,6 +75,8 @@ class Compiled(Unit):
         self.calls: dict[ast.AST, Call] = {}
         # Each place at which it uses another unit.
         self.uses: list[tuple[Unit, Site]] = []
+        # What it has taken types from, in code that the compiler may not get to.
+        self.reaches_in_doubt: set[Unit] = set()
         self.conversions: list[Conversion] = []
         # A module's class can be named only if the model has an instance of it. Each such name,
         # with the problem that it is otherwise.
