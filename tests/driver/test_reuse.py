@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 from small_projects import HELPER, MODEL, PROJECT, SOUND_HELPER, WITHOUT_ROOTS, findings, run
@@ -8,7 +9,9 @@ from small_projects import HELPER, MODEL, PROJECT, SOUND_HELPER, WITHOUT_ROOTS, 
 from tslint.driver import Analyser, checker
 from tslint.driver.checker import Checker
 from tslint.driver.diagnostic_builder import DiagnosticBuilder
+from tslint.driver.history import History
 from tslint.project import Target
+from tslint.project.searches import Search
 
 IN_HELPER = "helper.py unknown-keyword"
 
@@ -113,9 +116,9 @@ def test_an_analyser_examines_again_only_what_an_overlay_touches(tree, examined)
     assert examined == ["helper.py", "model.py"]
 
 
-def test_an_analyser_with_a_history_knows_an_earlier_text_again(tree, examined):
-    analyse, project = Analyser(history=2).analyse, tree(WITHOUT_ROOTS, no_cache=True)
-    first = run(project, analyse=analyse)
+def test_a_provisional_analysis_knows_an_earlier_text_again(tree, examined):
+    analyse = partial(Analyser(history=History()).analyse, provisional=True)
+    first = run(project := tree(WITHOUT_ROOTS, no_cache=True), analyse=analyse)
     run(project.with_overlay({tree.root / "helper.py": SOUND_HELPER}), analyse=analyse)
     examined.clear()
     assert run(project.with_overlay({}), analyse=analyse) == first
@@ -192,13 +195,73 @@ def test_a_provisional_analysis_skips_a_file_that_only_takes_values(tree, examin
         "net.py": "import torch\nfrom sizes import WIDTH\n"
         "torch.jit.script(torch.nn.Linear(WIDTH, 1))",
     }
-    project, analyser, targets = tree(files, no_cache=True), Analyser(), [Target(tree.root)]
+    project, targets = tree(files, no_cache=True), [Target(tree.root)]
+    analyser = Analyser(history=History())
     analyser.analyse(project, targets)
     edits = {tree.root / name: f"\n{files[name]}" for name in ("sizes.py", "helper.py")}
     edited = project.with_overlay(edits)
     examined.clear()
     assert analyser.analyse(edited, targets, provisional=True).diagnostics[0].at.start.row == 4
-    assert sorted(examined) == ["a.py", "b.py", "helper.py", "sizes.py"]
+    # The first file that reaches the finding gives its fix.
+    assert sorted(examined) == ["a.py", "helper.py", "sizes.py"]
     examined.clear()
     analyser.analyse(edited, targets)
-    assert examined == ["net.py"]
+    assert examined == ["b.py", "net.py"]
+
+
+HELPERS = """\
+import torch
+
+def fixed(x):
+    return x
+
+class Base(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+
+class Layer(Base):
+    def forward(self, x):
+        return x.unheard_of_here(missing)
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_checked_again"),
+    [
+        ("    return x\n", "    y = x\n    return y\n", False),
+        ("import torch\n", "import math\nimport torch\n", False),
+        ("import torch\n", "from __future__ import annotations\nimport torch\n", True),
+        ("__init__()\n", "__init__()\n        self.width = 1\n", True),
+        ("(missing)", "(x)", True),
+    ],
+)
+def test_between_rounds_a_file_is_checked_again_only_for_definitions_that_it_uses(
+    tree, examined, old, new, is_checked_again
+):
+    script = "import torch\nfrom helpers import Layer\ntorch.jit.script(Layer())\n"
+    project = tree({"helpers.py": HELPERS, "net.py": script}, no_cache=True)
+    analyse = partial(Analyser(history=History()).analyse, provisional=True)
+    assert run(project, analyse=analyse).diagnostics
+    edited = project.with_overlay({tree.root / "helpers.py": HELPERS.replace(old, new)})
+    examined.clear()
+    found = run(edited, analyse=analyse)
+    assert ("net.py" in examined) == is_checked_again
+    assert found.diagnostics == run(edited).diagnostics
+
+
+def test_a_file_that_is_checked_again_leaves_repairs_to_an_earlier_one(tree, repaired):
+    run(tree(SHARED))
+    [shown] = run(tree({"b.py": SHARED["b.py"] + "# edited\n"})).diagnostics
+    assert shown.fixes
+    assert len(repaired) == 1
+
+
+def test_no_search_is_repeated_for_a_result_whose_files_have_changed(tree, monkeypatch):
+    script = "import torch\ndef _wide(x, **rest):\n    return x\ntorch.jit.script(_wide)\n"
+    searched, real = [], Search.run
+    monkeypatch.setattr(Search, "run", lambda it, project: searched.append(it) or real(it, project))
+    run(tree({"wide.py": script, "caller.py": "from wide import _wide\n_wide(1)\n"}))
+    assert searched
+    searched.clear()
+    run(tree({"wide.py": script.replace(", **rest", "")}))
+    assert not searched

@@ -1,5 +1,6 @@
 """`tslint fix`."""
 
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,8 @@ def fix(diff: bool, **given: Any) -> Status:
     """
     from tslint.report.fix_summary import fix_summary
 
+    # Python would search the syntax trees for a third of the time. The rounds collect instead.
+    gc.disable()
     invocation = Invocation.of(**given)
     with progress(quiet=invocation.quiet) as show:
         outcomes = [(run, run.fix(show)) for run in invocation.runs]

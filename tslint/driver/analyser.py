@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
+import gc
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -24,8 +24,11 @@ from tslint.spans import Position, Span
 
 # Called with what is being done, how much is done, and how much there is, or 0 if that is unknown.
 Progress = Callable[[str, int, int], None]
+# These take about 200 MB.
+_OBJECTS_PER_COLLECTION = 1_500_000
 
 if TYPE_CHECKING:
+    from tslint.driver.history import History
     from tslint.driver.live import LiveChecker
 
 
@@ -60,7 +63,7 @@ class Analyser:
 
     It is not for use by several threads at once. `before_job` can raise to give up an analysis
     that is no longer wanted; what was checked until then is kept. Without `repairs`, diagnostics
-    come sooner and without fixes. `history` is how many results it remembers for each file.
+    come sooner and without fixes. A provisional analysis needs a `history`.
     """
 
     def __init__(
@@ -68,12 +71,15 @@ class Analyser:
         before_job: Callable[[], object] = lambda: None,
         *,
         repairs: bool = True,
-        history: int = 1,
+        history: History | None = None,
     ) -> None:
         self._repairs = repairs
         self._found_by_search: list[Job] | None = None
         self._before_job = before_job
-        self._memory: Memory = defaultdict(partial(deque, maxlen=history))
+        self._memory: Memory = {}
+        self._history = history
+        # For some targets, the jobs of their last analysis.
+        self._jobs: dict[tuple[Target, ...], list[Job]] = {}
         self._latest: Results | None = None
         self._live: LiveChecker | None = None
 
@@ -88,8 +94,8 @@ class Analyser:
     ) -> Analysis:
         """Without `search`, the roots that reach the targets are taken to be those last found.
 
-        A `provisional` analysis does not check a file again for a change in what it only takes
-        values from. Its places and fixes are right, but a finding may be missing or outdated.
+        A `provisional` analysis takes what still stands from the history, and seeks no further
+        roots. Its places and fixes are right, but a finding may be missing or outdated.
         """
         results = self._results(project, is_keystroke=not search)
         results.is_provisional = provisional
@@ -102,7 +108,9 @@ class Analyser:
         planner = Planner(scope, results, wanted)
         if search:
             self._found_by_search = None
-        by_job = planner.results(self._found_by_search)
+        earlier = self._jobs.get(tuple(targets)) if provisional else self._found_by_search
+        by_job = planner.results(earlier)
+        self._jobs[tuple(targets)] = list(by_job)
         if self._found_by_search is None:
             self._found_by_search = planner.found_by_search
         if self._repairs and (lacking := _lacking_fixes(by_job, _first_shown(scope, results))):
@@ -157,9 +165,18 @@ class Analyser:
 
     def _results(self, project: Project, *, is_keystroke: bool = False) -> Results:
         if self._latest is None or self._latest.project is not project:
+            self._latest = None
+            if self._history and gc.get_count()[0] > _OBJECTS_PER_COLLECTION:
+                # Most of what the last rounds made is dead now. What is older need not be walked.
+                gc.collect(0)
             checker = self._checker(project, is_keystroke=is_keystroke)
             self._latest = Results(
-                project, checker, self._memory, self._before_job, repairs=self._repairs
+                project,
+                checker,
+                self._memory,
+                self._before_job,
+                repairs=self._repairs,
+                history=self._history,
             )
         return self._latest
 

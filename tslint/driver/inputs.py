@@ -49,11 +49,8 @@ class Snapshot:
         self._contents = cache(self._digest)
         self._state = cache(self._state_of)
 
-    def state(self, inputs: Inputs) -> str:
-        return digest("".join(map(self._state, inputs)))
-
-    def contents(self, paths: Iterable[Path]) -> str:
-        return digest("".join(sorted(map(self._contents, paths))))
+    def state(self, inputs: Inputs, kind: type[Read | Search]) -> str:
+        return digest("".join(self._state(each) for each in inputs if isinstance(each, kind)))
 
     def _state_of(self, one: Read | Search) -> str:
         return self._file_state(*one) if isinstance(one, Read) else self._search_state(one)

@@ -4,22 +4,27 @@ from __future__ import annotations
 
 import os
 import threading
-from collections import defaultdict, deque
+import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tslint.driver.cache import Cache
 from tslint.driver.catalogue import RuleInfo, catalogue
 from tslint.driver.checker import Checker
-from tslint.driver.inputs import Inputs, Snapshot, digest
-from tslint.driver.jobs import FileResult, Job, Wanted
+from tslint.driver.inputs import Inputs, Read, Snapshot, digest
+from tslint.driver.jobs import FileResult, Identity, Job, Wanted, identity
 from tslint.driver.machine import available_cores, available_memory
 from tslint.project import Project
+from tslint.project.searches import Search
 
-# Below this many characters for each worker, starting it costs more than it saves.
-_WORKER_SHARE = 150_000
+if TYPE_CHECKING:
+    from tslint.driver.history import History
+
+# With less work than this for each worker, starting it costs more than it saves.
+_WORKER_MILLISECONDS = 150
+_CHARACTERS_PER_MILLISECOND = 1000
 _MAX_WORKERS = 8
 # What one can grow to. A container may have all of a machine's cores and little of its memory.
 _WORKER_BYTES = 2**30
@@ -28,14 +33,15 @@ _WORKER_BYTES = 2**30
 class Result(NamedTuple):
     found: FileResult
     inputs: Inputs
-    # `Snapshot.state(inputs)` at the time; the result holds for as long as that is the same.
-    state: str
-    # The same for the files that it compiles or has places in, and not only takes values from.
-    compiled_state: str
+    # `Snapshot.state` of the reads and of the searches. The result holds while both are the same.
+    reads_state: str
+    searches_state: str
+    # What it took, which is a better guide to the next time than the size of the file.
+    milliseconds: int
 
 
-# By the key of a job, its results in earlier snapshots, the latest first.
-Memory = defaultdict[str, deque[Result]]
+# By the key of a job, its latest result.
+Memory = dict[str, Result]
 
 
 class Results:
@@ -49,6 +55,7 @@ class Results:
         before_job: Callable[[], object],
         *,
         repairs: bool,
+        history: History | None,
     ) -> None:
         self.before_job = before_job
         # Told of each job that is waited for.
@@ -60,26 +67,21 @@ class Results:
         self._snapshot = Snapshot(project)
         self._cache = None if project.settings.no_cache else Cache(project.settings.root)
         self._current: dict[Job, FileResult] = {}
-        # Whether a result may stand while only files that it takes values from have changed.
+        self._history = history
+        # Whether a result from the history will do.
         self.is_provisional = False
 
     def of(self, jobs: Sequence[Job], wanted: Wanted) -> dict[Job, FileResult]:
-        for job in jobs:
-            if job not in self._current and (result := self._recalled(job)):
-                self._current[job] = result.found
-        pending = [job for job in jobs if job not in self._current]
-        standing = {job: self._standing(job) for job in pending if self.is_provisional}
-        self.redo([job for job in pending if not standing.get(job)], wanted)
-        return {job: standing.get(job) or self._current[job] for job in jobs}
+        known = {job: found for job in jobs if (found := self._known(job))}
+        if pending := [job for job in jobs if job not in known]:
+            self.redo(pending, _unless_repaired_earlier(wanted, jobs, known))
+        return {job: known.get(job) or self._current[job] for job in jobs}
 
     def redo(self, jobs: Sequence[Job], wanted: Wanted) -> None:
         with closing(self._do_all(jobs, wanted)) as results:
             for job in jobs:
                 self.on_progress(job)
-                result = next(results)
-                self._current[job] = result.found
-                if not result.found.crashes:
-                    self._memory[self._key(job)].appendleft(result)
+                self._keep(job, next(results))
 
     def rules(self) -> Sequence[RuleInfo]:
         return self._rules
@@ -91,31 +93,40 @@ class Results:
             self._cache.put("rules", catalogue())
         return rules or catalogue()
 
-    def _recalled(self, job: Job) -> Result | None:
+    def _known(self, job: Job) -> FileResult | None:
+        if job in self._current:
+            return self._current[job]
         key = self._key(job)
-        if remembered := next(filter(self._holds, self._memory[key]), None):
-            return remembered
+        if self.is_provisional and self._history and self._history.has(key):
+            return self._history.standing(key, job, self.project)
+        if result := self._recalled(key):
+            self._keep(job, result)
+        return self._current.get(job)
+
+    def _keep(self, job: Job, result: Result) -> None:
+        self._current[job] = result.found
+        if not result.found.crashes:
+            self._memory[self._key(job)] = result
+            if self._history:
+                self._history.note(self._key(job), result.found, self.project)
+
+    def _recalled(self, key: str) -> Result | None:
+        if key in self._memory and self._holds(self._memory[key]):
+            return self._memory[key]
         stored = self._cache and self._cache.get(key)
-        if stored and self._holds(result := Result(*stored)):
-            self._memory[key].appendleft(result)
-            return result
-        return None
-
-    def _standing(self, job: Job) -> FileResult | None:
-        earlier = self._memory[self._key(job)]
-        same = (r for r in earlier if self._compiled_state(job, r.found) == r.compiled_state)
-        return next((result.found for result in same), None)
-
-    def _compiled_state(self, job: Job, found: FileResult) -> str:
-        return self._snapshot.contents({job.path, *found.compiled_files})
+        return result if stored and self._holds(result := Result(*stored)) else None
 
     def _holds(self, result: Result) -> bool:
-        return self._snapshot.state(result.inputs) == result.state
+        # Searching again costs far more than reading, and after most edits it is not needed.
+        return (
+            self._snapshot.state(result.inputs, Read) == result.reads_state
+            and self._snapshot.state(result.inputs, Search) == result.searches_state
+        )
 
     def _do_all(self, jobs: Sequence[Job], wanted: Wanted) -> Generator[Result, None, None]:
         do = partial(self._do, wanted)
-        size = sum(len(self.project.text(job.path)) for job in jobs)
-        workers = min(size // _WORKER_SHARE, len(jobs), _MAX_WORKERS)
+        work = sum(map(self._expected_milliseconds, jobs))
+        workers = min(int(work // _WORKER_MILLISECONDS), len(jobs), _MAX_WORKERS)
         if workers < 2 or (workers := min(workers, _spare_cores())) < 2:
             return (do(job) for job in jobs)
         from tslint.driver.pool import in_parallel
@@ -124,12 +135,17 @@ class Results:
             _ = self.checker.compilers
         return in_parallel(do, jobs, workers)
 
+    def _expected_milliseconds(self, job: Job) -> float:
+        if earlier := self._memory.get(self._key(job)):
+            return earlier.milliseconds
+        return len(self.project.text(job.path)) / _CHARACTERS_PER_MILLISECOND
+
     def _do(self, wanted: Wanted, job: Job) -> Result:
         self.before_job()
+        started = time.process_time()
         found, inputs = self.checker.run(job, wanted)
-        result = Result(
-            found, inputs, self._snapshot.state(inputs), self._compiled_state(job, found)
-        )
+        reads, searches = (self._snapshot.state(inputs, kind) for kind in (Read, Search))
+        result = Result(found, inputs, reads, searches, int(1000 * (time.process_time() - started)))
         # What holds only for unsaved text, or for one run of the examples, is not worth keeping.
         saved = self.project.overlay.keys().isdisjoint(each.path for each in inputs)
         saved = saved and not self.project.observed
@@ -147,6 +163,20 @@ class Results:
         seen = s.root, s.select, s.exclude, s.like_style, s.target_torch, s.roots, s.examples
         versions = self.project.target_torch, self.project.python_version
         return digest(repr((*seen, *versions, self._repairs, self.project.observed.key)))
+
+
+def _unless_repaired_earlier(
+    wanted: Wanted, jobs: Sequence[Job], known: dict[Job, FileResult]
+) -> Wanted:
+    """Merging keeps the fixes of the first job that has a diagnostic."""
+    rank = {job: index for index, job in enumerate(jobs)}
+    first: dict[Identity, int] = {}
+    for job, found in known.items():
+        for each in set(map(identity, found.diagnostics)) - found.unrepaired:
+            first.setdefault(each, rank[job])
+    return lambda job, found: (
+        each for each in wanted(job, found) if first.get(identity(each), len(jobs)) > rank[job]
+    )
 
 
 def _spare_cores() -> int:

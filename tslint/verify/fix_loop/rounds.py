@@ -1,12 +1,12 @@
 """Fixing, analysing again, and fixing what that shows, until nothing changes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from pathlib import Path
 
 from tslint.diagnostics import Diagnostic, Fix
 from tslint.driver import Analysis
 from tslint.edits import plan
-from tslint.project import Project
+from tslint.project import Project, Source
 from tslint.verify.fix_loop.choices import Choices, kind_and_scope
 from tslint.verify.fix_loop.outcome import Refusal
 from tslint.verify.fix_loop.regressions import brought_findings, new_findings
@@ -14,7 +14,7 @@ from tslint.verify.fix_loop.steps import Round, Step
 
 # One fix uncovers the next, but real chains are a few links long.
 MAX_ROUNDS = 16
-# A round hands its trees on to the next only up to this many characters of text.
+# A round hands new trees on to the next only up to this many characters of text.
 _MAX_KEPT = 4_000_000
 
 
@@ -34,6 +34,7 @@ class Rewriter:
         self._analyse = analyse
         self._choices = choices
         self._rounds: list[Round] = []
+        self._kept: set[Source] = set()
 
     @property
     def texts(self) -> dict[Path, str]:
@@ -47,9 +48,10 @@ class Rewriter:
             while refusals := self._apply_all() or self._regressions():
                 self.refuse(refusals)
             if self._choices.put_first(self.steps):
-                # Start again, so that code which is given up on is not rewritten as well.
-                self.project = self._bare
-                self.steps, self._rounds = [], []
+                # Start again for those roots, so that code which is given up on is not rewritten.
+                resorts = (step.diagnostic.roots for step in self.steps if step.fix.last_resort)
+                roots = set[str]().union(*resorts)
+                self._take_back({s for s in self.steps if roots.issuperset(s.diagnostic.roots)})
                 continue
             provisional, self.analysis = self.analysis, self._analyse(self.project, False)
             if provisional.diagnostics == self.analysis.diagnostics:
@@ -59,13 +61,16 @@ class Rewriter:
         """Take steps back for good, and for now all that may rest on them."""
         for step, refusal in refusals.items():
             self._choices.refuse(step.diagnostic, step.fix, step.before, refusal)
+        self._take_back(refusals)
+
+    def _take_back(self, unwanted: Container[Step]) -> None:
         # For each file, its text before the first edit that is undone.
         restored: dict[Path, str] = {}
         roots: set[str] = set()
         kept: list[Step] = []
         for each in self._rounds:
             steps = [step for step in self.steps if step.round is each]
-            stale = {s for s in steps if s in refusals or not roots.isdisjoint(s.diagnostic.roots)}
+            stale = {s for s in steps if s in unwanted or not roots.isdisjoint(s.diagnostic.roots)}
             if restored:
                 each.before = each.before.with_overlay(restored)
             paths = _linked({*restored, *(p for step in stale for p in step.paths)}, steps)
@@ -120,8 +125,12 @@ class Rewriter:
 
     def _advance(self, texts: Mapping[Path, str]) -> None:
         project = self.project.with_overlay(texts)
-        is_large = sum(len(each.text) for each in project.parsed().values()) > _MAX_KEPT
-        self.project = self._bare.with_overlay(project.overlay) if is_large else project
+        parsed = project.parsed()
+        if sum(len(each.text) for each in parsed.values()) <= _MAX_KEPT:
+            self._kept, self.project = set(parsed.values()), project
+        else:
+            kept = {path: source for path, source in parsed.items() if source in self._kept}
+            self._kept, self.project = set(kept.values()), project.without_trees(kept)
 
     def _regressions(self) -> dict[Step, Refusal]:
         def refusal(finding: Diagnostic) -> Refusal:

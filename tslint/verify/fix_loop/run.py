@@ -5,6 +5,7 @@ from functools import partial
 
 from tslint.diagnostics import Diagnostic, Fix, Root
 from tslint.driver import Analyser, Analysis
+from tslint.driver.history import History
 from tslint.driver.merging import reading_order
 from tslint.edits import changed_on_disk, plan
 from tslint.project import Project, Target
@@ -21,7 +22,7 @@ from tslint.verify.fix_loop.isolation import Isolator
 from tslint.verify.fix_loop.judging import Judge, Judgement
 from tslint.verify.fix_loop.observations import observe
 from tslint.verify.fix_loop.outcome import Applied, Evidence, FixOutcome, Refusal
-from tslint.verify.fix_loop.rounds import MAX_ROUNDS, Rewriter
+from tslint.verify.fix_loop.rounds import Rewriter
 from tslint.verify.fix_loop.steps import Round, Step
 from tslint.verify.trials import Trial, in_each_configuration
 from tslint.verify.verifier import Verifier, verifier_for
@@ -70,8 +71,7 @@ class _Run:
         self._project = verifier.project
         self._targets = targets
         self._choices = choices
-        # After a refusal some rounds are done again, and most files go as they did before.
-        self._analyser = Analyser(verifier.worker.raise_if_closed, history=MAX_ROUNDS)
+        self._analyser = Analyser(verifier.worker.raise_if_closed, history=History())
 
     def unverified(self) -> FixOutcome:
         rewriter = Rewriter(self._project, self._analyse, self._choices)
