@@ -126,3 +126,56 @@ def test_what_the_example_runs_is_never_fenced(tmp_path):
     after = fix(tmp_path, model, unsafe_fixes=True)
     assert "if x.size(0) > 4:\n            return self.loss(x)" in after
     assert "unused" not in after
+
+
+WITHOUT_EXAMPLE = """\
+import pickle
+
+import torch
+from torch import nn
+
+
+def dump(x):
+    return len(pickle.dumps(x))
+
+
+class Net(nn.Module):
+    def scaled(self, x, noisy: bool):
+        return x * dump(x) if noisy else x
+
+    def forward(self, x, targets=None):
+        has_targets = targets is not None
+        if has_targets:
+            x = x + len(pickle.dumps(targets))
+        if not self.training:
+            return x
+        return self.scaled(x, True)
+
+
+model = Net()
+"""
+SCRIPTING = 'if __name__ == "__main__":\n    scripted = torch.jit.script(model)\n'
+
+
+def fix_without_example(folder, model):
+    path = folder / "model.py"
+    path.write_text(model)
+    api.fix(folder, no_cache=True, unsafe_fixes=True)
+    return path.read_text()
+
+
+def test_without_an_example_inference_is_in_eval_mode_with_the_defaults(tmp_path):
+    after = fix_without_example(tmp_path, WITHOUT_EXAMPLE + SCRIPTING)
+    assert f"if has_targets:\n            {FENCE}" in after
+    assert "            return x\n        if torch.jit.is_scripting():\n            raise" in after
+    assert after.count("raise") == 2
+    result = attempt(after + "def example():\n    return Net(), (torch.rand(2), torch.rand(2))")
+    assert not result.eager_error
+    assert "not supported in TorchScript" in result.scripted_error
+
+
+@pytest.mark.parametrize("callee", ["model", "scripted"])
+def test_an_argument_that_the_project_passes_is_not_fenced(tmp_path, callee):
+    call = f"    {callee}(torch.rand(2), torch.rand(2))\n"
+    after = fix_without_example(tmp_path, WITHOUT_EXAMPLE + SCRIPTING + call)
+    assert "if has_targets:\n            x = x + len(" in after

@@ -144,6 +144,12 @@ class TensorExtreme(NamedTuple):
     at: Site
 
 
+class TensorAsScalar(NamedTuple):
+    """`at` calls `as_tensor` with a tensor, and gets the form that takes a number."""
+
+    at: Site
+
+
 class NumberFirst(NamedTuple):
     """`at` is an operator with a number on its left and a tensor on its right."""
 

@@ -10,7 +10,7 @@ from tslint.infer.python import layers, lineage
 from tslint.infer.python import values as eager
 from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.values import Submodule
-from tslint.intents import AddMethod, Intent, Replace, Wrap
+from tslint.intents import AddMethod, AnnotateParameter, Intent, Replace, Wrap
 from tslint.project.index import is_spelled
 from tslint.repairs.building import SCRIPTING, fix
 from tslint.repairs.classes.assumptions import for_new_method
@@ -19,9 +19,18 @@ from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_at, hierarchy_
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.reach import ERRORS_IN_CODE, idle_properties
 from tslint.repairs.registry import repair
-from tslint.syntax.nodes import is_mangled, method_named, nodes_in
+from tslint.syntax.nodes import (
+    bound_arguments,
+    defaults,
+    is_mangled,
+    method_named,
+    nodes_in,
+    own_attribute,
+    positional_names,
+)
 from tslint.syntax.scopes import occurrences
-from tslint.syntax.uses import is_looped_over
+from tslint.syntax.sites import Site
+from tslint.syntax.uses import is_looped_over, is_test, receiving_call
 
 _MOST_PARAMETERS = 8
 _LAYER_PARAMETERS = ("weight", "bias")
@@ -45,14 +54,34 @@ def make_call_the_forward(ctx: RepairContext[problems.MissingForward]) -> Fix | 
     classes = Hierarchy(owners[-1], ctx.project)
     if classes.defining("forward") or classes.own_uses("forward"):
         return None
-    intents = []
+    intents: list[Intent] = []
     for owner in classes.defining("__call__"):
         method = method_named(owner.node, "__call__")
         # `super().__call__` would now lead back to the same method.
         if not method or any(each.attr == "__call__" for each in nodes_in(method, ast.Attribute)):
             return None
         intents.append(AddMethod(owner.span, "forward = __call__", owner.at(method).span))
+        # Once it is an entry, a parameter that is taken for a tensor refuses `True`.
+        flags = (each for each in method.args.args[1:] if _is_flag(each, method, owner, 2))
+        intents += (AnnotateParameter(owner.at(method).span, each.arg, "bool") for each in flags)
     return fix("Make `__call__` the `forward` too", *intents)
+
+
+def _is_flag(parameter: ast.arg, method: ast.FunctionDef, owner: Site, depth: int) -> bool:
+    """Whether only its truth is asked for, in this method and in those that it is handed to."""
+
+    def is_only_tested(use: Site) -> bool:
+        call = receiving_call(use)
+        callee = call and method_named(owner.node, own_attribute(call.func) or "")
+        if not call or not callee or not depth:
+            return is_test(use)
+        given = bound_arguments(call, positional_names(callee)[1:])
+        taking = [each for each in callee.args.args if given.get(each.arg) is use.node]
+        return any(_is_flag(each, callee, owner, depth - 1) for each in taking)
+
+    uses = occurrences(parameter.arg, method)
+    is_open = not parameter.annotation and parameter.arg not in defaults(method)
+    return is_open and bool(uses) and all(is_only_tested(owner.at(each)) for each in uses)
 
 
 @repair(*ERRORS_IN_CODE, *_IN_ANY_BRANCH, turn="last")

@@ -4,8 +4,9 @@ import ast
 from dataclasses import replace
 
 from tslint.infer import problems
+from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.units import Compiled, Unit
-from tslint.infer.script.values import Held, Method
+from tslint.infer.script.values import Held, Method, Submodule
 from tslint.repairs.context import Context
 from tslint.syntax.nodes import decorator_names
 from tslint.syntax.sites import Site
@@ -73,6 +74,17 @@ def callers_of(unit: Compiled, ctx: Context) -> list[tuple[Compiled, Site]]:
             and value[0] is unit.function
         )
     return found
+
+
+def is_chained(unit: Compiled, ctx: Context) -> bool:
+    """Whether it is the `forward` of a layer of a Sequential, which passes it one value."""
+    holders = (each for each in ctx.shared(_closure) if isinstance(each, ModuleType))
+    layers = (
+        e for each in holders if each.container == "Sequential" for e in each.items().values()
+    )
+    return unit.function.name == "forward" and any(
+        isinstance(each, Submodule) and each.module_type.type == unit.receiver for each in layers
+    )
 
 
 def idle_properties(unit: Compiled, ctx: Context) -> list[Compiled]:

@@ -35,6 +35,12 @@ def tensor_becomes_number(compiled: Compiled) -> Iterator[Finding]:
             yield from _passed(compiled, call, argument, formal)
         elif call.callee in _STORING and formal.name == "el":
             yield _finding(compiled, argument.node, formal.type, "in a list of numbers", None)
+        elif call.symbol == "aten::as_tensor":
+            # Once the device needs converting too, the first form that fits is for a number.
+            record = differences.TensorAsScalar(call.site)
+            yield _finding(
+                compiled, argument.node, formal.type, "in `as_tensor`", "Use `to`", record
+            )
         elif call.match.result.kind in ("Tensor", "List"):
             # Python's operators take any tensor of one element for a number.
             if rank_of(compiled, argument.node).least > 0 and call.symbol:

@@ -23,13 +23,13 @@ NUMBER = "NumPy number"
 _REDUCTIONS = ("prod", "sum", "max", "min")
 METHODS = (*_REDUCTIONS, "astype", "reshape", "transpose", "copy")
 
-_KEEPS_INTS = ("array", "asarray", "cumsum", "cumprod")
+_KEEPS_INTS = ("array", "asarray", "cumsum", "cumprod", "argsort")
 _MAKES_ARRAY = frozenset(
     "zeros ones empty full eye arange linspace concatenate stack tile zeros_like ones_like"
     " outer vstack hstack diag identity triu tril load loadtxt".split()
 ).union(_KEEPS_INTS)
 _GIVES_FLOAT = ("sqrt", "log", "log2", "log10", "exp", "sin", "cos", "float64")
-_INT_TYPES = (External("builtins.int"), External("numpy.int64"))
+_INT_TYPES = tuple(map(External, ("builtins.int", "numpy.int64", "numpy.long", "numpy.int_")))
 
 
 def is_array(value: Value) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -230,6 +231,16 @@ def _boolean(node: ast.BoolOp, frame: Frame) -> Value:
     return evaluate(node.values[-1], frame)
 
 
+def _as_releases(left: Value, right: Value, frame: Frame) -> tuple[Value, Value] | None:
+    """`torch.__version__` and a text as numbers, unless only the patch level could tell."""
+    named = left == External("torch.__version__") and re.match(
+        r"(\d+)\.(\d+)", text_of(right) or ""
+    )
+    if not named or (other := (int(named[1]), int(named[2]))) == frame.run.program.table.version:
+        return None
+    return lifted(frame.run.program.table.version), lifted(other)
+
+
 def _compare(node: ast.Compare, frame: Frame) -> Value:
     left = evaluate(node.left, frame)
     if type(node.ops[0]) is ast.In:
@@ -240,7 +251,8 @@ def _compare(node: ast.Compare, frame: Frame) -> Value:
     outcomes = []
     for operator, operand in zip(node.ops, node.comparators, strict=True):
         right = evaluate(operand, frame)
-        outcomes.append(operators.compare(operator, left, right))
+        sides = _as_releases(left, right, frame) or (left, right)
+        outcomes.append(operators.compare(operator, *sides))
         left = right
     if len(outcomes) == 1:
         return outcomes[0]

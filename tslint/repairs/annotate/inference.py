@@ -119,6 +119,7 @@ class Inference:
         unit, node = parameter
         found = [*supplies.default(self.compiler, unit, node), *self._arguments(parameter)]
         found += supplies.from_examples(self.compiler, self.builds, unit, node)
+        found += supplies.stand_ins(unit, node)
         # Searching the project is slow, and a parameter that passes for a Tensor needs none.
         if self._is_suspect(parameter, 0) or any(each.type != types.TENSOR for each in found):
             found += supplies.from_eager_callers(

@@ -22,6 +22,7 @@ from tslint.repairs.classes.hierarchy import Hierarchy, is_write
 from tslint.syntax.nodes import defaults, nodes_in
 from tslint.syntax.scopes import binders_of, local_scope, parameter_named, self_class
 from tslint.syntax.sites import Site
+from tslint.syntax.uses import is_test
 
 _MAX_DEPTH = 4
 _SAMPLES: dict[Type, eager.Value] = {
@@ -44,6 +45,18 @@ def default(compiler: Compiler, unit: Compiled, parameter: ast.arg) -> Iterator[
     function = unit.function.original
     if node := defaults(function.node).get(parameter.arg):
         yield Supply(_type_of(compiler, calls.default_value(node, function)), unit.site.at(node))
+
+
+def stand_ins(unit: Compiled, parameter: ast.arg) -> Iterator[Supply]:
+    """In `scale or self.scale`, what takes the place of None is of the parameter's type."""
+    for choice in unit.nodes(ast.BoolOp):
+        match choice:
+            case ast.BoolOp(ast.Or(), [ast.Name(parameter.arg), other]):
+                kind = unit.type_of(other)
+                if kind in (types.INT, types.FLOAT, types.STR) and not is_test(
+                    unit.site.at(choice)
+                ):
+                    yield Supply(kind, unit.site.at(other))
 
 
 def from_examples(

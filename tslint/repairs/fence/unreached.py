@@ -14,12 +14,12 @@ from tslint.repairs.annotate.trials import parameter_of
 from tslint.repairs.building import SCRIPTING
 from tslint.repairs.context import Context
 from tslint.repairs.fence.eager_only import eager_block
+from tslint.repairs.fence.outcomes import outcome
 from tslint.repairs.reach import ERRORS_IN_CODE, callers_of, reached
 from tslint.repairs.registry import repair
 from tslint.repairs.signatures.calls import compiled_calls
 from tslint.syntax.flow import use_def
 from tslint.syntax.guards import Guard, guards
-from tslint.syntax.nodes import bound_arguments, defaults, is_plain
 from tslint.syntax.outline import outline
 from tslint.syntax.sites import Site
 
@@ -118,10 +118,8 @@ def _starts(place: Site, unit: Compiled, ctx: Context) -> Iterator[Site]:
     tree, observed = outline(place.source), ctx.project.observed
 
     def is_unreached(statement: ast.stmt) -> bool:
-        if observed.never_reach(place.source, statement):
-            return True
-        parts = (part for guard in guards(place.at(statement)) for part in guard.parts())
-        return any(_is_never_met(part, unit, ctx) for part in parts)
+        is_seen_idle = observed.never_reach(place.source, statement)
+        return is_seen_idle or _is_never_run(place.at(statement), unit, ctx)
 
     if eager_block(ctx.at(place.node, place.source)):
         return
@@ -129,7 +127,7 @@ def _starts(place: Site, unit: Compiled, ctx: Context) -> Iterator[Site]:
         if not isinstance(statement, ast.stmt):
             continue
         if statement is unit.site.node:
-            yield from [unit.site] * observed.never_reach(place.source, statement)
+            yield from [unit.site] * is_unreached(statement)
             return
         if not is_unreached(statement):
             return
@@ -142,21 +140,30 @@ def _starts(place: Site, unit: Compiled, ctx: Context) -> Iterator[Site]:
             yield place.at(block[first])
 
 
+def _is_never_run(place: Site, unit: Compiled, ctx: Context) -> bool:
+    """Whether a guard keeps inference from it, or from every call of its function."""
+    known, called = ctx.shared(_never_called), unit.site.node
+    if called not in known:
+        # For a cycle of calls.
+        known[called] = False
+        calls = [] if inference(ctx).is_entry(unit) else compiled_calls(called, ctx)
+        known[called] = bool(calls) and all(_is_never_run(e.site.at(c), e, ctx) for e, c in calls)
+    parts = (part for guard in guards(place) for part in guard.parts())
+    return known[called] or any(_is_never_met(part, unit, ctx) for part in parts)
+
+
+def _never_called(ctx: Context) -> dict[ast.AST, bool]:
+    return {}
+
+
 def _is_never_met(guard: Guard, unit: Compiled, ctx: Context) -> bool:
-    """Whether it asks for a flag that compiled code never sets, which needs no example."""
+    """Whether it asks for what compiled code never gives it, which needs no example."""
+    if outcome(guard.test, unit, ctx) is (not guard.needs):
+        return True
     function, known = unit.site.node, inference(ctx)
     if not isinstance(function, ast.FunctionDef) or not isinstance(guard.test, ast.Name):
         return False
     match [(each, unit.site.at(each).parent) for each in use_def(function).definitions(guard.test)]:
-        case [(ast.arg(name), _)] if not known.is_entry(unit):
-            names = [formal.name for formal in unit.overload.formals]
-            given = [
-                (defaults(function) | bound_arguments(call, names)).get(name)
-                if is_plain(call)
-                else None
-                for _, call in compiled_calls(function, ctx)
-            ]
-            return {getattr(each, "value", None) for each in given} == {not guard.needs}
         case [(_, ast.Assign(value=ast.Call() | ast.Compare() | ast.BoolOp() as test))]:
             # The compiler forgets the outcome of a test once a variable holds it.
             nodes = filter(None, map(parameter_of, unit.overload.formals))
@@ -168,11 +175,11 @@ def _is_never_met(guard: Guard, unit: Compiled, ctx: Context) -> bool:
     return False
 
 
-def _is_always(test: ast.expr, outcome: bool, unit: Compiled) -> bool:
+def _is_always(test: ast.expr, wanted: bool, unit: Compiled) -> bool:
     if isinstance(test, ast.BoolOp):
-        combine = any if outcome == isinstance(test.op, ast.Or) else all
-        return combine(_is_always(each, outcome, unit) for each in test.values)
-    return getattr(unit.typed(test), "constant", None) is outcome
+        combine = any if wanted == isinstance(test.op, ast.Or) else all
+        return combine(_is_always(each, wanted, unit) for each in test.values)
+    return getattr(unit.typed(test), "constant", None) is wanted
 
 
 def _fence(start: Site, unit: Compiled, ctx: Context, seen: set[Compiled]) -> tuple[Intent, ...]:

@@ -61,14 +61,14 @@ def store_plain_data(ctx: RepairContext[_Unconvertible]) -> Fix | None:
             return converted("list", "a list", is_sure, "serves as well as a list")
         case eager.Items(kind, items) if kind is set and is_only(sought_in):
             is_sure = made == "builtins.set" or isinstance(stored.node, ast.Set | ast.SetComp)
-            if items and all(isinstance(each, eager.Const) for each in items):
+            if all(isinstance(each, eager.Const) for each in items):
                 return converted("list", "a list", is_sure, "is always a collection")
     return None
 
 
 @repair(_Unconvertible)
 def annotate_empty_container(ctx: RepairContext[_Unconvertible]) -> Fix | None:
-    """The type comes from what compiled code puts into it."""
+    """The type comes from what compiled code puts into it, or looks for there."""
     problem = ctx.problem
     held = problem.slot.value
     if not isinstance(held, eager.Items | eager.Entries) or eager.kind_of(held) not in (list, dict):
@@ -80,7 +80,7 @@ def annotate_empty_container(ctx: RepairContext[_Unconvertible]) -> Fix | None:
         for each, unit in ctx.sightings
         if isinstance(unit, Compiled) and (kind := _filled(each.at, unit))
     }
-    if len(found) != 1:
+    if [each.kind for each in found] != ["List" if isinstance(held, eager.Items) else "Dict"]:
         return None
     intents = declare(ctx.compiler, [problem.module_type], problem.name, found.pop())
     return fix(f"Annotate `{problem.name}` at class level", *intents) if intents else None
@@ -175,6 +175,8 @@ def _filled(use: Site, unit: Compiled) -> types.Type | None:
             kind = types.list_of(unit.type_of(item))
         case ast.Subscript(slice=key, ctx=ast.Store()), ast.Assign(value=item):
             kind = types.dict_of(unit.type_of(key), unit.type_of(item))
+        case _ if (sought := sought_in(use)) and unit.type_of(sought) == types.INT:
+            kind = types.list_of(types.INT)
         case _:
             return None
     return kind if kind.known else None

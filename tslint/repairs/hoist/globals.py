@@ -97,8 +97,7 @@ def _as_attribute(
 
 def _as_parameter(ctx: Context, variable: ast.Name, function: ast.FunctionDef) -> Fix | None:
     """The default is the global; if that cannot be one, the smallest expression on it that can."""
-    spec = function.args
-    if spec.vararg or spec.kwarg or spec.kwonlyargs or "# type:" in ctx.source.segment(function):
+    if not _takes_another(ctx, function):
         return None
     around = fixed_around(ctx.site, ctx.units[0], ctx) if ctx.units else ()
     options = ((site.node, _as_default(ctx, value)) for site, value in around)
@@ -120,6 +119,30 @@ def _as_parameter(ctx: Context, variable: ast.Name, function: ast.FunctionDef) -
         *(ctx.replace(read, name) for read in reads if name != variable.id),
         assuming=None if is_fixed else unchanged,
     )
+
+
+@repair(problems.UnsupportedFunction, turn="last")
+def ask_on_import(ctx: RepairContext[problems.UnsupportedFunction]) -> Fix | None:
+    """A function has no constants to hold `torch.cuda.is_available()`, but it has defaults."""
+    call, function = ctx.node, ctx.function
+    if not isinstance(call, ast.Call) or not ctx.is_call(call, "torch.cuda.is_available"):
+        return None
+    if not isinstance(function, ast.FunctionDef) or hierarchy_of(ctx):
+        return None
+    if not _takes_another(ctx, function):
+        return None
+    name = ctx.fresh("cuda_is_available")
+    return fix(
+        f"Make it the default of a parameter `{name}`",
+        AddParameter(ctx.span(function), f"{name}: bool = {double_quoted(call)}"),
+        ctx.replace(call, name),
+        assuming="CUDA may be looked for on import, and the saved model runs on a like machine",
+    )
+
+
+def _takes_another(ctx: Context, function: ast.FunctionDef) -> bool:
+    spec, has_comment = function.args, "# type:" in ctx.source.segment(function)
+    return not (spec.vararg or spec.kwarg or spec.kwonlyargs or has_comment)
 
 
 def _may_be_rebound(ctx: Context, variable: ast.Name, function: ast.FunctionDef) -> bool:

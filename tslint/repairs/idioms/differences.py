@@ -63,6 +63,15 @@ rows(
     ),
 )
 rows(
+    differences.TensorAsScalar,
+    # In eager mode it is there to take arrays too.
+    Idiom(
+        "Use `to` when scripting",
+        "torch.as_tensor(X, **OPTIONS)",
+        "X.to(**OPTIONS) if torch.jit.is_scripting() else torch.as_tensor(X, **OPTIONS)",
+    ),
+)
+rows(
     differences.TensorExtreme,
     *(
         row

@@ -13,7 +13,7 @@ from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.idioms.table import TENSOR, Idiom, always, first_fit, idioms
 from tslint.repairs.registry import repair
 from tslint.repairs.sequences import concatenation
-from tslint.syntax.nodes import has_star, is_literal, keyword, last_name, nodes_in
+from tslint.syntax.nodes import has_star, is_literal, keyword, last_name, nodes_in, own_attribute
 
 _FACTORIES = [
     f"torch.{name}{like}"
@@ -131,7 +131,9 @@ def new_like(ctx: RepairContext[problems.MissingMethod]) -> list[Fix]:
             Idiom("Use `.new_zeros`", "X.new(*ARGS).zero_()", f"X.new_zeros({sizes})", ARGS=_sized),
             Idiom("Use `.new_empty`", "X.new(*ARGS)", f"X.new_empty({sizes})", ARGS=_sized),
         ]
-    if len(call.args) == 1 and (data := _data(ctx, call.args[0])):
+    # `torch.tensor` takes all that `new_tensor` does, whatever an attribute turns out to hold.
+    is_open = not is_new and any(own_attribute(e) and not ctx.type_of(e).known for e in call.args)
+    if len(call.args) == 1 and (data := "DATA" if is_open else _data(ctx, call.args[0])):
         missing = (f", {key}=X.{key}" for key in ("dtype", "device") if not keyword(call, key))
         rows.append(
             Idiom(

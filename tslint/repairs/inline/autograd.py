@@ -4,24 +4,34 @@ import ast
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
+from tslint.infer.python import lineage
 from tslint.infer.python import values as eager
 from tslint.intents import AddDefinition, RemoveDecorator
 from tslint.repairs.building import SCRIPTING, fix
-from tslint.repairs.classes.hierarchy import in_snake_case
+from tslint.repairs.classes.assumptions import for_copy
+from tslint.repairs.classes.constructors import sole_value
+from tslint.repairs.classes.hierarchy import hierarchy_of, in_snake_case
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.idioms.stand_ins import helper_name
 from tslint.repairs.inline.closures import copy_of
 from tslint.repairs.inline.expansion import Callee, CannotInlineError
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import is_pure
-from tslint.syntax.nodes import is_plain, parameters, without_docstring
-from tslint.syntax.scopes import binders_of, is_static, occurrences
+from tslint.syntax.nodes import is_plain, own_attribute, parameters, walk, without_docstring
+from tslint.syntax.outline import outline
+from tslint.syntax.scopes import binders_of, is_static, local_scope, occurrences
+from tslint.syntax.source import Source
+
+_NOTE = "<note>"
 
 
 @repair(problems.PythonCallAtSave, problems.UnsupportedFunction)
+@repair(problems.ClassAttribute, problems.UnconvertibleAttribute)
 def script_the_forward_pass(ctx: Context) -> Fix | None:
     """Eager mode keeps the `autograd.Function`. Compiled code calls a copy of its `forward`."""
-    call, cls = ctx.node, _applied_class(ctx)
+    around = (ctx.node, *ctx.outline.ancestors(ctx.node))
+    call = next((each for each in around if not isinstance(each, ast.Attribute)), ctx.node)
+    cls = _applied_class(ctx.at(call))
     function = cls and cls.variables.get("forward")
     if not cls or not isinstance(function, eager.Function) or not isinstance(call, ast.Call):
         return None
@@ -30,16 +40,21 @@ def script_the_forward_pass(ctx: Context) -> Fix | None:
         return None
     context = [each.arg for each in parameters(forward)[: "setup_context" not in cls.variables]]
     kept = [e for e in without_docstring(forward) if not any(_is_note(e, name) for name in context)]
-    if not is_plain(call) or any(occurrences(name, each) for name in context for each in kept):
+    # A note beside other statements of an inner block is left out too.
+    inner = (e for part in kept for e in walk(part) if isinstance(e, ast.Expr | ast.Assign))
+    notes = [e for e in inner if any(_is_note(e, name) for name in context) and _can_go(e, source)]
+    uses = {use for name in context for each in kept for use in occurrences(name, each)}
+    if not is_plain(call) or uses.difference(*map(walk, notes)):
         return None
     docstring = f"The forward pass of `{cls.name}`, which TorchScript cannot save."
     name, is_defined = helper_name(ctx, f"_{in_snake_case(cls.name)}_forward", docstring)
     body: list[ast.stmt | str] = [f'"""{docstring}"""', *kept]
     callee = Callee(forward, source, function)
     try:
-        code = copy_of(ctx, callee, name, [], body, dict.fromkeys(context, ""))
+        code = copy_of(ctx, callee, name, [], body, dict.fromkeys(context, _NOTE))
     except CannotInlineError:
         return None
+    code = "\n".join(line for line in code.split("\n") if _NOTE not in line)
     first = cls.site.span if source is ctx.source else ctx.span(ctx.statement)
     given = ctx.keep_all(call.args)
     return fix(
@@ -51,16 +66,37 @@ def script_the_forward_pass(ctx: Context) -> Fix | None:
 
 
 def _applied_class(ctx: Context) -> eager.Class | None:
-    """The class in `Swish.apply(x)`, or in `swish(x)` after the global `swish = Swish.apply`."""
+    """The class in `Swish.apply(x)` or `self.F.apply(x)`, or after a global `f = Swish.apply`."""
     cls: eager.Value | None = None
     match getattr(ctx.node, "func", None), ctx.problem:
         case ast.Attribute(attr="apply"), problems.PythonCallAtSave(reason="autograd"):
             cls = ctx.problem.callee
+        case ast.Attribute(owner, "apply"), problems.ClassAttribute(value=held) if own_attribute(
+            owner
+        ):
+            classes = hierarchy_of(ctx)
+            is_alone = classes and len(classes.defining(ctx.problem.name)) == 1
+            cls = held if is_alone else None
+        case ast.Attribute() as held, problems.UnconvertibleAttribute(name=name) if own_attribute(
+            held
+        ):
+            classes = hierarchy_of(ctx)
+            match classes and not for_copy(classes, name) and sole_value(classes, name):
+                case ast.Attribute(ast.Name(name) as owner, "apply") if ctx.compiled:
+                    is_global = not local_scope(owner, ctx.source)
+                    cls = ctx.compiled.function.original.frame.find(name) if is_global else None
         case ast.Name(alias), _ if ctx.compiled and not binders_of(alias, ctx.function):
             match [ctx.at(each).parent for each in binders_of(alias, ctx.source.tree)]:
                 case [ast.Assign([_], ast.Attribute(ast.Name(name), "apply"))]:
                     cls = ctx.compiled.function.original.frame.find(name)
-    return cls if isinstance(cls, eager.Class) else None
+    is_function = isinstance(cls, eager.Class) and lineage.inherits(cls, "torch.autograd.Function")
+    return cls if isinstance(cls, eager.Class) and is_function else None
+
+
+def _can_go(statement: ast.stmt, source: Source) -> bool:
+    """Whether it has one line to itself, and is not the last of its block."""
+    is_alone = source.line(statement.lineno).strip() == source.segment(statement)
+    return is_alone and outline(source).block(statement)[-1] is not statement
 
 
 def _is_note(statement: ast.stmt, context: str) -> bool:

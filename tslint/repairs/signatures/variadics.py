@@ -24,6 +24,7 @@ from tslint.repairs.annotate.inference import inference
 from tslint.repairs.building import fix
 from tslint.repairs.classes.hierarchy import hierarchy_of
 from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.reach import is_chained
 from tslint.repairs.registry import repair
 from tslint.repairs.sequences import concatenation, ignores_kind
 from tslint.repairs.signatures.calls import compiled_calls, sole_callee
@@ -166,12 +167,14 @@ def _positional(
     counts = {len(each.positional) for each in extras}
     counts.update(len(e.args) for e in recorded.of_parameter(ctx.compiler, ctx.units[0], name))
     counts -= {0} if is_only_input else set()
+    counts |= {1} if is_only_input and is_chained(ctx.units[0], ctx) else set()
     dropped = _dropped([(e.call, a) for e in extras for a in e.positional], function, ctx)
     if not uses and not is_only_input and dropped is not None and (dropped or not any(counts)):
         return _Named({}, dropped)
     spreads = [call for use in uses if (call := _spread_in(ctx.at(use)))]
     taken = _taken_by(spreads[0], ctx) if len(spreads) == len(uses) == 1 else None
-    if taken and (is_only_input or any(counts)):
+    is_free = taken and all(fresh_name(each, function) == each for each in taken)
+    if taken and is_free and (is_only_input or any(counts)):
         return _Named(taken, [], {ctx.at(uses[0]).parent: [*taken]})
     if is_only_input and not any(counts):
         return None
@@ -294,8 +297,6 @@ def _taken_by(call: ast.Call, ctx: Context) -> dict[str, str | None] | None:
     left = _filled_by_call(callee.node, callee.site)[before:]
     left = [*takewhile(lambda each: each not in named, left)]
     if has_star(call.args[:before]) or not all(is_literal(given[e]) for e in left if e in given):
-        return None
-    if any(occurrences(each, ctx.function) or each in binders_in(ctx.function) for each in left):
         return None
     return {
         each: callee.site.source.segment(given[each]) if each in given else None for each in left
