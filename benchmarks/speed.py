@@ -17,9 +17,10 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from speed_inputs import GROWTH, NANOGPT_EXPORT
+from speed_inputs import GROWTH, NANOGPT_EXPORT, SCRIPT_EXAMPLE
 
 import tslint
+from tslint.project import load_settings
 
 TSLINT = str(Path(sys.executable).with_name("tslint"))
 CHECK = (TSLINT, "check", "--all-modules")
@@ -154,6 +155,18 @@ def fix(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
     yield Row("`fix --unsafe-fixes` on nanoGPT, verified", cost, comparison, holds)
 
 
+def projects(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
+    """Each is a project whose settings name `examples`. Scripting the first of them is a round."""
+    for folder in options.projects:
+        path, name = load_settings(folder).examples[0]
+        script = (sys.executable, "-B", "-c", SCRIPT_EXAMPLE, str(path), str(name))
+        one_round = measure(script, folder, runs=3)
+        cost = measure((TSLINT, "fix", "--unsafe-fixes", "--diff", "--no-cache"), folder, runs=1)
+        ratio = cost.seconds / one_round.seconds
+        comparison = f"{ratio:.1f} rounds of import and script ({one_round.seconds:.2f} s)"
+        yield Row(f"`fix --unsafe-fixes` in `{folder}`, verified", cost, comparison, ratio <= 10)
+
+
 def growth(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
     for index, (what, files) in enumerate(GROWTH.items()):
         costs = []
@@ -167,7 +180,7 @@ def growth(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
         yield Row(what, costs[1], comparison, max(slower, larger) <= 12)
 
 
-BENCHMARKS = {each.__name__: each for each in (trees, model, fix, growth)}
+BENCHMARKS = {each.__name__: each for each in (trees, model, fix, projects, growth)}
 
 
 def main() -> int:
@@ -177,6 +190,7 @@ def main() -> int:
     parser.add_argument("--packages", help="the folder that holds the trees", **path)
     parser.add_argument("--trees", nargs="+", default=list(TREES), metavar="PACKAGE[/FOLDER]")
     parser.add_argument("--nanogpt", help="a clone of karpathy/nanoGPT", **path)
+    parser.add_argument("--projects", nargs="+", type=path["type"], default=[], metavar="FOLDER")
     parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
     options = parser.parse_args()
     precompile()

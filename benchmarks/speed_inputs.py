@@ -10,6 +10,14 @@ config = GPTConfig(block_size=16, vocab_size=64, n_layer=2, n_head=2, n_embd=16)
 torch.jit.script(GPT(config))
 """
 
+# Given the file and the name of an example. That the model does not script makes no difference.
+SCRIPT_EXAMPLE = """\
+import runpy, sys, torch
+
+calls = runpy.run_path(sys.argv[1])[sys.argv[2]]()
+torch.jit.script((calls[0] if isinstance(calls, list) else calls)[0])
+"""
+
 HEAD = "import torch\nfrom torch import nn\n"
 
 

@@ -58,3 +58,26 @@ def test_progress_has_one_total_and_closing_stops_the_attempt(project_of, tree):
         verify(project, [Target(tree.root)], worker=worker, progress=progress)
     assert ("Scripting Net", 0, 2) in told
     assert {total for _, _, total in told} <= {0, 2}
+
+
+COUNT_PARSES = """
+import os, sys
+log = os.open(os.path.join(os.path.dirname(__file__), "parses"), os.O_WRONLY | os.O_CREAT)
+def note(event, details):
+    if event == "compile" and str(details[1]).endswith("helper.py") and type(details[0]) is bytes:
+        os.write(log, b".")
+sys.addaudithook(note)
+"""
+
+
+def test_attempts_share_the_parsing_of_a_text(verified, tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("site")
+    (folder / "sitecustomize.py").write_text(COUNT_PARSES)
+    monkeypatch.setenv("PYTHONPATH", str(folder))
+    code = "from helper import scale\n" + net("return scale(x)")
+    sound, broken = (f"def scale(x):\n    return x.{name}()\n" for name in ("relu", "bool"))
+    with Worker(Path(sys.executable)) as worker:
+        outcomes = [verified(code, {"helper.py": t}, worker=worker) for t in [sound] * 4 + [broken]]
+    assert [bool(each.diagnostics) for each in outcomes] == [False] * 4 + [True]
+    # By the first attempt, and then before the fork, once for each text.
+    assert (folder / "parses").read_text() == "..."

@@ -54,6 +54,8 @@ class Worker:
         self._closed = False
         # Libraries that an attempt has imported, and that later ones are spared.
         self._preload: frozenset[str] = frozenset()
+        # The project's files that the last attempt ran. The next is likely to run the same.
+        self._precompile: list[str] = []
         # Known once a request has been answered.
         self.toolchain: Toolchain | None = None
 
@@ -104,7 +106,11 @@ class Worker:
     def _attempt(self, request: Request, listener: Listener | None, shares: int) -> Report:
         with self._budget.reserved(shares) as memory, self._process() as process:
             envelope = Envelope(
-                request=request, seconds=self._seconds, memory=memory, preload=sorted(self._preload)
+                request=request,
+                seconds=self._seconds,
+                memory=memory,
+                preload=sorted(self._preload),
+                precompile=self._precompile,
             )
             try:
                 self.toolchain = Toolchain(self.python, process.torch_version())
@@ -114,6 +120,7 @@ class Worker:
                 self.raise_if_closed()
         if self._preloads:
             self._preload |= frozenset(report.get("preload", ()))
+        self._precompile = report.pop("precompile", self._precompile)
         if "finished" not in report:
             is_late = time.monotonic() - started >= self._seconds
             limit = f"it did not end within {self._seconds:g} seconds"

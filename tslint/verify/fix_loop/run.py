@@ -126,7 +126,9 @@ class _Run:
         whole = {target.path for target in self._targets if target.name is None}
         named = {target.path for target in self._targets if target.name} - whole
         outside = [Target(path) for path in sorted(edited - (set(first.files) - named))]
-        return self._analyser.analyse(self._project, outside).roots if outside else ()
+        if not outside:
+            return ()
+        return self._analyser.analyse(self._project, outside, provisional=True).roots
 
     def _refusals(self, group: Group, judgement: Judgement) -> dict[Step, Refusal]:
         refusals = judgement.refusals

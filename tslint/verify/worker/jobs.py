@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import io
+import linecache
 import os
 import sys
 from contextlib import suppress
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Sequence
 
 import torch
 
-from . import deferral, guard, substitutes
+from . import deferral, guard, precompiled, substitutes
 from .programs import Workspace
 from .serving import report
 
@@ -70,6 +71,16 @@ def preload(names: Sequence[str]) -> None:
             importlib.import_module(name)
 
 
+def precompile(paths: Sequence[str], request: Request) -> None:
+    workspace = Workspace(request["root"], request["texts"])
+    for path in paths:
+        with suppress(Exception):
+            workspace.text(path)
+    precompiled.prepare(workspace.loaded)
+    for path in workspace.loaded:
+        del linecache.cache[path]
+
+
 def do(request: Request) -> None:
     job = importlib.import_module(f".{request['job']}", __package__)
     workspace = Workspace(request["root"], request["texts"])
@@ -82,5 +93,6 @@ def do(request: Request) -> None:
     substitutes.install(request["folders"])
     deferral.install(workspace.loaded)
     job.run(workspace, request)
+    report(precompile=list(workspace.loaded))
     files = {name: getattr(sys.modules.get(name), "__file__", None) for name in _WORTH_PRELOADING}
     report(preload=[name for name, file in files.items() if file and not workspace.owns(file)])

@@ -68,6 +68,8 @@ class Envelope(TypedDict):
     memory: int | None
     # Libraries to import before the fork.
     preload: list[str]
+    # The project's files to compile before it.
+    precompile: list[str]
 
 
 class Original(TypedDict):
@@ -187,6 +189,7 @@ class Report(TypedDict, total=False):
     internal_error: str
     out_of_memory: bool
     preload: list[str]
+    precompile: list[str]
     # The process's status, negative for a signal. It comes last.
     exit: int
     # Added by the client: why the job did not finish, and whether that was the code's own fault.

@@ -20,7 +20,7 @@ import types
 from contextlib import nullcontext
 from typing import Any, Iterable, Mapping, Sequence
 
-from . import deferral, side_effects, substitutes
+from . import deferral, precompiled, side_effects
 from .paths import canonical
 from .slicing import Slicer, leaves_of, pruned
 from .statements import DEFINITIONS, IMPORTS, binds, reads
@@ -101,7 +101,7 @@ class Workspace:
         assert module.__spec__ is not None and module.__spec__.origin is not None
         module.__name__ = module.__spec__.name
         path = module.__spec__.origin
-        program = Program(self, module, path, self.tree(path).body)
+        program = Program(self, module, path, *precompiled.get(path, self.text(path)))
         is_entry = module.__name__ == self._entry and os.path.basename(path) != "__init__.py"
         if is_entry or program.slicer.is_script:
             program.set_up()
@@ -109,9 +109,7 @@ class Workspace:
             program.run_all()
 
     def tree(self, path: str) -> ast.Module:
-        text = self.text(path)
-        tree = ast.parse(text, path)
-        return substitutes.on_cpu(tree) if "cuda" in text else tree
+        return precompiled.parsed(path, self.text(path))
 
     def module(self, path: str, name: str) -> Program:
         """A file as it is imported; as a script if it cannot be."""
@@ -128,7 +126,7 @@ class Workspace:
     def script(self, path: str, name: str, body: list[ast.stmt]) -> Program:
         module = sys.modules["__main__"] = _Module("__main__")
         module.__file__, module.__package__ = path, name.rpartition(".")[0]
-        program = Program(self, module, path, body)
+        program = Program(self, module, path, body, {})
         program.set_up()
         return program
 
@@ -171,7 +169,12 @@ class Program:
     """One file's statements, and which of them have been run."""
 
     def __init__(
-        self, workspace: Workspace, module: _Module, path: str, body: list[ast.stmt]
+        self,
+        workspace: Workspace,
+        module: _Module,
+        path: str,
+        body: list[ast.stmt],
+        code: Mapping[ast.stmt, types.CodeType],
     ) -> None:
         self.path = path
         self.namespace = vars(module)
@@ -180,11 +183,7 @@ class Program:
         self._workspace = workspace
         self._done: set[ast.AST] = set()
         text = workspace.text(path)
-        self._flags = 0
-        for each in body:
-            if isinstance(each, ast.ImportFrom) and each.module == "__future__":
-                features = importlib.import_module("__future__")
-                self._flags |= sum(getattr(features, name).compiler_flag for name in binds(each))
+        self._code, self._flags = code, precompiled.future_flags(body)
         self._has_script_modules = "ScriptModule" in text
         # What is run once and for all, and what of that the root may well do without.
         self._lasting: set[ast.AST] = set()
@@ -237,10 +236,10 @@ class Program:
         return eval(compile(ast.Expression(expression), self.path, "eval"), self.namespace)
 
     def _run(self, statement: ast.stmt) -> None:
-        module = ast.parse("")
-        module.body = [statement]
         try:
-            code = compile(module, self.path, "exec", self._flags, dont_inherit=True)
+            code = self._code.get(statement) or precompiled.code_of(
+                statement, self.path, self._flags
+            )
             limit = time_limit(_SET_UP_SECONDS) if statement in self._optional else nullcontext()
             with deferral.plain_script_modules(self._has_script_modules), limit:
                 exec(code, self.namespace)

@@ -71,7 +71,12 @@ def serve(scratch: str) -> None:
         if not hasattr(os, "fork"):
             # The client sees this process end, and starts another.
             _attempt(envelope, folder)
+        gc.disable()
         jobs.preload(envelope["preload"])
+        jobs.precompile(envelope["precompile"], envelope["request"])
+        # Or each child would search them for garbage, and so copy their memory.
+        gc.freeze()
+        gc.enable()
         status = _in_child(envelope, folder, requests.fileno())
         shutil.rmtree(folder, ignore_errors=True)
         if status is None:
