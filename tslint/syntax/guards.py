@@ -1,7 +1,7 @@
 """The conditions under which a piece of a function runs."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tslint.syntax.nodes import Function, children
@@ -123,6 +123,19 @@ def operands(test: ast.expr) -> list[ast.expr]:
         case ast.BoolOp(values=values):
             return [each for value in values for each in operands(value)]
     return [test]
+
+
+def truth_of(test: ast.expr, of_operand: Callable[[ast.expr], bool | None]) -> bool | None:
+    """How a test comes out, given that of each of its `operands`. None stands for either."""
+    match test:
+        case ast.UnaryOp(ast.Not(), operand):
+            inner = truth_of(operand, of_operand)
+            return None if inner is None else not inner
+        case ast.BoolOp(operator, values):
+            decisive = isinstance(operator, ast.Or)
+            found = {truth_of(value, of_operand) for value in values}
+            return decisive if decisive in found else None if None in found else not decisive
+    return of_operand(test)
 
 
 def is_always_reached(node: ast.expr, source: Source) -> bool:

@@ -23,7 +23,6 @@ from tslint.repairs.building import fix
 from tslint.repairs.classes.hierarchy import Hierarchy, holder_of
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
-from tslint.syntax.outline import outline
 
 
 @repair(problems.AttributeTypeChange)
@@ -47,7 +46,7 @@ def declare_attribute(ctx: RepairContext[problems.AttributeTypeChange]) -> Fix |
     code = first and isinstance(first.node, ast.Attribute) and spelled(kind, first, ctx.compiler)
     if not first or not code or kind.kind != "Optional":
         return None
-    statement = first.at(outline(first.source).statement(first.node))
+    statement = first.at(first.statement)
     return fix(f"Declare `{problem.name}` as {shown(kind)}", AnnotateVariable(statement.span, code))
 
 
@@ -68,13 +67,9 @@ def hold_a_float(ctx: RepairContext[problems.NumberMismatch]) -> Fix | None:
     """For an attribute that holds an int, and that compiled code only ever wants as a float."""
     problem = ctx.problem
     origin = problem.value.origin
-    is_int = problem.value.type == types.INT and problem.wanted == types.FLOAT
-    if (
-        not is_int
-        or not origin
-        or not origin.module_type
-        or type(problem.at.node) is not ast.Attribute
-    ):
+    if (problem.value.type, problem.wanted) != (types.INT, types.FLOAT):
+        return None
+    if not origin or not origin.module_type or not isinstance(ctx.node, ast.Attribute):
         return None
     if origin.module_type.members[origin.name].kind != "attribute":
         return None
@@ -120,12 +115,9 @@ def _declared(holders: list[ModuleType], name: str, kind: Type, ctx: Context) ->
             assumption = f"`{site.text}` is a number in every instance"
         elif join([found, kind]) != kind and not kind.name:
             return None
-    intents = declare(ctx.compiler, holders, name, kind)
-    return (
-        fix(f"Declare `{name}` as {shown(kind)}", *intents, assuming=assumption)
-        if intents
-        else None
-    )
+    if not (intents := declare(ctx.compiler, holders, name, kind)):
+        return None
+    return fix(f"Declare `{name}` as {shown(kind)}", *intents, assuming=assumption)
 
 
 def _assigned(owner: ModuleType, name: str, ctx: Context) -> Iterator[Type]:

@@ -7,8 +7,7 @@ from tslint.infer.python import lineage
 from tslint.infer.python import values as eager
 from tslint.infer.types import Type
 from tslint.intents import DeclareAttribute, Intent, ListName, ref
-from tslint.project.index import is_mutation
-from tslint.repairs.classes.hierarchy import Hierarchy, is_write
+from tslint.repairs.classes.hierarchy import Hierarchy
 from tslint.repairs.context import Context
 from tslint.repairs.reach import reached
 from tslint.syntax.memo import kept_with_node
@@ -25,8 +24,7 @@ def is_changed_when_scripted(name: str, classes: Hierarchy, ctx: Context) -> boo
     """Whether code that runs on the scripted module, however it is built, changes an attribute."""
     if name in ctx.shared(_changed_by_compiled_code):
         return True
-    changes = (use for use in classes.own_uses(name) if is_write(use) or is_mutation(use))
-    return any(may_be_compiled(use, classes) for use in changes)
+    return any(may_be_compiled(use, classes) for use in classes.own_changes(name))
 
 
 def may_be_compiled(use: Site, classes: Hierarchy) -> bool:
@@ -41,12 +39,12 @@ def may_be_compiled(use: Site, classes: Hierarchy) -> bool:
     return False
 
 
-def declare_constant(classes: Hierarchy, name: str, kind: Type | str | None) -> list[Intent]:
+def declare_constant(classes: Hierarchy, name: str, kind: Type | None) -> list[Intent]:
     """`name: Final[kind]` where nothing can hide it or be hidden by it, else `__constants__`.
 
     Ask `is_changed_when_scripted` first, and state `assumptions.for_constant`.
     """
-    if str(kind) in map(str, _SCALARS) and _takes_final(classes):
+    if kind in _SCALARS and _takes_final(classes):
         return [DeclareAttribute(classes.cls.site.span, name, f"{ref('typing.Final')}[{kind}]")]
     return list_constant(classes, name)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tslint.infer.python import lineage
 from tslint.intents import InsertAfter, Intent, ReplaceStatement, keep
 from tslint.repairs.classes.assumptions import is_set_by_name
-from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of, is_write
+from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of
 from tslint.repairs.context import Context
 from tslint.syntax.flow import use_def
 from tslint.syntax.nodes import (
@@ -15,17 +15,25 @@ from tslint.syntax.nodes import (
     last_name,
     method_named,
     methods_of,
+    nodes_in,
     own_attribute,
     receiver_name,
     walk,
 )
 from tslint.syntax.places import Place, place_of
+from tslint.syntax.scopes import binders_of
 from tslint.syntax.sites import Site
 
 
-def in_constructor(classes: Hierarchy, code: str) -> Intent | None:
-    """Run `code`, which sets an attribute, before any method of a new instance runs."""
-    constructor = method_named(classes.node, "__init__")
+def in_constructor(classes: Hierarchy, code: str, value: ast.expr | None = None) -> Intent | None:
+    """Run `code`, which sets an attribute, before any method of a new instance runs.
+
+    The globals in `value`, if that is moved there, must not be hidden by the constructor's names.
+    """
+    constructor = classes.constructor
+    read = nodes_in(value, ast.Name) if value else ()
+    if constructor and any(binders_of(each.id, constructor) for each in read):
+        return None
     below = filter(None, (method_named(each.node, "__init__") for each in classes.subclasses))
     if not all(_base_call(each, classes.node.name) for each in below):
         return None
@@ -60,8 +68,8 @@ def is_always_set(classes: Hierarchy, name: str) -> bool:
 
 def sole_value(classes: Hierarchy, name: str) -> ast.expr | None:
     """What the one statement that sets an attribute stores, if that is this constructor's."""
-    match list(filter(is_write, classes.own_uses(name))):
-        case [write] if write.enclosing(ast.FunctionDef) is method_named(classes.node, "__init__"):
+    match classes.own_writes(name):
+        case [write] if write.enclosing(ast.FunctionDef) is classes.constructor:
             match write.parent:
                 case ast.Assign([_], value) if not classes.defining(name):
                     return value

@@ -18,7 +18,7 @@ from tslint.project import Project, index
 from tslint.project.index.lookup import answered_once
 from tslint.repairs.context import Context
 from tslint.syntax.memo import kept_with_node
-from tslint.syntax.nodes import nodes_in
+from tslint.syntax.nodes import method_named, methods_of, nodes_in, positional_names
 from tslint.syntax.scopes import binders_in, call_of, self_class
 from tslint.syntax.sites import Site
 from tslint.syntax.source import Source
@@ -44,6 +44,11 @@ class Hierarchy(NamedTuple):
     @property
     def source(self) -> Source:
         return self.cls.site.source
+
+    @property
+    def constructor(self) -> ast.FunctionDef | None:
+        """The class's own `__init__`."""
+        return method_named(self.node, "__init__")
 
     @property
     def subclasses(self) -> list[Site]:
@@ -80,14 +85,19 @@ class Hierarchy(NamedTuple):
         """Each `self.name` and `setattr(self, "name", ...)` or its like. It searches no file."""
         return _members(*self).uses.get(name, [])
 
+    def own_writes(self, name: str) -> list[Site]:
+        return list(filter(is_write, self.own_uses(name)))
+
+    def own_changes(self, name: str) -> list[Site]:
+        return [use for use in self.own_uses(name) if is_write(use) or index.is_mutation(use)]
+
     def uses(self, name: str) -> list[Site]:
-        """Those, and the uses on anything but `self` anywhere. `writes` is far cheaper."""
+        """Its own uses, and those on anything but `self`. `writes` is far cheaper."""
         return self.own_uses(name) + _uses_elsewhere(name, self.source, self.project)
 
     def changes(self, name: str) -> list[Site]:
         """What may assign the attribute or change its value in place, on `self` or any object."""
-        own = [use for use in self.own_uses(name) if is_write(use) or index.is_mutation(use)]
-        return own + index.outside_changes(name, self.source, self.project)
+        return self.own_changes(name) + index.outside_changes(name, self.source, self.project)
 
     def writes(self, name: str) -> list[Site]:
         return list(filter(is_write, self.changes(name)))
@@ -240,24 +250,20 @@ def _members(cls: eager.Class, project: Project) -> _Members:
     return found
 
 
-def _methods(owner: ast.AST) -> Iterator[ast.FunctionDef]:
-    return (each for each in getattr(owner, "body", ()) if isinstance(each, ast.FunctionDef))
-
-
 @kept_with_node
 def _read_by_methods(owner: ast.AST) -> set[str]:
-    methods = [each for each in _methods(owner) if each.name != "__init__"]
+    methods = [each for each in methods_of(owner) if each.name != "__init__"]
     names = {node.id for each in methods for node in nodes_in(each, ast.Name)}
     return names | {node.attr for each in methods for node in nodes_in(each, ast.Attribute)}
 
 
 @kept_with_node
 def _uses_on_self(owner: ast.AST) -> list[tuple[str, ast.AST]]:
-    return [use for method in _methods(owner) for use in _uses_in(method)]
+    return [use for method in methods_of(owner) for use in _uses_in(method)]
 
 
 def _uses_in(method: ast.FunctionDef) -> Iterator[tuple[str, ast.AST]]:
-    receivers = [each.arg for each in (*method.args.posonlyargs, *method.args.args)][:1]
+    receivers = positional_names(method)[:1]
     for node in (*nodes_in(method, ast.Attribute), *nodes_in(method, ast.Call)):
         match node:
             case ast.Attribute(ast.Name(receiver), name) | ast.Call(

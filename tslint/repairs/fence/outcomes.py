@@ -11,6 +11,7 @@ from tslint.repairs.annotate.inference import inference
 from tslint.repairs.context import Context
 from tslint.repairs.signatures.calls import compiled_calls
 from tslint.syntax.flow import use_def
+from tslint.syntax.guards import truth_of
 from tslint.syntax.nodes import bound_arguments, defaults, is_none, is_plain, own_attribute
 
 _MAX_DEPTH = 4
@@ -29,13 +30,8 @@ def _outcome(node: ast.AST, unit: Compiled, ctx: Context, depth: int) -> bool | 
             return bool(value)
         case ast.Attribute() if own_attribute(node) == "training" and _lacks_examples(ctx):
             return False
-        case ast.UnaryOp(ast.Not(), operand):
-            inner = outcome(operand, unit, ctx, depth)
-            return None if inner is None else not inner
-        case ast.BoolOp(operator, values):
-            decisive = isinstance(operator, ast.Or)
-            found = {outcome(value, unit, ctx, depth) for value in values}
-            return decisive if decisive in found else None if None in found else not decisive
+        case ast.UnaryOp(ast.Not()) | ast.BoolOp():
+            return truth_of(node, lambda operand: outcome(operand, unit, ctx, depth))
         case ast.Compare(left, [ast.Is() | ast.IsNot() as operator], [ast.Constant(None)]):
             given = _sources(left, unit, ctx)
             if given and all(isinstance(each, ast.expr) and is_none(each) for each, _ in given):
@@ -72,9 +68,8 @@ def _step(node: ast.AST, unit: Compiled, ctx: Context) -> list[_Source]:
             names = [formal.name for formal in unit.overload.formals]
             for caller, call in compiled_calls(function, ctx):
                 argument = bound_arguments(call, names).get(name)
-                given.append(
-                    (argument, caller) if argument or not is_plain(call) else (default, unit)
-                )
+                is_default = not argument and is_plain(call)
+                given.append((default, unit) if is_default else (argument, caller))
             followed = [(each, where) for each, where in given if each]
             return [*followed] if len(followed) == len(given) else []
     return []

@@ -12,17 +12,14 @@ from tslint.infer.script.units import Compiled
 from tslint.intents import InsertBefore
 from tslint.repairs.annotate.supplies import first_values
 from tslint.repairs.building import also_assuming, fix
-from tslint.repairs.classes.assumptions import for_constant
-from tslint.repairs.classes.constants import declare_constant, is_changed_when_scripted
 from tslint.repairs.classes.hierarchy import hierarchy_of, module_type_of
 from tslint.repairs.context import Context, RepairContext
-from tslint.repairs.hoist.fixed import Constant, as_fix, built_outcome, hoist, is_fixed
+from tslint.repairs.hoist.fixed import Constant, as_fix, built_outcome, declared, hoist, is_fixed
 from tslint.repairs.reach import ERRORS_IN_CODE, callers_of, reached, with_units
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import can_hoist, may_change
-from tslint.syntax.guards import Guard, guards, is_always_reached, operands
+from tslint.syntax.guards import Guard, guards, is_always_reached, operands, truth_of
 from tslint.syntax.nodes import is_none, is_same, last_name, nodes_in, own_attribute, walk
-from tslint.syntax.outline import outline
 from tslint.syntax.sites import Site
 
 _ABSENCES = (problems.ConditionalAttribute, problems.ModuleIndex)
@@ -57,7 +54,7 @@ def hoist_failing_test(ctx: Context) -> Fix | None:
         return None
     ctx = with_units(ctx)
     is_known = all(built_outcome(part, unit, ctx) is not None for unit in ctx.units)
-    return as_fix(filter(None, [hoist_test(site, ctx)])) if is_known else None
+    return as_fix([hoist_test(site, ctx)]) if is_known else None
 
 
 @repair(problems.MissingMethod)
@@ -96,15 +93,14 @@ def hoist_test(test: Site, ctx: Context) -> Constant | None:
 
 def _assertion_before(ctx: Context) -> Fix | None:
     """The compiler skips what follows a failed assertion, so the first serves for a whole block."""
-    tree = ctx.outline
-    around = (each for each in (ctx.node, *tree.ancestors(ctx.node)) if isinstance(each, ast.stmt))
-    passed = {s for each in around for s in tree.block(each) if s.lineno <= each.lineno}
+    around = (each for each in ctx.outline.outwards(ctx.node) if isinstance(each, ast.stmt))
+    passed = {s for each in around for s in ctx.outline.block(each) if s.lineno <= each.lineno}
     absences = [
         {p.at: p for p in unit.problems if isinstance(p, problems.ConditionalAttribute)}
         for unit in ctx.units
     ]
     for site, problem in absences[0].items() if absences else ():
-        statement = outline(site.source).statement(site.node)
+        statement = site.statement
         if statement in passed and all(site in e for e in absences) and _is_assertable(problem):
             name = problem.name
             test = f"self.{name} is not None" if problem.is_none else f'hasattr(self, "{name}")'
@@ -119,10 +115,9 @@ def _is_assertable(problem: problems.ConditionalAttribute) -> bool:
     read = site.node.func if isinstance(site.node, ast.Call) else site.node
     if not isinstance(read, ast.Attribute) or own_attribute(read) != problem.name:
         return False
-    statement = site.at(outline(site.source).statement(read))
-    if not any(branch_guards(statement)) or not is_always_reached(read, site.source):
+    if not any(branch_guards(site.at(site.statement))) or not is_always_reached(read, site.source):
         return False
-    return can_hoist(read, site.source) or not may_change(read, [statement.node], site.source)
+    return can_hoist(read, site.source) or not may_change(read, [site.statement], site.source)
 
 
 def _leave_out(ctx: RepairContext[Problem], *, may_add: bool) -> Fix | None:
@@ -156,7 +151,7 @@ def _ways(problem: Problem, unit: Compiled, search: "_Search") -> Iterator[_Way]
             yield from (search.skipping(each, unit) for each in (earlier, site))
         case problems.TypeChange():
             yield search.skipping(site, unit)
-            branch = site.at(outline(site.source).statement(node)).parent
+            branch = site.at(site.statement).parent
             if isinstance(branch, ast.If):
                 yield search.deciding(site.at(branch.test), unit, None)
         case problems.ModuleIndex(reason="variable") | problems.UnsetVariable():
@@ -195,7 +190,7 @@ class _Search:
         """Make a test static, if it then comes out as wanted for this module. None wants either."""
         node, ctx = test.node, replace(self._ctx, units=(unit,))
         assert isinstance(node, ast.expr)
-        undecided = [each for each in operands(node) if _static_outcome(each, unit, {}) is None]
+        undecided = [each for each in operands(node) if static_outcome(each, unit, {}) is None]
         flags = [each for each in undecided if _is_flag(each, unit)]
         choices = [flags]
         if self._may_add:
@@ -206,7 +201,7 @@ class _Search:
         for parts in choices:
             outcomes = {part: built_outcome(part, unit, ctx) for part in parts}
             known = {part: outcome for part, outcome in outcomes.items() if outcome is not None}
-            outcome = _static_outcome(node, unit, known) if known else None
+            outcome = static_outcome(node, unit, known) if known else None
             if outcome is not None and wanted in (None, outcome):
                 keys = [(test.at(part), part in flags) for part in known]
                 for key in (each for each in keys if each not in self._made):
@@ -224,10 +219,7 @@ class _Search:
         # What is called is False only here. As `Final`, it could not be a module elsewhere.
         if not classes or not name or not is_flag or classes.calls(name):
             return hoist_test(part, ctx) if self._may_add else None
-        if is_changed_when_scripted(name, classes, ctx):
-            return None
-        intents = declare_constant(classes, name, "bool")
-        return Constant(name, tuple(intents), for_constant(classes, name), is_new=False)
+        return declared(classes, name, types.BOOL, ctx)
 
 
 def _is_flag(node: ast.expr, unit: Compiled) -> bool:
@@ -237,17 +229,11 @@ def _is_flag(node: ast.expr, unit: Compiled) -> bool:
     return is_bool and unit.type_of(node) in (types.BOOL, types.UNKNOWN)
 
 
-def _static_outcome(test: ast.expr, unit: Compiled, known: dict[ast.expr, bool]) -> bool | None:
+def static_outcome(test: ast.expr, unit: Compiled, known: dict[ast.expr, bool]) -> bool | None:
     """What the compiler would decide about a test, if some parts of it were constants."""
-    if test in known:
-        return known[test]
-    match test:
-        case ast.UnaryOp(ast.Not(), operand):
-            inner = _static_outcome(operand, unit, known)
-            return None if inner is None else not inner
-        case ast.BoolOp(operator, values):
-            decisive = isinstance(operator, ast.Or)
-            found = {_static_outcome(value, unit, known) for value in values}
-            return decisive if decisive in found else None if None in found else not decisive
-    value = unit.typed(test)
-    return value.constant if value and isinstance(value.constant, bool) else None
+
+    def of_operand(operand: ast.expr) -> bool | None:
+        value = known.get(operand, getattr(unit.typed(operand), "constant", None))
+        return value if isinstance(value, bool) else None
+
+    return known[test] if test in known else truth_of(test, of_operand)

@@ -33,7 +33,6 @@ from tslint.syntax.nodes import (
     double_quoted,
     is_literal,
     is_plain,
-    method_named,
     nodes_in,
     own_attribute,
     signature,
@@ -128,7 +127,7 @@ def spread_partial(ctx: RepairContext[_Unconvertible]) -> Fix | None:
     if not isinstance(made, ast.Call) or not ctx.is_call(made, "functools.partial"):
         return None
     callee = place_of(made.args[0]) if is_plain(made) and made.args else None
-    scopes = (method_named(classes.node, "__init__") or ctx.function, ctx.function)
+    scopes = (classes.constructor or ctx.function, ctx.function)
     if not callee or (callee.variable != "self" and any(binders_of(callee[0], s) for s in scopes)):
         return None
     given = ctx.problem.slot.value.arguments

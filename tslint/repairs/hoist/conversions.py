@@ -17,7 +17,7 @@ from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_at, is_write
 from tslint.repairs.classes.methods import on_scripting
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
-from tslint.syntax.nodes import last_name, method_named, nodes_in
+from tslint.syntax.nodes import last_name, nodes_in
 from tslint.syntax.sites import Site
 from tslint.syntax.uses import indexed_by, is_given_to, is_looped_over, is_test, sought_in
 
@@ -111,7 +111,7 @@ def register_modules(ctx: RepairContext[_Unconvertible]) -> Fix | None:
 
 def _from_array(name: str, classes: Hierarchy, ctx: Context) -> Fix | None:
     """Once the constructor is done with an array, it may be turned into what its readers take."""
-    constructor = method_named(classes.node, "__init__")
+    constructor = classes.constructor
     if not constructor or not is_always_set(classes, name) or nodes_in(constructor, ast.Return):
         return None
     # As an index, torch takes any array but a mask for int64. The copy has no negative strides.

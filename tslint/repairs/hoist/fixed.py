@@ -42,7 +42,6 @@ from tslint.syntax.nodes import (
     double_quoted,
     is_same,
     last_name,
-    method_named,
     nodes_in,
     own_attribute,
     walk,
@@ -231,11 +230,7 @@ def _may_raise(site: Site, classes: Hierarchy) -> bool:
         return False
     if _is_read_by_listing(classes):
         return True
-    tests = [
-        e.test
-        for e in getattr(method_named(classes.node, "__init__"), "body", ())
-        if isinstance(e, ast.If)
-    ]
+    tests = [e.test for e in getattr(classes.constructor, "body", ()) if isinstance(e, ast.If)]
     tried = [_without_self(each) for test in tests for each in walk(test)]
     return any(
         _is_partial(site.at(node)) and not any(is_same(_without_self(node), e) for e in tried)

@@ -23,7 +23,6 @@ from tslint.syntax.nodes import (
     double_quoted,
     first_row,
     is_same,
-    method_named,
     nodes_in,
     receiver_name,
     signature,
@@ -74,16 +73,12 @@ def _define(held: eager.Function) -> Fix | None:
 def _as_attribute(
     ctx: RepairContext[problems.GlobalValue], reads: list[ast.Name], classes: Hierarchy
 ) -> Fix | None:
-    variable, held, constructor = (
-        reads[0].id,
-        ctx.problem.value,
-        method_named(classes.node, "__init__"),
-    )
+    variable, held = reads[0].id, ctx.problem.value
     # A parameter would be registered, and so add a key to the `state_dict`.
-    if held == eager.Tensor("parameter") or (constructor and binders_of(variable, constructor)):
+    if held == eager.Tensor("parameter"):
         return None
     name = classes.fresh(variable.lower())
-    if not (setting := in_constructor(classes, f"self.{name} = {variable}")):
+    if not (setting := in_constructor(classes, f"self.{name} = {variable}", reads[0])):
         return None
     # It is a tensor or a container, which a deep copy of the module no longer shares.
     unchanged = f"nothing changes `{variable}` once the module is built"

@@ -18,14 +18,14 @@ from tslint.repairs.registry import repair
 from tslint.syntax.nodes import is_mangled, nodes_in, own_attribute
 from tslint.syntax.places import place_of
 
+_ACCESSORS = ("builtins.getattr", "builtins.setattr")
+
 
 @repair(problems.ComputedName, problems.PythonOnlyCall, turn="last")
 def spell_fixed_name(ctx: Context) -> Fix | None:
     """`getattr(self.layer, self.name + "_u")` becomes `self.layer.weight_u`."""
     call = ctx.node
-    if not isinstance(call, ast.Call) or not ctx.is_call(
-        call, "builtins.getattr", "builtins.setattr"
-    ):
+    if not isinstance(call, ast.Call) or ctx.site.called not in _ACCESSORS:
         return None
     place, classes = place_of(call.args[0]), hierarchy_of(ctx)
     if not place or place.variable != "self" or not classes or not (name := _name(call, ctx)):

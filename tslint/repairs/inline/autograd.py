@@ -29,7 +29,7 @@ _NOTE = "<note>"
 @repair(problems.ClassAttribute, problems.UnconvertibleAttribute)
 def script_the_forward_pass(ctx: Context) -> Fix | None:
     """Eager mode keeps the `autograd.Function`. Compiled code calls a copy of its `forward`."""
-    around = (ctx.node, *ctx.outline.ancestors(ctx.node))
+    around = ctx.outline.outwards(ctx.node)
     call = next((each for each in around if not isinstance(each, ast.Attribute)), ctx.node)
     cls = _applied_class(ctx.at(call))
     function = cls and cls.variables.get("forward")
@@ -66,31 +66,31 @@ def script_the_forward_pass(ctx: Context) -> Fix | None:
 
 
 def _applied_class(ctx: Context) -> eager.Class | None:
-    """The class in `Swish.apply(x)` or `self.F.apply(x)`, or after a global `f = Swish.apply`."""
+    """The class in `Swish.apply(x)` or `self.F.apply(x)`, or after `f = Swish.apply`."""
     cls: eager.Value | None = None
     match getattr(ctx.node, "func", None), ctx.problem:
         case ast.Attribute(attr="apply"), problems.PythonCallAtSave(reason="autograd"):
             cls = ctx.problem.callee
-        case ast.Attribute(owner, "apply"), problems.ClassAttribute(value=held) if own_attribute(
-            owner
-        ):
-            classes = hierarchy_of(ctx)
-            is_alone = classes and len(classes.defining(ctx.problem.name)) == 1
-            cls = held if is_alone else None
-        case ast.Attribute() as held, problems.UnconvertibleAttribute(name=name) if own_attribute(
-            held
-        ):
-            classes = hierarchy_of(ctx)
-            match classes and not for_copy(classes, name) and sole_value(classes, name):
-                case ast.Attribute(ast.Name(name) as owner, "apply") if ctx.compiled:
-                    is_global = not local_scope(owner, ctx.source)
-                    cls = ctx.compiled.function.original.frame.find(name) if is_global else None
-        case ast.Name(alias), _ if ctx.compiled and not binders_of(alias, ctx.function):
+        case ast.Attribute(owner, "apply"), problems.ClassAttribute(name=name, value=held):
+            classes = own_attribute(owner) and hierarchy_of(ctx)
+            cls = held if classes and len(classes.defining(name)) == 1 else None
+        case callee, problems.UnconvertibleAttribute(name=name) if own_attribute(callee):
+            if (classes := hierarchy_of(ctx)) and not for_copy(classes, name):
+                cls = _owner_of_apply(sole_value(classes, name), ctx)
+        case ast.Name(alias), _ if not binders_of(alias, ctx.function):
             match [ctx.at(each).parent for each in binders_of(alias, ctx.source.tree)]:
-                case [ast.Assign([_], ast.Attribute(ast.Name(name), "apply"))]:
-                    cls = ctx.compiled.function.original.frame.find(name)
+                case [ast.Assign([_], value)]:
+                    cls = _owner_of_apply(value, ctx)
     is_function = isinstance(cls, eager.Class) and lineage.inherits(cls, "torch.autograd.Function")
     return cls if isinstance(cls, eager.Class) and is_function else None
+
+
+def _owner_of_apply(value: ast.expr | None, ctx: Context) -> eager.Value | None:
+    """The global in `Swish.apply`."""
+    match value:
+        case ast.Attribute(ast.Name() as owner, "apply") if not local_scope(owner, ctx.source):
+            return ctx.compiled.function.original.frame.find(owner.id) if ctx.compiled else None
+    return None
 
 
 def _can_go(statement: ast.stmt, source: Source) -> bool:

@@ -11,7 +11,7 @@ from tslint.repairs.classes.constructors import sole_value
 from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of, is_write
 from tslint.repairs.context import Context
 from tslint.syntax.guards import jumps
-from tslint.syntax.nodes import has_star, is_same, last_name, method_named, number
+from tslint.syntax.nodes import has_star, is_same, last_name, number
 from tslint.syntax.scopes import dotted_name, is_only_parameter
 from tslint.syntax.sites import Site
 from tslint.syntax.uses import is_given_to, is_looped_over
@@ -81,11 +81,7 @@ def _in_parameters(
         case None:
             return count
         case ast.Name(name) if depth:
-            return (
-                count
-                if is_only_parameter(name, method_named(classes.node, "__init__") or classes.node)
-                else None
-            )
+            return count if is_only_parameter(name, classes.constructor or classes.node) else None
         case ast.Attribute(ast.Name("self"), name) if depth < _MAX_DEPTH:
             read.add(name)
             found = offset_of(value) if (value := sole_value(classes, name)) else None
@@ -131,7 +127,7 @@ def _only_reads(use: Site) -> bool:
 
 
 def _times_appended(use: Site, classes: Hierarchy) -> Offset | None:
-    for statement in getattr(method_named(classes.node, "__init__"), "body", ()):
+    for statement in getattr(classes.constructor, "body", ()):
         loop = statement if isinstance(statement, ast.For) and not jumps(statement) else None
         for inner in loop.body if loop else [statement]:
             match inner:
