@@ -7,7 +7,11 @@ from pathlib import Path
 import pytest
 from real_compiler import assert_case, assert_repairs, findings, fixed
 
-CASES = tomllib.loads(Path(__file__).with_name("module_repairs.toml").read_text())
+CASES = {
+    name: case
+    for table in ("module_repairs.toml", "whole_models.toml")
+    for name, case in tomllib.loads(Path(__file__).with_name(table).read_text()).items()
+}
 IMPORTS = """\
 import functools
 import types

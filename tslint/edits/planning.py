@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from tslint.diagnostics import Fix
 from tslint.edits.layout import Layout, layout
 from tslint.edits.linking import leaders
+from tslint.edits.orphans import without_orphans
 from tslint.edits.splices import Splice, Unfixable, differences, spliced
 from tslint.intents import anchor
 from tslint.project import Project, Source
@@ -130,9 +131,20 @@ class _Planner(NamedTuple):
     def _texts(self, fixes: dict[Fix, _Demands]) -> dict[Path, str] | Unfixable:
         try:
             changed = self.splices(fixes.values()).items()
-            return {file.source.path: _text(each, file.source) for file, each in changed if each}
+            return {
+                file.source.path: self._text(each, file.source) for file, each in changed if each
+            }
         except Unfixable as reason:
             return reason
+
+    def _text(self, splices: Sequence[Splice], source: Source) -> str:
+        text = spliced(source.text, splices)
+        try:
+            source.encode(text)
+        except UnicodeError as error:
+            reason = f"the file's encoding, {source.encoding}, cannot hold the result"
+            raise Unfixable(reason) from error
+        return without_orphans(text, splices, source, self.project)
 
 
 def _compatible(wanted: dict[Fix, _Demands]) -> dict[Fix, _Demands]:
@@ -146,16 +158,6 @@ def _compatible(wanted: dict[Fix, _Demands]) -> dict[Fix, _Demands]:
             for file, demand in demands.items():
                 granted[file].add(demand)
     return chosen
-
-
-def _text(splices: Sequence[Splice], source: Source) -> str:
-    text = spliced(source.text, splices)
-    try:
-        source.encode(text)
-    except UnicodeError as error:
-        reason = f"the file's encoding, {source.encoding}, cannot hold the result"
-        raise Unfixable(reason) from error
-    return text
 
 
 def _edits(splices: Iterable[Splice], source: Source) -> list[Edit]:

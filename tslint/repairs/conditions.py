@@ -11,6 +11,7 @@ from tslint.infer import differences, problems, types
 from tslint.intents import ref
 from tslint.repairs.building import also_assuming, fix, in_either_mode
 from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.idioms.table import Idiom, idioms
 from tslint.repairs.reach import ERRORS_IN_CODE
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import is_trivial
@@ -136,6 +137,13 @@ def type_to_isinstance(ctx: RepairContext[problems.PythonOnlyCall]) -> Fix | Non
             assumption = f"the value is never of a subclass of `{ctx.at(kind).site.text}`"
             return fix("Use `isinstance`", ctx.replace(test, code), assuming=assumption)
     return None
+
+
+idioms(
+    problems.UnsupportedAnnotation,
+    Idiom("Test for `None` with `is`", "not isinstance(X, type(None))", "X is not None"),
+    Idiom("Test for `None` with `is`", "isinstance(X, type(None))", "X is None"),
+)
 
 
 def _as_conditional(

@@ -24,6 +24,7 @@ from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.reach import reached
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import can_hoist, is_pure
+from tslint.syntax.flow import use_def
 from tslint.syntax.guards import guards, is_always_reached
 from tslint.syntax.nodes import (
     assigned_by,
@@ -84,11 +85,46 @@ def assert_not_none(ctx: RepairContext[problems.UncheckedOptional]) -> Fix | Non
         return None
     if not _needs_a_value(ctx):
         return None
-    return fix(
-        f"Assert that `{node.id}` is not `None`",
-        InsertBefore(ctx.span(ctx.statement), f"assert {node.id} is not None"),
-        assuming=_assumption(ctx),
-    )
+    first = _first_needing(ctx, node)
+    return _asserting(first, [node.id], _assumption(first))
+
+
+@repair(problems.ArgumentType)
+def assert_items(ctx: RepairContext[problems.ArgumentType]) -> Fix | None:
+    """For `torch.cat([x, skip])` and `x.view([n, size])`, where an item is optional."""
+    argument, formal = ctx.problem.argument, ctx.problem.formal
+    items = getattr(argument and argument.node, "elts", [])
+    optional = [each for each in items if ctx.type_of(each).kind == "Optional"]
+    if not optional or not formal or not ctx.is_torch_call(ctx.problem.call.site.node):
+        return None
+    if formal.type.present not in map(types.list_of, (types.TENSOR, types.INT)):
+        return None
+    names = [e.id for e in optional if type(e) is ast.Name and is_always_reached(e, ctx.source)]
+    return _asserting(ctx, names, None) if len(names) == len(optional) else None
+
+
+def _asserting(ctx: Context, names: list[str], assuming: str | None) -> Fix:
+    at = ctx.span(ctx.statement)
+    intents = (InsertBefore(at, f"assert {each} is not None") for each in dict.fromkeys(names))
+    message = f"Assert that `{'` and `'.join(dict.fromkeys(names))}` is not `None`"
+    return fix(message, *intents, assuming=assuming)
+
+
+def _first_needing(ctx: Context, use: ast.Name) -> Context:
+    """One assertion serves all that follows it, for as long as the variable keeps its value."""
+    assert isinstance(ctx.function, ast.FunctionDef)
+    definitions, tree = use_def(ctx.function).definitions, ctx.outline
+    around = (each for each in tree.ancestors(use) if isinstance(each, ast.stmt))
+    passed = {s for each in around for s in tree.block(each) if s.lineno < each.lineno}
+    for problem in ctx.units[0].problems if ctx.units else ():
+        node = problem.at.node
+        if isinstance(problem, problems.UncheckedOptional) and is_same(node, use):
+            here = replace(ctx, node=node, problem=problem)
+            is_earlier = here.statement in passed and definitions(node) == definitions(use)
+            assert isinstance(node, ast.Name)
+            if is_earlier and is_always_reached(node, ctx.source) and _needs_a_value(here):
+                return here
+    return ctx
 
 
 @repair(problems.UncheckedOptional, turn="last")

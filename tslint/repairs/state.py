@@ -8,6 +8,7 @@ from tslint.infer.problems import Problem
 from tslint.intents import ReplaceStatement
 from tslint.project.index import computed_uses, in_strings, may_be_missed, name_pattern
 from tslint.repairs.annotate.declarations import declare
+from tslint.repairs.annotate.inference import inference
 from tslint.repairs.building import fix
 from tslint.repairs.classes.assumptions import is_in_constructor
 from tslint.repairs.classes.constructors import in_constructor
@@ -49,7 +50,7 @@ def set_in_constructor(ctx: RepairContext[Problem]) -> Fix | None:
     if not name or not classes or classes.defining(name) or name.startswith("__"):
         return None
     units = [unit for unit in reached(ctx) if module_type_of(unit) in module_types_of(ctx)]
-    found = [each for unit in units for each in unit.problems]
+    found = [each for unit in units for each in inference(ctx).settled(unit).problems]
     kinds = {
         each.value.type
         for each in found

@@ -134,5 +134,7 @@ def _lifted(live: LiveValue, site: Site, frame: Frame) -> Value | None:
             return calls.call(callee, Arguments(parts[:count], keywords, site), frame)
         case "object":
             slots = {name: Slot(each, site) for name, each in zip(live.names, parts, strict=True)}
-            return Instance(cls or External(str(live.value)), site, False, slots)
+            # What else a dict with attributes answers is up to its class.
+            is_open = live.value == "builtins.dict"
+            return Instance(cls or External(str(live.value)), site, False, slots, open=is_open)
     return None

@@ -1,7 +1,8 @@
 """Keeping what only serves eager mode out of the compiler's way."""
 
 import ast
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
@@ -10,11 +11,22 @@ from tslint.repairs.building import SCRIPTING, fix
 from tslint.repairs.classes.hierarchy import in_snake_case
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
+from tslint.repairs.signatures.calls import callee_of
 from tslint.syntax.effects import changes_in_place
 from tslint.syntax.flow import use_def
 from tslint.syntax.guards import guards, leaves
-from tslint.syntax.nodes import is_same, last_name, nodes_in, own_attribute
+from tslint.syntax.nodes import (
+    bound_arguments,
+    is_plain,
+    is_same,
+    last_name,
+    nodes_in,
+    own_attribute,
+    positional_names,
+    walk,
+)
 from tslint.syntax.scopes import fresh_name, occurrences
+from tslint.syntax.uses import receiving_call
 
 _LOG_LEVELS = "debug info warning warn error exception critical log warning_once".split()
 _REPORTERS = (
@@ -50,7 +62,7 @@ _BOUND_TO_FRAME = (
 def guard_logging(ctx: Context) -> Fix | None:
     """A statement that only reports goes under `if not torch.jit.is_scripting():`."""
     match ctx.statement:
-        case ast.Expr(value=ast.Call() as call) as statement if _only_reports(ctx, call):
+        case ast.Expr(value=ast.Call() as call) as statement if only_reports(ctx, call):
             intent = Wrap(ctx.span(statement), f"if not {SCRIPTING}:")
             assumption = "scripted code can do without what its arguments change"
             assuming = assumption if _does_more(call) else None
@@ -78,13 +90,57 @@ def guard_checkpoint(ctx: RepairContext[problems.UnsupportedFunction]) -> Fix | 
         return fix("Checkpoint only in eager mode", intent)
     passed: list[ast.expr | ast.keyword] = [*arguments]
     passed += (each for each in call.keywords if each.arg not in _CHECKPOINT_OPTIONS)
-    plain = f"{ctx.keep(function)}({', '.join(map(ctx.keep, passed))})"
+    return _plain_when_scripting(ctx, call, function, passed, None)
+
+
+@repair(problems.NotAValue, problems.ModuleAsValue, turn="first")
+def guard_own_checkpoint(ctx: Context) -> Fix | None:
+    """`checkpoint(self._forward, (x,), params, flag)`, where that is the project's own helper."""
+    call = receiving_call(ctx.site)
+    helper = call and ctx.compiled and callee_of(call, ctx.compiled)
+    if not call or not helper or call.args[:1] != [ctx.node] or not is_plain(call):
+        return None
+    if not isinstance(helper.node, ast.FunctionDef) or helper.owner:
+        return None
+    function, *others = positional_names(helper.node) or [""]
+    results = [each.value for each in nodes_in(helper.node, ast.Return)]
+    handing = [each for each in results if _checkpoints(each, function)]
+    match [each for each in results if each not in handing]:
+        case [ast.Call(ast.Name(name), [ast.Starred(ast.Name(rest))], [])] if name == function:
+            given = bound_arguments(call, [function, *others])
+        case _:
+            return None
+    inputs = given.get(rest, ast.Tuple(call.args[len(others) + 1 :]))
+    if not handing or not isinstance(inputs, ast.Tuple | ast.List):
+        return None
+    assuming = f"`{helper.name}` only saves memory, and scripted code can do without that"
+    made = _plain_when_scripting(ctx, call, call.args[0], inputs.elts, assuming)
+    # As a last resort it goes first the second time, and so the helper is left as it is.
+    return made and replace(made, last_resort=True)
+
+
+def _checkpoints(result: ast.expr | None, function: str) -> bool:
+    match result:
+        case ast.Call(callee, [ast.Name(first), *_]):
+            return first == function and "checkpoint" in ast.unparse(callee).lower()
+    return False
+
+
+def _plain_when_scripting(
+    ctx: Context,
+    call: ast.Call,
+    function: ast.expr,
+    passed: Sequence[ast.expr | ast.keyword],
+    assuming: str | None,
+) -> Fix | None:
     statement = ctx.statement
-    if isinstance(statement, ast.Assign | ast.Return) and statement.value == call:
-        scripted = ctx.text(statement, {call: plain})
-        code = f"if {SCRIPTING}:\n    {scripted}\nelse:\n    {ctx.keep(statement)}"
-        return fix("Checkpoint only in eager mode", ReplaceStatement(ctx.span(statement), code))
-    return None
+    if not isinstance(statement, ast.Assign | ast.Return) or statement.value is not call:
+        return None
+    plain = f"{ctx.keep(function)}({', '.join(map(ctx.keep, passed))})"
+    code = f"if {SCRIPTING}:\n    {ctx.text(statement, {call: plain})}\n"
+    code += ("" if isinstance(statement, ast.Return) else "else:\n    ") + ctx.keep(statement)
+    change = ReplaceStatement(ctx.span(statement), code)
+    return fix("Checkpoint only in eager mode", change, assuming=assuming)
 
 
 @repair(*_UNREADABLE, turn="last")
@@ -154,8 +210,14 @@ def _variables(
         return None
     around = (each for each in ctx.outline.ancestors(ctx.node) if each not in nodes)
     is_repeated = any(isinstance(each, ast.For | ast.While) for each in around)
+    # What the other arm of its `if` assigns never gets into the block.
+    branch = ctx.at(next(iter(nodes))).parent
+    arms = (branch.body, branch.orelse) if isinstance(branch, ast.If) and not is_repeated else ()
+    apart = {
+        e for arm in arms if not any(s in nodes for s in arm) for part in arm for e in walk(part)
+    }
     for name in sorted(nodes_in(function, ast.Name), key=ctx.span):
-        definitions = flow.definitions(name)
+        definitions = flow.definitions(name) - apart
         inner = {each for each in definitions if each in nodes}
         # In a loop, the block may read what it assigned in an earlier round.
         is_local = inner == definitions and not (inner and flow.may_be_unset(name) and is_repeated)
@@ -170,7 +232,7 @@ def _variables(
     return [*given], [*results]
 
 
-def _only_reports(ctx: Context, call: ast.Call) -> bool:
+def only_reports(ctx: Context, call: ast.Call) -> bool:
     if ctx.is_call(call, *_REPORTERS):
         return True
     match call.func:

@@ -13,6 +13,7 @@ from tslint.repairs.inline.variables import substitution
 from tslint.repairs.registry import repair
 from tslint.syntax.flow import use_def
 from tslint.syntax.nodes import is_none, is_plain, items_of, number
+from tslint.syntax.scopes import parameter_named
 
 
 def _has_no_negative_index(ctx: Context) -> bool:
@@ -42,6 +43,29 @@ idioms(
         "X.movedim(-1, 0)[I] = VALUE.movedim(-1, 0)",
         "the index has one dimension, and `{VALUE}` as many as `{X}`",
         VALUE=TENSOR,
+    ),
+)
+
+
+def _is_own_list(ctx: Context) -> bool:
+    """A parameter's list is the caller's, who would no longer see the change."""
+    name = getattr(ctx.node, "id", "")
+    return (
+        bool(name)
+        and ctx.type_of(ctx.node).kind == "List"
+        and not parameter_named(name, ctx.function)
+    )
+
+
+idioms(
+    problems.UnsupportedIndex,
+    *(
+        Idiom("Join a new list", pattern, code, f"nothing else holds `{{X}}`{more}", X=_is_own_list)
+        for pattern, code, more in (
+            ("X[A:] = ITEMS", "X = X[:A] + list(ITEMS)", ""),
+            ("X[:B] = ITEMS", "X = list(ITEMS) + X[B:]", ""),
+            ("X[A:B] = ITEMS", "X = X[:A] + list(ITEMS) + X[B:]", ", and `{A}` is not past `{B}`"),
+        )
     ),
 )
 

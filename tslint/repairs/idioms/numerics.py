@@ -120,6 +120,18 @@ idioms(
         Idiom(f"Use `math.{name}`", f"int(numpy.{name}(X))", f"math.{name}(X)", X=_SCALAR)
         for name in ("floor", "ceil")
     ),
+    *(
+        Idiom(
+            f"Use `math.{name}`",
+            f"numpy.{name}(X).astype({kind}){ending}",
+            f"math.{name}(X)",
+            X=_within("finite"),
+            **({} if ending else {"it": _is_plain_enough}),
+        )
+        for name in ("floor", "ceil")
+        for ending in (".item()", "")
+        for kind in ("int", "'int'", "numpy.int64")
+    ),
     Idiom("Use `math.sqrt`", "int(numpy.sqrt(X))", "int(math.sqrt(X))", X=_SCALAR),
     *(
         _row(name, f"float(math.{name}(X))", X=_within("finite", _FLOAT))

@@ -21,7 +21,7 @@ from tslint.syntax.scopes import occurrences, readings
 # What takes its sizes or dimensions either one by one or as a single list.
 _SIZED = (
     "view reshape expand repeat permute tile flip resize_ new_zeros new_ones new_empty"
-    " zeros ones empty rand randn".split()
+    " zeros ones empty rand randn meshgrid".split()
 )
 
 
@@ -99,22 +99,26 @@ def _separate_assignments(ctx: Context, display: ast.List | ast.Tuple) -> Fix | 
     """`b, n, device = *x.shape, x.device` becomes one assignment for each part."""
     match ctx.parent:
         case ast.Assign([ast.Tuple(targets)]) as statement:
-            names = [each.id for each in targets if isinstance(each, ast.Name)]
+            names = [e.value if isinstance(e, ast.Starred) else e for e in targets]
         case _:
             return None
     spare = len(targets) - len(display.elts)
     stars = sum(isinstance(each, ast.Starred) for each in display.elts)
-    if stars != 1 or spare < 0 or len(names) < len(targets):
+    if stars != 1 or spare < 0:
         return None
-    if any(occurrences(name, display) for name in names):
+    if not all(isinstance(e, ast.Name) and not occurrences(e.id, display) for e in names):
         return None
     lines = []
     for value in display.elts:
+        count = spare + 1 if isinstance(value, ast.Starred) else 1
+        taken, targets = targets[:count], targets[count:]
+        code = ", ".join(map(ast.unparse, taken))
         if isinstance(value, ast.Starred):
-            taken, names = names[: spare + 1], names[spare + 1 :]
-            lines.append(f"{', '.join(taken)}{',' * (not spare)} = {ctx.keep(value.value)}")
+            lines.append(f"{code}{',' * (not spare)} = {ctx.keep(value.value)}")
+        elif has_star(taken):
+            return None
         else:
-            lines.append(f"{names.pop(0)} = {ctx.keep(value)}")
+            lines.append(f"{code} = {ctx.keep(value)}")
     intent = ReplaceStatement(ctx.span(statement), "\n".join(lines))
     return fix("Assign the parts separately", intent)
 

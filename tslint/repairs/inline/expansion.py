@@ -214,13 +214,14 @@ class Expansion:
             ):
                 return ast.Constant((value is None) == isinstance(how, ast.Is))
             case ast.Call(_, [asked], []), ast.Call(name) if (
-                dotted_name(name, callee.source) == "builtins.callable"
-            ):
-                return ast.Constant(self._is_callable(asked))
+                test := dotted_name(name, callee.source)
+            ) in ("builtins.callable", "inspect.isfunction"):
+                return ast.Constant(self._is_callable(asked, test == "builtins.callable"))
         self._is_under_way |= isinstance(made, ast.Call) and not is_pure(made)
         return made
 
-    def _is_callable(self, value: ast.expr) -> bool:
+    def _is_callable(self, value: ast.expr, any_will_do: bool) -> bool:
+        """Without `any_will_do`, whether it is a Python function."""
         ctx = self._ctx
         value = self._variables.get(getattr(value, "id", ""), value)
         if isinstance(value, ast.Constant):
@@ -232,7 +233,7 @@ class Expansion:
         if is_computed(ctx, value):
             return False
         answers = {not isinstance(unit.values.get(value), Typed) for unit in ctx.units}
-        if len(answers) != 1 or (not any(answers) and not ctx.type_of(value).known):
+        if len(answers) != 1 or not (any_will_do if any(answers) else ctx.type_of(value).known):
             raise CannotInlineError
         self.assumptions.append(
             f"`{ctx.site.at(value).text}` is {'always' if any(answers) else 'never'} a function"

@@ -22,6 +22,7 @@ from tslint.repairs.inline.expansion import Callee, CannotInlineError, Expansion
 from tslint.repairs.inline.variables import substitution
 from tslint.repairs.registry import repair
 from tslint.repairs.signatures.calls import callee_of, compiled_calls, sole_callee
+from tslint.repairs.unroll.containers import submodules
 from tslint.syntax.effects import may_change
 from tslint.syntax.guards import Guard
 from tslint.syntax.nodes import argument_values, assigned_by, is_none, is_same, last_name
@@ -217,7 +218,19 @@ def raise_at_the_end(ctx: RepairContext[problems.UncheckedOptional]) -> Fix | No
     calls = (unit.calls.get(each) for unit in ctx.units for each in sources)
     overloads = {overload for each in calls if each for overload in each.overloads}
     callees = (u for unit in ctx.units for u in unit.reaches if isinstance(u, Compiled))
-    callee = next((each for each in callees if each.overload in overloads), None)
+    return _ending(next((each for each in callees if each.overload in overloads), None))
+
+
+@repair(problems.SequentialInput)
+def raise_at_the_end_of_layer(ctx: RepairContext[problems.SequentialInput]) -> Fix | None:
+    """Inside a `Sequential` there is no place for an `assert`."""
+    units = (unit for layer in submodules(ctx.problem.module_type) for unit in layer.reaches)
+    methods = (e for e in units if isinstance(e, Compiled) and e.function.name == "forward")
+    found = (_ending(each) for each in methods if each.overload.result == ctx.problem.given)
+    return next(filter(None, found), None) if ctx.problem.given.kind == "Optional" else None
+
+
+def _ending(callee: Compiled | None) -> Fix | None:
     function = callee and callee.site.node
     if not callee or not isinstance(function, ast.FunctionDef) or function.returns:
         return None

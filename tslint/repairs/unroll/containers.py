@@ -24,10 +24,14 @@ def container(ctx: Context, node: ast.expr) -> ModuleType | None:
 
 def is_sequence(held: ModuleType) -> bool:
     """Whether a loop over it gives what its indices do, in both modes."""
+    return is_listed(held) and is_dense(held)
+
+
+def is_listed(held: ModuleType) -> bool:
+    """Whether it is one of torch's containers that number their items."""
     protocol = ("__iter__", "__getitem__", "__len__", "__reversed__")
     is_own = any(lineage.find(held.cls, each) for each in protocol)
-    is_listed = held.container in ("Sequential", "ModuleList", "ParameterList")
-    return is_listed and not is_own and is_dense(held)
+    return held.container in ("Sequential", "ModuleList", "ParameterList") and not is_own
 
 
 def holds_sequences(held: ModuleType | None) -> bool:
@@ -51,6 +55,8 @@ def item_name(holder: ast.expr) -> str:
         stem = name[:-2] if name.endswith(("ches", "shes")) else name.removesuffix("s")
     if stem != name and len(stem) > 2 and not name.endswith(("ss", "bias")):
         return stem
+    if name.endswith("layer"):
+        return "sublayer"
     return f"{name}_layer" if name not in ("", "self") else "layer"
 
 

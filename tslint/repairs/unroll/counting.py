@@ -12,7 +12,14 @@ from tslint.repairs.classes.hierarchy import hierarchy_of
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
 from tslint.repairs.unroll.candidates import result_of
-from tslint.repairs.unroll.containers import container, free_name, item_name, submodules
+from tslint.repairs.unroll.containers import (
+    container,
+    free_name,
+    is_dense,
+    is_listed,
+    item_name,
+    submodules,
+)
 from tslint.repairs.unroll.lengths import Offset, has_length, offset_of
 from tslint.repairs.unroll.names import alias_uses
 from tslint.repairs.unroll.visits import (
@@ -132,6 +139,8 @@ def _in_step(ctx: Context, loop: Loop, index: Offset, end: Offset) -> list[_Item
 def _suits_every_item(ctx: Context, item: ast.Subscript) -> bool:
     """An unrolled loop compiles its body for each item, whatever tests its counter meets."""
     held, call = container(ctx, item.value), ctx.call_of(item)
+    if held and not all(map(is_dense, filter(is_listed, submodules(held)))):
+        return False
     if held and call and is_plain(call):
         return all(result_of(ctx, each, call) for each in submodules(held))
     return isinstance(item.ctx, ast.Load)

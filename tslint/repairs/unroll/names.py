@@ -4,15 +4,18 @@ import ast
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
+from tslint.infer.script.values import Submodule
 from tslint.intents import DeleteStatement, Intent, ReplaceStatement
 from tslint.repairs.building import fix
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
 from tslint.repairs.unroll.containers import container, free_name, holds_sequences
+from tslint.repairs.unroll.visits import loops_around
 from tslint.syntax.effects import is_pure, may_change
 from tslint.syntax.flow import use_def
-from tslint.syntax.nodes import double_quoted, last_name, walk
-from tslint.syntax.scopes import occurrences
+from tslint.syntax.nodes import double_quoted, last_name, nodes_in, walk
+from tslint.syntax.scopes import binders_of, occurrences
+from tslint.syntax.uses import is_looped_over
 
 
 @repair(problems.ModuleAsValue, problems.ModuleIndex)
@@ -30,6 +33,52 @@ def unpack_by_index(ctx: Context) -> Fix | None:
                 change = ReplaceStatement(ctx.span(statement), "\n".join(lines))
                 return fix("Index it with literals", change)
     return None
+
+
+@repair(problems.ModuleAsValue, problems.NotCallable, problems.ModuleLoop, turn="first")
+def slice_where_used(ctx: Context) -> Fix | None:
+    """In `head, rest = self.layers[0], self.layers[1:]`, neither name can be called."""
+    users = [ctx.node, *(each.iter for each in loops_around(ctx))]
+    names = (name.id for each in users for name in nodes_in(each, ast.Name))
+    for statement in (ctx.at(e).statement for n in names for e in binders_of(n, ctx.function)):
+        match statement:
+            case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if len(targets) == len(values):
+                pairs = list(zip(targets, values, strict=True))
+            case ast.Assign([target], ast.Subscript(_, ast.Slice()) as value):
+                pairs = [(target, value)]
+            case _:
+                continue
+        if all(_is_part(ctx, value) and isinstance(target, ast.Name) for target, value in pairs):
+            return _without_slice_variables(ctx, statement, pairs)
+    return None
+
+
+def _is_part(ctx: Context, value: ast.expr) -> bool:
+    """Whether it is a submodule or a slice of a container."""
+    if isinstance(value, ast.Subscript) and isinstance(value.slice, ast.Slice):
+        return is_pure(value) and container(ctx, value.value) is not None
+    return is_pure(value) and all(isinstance(e.values.get(value), Submodule) for e in ctx.units)
+
+
+def _without_slice_variables(
+    ctx: Context, statement: ast.Assign, pairs: list[tuple[ast.expr, ast.expr]]
+) -> Fix | None:
+    lines, intents = [], list[Intent]()
+    for target, value in pairs:
+        if occurrences(last_name(target) or "", statement.value):
+            return None
+        if not isinstance(getattr(value, "slice", None), ast.Slice):
+            lines.append(f"{ctx.keep(target)} = {ctx.keep(value)}")
+            continue
+        uses = alias_uses(ctx, statement, target)
+        if not uses or changes_before(ctx, value, statement, uses):
+            return None
+        if not all(ctx.call_of(each) or is_looped_over(ctx.site.at(each)) for each in uses):
+            return None
+        intents += (ctx.replace(each, ctx.keep(value)) for each in uses)
+    at = ctx.span(statement)
+    intents.append(ReplaceStatement(at, "\n".join(lines)) if lines else DeleteStatement(at))
+    return fix("Name the modules where they are used", *intents)
 
 
 @repair(problems.ModuleAsValue, problems.BranchTypes)
@@ -86,9 +135,11 @@ def bindings(target: ast.expr, item: str) -> list[str] | None:
     return None
 
 
-def alias_uses(ctx: Context, assignment: ast.Assign) -> list[ast.expr]:
+def alias_uses(
+    ctx: Context, assignment: ast.Assign, part: ast.expr | None = None
+) -> list[ast.expr]:
     """The readings of what is given a name, if they follow in its block and can be nothing else."""
-    match assignment.targets, ctx.function:
+    match [part] if part else assignment.targets, ctx.function:
         case [ast.Name() as target], ast.FunctionDef() as function:
             web = use_def(function).web(target)
             uses, block = use_def(function).uses(target), ctx.outline.block(assignment)

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from tslint.infer.python import lineage
 from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.values import Submodule
 from tslint.project.index import name_pattern
@@ -40,7 +41,7 @@ class Step(NamedTuple):
         if self.varies:
             return self.how == "item" or bool(name_pattern(self.key).fullmatch(name))
         if isinstance(self.literal, int):
-            return [name] == list(owner.items())[self.literal :][:1]
+            return [name] == list(lineage.contents(owner.instance))[self.literal :][:1]
         return name == self.literal
 
 
@@ -68,9 +69,14 @@ def modules_at(ctx: Context, path: Sequence[Step]) -> list[ModuleType]:
     """The modules that a path from `self` may lead to."""
     found = module_types_of(ctx)
     for step in path:
-        items = (e for owner in found for n, e in owner.items().items() if step.may_mean(n, owner))
-        found = list(dict.fromkeys(e.module_type for e in items if isinstance(e, Submodule)))
+        found = taken(found, step)
     return found
+
+
+def taken(owners: list[ModuleType], step: Step) -> list[ModuleType]:
+    """The modules that one step may lead to."""
+    items = (e for owner in owners for n, e in owner.items().items() if step.may_mean(n, owner))
+    return list(dict.fromkeys(e.module_type for e in items if isinstance(e, Submodule)))
 
 
 def within_modules(ctx: Context, path: list[Step]) -> list[Step]:

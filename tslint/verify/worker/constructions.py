@@ -94,6 +94,9 @@ class ConstructionRecorder:
             parts = list(value)
         elif kind in (dict, OrderedDict):
             live["kind"], parts = "dict", [part for item in value.items() for part in item]
+        elif _has_keys_as_attributes(value):
+            live.update({"kind": "object", "value": "builtins.dict", "names": [*dict.keys(value)]})
+            parts = [*dict.values(value)]
         elif name in _NAMESPACES or (cls and kind.__mro__[-2].__module__ == kind.__module__):
             fields = getattr(value, "__dict__", {})
             live.update({"kind": "object", "value": name, "names": list(fields), "cls": cls})
@@ -109,6 +112,16 @@ def definition_of(kind: type, files: Container[str]) -> tuple[str, str] | None:
     """The file and `__qualname__` of a class, if the project defines it."""
     path = getattr(sys.modules.get(kind.__module__), "__dict__", {}).get("__file__", "")
     return (path, kind.__qualname__) if path in files else None
+
+
+def _has_keys_as_attributes(value: Any) -> bool:
+    """A configuration such as `EasyDict`, whose values are too unlike for a TorchScript dict."""
+    if not isinstance(value, dict) or not all(isinstance(key, str) for key in dict.keys(value)):
+        return False
+    fields = getattr(value, "__dict__", {})
+    is_served = hasattr(type(value), "__getattr__") or dict.keys(value) <= fields.keys()
+    kinds = {type(each) for each in dict.values(value)} - {type(None)}
+    return is_served and len(kinds) > 1
 
 
 def _is_outermost(code: Any, module: torch.nn.Module) -> bool:

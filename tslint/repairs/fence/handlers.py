@@ -1,0 +1,44 @@
+"""`try`, of which scripted code keeps the way on which nothing is raised."""
+
+import ast
+
+from tslint.diagnostics import Fix
+from tslint.infer import problems
+from tslint.intents import ReplaceStatement, keep
+from tslint.repairs.building import SCRIPTING, fix
+from tslint.repairs.context import RepairContext
+from tslint.repairs.fence.eager_only import eager_block, only_reports
+from tslint.repairs.registry import repair
+
+
+@repair(problems.UnsupportedSyntax)
+def do_without_handlers(ctx: RepairContext[problems.UnsupportedSyntax]) -> Fix | None:
+    """Where a handler would have run, scripted code raises."""
+    statement = ctx.node
+    if not isinstance(statement, ast.Try) or statement.finalbody or eager_block(ctx):
+        return None
+    at = ctx.span(statement)
+    lines = [keep(ctx.stretch(each)) for each in (statement.body, statement.orelse) if each]
+    if all(_raises_again(each, ctx) for each in statement.handlers):
+        assuming = "nothing needs what is reported before the error is raised again"
+        return fix("Remove the `try`", ReplaceStatement(at, "\n".join(lines)), assuming=assuming)
+    never_reach = ctx.project.observed.never_reach
+    if not all(never_reach(ctx.source, each.body[0]) for each in statement.handlers):
+        return None
+    code = "\n    ".join([f"if {SCRIPTING}:", *lines]) + f"\nelse:\n    {ctx.keep(statement)}"
+    assuming = "scripted code never needs the handler, as it will raise there"
+    return Fix(
+        "Catch errors only in eager mode", (ReplaceStatement(at, code),), assuming, last_resort=True
+    )
+
+
+def _raises_again(
+    handler: ast.ExceptHandler, ctx: RepairContext[problems.UnsupportedSyntax]
+) -> bool:
+    match handler.body:
+        case [*before, ast.Raise(error, None)] if not error or ast.unparse(error) == handler.name:
+            calls = (getattr(each, "value", None) for each in before if isinstance(each, ast.Expr))
+            return sum(isinstance(e, ast.Call) and only_reports(ctx, e) for e in calls) == len(
+                before
+            )
+    return False
