@@ -79,3 +79,26 @@ def test_a_call_in_an_excluded_file_keeps_working(tree):
 def test_a_file_that_does_not_parse_may_hold_a_call(tree):
     broken = {"draft.py": "from pkg.from_hub import _join\n_join(t,"}
     assert "def _join(*parts" in fixed(tree, "", broken)
+
+
+IGNORING = """\
+import torch
+
+class Net(torch.nn.Module):
+    def forward(self, *args):
+        return torch.ones(2)
+
+if __name__ == "__main__":
+    torch.jit.script(Net())
+"""
+
+
+@pytest.mark.parametrize(
+    ("use", "header"),
+    [("", "(self, x: Optional[torch.Tensor] = None)"), ("nets = [Net()]", "(self, *args)")],
+)
+def test_an_ignored_input_gets_a_name_unless_calls_may_be_unseen(tmp_path, use, header):
+    path = tmp_path / "model.py"
+    path.write_text(IGNORING + use)
+    api.fix(tmp_path, no_cache=True, unsafe_fixes=True)
+    assert f"def forward{header}:" in path.read_text()

@@ -145,7 +145,7 @@ class TensorExtreme(NamedTuple):
 
 
 class TensorAsScalar(NamedTuple):
-    """`at` calls `as_tensor` with a tensor, and gets the form that takes a number."""
+    """`at` calls an operator with a tensor, and gets a form that takes a number there."""
 
     at: Site
 

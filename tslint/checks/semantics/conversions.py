@@ -41,6 +41,12 @@ def tensor_becomes_number(compiled: Compiled) -> Iterator[Finding]:
             yield _finding(
                 compiled, argument.node, formal.type, "in `as_tensor`", "Use `to`", record
             )
+        elif formal.name == "alpha" and not argument.name and len(call.arguments) > 1:
+            # Eager mode still reads `x.add_(2, y)` as it did before `alpha` came last.
+            record, help = differences.TensorAsScalar(call.site), "Pass the factor as `alpha=`"
+            yield _finding(
+                compiled, argument.node, formal.type, f"in `{call.callee}`", help, record
+            )
         elif call.match.result.kind in ("Tensor", "List"):
             # Python's operators take any tensor of one element for a number.
             if rank_of(compiled, argument.node).least > 0 and call.symbol:

@@ -13,7 +13,7 @@ from tslint.infer.script import hints
 from tslint.infer.script.compiler import Compiler
 from tslint.infer.script.units import Unit
 from tslint.infer.types import UNKNOWN, Type, parse_type
-from tslint.intents import Replace, ref
+from tslint.intents import Replace, keep, ref
 from tslint.repairs.annotate.inference import inference
 from tslint.repairs.annotate.joining import join
 from tslint.repairs.annotate.parameters import only_ever_none
@@ -21,9 +21,10 @@ from tslint.repairs.annotate.postponed import evaluate_annotations
 from tslint.repairs.annotate.results import annotate_result, returned
 from tslint.repairs.annotate.supplies import Supply
 from tslint.repairs.annotate.variables import reannotate, without_annotation
-from tslint.repairs.building import fix
+from tslint.repairs.building import SCRIPTING, fix
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
+from tslint.syntax.effects import is_trivial
 from tslint.syntax.nodes import method_named
 from tslint.syntax.scopes import dotted_name
 from tslint.syntax.sites import Site
@@ -39,6 +40,7 @@ _EQUIVALENTS = {
     "numbers.Integral": "int",
     "typing.Text": "str",
 }
+_NEVER_IN_SCRIPTS = ("numpy.ndarray", "builtins.range", "builtins.set", "builtins.slice")
 _MAX_DEPTH = 8
 
 
@@ -169,6 +171,11 @@ def _builtin_class(asked: Site) -> Fix | None:
     if name in ("numbers.Number", "numbers.Real") and isinstance(parent, ast.Call):
         intent = Replace(asked.span, f"({ref('builtins.int')}, {ref('builtins.float')})")
         return fix("Test for `int` and `float`", intent, assuming="no other kind of number is used")
+    if name in _NEVER_IN_SCRIPTS and isinstance(parent, ast.Call):
+        test = asked.at(parent).span
+        code = f"False if {SCRIPTING} else {keep(test)}"
+        is_plain = is_trivial(parent.args[0])
+        return fix("Test it only in eager mode", Replace(test, code)) if is_plain else None
     if name not in ("typing.List", "typing.Tuple"):
         return None
     builtin = name.removeprefix("typing.").lower()

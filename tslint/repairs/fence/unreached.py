@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.infer.problems import Problem
+from tslint.infer.python import values as eager
 from tslint.infer.relations import fits
 from tslint.infer.script.units import Compiled
+from tslint.infer.script.values import Held
 from tslint.intents import AddDecorator, InsertBefore, Intent, ref
 from tslint.repairs.annotate.inference import Parameter, inference
 from tslint.repairs.annotate.trials import parameter_of
@@ -19,7 +21,7 @@ from tslint.repairs.reach import ERRORS_IN_CODE, callers_of, reached
 from tslint.repairs.registry import repair
 from tslint.repairs.signatures.calls import compiled_calls
 from tslint.syntax.flow import use_def
-from tslint.syntax.guards import Guard, guards
+from tslint.syntax.guards import Guard, guards, is_always_reached
 from tslint.syntax.outline import outline
 from tslint.syntax.sites import Site
 
@@ -62,6 +64,36 @@ def fence_unreached(ctx: Context) -> Iterator[Fix]:
                 what = _described(start, unit)
                 yield Fix(f"Leave {what} to eager mode", intents, _ASSUMPTION, last_resort=True)
         return
+
+
+@repair(problems.ArgumentCount, problems.MissingMethod, problems.UnsupportedFunction, turn="last")
+def fence_broken_branch(ctx: Context) -> Fix | None:
+    """A statement that raises in eager mode too is of no use to either mode."""
+    unit, statement, node = ctx.compiled, ctx.statement, ctx.node
+    if not unit or not isinstance(ctx.at(statement).parent, ast.If) or eager_block(ctx):
+        return None
+    match ctx.problem:
+        case problems.ArgumentCount(call=call):
+            is_broken = _counts_alike(unit.values.get(getattr(call.site.node, "func", node)))
+        case problems.MissingMethod(receiver=receiver, exists_in_eager=exists):
+            # Python code may put anything on a tensor, or pass something else for one.
+            is_broken = not exists and receiver.type.kind == "Tuple" and bool(receiver.type.name)
+        case problem:
+            is_broken = not problem.exists
+    if not is_broken or not isinstance(node, ast.expr) or not is_always_reached(node, ctx.source):
+        return None
+    if "is-scripting-prunes" not in ctx.compiler.table.features:
+        return None
+    message = f"Leave {_described(ctx.site.at(statement), unit)} to eager mode, where it raises too"
+    return Fix(message, (InsertBefore(ctx.span(statement), _FENCE),), _ASSUMPTION, last_resort=True)
+
+
+def _counts_alike(callee: object) -> bool:
+    """Whether it is a plain function, which takes the same arguments in both modes."""
+    match callee:
+        case Held(eager.Function(ast.FunctionDef(_, spec, _, []), wrapped=None)):
+            return not (spec.vararg or spec.kwarg or spec.kwonlyargs)
+    return False
 
 
 @repair(problems.UnscriptableClass, turn="last")

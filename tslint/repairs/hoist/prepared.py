@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tslint.diagnostics import Fix
-from tslint.infer import problems
+from tslint.infer import problems, types
 from tslint.infer.python import values as eager
 from tslint.intents import Intent, ref
+from tslint.repairs.annotate.declarations import declare
 from tslint.repairs.building import SCRIPTING, fix, together
 from tslint.repairs.classes.assumptions import NEW_CHILD, for_new_attribute
 from tslint.repairs.classes.constants import is_changed_when_scripted
 from tslint.repairs.classes.constructors import in_constructor
-from tslint.repairs.classes.hierarchy import hierarchy_of, in_snake_case
+from tslint.repairs.classes.hierarchy import hierarchy_of, in_snake_case, module_types_of
 from tslint.repairs.classes.methods import on_scripting
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.hoist.fixed import built_value, is_fixed
@@ -74,6 +75,8 @@ def _held(ctx: Context) -> Fix | None:
     node = ctx.node
     assert isinstance(node, ast.expr)
     parts = [node.func, *argument_values(node)] if isinstance(node, ast.Call) else [node]
+    if isinstance(node, ast.Call) and not is_plain(node):
+        return None
     if not all(is_fixed(ctx.site.at(each)) for each in parts) or not (found := _calls(ctx)):
         return None
     read = {name for each in nodes_in(node, ast.Attribute) if (name := own_attribute(each))}
@@ -146,6 +149,10 @@ def list_parameters_on_scripting(ctx: RepairContext[problems.ModuleMethod]) -> F
     name = classes.fresh(*classes.told_apart([f"{wanted}_list"], place.attributes))
     if not (intents := on_scripting(classes, f"self.{name} = {ref('builtins.list')}({place}())")):
         return None
+    # Without a type, what is done with the list could be neither checked nor repaired.
+    named = types.tuple_of([types.STR, types.TENSOR])
+    kind = types.list_of(named if ctx.problem.name == "named_parameters" else types.TENSOR)
+    intents += declare(ctx.compiler, module_types_of(ctx), name, kind) or ()
     whole, code = ctx.at(listing).parent, f"self.{name}[0]"
     if not isinstance(whole, ast.Call) or not ctx.is_call(whole, "builtins.next"):
         whole, code = listing, f"self.{name}"

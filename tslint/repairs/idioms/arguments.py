@@ -170,6 +170,15 @@ idioms(
     ),
 )
 idioms(
+    problems.ArgumentType,
+    Idiom(
+        "Remove it, since `None` is the default",
+        "X.get(KEY, None)",
+        "X.get(KEY)",
+        X=typed(lambda kind: kind.kind == "Dict"),
+    ),
+)
+idioms(
     problems.PythonOnlyCall,
     Idiom("Use the value without `cast`", "typing.cast(TYPE, X)", "X"),
 )

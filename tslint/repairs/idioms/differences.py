@@ -64,6 +64,16 @@ rows(
 )
 rows(
     differences.TensorAsScalar,
+    *(
+        Idiom(
+            "Pass the factor as `alpha=`",
+            f"X.{name}(N, Y)",
+            f"X.{name}(Y, alpha=N)",
+            N=typed(types.INT, types.FLOAT),
+            Y=TENSOR,
+        )
+        for name in ("add", "add_", "sub", "sub_")
+    ),
     # In eager mode it is there to take arrays too.
     Idiom(
         "Use `to` when scripting",

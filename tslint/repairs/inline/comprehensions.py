@@ -6,6 +6,7 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems
 from tslint.intents import InsertBefore, ReplaceStatement, ref
 from tslint.repairs.building import fix
+from tslint.repairs.certainty import is_computed
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.inline.closures import applied, is_partial
 from tslint.repairs.registry import repair
@@ -58,7 +59,8 @@ def comprehension_to_loop(ctx: RepairContext[problems.ComprehensionClause]) -> F
     whole = next((each for each in ctx.outline.outwards(ctx.node) if isinstance(each, kinds)), None)
     if whole is None or not can_hoist(whole, ctx.source):
         return None
-    if isinstance(whole, ast.GeneratorExp) and not is_drained(ctx.at(whole)):
+    extended = _extended(ctx, whole)
+    if isinstance(whole, ast.GeneratorExp) and not extended and not is_drained(ctx.at(whole)):
         return None
     renamed = _private_names(ctx, whole)
 
@@ -69,7 +71,7 @@ def comprehension_to_loop(ctx: RepairContext[problems.ComprehensionClause]) -> F
         return ctx.text(node, changes) if changes else ctx.keep(node)
 
     statement = ctx.statement
-    name, is_whole = _result_name(ctx, whole)
+    name, is_whole = (extended, True) if extended else _result_name(ctx, whole)
     if isinstance(whole, ast.DictComp):
         empty, step = "{}", f"{name}[{text(whole.key)}] = {text(whole.value)}"
     else:
@@ -79,12 +81,25 @@ def comprehension_to_loop(ctx: RepairContext[problems.ComprehensionClause]) -> F
         nested.append(f"for {text(clause.target)} in {text(clause.iter)}:")
         nested += (f"if {text(test)}:" for test in clause.ifs)
     # If the items turn out to be no tensors, the next round annotates it.
-    lines = [f"{name} = {empty}"]
+    lines = [] if extended else [f"{name} = {empty}"]
     lines += ("    " * depth + line for depth, line in enumerate([*nested, step]))
     at, code = ctx.span(statement), "\n".join(lines)
     if is_whole:
         return fix("Build it in a loop", ReplaceStatement(at, code))
     return fix("Build it in a loop", InsertBefore(at, code), ctx.replace(whole, name))
+
+
+def _extended(ctx: Context, whole: ast.expr) -> str | None:
+    """The list in `items.extend(generator)`, which takes each item as soon as it is made."""
+    match ctx.statement, whole:
+        case ast.Expr(
+            ast.Call(ast.Attribute(ast.Name() as items, "extend"), [given])
+        ), ast.GeneratorExp():
+            is_list = ctx.type_of(items).kind == "List" and is_computed(ctx, items)
+            return (
+                items.id if given is whole and is_list and not binders_of(items.id, whole) else None
+            )
+    return None
 
 
 def _private_names(

@@ -15,6 +15,8 @@ from tslint.syntax.nodes import bound_arguments, is_plain
 
 _LOG_ROOT = "0.5 * math.log(2 * math.pi)"
 _PICK = "torch.multinomial(L.exp().reshape(-1, L.size(-1)), 1, True).view(L.shape[:-1])"
+# Unlike `gather`, a comparison with these broadcasts, as `log_prob` does.
+_CLASSES = "torch.arange(L.size(-1), device=L.device)"
 # Members by the number of arguments that they are called with; None for a property.
 _MEMBERS: dict[str, dict[tuple[str, int | None], str]] = {
     "Normal": {
@@ -32,7 +34,7 @@ _MEMBERS: dict[str, dict[tuple[str, int | None], str]] = {
     },
     "Categorical": {
         ("sample", 0): _PICK,
-        ("log_prob", 1): "L.gather(-1, X.long().unsqueeze(-1)).squeeze(-1)",
+        ("log_prob", 1): f"torch.where({_CLASSES} == X.unsqueeze(-1), L, 0.0).sum(-1)",
         # An impossible class has a logit of minus infinity, and adds nothing.
         ("entropy", 0): "-(L.nan_to_num() * L.exp()).sum(-1)",
         ("logits", None): "L",

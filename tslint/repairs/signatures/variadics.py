@@ -177,7 +177,9 @@ def _positional(
     if taken and is_free and (is_only_input or any(counts)):
         return _Named(taken, [], {ctx.at(uses[0]).parent: [*taken]})
     if is_only_input and not any(counts):
-        return None
+        # Nothing tells what it is given, and nothing reads that. Most modules get one value.
+        is_alone = not uses and not index.callers(function, ctx.source, ctx.project).escapes
+        return _Named({fresh_name("x", function): "None"}, []) if is_alone else None
     least, most = min(counts, default=0), max(counts, default=0)
     stem = "x" if name == "args" and is_only_input else name.removesuffix("s")
     wanted = [stem] if most == 1 else [f"{stem}{n}" for n in range(most)]
