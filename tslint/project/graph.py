@@ -104,7 +104,7 @@ class ImportGraph:
         """
         importers = self.importers(path)
         if importers not in self._holders:
-            self._holders[importers] = self._with_helpers(importers) | self._dynamic_holders
+            self._holders[importers] = self._with_helpers(importers, self._dynamic_holders)
         return self._holders[importers]
 
     def holders_with(self, word: str, path: Path) -> Iterator[Path]:
@@ -119,10 +119,10 @@ class ImportGraph:
         bases = {path, *self._imported_by(path)}
         return (f for f in self.holders_with(name, path) if self._names(name, f, f in bases))
 
-    def _with_helpers(self, files: frozenset[Path]) -> frozenset[Path]:
+    def _with_helpers(self, files: frozenset[Path], done: frozenset[Path]) -> frozenset[Path]:
         # A package's `__init__.py` imports in order to export, and passes no objects on.
-        found = [file for file in files if file.name != "__init__.py"]
-        seen = set(files)
+        found = [file for file in files - done if file.name != "__init__.py"]
+        seen = {*files, *done}
         for file in found:
             found += (new := self._imported_by(file) - seen)
             seen |= new
@@ -131,13 +131,16 @@ class ImportGraph:
     @cached_property
     def _dynamic_holders(self) -> frozenset[Path]:
         loaders = (p for p, text in self._texts.items() if any(e in text for e in _LOADS_BY_NAME))
-        return self._with_helpers(self._with_importers(set(loaders)))
+        return self._with_helpers(self._with_importers(set(loaders)), frozenset())
 
     def _with_importers(self, files: set[Path]) -> frozenset[Path]:
-        found, latest = set(files), files
-        while latest:
-            latest = set().union(*(self._direct(each).all for each in latest)) - found
-            found |= latest
+        found, pending = set(files), list(files)
+        for file in pending:
+            if file in self._importers:
+                found |= self._importers[file]
+            elif new := self._direct(file).all - found:
+                found |= new
+                pending += new
         return frozenset(found)
 
     def files_with(self, word: str) -> Iterator[Path]:

@@ -37,6 +37,8 @@ class Resolver:
         self._folders_above = cache(self._find_folders_above)
         self._is_package = cache(lambda folder: "__init__.py" in self._names_in(folder))
         self._descend = cache(self._find_below)
+        # Paths that are one object compare many times as fast as equal ones.
+        self._same = {path: path for path in texts}
         self._names: dict[Path, frozenset[str]] = {}
         self._paths: dict[Path, list[Path]] = {}
         self._found: dict[tuple[str, int, str], list[Path]] = {}
@@ -44,7 +46,8 @@ class Resolver:
     def find(self, dotted: str, level: int, importer: Path) -> Path | None:
         key = dotted, level, str(importer) if importer in self._added else os.path.dirname(importer)
         if key not in self._found:
-            self._found[key] = list(self._candidates(dotted, level, importer))
+            candidates = self._candidates(dotted, level, importer)
+            self._found[key] = [self._same.setdefault(each, each) for each in candidates]
         # `import timm` in a `timm.py` of the project's own means the other one.
         for found in self._found[key]:
             if level or found != importer or found.name == "__init__.py":

@@ -59,6 +59,10 @@ class Misfit(NamedTuple):
     # Expressions left without a type. An error leaves some, and they hide further errors.
     blanks: int = 0
 
+    @property
+    def faults(self) -> int:
+        return self.errors + self.conversions
+
     def plus(self, other: Misfit) -> Misfit:
         return Misfit(*map(int.__add__, self, other))
 
