@@ -148,7 +148,7 @@ class FileChecker:
     def _all_modules(self, others: list[Candidate]) -> Iterator[Candidate]:
         classes = roots.module_classes(self._namespace)
         bases = {base for cls in classes for base in cls.mro[1:] if isinstance(base, eager.Class)}
-        used = _mentions(self._namespace.source.text) if classes else Counter()
+        used = _mentions(classes, self._namespace.source.text) if classes else Counter()
         # Those that nothing else in the file names go first, as they build the others.
         for cls in sorted(classes, key=lambda cls: (used[cls.name] > 1, -cls.node.lineno)):
             if all(other.cls is not cls for other in others):
@@ -262,9 +262,11 @@ class FileChecker:
         return root
 
 
-def _mentions(text: str) -> Counter[str]:
-    """How often code has each name, not counting `super(Name, self)` and `__all__`."""
-    return Counter(re.findall(r"""(?<![\w"'])(?<!super\()[^\W\d]\w*""", text))
+def _mentions(classes: list[eager.Class], text: str) -> Counter[str]:
+    """How often code has each one's name, not counting `super(Name, self)` and `__all__`."""
+    # The search skips quickly to a first letter, which is mostly a capital.
+    initials = "".join(sorted({cls.name[0] for cls in classes}))
+    return Counter(re.findall(rf"""[{initials}](?<![\w"'].)(?<!super\(.)\w*""", text))
 
 
 def _definition(defined: eager.Class | eager.Function) -> Definition:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from itertools import chain
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from tslint.infer import types
@@ -14,6 +15,8 @@ from tslint.infer.script import casting, classes, hints, modules
 from tslint.infer.script.units import Unit
 from tslint.infer.script.values import UNKNOWN, Origin, Submodule, Typed
 from tslint.infer.types import Type
+from tslint.syntax.memo import kept_with_node
+from tslint.syntax.nodes import nodes_in
 from tslint.tables import Builtin, Function, PythonCall, Uncompilable
 
 if TYPE_CHECKING:
@@ -61,6 +64,8 @@ class Declarations(NamedTuple):
     owner: eager.Class | None
     constants: frozenset[str]
     ignored: frozenset[str]
+    # The attributes that its methods name, the constructor aside.
+    used: frozenset[str]
 
     def annotation(self, name: str) -> ast.expr | None:
         return self.owner.annotations.get(name) if self.owner else None
@@ -70,10 +75,9 @@ class Declarations(NamedTuple):
         constants, ignored = map(instance.attributes.get, _LISTS)
         if not (constants or ignored):
             return self
-        return Declarations(
-            self.owner,
-            self.constants | classes.names_in(constants and constants.value),
-            self.ignored.union(_LISTS, classes.names_in(ignored and ignored.value)),
+        return self._replace(
+            constants=self.constants | classes.names_in(constants and constants.value),
+            ignored=self.ignored.union(_LISTS, classes.names_in(ignored and ignored.value)),
         )
 
 
@@ -95,7 +99,16 @@ def _declared_by(compiler: Compiler, cls: eager.Class | eager.External) -> Decla
     constants = classes.listed(cls, "__constants__") if own or not base else base.constants
     if owner and not owner.frame.namespace.postpones_annotations:
         constants |= {name for name, node in owner.annotations.items() if hints.is_final(node)}
-    return Declarations(owner, constants, classes.listed(cls, "__jit_ignored_attributes__"))
+    written = (each.node for each in getattr(cls, "mro", ()) if isinstance(each, eager.Class))
+    used = constants.union(*map(_used_by_methods, written))
+    return Declarations(owner, constants, classes.listed(cls, "__jit_ignored_attributes__"), used)
+
+
+@kept_with_node
+def _used_by_methods(cls: ast.AST) -> set[str]:
+    methods = (each for each in getattr(cls, "body", ()) if isinstance(each, ast.FunctionDef))
+    uses = (nodes_in(each, ast.Attribute) for each in methods if each.name != "__init__")
+    return {each.attr for each in chain.from_iterable(uses)}
 
 
 def module_type_of(
@@ -120,7 +133,7 @@ def module_type_of(
             members[name] = Member("module", Submodule(child) if child else UNKNOWN, slot)
         else:
             members[name] = _member(compiler, name, slot, declared)
-    key = _key(prepared, members)
+    key = _key(prepared, members, declared)
     if key not in compiler.module_types:
         module_type = compiler.module_types[key] = ModuleType(prepared, members)
         for name, member in members.items():
@@ -187,16 +200,16 @@ def _is_function(compiler: Compiler, value: eager.Value) -> bool:
     )
 
 
-def _key(instance: eager.Instance, members: dict[str, Member]) -> object:
+def _key(instance: eager.Instance, members: dict[str, Member], declared: Declarations) -> object:
     parts: list[object] = [instance.cls, instance.open, instance.called, instance.scripted]
     for name, (kind, value, slot) in members.items():
         parts += name, kind, value, slot.site.node
         held = slot.value
         if isinstance(held, eager.Function | eager.Bound):
             parts.append((held.function if isinstance(held, eager.Bound) else held).node)
-        elif isinstance(held, eager.Const):
-            # The literal is where a wrong type is mended, and `1 == True` must not merge two.
-            parts += type(held.value), held.site and held.site.node
+        elif isinstance(held, eager.Const) and held.site and name in declared.used:
+            # Rules read a literal's value. Its type is in `value`, so `1 == True` merges no two.
+            parts.append(held.site.node if kind == "constant" else held.value)
         elif isinstance(held, eager.External):
             parts.append(held)
     if layer := instance.layer:

@@ -15,7 +15,7 @@ from tslint.repairs.classes.hierarchy import Hierarchy, is_write
 from tslint.syntax.nodes import method_named, receiver_name
 from tslint.syntax.scopes import call_of, self_class
 from tslint.syntax.sites import Site
-from tslint.syntax.source import Source
+from tslint.syntax.source import Source, kept_with_source
 from tslint.syntax.uses import receiving_call
 
 # Libraries list children too, so the project's own code cannot vouch for this one.
@@ -86,9 +86,13 @@ def _may_be_toggled(classes: Hierarchy, name: str) -> bool:
     if _any(lambda: index.outside_changes(name, source, project)):
         return True
     found = project.search(Search(name, source.path, "word"))
-    texts = (source.text, *map(project.text, found.users if found else ()))
-    is_near = found is None or any(_SCRIPTING.search(each) for each in texts)
+    is_near = found is None or any(map(_speaks_of_scripting, (source, *map(project.source, found.users))))
     return is_near and is_set_indirectly(name, source, project)
+
+
+@kept_with_source
+def _speaks_of_scripting(source: Source) -> bool:
+    return _SCRIPTING.search(source.text) is not None
 
 
 def _may_change(classes: Hierarchy, name: str) -> bool:
