@@ -53,7 +53,8 @@ def occurrences(unit: Unit) -> list[Occurrence]:
         for kind, watching in rules.patterns.items():
             nodes: Sequence[ast.AST] = unit.nodes(kind)
             for node, rule in product(nodes, watching):
-                found += [_placed(rule, each, unit) for each in rule.check(node, unit)]
+                for each in rule.check(node, unit):
+                    found.append(_placed(rule, each, unit))
     return [worded(problem, unit) for problem in problems] + found
 
 

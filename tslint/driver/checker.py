@@ -29,12 +29,16 @@ class Checker:
 
     def __init__(self, project: Project) -> None:
         self._origin = self._project = project
-        # It outlives the trees, so that no file is parsed again only to see that it parses.
+        # These outlive the trees, so that no file is parsed again only to see that it parses.
         self._problems: dict[Path, tuple[Diagnostic, ...]] = {}
+        self._sound: set[Path] = set()
         # Trees from an earlier snapshot are held by its owner, so dropping them would gain nothing.
         self._kept = project.parsed()
         self._room = _KEPT_LIMIT
         self._dropped: set[Path] = set()
+        # The files that have been parsed since it last started afresh, and their size.
+        self._fresh: set[Path] = set()
+        self._parsed_size = 0
 
     @cached_property
     def compilers(self) -> list[Compiler]:
@@ -44,7 +48,7 @@ class Checker:
         return compilers_for(self._project)
 
     def run(self, job: Job, wanted: Wanted = lambda job, found: ()) -> tuple[FileResult, Inputs]:
-        if sum(len(source.text) for source in self._newly_parsed()) > _PARSED_LIMIT:
+        if self._parsed_size > _PARSED_LIMIT:
             self._start_afresh()
         self._project.searched.clear()
         # Nearly all that a job allocates stays alive, so collecting meanwhile is wasted time.
@@ -56,6 +60,9 @@ class Checker:
             if collecting:
                 gc.enable()
         read = found.dependencies | {job.path} | self._read_for_repairs()
+        parsed = self._project.parsed(read.difference(self._fresh, self._kept))
+        self._fresh.update(parsed)
+        self._parsed_size += sum(len(source.text) for source in parsed.values())
         return found, inputs_of(read, self._project)
 
     def describe(self, path: Path, position: Position) -> tuple[Span, str] | None:
@@ -85,19 +92,19 @@ class Checker:
             crash = Definition(job.path, "<module>"), traceback.format_exc()
             return replace(nothing, crashes=(crash,))
         # Code that a root needs and that cannot be read went unjudged: that is not clean.
-        needed = found.dependencies & self._project.parsed().keys()
-        owned = sorted(filter(self._project.owns, needed))
-        unread += (each for p in owned if p.suffix == ".py" for each in self._problems_with(p))
+        needed = self._project.parsed(found.dependencies - self._sound)
+        owned = [p for p in needed if self._problems_with(p) and self._project.owns(p)]
+        unread += (each for p in sorted(owned) if p.suffix == ".py" for each in self._problems[p])
         return replace(found, diagnostics=(*found.diagnostics, *unread))
 
     def _problems_with(self, path: Path) -> tuple[Diagnostic, ...]:
-        if path not in self._problems:
+        if path not in self._problems and path not in self._sound:
             try:
                 _ = self._project.source(path).tree
-                self._problems[path] = ()
+                self._sound.add(path)
             except SourceError as error:
                 self._problems[path] = (source_diagnostic(error),)
-        return self._problems[path]
+        return self._problems.get(path, ())
 
     def _read_for_repairs(self) -> set[Path]:
         """A repair reads the files that it searches for, and evaluates arguments in them."""
@@ -105,11 +112,9 @@ class Checker:
         users = {path for each in found for path in each.users}
         return set().union(*(self.compilers[-1].program.namespace(p).dependencies() for p in users))
 
-    def _newly_parsed(self) -> list[Source]:
-        return [each for path, each in self._project.parsed().items() if path not in self._kept]
-
     def _start_afresh(self) -> None:
-        self._keep_or_drop(self._newly_parsed())
+        self._keep_or_drop([s for p, s in self._project.parsed().items() if p not in self._kept])
+        self._fresh, self._parsed_size = set(), 0
         self._project = self._origin
         vars(self).pop("compilers", None)
         # What has been made since the last time is young. All else is kept, and need not be walked.

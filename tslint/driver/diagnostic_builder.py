@@ -35,6 +35,7 @@ class DiagnosticBuilder:
         self._compiler = compiler
         self._causes: dict[tuple[str, Span], _Cause] = {}
         self._repairable: dict[Identity, _Cause] = {}
+        self._added: set[int] = set()
         self._memo: dict[object, object] = {}
 
     def add(
@@ -60,9 +61,11 @@ class DiagnosticBuilder:
         cause = self._causes[found.key]
         cause.condition = condition and cause.condition
         cause.roots[root.key] = None
-        if all(found is not other for other in cause.occurrences):
+        if id(found) not in self._added:
+            self._added.add(id(found))
             cause.occurrences.append(found)
-        if all(build is not other for other in cause.builds):
+        # A build's findings are added one after another.
+        if not cause.builds or build is not cause.builds[-1]:
             cause.builds.append(build)
 
     def also_reached(self, root: Root, keys: set[tuple[str, Span]]) -> None:

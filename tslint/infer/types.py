@@ -31,7 +31,7 @@ class Type(NamedTuple):
     @property
     def known(self) -> bool:
         """Whether no part of it is unknown."""
-        return self.kind != "Unknown" and all(arg.known for arg in self.args)
+        return all(arg.known for arg in self.args) if self.args else self.kind != "Unknown"
 
     @property
     def members(self) -> tuple[Type, ...]:

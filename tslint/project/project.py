@@ -55,6 +55,7 @@ class Project:
         self._sources: dict[Path, Source] = {}
         self._saved: dict[Path, Source] = {}
         self._subprojects: dict[Path, Path | None] = {}
+        self._owned: dict[Path, bool] = {}
         self._listings: dict[tuple[Path, bool], Listing] = {}
 
     def with_overlay(self, overlay: Overlay) -> Project:
@@ -126,9 +127,10 @@ class Project:
             # These refer back to the source, and the collector of cycles may be off.
             copy.derived.clear()
 
-    def parsed(self) -> dict[Path, Source]:
+    def parsed(self, among: Iterable[Path] | None = None) -> dict[Path, Source]:
         """The files whose trees are held. Those are 30 times the size of their text."""
-        return {source.path: source for source in self._sources.values() if source.is_parsed}
+        sources = self._sources.values() if among is None else map(self._sources.get, among)
+        return {source.path: source for source in sources if source and source.is_parsed}
 
     def source(self, path: Path) -> Source:
         """Raises SourceError if the file cannot be read or decoded."""
@@ -191,7 +193,9 @@ class Project:
 
     def owns(self, path: Path) -> bool:
         """False for installed packages and for other projects' files: read, but never edited."""
-        return self._is_below_root(path) and not self.subproject(path.parent)
+        if path not in self._owned:
+            self._owned[path] = self._is_below_root(path) and not self.subproject(path.parent)
+        return self._owned[path]
 
     def includes(self, folder: Path) -> bool:
         """Whether a folder below the root is a part of this project."""

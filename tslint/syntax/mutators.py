@@ -2,6 +2,8 @@
 
 import ast
 
+from tslint.syntax.nodes import is_written
+
 # After these a container has another length or other keys, or an array has another shape.
 RESIZING = frozenset(
     # Lists, deques, dicts and sets.
@@ -26,11 +28,8 @@ def mutates(method: str) -> bool:
 
 def mutated_by(node: ast.AST | None) -> ast.expr | None:
     """The `x` of `x.append`, of `x[i] = ...`, of `del x[i]` and of `x += ...`."""
-    match node:
-        case ast.Subscript(changed, ctx=ast.Store() | ast.Del()):
-            return changed
-        case ast.Attribute(changed, method) if mutates(method):
-            return changed
-        case ast.AugAssign(changed):
-            return changed
-    return None
+    if type(node) is ast.Subscript:
+        return node.value if is_written(node) else None
+    if type(node) is ast.Attribute:
+        return node.value if mutates(node.attr) else None
+    return node.target if type(node) is ast.AugAssign else None

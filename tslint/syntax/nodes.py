@@ -97,6 +97,11 @@ def is_literal(node: ast.expr) -> bool:
     return all(isinstance(each, parts) for each in ast.walk(node))
 
 
+def is_written(node: ast.AST) -> bool:
+    """Whether an expression is assigned to or deleted."""
+    return isinstance(getattr(node, "ctx", None), (ast.Store, ast.Del))
+
+
 def is_none(node: ast.expr) -> bool:
     return isinstance(node, ast.Constant) and node.value is None
 

@@ -73,9 +73,10 @@ class Outline:
 
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         """What encloses a node, from its parent up to the module."""
-        while (parent := self.parent(node)) is not None:
+        parent = self.parent(node)
+        while parent is not None:
             yield parent
-            node = parent
+            parent = self._parents.get(parent)
 
     def outwards(self, node: ast.AST) -> Iterator[ast.AST]:
         """A node, and then its ancestors."""

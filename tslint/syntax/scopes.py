@@ -9,9 +9,9 @@ from itertools import count
 
 from tslint.syntax.memo import kept_with_node
 from tslint.syntax.nodes import (
-    Definition,
     Function,
     children,
+    is_written,
     nodes_in,
     parameters,
     positional_names,
@@ -19,6 +19,9 @@ from tslint.syntax.nodes import (
 )
 from tslint.syntax.outline import outline
 from tslint.syntax.source import Source
+
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+_NOT_ENTERED = frozenset({*_FUNCTIONS, ast.ClassDef, ast.Name, ast.Constant})
 
 
 def bindings(scope: ast.AST) -> Iterator[tuple[str, ast.AST]]:
@@ -30,15 +33,17 @@ def bindings(scope: ast.AST) -> Iterator[tuple[str, ast.AST]]:
         node = pending.pop()
         if name := bound_name(node):
             yield name, node
-        if not isinstance(node, Definition | ast.Lambda):
+        if type(node) not in _NOT_ENTERED:
             pending += children(node)
 
 
 def bound_name(node: ast.AST) -> str | None:
     """The name that a node binds or deletes, unless it is a parameter."""
+    if type(node) is ast.Name:
+        return node.id if is_written(node) else None
+    if isinstance(node, ast.expr):
+        return None
     match node:
-        case ast.Name(name, ast.Store() | ast.Del()):
-            return name
         case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
             return name
         case ast.alias(name, renamed):
@@ -86,7 +91,7 @@ def _used_in(scope: ast.AST) -> set[str]:
 def local_scope(name: ast.Name, source: Source) -> Function | ast.Lambda | None:
     """The function whose variable a name is, or None for a global or a builtin."""
     for scope in outline(source).ancestors(name):
-        if isinstance(scope, Function | ast.Lambda) and name.id in binders_in(scope):
+        if isinstance(scope, _FUNCTIONS) and name.id in binders_in(scope):
             return scope
     return None
 

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
-from typing import Protocol, TypeVar, cast
+from typing import Any, Protocol, TypeVar
 
 from tslint.errors import SourceError
 from tslint.spans import Position, Span
@@ -49,7 +49,7 @@ class Source:
         self.encoding = encoding
         # The file's bytes, if encoding its text does not give them back.
         self._saved = saved
-        self.derived: dict[object, object] = {}
+        self.derived: dict[object, Any] = {}
 
     def with_text(self, text: str) -> Source:
         """The same file after an edit."""
@@ -101,7 +101,7 @@ class Source:
 
     @property
     def is_parsed(self) -> bool:
-        return "_parsed" in vars(self)
+        return "_parsed" in self.__dict__
 
     def span(self, node: Located) -> Span:
         start = self._position(node.lineno, node.col_offset)
@@ -143,7 +143,7 @@ class Source:
         return starts[:-1] if self.text and self.text[-1] not in "\r\n" else starts
 
     def _position(self, row: int, utf8_offset: int) -> Position:
-        line = self.lines[row - 1] if row <= len(self.lines) else ""
+        line = "" if self.text.isascii() or row > len(self.lines) else self.lines[row - 1]
         if line.isascii():
             return Position(row, utf8_offset + 1)
         return Position(row, len(line.encode()[:utf8_offset].decode(errors="ignore")) + 1)
@@ -155,7 +155,8 @@ def kept_with_source(derive: Callable[[Source], _Derived]) -> Callable[[Source],
     def cached(source: Source) -> _Derived:
         if derive not in source.derived:
             source.derived[derive] = derive(source)
-        return cast(_Derived, source.derived[derive])
+        derived: _Derived = source.derived[derive]
+        return derived
 
     return cached
 

@@ -82,8 +82,8 @@ def _in_function(compiled: Compiled) -> Iterator[_Place]:
 
 
 def _is_folded(node: ast.AST | None, fact: object) -> bool:
-    is_operation = isinstance(node, ast.BinOp | ast.UnaryOp)
-    return is_operation and isinstance(fact, Number) and _loses_its_point(fact.value)
+    is_large = isinstance(fact, Number) and _loses_its_point(fact.value)
+    return is_large and isinstance(node, ast.BinOp | ast.UnaryOp)
 
 
 def _outcome(compiled: Compiled, value: ast.expr, user: ast.AST) -> Severity | None:

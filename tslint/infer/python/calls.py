@@ -43,6 +43,7 @@ from tslint.infer.python.values import (
     derived,
     modules_in,
 )
+from tslint.syntax.memo import kept_with_node
 
 
 def call(callee: Value, arguments: Arguments, frame: Frame) -> Value:
@@ -105,12 +106,15 @@ def invoke(
     has_begun = False
     try:
         run.program.entered.add(function.node)
-        subjects = (each for each in arguments.positional[::-1] if type(each) is Instance)
-        run.enter(function.node, None if run.constructing else next(subjects, None))
+        run.enter(function.node, None if run.constructing else _subject(arguments))
         has_begun = True
         bind(function, arguments, frame)
-        if function.name == "__init__" and isinstance(receiver, Instance):
-            receiver.arguments = receiver.arguments or dict(list(frame.variables.items())[1:])
+        if (
+            isinstance(receiver, Instance)
+            and not receiver.arguments
+            and function.name == "__init__"
+        ):
+            receiver.arguments = dict(list(frame.variables.items())[1:])
         if isinstance(function.node, ast.Lambda):
             run.step()
             return expressions.evaluate(function.node.body, frame)
@@ -126,19 +130,17 @@ def invoke(
     return frame.yielded or frame.result
 
 
+def _subject(arguments: Arguments) -> Instance | None:
+    return next((each for each in arguments.positional[::-1] if type(each) is Instance), None)
+
+
 def bind(function: Function, arguments: Arguments, frame: Frame) -> None:
     spec = function.node.args
-    ordered = spec.posonlyargs + spec.args
     positional, keywords = arguments.positional, dict(arguments.keywords)
-    defaults: list[ast.expr | None] = [
-        *[None] * (len(ordered) - len(spec.defaults)),
-        *spec.defaults,
-    ]
+    count = len(spec.posonlyargs) + len(spec.args)
     bound: dict[str, Value] = {}
-    pairs = zip(ordered + spec.kwonlyargs, defaults + spec.kw_defaults, strict=True)
-    for index, (parameter, default) in enumerate(pairs):
-        name = parameter.arg
-        by_position = index < len(ordered)
+    for index, name, parameter, default in _named_parameters(spec):
+        by_position = index < count
         if name in keywords:
             bound[name] = keywords.pop(name)
         elif by_position and index < len(positional):
@@ -151,12 +153,21 @@ def bind(function: Function, arguments: Arguments, frame: Frame) -> None:
         else:
             bound[name] = _default(default, function, frame)
     if spec.vararg:
-        rest = positional[len(ordered) :]
+        rest = positional[count:]
         bound[spec.vararg.arg] = Items(tuple, rest, not arguments.more_positional)
     if spec.kwarg:
         entries: dict[object, tuple[Value, Value]] = {k: (Const(k), v) for k, v in keywords.items()}
         bound[spec.kwarg.arg] = Entries(entries, not arguments.more_keywords)
     frame.variables = bound
+
+
+@kept_with_node
+def _named_parameters(spec: ast.arguments) -> list[tuple[int, str, ast.arg, ast.expr | None]]:
+    """Each with its position, its name and its default."""
+    ordered = spec.posonlyargs + spec.args
+    defaults = [*[None] * (len(ordered) - len(spec.defaults)), *spec.defaults, *spec.kw_defaults]
+    pairs = enumerate(zip(ordered + spec.kwonlyargs, defaults, strict=True))
+    return [(index, each.arg, each, default) for index, (each, default) in pairs]
 
 
 def _default(node: ast.expr, function: Function, frame: Frame) -> Value:

@@ -30,7 +30,6 @@ from tslint.infer.python.values import (
     sequence,
     text_of,
 )
-from tslint.syntax.sites import Site
 
 _TYPES = (External, Class, TypeExpression)
 _BUILTINS = {name: External(f"builtins.{name}") for name in dir(builtins)}
@@ -48,13 +47,12 @@ def test(
 
     If it is unknown, `forced` is the way that does not raise, and `wanted` the way to guess.
     """
-    match node:
-        case ast.UnaryOp(ast.Not(), operand):
-            opposite = (None if each is None else not each for each in (forced, wanted))
-            return not test(operand, frame, *opposite)
-        case ast.BoolOp(operator, operands):
-            combine = all if isinstance(operator, ast.And) else any
-            return combine(test(operand, frame, forced, wanted) for operand in operands)
+    if type(node) is ast.UnaryOp and type(node.op) is ast.Not:
+        opposite = (None if each is None else not each for each in (forced, wanted))
+        return not test(node.operand, frame, *opposite)
+    if type(node) is ast.BoolOp:
+        combine = all if type(node.op) is ast.And else any
+        return combine(test(operand, frame, forced, wanted) for operand in node.values)
     return holds(evaluate(node, frame), node, frame, forced, wanted)
 
 
@@ -85,9 +83,12 @@ def index(node: ast.expr, frame: Frame) -> Value | slice:
 
 
 def _constant(node: ast.Constant, frame: Frame) -> Value:
-    if isinstance(node.value, bytes) or node.value is Ellipsis:
-        return Unknown("unmodelled constant")
-    return Const(node.value, Site(frame.namespace.source, node))
+    literals = frame.namespace.literals
+    if node not in literals:
+        if isinstance(node.value, bytes) or node.value is Ellipsis:
+            return Unknown("unmodelled constant")
+        literals[node] = Const(node.value, frame.site(node))
+    return literals[node]
 
 
 def _name(node: ast.Name, frame: Frame) -> Value:

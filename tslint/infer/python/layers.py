@@ -75,13 +75,16 @@ def initialise(instance: Instance, base: str, arguments: Arguments, frame: Frame
             {} if arguments.more_positional else dict(by_position)
         ) | arguments.keywords
         exact = not (arguments.more_positional or arguments.more_keywords)
-        instance.layer = Layer(details, given_by_name, arguments.site, exact)
+        for name, value in given_by_name.items():
+            if arrays.is_number(value) and _takes_only_int(details, name):
+                given_by_name[name] = NUMPY_INT
+        values = given_by_name.values()
+        kinds = (*given_by_name, *map(given_kind, values), NUMPY_INT in values)
+        instance.layer = Layer(details, given_by_name, arguments.site, exact, kinds)
         for name, value in given_by_name.items():
             # A layer that is built from other modules has them compiled too.
             if isinstance(value, Instance) and value.is_module:
                 instance.attributes[name] = Slot(value, arguments.site, "module")
-            elif arrays.is_number(value) and _takes_only_int(details, name):
-                given_by_name[name] = NUMPY_INT
             elif _is_surely_callable(value) and name in called_attributes(instance.layer):
                 instance.attributes[name] = Slot(value, arguments.site)
     else:
@@ -95,7 +98,7 @@ def _takes_only_int(details: ModuleClass, parameter: str) -> bool:
 
 def _is_surely_callable(value: Value) -> bool:
     """A layer looks up the function that a string names, and keeps anything else as it is."""
-    return not isinstance(value, Const | Unknown)
+    return not isinstance(value, (Const, Unknown, Items))
 
 
 def called_attributes(layer: Layer) -> list[str]:

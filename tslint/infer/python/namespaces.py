@@ -80,6 +80,7 @@ class Namespace:
         self.frame = Frame(Run(program), self, {})
         # The files that names were fetched from.
         self.uses: set[Namespace] = set()
+        self.literals: dict[ast.Constant, Const] = {}
         self._executed: dict[ast.stmt, Callable[[str], Value | None]] = {}
         self._imported: dict[ast.alias, Value | None] = {}
         self._final: dict[str, Value | None] = {}

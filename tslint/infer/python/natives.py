@@ -62,7 +62,7 @@ _ABSTRACT: dict[str, tuple[type, ...]] = {
 def call(name: str, arguments: Arguments, frame: Frame) -> Value:
     if arguments.more_positional:
         return Unknown("starred argument")
-    for model in (_numeric, _sequential, _reflective):
+    for model in (_reflective, _numeric, _sequential):
         if (result := model(name, arguments, frame)) is not None:
             return result
     return (
@@ -173,6 +173,10 @@ def _zipped(columns: list[Items]) -> Items:
 def _reflective(name: str, arguments: Arguments, frame: Frame) -> Value | None:
     site = arguments.site
     match name, arguments.positional:
+        case "isinstance" | "issubclass", [value, wanted]:
+            cls = _type_of(value) if name == "isinstance" else value
+            outcome = _is_subclass(cls, wanted, frame)
+            return derived(name, bool, value) if outcome is None else TRUE if outcome else FALSE
         case "getattr" | "hasattr", [owner, key, *default]:
             attribute = text_of(key)
             found = objects.get_attribute(owner, attribute, frame, site.node) if attribute else key
@@ -199,10 +203,6 @@ def _reflective(name: str, arguments: Arguments, frame: Frame) -> Value | None:
             else:
                 changes.before_write(owner, key, Unknown("deleted"), site, frame.run)
             return NONE
-        case "isinstance" | "issubclass", [value, wanted]:
-            cls = _type_of(value) if name == "isinstance" else value
-            outcome = _is_subclass(cls, wanted, frame)
-            return derived(name, bool, value) if outcome is None else TRUE if outcome else FALSE
         case "vars", [Instance() as owner]:
             return objects.get_attribute(owner, "__dict__", frame, site.node)
         case "type", [value]:
@@ -224,6 +224,8 @@ def _reflective(name: str, arguments: Arguments, frame: Frame) -> Value | None:
 
 
 def _type_of(value: Value) -> Value:
+    if (kind := kind_of(value)) and not (type(value) is Items and value.cls):
+        return External(f"builtins.{kind.__name__}")
     match value:
         case Instance(cls) | Member(cls) | Items(cls=Class() as cls):
             return cls
@@ -240,15 +242,14 @@ def _type_of(value: Value) -> Value:
         case External(name) if name.startswith("torch.nn."):
             is_class = name.rpartition(".")[2][0].isupper()
             return External("builtins.type" if is_class else "types.FunctionType")
-    kind = kind_of(value)
-    return External(f"builtins.{kind.__name__}") if kind else derived("type", None, value)
+    return derived("type", None, value)
 
 
 def _is_subclass(cls: Value, wanted: Value, frame: Frame) -> bool | None:
     if isinstance(wanted, Items):
         outcomes = {_is_subclass(cls, each, frame) for each in wanted.items}
         return True if True in outcomes else None if None in outcomes else False
-    if not isinstance(cls, Class | External) or not isinstance(wanted, Class | External):
+    if not isinstance(cls, (Class, External)) or not isinstance(wanted, (Class, External)):
         return None
     table = frame.run.program.table
     ancestors = lineage.ancestry(cls, table)

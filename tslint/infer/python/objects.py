@@ -226,17 +226,17 @@ def set_attribute(owner: Value, name: str, value: Value, site: Site, run: Run) -
     if run.repeating:
         value = widened(value)
     previous = owner.attributes.get(name)
-    slot = Slot(value, site, previous.kind if previous else "plain")
+    kind = previous.kind if previous else "plain"
     if owner.is_module:
         if isinstance(value, Instance) and value.is_module:
-            slot = slot._replace(kind="module")
+            kind = "module"
         elif isinstance(value, Tensor) and value.role != "plain":
-            slot = slot._replace(kind=value.role)
+            kind = value.role
         elif (
             isinstance(value, Unknown) and value.kind is None and lineage.container_kind(owner.cls)
         ):
             owner.open = True
-    owner.attributes[name] = slot
+    owner.attributes[name] = Slot(value, site, kind)
 
 
 def annotate_by_dict(cls: Class, statement: Site) -> None:

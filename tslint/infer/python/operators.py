@@ -75,7 +75,7 @@ def binary(op: ast.operator, left: Value, right: Value) -> Value:
         kind = float if float in kinds or isinstance(op, ast.Div) else int
         if kinds == (bool, bool) and isinstance(op, ast.BitAnd | ast.BitOr | ast.BitXor):
             return computed(_OPERATORS[type(op)], bool, left, right)
-        if isinstance(op, ast.Pow | ast.LShift) and not _is_small(right):
+        if isinstance(op, (ast.Pow, ast.LShift)) and not _is_small(right):
             return derived("power", kind if kind is float else None, left, right)
         return computed(_OPERATORS[type(op)], kind, left, right)
     if isinstance(left, Tensor) or isinstance(right, Tensor):
@@ -151,16 +151,16 @@ def truth(value: Value) -> bool | None:
         return None if sized else True
     if isinstance(value, External):
         return None if value.name.startswith(("os.", "sys.", "torch.backends")) else True
-    return None if isinstance(value, Unknown | Tensor | Foreign | Member) else True
+    return None if isinstance(value, (Unknown, Tensor, Foreign, Member)) else True
 
 
 def compare(op: ast.cmpop, left: Value, right: Value) -> Value:
-    if isinstance(op, ast.In | ast.NotIn):
+    if isinstance(op, (ast.In, ast.NotIn)):
         found = _contains(right, left)
         if found is None:
             return derived("membership", bool, left, right)
         return TRUE if found == isinstance(op, ast.In) else FALSE
-    by_identity = isinstance(op, ast.Is | ast.IsNot)
+    by_identity = isinstance(op, (ast.Is, ast.IsNot))
     if not by_identity:
         if isinstance(left, Tensor) or isinstance(right, Tensor):
             return TENSOR
@@ -170,10 +170,11 @@ def compare(op: ast.cmpop, left: Value, right: Value) -> Value:
             return NUMPY_BOOL
     if type(op) in _OPERATORS:
         return computed(_OPERATORS[type(op)], bool, left, right)
-    negated = isinstance(op, ast.NotEq | ast.IsNot)
+    negated = isinstance(op, (ast.NotEq, ast.IsNot))
     # `0 == False`, but the two are not one object.
-    kinds = {kind_of(left), kind_of(right)}
-    same = False if by_identity and len(kinds & {*_NUMBERS}) == 2 else equal(left, right)
+    one, other = kind_of(left), kind_of(right)
+    are_apart = by_identity and one is not other and one in _NUMBERS and other in _NUMBERS
+    same = False if are_apart else equal(left, right)
     if same is not None:
         return TRUE if same != negated else FALSE
     result = derived("equality", bool, left, right)

@@ -54,6 +54,9 @@ def execute(block: list[ast.stmt], frame: Frame) -> Exit:
 
 
 def assign(target: ast.expr, value: Value, frame: Frame, statement: ast.AST) -> None:
+    if type(target) is ast.Name and not (frame.defining or frame.global_names):
+        frame.variables[target.id] = value
+        return
     match target:
         case ast.Name("__annotations__") if frame.defining:
             objects.annotate_by_dict(frame.defining, frame.site(statement))
@@ -133,10 +136,10 @@ def _if(node: ast.If, frame: Frame) -> Exit:
 
 
 def _raises(block: list[ast.stmt]) -> bool:
-    match block:
-        case [*_, ast.Raise() | ast.Assert(test=ast.Constant(False | 0))]:
-            return True
-    return False
+    last = block[-1] if block else None
+    if type(last) is ast.Assert:
+        return isinstance(last.test, ast.Constant) and last.test.value == 0
+    return type(last) is ast.Raise
 
 
 def _for(node: ast.For, frame: Frame) -> Exit:

@@ -155,6 +155,8 @@ class Layer(NamedTuple):
     site: Site
     # False if `*args` or `**kwargs` may have given more.
     exact: bool
+    # All that the compiler can tell of the arguments. Layers that agree in this are of one type.
+    kinds: tuple[object, ...]
     # The attributes that were deleted afterwards, each with its place.
     deleted: tuple[tuple[str, Site], ...] = ()
 
@@ -260,7 +262,8 @@ class Arguments(NamedTuple):
         return self.keywords.get(keyword)
 
     def after(self, *first: Value) -> Arguments:
-        return self._replace(positional=[*first, *self.positional])
+        positional, keywords, site, more_positional, more_keywords = self
+        return Arguments([*first, *positional], keywords, site, more_positional, more_keywords)
 
 
 Value = (
@@ -322,7 +325,7 @@ def lifted(plain: object) -> Value:
         return Unknown("long string", str)
     if isinstance(plain, int) and plain.bit_length() > 256:
         return Unknown("huge number", int)
-    if plain is None or isinstance(plain, bool | int | float | complex | str):
+    if plain is None or isinstance(plain, (int, float, complex, str)):
         return Const(plain)
     if isinstance(plain, list | tuple | range):
         first = plain[: MAX_ITEMS + 1]
@@ -356,11 +359,11 @@ def widened(value: Value) -> Value:
 
 def kind_of(value: Value) -> type | None:
     """The built-in Python type of a value, if it is known to have one."""
-    if isinstance(value, Const):
+    if type(value) is Const:
         return type(value.value)
-    if isinstance(value, Unknown | Items):
+    if type(value) is Unknown or type(value) is Items:
         return value.kind
-    return dict if isinstance(value, Entries) else None
+    return dict if type(value) is Entries else None
 
 
 def key_of(value: Value) -> object:

@@ -9,18 +9,21 @@ from tslint.infer import problems, relations, types
 from tslint.infer.problems import Problem
 from tslint.infer.script import signatures
 from tslint.infer.script.overloads import EMPTY_LIST, Given
-from tslint.infer.script.values import Call, Origin, Typed
+from tslint.infer.script.values import Argument, Call, Origin, Typed
 from tslint.infer.types import Type
 from tslint.syntax.nodes import nodes_in
 from tslint.syntax.sites import Site
 
 
 def given_by(call: Call) -> Given:
-    arguments = call.arguments
+    return given(call.arguments, call.receiver)
+
+
+def given(arguments: tuple[Argument, ...], receiver: Argument | None) -> Given:
     return Given(
-        tuple(EMPTY_LIST if a.value.constant == [] else a.value.type for a in arguments),
-        tuple(a.keyword.arg or "" for a in arguments if a.keyword),
-        call.receiver and call.receiver.value.type,
+        tuple([EMPTY_LIST if a.value.constant == [] else a.value.type for a in arguments]),
+        tuple([a.keyword.arg or "" for a in arguments if a.keyword]),
+        receiver and receiver.value.type,
     )
 
 

@@ -113,11 +113,10 @@ def apply(body: Body, callee: Overloaded, arguments: Arguments, node: ast.AST) -
     if arguments is None or not callee.overloads:
         results = {overload.result for overload in callee.overloads}
         return TENSOR if results == {types.TENSOR} else UNKNOWN
-    call = Call(
-        body.site(node), callee.name, callee.overloads, arguments, callee.symbol, callee.receiver
-    )
-    match = overloads.resolve(call.overloads, blame.given_by(call))
-    call = body.compiled.calls[node] = call._replace(match=match)
+    name, candidates, symbol, receiver = callee
+    match = overloads.resolve(candidates, blame.given(arguments, receiver))
+    call = Call(body.site(node), name, candidates, arguments, symbol, receiver, match)
+    body.compiled.calls[node] = call
     if match is None:
         if body.doubt:
             return UNKNOWN

@@ -24,8 +24,8 @@ def explain(call: Call, table: Table) -> tuple[list[Problem], Type]:
     known |= {"input"} if "self" in known and not call.receiver else set()
     if unknown := [a for a in call.arguments if a.name and a.name not in known]:
         found: list[Problem] = [_unknown_keyword(call, each, known, table) for each in unknown]
-        rest = call._replace(arguments=tuple(a for a in call.arguments if a not in unknown))
-        match = resolve(call.overloads, blame.given_by(rest))
+        rest = tuple(each for each in call.arguments if each not in unknown)
+        match = resolve(call.overloads, blame.given(rest, call.receiver))
         results = {overload.result for overload in call.overloads}
         # A misspelled keyword leaves the result as it is; one that eager mode knows may not.
         is_typo = all(closest(each.name or "", known) for each in unknown)
@@ -73,8 +73,7 @@ def retry(call: Call, changes: Iterable[tuple[Argument, Typed]]) -> Match | None
         return argument._replace(value=changed.get(id(argument), argument.value))
 
     receiver = call.receiver and swapped(call.receiver)
-    retried = call._replace(arguments=tuple(map(swapped, call.arguments)), receiver=receiver)
-    return resolve(call.overloads, blame.given_by(retried))
+    return resolve(call.overloads, blame.given(tuple(map(swapped, call.arguments)), receiver))
 
 
 def _formal_of(call: Call, argument: Argument, match: Match) -> Formal | None:

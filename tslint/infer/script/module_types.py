@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from tslint.infer import types
 from tslint.infer.python import calls as python
-from tslint.infer.python import layers, lineage
+from tslint.infer.python import lineage
 from tslint.infer.python import values as eager
 from tslint.infer.python.frames import Frame, Run
 from tslint.infer.script import casting, classes, hints, modules
@@ -66,6 +66,7 @@ class Declarations(NamedTuple):
     ignored: frozenset[str]
     # The attributes that its methods name, the constructor aside.
     used: frozenset[str]
+    is_installed: bool
 
     def annotation(self, name: str) -> ast.expr | None:
         return self.owner.annotations.get(name) if self.owner else None
@@ -101,7 +102,9 @@ def _declared_by(compiler: Compiler, cls: eager.Class | eager.External) -> Decla
         constants |= {name for name, node in owner.annotations.items() if hints.is_final(node)}
     written = (each.node for each in getattr(cls, "mro", ()) if isinstance(each, eager.Class))
     used = constants.union(*map(_used_by_methods, written))
-    return Declarations(owner, constants, classes.listed(cls, "__jit_ignored_attributes__"), used)
+    ignored, project = classes.listed(cls, "__jit_ignored_attributes__"), compiler.program.project
+    is_installed = isinstance(cls, eager.Class) and not project.owns(cls.site.source.path)
+    return Declarations(owner, constants, ignored, used, is_installed)
 
 
 @kept_with_node
@@ -205,22 +208,20 @@ def _key(instance: eager.Instance, members: dict[str, Member], declared: Declara
     for name, (kind, value, slot) in members.items():
         parts += name, kind, value, slot.site.node
         held = slot.value
-        if isinstance(held, eager.Function | eager.Bound):
+        if isinstance(held, (eager.Function, eager.Bound)):
             parts.append((held.function if isinstance(held, eager.Bound) else held).node)
         elif isinstance(held, eager.Const) and held.site and name in declared.used:
             # Rules read a literal's value. Its type is in `value`, so `1 == True` merges no two.
             parts.append(held.site.node if kind == "constant" else held.value)
         elif isinstance(held, eager.External):
             parts.append(held)
+    if declared.is_installed:
+        # What is wrong with it is reported where it is built.
+        parts.append(instance.site.node)
     if layer := instance.layer:
-        parts += ((name, layers.given_kind(value)) for name, value in layer.arguments.items())
         # What is wrong with a layer is reported where it is built.
-        parts += (
-            layer.deleted,
-            layer.exact,
-            layer.site.node,
-            eager.NUMPY_INT in layer.arguments.values(),
-        )
+        parts += layer.deleted, layer.exact, layer.site.node, layer.kinds
     parts += instance.parametrizations
-    parts += ((hook.site.node, getattr(hook.function, "type", None)) for hook in instance.hooks)
+    for hook in instance.hooks:
+        parts += hook.site.node, getattr(hook.function, "type", None)
     return tuple(parts)

@@ -48,7 +48,11 @@ _AUGMENTED: dict[type, tuple[str, str]] = {
     ast.BitAnd: ("augmented-bitwise", "`&=`"),
     ast.BitXor: ("augmented-bitwise", "`^=`"),
 }
-_ALWAYS = frozenset({ast.Attribute, ast.Call, ast.BinOp, ast.Assign})
+_ALWAYS = frozenset(
+    {ast.Attribute, ast.Call, ast.BinOp, ast.Assign, ast.Subscript, ast.Tuple, ast.Slice, ast.List}
+    | {ast.Compare, ast.If, ast.Return, ast.Expr}
+)
+_NESTED = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _IGNORE_COMMENT = re.compile(r"# type: ignore(\[[a-zA-Z-]+\])?$")
 _MISSPELLED_COMMENT = re.compile(r"#[\t ]*type[\t ]*(?!: ignore(\[.*\])?$):")
 
@@ -63,7 +67,7 @@ def refusals(function: Function, features: frozenset[str]) -> tuple[Problem, ...
         found.append(problems.TypeComment(site, row))
     pending: list[ast.AST] = [*function.node.body]
     for node in pending:
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
+        if isinstance(node, _NESTED):
             found.append(problems.NestedFunction(site.at(node)))
             continue
         if type(node) not in _ALWAYS and (problem := _refusal(site.at(node), function, features)):
@@ -198,8 +202,15 @@ def type_comment_row(site: Site) -> int:
     return next(row for row in _rows(site) if "# type:" in site.source.line(row))
 
 
+@kept_with_source
+def _has_type_comments(source: Source) -> bool:
+    return bool(re.search(r"#[\t ]*type[\t ]*:(?! ignore(\[[a-zA-Z-]+\])?\r?\n)", source.text))
+
+
 def type_comment(site: Site) -> ast.FunctionType | int | None:
     """The signature in a function's type comments, or the row of one that the compiler refuses."""
+    if not _has_type_comments(site.source):
+        return None
     lines = {row: site.source.line(row) for row in _rows(site) if "type" in site.source.line(row)}
     typed = {r: x for r, x in lines.items() if "# type:" in x and not _IGNORE_COMMENT.search(x)}
     if not typed:

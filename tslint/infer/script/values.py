@@ -142,6 +142,7 @@ class Call(NamedTuple):
 
     def argument(self, parameter: str) -> Argument | None:
         """What the matched overload's parameter was given; the first, if it gathered several."""
-        pairs = zip(self.arguments, self.match.formals, strict=True) if self.match else ()
-        given = (argument for argument, formal in pairs if formal and formal.name == parameter)
-        return next(given, self.receiver if parameter == "self" else None)
+        for index, formal in enumerate(self.match.formals if self.match else ()):
+            if formal and formal.name == parameter:
+                return self.arguments[index]
+        return self.receiver if parameter == "self" else None

@@ -105,7 +105,6 @@ def _apply(table: Table, name: str, *operands: Operand) -> Outcome:
         certain = None not in seen or all("float32" in dtypes for dtypes in patchy)
         failure = next((each for each in (CANNOT_HOLD, REFUSED) if each in seen), None)
         return Outcome(ANY, failure if certain else None)
-    always_one = len(ANY.intersection(cell for row in rows for cell in row)) == 1
-    if None in seen and not always_one:
+    if None in seen and len(ANY & set().union(*rows)) != 1:
         results |= _PATCHY & frozenset().union(*patchy)
     return Outcome(results)

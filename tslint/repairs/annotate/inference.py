@@ -68,6 +68,7 @@ class Inference:
         self.compiler, self.builds, self.trials = compiler, builds, Trials(compiler)
         self.callers = cache(partial(supplies.callers_of, compiler))
         self._passed_by = cache(_passed_by)
+        self._misfit_of = cache(misfit)
         self._types: dict[ast.arg, Type] = {}
         self._units: dict[ast.AST, list[Compiled]] = defaultdict(list)
         self._users: dict[Unit, list[Unit]] = defaultdict(list)
@@ -185,10 +186,12 @@ class Inference:
         hinted = [
             each for each in evidence if usual == types.TENSOR and (each.args or each == types.STR)
         ]
+        # What is wrong even if the parameter fits everywhere, no type of it will mend.
+        anyway = self.misfit(parameter, types.UNKNOWN).places if least.places else frozenset()
         for candidate in dict.fromkeys((*hinted, *others)):
-            if not least.errors and not least.conversions:
+            if least.places <= anyway:
                 break
-            if (found := misfit(candidate)) < least and found.blanks <= blanks:
+            if (found := misfit(candidate)).is_less(least) and found.blanks <= blanks:
                 best, least = candidate, found
         return types.optional(best) if optional else best
 
@@ -199,7 +202,7 @@ class Inference:
         if not depth or (trial, parameter) in seen:
             return Misfit()
         seen.add((trial, parameter))
-        total = misfit(trial)
+        total = self._misfit_of(trial)
         for callee, arguments in self._handed_on(trial, parameter.node):
             inner = {each.node: self._so_far(each) for each in _open_parameters(callee.unit)}
             given = {node: kind for node, kind in arguments.items() if node in inner}

@@ -179,7 +179,7 @@ def _assumption(
     else:
         return None
     as_tensor, as_number = (known.misfit(parameter, each) for each in (types.TENSOR, kind.present))
-    return None if as_tensor > as_number else assumption
+    return None if as_number.is_less(as_tensor) else assumption
 
 
 def _admits_default(parameter: Parameter, kind: Type) -> bool:

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from tslint.infer import types
@@ -13,13 +14,15 @@ from tslint.infer.script import casting, hints
 from tslint.infer.script.compiler import Compiler
 from tslint.infer.script.units import Compiled, Unit
 from tslint.infer.types import Type
+from tslint.project import Project
 from tslint.project.index import Callers, callers
+from tslint.project.index.lookup import answered_once
 from tslint.repairs.annotate import recorded
 from tslint.repairs.annotate.joining import UNTYPED
 from tslint.repairs.classes.assumptions import is_in_constructor
 from tslint.repairs.classes.constructors import assigned_value, outcomes
 from tslint.repairs.classes.hierarchy import Hierarchy, is_write
-from tslint.syntax.nodes import defaults, nodes_in
+from tslint.syntax.nodes import defaults, nodes_in, walk
 from tslint.syntax.scopes import binders_of, local_scope, parameter_named, self_class
 from tslint.syntax.sites import Site
 from tslint.syntax.uses import is_test
@@ -150,10 +153,11 @@ def _values(compiler: Compiler, site: Site, depth: int = 0) -> list[eager.Value]
         arms = (site.at(arm) for arm in (site.node.body, site.node.orelse))
         return [value for arm in arms for value in _values(compiler, arm, depth)]
     if binders := _binders(site):
-        return [value for each in binders for value in _bound(compiler, each, depth + 1)]
+        bound = (_bound(compiler, each, depth + 1, compiler.program.project) for each in binders)
+        return list(dict.fromkeys(chain.from_iterable(bound)))
     variables = {
         name.id: _agreed(compiler, _values(compiler, site.at(name), depth + 1))
-        for name in ast.walk(site.node)
+        for name in walk(site.node)
         if isinstance(name, ast.Name) and _binders(site.at(name))
     }
     namespace = compiler.program.namespace(site.source.path)
@@ -175,7 +179,8 @@ def _binders(site: Site) -> list[Site]:
     return []
 
 
-def _bound(compiler: Compiler, binder: Site, depth: int) -> list[eager.Value]:
+@answered_once
+def _bound(compiler: Compiler, binder: Site, depth: int, project: Project) -> list[eager.Value]:
     match binder.node, binder.parent:
         case ast.arg(annotation=ast.expr() as annotation), _:
             frame = compiler.program.namespace(binder.source.path).frame

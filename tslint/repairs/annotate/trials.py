@@ -58,13 +58,15 @@ class Misfit(NamedTuple):
     conversions: int = 0
     # Expressions left without a type. An error leaves some, and they hide further errors.
     blanks: int = 0
+    # Where the errors and the conversions are.
+    places: frozenset[ast.AST] = frozenset()
 
-    @property
-    def faults(self) -> int:
-        return self.errors + self.conversions
+    def is_less(self, other: Misfit) -> bool:
+        return self[:3] < other[:3]
 
     def plus(self, other: Misfit) -> Misfit:
-        return Misfit(*map(int.__add__, self, other))
+        errors, conversions, blanks = map(int.__add__, self[:3], other[:3])
+        return Misfit(errors, conversions, blanks, self.places | other.places)
 
 
 class Trials:
@@ -108,14 +110,16 @@ class Trials:
 
 
 def misfit(trial: Compiled) -> Misfit:
-    errors = sum(_counts(problem, trial) for problem in trial.problems)
-    narrowed = sum(
-        argument.value.type == types.TENSOR and formal.type.present in (types.INT, types.FLOAT)
+    errors = [problem.at.node for problem in trial.problems if _counts(problem, trial)]
+    conversions = [each.site.node for each in trial.conversions]
+    conversions += (
+        argument.node
         for call in trial.calls.values()
         for argument, formal in passed(call)
+        if argument.value.type == types.TENSOR and formal.type.present in (types.INT, types.FLOAT)
     )
     blanks = sum(isinstance(v, Typed) and not v.type.known for v in trial.values.values())
-    return Misfit(errors, narrowed + len(trial.conversions), blanks)
+    return Misfit(len(errors), len(conversions), blanks, frozenset(errors + conversions))
 
 
 def _counts(problem: Problem, trial: Compiled) -> bool:

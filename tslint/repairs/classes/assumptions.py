@@ -86,7 +86,9 @@ def _may_be_toggled(classes: Hierarchy, name: str) -> bool:
     if _any(lambda: index.outside_changes(name, source, project)):
         return True
     found = project.search(Search(name, source.path, "word"))
-    is_near = found is None or any(map(_speaks_of_scripting, (source, *map(project.source, found.users))))
+    is_near = found is None or any(
+        map(_speaks_of_scripting, (source, *map(project.source, found.users)))
+    )
     return is_near and is_set_indirectly(name, source, project)
 
 

@@ -53,7 +53,9 @@ class Idiom:
 
     def fixes(self, ctx: Context, whole: ast.expr | ast.stmt) -> list[Fix]:
         holes: dict[str, ast.expr | list[ast.expr | ast.keyword]] = {}
-        if not _matches(ctx, _parsed(self.pattern), whole, holes):
+        pattern = _parsed(self.pattern)
+        may_match = type(pattern) is type(whole) or isinstance(pattern, (ast.Name, ast.Attribute))
+        if not (may_match and _matches(ctx, pattern, whole, holes)):
             return []
         parts = {name: each if isinstance(each, list) else [each] for name, each in holes.items()}
         # What stands in a hole may have a problem of its own, which this row does not mend.
