@@ -94,3 +94,23 @@ torch.jit.script(Net(Options()))
     found = analyse(tree({"model.py": model, "stray.py": stray}), [Target.parse("model.py")])
     assert found.diagnostics
     assert not any(each.fixes for each in found.diagnostics)
+
+
+def test_a_cached_function_is_run_once_for_the_same_arguments(findings):
+    """Without the cache, the constructor would be cut short before it makes its mistake."""
+    program = """
+    import functools
+
+    @functools.cache
+    def fib(n):
+        return fib(n - 1) + fib(n - 2) if n > 1 else 1
+
+    class Net(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.scale = 2.0 if fib(30) == 1346269 else 2
+
+        def forward(self, x):
+            return x.sum(self.scale)
+    """
+    assert findings(program, all_modules=True) == [("number-type", "self.scale")]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from operator import is_
 
 from tslint.infer.python import (
     changes,
@@ -41,6 +42,7 @@ from tslint.infer.python.values import (
     Unknown,
     Value,
     derived,
+    key_of,
     modules_in,
 )
 from tslint.syntax.memo import kept_with_node
@@ -56,6 +58,8 @@ def call(callee: Value, arguments: Arguments, frame: Frame) -> Value:
             return libraries.call_tensor_method(tensor, name, arguments, frame)
         case NativeMethod(receiver, name):
             return containers.call_method(receiver, name, arguments, frame)
+        case Function() if "cached" in callee.marks:
+            return _invoke_once(callee, arguments, frame)
         case Function():
             return invoke(callee, arguments, frame)
         case Bound(function, receiver):
@@ -128,6 +132,27 @@ def invoke(
     finally:
         run.calls.pop()
     return frame.yielded or frame.result
+
+
+def _invoke_once(function: Function, arguments: Arguments, frame: Frame) -> Value:
+    """As `functools.cache` does. einops parses each layer's pattern in such a function."""
+    run, given = frame.run, (*arguments.positional, *arguments.keywords.values())
+    keys = tuple(map(key_of, given))
+    is_plain = not (arguments.more_positional or arguments.more_keywords or run.has_rebound)
+    if not is_plain or any(map(is_, keys, given)):
+        return invoke(function, arguments, frame)
+    key = function, run.unknown_is, run.repeating > 0, repr(keys), *arguments.keywords
+    if key in run.program.results:
+        result, guesses = run.program.results[key]
+        run.guesses += guesses
+        run.doubts += bool(guesses)
+        return result
+    earlier, modules = len(run.guesses), run.modules_built
+    result = invoke(function, arguments, frame)
+    # A module would be changed by one root and seen by the next.
+    if run.steps > 0 and run.modules_built == modules and not modules_in(result):
+        run.program.results[key] = result, run.guesses[earlier:]
+    return result
 
 
 def _subject(arguments: Arguments) -> Instance | None:

@@ -11,7 +11,7 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 
 from tslint.infer.python import objects, statements
-from tslint.infer.python.frames import Frame, RaisedError, Run
+from tslint.infer.python.frames import Frame, Guess, RaisedError, Run
 from tslint.infer.python.values import (
     SCALARS,
     Const,
@@ -48,6 +48,8 @@ class Program:
         self.table = table
         # As `Run.built`, for the modules that come out the same in every run.
         self.built: dict[object, Instance] = {}
+        # What functions under `functools.cache` have returned, and the guesses that it took.
+        self.results: dict[object, tuple[Value, list[Guess]]] = {}
         # The functions that have been run, and for an editor, the modules built from defaults.
         self.entered: set[ast.AST] = set()
         self.default_builds: dict[object, tuple[Run, list[Value]]] | None = None

@@ -34,6 +34,7 @@ from tslint.repairs.annotate.trials import (
 )
 from tslint.repairs.context import Context
 from tslint.syntax.flow import use_def
+from tslint.syntax.nodes import walk
 from tslint.syntax.outline import outline
 from tslint.syntax.sites import Site
 
@@ -186,14 +187,24 @@ class Inference:
         hinted = [
             each for each in evidence if usual == types.TENSOR and (each.args or each == types.STR)
         ]
-        # What is wrong even if the parameter fits everywhere, no type of it will mend.
-        anyway = self.misfit(parameter, types.UNKNOWN).places if least.places else frozenset()
+        anyway = self._faults_of_others(parameter) if least.places else frozenset()
         for candidate in dict.fromkeys((*hinted, *others)):
             if least.places <= anyway:
                 break
             if (found := misfit(candidate)).is_less(least) and found.blanks <= blanks:
                 best, least = candidate, found
         return types.optional(best) if optional else best
+
+    def _faults_of_others(self, parameter: Parameter) -> frozenset[ast.AST]:
+        """What is wrong even if a parameter fits everywhere, no type of it will mend.
+
+        In an expression that reads it, another's fault may hide its own.
+        """
+        source, function = parameter.unit.site
+        assert isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef)
+        around = (outline(source).outwards(use) for use in use_def(function).uses(parameter.node))
+        wholes = {[e for e in each if isinstance(e, ast.expr)][-1] for each in around}
+        return self.misfit(parameter, types.UNKNOWN).places.difference(*map(walk, wholes))
 
     def _misfit(
         self, parameter: Parameter, supposed: Supposed, depth: int, seen: set[object]
