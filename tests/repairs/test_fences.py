@@ -179,3 +179,22 @@ def test_an_argument_that_the_project_passes_is_not_fenced(tmp_path, callee):
     call = f"    {callee}(torch.rand(2), torch.rand(2))\n"
     after = fix_without_example(tmp_path, WITHOUT_EXAMPLE + SCRIPTING + call)
     assert "if has_targets:\n            x = x + len(" in after
+
+
+def test_without_an_example_a_handler_is_left_to_eager_mode(tmp_path):
+    model = """\
+import torch
+
+class Net(torch.nn.Module):
+    def forward(self, x):
+        try:
+            y = x @ x
+        except RuntimeError:
+            y = x
+        return y
+
+model = Net()
+"""
+    after = fix_without_example(tmp_path, model + SCRIPTING)
+    example = "def example():\n    return Net(), (torch.rand(2, 2),)"
+    assert_repairs(model + example, after + example)

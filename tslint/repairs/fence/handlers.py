@@ -8,6 +8,7 @@ from tslint.intents import ReplaceStatement, keep
 from tslint.repairs.building import SCRIPTING, fix
 from tslint.repairs.context import RepairContext
 from tslint.repairs.fence.eager_only import eager_block, only_reports
+from tslint.repairs.fence.outcomes import lacks_examples
 from tslint.repairs.registry import repair
 
 
@@ -23,7 +24,8 @@ def do_without_handlers(ctx: RepairContext[problems.UnsupportedSyntax]) -> Fix |
         assuming = "nothing needs what is reported before the error is raised again"
         return fix("Remove the `try`", ReplaceStatement(at, "\n".join(lines)), assuming=assuming)
     never_reach = ctx.project.observed.never_reach
-    if not all(never_reach(ctx.source, each.body[0]) for each in statement.handlers):
+    is_idle = all(never_reach(ctx.source, each.body[0]) for each in statement.handlers)
+    if not is_idle and not lacks_examples(ctx):
         return None
     code = "\n    ".join([f"if {SCRIPTING}:", *lines]) + f"\nelse:\n    {ctx.keep(statement)}"
     assuming = "scripted code never needs the handler, as it will raise there"

@@ -28,7 +28,7 @@ def _outcome(node: ast.AST, unit: Compiled, ctx: Context, depth: int) -> bool | 
     match node:
         case ast.Constant(value):
             return bool(value)
-        case ast.Attribute() if own_attribute(node) == "training" and _lacks_examples(ctx):
+        case ast.Attribute() if own_attribute(node) == "training" and lacks_examples(ctx):
             return False
         case ast.UnaryOp(ast.Not()) | ast.BoolOp():
             return truth_of(node, lambda operand: outcome(operand, unit, ctx, depth))
@@ -62,7 +62,7 @@ def _step(node: ast.AST, unit: Compiled, ctx: Context) -> list[_Source]:
             given: list[tuple[ast.expr | None, Compiled]] = []
             if known.is_entry(unit):
                 is_switch = isinstance(getattr(default, "value", 0), bool | None)
-                if not is_switch or not _lacks_examples(ctx) or _is_passed(name, unit, ctx):
+                if not is_switch or not lacks_examples(ctx) or _is_passed(name, unit, ctx):
                     return []
                 given.append((default, unit))
             names = [formal.name for formal in unit.overload.formals]
@@ -81,5 +81,5 @@ def _is_passed(name: str, unit: Compiled, ctx: Context) -> bool:
     return any(each.arguments is None or name in each.arguments for each in calls)
 
 
-def _lacks_examples(ctx: Context) -> bool:
+def lacks_examples(ctx: Context) -> bool:
     return not ctx.project.settings.examples and not any(each.run.inputs for each in ctx.builds)

@@ -10,13 +10,15 @@ from tslint.intents import ReplaceStatement, ref
 from tslint.repairs.annotate.supplies import first_values
 from tslint.repairs.building import fix
 from tslint.repairs.classes.assumptions import changes_later
-from tslint.repairs.classes.hierarchy import hierarchy_of
+from tslint.repairs.classes.constants import may_be_compiled
+from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of
 from tslint.repairs.classes.methods import on_scripting
 from tslint.repairs.context import Context
 from tslint.repairs.hoist.fixed import built_value, is_fixed
 from tslint.repairs.registry import repair
-from tslint.syntax.nodes import is_mangled, nodes_in, own_attribute
+from tslint.syntax.nodes import is_mangled, is_same, is_target, nodes_in, own_attribute
 from tslint.syntax.places import place_of
+from tslint.syntax.sites import Site
 
 _ACCESSORS = ("builtins.getattr", "builtins.setattr")
 
@@ -39,10 +41,23 @@ def spell_fixed_name(ctx: Context) -> Fix | None:
             # The first call may be what adds the attribute, which compiled code cannot do.
             first = f'{target} = getattr({place}, "{name}", {ref("torch.empty")}(0))'
             is_tensor = ctx.type_of(value) in (types.TENSOR, types.UNKNOWN)
-            if is_tensor and (intents := on_scripting(classes, first)):
+            intents = on_scripting(classes, first) if is_tensor else None
+            if intents and not _is_read(call, name, classes):
                 change = ReplaceStatement(ctx.span(statement), f"{target} = {ctx.keep(value)}")
                 return fix(message, change, *intents, assuming=assumption)
     return None
+
+
+def _is_read(setting: ast.Call, name: str, classes: Hierarchy) -> bool:
+    """Whether compiled code reads what a `setattr` sets, and so might get the placeholder."""
+    calls = nodes_in(classes.node, ast.Call)
+    reads: list[ast.AST] = [
+        e for e in calls if e is not setting and is_same(e.args[:2], setting.args[:2])
+    ]
+    reads += (
+        e for e in nodes_in(classes.node, ast.Attribute) if e.attr == name and not is_target(e)
+    )
+    return any(may_be_compiled(Site(classes.source, each), classes) for each in reads)
 
 
 def _name(call: ast.Call, ctx: Context) -> str | None:

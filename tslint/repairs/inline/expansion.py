@@ -12,8 +12,9 @@ from tslint.intents import InsertBefore, Intent, ref
 from tslint.project.index import outside_changes
 from tslint.repairs.certainty import is_computed, origins
 from tslint.repairs.context import Context
-from tslint.repairs.inline.variables import is_hidden_at, may_have_changed
-from tslint.syntax.effects import can_hoist, changes_in_place, is_pure, is_trivial
+from tslint.repairs.inline.variables import is_hidden_at, may_have_changed, substitution
+from tslint.syntax.effects import can_hoist, changes_in_place, is_pure, is_trivial, may_change
+from tslint.syntax.flow import use_def
 from tslint.syntax.nodes import (
     bound_arguments,
     defaults,
@@ -25,8 +26,11 @@ from tslint.syntax.nodes import (
     nodes_in,
     parameters,
     positional_names,
+    walk,
     without_docstring,
 )
+from tslint.syntax.outline import outline
+from tslint.syntax.places import place_of
 from tslint.syntax.scopes import binders_in, dotted_name, local_scope, readings, shared_names
 from tslint.syntax.source import Source
 
@@ -84,13 +88,17 @@ class Callee(NamedTuple):
 class Expansion:
     """Nodes that have a position are the caller's own code, which is kept. The others are new."""
 
-    def __init__(self, ctx: Context) -> None:
-        self._ctx = ctx
+    def __init__(self, ctx: Context, *, joins_steps: bool = False) -> None:
+        """With `joins_steps`, assignments that only lead to the next line are taken in too."""
+        self._ctx, self._joins_steps = ctx, joins_steps
         self.assumptions: list[str] = []
         self._variables: dict[str, ast.expr] = {}
         # Whether an effect or a condition has been passed, which nothing may then overtake.
         self._is_under_way = False
         self._depth = 0
+        # The callee's variables that are read once, by that reading, each with its value.
+        self._passing: dict[ast.AST, ast.expr] = {}
+        self._removals: list[Intent] = []
 
     def intents(self, callee: Callee) -> list[Intent]:
         """For the call at which the context stands."""
@@ -99,14 +107,15 @@ class Expansion:
         assert isinstance(call, ast.Call)
         result = ctx.replace(call, self._code(self._call(callee, call)))
         if not self._variables:
-            return [result]
+            return [result, *self._removals]
         if not can_hoist(call, ctx.source):
             raise CannotInlineError
         lines = (f"{name} = {self._code(value)}" for name, value in self._variables.items())
-        return [InsertBefore(ctx.span(ctx.statement), "\n".join(lines)), result]
+        return [InsertBefore(ctx.span(ctx.statement), "\n".join(lines)), result, *self._removals]
 
     def _call(self, callee: Callee, call: ast.Call) -> ast.expr:
-        function, given = callee.node, callee.arguments(call)
+        function = callee.node
+        given = {name: self._as_lambda(each) for name, each in callee.arguments(call).items()}
         self._depth += 1
         if self._depth > _MAX_DEPTH or len(nodes_in(function, ast.If)) > _MAX_BRANCHES:
             raise CannotInlineError
@@ -121,6 +130,18 @@ class Expansion:
         result = self._result(body, callee, given)
         self._depth -= 1
         return result
+
+    def _as_lambda(self, argument: ast.expr) -> ast.expr:
+        """The lambda in place of a variable that is there only to hand it over."""
+        ctx = self._ctx
+        match origins(ctx, argument) if hasattr(argument, "lineno") else []:
+            case [ast.Lambda(ast.arguments(defaults=[], kw_defaults=[])) as function]:
+                uses, removal = substitution(ctx, function) or ([], [])
+                names = nodes_in(function, ast.Name)
+                if uses == [argument] and not any(is_hidden_at(ctx, e, argument) for e in names):
+                    self._removals += removal
+                    return function
+        return argument
 
     def _can_wait(self, argument: ast.expr, callee: Callee) -> bool:
         """Whether it may be evaluated where its parameter is read, however often that is."""
@@ -140,6 +161,9 @@ class Expansion:
         return is_pure(argument) and not is_shared and bool(only_tests or is_pure(function))
 
     def _held(self, wanted: str, value: ast.expr) -> ast.expr:
+        match value:
+            case ast.Subscript(ast.Attribute(attr=holder), ast.Constant(int(index))):
+                wanted = f"{holder}_{index}"
         name = self._ctx.fresh(wanted)
         if name != wanted:
             name = self._ctx.fresh(f"{last_name(getattr(value, 'func', value)) or wanted}_out")
@@ -157,6 +181,9 @@ class Expansion:
                 return self._result([choice], callee, given)
             case [ast.Return(ast.expr() as value), *_]:
                 return self._expression(value, callee, given)
+            case [ast.Assign([ast.Name() as target], value), following, *rest] if self._joins_steps:
+                self._passing[_next_reading(target, following, callee)] = value
+                return self._result([following, *rest], callee, given)
             case [ast.If(test, first, second), *rest]:
                 test = self._expression(test, callee, given)
                 if isinstance(test, ast.Constant):
@@ -171,6 +198,8 @@ class Expansion:
     ) -> ast.expr:
         names, was_under_way = nodes_in(node, ast.Name), self._is_under_way
         match node:
+            case ast.Name() if node in self._passing:
+                return self._expression(self._passing[node], callee, given)
             case ast.Name(name) if name in given:
                 return given[name]
             case ast.Name(name) if name not in binders_in(callee.node):
@@ -257,6 +286,26 @@ def _rebuilt(node: _Node, change: Callable[[ast.expr], ast.expr]) -> _Node:
         return [*map(part, child)] if isinstance(child, list) else child
 
     return type(node)(*(part(value) for _, value in ast.iter_fields(node)))
+
+
+def _next_reading(target: ast.Name, following: ast.stmt, callee: Callee) -> ast.Name:
+    """A variable's only reading, if just names are looked up between its assignment and that."""
+    assert isinstance(callee.node, ast.FunctionDef)
+    flow, tree = use_def(callee.node), outline(callee.source)
+
+    def is_steady(node: ast.expr) -> bool:
+        is_kept = place_of(node) and not may_change(node, [callee.node], callee.source)
+        return isinstance(node, ast.Constant | ast.Name) or bool(is_kept)
+
+    match flow.uses(target), following:
+        case [ast.Name() as use], ast.Assign(value=whole) | ast.Return(ast.expr() as whole):
+            around = {use, *tree.ancestors(use)}
+            others = (e for e in walk(whole) if isinstance(e, ast.expr) and e not in around)
+            earlier = (e for e in others if (e.lineno, e.col_offset) < (use.lineno, use.col_offset))
+            is_next = whole in around and can_hoist(use, callee.source, within=whole)
+            if is_next and flow.definitions(use) == {target} and all(map(is_steady, earlier)):
+                return use
+    raise CannotInlineError
 
 
 def _comes_first(parameter: str, body: list[ast.stmt], callee: Callee) -> bool:

@@ -59,21 +59,31 @@ def inline_helper(ctx: Context) -> Iterator[Fix]:
         if not ctx.project.owns(site.source.path) or not (callee := _callee(here)):
             continue
         assert callee.function
-        expansion, name = Expansion(here), callee.function.name
         with suppress(CannotInlineError):
-            try:
-                message, intents = f"Do what `{name}` does in place", expansion.intents(callee)
-            except CannotInlineError:
-                message = f"Give `{name}` a copy of its own"
-                intents, doubt = _specialised(here, callee, copies)
-                expansion.assumptions += filter(None, [doubt])
-            if name == "forward" and not callee.function.marks:
+            message, intents, doubt = _without_call(here, callee, copies)
+            if callee.function.name == "forward" and not callee.function.marks:
                 # A submodule's `forward` is compiled even if nothing calls it.
                 intents.append(AddDecorator(callee.function.site.span, ref("torch.jit.unused")))
-            assuming = together(*expansion.assumptions, _may_be_another(here, callee.function))
+            assuming = together(doubt, _may_be_another(here, callee.function))
             by_assumption[message, assuming] += intents
     for (message, assuming), intents in by_assumption.items():
         yield fix(message, *dict.fromkeys(intents), assuming=assuming)
+
+
+def _without_call(
+    ctx: Context, callee: Callee, copies: dict[object, str]
+) -> tuple[str, list[Intent], str | None]:
+    """A message, edits and an assumption. Several steps read better in a copy than on one line."""
+    assert callee.function
+    name, expansion = callee.function.name, Expansion(ctx)
+    try:
+        intents = expansion.intents(callee)
+    except CannotInlineError:
+        with suppress(CannotInlineError):
+            return f"Give `{name}` a copy of its own", *_specialised(ctx, callee, copies)
+        expansion = Expansion(ctx, joins_steps=True)
+        intents = expansion.intents(callee)
+    return f"Do what `{name}` does in place", intents, together(*expansion.assumptions)
 
 
 def _calls_concerned(ctx: Context) -> Iterator[tuple[Compiled, ast.Call]]:
