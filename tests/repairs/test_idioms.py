@@ -3,6 +3,7 @@
 import tomllib
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from real_compiler import assert_case, attempt, fixed
@@ -39,7 +40,7 @@ def program(case):
 
 
 def evaluated(text, expression):
-    names = {"x": torch.arange(24.0).view(2, 3, 4)}
+    names = {"x": torch.arange(24.0).view(2, 3, 4), "np": np}
     exec(text, names)
     torch.manual_seed(0)
     return eval(expression, names)
