@@ -11,7 +11,7 @@ from tslint.infer.python import values as eager
 from tslint.project import Project, index
 from tslint.project.index.lookup import answered_once
 from tslint.project.searches import Search
-from tslint.repairs.classes.hierarchy import Hierarchy, is_write
+from tslint.repairs.classes.hierarchy import Hierarchy
 from tslint.syntax.nodes import method_named, receiver_name
 from tslint.syntax.scopes import call_of, self_class
 from tslint.syntax.sites import Site
@@ -99,9 +99,7 @@ def _speaks_of_scripting(source: Source) -> bool:
 
 def _may_change(classes: Hierarchy, name: str) -> bool:
     """A subclass's constructor goes on after this class's has ended."""
-    writers = (
-        use.enclosing(ast.ClassDef) for use in list(filter(is_write, classes.own_uses(name)))
-    )
+    writers = (use.enclosing(ast.ClassDef) for use in classes.own_writes(name))
     if not {each.node for each in classes.subclasses}.isdisjoint(writers):
         return True
     return is_set_by_name(classes, name) or _any(lambda: changes_later(classes, name))

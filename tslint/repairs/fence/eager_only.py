@@ -16,7 +16,9 @@ from tslint.syntax.effects import changes_in_place
 from tslint.syntax.flow import use_def
 from tslint.syntax.guards import guards, leaves
 from tslint.syntax.nodes import (
+    argument_values,
     bound_arguments,
+    is_mangled,
     is_plain,
     is_same,
     last_name,
@@ -73,19 +75,14 @@ def guard_logging(ctx: Context) -> Fix | None:
 @repair(problems.UnsupportedFunction)
 def guard_checkpoint(ctx: RepairContext[problems.UnsupportedFunction]) -> Fix | None:
     """Checkpointing changes no result, so the scripted code can make the plain call."""
-    calls = (
-        n for n in (ctx.node, ctx.parent) if ctx.is_call(n, "torch.utils.checkpoint.checkpoint")
-    )
-    call = next(calls, None)
+    call = ctx.call_of(ctx.node) or ctx.node
+    if not ctx.is_call(call, "torch.utils.checkpoint.checkpoint"):
+        return None
     if not isinstance(call, ast.Call) or not call.args:
         return None
     function, *arguments = call.args
     branch = ctx.at(ctx.statement).parent
-    if (
-        isinstance(branch, ast.If)
-        and branch.body == [ctx.statement]
-        and _has_plain_twin(ctx, branch, call)
-    ):
+    if isinstance(branch, ast.If) and _has_plain_twin(ctx, branch, call):
         intent = ctx.replace(branch.test, f"{ctx.keep(branch.test)} and not {SCRIPTING}")
         return fix("Checkpoint only in eager mode", intent)
     passed: list[ast.expr | ast.keyword] = [*arguments]
@@ -153,7 +150,7 @@ def move_eager_block(ctx: Context) -> Fix | None:
     others = (eager_block(ctx.at(p.at.node)) for p in unit.problems if isinstance(p, _UNREADABLE))
     if any(each and each[0].lineno < block[0].lineno for each in others):
         return None
-    nodes = dict.fromkeys(node for statement in block for node in ast.walk(statement))
+    nodes = dict.fromkeys(node for statement in block for node in walk(statement))
     returns = any(isinstance(each, ast.Return) for each in nodes)
     if any(map(_is_bound_to_frame, nodes)) or (returns and not leaves(block)):
         return None
@@ -176,14 +173,11 @@ def move_eager_block(ctx: Context) -> Fix | None:
 def eager_block(ctx: Context) -> list[ast.stmt]:
     """The statements around a node that a test of `is_scripting()` keeps from the compiler."""
     for guard in guards(ctx.site):
-        tests = (part.test for part in guard.parts() if not part.needs)
-        owner = guard.owner
-        if isinstance(owner, ast.If) and any(
-            ctx.is_call(e, "torch.jit.is_scripting") for e in tests
-        ):
-            block = ctx.outline.block(owner)
+        failed = (part.test for part in guard.parts() if not part.needs)
+        is_eager = any(ctx.is_call(each, "torch.jit.is_scripting") for each in failed)
+        if is_eager and isinstance(owner := guard.owner, ast.If):
             if owner not in ctx.outline.ancestors(ctx.node):
-                return block[block.index(owner) + 1 :]
+                return ctx.outline.after(owner)
             arm = owner.body if guard.needs else owner.orelse
             return [] if not arm or ctx.outline.is_elif(arm[0]) else arm
     return []
@@ -191,8 +185,8 @@ def eager_block(ctx: Context) -> list[ast.stmt]:
 
 def _is_bound_to_frame(node: ast.AST) -> bool:
     name = last_name(node) or ""
-    is_mangled = name.startswith("__") and not name.endswith("__")
-    return isinstance(node, _BOUND_TO_FRAME) or is_mangled or name in ("super", "locals", "vars")
+    is_special = is_mangled(name) or name in ("super", "locals", "vars")
+    return is_special or isinstance(node, _BOUND_TO_FRAME)
 
 
 def _variables(
@@ -243,17 +237,14 @@ def only_reports(ctx: Context, call: ast.Call) -> bool:
 
 def _does_more(report: ast.Call) -> bool:
     """Whether its arguments change something, or run a layer or a method that may."""
-    given = (*report.args, *report.keywords)
-    calls = (node for each in given for node in ast.walk(each) if isinstance(node, ast.Call))
+    given = argument_values(report)
+    calls = (call for each in given for call in nodes_in(each, ast.Call))
     return any(map(changes_in_place, given)) or any(own_attribute(each.func) for each in calls)
 
 
 def _has_plain_twin(ctx: Context, branch: ast.If, call: ast.Call) -> bool:
     """Whether the other way through an `if` is the same statement without the checkpoint."""
-    block = ctx.outline.block(branch)
-    following = (
-        block[block.index(branch) + 1 :][:1] if isinstance(branch.body[0], ast.Return) else []
-    )
+    following = ctx.outline.after(branch)[:1] if isinstance(branch.body[0], ast.Return) else []
     plain = ast.Call(call.args[0], call.args[1:], [])
     match branch.body, branch.orelse or following:
         case [ast.Return(own)], [ast.Return(other)]:

@@ -29,9 +29,8 @@ def do_without_handlers(ctx: RepairContext[problems.UnsupportedSyntax]) -> Fix |
         return None
     code = "\n    ".join([f"if {SCRIPTING}:", *lines]) + f"\nelse:\n    {ctx.keep(statement)}"
     assuming = "scripted code never needs the handler, as it will raise there"
-    return Fix(
-        "Catch errors only in eager mode", (ReplaceStatement(at, code),), assuming, last_resort=True
-    )
+    message = "Catch errors only in eager mode"
+    return Fix(message, (ReplaceStatement(at, code),), assuming, last_resort=True)
 
 
 def _raises_again(
@@ -39,8 +38,6 @@ def _raises_again(
 ) -> bool:
     match handler.body:
         case [*before, ast.Raise(error, None)] if not error or ast.unparse(error) == handler.name:
-            calls = (getattr(each, "value", None) for each in before if isinstance(each, ast.Expr))
-            return sum(isinstance(e, ast.Call) and only_reports(ctx, e) for e in calls) == len(
-                before
-            )
+            calls = (each.value if isinstance(each, ast.Expr) else None for each in before)
+            return all(isinstance(each, ast.Call) and only_reports(ctx, each) for each in calls)
     return False

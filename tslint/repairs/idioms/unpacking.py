@@ -37,9 +37,7 @@ def starred_sizes(ctx: RepairContext[problems.StarredList]) -> list[Fix]:
     match call.args:
         case [ast.Starred(only)] if ctx.is_assumed(only):
             return []
-        case [ast.Starred(only)] if is_certain(ctx, only) and not ctx.is_call(
-            only, "builtins.range"
-        ):
+        case [ast.Starred(only)] if ctx.type_of(only).kind == "List" and is_certain(ctx, only):
             sizes = ctx.keep(only)
         case [ast.Starred(only)] if not is_computed(ctx, only):
             doubt = f"`{ctx.site.at(only).text}` holds the sizes, and never one sequence of them"

@@ -11,7 +11,7 @@ from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.inline.closures import applied, is_partial
 from tslint.repairs.registry import repair
 from tslint.repairs.sequences import as_list, is_drained, is_iterated
-from tslint.syntax.effects import can_hoist, is_pure, is_trivial
+from tslint.syntax.effects import can_hoist, is_pure, is_trivial, may_change
 from tslint.syntax.nodes import is_plain, nodes_in, parameters, walk
 from tslint.syntax.scopes import binders_of, bindings, occurrences, parameter_named
 
@@ -62,6 +62,9 @@ def comprehension_to_loop(ctx: RepairContext[problems.ComprehensionClause]) -> F
     extended = _extended(ctx, whole)
     if isinstance(whole, ast.GeneratorExp) and not extended and not is_drained(ctx.at(whole)):
         return None
+    # An assignment to an item evaluates its value before its key.
+    if isinstance(whole, ast.DictComp) and _depend_on_order(ctx, whole.key, whole.value):
+        return None
     renamed = _private_names(ctx, whole)
 
     def text(node: ast.expr) -> str:
@@ -89,16 +92,17 @@ def comprehension_to_loop(ctx: RepairContext[problems.ComprehensionClause]) -> F
     return fix("Build it in a loop", InsertBefore(at, code), ctx.replace(whole, name))
 
 
+def _depend_on_order(ctx: Context, key: ast.expr, value: ast.expr) -> bool:
+    return may_change(key, [value], ctx.source) or may_change(value, [key], ctx.source)
+
+
 def _extended(ctx: Context, whole: ast.expr) -> str | None:
     """The list in `items.extend(generator)`, which takes each item as soon as it is made."""
-    match ctx.statement, whole:
-        case ast.Expr(
-            ast.Call(ast.Attribute(ast.Name() as items, "extend"), [given])
-        ), ast.GeneratorExp():
+    match ctx.statement:
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name) as items, "extend"), [given])):
             is_list = ctx.type_of(items).kind == "List" and is_computed(ctx, items)
-            return (
-                items.id if given is whole and is_list and not binders_of(items.id, whole) else None
-            )
+            if is_list and given is whole and isinstance(whole, ast.GeneratorExp):
+                return None if binders_of(name, whole) else name
     return None
 
 

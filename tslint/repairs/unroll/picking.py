@@ -27,6 +27,7 @@ from tslint.syntax.nodes import (
     defaults,
     is_none,
     is_plain,
+    is_written,
     last_name,
     nodes_in,
 )
@@ -86,9 +87,7 @@ class _Picking:
         if is_module:
             # No method can hand a module back.
             return self._loop(path)
-        return isinstance(getattr(end, "ctx", ast.Load()), ast.Load) and self._replace(
-            end, path, "value"
-        )
+        return not is_written(end) and self._replace(end, path, "value")
 
     def _each(self, path: list[Step], uses: list[ast.expr]) -> bool:
         routes = [[*path[:-1], path[-1]._replace(node=e), *steps_from(self.ctx, e)] for e in uses]
@@ -112,9 +111,9 @@ class _Picking:
         assert isinstance(ctx.function, ast.FunctionDef)
         flow, read = use_def(ctx.function), [*(e.key for e in path), ast.Name(counter)]
         uses = flow.uses(item)
-        is_steady = all(map(is_pure, read)) and not any(
-            may_change(e, loop.body, ctx.source) for e in (end, *read)
-        )
+        is_changed = any(may_change(each, loop.body, ctx.source) for each in (end, *read))
+        is_changed |= any(may_change(step.key, [loop.target], ctx.source) for step in path)
+        is_steady = all(map(is_pure, read)) and not is_changed
         if not is_steady or outlives(ctx, loop) or len(flow.web(item)) != len(uses) + 1:
             return False
         if not all(map(is_sequence, modules_at(ctx, path))):
@@ -139,9 +138,8 @@ class _Picking:
                 lines.append(f"{name} = {keys[key]}")
                 keys[key] = name
         at = ctx.span(assignment)
-        self.intents.append(
-            ReplaceStatement(at, "\n".join(lines)) if lines else DeleteStatement(at)
-        )
+        change = ReplaceStatement(at, "\n".join(lines)) if lines else DeleteStatement(at)
+        self.intents.append(change)
         return True
 
     def _replace(self, node: ast.expr, path: list[Step], use: Use, negation: str = "") -> bool:
