@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -10,8 +11,10 @@ from tslint.driver import Analyser, checker
 from tslint.driver.checker import Checker
 from tslint.driver.diagnostic_builder import DiagnosticBuilder
 from tslint.driver.history import History
+from tslint.driver.jobs import FileResult, Job
 from tslint.project import Target
 from tslint.project.searches import Search
+from tslint.spans import Position
 
 IN_HELPER = "helper.py unknown-keyword"
 
@@ -265,3 +268,15 @@ def test_no_search_is_repeated_for_a_result_whose_files_have_changed(tree, monke
     searched.clear()
     run(tree({"wide.py": script.replace(", **rest", "")}))
     assert not searched
+
+
+def test_a_job_leaves_the_repairs_that_another_had_in_the_last_round(tree):
+    history, project = History(), tree(SHARED, no_cache=True)
+    [shown] = run(project, analyse=Analyser(history=history).analyse).diagnostics
+    moved = replace(shown, at=shown.at._replace(start=Position(9, 1)))
+    # As for two workers, each of which has only one of the jobs.
+    wanted = history.as_last_time(lambda job, found: found.diagnostics)
+    asked = [
+        list(wanted(Job(tree.root / n), FileResult(diagnostics=(moved,)))) for n in ("a.py", "b.py")
+    ]
+    assert asked == [[moved], []]

@@ -2,7 +2,7 @@ import libcst
 import pytest
 
 from tslint.diagnostics import Fix
-from tslint.edits import Unfixable, edits_of
+from tslint.edits import Unfixable, edits_of, plan, planning
 from tslint.intents import (
     AddArgument,
     AnnotateParameter,
@@ -14,6 +14,7 @@ from tslint.intents import (
     Wrap,
     keep,
 )
+from tslint.spans import Position, Span
 
 CODE = """
     class A:
@@ -117,3 +118,17 @@ def test_libcst_reads_only_what_is_edited(sample, monkeypatch):
     monkeypatch.setattr(libcst, "parse_module", lambda code: read.append(code) or parse(code))
     assert "    new\n" in file.plan([Replace(file.expr("v150"), "new")]).texts[file.path]
     assert [code.count("\n") for code in read] == [6]
+
+
+def test_a_pool_plans_as_one_process_does(tree, monkeypatch):
+    project = tree({f"{name}.py": "one\n" for name in "abc"})
+    places = [Span(path, Position(1, 1), Position(1, 4)) for path in project.files()]
+    fixes = [Fix.safe(code, Replace(at, code)) for at in places for code in ("two", "three", "(")]
+    alone = plan(fixes, project)
+    assert (len(alone.texts), len(alone.applied), len([*alone.deferred, *alone.failed])) == (
+        3,
+        3,
+        6,
+    )
+    monkeypatch.setattr(planning, "workers_for", lambda jobs, milliseconds: 2)
+    assert plan(fixes, project) == alone

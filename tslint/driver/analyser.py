@@ -97,7 +97,7 @@ class Analyser:
         A `provisional` analysis takes what still stands from the history, and seeks no further
         roots. Its places and fixes are right, but a finding may be missing or outdated.
         """
-        results = self._results(project, is_keystroke=not search)
+        results, history = self._results(project, is_keystroke=not search), self._history
         results.is_provisional = provisional
         selection = Selection(project, results.rules)
         scope = Scope.of(project, targets)
@@ -105,7 +105,7 @@ class Analyser:
             return Analysis()
         results.on_progress = _FileCounter(scope, project.settings.root, progress).start
         wanted = _first_shown(scope, results) if self._repairs else _nothing
-        planner = Planner(scope, results, wanted)
+        planner = Planner(scope, results, history.as_last_time(wanted) if history else wanted)
         if search:
             self._found_by_search = None
         earlier = self._jobs.get(tuple(targets)) if provisional else self._found_by_search
@@ -117,6 +117,8 @@ class Analyser:
             results.redo(list(lacking), lambda job, _: lacking[job])
             by_job = results.of(list(by_job), wanted)
         parts = [scope.part_of(found, job.path) for job, found in by_job.items()]
+        if history:
+            history.note_owners(dict(zip(by_job, parts, strict=True)))
         crashes = {where: trace for part in parts for where, trace in part.crashes}
         found = merged([*scope.problems, *(each for part in parts for each in part.diagnostics)])
         shown: list[Diagnostic] = []

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise
@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tslint.diagnostics import Diagnostic
-from tslint.driver.jobs import FileResult, Job, identity
+from tslint.driver.jobs import FileResult, Identity, Job, Wanted, identity
 from tslint.intents import anchor
 from tslint.project import Project, Source
 from tslint.project.project import Overlay
@@ -37,7 +37,20 @@ class History:
         # By the key of a job, the latest first.
         self._results: defaultdict[str, list[tuple[FileResult, _Version]]] = defaultdict(list)
         self._now = _Version({})
+        self._left: defaultdict[Job, set[Hashable]] = defaultdict(set)
         self._edits: dict[tuple[Path, str | bytes, str | bytes], _Edit] = {}
+
+    def note_owners(self, by_job: Mapping[Job, FileResult]) -> None:
+        """The first job that has a diagnostic works out its repairs."""
+        seen: set[Identity] = set()
+        for job, found in by_job.items():
+            own = {_kind(each) for each in found.diagnostics if identity(each) not in seen}
+            self._left[job] = set(map(_kind, found.diagnostics)) - own
+            seen.update(map(identity, found.diagnostics))
+
+    def as_last_time(self, wanted: Wanted) -> Wanted:
+        """One process of a pool cannot see that another has a diagnostic too, and has it first."""
+        return lambda job, found: (d for d in wanted(job, found) if _kind(d) not in self._left[job])
 
     def note(self, key: str, found: FileResult, project: Project) -> None:
         self._results[key].insert(0, (found, self._version(project)))
@@ -73,6 +86,10 @@ class History:
             before = project.with_overlay({path: old}).source(path)
             self._edits[key] = _Edit(before, project.source(path))
         return self._edits[key]
+
+
+def _kind(diagnostic: Diagnostic) -> Hashable:
+    return diagnostic.at.path, diagnostic.within, diagnostic.code, diagnostic.message
 
 
 class _Version:
@@ -134,27 +151,27 @@ def _others(statements: list[_Statement]) -> list[str]:
 def _is_touched(found: FileResult, edits: dict[Path, _Edit]) -> bool:
     places = [each.at for each in found.diagnostics]
     places += (place.at for each in found.diagnostics for place in each.related)
+    intents = (each for d in found.diagnostics for fix in d.fixes for each in fix.intents)
     return (
         any(edit.is_everywhere for edit in edits.values())
+        # A name that a fix would add may have been taken meanwhile.
+        or any(anchor(each).path in edits for each in intents)
         or any(p in edits and name.partition(".")[0] in edits[p].names for p, name in found.reached)
         or any(at.path in edits and edits[at.path].shift(at) is None for at in places)
     )
 
 
 def _moved(found: FileResult, edits: dict[Path, _Edit]) -> FileResult:
-    """Fixes for an edited file must be worked out again, if only for the names that they add."""
-
     def place(at: Span) -> Span:
         rows = edits[at.path].shift(at) or 0 if at.path in edits else 0
         return Span(at.path, *(Position(row + rows, column) for row, column in (at.start, at.end)))
 
-    diagnostics: list[Diagnostic] = []
-    unrepaired = set()
-    for old in found.diagnostics:
+    def diagnostic(old: Diagnostic) -> Diagnostic:
         related = tuple(replace(each, at=place(each.at)) for each in old.related)
-        is_stale = any(anchor(each).path in edits for fix in old.fixes for each in fix.intents)
-        new = replace(old, at=place(old.at), related=related, fixes=() if is_stale else old.fixes)
-        diagnostics.append(new)
-        if is_stale or identity(old) in found.unrepaired:
-            unrepaired.add(identity(new))
-    return replace(found, diagnostics=tuple(diagnostics), unrepaired=frozenset(unrepaired))
+        return replace(old, at=place(old.at), related=related)
+
+    return replace(
+        found,
+        diagnostics=tuple(map(diagnostic, found.diagnostics)),
+        unrepaired=frozenset((place(each[0]), *each[1:]) for each in found.unrepaired),
+    )

@@ -2,9 +2,26 @@
 
 import os
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
+
+# With less work than this for each worker, starting it costs more than it saves.
+_WORKER_MILLISECONDS = 150
+_MAX_WORKERS = 8
+# What one can grow to. A container may have all of a machine's cores and little of its memory.
+_WORKER_BYTES = 2**30
+
+
+def workers_for(jobs: int, milliseconds: float) -> int:
+    """How many processes to fork for some jobs that take so long together."""
+    worth = min(int(milliseconds // _WORKER_MILLISECONDS), jobs, _MAX_WORKERS)
+    # A fork copies one thread, and with it whatever locks the others hold at that moment.
+    if worth < 2 or not hasattr(os, "fork") or threading.active_count() > 1:
+        return 1
+    memory = available_memory()
+    return min(worth, available_cores(), memory // _WORKER_BYTES if memory else worth)
 
 
 def available_cores() -> int:

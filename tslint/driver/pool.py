@@ -8,17 +8,19 @@ import threading
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from multiprocessing.process import BaseProcess
+from typing import Any, TypeVar
 
-from tslint.driver.jobs import Job
-from tslint.driver.results import Result
 from tslint.project import TslintError
 
-_work: Callable[[Job], Result]
+_Job = TypeVar("_Job")
+_Result = TypeVar("_Result")
+
+_work: Callable[[Any], Any]
 
 
 def in_parallel(
-    work: Callable[[Job], Result], jobs: Sequence[Job], workers: int
-) -> Generator[Result, None, None]:
+    work: Callable[[_Job], _Result], jobs: Sequence[_Job], workers: int
+) -> Generator[_Result, None, None]:
     """Workers are forked, so they begin with the rules imported and the same snapshot."""
     context = multiprocessing.get_context("fork")
     pool = ProcessPoolExecutor(workers, context, initializer=_start, initargs=(work,))
@@ -36,7 +38,7 @@ def in_parallel(
         pool.shutdown(cancel_futures=True)
 
 
-def _start(work: Callable[[Job], Result]) -> None:
+def _start(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
     gc.disable()
@@ -51,5 +53,5 @@ def _end_with(parent: BaseProcess) -> None:
     os._exit(1)
 
 
-def _do(job: Job) -> Result:
+def _do(job: object) -> Any:
     return _work(job)

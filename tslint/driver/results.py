@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import threading
 import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
@@ -15,19 +13,14 @@ from tslint.driver.catalogue import RuleInfo, catalogue
 from tslint.driver.checker import Checker
 from tslint.driver.inputs import Inputs, Read, Snapshot, digest
 from tslint.driver.jobs import FileResult, Identity, Job, Wanted, identity
-from tslint.driver.machine import available_cores, available_memory
+from tslint.driver.machine import workers_for
 from tslint.project import Project
 from tslint.project.searches import Search
 
 if TYPE_CHECKING:
     from tslint.driver.history import History
 
-# With less work than this for each worker, starting it costs more than it saves.
-_WORKER_MILLISECONDS = 150
 _CHARACTERS_PER_MILLISECOND = 1000
-_MAX_WORKERS = 8
-# What one can grow to. A container may have all of a machine's cores and little of its memory.
-_WORKER_BYTES = 2**30
 
 
 class Result(NamedTuple):
@@ -125,9 +118,8 @@ class Results:
 
     def _do_all(self, jobs: Sequence[Job], wanted: Wanted) -> Generator[Result, None, None]:
         do = partial(self._do, wanted)
-        work = sum(map(self._expected_milliseconds, jobs))
-        workers = min(int(work // _WORKER_MILLISECONDS), len(jobs), _MAX_WORKERS)
-        if workers < 2 or (workers := min(workers, _spare_cores())) < 2:
+        workers = workers_for(len(jobs), sum(map(self._expected_milliseconds, jobs)))
+        if workers < 2:
             return (do(job) for job in jobs)
         from tslint.driver.pool import in_parallel
 
@@ -177,11 +169,3 @@ def _unless_repaired_earlier(
     return lambda job, found: (
         each for each in wanted(job, found) if first.get(identity(each), len(jobs)) > rank[job]
     )
-
-
-def _spare_cores() -> int:
-    # A fork copies one thread, and with it whatever locks the others hold at that moment.
-    if not hasattr(os, "fork") or threading.active_count() > 1:
-        return 1
-    memory = available_memory()
-    return min(available_cores(), memory // _WORKER_BYTES if memory else _MAX_WORKERS)

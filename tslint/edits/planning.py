@@ -6,11 +6,14 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from tslint.diagnostics import Fix
+from tslint.driver.machine import workers_for
 from tslint.edits.layout import Layout, layout
 from tslint.edits.linking import leaders
 from tslint.edits.orphans import without_orphans
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
     from tslint.edits.demands import Demand
 
 _Demands = dict[Layout, "Demand"]
+_MILLISECONDS_PER_FIX = 3
 
 
 class Edit(NamedTuple):
@@ -65,12 +69,28 @@ def plan(fixes: Iterable[Fix], project: Project) -> Plan:
     linked = defaultdict(list)
     for fix in paths:
         linked[next(map(leader.get, paths[fix]), None)].append(fix)
-    whole, stars = Plan(), Stars(project)
-    for group in linked.values():
-        # The trees of all the files that a large run changes would not fit in memory together.
-        with project.for_a_while(frozenset().union(*map(paths.__getitem__, group))) as view:
-            _Planner(project, view, stars).add(group, whole)
+    groups, whole = list(linked.values()), Plan()
+    work = partial(_plan_group, project, Stars(project))
+    if (workers := workers_for(len(groups), _MILLISECONDS_PER_FIX * len(paths))) < 2:
+        parts: Iterable[Plan] = map(work, groups)
+    else:
+        from tslint.driver.pool import in_parallel
+
+        # Once, and not in each worker of each round.
+        import_module("tslint.edits.demands")
+        parts = in_parallel(work, groups, workers)
+    for part in parts:
+        whole.texts.update(part.texts)
+        whole.applied.extend(part.applied)
+        whole.deferred.extend(part.deferred)
+        whole.failed.update(part.failed)
     return whole
+
+
+def _plan_group(project: Project, stars: Stars, fixes: list[Fix]) -> Plan:
+    # The trees of all the files that a large run changes would not fit in memory together.
+    with project.for_a_while(frozenset().union(*map(paths_of, fixes))) as view:
+        return _Planner(project, view, stars).plan(fixes)
 
 
 class _Planner(NamedTuple):
@@ -81,8 +101,8 @@ class _Planner(NamedTuple):
     view: Project
     stars: Stars
 
-    def add(self, fixes: list[Fix], plan: Plan) -> None:
-        wanted = {}
+    def plan(self, fixes: list[Fix]) -> Plan:
+        plan, wanted = Plan(), {}
         for fix in fixes:
             try:
                 wanted[fix] = self.demands(fix)
@@ -98,6 +118,7 @@ class _Planner(NamedTuple):
         plan.texts.update(texts)
         plan.applied.extend(chosen)
         plan.deferred.extend(fix for fix in wanted if fix not in chosen)
+        return plan
 
     def demands(self, fix: Fix) -> _Demands:
         from tslint.edits.demands import Demand
