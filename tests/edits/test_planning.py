@@ -123,7 +123,7 @@ def test_libcst_reads_only_what_is_edited(sample, monkeypatch):
 def test_a_pool_plans_as_one_process_does(tree, monkeypatch):
     project = tree({f"{name}.py": "one\n" for name in "abc"})
     places = [Span(path, Position(1, 1), Position(1, 4)) for path in project.files()]
-    fixes = [Fix.safe(code, Replace(at, code)) for at in places for code in ("two", "three", "(")]
+    fixes = [Fix(code, (Replace(at, code),)) for at in places for code in ("two", "three", "(")]
     alone = plan(fixes, project)
     assert (len(alone.texts), len(alone.applied), len([*alone.deferred, *alone.failed])) == (
         3,
