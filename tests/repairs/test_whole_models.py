@@ -84,3 +84,9 @@ class Net(nn.Module):
 def test_the_run_shows_a_dict_whose_keys_are_attributes(tmp_path):
     before = HEAD + CONFIGURED + EXAMPLE.format("Options(sizes=[4, 4, 4], scale=0.5)")
     assert_repairs(before, fix(tmp_path, before))
+
+
+def test_a_package_that_was_never_imported_is_left_to_eager_mode(tmp_path):
+    imports = "FAST = False\nif FAST:\n    import kernels\n"
+    before = net(imports, "if x.dim() == 5:\n    x = kernels.relu(x)\nreturn x.view(*x.shape)")
+    assert_repairs(before, fix(tmp_path, before))

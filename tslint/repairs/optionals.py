@@ -33,6 +33,7 @@ from tslint.syntax.nodes import (
     last_name,
     method_named,
     nodes_in,
+    number,
     own_attribute,
     walk,
 )
@@ -44,6 +45,7 @@ from tslint.syntax.uses import is_test
 _LENIENT = ("list.", "dict.", "Identity", "Sequential", "is_", "print", "Tensor.to", "Tensor.type")
 # Callees whose ints are sizes. Elsewhere None for an int often means "all" or "the default".
 _SIZED = ("view", "reshape", "expand", "repeat", "permute", "transpose", "unsqueeze", "narrow")
+_NUMBERS = (types.INT, types.FLOAT)
 _REPEATING = (ast.For, ast.While, ast.ListComp, ast.GeneratorExp, ast.DictComp)
 
 
@@ -81,7 +83,7 @@ def narrow_through_variable(ctx: RepairContext[problems.UncheckedOptional]) -> F
 def assert_not_none(ctx: RepairContext[problems.UncheckedOptional]) -> Fix | None:
     """For an optional variable that is used as if it could not be None."""
     node = ctx.node
-    if not isinstance(node, ast.Name) or not is_always_reached(node, ctx.source):
+    if not isinstance(node, ast.Name) or not _is_evaluated(ctx, node):
         return None
     if not _needs_a_value(ctx):
         return None
@@ -103,6 +105,25 @@ def assert_items(ctx: RepairContext[problems.ArgumentType]) -> Fix | None:
     return _asserting(ctx, names, None) if len(names) == len(optional) else None
 
 
+@repair(problems.NoneComparison, turn="last")
+def assert_compared_tensor(ctx: RepairContext[problems.NoneComparison]) -> Fix | None:
+    """`mask == 0` is a tensor, and is meant for a mask that is there."""
+    match ctx.node:
+        case ast.Compare(ast.Name(name) as tensor, [_], [other]) if number(other) is not None:
+            is_optional = ctx.type_of(tensor) == types.optional(types.TENSOR)
+            if is_optional and is_always_reached(tensor, ctx.source) and not is_test(ctx.site):
+                return _asserting(ctx, [name], f"`{name}` is never None there")
+    return None
+
+
+def _is_evaluated(ctx: Context, node: ast.expr) -> bool:
+    """An assertion is left out only along with the one that is put before it."""
+    statement = ctx.statement
+    if isinstance(statement, ast.Assert):
+        return node in walk(statement.test) and can_hoist(node, ctx.source, within=statement.test)
+    return is_always_reached(node, ctx.source)
+
+
 def _asserting(ctx: Context, names: list[str], assuming: str | None) -> Fix:
     at = ctx.span(ctx.statement)
     intents = (InsertBefore(at, f"assert {each} is not None") for each in dict.fromkeys(names))
@@ -122,7 +143,7 @@ def _first_needing(ctx: Context, use: ast.Name) -> Context:
             here = replace(ctx, node=node, problem=problem)
             is_earlier = here.statement in passed and definitions(node) == definitions(use)
             assert isinstance(node, ast.Name)
-            if is_earlier and is_always_reached(node, ctx.source) and _needs_a_value(here):
+            if is_earlier and _is_evaluated(here, node) and _needs_a_value(here):
                 return here
     return ctx
 
@@ -340,7 +361,11 @@ def _raises_on_none(ctx: Context) -> bool:
     """Whether None would be an error in eager mode too, so that an `assert` takes nothing away."""
     match ctx.parent:
         case ast.BinOp(op=operator) | ast.UnaryOp(op=operator) | ast.AugAssign(op=operator):
-            return not isinstance(operator, ast.Not | ast.Mod)
+            # A string takes None for its `%s`.
+            is_text = ctx.type_of(getattr(ctx.parent, "left", ctx.node)).present not in _NUMBERS
+            return (
+                not is_text if isinstance(operator, ast.Mod) else not isinstance(operator, ast.Not)
+            )
         case ast.Attribute(value) | ast.Subscript(value) | ast.For(iter=value):
             return value is ctx.node
         # To the compiler, an operator with `out` is another operator.

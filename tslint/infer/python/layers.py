@@ -142,6 +142,7 @@ def _insert(instance: Instance, position: Value, slot: Slot) -> None:
     held = lineage.contents(instance)
     if instance.open or not (isinstance(position, Const) and isinstance(position.value, int)):
         instance.open = True
+        instance.attributes[f"?{len(instance.attributes)}"] = slot
         return
     slots = list(held.values())
     slots.insert(position.value, slot)
@@ -240,7 +241,8 @@ def call_method(
         case "pop" | "clear":
             delete_item(instance, first if name == "pop" else slice(None))
             return Unknown("method of a container")
-        case "insert" if len(arguments.positional) == 2 and not run.repeating:
+        case "insert" if len(arguments.positional) == 2:
+            instance.open |= run.repeating > 0
             _insert(instance, first, Slot(arguments.positional[1], site, "module"))
         case "insert":
             instance.open = True

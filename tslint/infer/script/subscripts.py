@@ -125,6 +125,9 @@ def _of_tensor(body: Body, owner: Typed, node: ast.Subscript) -> Typed:
     for index in indices:
         if isinstance(index, ast.Slice):
             _bounds(body, node, index, owner)
+        elif isinstance(index, ast.Starred):
+            body.report(problems.UnsupportedSyntax(body.site(index), "`*` in an index"))
+            unsure = True
         elif getattr(index, "value", None) is Ellipsis or getattr(index, "id", None) == "Ellipsis":
             if after_ellipsis:
                 _refuse(body, node, index, owner, "type")

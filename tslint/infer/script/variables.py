@@ -36,6 +36,10 @@ def read(body: Body, node: ast.Name) -> Value:
             return Held(eager.External(f"builtins.{name}"))
         body.report(problems.UndefinedName(body.site(node), name))
         return UNKNOWN
+    is_unbound = isinstance(value, eager.Unknown) and value.reason == "bound in a branch not taken"
+    if is_unbound and body.compiler.program.project.observed.never_reach(*body.site(node)):
+        # Typically an optional package, which the examples did without.
+        body.report(problems.UndefinedName(body.site(node), name))
     if hiding := _hiding_wrapper(function, name):
         body.report(problems.HiddenGlobal(hiding, function, body.site(node)))
     if isinstance(value, eager.Member):

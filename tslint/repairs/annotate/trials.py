@@ -133,7 +133,7 @@ def _counts(problem: Problem, trial: Compiled) -> bool:
         # A callee that lacks an annotation is judged by a trial of its own.
         case problems.TakenForTensor() | problems.NoneDefault():
             return problem.function.node is trial.site.node
-    return isinstance(problem, _OF_TYPES)
+    return isinstance(problem, _OF_TYPES) and not is_filled_with_none(problem)
 
 
 def refutes(trial: Compiled, parameter: ast.arg) -> bool:
@@ -170,3 +170,12 @@ def parameter_of(formal: Formal) -> ast.arg | None:
     """The parameter's node, if the function is read from source."""
     node = formal.origin and formal.origin.site.node
     return node if isinstance(node, ast.arg) else None
+
+
+def is_filled_with_none(problem: object) -> bool:
+    """Whether a list of optional values is given a list of None, which only lacks an annotation."""
+    if not isinstance(problem, problems.TypeChange):
+        return False
+    kind = problem.before.type.present
+    is_optional = kind.kind == "List" and kind.args[0].kind == "Optional"
+    return is_optional and problem.after.type == types.list_of(types.NONE)

@@ -21,7 +21,7 @@ from tslint.repairs.annotate import recorded
 from tslint.repairs.annotate.inference import lasting, settled_units
 from tslint.repairs.annotate.joining import join
 from tslint.repairs.annotate.spelling import shown, spelled
-from tslint.repairs.annotate.trials import passed
+from tslint.repairs.annotate.trials import is_filled_with_none, passed
 from tslint.repairs.building import TAKES_A_FLOAT, fix
 from tslint.repairs.certainty import is_torch_only, origins
 from tslint.repairs.context import Context, RepairContext
@@ -53,6 +53,19 @@ def make_variable_optional(ctx: RepairContext[problems.TypeChange]) -> Fix | Non
     value = next((value for target, value in pairs if target is first.node), None)
     intent = value and _declared(first.at(value), kind, ctx)
     return fix(f"Annotate `{first.text}` as {shown(kind)}", intent) if intent else None
+
+
+@repair(problems.TypeChange)
+def type_the_nones(ctx: RepairContext[problems.TypeChange]) -> Fix | None:
+    """For `past = [None] * layers`, where `past` is a list of optional values."""
+    match ctx.statement:
+        case ast.Assign(
+            [_], ast.BinOp(ast.List() as nones, ast.Mult()) | (ast.ListComp() as nones)
+        ):
+            kind = ctx.problem.before.type.present
+            intent = is_filled_with_none(ctx.problem) and _declared(ctx.site.at(nones), kind, ctx)
+            return fix(f"Annotate it as {shown(kind)}", intent) if intent else None
+    return None
 
 
 @repair(problems.UntypedContainer)

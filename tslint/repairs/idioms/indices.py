@@ -47,6 +47,24 @@ idioms(
 )
 
 
+_ONES = {
+    "list(X.shape) + [1] * N": ("(...,) + (None,) * N", "..., *(None,) * N", "..., *[None] * N"),
+    "[1] * N + list(X.shape)": (
+        "(None,) * N + (...,)",
+        "*(None,) * N, ...",
+        "*(None,) * N, Ellipsis",
+    ),
+}
+idioms(
+    problems.UnsupportedSyntax,
+    *(
+        Idiom("Add the dimensions with `.reshape`", f"X[{each}]", f"X.reshape({sizes})", X=no_array)
+        for sizes, spellings in _ONES.items()
+        for each in spellings
+    ),
+)
+
+
 def _is_own_list(ctx: Context) -> bool:
     """A parameter's list is the caller's, who would no longer see the change."""
     name = getattr(ctx.node, "id", "")

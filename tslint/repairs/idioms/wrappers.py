@@ -3,13 +3,23 @@
 import ast
 
 from tslint.diagnostics import Fix
-from tslint.infer import differences, problems
+from tslint.infer import differences, problems, types
 from tslint.infer.python import values as eager
 from tslint.intents import AddDecorator, RemoveDecorator, Wrap, ref
-from tslint.repairs.building import fix
+from tslint.repairs.building import SCRIPTING, fix
 from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.idioms.table import Idiom, idioms
 from tslint.repairs.registry import repair
-from tslint.syntax.nodes import argument_values, walk, without_docstring
+from tslint.syntax.nodes import argument_values, keyword, walk, without_docstring
+from tslint.syntax.uses import receiving_call
+
+_IN_ONE_PROCESS = {
+    "torch.distributed.is_available() and torch.distributed.is_initialized()": False,
+    "torch.distributed.is_available()": False,
+    "torch.distributed.is_initialized()": False,
+    "torch.distributed.get_world_size()": 1,
+    "torch.distributed.get_rank()": 0,
+}
 
 
 @repair(differences.DroppedDecorator, problems.HiddenGlobal)
@@ -62,3 +72,31 @@ def export_method(ctx: RepairContext[differences.UnexportedMethod]) -> Fix | Non
     intent = AddDecorator(ctx.site.span, ref("torch.jit.export"))
     is_own = ctx.project.owns(ctx.source.path)
     return fix(f"Export `{getattr(ctx.node, 'name', '')}`", intent) if is_own else None
+
+
+idioms(
+    problems.UnsupportedFunction,
+    *(
+        Idiom(
+            "Ask only in eager mode",
+            query,
+            f"{alone} if torch.jit.is_scripting() else {query}",
+            "the scripted model runs in one process",
+        )
+        for query, alone in _IN_ONE_PROCESS.items()
+    ),
+)
+
+
+@repair(differences.RuntimeAutocast)
+def name_the_device(ctx: RepairContext[differences.RuntimeAutocast]) -> Fix | None:
+    """`autocast(x.device.type, enabled=False)` only has to undo the autocast that is on."""
+    call, node = receiving_call(ctx.site), ctx.node
+    enabled = call and keyword(call, "enabled")
+    if not enabled or getattr(enabled.value, "value", None) is not False:
+        return None
+    if not isinstance(node, ast.expr) or ctx.problem.value.type != types.STR:
+        return None
+    change = ctx.replace(node, f'"cuda" if {SCRIPTING} else {ctx.keep(node)}')
+    assuming = "the scripted model runs under no autocast but CUDA's"
+    return fix("Name the device when scripting", change, assuming=assuming)

@@ -1,10 +1,10 @@
 """`*args`, `**kwargs` and keyword-only defaults become parameters that have names."""
 
 import ast
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from itertools import takewhile
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
@@ -17,6 +17,7 @@ from tslint.intents import (
     RemoveArgument,
     RemoveParameter,
     Replace,
+    ReplaceStatement,
 )
 from tslint.project import index
 from tslint.repairs.annotate import recorded
@@ -28,6 +29,7 @@ from tslint.repairs.reach import is_chained
 from tslint.repairs.registry import repair
 from tslint.repairs.sequences import concatenation, ignores_kind
 from tslint.repairs.signatures.calls import compiled_calls, sole_callee
+from tslint.repairs.signatures.forwarding import accepting, default_of
 from tslint.syntax.effects import is_pure
 from tslint.syntax.nodes import (
     defaults,
@@ -36,6 +38,7 @@ from tslint.syntax.nodes import (
     is_plain,
     nodes_in,
     positional_names,
+    walk,
     without_docstring,
 )
 from tslint.syntax.scopes import binders_in, fresh_name, is_static, occurrences
@@ -149,6 +152,8 @@ def _extras(function: ast.FunctionDef, found: index.Callers, ctx: Context) -> li
     if inference(ctx).is_entry(ctx.units[0]):
         # Python may call the scripted function with nothing more.
         extras.append(_Extras(ctx.site, [], []))
+    # A wrapper around its own kind hands on only what it was given.
+    calls -= {e for e in calls if e.node in walk(function) and not is_plain(cast(ast.Call, e.node))}
     for site in sorted(calls, key=lambda each: each.span):
         if not isinstance(call := site.node, ast.Call) or not is_plain(call):
             return None
@@ -212,10 +217,14 @@ def _keywords(
         return None
     spreads = [each for each in uses if _spread_in(each)]
     looked_up = [lookup for each in uses for lookup in _lookups(each)]
+    updates = [change for each in uses for change in _updates(each, passed)]
     parameters: dict[str, str | None] = {key: default for key, default, _ in looked_up}
-    if len(spreads) + len(looked_up) < len(uses) or (spreads and looked_up):
+    if len(spreads) + len(looked_up) + len(updates) < len(uses):
         return None
-    intents = [_reading(key, ctx.at(node)) for key, _, node in looked_up]
+    # What `get` and `pop` fall back on is not what would be passed on.
+    if spreads and any(default or key not in passed for key, default, _ in looked_up):
+        return None
+    intents = [*updates, *(_reading(key, ctx.at(node)) for key, _, node in looked_up)]
     if any(parameters[key] != default for key, default, _ in looked_up):
         return None
     if spreads and passed:
@@ -223,7 +232,13 @@ def _keywords(
         call = _spread_in(spreads[0])
         known = (len(spreads) == 1 and call and _taken_by(call, ctx)) or {}
         for key in passed:
-            parameters[key] = known.get(key, None if all(key in keys for keys in given) else "")
+            is_given = all(key in keys for keys in given)
+            default = call and not spreads[1:] and default_of(key, call, ctx)
+            shared = default or (None if is_given else "")
+            parameters[key] = known.get(key, shared)
+        if (more := accepting(parameters, call, ctx) if call else []) is None:
+            return None
+        intents += more
     elif passed.keys() - parameters.keys():
         ignored = [(each.call, keyword) for each in extras for keyword in each.keywords]
         dropped = None if parameters else _dropped(ignored, function, ctx)
@@ -251,6 +266,15 @@ def _lookups(ctx: Context) -> Iterator[tuple[str, str | None, ast.expr]]:
                 yield key, ctx.source.segment(value), call
 
 
+def _updates(ctx: Context, known: Container[str]) -> Iterator[Intent]:
+    """`kwargs["key"] = value` and `kwargs.update(key=value)` assign the parameter."""
+    match ctx.statement:
+        case ast.Assign([ast.Subscript(holder, ast.Constant(str(key)))], value) | ast.Expr(
+            ast.Call(ast.Attribute(holder, "update"), [], [ast.keyword(str(key), value)])
+        ) if holder is ctx.node and key in known:
+            yield ReplaceStatement(ctx.span(ctx.statement), f"{key} = {ctx.keep(value)}")
+
+
 def _reading(key: str, lookup: Context) -> Intent:
     match lookup.parent:
         case ast.Assign([ast.Name(name)]) as statement if name == key:
@@ -266,7 +290,9 @@ def _is_free(
 ) -> bool:
     own = [ctx.outline.statement(node) for each, _, node in lookups if each == key]
     if len(own) == 1 and key in binders_in(function) and (found := occurrences(key, function)):
-        return ctx.outline.statement(found[0]) is own[0] and own[0] in function.body
+        block = ctx.outline.block(own[0])
+        is_inside = all(ctx.stretch(block).contains(ctx.span(each)) for each in found)
+        return ctx.outline.statement(found[0]) is own[0] and is_inside
     return fresh_name(key, function) == key
 
 

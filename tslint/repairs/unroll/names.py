@@ -81,11 +81,13 @@ def _without_slice_variables(
     return fix("Name the modules where they are used", *intents)
 
 
-@repair(problems.ModuleAsValue, problems.BranchTypes)
+@repair(problems.ModuleAsValue, problems.BranchTypes, problems.NotAValue)
 def call_in_each_arm(ctx: Context) -> Fix | None:
     """`layer = self.a if test else self.b` and `layer(x)` become a choice between two calls."""
     choice = getattr(ctx.node, "func", ctx.node)
-    if isinstance(choice, ast.Name):
+    if isinstance(ctx.problem, problems.NotAValue):
+        choice = ctx.parent
+    elif isinstance(choice, ast.Name):
         choice = getattr(ctx.at(occurrences(choice.id, ctx.function)[0]).parent, "value", None)
     if not isinstance(choice, ast.IfExp) or not is_pure(choice):
         return None
@@ -101,7 +103,7 @@ def call_in_each_arm(ctx: Context) -> Fix | None:
     for call in calls:
         given = ctx.keep_all([*call.args, *call.keywords])
         intents.append(ctx.replace(call, f"{first}({given}) if {test} else {second}({given})"))
-    return fix("Call the module in each arm", *intents) if len(calls) == len(uses) else None
+    return fix("Make the call in each arm", *intents) if len(calls) == len(uses) else None
 
 
 @repair(problems.StaleName, problems.ModuleAsValue)

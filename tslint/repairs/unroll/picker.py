@@ -85,6 +85,17 @@ def picker(ctx: Context, path: list[Step], use: Use) -> str | None:
     return f"def {{name}}({', '.join(formals)}){result}:\n" + indent("\n".join(lines), "    ")
 
 
+def chooser(ctx: Context, modules: list[ast.expr], call: ast.Call) -> str:
+    """The code of a method that calls one of some modules, by its position among them."""
+    formals = ["self", "index: int"]
+    given = ", ".join(_passed(ctx, call, _Names(["self", "index"]), formals))
+    arms = (
+        f"    if index in ({n}, {n - len(modules)}):\n        return {ast.unparse(each)}({given})\n"
+        for n, each in enumerate(modules)
+    )
+    return f"def {{name}}({', '.join(formals)}):\n{''.join(arms)}    raise IndexError(index)"
+
+
 def _is_searched(step: Step, owners: list[ModuleType]) -> bool:
     """A literal index is compiled for each container, and passes over the gaps in one."""
     if step.varies or not isinstance(step.literal, int):
