@@ -181,6 +181,38 @@ def test_an_argument_that_the_project_passes_is_not_fenced(tmp_path, callee):
     assert "if has_targets:\n            x = x + len(" in after
 
 
+SETTING = """\
+import pickle
+
+import torch
+
+class Net(torch.nn.Module):
+    def __init__(self, rate=0):
+        super().__init__()
+        self.rate = rate
+
+    def forward(self, x):
+        rate = self.rate
+        if rate > 0:
+            x = x * len(pickle.dumps(rate))
+        return x
+
+"""
+
+
+@pytest.mark.parametrize(
+    ("building", "is_fenced"),
+    [
+        ("model = Net()", True),
+        ("model = torch.nn.Sequential(Net(), Net(1))", False),
+        ("model = Net()\ndef warm_up(net):\n    net.rate = 1", False),
+    ],
+)
+def test_without_an_example_the_settings_stay_as_they_are_built(tmp_path, building, is_fenced):
+    after = fix_without_example(tmp_path, f"{SETTING}{building}\n{SCRIPTING}")
+    assert (f"if rate > 0:\n            {FENCE}" in after) == is_fenced
+
+
 def test_without_an_example_a_handler_is_left_to_eager_mode(tmp_path):
     model = """\
 import torch

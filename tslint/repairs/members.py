@@ -10,7 +10,7 @@ from tslint.infer.python import layers, lineage
 from tslint.infer.python import values as eager
 from tslint.infer.script.module_types import ModuleType
 from tslint.infer.script.values import Submodule
-from tslint.intents import AddMethod, AnnotateParameter, Intent, Replace, Wrap
+from tslint.intents import AddMethod, AnnotateParameter, Intent, Replace, ReplaceStatement, Wrap
 from tslint.project.index import is_spelled
 from tslint.repairs.building import SCRIPTING, fix
 from tslint.repairs.classes.assumptions import for_new_method
@@ -158,9 +158,24 @@ def replace_module_method(ctx: RepairContext[problems.ModuleMethod]) -> Fix | No
             assuming = "no submodule is None, or registered twice"
             change = ctx.replace(listing, f"{owner}.{method}()")
             return fix(f"Use `{method}`", change, assuming=assuming)
+        case "eval" | "train", ast.Call(args=[], keywords=[]), ast.Expr() as statement:
+            if _is_leaf(ctx.problem.module_type):
+                line = f"{owner}.training = {node.attr == 'train'}"
+                assuming = f"`{ast.unparse(node.value)}` is always a layer without submodules"
+                return fix(
+                    "Set the flag", ReplaceStatement(ctx.span(statement), line), assuming=assuming
+                )
         case "parameters", ast.Call(args=[], keywords=[]) as listing, user:
             return _name_parameters(ctx, listing, user, ast.unparse(node.value))
     return None
+
+
+def _is_leaf(module: ModuleType) -> bool:
+    """Whether it is one of torch's layers, and has no others in it."""
+    layer = module.instance.layer
+    if not layer or isinstance(module.cls, eager.Class) or module.container:
+        return False
+    return all(each.kind != "submodule" for each in layer.details.attributes.values())
 
 
 def _loops_over_itself(ctx: Context, owner: ast.expr, listing: ast.Call) -> bool:

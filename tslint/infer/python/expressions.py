@@ -19,8 +19,10 @@ from tslint.infer.python.values import (
     Const,
     Entries,
     External,
+    Instance,
     Items,
     Super,
+    Tensor,
     TypeExpression,
     Unknown,
     Value,
@@ -30,6 +32,7 @@ from tslint.infer.python.values import (
     sequence,
     text_of,
 )
+from tslint.syntax.nodes import last_name
 
 _TYPES = (External, Class, TypeExpression)
 _BUILTINS = {name: External(f"builtins.{name}") for name in dir(builtins)}
@@ -106,7 +109,21 @@ def _name(node: ast.Name, frame: Frame) -> Value:
 def _attribute(node: ast.Attribute, frame: Frame) -> Value:
     owner = evaluate(node.value, frame)
     found = objects.get_attribute(owner, frame.mangled(node.attr), frame, node)
+    if (
+        type(owner) is Tensor
+        and type(found) is Unknown
+        and (holder := holder_of(node.value, frame))
+    ):
+        found = holder.tags.get((last_name(node.value), node.attr), found)
     return frame.run.settled(found) if found else Unknown("no such attribute")
+
+
+def holder_of(tensor: ast.expr, frame: Frame) -> Instance | None:
+    """The `self` of `self.weight`."""
+    match tensor:
+        case ast.Attribute(ast.Name(name)) if isinstance(holder := frame.find(name), Instance):
+            return holder
+    return None
 
 
 def _call(node: ast.Call, frame: Frame) -> Value:

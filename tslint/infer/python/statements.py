@@ -22,14 +22,17 @@ from tslint.infer.python import (
 from tslint.infer.python.frames import Frame, RaisedError
 from tslint.infer.python.values import (
     NONE,
+    Const,
     Imported,
     Instance,
     Items,
+    Tensor,
     Unknown,
     Value,
     derived,
     widened,
 )
+from tslint.syntax.effects import is_pure
 from tslint.syntax.guards import operands
 from tslint.syntax.nodes import last_name
 
@@ -66,6 +69,8 @@ def assign(target: ast.expr, value: Value, frame: Frame, statement: ast.AST) -> 
             frame.variables[name] = value
         case ast.Attribute(receiver, name):
             owner = expressions.evaluate(receiver, frame)
+            if type(owner) is Tensor and (holder := expressions.holder_of(receiver, frame)):
+                holder.tags[last_name(receiver), name] = value
             objects.set_attribute(
                 owner, frame.mangled(name), value, frame.site(statement), frame.run
             )
@@ -218,6 +223,8 @@ def _with(node: ast.With, frame: Frame) -> Exit:
 
 def _try(node: ast.Try, frame: Frame) -> Exit:
     try:
+        if _is_probe(node, frame) and _lacks_attribute(node.body[0], frame):
+            raise RaisedError
         leaving = execute(node.body, frame)
         # A package that is not installed here may be installed where the model is scripted.
         missing = node.handlers and _missing_import(node.body, frame)
@@ -239,6 +246,16 @@ def _is_probe(node: ast.Try, frame: Frame) -> bool:
         return False
     caught = node.handlers[0].type
     return any(getattr(each, "id", "") in _PROBED for each in getattr(caught, "elts", [caught]))
+
+
+def _lacks_attribute(statement: ast.stmt, frame: Frame) -> bool:
+    """Whether it is a `getattr` without a default, of what is known not to be there."""
+    match getattr(statement, "value", None):
+        case ast.Call(ast.Name("getattr"), [_, _] as given, []) as call if all(map(is_pure, given)):
+            asking = ast.Call(ast.copy_location(ast.Name("hasattr"), call), given, [])
+            found = expressions.evaluate(ast.copy_location(asking, call), frame)
+            return isinstance(found, Const) and not found.value
+    return False
 
 
 def _missing_import(block: list[ast.stmt], frame: Frame) -> Unknown | None:

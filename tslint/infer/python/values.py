@@ -187,6 +187,8 @@ class Instance:
     parametrizations: tuple[tuple[str, Site], ...] = ()
     # The hooks of `load_state_dict`, which are not compiled.
     loaders: tuple[Value, ...] = ()
+    # What has been put on its tensors, as by `self.weight.fast = None`, by those two names.
+    tags: dict[tuple[str | None, str], Value] = field(default_factory=dict)
 
     def unhook(self) -> None:
         self.hooks = self.parametrizations = ()

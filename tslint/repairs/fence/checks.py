@@ -1,24 +1,34 @@
-"""Functions that only check their arguments, and that scripted code can do without."""
+"""Code that only checks a value or words an error, and that scripted code can do without."""
 
 import ast
+import json
 from itertools import groupby
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems
-from tslint.intents import Intent, Wrap
+from tslint.intents import InsertBefore, Intent, ReplaceStatement, Wrap, ref
 from tslint.repairs.annotate.inference import inference
 from tslint.repairs.building import SCRIPTING
 from tslint.repairs.context import Context
+from tslint.repairs.fence.eager_only import eager_block
 from tslint.repairs.reach import ERRORS_IN_CODE
 from tslint.repairs.registry import repair
 from tslint.repairs.signatures.calls import compiled_calls
-from tslint.syntax.effects import is_pure
+from tslint.syntax.effects import changes_in_place, is_pure
 from tslint.syntax.mutators import mutates
-from tslint.syntax.nodes import argument_values, is_target, walk
+from tslint.syntax.nodes import argument_values, is_target, nodes_in, own_attribute, walk
 from tslint.syntax.scopes import parameter_named, self_class
 
 _ACTING = ("setattr", "delattr", "exec", "eval", "open", "print")
-_OTHER_ERRORS = (problems.RecursiveCall, problems.UnsupportedSyntax, problems.VariadicParameters)
+_EXITS = (ast.Return, ast.Break, ast.Continue)
+_OTHER_ERRORS = (
+    problems.ComprehensionClause,
+    problems.NestedFunction,
+    problems.RecursiveCall,
+    problems.UnsupportedAnnotation,
+    problems.UnsupportedSyntax,
+    problems.VariadicParameters,
+)
 
 
 @repair(*ERRORS_IN_CODE, *_OTHER_ERRORS, turn="last")
@@ -71,3 +81,36 @@ def _only_checks(function: ast.FunctionDef, ctx: Context) -> bool:
     nodes = walk(function)
     raises = any(isinstance(each, ast.Raise | ast.Assert) for each in nodes)
     return raises and all(map(is_harmless, nodes))
+
+
+@repair(*ERRORS_IN_CODE, *_OTHER_ERRORS, turn="last")
+def simplify_check(ctx: Context) -> Fix | None:
+    """For an error in an `assert`, in the test before a `raise`, or on the way to one."""
+    statement, at = ctx.statement, ctx.span(ctx.statement)
+    if "is-scripting-prunes" not in ctx.compiler.table.features or eager_block(ctx):
+        return None
+    branch, block = ctx.at(statement).parent, ctx.outline.block(statement)
+    change: Intent
+    assumption = "scripted code may raise with another message"
+    match statement:
+        case ast.Assert(test, ast.expr() as message) if ctx.node in walk(message):
+            code = f"if {SCRIPTING}:\n    assert {ctx.keep(test)}\nelse:\n    {ctx.keep(statement)}"
+            change = ReplaceStatement(at, code)
+        case ast.Assert(test) | ast.If(test, [ast.Raise()], []) if ctx.node in walk(test):
+            acts = any(own_attribute(each.func) for each in nodes_in(test, ast.Call))
+            if acts or changes_in_place(test) or ctx.outline.is_elif(statement):
+                return None
+            change = Wrap(at, f"if not {SCRIPTING}:")
+            assumption = "scripted code can do without this check"
+        case _ if isinstance(branch, ast.If) and _always_raises(block):
+            text = json.dumps(f"Failed at the test `{ast.unparse(branch.test)}`")
+            code = f"if {SCRIPTING}:\n    raise {ref('builtins.RuntimeError')}({text})"
+            change = InsertBefore(ctx.span(block[0]), code)
+        case _:
+            return None
+    return Fix("Make the full check only in eager mode", (change,), assumption, last_resort=True)
+
+
+def _always_raises(block: list[ast.stmt]) -> bool:
+    exits = (e for part in block for e in walk(part) if isinstance(e, _EXITS))
+    return isinstance(block[-1], ast.Raise) and not any(exits)

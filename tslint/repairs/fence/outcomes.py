@@ -1,18 +1,27 @@
 """How a test comes out in inference, as far as the code itself tells.
 
-Where no example shows how a model is called, that is in eval mode, and without those optional
-arguments that no call in the project passes.
+Where no example shows how a model is called, that is with the settings that it is built with, in
+eval mode, and without those optional arguments that no call in the project passes.
 """
 
 import ast
+from collections import defaultdict
+from dataclasses import replace
+from itertools import product
 
+from tslint.infer.python import operators
+from tslint.infer.python import values as eager
 from tslint.infer.script.units import Compiled
 from tslint.repairs.annotate.inference import inference
+from tslint.repairs.classes.assumptions import for_copy
+from tslint.repairs.classes.hierarchy import hierarchy_of, module_type_of
 from tslint.repairs.context import Context
+from tslint.repairs.reach import reached
 from tslint.repairs.signatures.calls import compiled_calls
 from tslint.syntax.flow import use_def
 from tslint.syntax.guards import truth_of
-from tslint.syntax.nodes import bound_arguments, defaults, is_none, is_plain, own_attribute
+from tslint.syntax.nodes import bound_arguments, defaults, is_literal, is_plain, own_attribute
+from tslint.syntax.sites import Site
 
 _MAX_DEPTH = 4
 _Source = tuple[ast.AST, Compiled]
@@ -26,17 +35,41 @@ def outcome(test: ast.expr, unit: Compiled, ctx: Context, depth: int = _MAX_DEPT
 
 def _outcome(node: ast.AST, unit: Compiled, ctx: Context, depth: int) -> bool | None:
     match node:
-        case ast.Constant(value):
-            return bool(value)
         case ast.Attribute() if own_attribute(node) == "training" and lacks_examples(ctx):
             return False
         case ast.UnaryOp(ast.Not()) | ast.BoolOp():
             return truth_of(node, lambda operand: outcome(operand, unit, ctx, depth))
-        case ast.Compare(left, [ast.Is() | ast.IsNot() as operator], [ast.Constant(None)]):
-            given = _sources(left, unit, ctx)
-            if given and all(isinstance(each, ast.expr) and is_none(each) for each, _ in given):
-                return isinstance(operator, ast.Is)
-    return None
+        case ast.Compare(left, [comparison], [right]):
+            sides = (
+                [v for e in _sources(side, unit, ctx) for v in _values(*e, ctx)]
+                for side in (left, right)
+            )
+            found = {operators.truth(operators.compare(comparison, *e)) for e in product(*sides)}
+        case _:
+            found = set(map(operators.truth, _values(node, unit, ctx)))
+    return found.pop() if len(found) == 1 else None
+
+
+def _values(node: ast.AST, unit: Compiled, ctx: Context) -> list[eager.Value]:
+    """Of a literal, or of a setting in each instance that is built, if nothing changes it."""
+    unknown: list[eager.Value] = [eager.Unknown("varies")]
+    if isinstance(node, ast.expr) and is_literal(node):
+        return [eager.lifted(ast.literal_eval(node))]
+    name, classes = own_attribute(node), hierarchy_of(replace(ctx, units=(unit,)))
+    if not name or not classes or not lacks_examples(ctx):
+        return unknown
+    holders = filter(None, map(module_type_of, ctx.shared(_by_function)[unit.site]))
+    members = [each.members.get(name) for each in holders]
+    values = [each.slot.value if each else unknown[0] for each in members]
+    is_plain = values and all(type(each) is eager.Const for each in values)
+    return values if is_plain and not for_copy(classes, name) else unknown
+
+
+def _by_function(ctx: Context) -> dict[Site, list[Compiled]]:
+    found = defaultdict(list)
+    for unit in reached(ctx):
+        found[unit.site].append(unit)
+    return found
 
 
 def _sources(node: ast.expr, unit: Compiled, ctx: Context) -> list[_Source]:

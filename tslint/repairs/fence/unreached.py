@@ -17,7 +17,7 @@ from tslint.repairs.building import SCRIPTING
 from tslint.repairs.context import Context
 from tslint.repairs.fence.eager_only import eager_block
 from tslint.repairs.fence.outcomes import outcome
-from tslint.repairs.reach import ERRORS_IN_CODE, callers_of, reached
+from tslint.repairs.reach import ERRORS_IN_CODE, callers_of, is_chained, reached
 from tslint.repairs.registry import repair
 from tslint.repairs.signatures.calls import compiled_calls
 from tslint.syntax.flow import use_def
@@ -179,7 +179,8 @@ def _is_never_run(place: Site, unit: Compiled, ctx: Context) -> bool:
         # For a cycle of calls.
         known[called] = False
         calls = [] if inference(ctx).is_entry(unit) else compiled_calls(called, ctx)
-        known[called] = bool(calls) and all(_is_never_run(e.site.at(c), e, ctx) for e, c in calls)
+        is_idle = bool(calls) and all(_is_never_run(e.site.at(c), e, ctx) for e, c in calls)
+        known[called] = is_idle and not is_chained(unit, ctx)
     parts = (part for guard in guards(place) for part in guard.parts())
     return known[called] or any(_is_never_met(part, unit, ctx) for part in parts)
 

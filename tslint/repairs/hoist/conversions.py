@@ -98,7 +98,7 @@ def register_modules(ctx: RepairContext[_Unconvertible]) -> Fix | None:
     if len(modules) < len(held.items):
         return None
     holder = ref("torch.nn.ModuleList")
-    if stored and held.exact and all(map(_is_stateless, modules)):
+    if stored and held.exact and all(map(is_stateless_layer, modules)):
         is_empty = isinstance(stored.node, ast.List) and not stored.node.elts
         stateless = f"the modules in `{name}` never have parameters, buffers or a training mode"
         change = Replace(stored.span, f"{holder}({'' if is_empty else keep(stored.span)})")
@@ -182,7 +182,7 @@ def _filled(use: Site, unit: Compiled) -> types.Type | None:
     return kind if kind.known else None
 
 
-def _is_stateless(module: eager.Instance) -> bool:
+def is_stateless_layer(module: eager.Instance) -> bool:
     details = module.layer.details if module.layer and not module.attributes else None
     forward = details and details.methods.get("forward")
     if not details or not forward or isinstance(module.cls, eager.Class):

@@ -2,21 +2,24 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
+from tslint.infer.python import arrays
 from tslint.infer.python import values as eager
-from tslint.intents import Intent, ref
+from tslint.infer.script.units import Compiled
+from tslint.intents import AddDefinition, Intent, ref
 from tslint.repairs.annotate.declarations import declare
 from tslint.repairs.building import SCRIPTING, fix, together
 from tslint.repairs.classes.assumptions import NEW_CHILD, for_new_attribute
 from tslint.repairs.classes.constants import is_changed_when_scripted
 from tslint.repairs.classes.constructors import in_constructor
-from tslint.repairs.classes.hierarchy import hierarchy_of, in_snake_case, module_types_of
+from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of, in_snake_case, module_types_of
 from tslint.repairs.classes.methods import on_scripting
 from tslint.repairs.context import Context, RepairContext
+from tslint.repairs.hoist.conversions import is_stateless_layer
 from tslint.repairs.hoist.fixed import built_value, is_fixed
 from tslint.repairs.hoist.naming import names_for
 from tslint.repairs.inline.variables import substitution
@@ -29,19 +32,46 @@ from tslint.syntax.nodes import (
     last_name,
     nodes_in,
     own_attribute,
+    walk,
 )
 from tslint.syntax.places import place_of
-from tslint.syntax.scopes import occurrences
+from tslint.syntax.scopes import binders_of, local_scope, occurrences
+from tslint.syntax.uses import is_looped_over
+
+_FROM_ARRAYS = [
+    f"torch.{name}"
+    for name in ("from_numpy", "tensor", "as_tensor", "Tensor", "FloatTensor", "LongTensor")
+]
+_DRAWING = re.compile("rand|rng|normal|uniform|bernoulli|sample|choice|dropout|time|load|open")
+_WRAPS = "TorchScript can loop over modules, but not over functions."
+_WRAPPER = f'''\
+class _Function({ref("torch.nn.Module")}):
+    """{_WRAPS}"""
+
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+
+    def forward(self, x):
+        return self.function(x)
+'''
 
 
 @repair(problems.UnconvertibleAttribute, problems.GlobalValue, problems.ComputedName, turn="last")
 @repair(problems.NotAValue, problems.ModuleInForward, turn="last")
 def hold_callee(ctx: Context) -> Fix | None:
     """`get_activation("relu")(x)`, `self.table[self.kind](x)` and `Swish()(x)`."""
-    found = [_held(each) for each in _lookups(ctx)]
-    fixes = list(filter(None, found))
-    # Another call would still bring the same function in.
-    if not fixes or len(fixes) < len(found):
+    return _for_all(map(_held, _lookups(ctx)))
+
+
+def _for_all(found: Iterable[Fix | None]) -> Fix | None:
+    """One call that is left would still bring the same function in."""
+    fixes: list[Fix] = []
+    for each in found:
+        if not each:
+            return None
+        fixes.append(each)
+    if not fixes:
         return None
     intents = dict.fromkeys(intent for each in fixes for intent in each.intents)
     return fix(fixes[0].message, *intents, assuming=together(*(e.assumption for e in fixes)))
@@ -57,10 +87,14 @@ def _lookups(ctx: Context) -> Iterator[Context]:
     if isinstance(node, ast.Call | ast.Subscript) and _calls(ctx.at(node)):
         yield ctx.at(node)
     else:
-        calls = compiled_calls(ctx.function, ctx)
-        for call in dict.fromkeys(call for _, call in calls):
-            units = tuple(dict.fromkeys(unit for unit, each in calls if each is call))
-            yield replace(ctx, units=units).at(call, units[0].site.source)
+        yield from _callers(ctx)
+
+
+def _callers(ctx: Context) -> Iterator[Context]:
+    calls = compiled_calls(ctx.function, ctx)
+    for call in dict.fromkeys(call for _, call in calls):
+        units = tuple(dict.fromkeys(unit for unit, each in calls if each is call))
+        yield replace(ctx, units=units).at(call, units[0].site.source)
 
 
 def _calls(ctx: Context) -> tuple[list[ast.Call], list[Intent]] | None:
@@ -86,11 +120,8 @@ def _held(ctx: Context) -> Fix | None:
         return None
     if any(is_changed_when_scripted(each, classes, ctx) for each in read):
         return None
-    wanted = re.sub("^get(attr)?_", "", names_for(node, is_test=False)[0])
-    if is_module:
-        wanted = in_snake_case(last_name(getattr(node, "func", node)) or wanted)
     (calls, removal), code = found, double_quoted(node)
-    name = classes.fresh(*classes.told_apart([f"_{wanted}"], read or [wanted]))
+    name = _attribute_for(node, classes, _callee_name)
     assumption = together(
         f"`{code}` gives the same each time",
         f"it has no state, and {NEW_CHILD}" if is_module else None,
@@ -121,8 +152,10 @@ def _is_function(value: eager.Value | None) -> bool:
 
 def _is_stateless(value: eager.Value | None) -> bool:
     """Whether it is a module with only settings, so that to keep one is as good as a new one."""
-    if not isinstance(value, eager.Instance) or not isinstance(value.cls, eager.Class):
+    if not isinstance(value, eager.Instance):
         return False
+    if not isinstance(value.cls, eager.Class):
+        return is_stateless_layer(value)
     settings = (isinstance(each.value, eager.Const) for each in value.attributes.values())
     if not value.is_module or value.open or value.layer or not all(settings):
         return False
@@ -133,6 +166,110 @@ def _is_stateless(value: eager.Value | None) -> bool:
     return not any(
         own_attribute(use) and (use.attr == "training" or type(use.ctx) is not ast.Load)
         for use in uses
+    )
+
+
+@repair(problems.UnconvertibleAttribute)
+def wrap_functions(ctx: RepairContext[problems.UnconvertibleAttribute]) -> Fix | None:
+    """For `for f in self.functions`. Eager mode calls the modules as it did the functions."""
+    name, held, classes = ctx.problem.name, ctx.problem.slot.value, hierarchy_of(ctx)
+    if (
+        not isinstance(held, eager.Items)
+        or not held.items
+        or not all(map(_is_function, held.items))
+    ):
+        return None
+    if not classes or not all(
+        own_attribute(e.node) and is_looped_over(e) for e in ctx.sighted_sites
+    ):
+        return None
+    line = f"self.{name} = {ref('torch.nn.ModuleList')}(_Function(f) for f in self.{name})"
+    if not (intents := on_scripting(classes, line)):
+        return None
+    match binders_of("_Function", classes.source.tree):
+        case []:
+            tops = classes.source.tree.body
+            first = next((e for e in tops if isinstance(e, ast.ClassDef)), classes.node)
+            intents.append(AddDefinition(classes.source.span(first), _WRAPPER))
+        case [other, *_] if (
+            not isinstance(other, ast.ClassDef) or ast.get_docstring(other) != _WRAPS
+        ):
+            return None
+    assumption = together(f"the items of `{name}` are only called, with one tensor", NEW_CHILD)
+    return fix("Put each function into a module on scripting", *intents, assuming=assumption)
+
+
+@repair(problems.PythonOnlyCall, problems.UnsupportedFunction, turn="last")
+def hold_tensor(ctx: Context) -> Fix | None:
+    """`torch.from_numpy(self.kernel)` and `gaussian(self.size)`, which NumPy works out."""
+    made = (e for e in ctx.outline.outwards(ctx.node) if ctx.is_call(e, *_FROM_ARRAYS))
+    if (node := next(made, None)) and (found := _held_tensor(ctx.at(node))):
+        return found
+    if not ctx.compiled or ctx.compiled.function.owner:
+        return None
+    functions = (each.site.node for each, _ in ctx.compiled.closure() if type(each) is Compiled)
+    return None if any(map(_may_vary, functions)) else _for_all(map(_held_tensor, _callers(ctx)))
+
+
+def _held_tensor(ctx: Context) -> Fix | None:
+    node, classes = ctx.node, hierarchy_of(ctx)
+    assert isinstance(node, ast.Call)
+    names = nodes_in(node, ast.Name)
+    read = [name for each in names if (name := own_attribute(ctx.at(each).parent))]
+    if not classes or sum(bool(local_scope(e, ctx.source)) for e in names) > len(read):
+        return None
+    if _may_vary(node) or any(is_changed_when_scripted(each, classes, ctx) for each in read):
+        return None
+    members = (holder.members.get(each) for holder in module_types_of(ctx) for each in read)
+    if not all(each and _is_setting(each.slot.value) for each in members):
+        return None
+    if not all(isinstance(built_value(node, unit, ctx), eager.Tensor) for unit in ctx.units):
+        return None
+    name = _attribute_for(node, classes, _tensor_name)
+    if not (intents := on_scripting(classes, f"self.{name} = {double_quoted(node)}")):
+        return None
+    change = ctx.replace(node, f"self.{name}.clone() if {SCRIPTING} else {ctx.keep(node)}")
+    assumption = f"`{ctx.site.text}` gives the same each time"
+    return fix("Work the tensor out on scripting", *intents, change, assuming=assumption)
+
+
+def _attribute_for(node: ast.expr, classes: Hierarchy, naming: Callable[[ast.expr], str]) -> str:
+    """Other code of the class may be getting an attribute in the same round, and needs another."""
+    wanted = naming(node)
+    namesakes = (each for each in nodes_in(classes.node, type(node)) if naming(each) == wanted)
+    number = [*dict.fromkeys(map(ast.unparse, namesakes))].index(ast.unparse(node))
+    subjects = (name for each in walk(node) if (name := last_name(each)) and name != "self")
+    return classes.fresh(
+        *classes.told_apart([f"_{wanted}{number + 1 if number else ''}"], subjects)
+    )
+
+
+def _callee_name(node: ast.expr) -> str:
+    called = last_name(getattr(node, "func", node)) or ""
+    if called[:1].isupper():
+        return in_snake_case(called)
+    return re.sub("^get(attr)?_", "", names_for(node, is_test=False)[0])
+
+
+def _tensor_name(node: ast.expr) -> str:
+    called = last_name(getattr(node, "func", node)) or ""
+    read = filter(None, map(own_attribute, walk(node)))
+    stem = next(read, "constant") if f"torch.{called}" in _FROM_ARRAYS else called
+    return f"{stem.strip('_')}_tensor"
+
+
+def _may_vary(code: ast.AST) -> bool:
+    return any(_DRAWING.search(ast.unparse(each.func)) for each in nodes_in(code, ast.Call))
+
+
+def _is_setting(value: eager.Value) -> bool:
+    """Whether training and loading leave it alone."""
+    if isinstance(value, eager.Items):
+        return all(map(_is_setting, value.items))
+    return (
+        isinstance(value, eager.Const)
+        or arrays.is_array(value)
+        or bool(eager.kind_of(value) in (int, float))
     )
 
 

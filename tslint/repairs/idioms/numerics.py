@@ -5,7 +5,14 @@ import ast
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
 from tslint.infer.types import Type
-from tslint.repairs.certainty import acts_as_plain_number, destinations, is_certain, is_magnitude
+from tslint.repairs.building import fix
+from tslint.repairs.certainty import (
+    acts_as_plain_number,
+    destinations,
+    is_certain,
+    is_magnitude,
+    origins,
+)
 from tslint.repairs.context import Context
 from tslint.repairs.idioms.table import (
     Condition,
@@ -18,7 +25,7 @@ from tslint.repairs.idioms.table import (
     written,
 )
 from tslint.repairs.registry import repair
-from tslint.syntax.nodes import is_plain, nodes_in, number
+from tslint.syntax.nodes import is_plain, last_name, nodes_in, number
 
 _SCALAR = typed(types.INT, types.FLOAT)
 _NUMBER = always("a plain number", types.INT, types.FLOAT)
@@ -161,19 +168,41 @@ idioms(
 )
 
 
+# Each with the conversion that it makes.
+_TAKING_ARRAYS = {
+    **{f"torch.{name}": "" for name in ("from_numpy", "tensor", "as_tensor")},
+    "torch.FloatTensor": ".float()",
+    "torch.LongTensor": ".long()",
+}
+
+
 @repair(problems.PythonOnlyCall, problems.UnsupportedFunction)
 def build_with_torch(ctx: Context) -> list[Fix]:
     """`torch.from_numpy(np.eye(k).astype(np.float32))` becomes `torch.eye(k, dtype=...)`."""
     around = ctx.outline.outwards(ctx.node)
-    match next((each for each in around if ctx.is_call(each, "torch.from_numpy")), None):
-        case ast.Call(_, [array], []) as call if code := _as_tensor(ctx, array, None):
-            return replacing(ctx, "Build the tensor with torch", call, code, _doubt(ctx, array))
-    return []
+    match next((each for each in around if ctx.is_call(each, *_TAKING_ARRAYS)), None):
+        case ast.Call(_, [given], []) as call:
+            array, *others = origins(ctx, given) or [given]
+        case _:
+            return []
+    if others or not isinstance(array, ast.expr) or not (code := _as_tensor(ctx, array, None)):
+        return []
+    message, doubt = "Build the tensor with torch", _doubt(ctx, array)
+    ending = _TAKING_ARRAYS[ctx.dotted(call.func)]
+    if array is given:
+        return replacing(ctx, message, call, code + ending, doubt)
+    # The variable holds the tensor, if this is all that reads it.
+    if [each.node for each in destinations(ctx, array)] != [given]:
+        return []
+    intents = ctx.replace(array, code), ctx.replace(call, ctx.keep(given) + ending)
+    return [fix(message, *intents, assuming=doubt)]
 
 
 def _doubt(ctx: Context, array: ast.expr) -> str | None:
     """`array` and `arange` take their dtype from the numbers that they are given."""
-    calls = (each for each in nodes_in(array, ast.Call) if not each.keywords)
+    calls = [each for each in nodes_in(array, ast.Call) if not each.keywords]
+    if any(ctx.is_call(each, "numpy.linspace") for each in nodes_in(array, ast.Call)):
+        return "the last digit does not matter"
     inferring = (e for e in calls if ctx.is_call(e, "numpy.array", "numpy.asarray", "numpy.arange"))
     is_sure = all(is_certain(ctx, given) for call in inferring for given in call.args)
     return None if is_sure else "the numbers in it always have the types that they have here"
@@ -191,6 +220,13 @@ def _as_tensor(ctx: Context, array: ast.expr, dtype: str | None) -> str | None:
         ):
             code = _as_tensor(ctx, inner, dtype)
             return code and f"{code}.{method}({ctx.keep_all(given)})"
+        case ast.Call(_, [inner, *offset], named) if ctx.is_call(array, "numpy.triu", "numpy.tril"):
+            code, diagonal = _as_tensor(ctx, inner, dtype), [*offset, *(e.value for e in named)]
+            # NumPy would make a matrix of a vector.
+            sizes = [ctx.type_of(each) for each in getattr(inner, "args", ())]
+            is_matrix = ctx.is_call(inner, "numpy.ones") and len(sizes[0].args) > 1
+            ending = f".{last_name(array.func)}({ctx.keep_all(diagonal)})"
+            return code + ending if code and is_matrix else None
         case ast.Call(keywords=[ast.keyword("dtype", kind)]) if dtype is None:
             if (dtype := _dtype(ctx, kind)) is None:
                 return None
@@ -199,6 +235,8 @@ def _as_tensor(ctx: Context, array: ast.expr, dtype: str | None) -> str | None:
     name, kinds = ctx.dotted(array.func).removeprefix("numpy."), [*map(ctx.type_of, array.args)]
     if name in ("eye", "identity", "zeros", "ones") and len(kinds) == 1:
         function, item = name.replace("identity", "eye"), types.FLOAT
+    elif name == "linspace" and len(kinds) == 3 and dtype in (None, "float64"):
+        function, item = name, types.FLOAT if {*kinds} <= {types.INT, types.FLOAT} else kinds[0]
     elif name == "arange" and set(kinds) == {types.INT}:
         function, item = name, types.INT
     elif name in ("array", "asarray") and len(kinds) == 1:

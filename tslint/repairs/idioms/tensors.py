@@ -53,6 +53,16 @@ idioms(
 
 
 idioms(
+    problems.PythonOnlyCall,
+    Idiom(
+        "Clone it",
+        "copy.deepcopy(X)",
+        "X.detach().clone()",
+        "`{X}` is a tensor, whose copy needs no gradient",
+        X=TENSOR,
+    ),
+)
+idioms(
     problems.UnknownKeyword,
     *(
         Idiom(

@@ -29,7 +29,9 @@ _NOTE = "<note>"
 @repair(problems.ClassAttribute, problems.UnconvertibleAttribute)
 def script_the_forward_pass(ctx: Context) -> Fix | None:
     """Eager mode keeps the `autograd.Function`. Compiled code calls a copy of its `forward`."""
-    around = ctx.outline.outwards(ctx.node)
+    # `Swish().apply(x)` is blamed on `Swish()`.
+    start = ctx.parent if getattr(ctx.parent, "attr", "") == "apply" else ctx.node
+    around = ctx.outline.outwards(start or ctx.node)
     call = next((each for each in around if not isinstance(each, ast.Attribute)), ctx.node)
     cls = _applied_class(ctx.at(call))
     function = cls and cls.variables.get("forward")
