@@ -34,6 +34,8 @@ class Resolver:
         self._added = {
             path: self._added_by(path, text) for path, text in texts.items() if "sys.path" in text
         }
+        # The files of a folder find the same modules, unless they change the path.
+        self._place = cache(lambda file: str(file if file in self._added else file.parent))
         self._folders_above = cache(self._find_folders_above)
         self._is_package = cache(lambda folder: "__init__.py" in self._names_in(folder))
         self._descend = cache(self._find_below)
@@ -44,13 +46,13 @@ class Resolver:
         self._found: dict[tuple[str, int, str], list[Path]] = {}
 
     def find(self, dotted: str, level: int, importer: Path) -> Path | None:
-        key = dotted, level, str(importer) if importer in self._added else os.path.dirname(importer)
+        key = dotted, level, self._place(importer)
         if key not in self._found:
             candidates = self._candidates(dotted, level, importer)
             self._found[key] = [self._same.setdefault(each, each) for each in candidates]
         # `import timm` in a `timm.py` of the project's own means the other one.
         for found in self._found[key]:
-            if level or found != importer or found.name == "__init__.py":
+            if level or found.name == "__init__.py" or found != importer:
                 return found
         return None
 

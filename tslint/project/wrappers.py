@@ -7,7 +7,8 @@ from tslint.syntax.source import Source, kept_with_source
 # Each starts with a literal, which lets the search run at the speed of `str.find`.
 _PARTS = (
     re.compile(r"script(?<!descript)(?<!transcript)(?<!subscript)\w*\("),
-    re.compile(r"compile(?<!\bre\.compile)(?<!\btorch\.compile)\w*\("),
+    # One that is given no model is `Module.compile`, or its like.
+    re.compile(r"compile(?<!\bre\.compile)(?<!\btorch\.compile)\w*\((?!\s*[){*\"'])"),
 )
 _START = re.compile(r"(?:def\s+)?\w*\Z")
 # Whole words only, and no question such as `is_scripting`: each such file costs a job.
