@@ -145,7 +145,7 @@ def test_a_result_depends_on_the_callers_that_its_own_fixes_sought(tree, examine
 def test_letting_go_of_trees_changes_nothing(tree, monkeypatch):
     files = {"helper.py": HELPER} | {f"model{index}.py": MODEL for index in range(5)}
     expected = run(tree(files, no_cache=True))
-    monkeypatch.setattr(checker, "_PARSED_LIMIT", 0)
+    monkeypatch.setattr(checker, "_next_limit", lambda: 0)
     assert run(tree(no_cache=True)) == expected
 
 

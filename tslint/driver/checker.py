@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import sys
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -12,14 +13,14 @@ from tslint.diagnostics import Definition, Diagnostic
 from tslint.driver.catalogue import source_diagnostic
 from tslint.driver.inputs import Inputs, inputs_of
 from tslint.driver.jobs import FileResult, Job, Wanted
-from tslint.project import Project, Source, SourceError, TslintError, with_deep_stack
+from tslint.project import Project, SourceError, TslintError, with_deep_stack
 from tslint.spans import Position, Span
 
 if TYPE_CHECKING:
     from tslint.infer.script.compiler import Compiler
 
-# When it has parsed this many characters a checker starts afresh, which bounds its memory.
-_PARSED_LIMIT = 8_000_000
+# With this many objects in the process, some 700 MB, a checker starts afresh.
+_OBJECT_LIMIT = 7_000_000
 # It then keeps the trees that it has had to parse twice, up to this many characters.
 _KEPT_LIMIT = 4_000_000
 
@@ -28,17 +29,15 @@ class Checker:
     """Remembers what it has compiled, so it serves one snapshot of a project."""
 
     def __init__(self, project: Project) -> None:
-        self._origin = self._project = project
+        self._project = project
         # These outlive the trees, so that no file is parsed again only to see that it parses.
         self._problems: dict[Path, tuple[Diagnostic, ...]] = {}
         self._sound: set[Path] = set()
         # Trees from an earlier snapshot are held by its owner, so dropping them would gain nothing.
-        self._kept = project.parsed()
+        self._kept = set(project.parsed())
         self._room = _KEPT_LIMIT
         self._dropped: set[Path] = set()
-        # The files that have been parsed since it last started afresh, and their size.
-        self._fresh: set[Path] = set()
-        self._parsed_size = 0
+        self._limit = _next_limit()
 
     @cached_property
     def compilers(self) -> list[Compiler]:
@@ -48,7 +47,7 @@ class Checker:
         return compilers_for(self._project)
 
     def run(self, job: Job, wanted: Wanted = lambda job, found: ()) -> tuple[FileResult, Inputs]:
-        if self._parsed_size > _PARSED_LIMIT:
+        if sys.getallocatedblocks() > self._limit:
             self._start_afresh()
         self._project.searched.clear()
         # Nearly all that a job allocates stays alive, so collecting meanwhile is wasted time.
@@ -60,9 +59,6 @@ class Checker:
             if collecting:
                 gc.enable()
         read = found.dependencies | {job.path} | self._read_for_repairs()
-        parsed = self._project.parsed(read.difference(self._fresh, self._kept))
-        self._fresh.update(parsed)
-        self._parsed_size += sum(len(source.text) for source in parsed.values())
         return found, inputs_of(read, self._project)
 
     def describe(self, path: Path, position: Position) -> tuple[Span, str] | None:
@@ -113,19 +109,22 @@ class Checker:
         return set().union(*(self.compilers[-1].program.namespace(p).dependencies() for p in users))
 
     def _start_afresh(self) -> None:
-        self._keep_or_drop([s for p, s in self._project.parsed().items() if p not in self._kept])
-        self._fresh, self._parsed_size = set(), 0
-        self._project = self._origin
+        for path, source in self._project.parsed().items():
+            if path in self._kept:
+                continue
+            if path in self._dropped and len(source.text) <= self._room:
+                self._kept.add(path)
+                self._room -= len(source.text)
+            else:
+                self._dropped.add(path)
+                source.drop_tree()
+        self._project.answers.clear()
         vars(self).pop("compilers", None)
         # What has been made since the last time is young. All else is kept, and need not be walked.
         gc.collect(0)
-        self._project = self._origin.without_trees(self._kept)
+        self._limit = _next_limit()
 
-    def _keep_or_drop(self, sources: list[Source]) -> None:
-        for source in sources:
-            if self._project is self._origin:
-                self._kept[source.path] = source
-            elif source.path in self._dropped and len(source.text) <= self._room:
-                self._kept[source.path] = source
-                self._room -= len(source.text)
-            self._dropped.add(source.path)
+
+def _next_limit() -> int:
+    """There is always room to work, however much is held that starting afresh would not free."""
+    return max(_OBJECT_LIMIT, sys.getallocatedblocks() + _OBJECT_LIMIT // 3)

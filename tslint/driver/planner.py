@@ -16,6 +16,8 @@ from tslint.driver.users import Callers
 # The characters of other files that are checked to find what reaches a scope, beyond this many
 # times its own. Names alone can lead to hundreds of files, of which few use the scope.
 _ELSEWHERE_BASE, _ELSEWHERE_FACTOR = 200_000, 3
+# The search also ends when this many characters in a row have reached nothing new.
+_ELSEWHERE_IN_VAIN = 400_000
 
 
 class Planner:
@@ -88,19 +90,22 @@ class Planner:
             if member.definition not in reached and not member.name.startswith("__")
         ]
         size = sum(len(self._project.text(path)) for path in self._scope.paths)
-        room = _ELSEWHERE_BASE + _ELSEWHERE_FACTOR * size
+        room, in_vain = _ELSEWHERE_BASE + _ELSEWHERE_FACTOR * size, 0
         for member in callers.worth_seeking(members):
             self._results.before_job()
             users = callers.modules_reaching(member)
             while member.definition not in reached and (user := next(users, None)):
                 if user not in tried:
                     tried.add(user)
-                    if (room := room - len(self._project.text(user))) < 0:
+                    length = len(self._project.text(user))
+                    room, in_vain = room - length, in_vain + length
+                    if room < 0 or in_vain - length > _ELSEWHERE_IN_VAIN:
                         return
                     [(job, result)] = self._check([user], all_modules=True).items()
                     found[job] = result
                     if any(new.path in self._scope.files for new in result.reached - reached):
                         self.found_by_search.append(job)
+                        in_vain = 0
                     reached |= result.reached
 
     def _has_roots(self, job: Job, result: FileResult) -> bool:

@@ -18,6 +18,7 @@ from tslint.project.words import nodes_near
 from tslint.project.wrappers import wrapper_names
 from tslint.spelling import suggestion
 from tslint.syntax.nodes import last_name, nodes_in
+from tslint.syntax.scopes import dotted_name
 from tslint.syntax.sites import Site
 from tslint.syntax.source import Source, kept_with_source
 
@@ -61,6 +62,8 @@ def _scripted_by(node: ast.AST, namespace: Namespace, names: set[str]) -> Iterat
         if any(last_name(getattr(d, "func", d)) in names for d in node.decorator_list):
             yield Candidate("decorator", site, partial(_decorated, namespace, node))
     elif isinstance(node, ast.Call) and last_name(node.func) in names:
+        if dotted_name(node.func, namespace.source) in ("torch.compile", "re.compile"):
+            return
         callee = next(slices.values_at(namespace, node.func, Run(namespace.program)), None)
         if not callee or not (argument := _scripted_argument(callee, node)):
             return

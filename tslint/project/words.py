@@ -67,7 +67,7 @@ class WordIndex:
             among.intersection(self._holders.get(word.encode(), ())) if is_indexed else among
         ):
             self._searches_left -= 1
-            if path in self._texts and mentions(word, self._texts[path]):
+            if mentions(word, self._texts.get(path, "")):
                 yield path
 
     @cached_property

@@ -62,6 +62,11 @@ class Source:
         for name in ("lines", "_line_starts"):
             vars(self).pop(name, None)
 
+    def drop_tree(self) -> None:
+        """Free the tree and all that was derived. The text is parsed again if it is asked for."""
+        vars(self).pop("_parsed", None)
+        self.rewrite(self.text)
+
     def encode(self, text: str) -> bytes:
         """What to write to the file so that it reads as `text`. Raises UnicodeError."""
         if not self._saved:
