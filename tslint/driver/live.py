@@ -35,7 +35,7 @@ class LiveChecker(Checker):
 
         Raises SourceError, and stays as it was, while an edited file does not parse.
         """
-        if project.overlay.keys() != self._texts.keys() or self._project is not self._origin:
+        if project.overlay.keys() != self._texts.keys() or self._dropped:
             return False
         edited = [path for path, text in project.overlay.items() if text != self._texts[path]]
         sources = [project.source(path) for path in edited]
