@@ -88,5 +88,7 @@ def test_the_run_shows_a_dict_whose_keys_are_attributes(tmp_path):
 
 def test_a_package_that_was_never_imported_is_left_to_eager_mode(tmp_path):
     imports = "FAST = False\nif FAST:\n    import kernels\n"
-    before = net(imports, "if x.dim() == 5:\n    x = kernels.relu(x)\nreturn x.view(*x.shape)")
+    before = net(
+        imports, "if x.dim() == 5:\n    x = kernels.relu(x)\nreturn x + torch.Tensor(4).zero_()"
+    )
     assert_repairs(before, fix(tmp_path, before))

@@ -2,10 +2,11 @@
 
 import ast
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from tslint.intents import MARK, AddMethod, InsertBefore, Intent
 from tslint.repairs.classes.hierarchy import Hierarchy
+from tslint.spans import Span
 from tslint.syntax.nodes import is_same, method_named, methods_of
 
 _PREPARE = "__prepare_scriptable__"
@@ -41,12 +42,27 @@ def on_scripting(classes: Hierarchy, *lines: str) -> list[Intent] | None:
         return None
     match classes.defining(_PREPARE), method_named(classes.node, _PREPARE):
         case [], _:
-            code = "\n    ".join([f"def {_PREPARE}(self):", *lines, "return self"])
-            return [AddMethod(classes.cls.site.span, code)]
+            return [_preparation(classes.cls.site.span, lines)]
         case [_], ast.FunctionDef(body=[*earlier, ast.Return(ast.Name("self")) as last]):
             new = [e for e in lines if not any(is_same(_parsed(e).body, [s]) for s in earlier)]
             return [InsertBefore(classes.source.span(last), "\n".join(new))] if new else None
     return None
+
+
+def as_one(intents: Iterable[Intent]) -> list[Intent]:
+    """The intents of several fixes, with each class prepared for scripting by one method."""
+    found: list[Intent] = []
+    preparing: dict[Span, list[str]] = {}
+    for each in dict.fromkeys(intents):
+        if isinstance(each, AddMethod) and each.code.startswith(f"def {_PREPARE}("):
+            preparing.setdefault(each.owner, []).extend(each.code.split("\n    ")[1:-1])
+        else:
+            found.append(each)
+    return [*(_preparation(at, lines) for at, lines in preparing.items()), *found]
+
+
+def _preparation(cls: Span, lines: Iterable[str]) -> AddMethod:
+    return AddMethod(cls, "\n    ".join([f"def {_PREPARE}(self):", *lines, "return self"]))
 
 
 def _parsed(code: str) -> ast.Module:

@@ -11,7 +11,7 @@ from tslint.infer.python import values as eager
 from tslint.infer.script.units import Compiled
 from tslint.intents import InsertBefore
 from tslint.repairs.annotate.supplies import first_values
-from tslint.repairs.building import also_assuming, fix
+from tslint.repairs.building import fix
 from tslint.repairs.classes.hierarchy import hierarchy_of, module_type_of
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.hoist.fixed import Constant, as_fix, built_outcome, declared, hoist, is_fixed
@@ -19,7 +19,7 @@ from tslint.repairs.reach import ERRORS_IN_CODE, callers_of, reached, with_units
 from tslint.repairs.registry import repair
 from tslint.syntax.effects import can_hoist, may_change
 from tslint.syntax.guards import Guard, guards, is_always_reached, operands, truth_of
-from tslint.syntax.nodes import is_none, is_same, last_name, nodes_in, own_attribute, walk
+from tslint.syntax.nodes import is_same, nodes_in, own_attribute, walk
 from tslint.syntax.sites import Site
 
 _ABSENCES = (problems.ConditionalAttribute, problems.ModuleIndex)
@@ -55,20 +55,6 @@ def hoist_failing_test(ctx: Context) -> Fix | None:
     ctx = with_units(ctx)
     is_known = all(built_outcome(part, unit, ctx) is not None for unit in ctx.units)
     return as_fix([hoist_test(site, ctx)]) if is_known else None
-
-
-@repair(problems.MissingMethod)
-def hoist_tests_of_tag(ctx: RepairContext[problems.MissingMethod]) -> Fix | None:
-    """Only Python can see what has been put on a parameter, as in `self.weight.fast is None`."""
-    tag, branch = ctx.problem.name, ctx.statement
-    if ctx.problem.exists_in_eager or ctx.problem.receiver.type != types.TENSOR:
-        return None
-    parts = operands(branch.test) if isinstance(branch, ast.If) else []
-    tests = [e for e in parts if isinstance(e, ast.Compare) and last_name(e.left) == tag]
-    if ctx.parent not in tests or not all(is_none(each.comparators[0]) for each in tests):
-        return None
-    made = as_fix(filter(None, (hoist_test(ctx.site.at(each), ctx) for each in tests)))
-    return made and also_assuming(made, f"`{tag}` is not set anew after scripting")
 
 
 @repair(problems.ConditionalAttribute)

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from tslint.diagnostics import Fix
+from tslint.infer import types
 from tslint.infer.python import expressions
 from tslint.infer.python import values as eager
 from tslint.infer.python.frames import Frame, RaisedError, Run
@@ -164,6 +165,8 @@ def constant_for(site: Site, code: str, names: list[str], ctx: Context) -> Const
     members = filter(None, (e.members.get(name) for e in module_types_of(ctx) for name in read))
     # What the compiler could not convert was never on a scripted module, to be changed there.
     settable = [each.slot.value for each in members if each.kind == "attribute"]
+    # It shares its tensors with the original, and so whatever is put on them later.
+    tags = [e.attr for e in nodes_in(site.node, ast.Attribute) if _is_own_tensor(e.value, ctx)]
     is_mutable = any(eager.kind_of(each) in (list, dict) for each in settable)
     if any(_stores_tensor(e) if is_write(e) else is_mutable and _escapes(e) for e in uses):
         return None
@@ -175,11 +178,15 @@ def constant_for(site: Site, code: str, names: list[str], ctx: Context) -> Const
     assumption = together(
         assumptions.for_new_method(classes, name),
         "the saved model runs on a machine like the one that scripts it" if asks_machine else None,
-        assumptions.for_constant(classes, *read) if settable else None,
+        assumptions.for_constant(classes, *(read if settable else ()), *tags),
         f"`{site.text}` works for every instance" if _may_raise(site, classes) else None,
     )
     intents = (*definition, *list_constant(classes, name)) if definition else ()
     return Constant(name, intents, assumption)
+
+
+def _is_own_tensor(node: ast.expr, ctx: Context) -> bool:
+    return bool(own_attribute(node)) and ctx.type_of(node) == types.TENSOR
 
 
 def _decisions(ctx: Context) -> Run:

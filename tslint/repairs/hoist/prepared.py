@@ -17,7 +17,7 @@ from tslint.repairs.classes.assumptions import NEW_CHILD, for_new_attribute
 from tslint.repairs.classes.constants import is_changed_when_scripted
 from tslint.repairs.classes.constructors import in_constructor
 from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of, in_snake_case, module_types_of
-from tslint.repairs.classes.methods import on_scripting
+from tslint.repairs.classes.methods import as_one, on_scripting
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.hoist.conversions import is_stateless_layer
 from tslint.repairs.hoist.fixed import built_value, is_fixed
@@ -73,7 +73,7 @@ def _for_all(found: Iterable[Fix | None]) -> Fix | None:
         fixes.append(each)
     if not fixes:
         return None
-    intents = dict.fromkeys(intent for each in fixes for intent in each.intents)
+    intents = as_one(intent for each in fixes for intent in each.intents)
     return fix(fixes[0].message, *intents, assuming=together(*(e.assumption for e in fixes)))
 
 
