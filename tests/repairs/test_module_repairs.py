@@ -9,7 +9,7 @@ from real_compiler import assert_case, assert_repairs, findings, fixed
 
 CASES = {
     name: case
-    for table in ("module_repairs.toml", "whole_models.toml")
+    for table in ("module_repairs.toml", "whole_models.toml", "near_misses.toml")
     for name, case in tomllib.loads(Path(__file__).with_name(table).read_text()).items()
 }
 IMPORTS = """\

@@ -59,6 +59,15 @@ def test_a_handler_that_an_example_needs_is_left_alone(tmp_path):
     assert fix(tmp_path, before := net("", FALLBACK.format(3))) == before
 
 
+@pytest.mark.parametrize(
+    ("value", "caught"),
+    [("1 / (x.size(0) - 1)", "ZeroDivisionError"), ("math.sqrt(x.size(0) - 2)", "Exception")],
+)
+def test_a_handler_stays_where_scripted_arithmetic_would_go_on(tmp_path, value, caught):
+    body = f"try:\n    scale = {value}\nexcept {caught}:\n    scale = 0.0\nreturn x * scale"
+    assert fix(tmp_path, before := net("import math\n", body)) == before
+
+
 CONFIGURED = """
 
 class Options(dict):

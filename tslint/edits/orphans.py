@@ -10,7 +10,7 @@ from tslint.project import Project, Source
 from tslint.project.searches import Search
 
 # Importing these does nothing that other code could rely on.
-_INERT = {*sys.stdlib_module_names, "einops", "numpy"}
+_INERT = {*sys.stdlib_module_names, "einops", "numpy"} - {"__future__"}
 
 
 def without_orphans(text: str, splices: Sequence[Splice], old: Source, project: Project) -> str:

@@ -8,6 +8,7 @@ from tslint.intents import Intent, ReplaceStatement
 from tslint.repairs.building import fix
 from tslint.repairs.context import Context
 from tslint.repairs.registry import repair
+from tslint.repairs.sequences import tells_kind
 from tslint.syntax.flow import use_def
 from tslint.syntax.nodes import has_star, is_target
 
@@ -42,8 +43,12 @@ def grow_a_list(ctx: Context) -> Fix | None:
                 intents.append(ReplaceStatement(ctx.span(statement), code))
             case _:
                 return None
+    growing = [ctx.at(each).statement for each in stores]
+    uses = (ctx.at(each) for each in web if ctx.at(each).statement not in growing)
+    if not stores[1:] or any(map(tells_kind, uses)):
+        return None
     assuming = f"what receives `{grown.id}` takes a list as well"
-    return fix(f"Make `{grown.id}` a list", *intents, assuming=assuming) if stores[1:] else None
+    return fix(f"Make `{grown.id}` a list", *intents, assuming=assuming)
 
 
 def _as_list(ctx: Context, more: ast.expr) -> str:

@@ -45,6 +45,7 @@ from tslint.syntax.uses import is_test
 _LENIENT = ("list.", "dict.", "Identity", "Sequential", "is_", "print", "Tensor.to", "Tensor.type")
 # Callees whose ints are sizes. Elsewhere None for an int often means "all" or "the default".
 _SIZED = ("view", "reshape", "expand", "repeat", "permute", "transpose", "unsqueeze", "narrow")
+_FACTORIES = ("zeros", "ones", "empty", "full", "rand", "randn")
 _NUMBERS = (types.INT, types.FLOAT)
 _REPEATING = (ast.For, ast.While, ast.ListComp, ast.GeneratorExp, ast.DictComp)
 
@@ -102,7 +103,14 @@ def assert_items(ctx: RepairContext[problems.ArgumentType]) -> Fix | None:
     if formal.type.present not in map(types.list_of, (types.TENSOR, types.INT)):
         return None
     names = [e.id for e in optional if type(e) is ast.Name and is_always_reached(e, ctx.source)]
-    return _asserting(ctx, names, None) if len(names) == len(optional) else None
+    if len(names) < len(optional):
+        return None
+    callee = ctx.problem.call.callee
+    # For an adaptive pool, None stands for the size of the input.
+    if "adaptive" in callee:
+        return None
+    is_needed = formal.type.present.args[0] == types.TENSOR or callee.endswith(_SIZED + _FACTORIES)
+    return _asserting(ctx, names, None if is_needed else f"`{names[0]}` is never None there")
 
 
 @repair(problems.NoneComparison, turn="last")

@@ -31,13 +31,26 @@ def concatenation(ctx: Context, items: list[ast.expr]) -> str:
 
 def as_list(ctx: Context, node: ast.expr, message: str, *intents: Intent) -> Fix | None:
     """A fix that turns a tuple into a list, as safe as the tuple's uses allow."""
-    doubtful = [use for use in destinations(ctx, node) if not ignores_kind(use)]
-    # A list does not index, add or compare as a tuple does.
-    telling = (ast.Subscript, ast.BinOp, ast.AugAssign, ast.Compare)
-    if any(isinstance(use.parent, telling) for use in doubtful):
+    uses = destinations(ctx, node)
+    if any(map(tells_kind, uses)):
         return None
-    assumption = "what receives the tuple takes a list as well" if doubtful else None
-    return fix(message, *intents, assuming=assumption)
+    assumption = "what receives the tuple takes a list as well"
+    return fix(message, *intents, assuming=None if all(map(ignores_kind, uses)) else assumption)
+
+
+def tells_kind(ctx: Context, seen: frozenset[ast.AST] = frozenset()) -> bool:
+    """Whether this function would notice: a list does not index, add or compare as a tuple does."""
+    if ctx.node in seen or ignores_kind(ctx):
+        return False
+    match user := ctx.parent:
+        case ast.Subscript(_, ast.Slice(), ast.Load()):
+            return tells_kind(ctx.at(user), seen)
+        case ast.Assign([ast.Name()]) | ast.IfExp():
+            onward = destinations(ctx, ctx.node)
+            return any(tells_kind(each, seen | {ctx.node}) for each in onward)
+        case ast.Call():
+            return ctx.is_call(user, "builtins.isinstance", "builtins.type", "builtins.hash")
+    return isinstance(user, ast.Subscript | ast.BinOp | ast.AugAssign | ast.Compare)
 
 
 def ignores_kind(ctx: Context) -> bool:

@@ -54,7 +54,8 @@ def narrow_at_each_call(ctx: RepairContext[problems.ReturnTypes]) -> Fix | None:
         lines = f"{name} = {here.keep(call)}\nassert {test}"
         intents += InsertBefore(here.span(here.statement), lines), here.replace(call, name)
     assuming = (
-        f"those calls always reach this `{function.name}`, and are not traced with `torch.fx`"
+        f"those calls always reach this `{function.name}`, get these types from it,"
+        " and are not traced with `torch.fx`"
     )
     return fix(f"Declare that it returns {shown(union)}", *intents, assuming=assuming)
 

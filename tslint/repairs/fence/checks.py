@@ -9,15 +9,17 @@ from tslint.infer import problems
 from tslint.intents import InsertBefore, Intent, ReplaceStatement, Wrap, ref
 from tslint.repairs.annotate.inference import inference
 from tslint.repairs.building import SCRIPTING
+from tslint.repairs.certainty import origins
 from tslint.repairs.context import Context
 from tslint.repairs.fence.eager_only import eager_block
 from tslint.repairs.reach import ERRORS_IN_CODE
 from tslint.repairs.registry import repair
+from tslint.repairs.repeatability import written_callees
 from tslint.repairs.signatures.calls import compiled_calls
 from tslint.syntax.effects import changes_in_place, is_pure
 from tslint.syntax.mutators import mutates
 from tslint.syntax.nodes import argument_values, is_target, nodes_in, own_attribute, walk
-from tslint.syntax.scopes import parameter_named, self_class
+from tslint.syntax.scopes import self_class
 
 _ACTING = ("setattr", "delattr", "exec", "eval", "open", "print")
 _EXITS = (ast.Return, ast.Break, ast.Continue)
@@ -40,7 +42,8 @@ def check_in_eager_mode(ctx: Context) -> Fix | None:
     calls = {ctx.at(call, each.site.source).site for each, call in compiled_calls(function, ctx)}
     if not calls or not all(isinstance(each.parent, ast.Expr) for each in calls):
         return None
-    if inference(ctx).is_entry(unit) or not _only_checks(function, ctx):
+    raises = any(isinstance(each, ast.Raise | ast.Assert) for each in walk(function))
+    if inference(ctx).is_entry(unit) or not raises or not _only_looks(ctx.at(function)):
         return None
     statements = {each.parent for each in calls}
     intents: dict[Intent, None] = {}
@@ -58,8 +61,8 @@ def check_in_eager_mode(ctx: Context) -> Fix | None:
     return Fix(message, tuple(intents), assumption, last_resort=True)
 
 
-def _only_checks(function: ast.FunctionDef, ctx: Context) -> bool:
-    """Whether it may raise, and can do nothing else that its caller would see."""
+def _only_looks(ctx: Context) -> bool:
+    """Whether a function can do nothing that its caller would see, but raise or give a result."""
 
     def is_harmless(node: ast.AST) -> bool:
         match node:
@@ -67,20 +70,29 @@ def _only_checks(function: ast.FunctionDef, ctx: Context) -> bool:
                 return not is_target(node)
             case ast.Call(ast.Name(name) as callee):
                 is_builtin = ctx.dotted(callee).startswith("builtins.") and name not in _ACTING
-                return is_builtin or name == function.name
-            case ast.Call(ast.Attribute(ast.Name(owner), "append")):
-                return not parameter_named(owner, function)
+                return is_builtin or name == getattr(ctx.node, "name", "")
+            case ast.Call(ast.Attribute(owner, "append")):
+                lists = origins(ctx.at(node), owner)
+                return all(isinstance(each, ast.List | ast.ListComp) for each in lists)
             case ast.Call(ast.Attribute(owner, method)):
                 # A module or a library may do anything.
                 is_open = ctx.dotted(owner) or any(
-                    self_class(each, ctx.source) for each in walk(owner) if type(each) is ast.Name
+                    self_class(each, ctx.source) for each in nodes_in(owner, ast.Name)
                 )
                 return is_pure(node) or not (is_open or mutates(method) or method == "backward")
         return not isinstance(node, ast.Call | ast.AugAssign | ast.Global | ast.Nonlocal)
 
-    nodes = walk(function)
-    raises = any(isinstance(each, ast.Raise | ast.Assert) for each in nodes)
-    return raises and all(map(is_harmless, nodes))
+    return all(map(is_harmless, walk(ctx.node)))
+
+
+def _is_query(ctx: Context) -> bool:
+    """For a call in a test. A library's function is taken to change nothing there."""
+    assert isinstance(ctx.node, ast.Call)
+    callee = ctx.node.func
+    if written := written_callees(ctx.site.at(callee), ctx):
+        return all(_only_looks(ctx.at(each.node, each.source)) for each in written)
+    is_method = isinstance(callee, ast.Attribute) and not own_attribute(callee)
+    return is_method or bool(ctx.dotted(callee))
 
 
 @repair(*ERRORS_IN_CODE, *_OTHER_ERRORS, turn="last")
@@ -97,7 +109,7 @@ def simplify_check(ctx: Context) -> Fix | None:
             code = f"if {SCRIPTING}:\n    assert {ctx.keep(test)}\nelse:\n    {ctx.keep(statement)}"
             change = ReplaceStatement(at, code)
         case ast.Assert(test) | ast.If(test, [ast.Raise()], []) if ctx.node in walk(test):
-            acts = any(own_attribute(each.func) for each in nodes_in(test, ast.Call))
+            acts = not all(_is_query(ctx.at(each)) for each in nodes_in(test, ast.Call))
             if acts or changes_in_place(test) or ctx.outline.is_elif(statement):
                 return None
             change = Wrap(at, f"if not {SCRIPTING}:")

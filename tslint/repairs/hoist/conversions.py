@@ -6,6 +6,7 @@ from collections.abc import Callable
 from tslint.diagnostics import Fix
 from tslint.infer import problems, types
 from tslint.infer.python import values as eager
+from tslint.infer.script.hints import KEY_KINDS
 from tslint.infer.script.units import Compiled
 from tslint.intents import InsertAfter, Replace, keep, ref
 from tslint.project.index import is_mutation
@@ -173,7 +174,9 @@ def _filled(use: Site, unit: Compiled) -> types.Type | None:
     match use.parent, use.parent and use.at(use.parent).parent:
         case ast.Attribute(attr="append"), ast.Call(args=[item]):
             kind = types.list_of(unit.type_of(item))
-        case ast.Subscript(slice=key, ctx=ast.Store()), ast.Assign(value=item):
+        case ast.Subscript(slice=key, ctx=ast.Store()), ast.Assign(value=item) if (
+            unit.type_of(key).kind in KEY_KINDS
+        ):
             kind = types.dict_of(unit.type_of(key), unit.type_of(item))
         case _ if (sought := sought_in(use)) and unit.type_of(sought) == types.INT:
             kind = types.list_of(types.INT)

@@ -9,11 +9,10 @@ from tslint.diagnostics import Fix
 from tslint.infer import problems, types
 from tslint.infer.python import arrays
 from tslint.infer.python import values as eager
-from tslint.infer.script.units import Compiled
 from tslint.intents import AddDefinition, Intent, ref
 from tslint.repairs.annotate.declarations import declare
 from tslint.repairs.building import SCRIPTING, fix, together
-from tslint.repairs.classes.assumptions import NEW_CHILD, for_new_attribute
+from tslint.repairs.classes.assumptions import NEW_CHILD, for_constant, for_new_attribute
 from tslint.repairs.classes.constants import is_changed_when_scripted
 from tslint.repairs.classes.constructors import in_constructor
 from tslint.repairs.classes.hierarchy import Hierarchy, hierarchy_of, in_snake_case, module_types_of
@@ -24,6 +23,7 @@ from tslint.repairs.hoist.fixed import built_value, is_fixed
 from tslint.repairs.hoist.naming import names_for
 from tslint.repairs.inline.variables import substitution
 from tslint.repairs.registry import repair
+from tslint.repairs.repeatability import is_repeatable
 from tslint.repairs.signatures.calls import compiled_calls
 from tslint.syntax.nodes import (
     argument_values,
@@ -42,7 +42,6 @@ _FROM_ARRAYS = [
     f"torch.{name}"
     for name in ("from_numpy", "tensor", "as_tensor", "Tensor", "FloatTensor", "LongTensor")
 ]
-_DRAWING = re.compile("rand|rng|normal|uniform|bernoulli|sample|choice|dropout|time|load|open")
 _WRAPS = "TorchScript can loop over modules, but not over functions."
 _WRAPPER = f'''\
 class _Function({ref("torch.nn.Module")}):
@@ -126,10 +125,11 @@ def _held(ctx: Context) -> Fix | None:
         f"`{code}` gives the same each time",
         f"it has no state, and {NEW_CHILD}" if is_module else None,
         for_new_attribute(classes, name),
+        for_constant(classes, *sorted(read)),
     )
     message, line = "Keep what is called in an attribute", f"self.{name} = {code}"
     if not occurrences("self", node):
-        setting = in_constructor(classes, line)
+        setting = in_constructor(classes, line, node)
         uses = (ctx.replace(call.func, f"self.{name}") for call in calls)
         return fix(message, setting, *removal, *uses, assuming=assumption) if setting else None
     # The attributes may change until then, and another instance may never look the callee up.
@@ -173,15 +173,10 @@ def _is_stateless(value: eager.Value | None) -> bool:
 def wrap_functions(ctx: RepairContext[problems.UnconvertibleAttribute]) -> Fix | None:
     """For `for f in self.functions`. Eager mode calls the modules as it did the functions."""
     name, held, classes = ctx.problem.name, ctx.problem.slot.value, hierarchy_of(ctx)
-    if (
-        not isinstance(held, eager.Items)
-        or not held.items
-        or not all(map(_is_function, held.items))
-    ):
+    items = held.items if isinstance(held, eager.Items) else []
+    if not classes or not items or not all(map(_is_function, items)):
         return None
-    if not classes or not all(
-        own_attribute(e.node) and is_looped_over(e) for e in ctx.sighted_sites
-    ):
+    if not all(own_attribute(each.node) and is_looped_over(each) for each in ctx.sighted_sites):
         return None
     line = f"self.{name} = {ref('torch.nn.ModuleList')}(_Function(f) for f in self.{name})"
     if not (intents := on_scripting(classes, line)):
@@ -207,8 +202,7 @@ def hold_tensor(ctx: Context) -> Fix | None:
         return found
     if not ctx.compiled or ctx.compiled.function.owner:
         return None
-    functions = (each.site.node for each, _ in ctx.compiled.closure() if type(each) is Compiled)
-    return None if any(map(_may_vary, functions)) else _for_all(map(_held_tensor, _callers(ctx)))
+    return _for_all(map(_held_tensor, _callers(ctx)))
 
 
 def _held_tensor(ctx: Context) -> Fix | None:
@@ -218,18 +212,22 @@ def _held_tensor(ctx: Context) -> Fix | None:
     read = [name for each in names if (name := own_attribute(ctx.at(each).parent))]
     if not classes or sum(bool(local_scope(e, ctx.source)) for e in names) > len(read):
         return None
-    if _may_vary(node) or any(is_changed_when_scripted(each, classes, ctx) for each in read):
+    if any(is_changed_when_scripted(each, classes, ctx) for each in read):
         return None
     members = (holder.members.get(each) for holder in module_types_of(ctx) for each in read)
     if not all(each and _is_setting(each.slot.value) for each in members):
         return None
     if not all(isinstance(built_value(node, unit, ctx), eager.Tensor) for unit in ctx.units):
         return None
+    if not is_repeatable(ctx.site, ctx):
+        return None
     name = _attribute_for(node, classes, _tensor_name)
     if not (intents := on_scripting(classes, f"self.{name} = {double_quoted(node)}")):
         return None
     change = ctx.replace(node, f"self.{name}.clone() if {SCRIPTING} else {ctx.keep(node)}")
-    assumption = f"`{ctx.site.text}` gives the same each time"
+    assumption = together(
+        f"`{ctx.site.text}` gives the same each time", for_constant(classes, *read)
+    )
     return fix("Work the tensor out on scripting", *intents, change, assuming=assumption)
 
 
@@ -256,10 +254,6 @@ def _tensor_name(node: ast.expr) -> str:
     read = filter(None, map(own_attribute, walk(node)))
     stem = next(read, "constant") if f"torch.{called}" in _FROM_ARRAYS else called
     return f"{stem.strip('_')}_tensor"
-
-
-def _may_vary(code: ast.AST) -> bool:
-    return any(_DRAWING.search(ast.unparse(each.func)) for each in nodes_in(code, ast.Call))
 
 
 def _is_setting(value: eager.Value) -> bool:

@@ -12,8 +12,8 @@ from tslint.repairs.idioms.table import TENSOR, Idiom, always, idioms, no_array
 from tslint.repairs.inline.variables import substitution
 from tslint.repairs.registry import repair
 from tslint.syntax.flow import use_def
-from tslint.syntax.nodes import is_none, is_plain, items_of, number
-from tslint.syntax.scopes import parameter_named
+from tslint.syntax.nodes import assigned_by, is_none, is_plain, items_of, number
+from tslint.syntax.scopes import readings
 
 
 def _has_no_negative_index(ctx: Context) -> bool:
@@ -47,6 +47,7 @@ idioms(
 )
 
 
+_MAKING_LISTS = (ast.List, ast.ListComp, ast.BinOp, ast.Call)
 _ONES = {
     "list(X.shape) + [1] * N": ("(...,) + (None,) * N", "..., *(None,) * N", "..., *[None] * N"),
     "[1] * N + list(X.shape)": (
@@ -66,13 +67,12 @@ idioms(
 
 
 def _is_own_list(ctx: Context) -> bool:
-    """A parameter's list is the caller's, who would no longer see the change."""
-    name = getattr(ctx.node, "id", "")
-    return (
-        bool(name)
-        and ctx.type_of(ctx.node).kind == "List"
-        and not parameter_named(name, ctx.function)
-    )
+    """Whoever else holds the list, as a caller does, would no longer see the change."""
+    if not isinstance(ctx.node, ast.Name) or ctx.type_of(ctx.node).kind != "List":
+        return False
+    is_new = all(isinstance(each, _MAKING_LISTS) for each in origins(ctx, ctx.node))
+    uses = readings(ctx.node.id, ctx.function)
+    return is_new and not any(assigned_by(ctx.at(each).parent) is each for each in uses)
 
 
 idioms(

@@ -31,7 +31,7 @@ def reduce_in_a_loop(ctx: Context) -> Fix | None:
     terms = ctx.keep(items) if isinstance(items, ast.Name) else ctx.fresh("terms")
     sign = _SIGNS.get(ctx.dotted(function))
     step = f"{total} {sign} {item}" if sign else f"{ctx.keep(function)}({total}, {item})"
-    lines = [f"{terms} = {ctx.keep(items)}"] * (not isinstance(items, ast.Name))
+    lines = [] if isinstance(items, ast.Name) else [f"{terms} = {ctx.keep(items)}"]
     lines += f"{total} = {terms}[0]", f"for {item} in {terms}[1:]:", f"    {total} = {step}"
     loop = InsertBefore(ctx.span(ctx.statement), "\n".join(lines))
     return fix("Combine them in a loop", loop, ctx.replace(call, total))

@@ -189,6 +189,9 @@ def build_with_torch(ctx: Context) -> list[Fix]:
         return []
     message, doubt = "Build the tensor with torch", _doubt(ctx, array)
     ending = _TAKING_ARRAYS[ctx.dotted(call.func)]
+    # To a legacy constructor, an array of one number and no dimensions is a size.
+    if ending and any(_is_one_number(ctx, each) for each in nodes_in(array, ast.Call)):
+        return []
     if array is given:
         return replacing(ctx, message, call, code + ending, doubt)
     # The variable holds the tensor, if this is all that reads it.
@@ -196,6 +199,11 @@ def build_with_torch(ctx: Context) -> list[Fix]:
         return []
     intents = ctx.replace(array, code), ctx.replace(call, ctx.keep(given) + ending)
     return [fix(message, *intents, assuming=doubt)]
+
+
+def _is_one_number(ctx: Context, call: ast.Call) -> bool:
+    is_array = ctx.is_call(call, "numpy.array", "numpy.asarray")
+    return is_array and any(ctx.type_of(each).kind != "List" for each in call.args[:1])
 
 
 def _doubt(ctx: Context, array: ast.expr) -> str | None:
@@ -223,8 +231,8 @@ def _as_tensor(ctx: Context, array: ast.expr, dtype: str | None) -> str | None:
         case ast.Call(_, [inner, *offset], named) if ctx.is_call(array, "numpy.triu", "numpy.tril"):
             code, diagonal = _as_tensor(ctx, inner, dtype), [*offset, *(e.value for e in named)]
             # NumPy would make a matrix of a vector.
-            sizes = [ctx.type_of(each) for each in getattr(inner, "args", ())]
-            is_matrix = ctx.is_call(inner, "numpy.ones") and len(sizes[0].args) > 1
+            sizes = [e for each in getattr(inner, "args", ())[:1] for e in ctx.type_of(each).args]
+            is_matrix = ctx.is_call(inner, "numpy.ones") and len(sizes) > 1
             ending = f".{last_name(array.func)}({ctx.keep_all(diagonal)})"
             return code + ending if code and is_matrix else None
         case ast.Call(keywords=[ast.keyword("dtype", kind)]) if dtype is None:

@@ -15,7 +15,7 @@ from tslint.syntax.uses import receiving_call
 
 _IN_ONE_PROCESS = {
     "torch.distributed.is_available() and torch.distributed.is_initialized()": False,
-    "torch.distributed.is_available()": False,
+    "torch.distributed.is_available()": True,
     "torch.distributed.is_initialized()": False,
     "torch.distributed.get_world_size()": 1,
     "torch.distributed.get_rank()": 0,

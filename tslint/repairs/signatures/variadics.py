@@ -101,7 +101,11 @@ def name_variadics(ctx: RepairContext[problems.VariadicParameters]) -> Fix | Non
     names = " and ".join(f"`{'*' if each is vararg else '**'}{each.arg}`" for each in variadics)
     message = f"Replace {names} with `{', '.join(added)}`" if added else f"Remove {names}"
     is_closed = not added and _is_private(function, ctx) and _are_all(function, found, ctx)
-    assumption = f"no other caller passes anything{' else' * bool(added)} for {names}"
+    assumption = f"no other caller passes anything{' else' if added else ''} for {names}"
+    if rest.passed and (optional := [each for each, value in rest.parameters.items() if value]):
+        # They are now handed on even where the caller has left them out.
+        taken = ", ".join(f"{each}={added[each]}" for each in optional)
+        assumption += f", and what it hands them on to always takes `{taken}`"
     return fix(message, *intents, assuming=None if is_closed else assumption)
 
 
