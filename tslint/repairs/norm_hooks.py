@@ -1,7 +1,8 @@
 """`weight_norm` and `spectral_norm`, whose hooks are objects that cannot be compiled.
 
 Dropping a hook would keep a stale weight, and torch's parametrizations rename checkpoint keys.
-So when the module is scripted, each hook gives way to a function that does the same.
+So when the module is scripted, each hook gives way to a function that does the same. So does the
+parametrization `weight_norm`, which scripted code cannot run.
 """
 
 import ast
@@ -21,6 +22,7 @@ from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.idioms.stand_ins import stand_in
 from tslint.repairs.registry import repair
 from tslint.repairs.unroll.containers import submodules
+from tslint.syntax.sites import Site
 
 _SWAP = '''
 
@@ -46,7 +48,26 @@ def _drop_output_size(module):
         if type(layer).__name__.startswith("ConvTranspose") and layer._forward_pre_hooks:
             layer.forward = _transposed_forward.__get__(layer)
 '''
+_PARAMETRIZED = '''\
+def _parametrization_hook(layer, inputs: typing.Tuple[torch.Tensor]) -> None:
+    parts = layer.parametrizations["weight"]
+    layer.weight = torch._weight_norm(parts.original1, parts.original0, layer.weight_norm_dim)
+
+
+def _make_parametrizations_scriptable(module):
+    """TorchScript cannot run the parametrization `weight_norm`, so let a hook do the same."""
+    parametrize = torch.nn.utils.parametrize
+    for layer in module.modules():
+        if parametrize.is_parametrized(layer) and "weight" not in vars(layer):
+            steps = [(k, type(e).__name__) for k, v in layer.parametrizations.items() for e in v]
+            if steps == [("weight", "_WeightNorm")]:
+                weight = layer.weight.detach()
+                layer.__class__ = parametrize.type_before_parametrizations(layer)
+                layer.weight, layer.weight_norm_dim = weight, layer.parametrizations.weight[0].dim
+                layer.register_forward_pre_hook(_parametrization_hook)
+'''
 _DEFINITIONS = {
+    "parametrizations": _PARAMETRIZED,
     "weight_norm": """\
 def _weight_norm_hook(layer, inputs: typing.Tuple[torch.Tensor]) -> None:
     dim = layer.weight_norm_settings
@@ -76,9 +97,22 @@ def _spectral_norm_hook(layer, inputs: typing.Tuple[torch.Tensor]) -> None:
 
 @repair(problems.UnscriptableHook)
 def swap_norm_hook(ctx: RepairContext[problems.UnscriptableHook]) -> Fix | None:
-    problem = ctx.problem
-    if not _norm(problem.hook):
+    if not (name := _norm(ctx.problem.hook)):
         return None
+    # torch looks for its own hook, which scripting has then taken off the eager module too.
+    is_removed = is_spelled(f"remove_{name}", ctx.source, ctx.project)
+    too_late = f"`remove_{name}` is not called on a module once it has been scripted"
+    return _swap(ctx, too_late if is_removed else None)
+
+
+@repair(problems.Parametrized)
+def swap_parametrization(ctx: RepairContext[problems.Parametrized]) -> Fix | None:
+    if not _is_weight_norm(ctx.problem.function, ctx.problem.at):
+        return None
+    return _swap(ctx, "after scripting the layer is only called, and keeps its parametrization")
+
+
+def _swap(ctx: Context, assuming: str | None) -> Fix | None:
     layers = {each.unit for each in ctx.sightings}
     roots = (unit for build in ctx.builds for unit in build.unit.reaches)
     module_types = (
@@ -93,27 +127,40 @@ def swap_norm_hook(ctx: RepairContext[problems.UnscriptableHook]) -> Fix | None:
             return None
         intents += made
     inner = (each for holder in holders if holder for each, _ in _beneath(holder, None))
-    is_narrowed = any(_is_transposed(each) and each.instance.hooks for each in inner)
-    assuming = "once scripted, a transposed convolution gets only a batch, with no `output_size`"
-    # torch looks for its own hook, which scripting has then taken off the eager module too.
-    remover = f"remove_{_norm(problem.hook)}"
-    is_removed = is_spelled(remover, ctx.source, ctx.project)
-    too_late = f"`{remover}` is not called on a module once it has been scripted"
+    is_narrowed = any(_is_transposed(each) and any(_norms_on(each)) for each in inner)
+    narrowed = "once scripted, a transposed convolution gets only a batch, with no `output_size`"
     return fix(
         "Swap in a hook that compiles when it is scripted",
         *dict.fromkeys(intents),
-        assuming=together(assuming if is_narrowed else None, too_late if is_removed else None),
+        assuming=together(narrowed if is_narrowed else None, assuming),
     )
+
+
+def _norms_on(layer: ModuleType) -> Iterator[str | None]:
+    """The key in `_DEFINITIONS` of each thing that torch has hung on it, or None if it has none."""
+    instance = layer.instance
+    yield from (_norm(hook) for hook in instance.hooks if type(hook.function) is eager.Foreign)
+    for function, call in instance.parametrizations:
+        is_alone = len(instance.parametrizations) == 1
+        yield "parametrizations" if is_alone and _is_weight_norm(function, call) else None
+
+
+def _is_weight_norm(function: str, call: Site) -> bool:
+    return function == "weight_norm" and _is_for_weight(call)
 
 
 def _norm(hook: eager.Hook) -> str | None:
     """Which of the two made a hook, if it is for the weight."""
     name = getattr(hook.function, "type", "").removeprefix("torch.nn.utils.")
-    match hook.site.node:
-        case ast.Call(args=[_], keywords=keywords) if name in _DEFINITIONS:
+    return name if name in ("weight_norm", "spectral_norm") and _is_for_weight(hook.site) else None
+
+
+def _is_for_weight(call: Site) -> bool:
+    match call.node:
+        case ast.Call(args=[_], keywords=keywords):
             named = (each.value for each in keywords if each.arg in ("name", None))
-            return name if all(getattr(each, "value", "") == "weight" for each in named) else None
-    return None
+            return all(getattr(each, "value", "") == "weight" for each in named)
+    return False
 
 
 def _beneath(
@@ -131,8 +178,7 @@ def _prepare(holders: list[ModuleType], ctx: Context) -> list[Intent] | None:
     if not isinstance(cls, eager.Class):
         return None
     layers = (layer for holder in holders for layer, _ in _beneath(holder, None))
-    hooked = ((layer, hook) for layer in layers for hook in layer.instance.hooks)
-    normed = [(e, _norm(hook)) for e, hook in hooked if type(hook.function) is eager.Foreign]
+    normed = [(layer, name) for layer in layers for name in _norms_on(layer)]
     if not all(name and (_is_transposed(e) or _takes_one_tensor(e, ctx)) for e, name in normed):
         return None
     names = sorted({name for _, name in normed if name})

@@ -63,9 +63,11 @@ def _parametrize(name: str, module: Value, arguments: Arguments) -> Value | None
     elif name == "is_parametrized":
         is_sure = len(arguments.positional) == 1 and not arguments.keywords
         return FALSE if not module.parametrizations else TRUE if is_sure else Unknown("state", bool)
+    elif name == "type_before_parametrizations":
+        return module.cls
     elif name in ("register_parametrization", "weight_norm", "spectral_norm", "orthogonal"):
         module.parametrizations += ((name, arguments.site),)
-        module.open = True
+        module.attributes["parametrizations"] = Slot(Unknown("state"), arguments.site)
     else:
         return None
     return module

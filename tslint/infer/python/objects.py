@@ -214,6 +214,8 @@ def set_attribute(owner: Value, name: str, value: Value, site: Site, run: Run) -
         is_class = isinstance(value, Class | External)
         owner.cls = value if isinstance(value, Class | External) else lineage.MODULE
         owner.open |= not is_class
+        # A parametrization is a property of a class that was made for it.
+        owner.parametrizations = ()
         return
     if name in _HOOK_DICTS:
         _drop_hooks(owner, name)

@@ -25,6 +25,30 @@ def _sum_tensors(terms: typing.List[torch.Tensor]) -> torch.Tensor:
         total = total + term
     return total
 '''
+_JOIN = '''\
+def _join_{plural}(parts: typing.List[typing.List[{item}]]) -> typing.List[{item}]:
+    """`sum(parts, [])` for lists of {plural}, which TorchScript does not have."""
+    joined: typing.List[{item}] = []
+    for part in parts:
+        joined = joined + part
+    return joined
+'''
+_ITEMS = {types.INT: ("ints", "int"), types.TENSOR: ("tensors", "torch.Tensor")}
+
+
+@repair(problems.ArgumentType)
+def join_lists(ctx: RepairContext[problems.ArgumentType]) -> Fix | None:
+    match ctx.problem.call.site.node:
+        case ast.Call(_, [parts, ast.List([])], []) as call if ctx.is_call(call, "builtins.sum"):
+            kind = ctx.type_of(parts)
+        case _:
+            return None
+    for each, (plural, item) in _ITEMS.items():
+        if kind == types.list_of(types.list_of(each)):
+            name, added = stand_in(ctx, f"_join_{plural}", _JOIN.format(plural=plural, item=item))
+            change = ctx.replace(call, f"{name}({ctx.keep(parts)})")
+            return fix("Join them in a function that compiles", change, *added)
+    return None
 
 
 @repair(problems.ArgumentType)
