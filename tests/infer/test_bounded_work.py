@@ -96,13 +96,19 @@ torch.jit.script(Net(Options()))
     assert not any(each.fixes for each in found.diagnostics)
 
 
-def test_a_cached_function_is_run_once_for_the_same_arguments(findings):
-    """Without the cache, the constructor would be cut short before it makes its mistake."""
-    program = """
+@pytest.mark.parametrize(
+    ("decorator", "effect"), [("@functools.cache", "CALLS.append(n)"), ("", "pass")]
+)
+def test_a_cached_or_pure_function_is_run_once_for_the_same_arguments(findings, decorator, effect):
+    """Otherwise the constructor would be cut short before it makes its mistake."""
+    program = f"""
     import functools
 
-    @functools.cache
+    CALLS = []
+
+    {decorator}
     def fib(n):
+        {effect}
         return fib(n - 1) + fib(n - 2) if n > 1 else 1
 
     class Net(nn.Module):
@@ -114,3 +120,27 @@ def test_a_cached_function_is_run_once_for_the_same_arguments(findings):
             return x.sum(self.scale)
     """
     assert findings(program, all_modules=True) == [("number-type", "self.scale")]
+
+
+@pytest.mark.parametrize("helper", ["scales.pop(0)", "first_of(scales)", "next(iter_scales)"])
+def test_a_helper_with_an_effect_is_run_each_time(findings, helper):
+    program = f"""
+    def first_of(items):
+        return items.pop(0)
+
+    class Net(nn.Module):
+        def __init__(self):
+            super().__init__()
+            scales = [2.0, 0]
+            iter_scales = iter(scales)
+
+            def scale():
+                return {helper}
+
+            self.scale = scale()
+            self.dim = scale()
+
+        def forward(self, x):
+            return x.sum(self.dim) * self.scale
+    """
+    assert findings(program, all_modules=True) == []

@@ -2,7 +2,7 @@
 
 from tslint.edits.diffs import unified_diff
 from tslint.edits.linking import leaders
-from tslint.edits.planning import Edit, Plan, edits_between, edits_of, paths_of, plan
+from tslint.edits.planning import Edit, Plan, edits_between, edits_of, on_all_cores, paths_of, plan
 from tslint.edits.splices import Unfixable
 from tslint.edits.writing import changed_on_disk, write
 
@@ -14,6 +14,7 @@ __all__ = [
     "edits_between",
     "edits_of",
     "leaders",
+    "on_all_cores",
     "paths_of",
     "plan",
     "unified_diff",

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from tslint.diagnostics import Fix
 from tslint.driver.machine import workers_for
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from tslint.edits.demands import Demand
 
 _Demands = dict[Layout, "Demand"]
+_Job = TypeVar("_Job")
+_Result = TypeVar("_Result")
 _MILLISECONDS_PER_FIX = 3
 
 
@@ -71,20 +73,25 @@ def plan(fixes: Iterable[Fix], project: Project) -> Plan:
         linked[next(map(leader.get, paths[fix]), None)].append(fix)
     groups, whole = list(linked.values()), Plan()
     work = partial(_plan_group, project, Stars(project))
-    if (workers := workers_for(len(groups), _MILLISECONDS_PER_FIX * len(paths))) < 2:
-        parts: Iterable[Plan] = map(work, groups)
-    else:
-        from tslint.driver.pool import in_parallel
-
-        # Once, and not in each worker of each round.
-        import_module("tslint.edits.demands")
-        parts = in_parallel(work, groups, workers)
-    for part in parts:
+    for part in on_all_cores(work, groups, len(paths)):
         whole.texts.update(part.texts)
         whole.applied.extend(part.applied)
         whole.deferred.extend(part.deferred)
         whole.failed.update(part.failed)
     return whole
+
+
+def on_all_cores(
+    work: Callable[[_Job], _Result], jobs: Sequence[_Job], fixes: int
+) -> Iterable[_Result]:
+    """Do jobs that write out so many fixes between them, in several processes if that pays."""
+    if (workers := workers_for(len(jobs), _MILLISECONDS_PER_FIX * fixes)) < 2:
+        return map(work, jobs)
+    from tslint.driver.pool import in_parallel
+
+    # Once, and not in each worker of each round.
+    import_module("tslint.edits.demands")
+    return in_parallel(work, jobs, workers)
 
 
 def _plan_group(project: Project, stars: Stars, fixes: list[Fix]) -> Plan:

@@ -22,6 +22,7 @@ MAX_FILE_BYTES = 4 * 2**20
 # Most of a large notebook is its outputs; its code is held to the limit above.
 MAX_NOTEBOOK_BYTES = 128 * 2**20
 
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|\Z)")
 _DEFINED_NAME = re.compile(r"(?:async[\s\\]+)?(?:def|class)[\s\\]+([^\s\\(:\[]+)")
 
 _Derived = TypeVar("_Derived")
@@ -196,7 +197,7 @@ def decode(path: Path, contents: bytes) -> Source:
     import tokenize
 
     try:
-        encoding, _ = tokenize.detect_encoding(iter(contents.splitlines(keepends=True)).__next__)
+        encoding, _ = tokenize.detect_encoding((e[0] for e in _LINE.finditer(contents)).__next__)
         text = contents.decode(encoding)
         is_exact = encoding.startswith("utf-8") or text.encode(encoding, "replace") == contents
         return Source(path, text, encoding, b"" if is_exact else contents)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
-from operator import is_
 
 from tslint.infer.python import (
     changes,
@@ -18,6 +17,7 @@ from tslint.infer.python import (
     objects,
     operators,
     recorded,
+    remembering,
     statements,
 )
 from tslint.infer.python.frames import Frame, RaisedError, Run
@@ -42,7 +42,6 @@ from tslint.infer.python.values import (
     Unknown,
     Value,
     derived,
-    key_of,
     modules_in,
 )
 from tslint.syntax.memo import kept_with_node
@@ -58,10 +57,8 @@ def call(callee: Value, arguments: Arguments, frame: Frame) -> Value:
             return libraries.call_tensor_method(tensor, name, arguments, frame)
         case NativeMethod(receiver, name):
             return containers.call_method(receiver, name, arguments, frame)
-        case Function() if "cached" in callee.marks:
-            return _invoke_once(callee, arguments, frame)
         case Function():
-            return invoke(callee, arguments, frame)
+            return remembering.invoke(callee, arguments, frame)
         case Bound(function, receiver):
             return invoke(function, arguments.after(receiver), frame)
         case Class():
@@ -110,6 +107,7 @@ def invoke(
     has_begun = False
     try:
         run.program.entered.add(function.node)
+        run.writes += remembering.may_write(function.node)
         run.enter(function.node, None if run.constructing else _subject(arguments))
         has_begun = True
         bind(function, arguments, frame)
@@ -132,27 +130,6 @@ def invoke(
     finally:
         run.calls.pop()
     return frame.yielded or frame.result
-
-
-def _invoke_once(function: Function, arguments: Arguments, frame: Frame) -> Value:
-    """As `functools.cache` does. einops parses each layer's pattern in such a function."""
-    run, given = frame.run, (*arguments.positional, *arguments.keywords.values())
-    keys = tuple(map(key_of, given))
-    is_plain = not (arguments.more_positional or arguments.more_keywords or run.has_rebound)
-    if not is_plain or any(map(is_, keys, given)):
-        return invoke(function, arguments, frame)
-    key = function, run.unknown_is, run.repeating > 0, repr(keys), *arguments.keywords
-    if key in run.program.results:
-        result, guesses = run.program.results[key]
-        run.guesses += guesses
-        run.doubts += bool(guesses)
-        return result
-    earlier, modules = len(run.guesses), run.modules_built
-    result = invoke(function, arguments, frame)
-    # A module would be changed by one root and seen by the next.
-    if run.steps > 0 and run.modules_built == modules and not modules_in(result):
-        run.program.results[key] = result, run.guesses[earlier:]
-    return result
 
 
 def _subject(arguments: Arguments) -> Instance | None:

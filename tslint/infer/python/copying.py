@@ -96,6 +96,7 @@ def copy_of(instance: Instance, copies: dict[object, Value]) -> Instance:
         instance.hooks,
         instance.parametrizations,
         instance.loaders,
+        instance.tags.copy(),
     )
     for name, (value, site, kind) in instance.attributes.items():
         if type(value) in _MUTABLE or type(value) is Bound:

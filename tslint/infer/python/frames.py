@@ -71,6 +71,8 @@ class Run:
     decisions: int = 0
     # Counts all that would go otherwise in another run: decisions, what follows from them, limits.
     doubts: int = 0
+    # Counts the calls that may have changed some object.
+    writes: int = 0
     # Above zero inside a loop whose number of rounds is unknown.
     repeating: int = 0
     # What was handed to `torch.jit.script`, each with the functions that were running.

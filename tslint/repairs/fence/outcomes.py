@@ -8,6 +8,7 @@ import ast
 from collections import defaultdict
 from dataclasses import replace
 from itertools import product
+from typing import NamedTuple
 
 from tslint.infer.python import operators
 from tslint.infer.python import values as eager
@@ -27,42 +28,51 @@ _MAX_DEPTH = 4
 _Source = tuple[ast.AST, Compiled]
 
 
-def outcome(test: ast.expr, unit: Compiled, ctx: Context, depth: int = _MAX_DEPTH) -> bool | None:
-    """None if it may be either."""
-    found = {_outcome(*each, ctx, depth - 1) for each in _sources(test, unit, ctx) if depth}
-    return found.pop() if len(found) == 1 else None
+def comes_out(test: ast.expr, wanted: bool, unit: Compiled, ctx: Context) -> bool:
+    """It takes a search to learn that nothing changes a setting, so that is asked last."""
+    return all(_Judge(ctx, trusts).outcome(test, unit) is wanted for trusts in (True, False))
 
 
-def _outcome(node: ast.AST, unit: Compiled, ctx: Context, depth: int) -> bool | None:
-    match node:
-        case ast.Attribute() if own_attribute(node) == "training" and lacks_examples(ctx):
-            return False
-        case ast.UnaryOp(ast.Not()) | ast.BoolOp():
-            return truth_of(node, lambda operand: outcome(operand, unit, ctx, depth))
-        case ast.Compare(left, [comparison], [right]):
-            sides = (
-                [v for e in _sources(side, unit, ctx) for v in _values(*e, ctx)]
-                for side in (left, right)
-            )
-            found = {operators.truth(operators.compare(comparison, *e)) for e in product(*sides)}
-        case _:
-            found = set(map(operators.truth, _values(node, unit, ctx)))
-    return found.pop() if len(found) == 1 else None
+class _Judge(NamedTuple):
+    ctx: Context
+    trusts_settings: bool
 
+    def outcome(self, test: ast.expr, unit: Compiled, depth: int = _MAX_DEPTH) -> bool | None:
+        """None if it may be either."""
+        found = {self._of(*each, depth - 1) for each in _sources(test, unit, self.ctx) if depth}
+        return found.pop() if len(found) == 1 else None
 
-def _values(node: ast.AST, unit: Compiled, ctx: Context) -> list[eager.Value]:
-    """Of a literal, or of a setting in each instance that is built, if nothing changes it."""
-    unknown: list[eager.Value] = [eager.Unknown("varies")]
-    if isinstance(node, ast.expr) and is_literal(node):
-        return [eager.lifted(ast.literal_eval(node))]
-    name, classes = own_attribute(node), hierarchy_of(replace(ctx, units=(unit,)))
-    if not name or not classes or not lacks_examples(ctx):
-        return unknown
-    holders = filter(None, map(module_type_of, ctx.shared(_by_function)[unit.site]))
-    members = [each.members.get(name) for each in holders]
-    values = [each.slot.value if each else unknown[0] for each in members]
-    is_plain = values and all(type(each) is eager.Const for each in values)
-    return values if is_plain and not for_copy(classes, name) else unknown
+    def _of(self, node: ast.AST, unit: Compiled, depth: int) -> bool | None:
+        match node:
+            case ast.Attribute() if own_attribute(node) == "training" and lacks_examples(self.ctx):
+                return False
+            case ast.UnaryOp(ast.Not()) | ast.BoolOp():
+                return truth_of(node, lambda operand: self.outcome(operand, unit, depth))
+            case ast.Compare(left, [relation], [right]):
+                sides = (
+                    [v for e in _sources(side, unit, self.ctx) for v in self._values(*e)]
+                    for side in (left, right)
+                )
+                found = {operators.truth(operators.compare(relation, *e)) for e in product(*sides)}
+            case _:
+                found = set(map(operators.truth, self._values(node, unit)))
+        return found.pop() if len(found) == 1 else None
+
+    def _values(self, node: ast.AST, unit: Compiled) -> list[eager.Value]:
+        """Of a literal, or of a setting in each instance that is built, if nothing changes it."""
+        unknown: list[eager.Value] = [eager.Unknown("varies")]
+        if isinstance(node, ast.expr) and is_literal(node):
+            return [eager.lifted(ast.literal_eval(node))]
+        ctx, name = self.ctx, own_attribute(node)
+        classes = name and hierarchy_of(replace(ctx, units=(unit,)))
+        if not name or not classes or not lacks_examples(ctx):
+            return unknown
+        holders = filter(None, map(module_type_of, ctx.shared(_by_function)[unit.site]))
+        members = [each.members.get(name) for each in holders]
+        values = [each.slot.value if each else unknown[0] for each in members]
+        is_plain = values and all(type(each) is eager.Const for each in values)
+        is_fixed = is_plain and (self.trusts_settings or not for_copy(classes, name))
+        return values if is_fixed else unknown
 
 
 def _by_function(ctx: Context) -> dict[Site, list[Compiled]]:

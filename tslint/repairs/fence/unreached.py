@@ -16,7 +16,7 @@ from tslint.repairs.annotate.trials import parameter_of
 from tslint.repairs.building import SCRIPTING
 from tslint.repairs.context import Context
 from tslint.repairs.fence.eager_only import eager_block
-from tslint.repairs.fence.outcomes import outcome
+from tslint.repairs.fence.outcomes import comes_out
 from tslint.repairs.reach import ERRORS_IN_CODE, callers_of, is_chained, reached
 from tslint.repairs.registry import repair
 from tslint.repairs.signatures.calls import compiled_calls
@@ -191,7 +191,7 @@ def _never_called(ctx: Context) -> dict[ast.AST, bool]:
 
 def _is_never_met(guard: Guard, unit: Compiled, ctx: Context) -> bool:
     """Whether it asks for what compiled code never gives it, which needs no example."""
-    if outcome(guard.test, unit, ctx) is (not guard.needs):
+    if comes_out(guard.test, not guard.needs, unit, ctx):
         return True
     function, known = unit.site.node, inference(ctx)
     if not isinstance(function, ast.FunctionDef) or not isinstance(guard.test, ast.Name):

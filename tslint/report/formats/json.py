@@ -3,14 +3,15 @@
 from tslint.diagnostics import Diagnostic
 from tslint.project import Project
 from tslint.report import Report
-from tslint.report.offers import Offer, offers
+from tslint.report.offers import Offer, file_by_file, offers
 from tslint.report.places import Place
 from tslint.report.wording import as_json
 from tslint.spans import Span
 
 
 def render(report: Report) -> str:
-    return as_json([_diagnostic(each, project) for each, project in report])
+    entries = file_by_file(report, lambda here, project: [_diagnostic(e, project) for e in here])
+    return as_json(entries)
 
 
 def _diagnostic(diagnostic: Diagnostic, project: Project) -> dict[str, object]:

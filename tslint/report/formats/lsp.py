@@ -5,7 +5,6 @@ The server sends these same objects. They are plain JSON, so the command need no
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ from tslint.edits import Edit
 from tslint.project import Project, SourceError
 from tslint.report import Report
 from tslint.report.notes import described, with_help
-from tslint.report.offers import offers
+from tslint.report.offers import file_by_file, offers
 from tslint.report.wording import as_json
 from tslint.spans import Position, Span
 
@@ -29,17 +28,15 @@ _UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-
 
 
 def render(report: Report) -> str:
-    files = []
-    for (path, project), group in groupby(report, lambda entry: (entry[0].at.path, entry[1])):
-        translator, here = Translator(project), [diagnostic for diagnostic, _ in group]
-        files.append(
-            {
-                "uri": translator.uri(path),
-                "diagnostics": [translator.diagnostic(each) for each in here],
-                "codeActions": [action for each in here for action, _ in translator.actions(each)],
-            }
-        )
-    return as_json(files)
+    return as_json(file_by_file(report, lambda here, project: [_file(here, Translator(project))]))
+
+
+def _file(here: list[Diagnostic], translator: "Translator") -> Json:
+    return {
+        "uri": translator.uri(here[0].at.path),
+        "diagnostics": [translator.diagnostic(each) for each in here],
+        "codeActions": [action for each in here for action, _ in translator.actions(each)],
+    }
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from tslint.driver import find_rule
 from tslint.project import Project
 from tslint.report import Report
 from tslint.report.notes import described, with_help
-from tslint.report.offers import Offer, offers
+from tslint.report.offers import Offer, file_by_file, offers
 from tslint.report.pages import first_paragraph, first_sentence, page
 from tslint.report.places import Place, workspace
 from tslint.report.wording import as_json
@@ -31,13 +31,16 @@ _Object = dict[str, object]
 def render(report: Report) -> str:
     rules = sorted({(each.code, each.name) for each, _ in report})
     driver = {"name": "tslint", "version": __version__, "rules": [_rule(*rule) for rule in rules]}
+    entries = file_by_file(report, lambda here, project: [_result(e, project) for e in here])
     results = [
         {
             "ruleIndex": rules.index((each.code, each.name)),
-            **_result(each, project),
+            **entry,
             "partialFingerprints": {"primaryLocationLineHash": fingerprint},
         }
-        for (each, project), fingerprint in zip(report, _fingerprints(report), strict=True)
+        for (each, _), entry, fingerprint in zip(
+            report, entries, _fingerprints(report), strict=True
+        )
     ]
     run = {
         "tool": {"driver": driver},
