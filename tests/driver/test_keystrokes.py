@@ -57,6 +57,7 @@ LINES = [
     "return 1",
     "self.gate = None",
     "y = z",
+    "y = self",
 ]
 
 
@@ -97,6 +98,7 @@ def test_only_an_edit_to_what_a_constructor_runs_builds_again(editor, monkeypatc
     editor(MODEL.replace("return x.tanh()", "return x.tanh("))
     found = editor(MODEL.replace("return x.tanh()", "x = x.bool()\n    return x.tanh()"))
     assert any("bool" in each.message for each in found)
+    editor(MODEL.replace("x * self.gate(x)", "self.gate(x) * self"))
     assert not built
     editor(MODEL.replace("4 * scale", "8 * scale"))
     assert built

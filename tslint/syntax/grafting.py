@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tslint.syntax.memo import forget
 from tslint.syntax.mutators import mutated_by
-from tslint.syntax.nodes import first_row, is_same, own_attribute, walk
+from tslint.syntax.nodes import argument_values, first_row, is_same, own_attribute, walk
 from tslint.syntax.places import place_of
 from tslint.syntax.source import Source
 
@@ -107,7 +107,7 @@ def _has_same_header(
 def _outward(function: ast.stmt) -> set[object]:
     """What a body may change outside itself, as far as that is read off it without running it."""
     nodes = walk(function)
-    receivers = {node.value for node in nodes if isinstance(node, ast.Attribute)}
+    handed = {each for node in nodes if type(node) is ast.Call for each in argument_values(node)}
     found: set[object] = set()
     for node in nodes:
         match node:
@@ -117,8 +117,9 @@ def _outward(function: ast.stmt) -> set[object]:
                 found.add(node.attr)
             case ast.Call(callee) if own_attribute(callee):
                 found.add(place_of(callee))
-            case ast.Name("self" | "globals") if node not in receivers:
-                found.add(node.id)
+            # Whoever types `self.` has a bare `self` for a moment, which changes nothing.
+            case ast.Name(name) if name == "globals" or (name == "self" and node in handed):
+                found.add(name)
             case ast.Attribute() | ast.Subscript() if changed := mutated_by(node):
                 found.add((place_of(changed),))
     return found
