@@ -19,8 +19,8 @@ from tslint.spans import Position, Span
 if TYPE_CHECKING:
     from tslint.infer.script.compiler import Compiler
 
-# With this many objects in the process, some 700 MB, a checker starts afresh.
-_OBJECT_LIMIT = 7_000_000
+# With this many objects in the process, some 600 MB, a checker starts afresh.
+_OBJECT_LIMIT = 6_000_000
 # It then keeps the trees that it has had to parse twice, up to this many characters.
 _KEPT_LIMIT = 4_000_000
 

@@ -84,13 +84,19 @@ def _by_function(ctx: Context) -> dict[Site, list[Compiled]]:
 
 def _sources(node: ast.expr, unit: Compiled, ctx: Context) -> list[_Source]:
     """What a value may be, seen through variables and parameters."""
+    known = ctx.shared(_earlier_sources)
     found: list[_Source] = [(node, unit)]
-    ends = []
+    seen = set(found)
     for each in found:
-        earlier = _step(*each, ctx)
-        found += (source for source in dict.fromkeys(earlier) if source not in found)
-        ends += [each] * (not earlier)
-    return ends
+        if each not in known:
+            known[each] = [*dict.fromkeys(_step(*each, ctx))]
+        found += (source for source in known[each] if source not in seen)
+        seen.update(known[each])
+    return [each for each in found if not known[each]]
+
+
+def _earlier_sources(ctx: Context) -> dict[_Source, list[_Source]]:
+    return {}
 
 
 def _step(node: ast.AST, unit: Compiled, ctx: Context) -> list[_Source]:
