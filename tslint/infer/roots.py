@@ -12,7 +12,7 @@ from tslint.diagnostics import RootReason
 from tslint.infer.python import calls, containers, expressions, layers, lineage, recorded, slices
 from tslint.infer.python import values as eager
 from tslint.infer.python.frames import Frame, Run
-from tslint.infer.python.namespaces import Namespace, blocks_of
+from tslint.infer.python.namespaces import Namespace
 from tslint.project import TslintError
 from tslint.project.words import nodes_near
 from tslint.project.wrappers import wrapper_names
@@ -21,6 +21,7 @@ from tslint.syntax.nodes import last_name, nodes_in
 from tslint.syntax.scopes import dotted_name
 from tslint.syntax.sites import Site
 from tslint.syntax.source import Source, kept_with_source
+from tslint.syntax.statements import blocks_of
 
 _SCRIPT = eager.External("torch.jit.script")
 # Starting with a literal lets the search run at the speed of `str.find`.

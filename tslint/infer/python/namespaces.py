@@ -28,10 +28,10 @@ from tslint.infer.python.values import (
     widened,
 )
 from tslint.project import Project, Source, SourceError
-from tslint.syntax.memo import kept_with_node
 from tslint.syntax.mutators import MUTATING
-from tslint.syntax.nodes import Definition, nodes_in
-from tslint.syntax.scopes import binders_in
+from tslint.syntax.nodes import Definition
+from tslint.syntax.scopes import bound_name
+from tslint.syntax.statements import bound_names, globals_used
 from tslint.tables import Absent, Table
 
 # Known from the tables or modelled in code, and never read.
@@ -254,7 +254,7 @@ class Namespace:
         if isinstance(statement, ast.ImportFrom) and statement.names[0].name == "*":
             return self._starred(statement, name)
         if isinstance(statement, ast.Import | ast.ImportFrom):
-            alias = next(each for each in statement.names[::-1] if _bound_name(each) == name)
+            alias = next(each for each in statement.names[::-1] if bound_name(each) == name)
             return self.imported_once(statement, alias)
         found = self._execute(statement)(name)
         if found is None and statement in self._bindings.get("*", ()):
@@ -353,59 +353,3 @@ def _library_exports(table: Table, module: str, name: str) -> bool | None:
         return name in getattr(library, "__all__", vars(library))
     entry = table.lookup(f"{module}.{name}")
     return entry and not isinstance(entry, Absent)
-
-
-@kept_with_node
-def globals_used(definition: Definition) -> frozenset[str]:
-    """The names that a top-level function or class uses and does not bind itself."""
-    if isinstance(definition, ast.ClassDef):
-        methods = (each for each in definition.body if isinstance(each, Definition))
-        return frozenset().union(*map(globals_used, methods))
-    declared = (name for each in nodes_in(definition, ast.Global) for name in each.names)
-    used = {each.id for each in nodes_in(definition, ast.Name)}
-    return frozenset(used - binders_in(definition).keys()).union(declared)
-
-
-def _bound_name(alias: ast.alias) -> str:
-    return alias.asname or alias.name.partition(".")[0]
-
-
-def bound_names(statement: ast.stmt) -> Iterator[str]:
-    """The names that a statement binds in its own scope; `*` for a star import."""
-    match statement:
-        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-            yield statement.name
-        case ast.Import() | ast.ImportFrom():
-            yield from map(_bound_name, statement.names)
-        case ast.Assign(targets):
-            for target in targets:
-                yield from _target_names(target)
-        case ast.AugAssign(target) | ast.AnnAssign(target, value=ast.expr()) | ast.For(target):
-            yield from _target_names(target)
-        case ast.With(items):
-            for item in items:
-                yield from _target_names(item.optional_vars)
-    if not isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-        for block in blocks_of(statement):
-            for inner in block:
-                yield from bound_names(inner)
-
-
-def blocks_of(statement: ast.stmt) -> list[list[ast.stmt]]:
-    """The blocks directly inside a statement."""
-    if not hasattr(statement, "body") and not isinstance(statement, ast.Match):
-        return []
-    clauses = [*getattr(statement, "handlers", ()), *getattr(statement, "cases", ())]
-    own = [getattr(statement, field, []) for field in ("body", "orelse", "finalbody")]
-    return [block for block in (*own, *(clause.body for clause in clauses)) if block]
-
-
-def _target_names(target: ast.expr | None) -> Iterator[str]:
-    match target:
-        case ast.Name(name):
-            yield name
-        case ast.Starred(inner):
-            yield from _target_names(inner)
-        case ast.Tuple(elements) | ast.List(elements):
-            for element in elements:
-                yield from _target_names(element)

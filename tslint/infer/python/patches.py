@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from tslint.infer.python import changes, expressions, lineage, objects, statements
 from tslint.infer.python.frames import Frame, RaisedError, Run
-from tslint.infer.python.namespaces import Namespace, Program, bound_names
+from tslint.infer.python.namespaces import Namespace, Program
 from tslint.infer.python.values import (
     Bound,
     Class,
@@ -31,6 +31,7 @@ from tslint.syntax.nodes import Definition, is_main_guard, is_same, last_name, n
 from tslint.syntax.places import place_of
 from tslint.syntax.scopes import binders_in
 from tslint.syntax.sites import Site
+from tslint.syntax.statements import bound_names
 
 _MAX_DEPTH = 3
 _GLOBALS = ast.Call(ast.Name("globals"), [], [])

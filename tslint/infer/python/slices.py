@@ -11,10 +11,11 @@ from itertools import chain
 
 from tslint.infer.python import calls, containers, contexts, definitions, expressions, statements
 from tslint.infer.python.frames import MAX_STEPS, Frame, RaisedError, Run
-from tslint.infer.python.namespaces import Namespace, blocks_of, bound_names, globals_used
+from tslint.infer.python.namespaces import Namespace
 from tslint.infer.python.values import Arguments, Class, Function, Unknown, Value
 from tslint.syntax.nodes import last_name, walk
 from tslint.syntax.source import Source, kept_with_source
+from tslint.syntax.statements import blocks_of, bound_names, globals_used
 
 # A loop that scripts one model after another is followed for this many rounds.
 _MAX_ROUNDS = 8

@@ -9,7 +9,6 @@ from typing import Any
 
 from tslint.infer import problems, types
 from tslint.infer.python import lineage
-from tslint.infer.python.namespaces import blocks_of, bound_names
 from tslint.infer.python.values import External
 from tslint.infer.script import assignments, blame, calls, conditions, expressions, loops, variables
 from tslint.infer.script.body import Block, Body, Variable
@@ -20,6 +19,7 @@ from tslint.syntax.guards import leaves, operands
 from tslint.syntax.nodes import own_attribute
 from tslint.syntax.outline import outline
 from tslint.syntax.sites import Site
+from tslint.syntax.statements import blocks_of, bound_names
 
 _NOT_IMPLEMENTED = Held(External("builtins.NotImplemented"))
 
