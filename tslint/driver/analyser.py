@@ -104,7 +104,7 @@ class Analyser:
         if not scope.paths and not scope.problems:
             return Analysis()
         results.on_progress = _FileCounter(scope, project.settings.root, progress).start
-        wanted = _first_shown(scope, results) if self._repairs else _nothing
+        wanted = _shown(scope, selection) if self._repairs else _nothing
         planner = Planner(scope, results, history.as_last_time(wanted) if history else wanted)
         if search:
             self._found_by_search = None
@@ -113,7 +113,7 @@ class Analyser:
         self._jobs[tuple(targets)] = list(by_job)
         if self._found_by_search is None:
             self._found_by_search = planner.found_by_search
-        if self._repairs and (lacking := _lacking_fixes(by_job, _first_shown(scope, results))):
+        if lacking := _lacking_fixes(by_job, wanted):
             results.redo(list(lacking), lambda job, _: lacking[job])
             by_job = results.of(list(by_job), wanted)
         parts = [scope.part_of(found, job.path) for job, found in by_job.items()]
@@ -199,32 +199,22 @@ def _nothing(job: Job, found: FileResult) -> Iterable[Diagnostic]:
     return ()
 
 
-def _first_shown(scope: Scope, results: Results) -> Wanted:
-    """Repairs cost more than all else, so a process works them out once, and for what is shown."""
-    selection = Selection(results.project, results.rules)
-    seen: set[Identity] = set()
-
-    def wanted(job: Job, found: FileResult) -> Iterable[Diagnostic]:
-        new = [d for d in scope.part_of(found, job.path).diagnostics if identity(d) not in seen]
-        seen.update(map(identity, new))
-        return filter(selection.shows, new)
-
-    return wanted
+def _shown(scope: Scope, selection: Selection) -> Wanted:
+    return lambda job, found: filter(selection.shows, scope.part_of(found, job.path).diagnostics)
 
 
-def _lacking_fixes(
-    by_job: dict[Job, FileResult], first_shown: Wanted
-) -> dict[Job, list[Diagnostic]]:
+def _lacking_fixes(by_job: dict[Job, FileResult], shown: Wanted) -> dict[Job, list[Diagnostic]]:
     """The jobs to do again, since they once left to another job what is now theirs to show.
 
     Merging keeps the fixes of the first job that has a diagnostic.
     """
-    shown = {job: list(first_shown(job, found)) for job, found in by_job.items()}
-    return {
-        job: diagnostics
-        for job, diagnostics in shown.items()
-        if not by_job[job].unrepaired.isdisjoint(map(identity, diagnostics))
-    }
+    lacking, seen = {}, set[Identity]()
+    for job, found in by_job.items():
+        first = {identity(each): each for each in shown(job, found) if identity(each) not in seen}
+        seen.update(first)
+        if not found.unrepaired.isdisjoint(first):
+            lacking[job] = list(first.values())
+    return lacking
 
 
 class _FileCounter:

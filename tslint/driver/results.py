@@ -12,8 +12,9 @@ from tslint.driver.cache import Cache
 from tslint.driver.catalogue import RuleInfo, catalogue
 from tslint.driver.checker import Checker
 from tslint.driver.inputs import Inputs, Read, Snapshot, digest
-from tslint.driver.jobs import FileResult, Identity, Job, Wanted, identity
+from tslint.driver.jobs import FileResult, Job, Wanted
 from tslint.driver.machine import workers_for
+from tslint.driver.owners import Owners
 from tslint.project import Project
 from tslint.project.searches import Search
 
@@ -51,7 +52,7 @@ class Results:
         history: History | None,
     ) -> None:
         self.before_job = before_job
-        # Told of each job that is waited for.
+        # Told of each job as it begins, or in a pool as it ends.
         self.on_progress: Callable[[Job], object] = lambda job: None
         self.project = project
         self.checker = checker
@@ -60,21 +61,24 @@ class Results:
         self._snapshot = Snapshot(project)
         self._cache = None if project.settings.no_cache else Cache(project.settings.root)
         self._current: dict[Job, FileResult] = {}
+        self._owners = Owners()
         self._history = history
         # Whether a result from the history will do.
         self.is_provisional = False
 
     def of(self, jobs: Sequence[Job], wanted: Wanted) -> dict[Job, FileResult]:
+        self._owners.enlist(jobs)
         known = {job: found for job in jobs if (found := self._known(job))}
         if pending := [job for job in jobs if job not in known]:
-            self.redo(pending, _unless_repaired_earlier(wanted, jobs, known))
+            for job, found in known.items():
+                self._owners.note(job, found)
+            self.redo(pending, self._owners.unless_owned(wanted))
         return {job: known.get(job) or self._current[job] for job in jobs}
 
     def redo(self, jobs: Sequence[Job], wanted: Wanted) -> None:
         with closing(self._do_all(jobs, wanted)) as results:
-            for job in jobs:
-                self.on_progress(job)
-                self._keep(job, next(results))
+            for index, result in results:
+                self._keep(jobs[index], result)
 
     def rules(self) -> Sequence[RuleInfo]:
         return self._rules
@@ -116,16 +120,24 @@ class Results:
             and self._snapshot.state(result.inputs, Search) == result.searches_state
         )
 
-    def _do_all(self, jobs: Sequence[Job], wanted: Wanted) -> Generator[Result, None, None]:
-        do = partial(self._do, wanted)
+    def _do_all(
+        self, jobs: Sequence[Job], wanted: Wanted
+    ) -> Generator[tuple[int, Result], None, None]:
         workers = workers_for(len(jobs), sum(map(self._expected_milliseconds, jobs)))
         if workers < 2:
-            return (do(job) for job in jobs)
+            for index, job in enumerate(jobs):
+                self.on_progress(job)
+                yield index, self._do(wanted, job)
+            return
         from tslint.driver.pool import in_parallel
 
         if any(job.has_roots for job in jobs):
             _ = self.checker.compilers
-        return in_parallel(do, jobs, workers)
+        with closing(in_parallel(partial(self._do, wanted), jobs, workers)) as results:
+            for index, result in results:
+                self.on_progress(jobs[index])
+                self._owners.note(jobs[index], result.found)
+                yield index, result
 
     def _expected_milliseconds(self, job: Job) -> float:
         if earlier := self._memory.get(self._key(job)):
@@ -136,6 +148,7 @@ class Results:
         self.before_job()
         started = time.process_time()
         found, inputs = self.checker.run(job, wanted)
+        self._owners.note(job, found)
         reads, searches = (self._snapshot.state(inputs, kind) for kind in (Read, Search))
         result = Result(found, inputs, reads, searches, int(1000 * (time.process_time() - started)))
         # What holds only for unsaved text, or for one run of the examples, is not worth keeping.
@@ -155,17 +168,3 @@ class Results:
         seen = s.root, s.select, s.exclude, s.like_style, s.target_torch, s.roots, s.examples
         versions = self.project.target_torch, self.project.python_version
         return digest(repr((*seen, *versions, self._repairs, self.project.observed.key)))
-
-
-def _unless_repaired_earlier(
-    wanted: Wanted, jobs: Sequence[Job], known: dict[Job, FileResult]
-) -> Wanted:
-    """Merging keeps the fixes of the first job that has a diagnostic."""
-    rank = {job: index for index, job in enumerate(jobs)}
-    first: dict[Identity, int] = {}
-    for job, found in known.items():
-        for each in set(map(identity, found.diagnostics)) - found.unrepaired:
-            first.setdefault(each, rank[job])
-    return lambda job, found: (
-        each for each in wanted(job, found) if first.get(identity(each), len(jobs)) > rank[job]
-    )

@@ -91,7 +91,8 @@ def on_all_cores(
 
     # Once, and not in each worker of each round.
     import_module("tslint.edits.demands")
-    return in_parallel(work, jobs, workers)
+    done = dict(in_parallel(work, jobs, workers))
+    return [done[index] for index in range(len(jobs))]
 
 
 def _plan_group(project: Project, stars: Stars, fixes: list[Fix]) -> Plan:
