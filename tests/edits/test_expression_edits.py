@@ -1,6 +1,7 @@
 import ast
 import copy
 
+import libcst
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -168,3 +169,41 @@ def test_arguments_are_added_and_removed_together(sample):
 def test_grouping_holds_where_libcst_has_no_node(sample, before, old, kept, code, after):
     file = sample(before)
     file.becomes([Replace(file.expr(old), code.format(keep(file.expr(kept))))], after)
+
+
+LONG = """
+    def build(
+        sizes: List[int] = [1, 2],
+        *rest: Dict[str, int],
+    ):
+        return Sequential(  # stem
+            Conv(3, [
+                1,  # one
+            ]),
+            (a +
+                b),
+            Block(
+                Norm(x for x in rest),
+                {act},
+                *[last(1)],
+                skip={{"a": (1, 2)}},
+            ),
+        )
+"""
+
+
+def test_libcst_reads_only_the_edited_item_of_a_long_statement(sample, monkeypatch):
+    read, parse = [], libcst.parse_module
+    monkeypatch.setattr(
+        libcst, "parse_module", lambda code, *a: read.append(code) or parse(code, *a)
+    )
+    file = sample(LONG.format(act="Act(old)"))
+    file.becomes([Replace(file.expr("old"), "a, b")], LONG.format(act="Act((a, b))"))
+    assert "Act(" in read[0]
+    assert not any(word in read[0] for word in ("List", "Conv", "Norm", '"a"'))
+
+
+def test_a_call_of_several_rows_keeps_its_items_when_it_gets_another(sample):
+    file = sample(LONG.format(act="old"))
+    expected = LONG.format(act="old").replace("(1, 2)},", "(1, 2)},\n                bias=True,")
+    file.becomes([AddArgument(file.call("Block"), "True", "bias")], expected)

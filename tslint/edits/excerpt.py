@@ -1,8 +1,8 @@
-"""The edited definitions of a file, cut down to the statements that matter.
+"""The edited definitions of a file, cut down to the code that matters.
 
 libcst is many times as slow as `ast`, and does not give every byte back. So it sees only an
-excerpt, in which a name stands for each run of untouched statements, and only the difference
-that it makes is spliced into the file.
+excerpt, in which a name stands for each run of untouched statements and for each untouched item of
+a long statement. Only the difference that it makes is spliced into the file.
 """
 
 import ast
@@ -14,12 +14,14 @@ from itertools import accumulate
 from tslint.edits.layout import Layout
 from tslint.edits.splices import Range, Splice, Unfixable, differences, spliced, with_newlines
 from tslint.spans import Position
-from tslint.syntax.nodes import first_row
+from tslint.syntax.nodes import Function, argument_values, defaults, first_row, parameters
 from tslint.syntax.source import Source
 
 _ELISION = "__tslint_elided__"
 # libcst would take these for a part of the indentation.
 _FORM_FEEDS = re.compile(r"(?m)^[ \t\f]*\f")
+# A name can stand wherever one of these does.
+_ELIDABLE = (ast.Call, ast.Subscript, ast.List, ast.Tuple, ast.Dict, ast.Lambda, ast.BinOp)
 
 
 class Excerpt:
@@ -69,6 +71,12 @@ class Excerpt:
                 yield from differences(text[start:end], piece, start)
 
     def _untouched(self, node: ast.AST) -> Iterator[Range]:
+        items = _items(node)
+        for item in items:
+            if self._shows_rows(item.lineno, item.end_lineno):
+                items += _items(item)
+            elif isinstance(item, _ELIDABLE):
+                yield self._layout.range(item)
         for field in ("body", "handlers", "cases", "orelse", "finalbody"):
             run: list[ast.stmt] = []
             for child in getattr(node, field, ()):
@@ -87,8 +95,25 @@ class Excerpt:
         return field == "orelse" and self._layout.outline.is_elif(statement)
 
     def _shows(self, first: ast.stmt, last: ast.stmt) -> bool:
-        rows = self._rows
-        return bisect_left(rows, first_row(first)) < bisect_right(rows, last.end_lineno or 0)
+        return self._shows_rows(first_row(first), last.end_lineno)
+
+    def _shows_rows(self, first: int, last: int | None) -> bool:
+        return bisect_left(self._rows, first) < bisect_right(self._rows, last or 0)
 
     def _range(self, run: list[ast.stmt]) -> Range:
         return Range(self._layout.range(run[0]).start, self._layout.range(run[-1]).end)
+
+
+def _items(node: ast.AST) -> list[ast.expr]:
+    """The parts that make a statement or an expression long."""
+    match node:
+        case ast.Assign() | ast.AnnAssign() | ast.Return() | ast.Expr():
+            return _items(node.value) if node.value else []
+        case ast.Call():
+            return argument_values(node)
+        case ast.List(items) | ast.Tuple(items) | ast.Dict(values=items):
+            return list(items)
+        case _ if isinstance(node, Function):
+            annotations = (each.annotation for each in parameters(node))
+            return [*filter(None, annotations), *defaults(node).values()]
+    return []

@@ -10,7 +10,7 @@ from tslint.edits.splices import LINE_END, Range, Unfixable
 from tslint.project import Source
 from tslint.project.layout import enclosing_folders, toml_of
 from tslint.spans import Position, Span
-from tslint.syntax.nodes import Definition, Function, first_row, nodes_in
+from tslint.syntax.nodes import Definition, Function, defaults, first_row, nodes_in, parameters
 from tslint.syntax.outline import outline
 from tslint.syntax.source import Located, kept_with_source
 
@@ -92,6 +92,16 @@ class Layout:
         if isinstance(place, Definition) and place.decorator_list:
             start = self.text.rindex("@", 0, self.range(place.decorator_list[0]).start)
         return Range(start, end)
+
+    def header(self, node: ast.expr | ast.stmt) -> Range:
+        """A node without its block. Of a `def`, up to the last thing in its signature."""
+        if not isinstance(node, ast.stmt) or not hasattr(node, "body"):
+            return self.range(node)
+        start = self.source.offset(self.source.span(node).start)
+        parts: list[Located] = []
+        if isinstance(node, Function):
+            parts += *parameters(node), *defaults(node).values()
+        return Range(start, max((self.range(each).end for each in parts), default=start))
 
     def around(self, at: Range, node: ast.AST) -> tuple[str, str]:
         """The code of a node's statement before and after a range, such that it parses alone."""

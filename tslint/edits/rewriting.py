@@ -63,8 +63,10 @@ def _shown(change: _TreeChange, layout: Layout) -> Iterator[Range]:
     yield from (range_of(each, layout) for each in change.kept)
     if isinstance(change, Substitute):
         yield range_of(change.old, layout)
-    elif isinstance(change, Modify) and change.indented:
-        yield layout.range(change.indented)
+    elif isinstance(change, Modify):
+        yield layout.header(change.node)
+        if change.indented:
+            yield layout.range(change.indented)
     start = layout.source.offset(layout.source.span(change.node).start)
     yield Range(start, start)
 
