@@ -1,7 +1,8 @@
 """Lambdas, partials and bound methods that are stored as attributes."""
 
 import ast
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from tslint.diagnostics import Fix
@@ -41,6 +42,7 @@ from tslint.syntax.outline import outline
 from tslint.syntax.places import place_of
 from tslint.syntax.scopes import binders_of, call_of, fresh_name, local_scope
 from tslint.syntax.sites import Site
+from tslint.syntax.source import Source
 
 _Unconvertible = problems.UnconvertibleAttribute
 
@@ -48,15 +50,12 @@ _Unconvertible = problems.UnconvertibleAttribute
 @repair(_Unconvertible)
 def name_lambda(ctx: RepairContext[_Unconvertible]) -> Fix | None:
     """A named function can be an attribute. A lambda that needs `self` becomes a method."""
-    held = ctx.problem.slot.value
-    if not isinstance(held, eager.Function) or not isinstance(node := held.node, ast.Lambda):
+    if not (found := _plain_lambda(ctx.problem.slot.value)):
         return None
-    spec, site, name = node.args, held.site, ctx.problem.name.strip("_")
-    if spec.vararg or spec.kwarg or not all(map(is_literal, defaults(node).values())):
-        return None
-    match _captured(site, node):
+    held, node = found
+    match _captured(held.site, node):
         case []:
-            return _as_function(site, node, name, signature(node))
+            return _as_functions(ctx, held.site.source)
         case ["self"]:
             return _as_method(ctx, node)
         case captured:
@@ -78,7 +77,11 @@ def name_hook(ctx: RepairContext[problems.UnscriptableHook]) -> Fix | None:
     typed = (f"{name}: {code}" for name, code in zip(names[1:], annotations, strict=False))
     if not all(annotations[: len(names) - 1]):
         return None
-    return _as_function(held.site, node, "hook", ", ".join([*names[:1], *typed]))
+    if not _can_leave(held.site):
+        return None
+    name = _function_name(held.site, "hook")
+    definition = AddDefinition(held.site.span, as_def(held.site, node, name, *names[:1], *typed))
+    return fix(f"Make it a function `{name}`", definition, Replace(held.site.span, name))
 
 
 @repair(_Unconvertible)
@@ -186,15 +189,47 @@ def as_def(site: Site, node: ast.Lambda, name: str, *parameters: str) -> str:
     return f"{header}\n    return {keep(site.at(node.body).span)}"
 
 
-def _as_function(site: Site, node: ast.Lambda, wanted: str, parameters: str) -> Fix | None:
-    # Outside a function, what it reads may be a comprehension's variable.
-    if _is_repeated(site) and not site.enclosing(ast.FunctionDef):
+def _plain_lambda(held: eager.Value) -> tuple[eager.Function, ast.Lambda] | None:
+    if not isinstance(held, eager.Function) or not isinstance(node := held.node, ast.Lambda):
         return None
+    if node.args.vararg or node.args.kwarg or not all(map(is_literal, defaults(node).values())):
+        return None
+    return held, node
+
+
+def _can_leave(site: Site) -> bool:
+    """Outside a function, what a lambda reads may be a comprehension's variable."""
+    return not _is_repeated(site) or site.enclosing(ast.FunctionDef) is not None
+
+
+def _function_name(site: Site, wanted: str, taken: Collection[str] = ()) -> str:
     owner = site.enclosing(ast.ClassDef)
     prefix = f"_{in_snake_case(owner.name)}" if owner else ""
-    name = fresh_name(f"{prefix}_{wanted}", site.source.tree)
-    definition = AddDefinition(site.span, as_def(site, node, name, parameters))
-    return fix(f"Make it a function `{name}`", definition, Replace(site.span, name))
+    return fresh_name(f"{prefix}_{wanted}", site.source.tree, taken)
+
+
+def _as_functions(ctx: RepairContext[_Unconvertible], home: Source) -> Fix | None:
+    """Each instance may hold a lambda of its own. Those that are alike become one function."""
+    alike: defaultdict[object, dict[ast.Lambda, Site]] = defaultdict(dict)
+    seen = set()
+    for problem in (each for each, _ in ctx.sightings if type(each) is _Unconvertible):
+        if (found := _plain_lambda(problem.slot.value)) and found[1] not in seen:
+            site, node = found[0].site, found[1]
+            seen.add(node)
+            if site.source is home and _can_leave(site) and not _captured(site, node):
+                # Another class may call it with other types.
+                key = ast.dump(node), site.enclosing(ast.ClassDef), problem.module_type.cls
+                alike[key][node] = site
+    names: list[str] = []
+    intents: list[Intent] = []
+    for group in alike.values():
+        node, first = min(group.items(), key=lambda item: item[1].span)
+        names.append(name := _function_name(first, ctx.problem.name.strip("_"), names))
+        intents.append(AddDefinition(first.span, as_def(first, node, name, signature(node))))
+        intents += (Replace(site.span, name) for site in group.values())
+    if len(names) > 1:
+        return fix("Make each lambda a function", *intents)
+    return fix(f"Make it a function `{names[0]}`", *intents) if names else None
 
 
 def _as_method(ctx: RepairContext[_Unconvertible], node: ast.Lambda) -> Fix | None:
