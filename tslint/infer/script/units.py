@@ -83,6 +83,8 @@ class Compiled(Unit):
         self.named_classes: list[tuple[eager.Class | eager.External, Problem]] = []
         # Filled in by `infer.tensors`, when a rule first asks.
         self.dtypes: Inferred | None = None
+        # How it compiles with other types for its parameters, as far as repairs have asked.
+        self.trials: dict[object, Compiled] = {}
 
     def nodes(self, kind: type[_Node]) -> Sequence[_Node]:
         """The statements or expressions of one class that the compiler got to."""

@@ -26,8 +26,8 @@ from tslint.repairs.annotate.supplies import Supply
 from tslint.repairs.annotate.trials import (
     Misfit,
     Supposed,
-    Trials,
     misfit,
+    on_trial,
     parameter_of,
     passed,
     refutes,
@@ -66,7 +66,7 @@ class Inference:
     """For the functions that some roots reach."""
 
     def __init__(self, compiler: Compiler, builds: tuple[Build, ...]) -> None:
-        self.compiler, self.builds, self.trials = compiler, builds, Trials(compiler)
+        self.compiler, self.builds = compiler, builds
         self.callers = cache(partial(supplies.callers_of, compiler))
         self._passed_by = cache(_passed_by)
         self._misfit_of = cache(misfit)
@@ -102,7 +102,7 @@ class Inference:
     def settled(self, unit: Compiled, *, free_result: bool = False) -> Compiled:
         """A function as it will compile once its parameters are annotated."""
         supposed = {each.node: self.type_of(each) for each in _open_parameters(unit)}
-        return self.trials.compiled(unit, supposed, free_result=free_result)
+        return on_trial(self.compiler, unit, supposed, free_result=free_result)
 
     def type_of(self, parameter: Parameter) -> Type:
         """For a parameter without annotation. Unknown, or partly so, if it cannot be told."""
@@ -153,7 +153,7 @@ class Inference:
         return self._misfit(parameter, self._supposing(parameter, kind), _MAX_DEPTH, set())
 
     def trial(self, parameter: Parameter, kind: Type) -> Compiled:
-        return self.trials.compiled(parameter.unit, self._supposing(parameter, kind))
+        return on_trial(self.compiler, parameter.unit, self._supposing(parameter, kind))
 
     def is_refuted(self, parameter: Parameter, kind: Type, given: list[Supply]) -> bool:
         """Whether a type is a guess, and the function shows the guess to be wrong."""
@@ -209,7 +209,7 @@ class Inference:
     def _misfit(
         self, parameter: Parameter, supposed: Supposed, depth: int, seen: set[object]
     ) -> Misfit:
-        trial = self.trials.compiled(parameter.unit, supposed)
+        trial = on_trial(self.compiler, parameter.unit, supposed)
         if not depth or (trial, parameter) in seen:
             return Misfit()
         seen.add((trial, parameter))

@@ -15,7 +15,7 @@ from tslint.repairs.annotate.inference import Inference, Parameter, inference, o
 from tslint.repairs.annotate.joining import join
 from tslint.repairs.annotate.spelling import DTYPE, shown, spelled
 from tslint.repairs.annotate.supplies import Supply
-from tslint.repairs.annotate.trials import parameter_of, passed
+from tslint.repairs.annotate.trials import on_trial, parameter_of, passed
 from tslint.repairs.building import SCRIPTING, fix
 from tslint.repairs.context import Context, RepairContext
 from tslint.repairs.registry import repair
@@ -197,7 +197,7 @@ def _is_told_apart(parameter: Parameter) -> bool:
 
 def _copes_with_none(parameter: Parameter, known: Inference) -> bool:
     unit, node = parameter
-    trial = known.trials.compiled(unit, {node: types.optional(unit.type_of(node))})
+    trial = on_trial(known.compiler, unit, {node: types.optional(unit.type_of(node))})
     return len(trial.problems) <= len(unit.problems)
 
 
@@ -239,7 +239,7 @@ def _declared_as(formal: Formal | None) -> Iterator[tuple[ast.arg, ast.AST]]:
 def _as_written(parameter: Parameter, kind: Type, known: Inference) -> Type:
     if kind.present != types.INT or "dtype-annotation" not in known.compiler.table.features:
         return kind
-    trial = known.trials.compiled(parameter.unit, {parameter.node: types.INT})
+    trial = on_trial(known.compiler, parameter.unit, {parameter.node: types.INT})
     is_dtype = "dtype" in parameter.node.arg or any(
         formal.role == "dtype" and place_of(argument.node) == Place(parameter.node.arg)
         for call in trial.calls.values()

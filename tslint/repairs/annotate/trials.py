@@ -69,44 +69,40 @@ class Misfit(NamedTuple):
         return Misfit(errors, conversions, blanks, self.places | other.places)
 
 
-class Trials:
-    def __init__(self, compiler: Compiler) -> None:
-        self._compiler = compiler
-        self._done: dict[object, Compiled] = {}
+def on_trial(
+    compiler: Compiler, unit: Compiled, supposed: Supposed, *, free_result: bool = False
+) -> Compiled:
+    """The function alone is compiled again: its callees keep their signatures.
 
-    def compiled(
-        self, unit: Compiled, supposed: Supposed, *, free_result: bool = False
-    ) -> Compiled:
-        """The function alone is compiled again: its callees keep their signatures.
+    With `free_result`, its return annotation is left out.
+    """
+    changes = {each: kind for each, kind in supposed.items() if kind != unit.type_of(each)}
+    if not changes and not free_result:
+        return unit
+    key = frozenset(changes.items()), free_result
+    if key not in unit.trials:
+        unit.trials[key] = _compile(compiler, unit, changes, free_result)
+    return unit.trials[key]
 
-        With `free_result`, its return annotation is left out.
-        """
-        changes = {each: kind for each, kind in supposed.items() if kind != unit.type_of(each)}
-        if not changes and not free_result:
-            return unit
-        key = unit, frozenset(changes.items()), free_result
-        if key not in self._done:
-            self._done[key] = self._compile(unit, changes, free_result)
-        return self._done[key]
 
-    def _compile(self, unit: Compiled, changes: Supposed, free_result: bool) -> Compiled:
-        trial, function = Compiled(unit.function, unit.receiver), unit.function.original
-        assert not isinstance(function.node, ast.Lambda)
-        rows = (function.node.end_lineno or 0) - function.node.lineno + 1
-        self._compiler.rows_on_trial[function.node] += rows
-        if self._compiler.rows_on_trial[function.node] > _MAX_ROWS:
-            raise TooWidelyUsedError
-        body = Body(self._compiler, trial)
-        trial.overload = signatures.declare(body, function)
-        trial.problems.clear()
-        for parameter, kind in changes.items():
-            trial.values[parameter] = Typed(kind)
-            body.blocks[0].typed[parameter.arg] = Variable(Typed(kind), parameter)
-        if free_result:
-            body.declared_result = None
-        statements.compile_body(body, function.node)
-        trial.overload.result = body.result[0].type if body.result else types.NONE
-        return trial
+def _compile(compiler: Compiler, unit: Compiled, changes: Supposed, free_result: bool) -> Compiled:
+    trial, function = Compiled(unit.function, unit.receiver), unit.function.original
+    assert not isinstance(function.node, ast.Lambda)
+    rows = (function.node.end_lineno or 0) - function.node.lineno + 1
+    compiler.rows_on_trial[function.node] += rows
+    if compiler.rows_on_trial[function.node] > _MAX_ROWS:
+        raise TooWidelyUsedError
+    body = Body(compiler, trial)
+    trial.overload = signatures.declare(body, function)
+    trial.problems.clear()
+    for parameter, kind in changes.items():
+        trial.values[parameter] = Typed(kind)
+        body.blocks[0].typed[parameter.arg] = Variable(Typed(kind), parameter)
+    if free_result:
+        body.declared_result = None
+    statements.compile_body(body, function.node)
+    trial.overload.result = body.result[0].type if body.result else types.NONE
+    return trial
 
 
 def misfit(trial: Compiled) -> Misfit:
