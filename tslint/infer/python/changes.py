@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from tslint.infer.python import layers, lineage
@@ -282,15 +282,20 @@ def _after_running(
 
 
 def _reached(
-    classes: Iterable[Class], entries: tuple[str, ...], others: Iterable[Function]
+    classes: Collection[Class], entries: tuple[str, ...], others: Iterable[Function]
 ) -> Iterator[Function]:
     """The methods of these names, and the methods and functions that those may call."""
-    methods: dict[str, list[Function]] = {}
-    for cls in classes:
-        for name, value in cls.variables.items():
-            if isinstance(value, Function) and name != "__init__":
-                methods.setdefault(name, []).append(value.original)
-    pending = [*others, *(method for name in entries for method in methods.pop(name, ()))]
+    asked = {"__init__"}
+
+    def methods(names: Iterable[str]) -> list[Function]:
+        new = set(names) - asked
+        asked.update(new)
+        found = (
+            cls.variables[each] for cls in classes for each in sorted(cls.variables.keys() & new)
+        )
+        return [each.original for each in found if isinstance(each, Function)]
+
+    pending = [*others, *methods(entries)]
     seen = set()
     for function in pending:
         if function.node in seen:
@@ -298,8 +303,6 @@ def _reached(
         seen.add(function.node)
         yield function
         writes = writes_of(function.node)
-        pending += (
-            method for name in sorted(writes.attributes) for method in methods.pop(name, ())
-        )
+        pending += methods(writes.attributes)
         found = map(function.frame.find, sorted(writes.called))
         pending += (each.original for each in found if isinstance(each, Function))

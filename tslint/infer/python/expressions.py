@@ -35,6 +35,7 @@ from tslint.infer.python.values import (
 from tslint.syntax.nodes import last_name
 
 _TYPES = (External, Class, TypeExpression)
+_VERSION = External("torch.__version__")
 _BUILTINS = {name: External(f"builtins.{name}") for name in dir(builtins)}
 
 
@@ -249,11 +250,9 @@ def _boolean(node: ast.BoolOp, frame: Frame) -> Value:
     return evaluate(node.values[-1], frame)
 
 
-def _as_releases(left: Value, right: Value, frame: Frame) -> tuple[Value, Value] | None:
+def _as_releases(right: Value, frame: Frame) -> tuple[Value, Value] | None:
     """`torch.__version__` and a text as numbers, unless only the patch level could tell."""
-    named = left == External("torch.__version__") and re.match(
-        r"(\d+)\.(\d+)", text_of(right) or ""
-    )
+    named = re.match(r"(\d+)\.(\d+)", text_of(right) or "")
     if not named or (other := (int(named[1]), int(named[2]))) == frame.run.program.table.version:
         return None
     return lifted(frame.run.program.table.version), lifted(other)
@@ -269,7 +268,7 @@ def _compare(node: ast.Compare, frame: Frame) -> Value:
     outcomes = []
     for operator, operand in zip(node.ops, node.comparators, strict=True):
         right = evaluate(operand, frame)
-        sides = _as_releases(left, right, frame) or (left, right)
+        sides = (left == _VERSION and _as_releases(right, frame)) or (left, right)
         outcomes.append(operators.compare(operator, *sides))
         left = right
     if len(outcomes) == 1:
