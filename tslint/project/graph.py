@@ -1,6 +1,5 @@
 """Which of the project's files import which, read from their text without parsing them."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
@@ -8,31 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tslint.project.imports import Resolver
+from tslint.project.readings import Import, Reading, Readings
 from tslint.project.words import WordIndex, is_in_remark, mentions, names_attribute, occurrences
-
-# It starts with a literal, which lets the search run at the speed of `str.find`.
-_IMPORT = re.compile(r"import(?<!\wimport)\b[ \t]*(\((?:#.*|[^)#])*+\)|(?:\\\r?\n?|[\w., \t*])+)")
-_GAP = r"(?:[ \t]|\\\r?\n?)*+"
-_FROM = re.compile(rf"from(?<![\w.]from)\b{_GAP}(\.*+){_GAP}([\w.]*+){_GAP}\Z")
-_STAR = re.compile(r"import[ \t]*\*")
-_NOT_NAMES = re.compile(r"#.*|\bas\s+\w+|[(),*\\]")
-_LOADS_BY_NAME = (
-    "import_module( __import__( spec_from_file_location( runpy. resolve_name( hub.load("
-    " instantiate( pydoc.locate( pickle.load weights_only=False".split()
-)
-
-
-class Import(NamedTuple):
-    dotted: str
-    # The number of leading dots.
-    level: int
-    # False for the module in `from module import name`, of which the file gets no hold.
-    is_bound: bool = True
-
-
-# For each file, the text that was last read and what it imports. It outlives a snapshot, so that
-# after an edit only the edited file is read again.
-Readings = dict[Path, tuple[str, frozenset[Import]]]
 
 
 class _Importers(NamedTuple):
@@ -44,14 +20,15 @@ class _Importers(NamedTuple):
 class ImportGraph:
     """It errs towards an edge: what reads like an import in a string or a comment counts."""
 
-    def __init__(self, texts: Mapping[Path, str], resolver: Resolver, readings: Readings) -> None:
+    def __init__(
+        self, texts: Mapping[Path, str], resolver: Resolver, earlier: Readings, words: WordIndex
+    ) -> None:
         self._texts = texts
         self._files = frozenset(texts)
         self._resolver = resolver
-        self._readings = readings
-        self._words = WordIndex(texts)
+        self._earlier = earlier
+        self._words = words
         self._names = cache(lambda name, file, on_self: names_attribute(name, texts[file], on_self))
-        self.shows = cache(lambda signs, file: any(each.search(texts[file]) for each in signs))
         self._direct = cache(self._direct_importers)
         self._importers: dict[Path, frozenset[Path]] = {}
         self._imported: dict[Path, frozenset[Path]] = {}
@@ -73,7 +50,7 @@ class ImportGraph:
         for file in pending:
             importers = self._direct(file)
             # A file that hands names on must be read even to learn that its own is a namesake.
-            handing_on, asking = importers.all & self._reexporting, by_name.get(file, set())
+            handing_on, asking = importers.all & self.reexporting, by_name.get(file, set())
             spelling = {
                 each
                 for each in self._words.holding(name, handing_on | importers.holding | asking)
@@ -130,18 +107,22 @@ class ImportGraph:
 
     @cached_property
     def _dynamic_holders(self) -> frozenset[Path]:
-        loaders = (p for p, text in self._texts.items() if any(e in text for e in _LOADS_BY_NAME))
+        loaders = (path for path, reading in self._readings.items() if reading.loads_by_name)
         return self._with_helpers(self._with_importers(set(loaders)), frozenset())
 
     def _with_importers(self, files: set[Path]) -> frozenset[Path]:
-        found, pending = set(files), list(files)
-        for file in pending:
-            if file in self._importers:
+        found, pending = set(files), set(files)
+        while pending:
+            if (file := pending.pop()) in self._importers:
                 found |= self._importers[file]
+                pending -= self._importers[file]
             elif new := self._direct(file).all - found:
                 found |= new
-                pending += new
+                pending |= new
         return frozenset(found)
+
+    def shows(self, patterns: tuple[str, ...], file: Path) -> bool:
+        return file in self._readings and self._readings[file].shows(patterns)
 
     def files_with(self, word: str) -> Iterator[Path]:
         return self._words.holding(word, self._files)
@@ -154,26 +135,29 @@ class ImportGraph:
         return self._imported[path]
 
     def _direct_importers(self, path: Path) -> _Importers:
+        # Many files share their last name, and texts compare faster than paths.
+        name = str(path)
         found = [
             (importer, is_bound)
             for importer, (dotted, level, is_bound) in self._by_last_name.get(_stem(path), ())
-            if self._resolver.find(dotted, level, importer) == path
+            if str(self._resolver.find(dotted, level, importer)) == name
         ]
         holding = frozenset(importer for importer, is_bound in found if is_bound)
         return _Importers(frozenset(importer for importer, _ in found), holding)
 
     @cached_property
     def _imports(self) -> dict[Path, frozenset[Import]]:
-        for path, text in self._texts.items():
-            if path not in self._readings or self._readings[path][0] != text:
-                self._readings[path] = text, frozenset(_imports_in(text))
-        return {path: self._readings[path][1] for path in self._texts}
+        return {path: reading.imports for path, reading in self._readings.items()}
 
     @cached_property
-    def _reexporting(self) -> frozenset[Path]:
+    def _readings(self) -> dict[Path, Reading]:
+        return {path: self._earlier.of(path, text) for path, text in self._texts.items()}
+
+    @cached_property
+    def reexporting(self) -> frozenset[Path]:
         """The files that may hand on a name without spelling it."""
-        texts = self._texts.items()
-        return frozenset(p for p, text in texts if p.name == "__init__.py" or _STAR.search(text))
+        files = self._readings.items()
+        return frozenset(p for p, each in files if p.name == "__init__.py" or each.imports_all)
 
     @cached_property
     def _by_last_name(self) -> dict[str, list[tuple[Path, Import]]]:
@@ -195,16 +179,3 @@ def _stem(path: Path) -> str:
 
 def _last_name(imported: Import, importer: Path) -> str:
     return imported.dotted.rpartition(".")[2] or importer.parts[-imported.level - 1 :][0]
-
-
-def _imports_in(text: str) -> Iterator[Import]:
-    """Every module that a statement may give access to."""
-    for found in _IMPORT.finditer(text):
-        names = _NOT_NAMES.sub(" ", found[1]).split()
-        if origin := _FROM.search(text, max(found.start() - 300, 0), found.start()):
-            level, module = len(origin[1]), origin[2]
-            yield Import(module, level, is_bound=False)
-            yield from (Import(f"{module}.{name}".lstrip("."), level) for name in names)
-            continue
-        for parts in (name.split(".") for name in names):
-            yield from (Import(".".join(parts[: count + 1]), 0) for count in range(len(parts)))

@@ -35,30 +35,31 @@ class Resolver:
             path: self._added_by(path, text) for path, text in texts.items() if "sys.path" in text
         }
         # The files of a folder find the same modules, unless they change the path.
-        self._place = cache(lambda file: str(file if file in self._added else file.parent))
+        self._place = cache(lambda file: str(file if file in self._added else self._parent(file)))
         self._folders_above = cache(self._find_folders_above)
         self._is_package = cache(lambda folder: "__init__.py" in self._names_in(folder))
-        self._descend = cache(self._find_below)
+        self._descend = cache(self._one_below)
         # Paths that are one object compare many times as fast as equal ones.
         self._same = {path: path for path in texts}
+        self._parent = cache(lambda path: self._same.setdefault(path.parent, path.parent))
         self._names: dict[Path, frozenset[str]] = {}
         self._paths: dict[Path, list[Path]] = {}
-        self._found: dict[tuple[str, int, str], list[Path]] = {}
+        self._found: dict[tuple[str, int, str], Path | None] = {}
 
     def find(self, dotted: str, level: int, importer: Path) -> Path | None:
         key = dotted, level, self._place(importer)
         if key not in self._found:
-            candidates = self._candidates(dotted, level, importer)
-            self._found[key] = [self._same.setdefault(each, each) for each in candidates]
+            self._found[key] = next(self._candidates(dotted, level, importer), None)
+        found = self._found[key]
         # `import timm` in a `timm.py` of the project's own means the other one.
-        for found in self._found[key]:
-            if level or found.name == "__init__.py" or found != importer:
-                return found
-        return None
+        if not level and str(found) == str(importer) and importer.name != "__init__.py":
+            others = (each for each in self._candidates(dotted, 0, importer) if each != importer)
+            return next(others, None)
+        return found
 
     def search_path(self, importer: Path) -> list[Path]:
         """The entries of `sys.path` for a file, the likeliest first."""
-        key = importer if importer in self._added else importer.parent
+        key = importer if importer in self._added else self._parent(importer)
         if key not in self._paths:
             added = self._added.get(importer, {})
             inserted = [folder for folder, is_first in reversed(added.items()) if is_first]
@@ -100,23 +101,26 @@ class Resolver:
         """From `folder` up to the root, and on to the first that is not a package."""
         folders = [folder]
         inside = self._root in enclosing_folders(folder)
-        while (last := folders[-1]) != last.parent and (
-            (inside and self._root in last.parents) or self._is_package(last)
+        while (last := folders[-1]) != self._parent(last) and (
+            (inside and len(last.parts) > len(self._root.parts)) or self._is_package(last)
         ):
-            folders.append(last.parent)
+            folders.append(self._parent(last))
         return folders
 
     def _candidates(self, dotted: str, level: int, importer: Path) -> Iterator[Path]:
         parts = tuple(dotted.split(".")) if dotted else ()
         if level:
-            above = importer.parents[level - 1 : level]
-            yield from filter(None, (self._descend(package, parts) for package in above))
+            package = importer
+            for _ in range(level):
+                package = self._parent(package)
+            if level < len(importer.parts) and (found := self._descend(package, parts)):
+                yield found
         elif parts and parts[0] not in sys.stdlib_module_names:
             yield from self._absolute(parts, importer)
 
     def _absolute(self, parts: tuple[str, ...], importer: Path) -> Iterator[Path]:
-        above = self._folders_above(importer.parent)
-        own = [entry.parent for entry in above if entry.name == parts[0]]
+        above = self._folders_above(self._parent(importer))
+        own = [self._parent(entry) for entry in above if entry.name == parts[0]]
         entries = [*own, *self.search_path(importer)]
         # A module or a regular package wins over a namespace package anywhere on the path.
         namespaces = []
@@ -134,6 +138,10 @@ class Resolver:
             elif mapped[: len(parts)] == parts and place.parts[-len(mapped) :] == mapped:
                 namespaces.append(place.parents[len(mapped) - len(parts) - 1])
         yield from namespaces
+
+    def _one_below(self, folder: Path, parts: tuple[str, ...]) -> Path | None:
+        found = self._find_below(folder, parts)
+        return found and self._same.setdefault(found, found)
 
     def _find_below(self, folder: Path, parts: tuple[str, ...]) -> Path | None:
         for index, part in enumerate(parts, 1):

@@ -14,15 +14,17 @@ from pathlib import Path
 from tslint.errors import SourceError
 from tslint.project.discovery import SUFFIXES, Listing, list_files
 from tslint.project.environment import Environment
-from tslint.project.graph import ImportGraph, Readings
+from tslint.project.graph import ImportGraph
 from tslint.project.imports import Resolver
 from tslint.project.interpreters import find_environment
 from tslint.project.layout import INSTALL_FOLDERS, is_marked, is_shared
 from tslint.project.observations import Observations
 from tslint.project.patterns import Patterns, setting_patterns
+from tslint.project.readings import Readings
 from tslint.project.requirements import PythonVersion, lower_bounds
 from tslint.project.searches import Found, Search
 from tslint.project.settings import Settings, settings_table
+from tslint.project.words import WordIndex
 from tslint.syntax.source import Source, decode, read_bytes
 
 # What stands in for files on disk: a `Source.text`, or the bytes of a whole file.
@@ -50,7 +52,7 @@ class Project:
         # What the index has answered, with the searches that each answer took.
         self.answers: dict[object, tuple[object, set[Search]]] = {}
         self._found: dict[Search, Found | None] = {}
-        self._readings: Readings = {}
+        self._readings = Readings()
         self._contents: dict[Path, bytes] = {}
         self._sources: dict[Path, Source] = {}
         self._saved: dict[Path, Source] = {}
@@ -71,14 +73,15 @@ class Project:
         project.environment = self.environment
         if not overlay:
             project._resolver, project.graph = self._resolver, self.graph
-            project._found, project._texts = self._found, self._texts
+            project._found, project._texts, project._words = self._found, self._texts, self._words
             return project
         edited = [path for path, new in overlay.items() if self.overlay.get(path) != new]
         for path in edited:
             project._sources.pop(path, None)
         if "_resolver" in vars(self) and all(path in self._texts for path in edited):
             # There is no new file, so only a change to `sys.path` can lead an import elsewhere.
-            project._texts = self._texts | {path: project.text(path) for path in edited}
+            edits = {path: project.text(path) for path in edited}
+            project._texts, project._words = self._texts | edits, self._words.after(edits)
             if not any("sys.path" in self._texts[p] + project._texts[p] for p in edited):
                 project._resolver = self._resolver
         return project
@@ -329,7 +332,11 @@ class Project:
 
     @cached_property
     def graph(self) -> ImportGraph:
-        return ImportGraph(self._texts, self._resolver, self._readings)
+        return ImportGraph(self._texts, self._resolver, self._readings, self._words)
+
+    @cached_property
+    def _words(self) -> WordIndex:
+        return WordIndex(self._texts)
 
     @cached_property
     def _resolver(self) -> Resolver:

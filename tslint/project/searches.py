@@ -106,8 +106,7 @@ class Search(NamedTuple):
             case "mention":
                 files = graph.holders_with(word, path)
             case _:
-                signs = tuple(map(re.compile, _SIGNS[kind]))
-                files = (f for f in graph.holders(path) if graph.shows(signs, f))
+                files = (f for f in graph.holders(path) if graph.shows(_SIGNS[kind], f))
         return ((file, True) for file in files)
 
 

@@ -4,10 +4,10 @@ import ast
 import re
 import sys
 from collections.abc import Iterator
-from functools import cached_property
 from pathlib import Path
 
 from tslint.errors import SourceError
+from tslint.project.index.lookup import answered_once
 from tslint.project.project import Project
 from tslint.project.words import mentions
 from tslint.syntax.nodes import nodes_in
@@ -97,12 +97,13 @@ class Stars:
 
     def _importers(self, path: Path) -> Iterator[Path]:
         stem = path.parent.name if path.name == "__init__.py" else path.stem
-        for importer, module in self._all:
+        for importer, module in _star_imports(self._project):
             is_likely = module.rpartition(".")[2] in (stem, "")
             if is_likely and self._project.find_spelled(module, importer) == path:
                 yield importer
 
-    @cached_property
-    def _all(self) -> list[tuple[Path, str]]:
-        files = (*self._project.files(), *self._project.left_out)
-        return [(file, each) for file in files for each in _STAR.findall(self._project.text(file))]
+
+@answered_once
+def _star_imports(project: Project) -> list[tuple[Path, str]]:
+    files = (*project.graph.reexporting, *project.left_out)
+    return [(file, each) for file in files for each in _STAR.findall(project.text(file))]

@@ -59,19 +59,33 @@ class WordIndex:
 
     def __init__(self, texts: Mapping[Path, str]) -> None:
         self._texts = texts
-        self._searches_left = _SEARCHES_PER_INDEX * len(texts)
+        self._holders = _Holders(texts)
+        # What the index says of these is out of date.
+        self._edited: frozenset[Path] = frozenset()
+
+    def after(self, edits: Mapping[Path, str]) -> "WordIndex":
+        """For the same files, some of which have another text."""
+        later = WordIndex({**self._texts, **edits})
+        later._holders, later._edited = self._holders, self._edited.union(edits)
+        return later
 
     def holding(self, word: str, among: frozenset[Path]) -> Iterator[Path]:
-        is_indexed = self._searches_left < 0 and word.isascii()
-        for path in (
-            among.intersection(self._holders.get(word.encode(), ())) if is_indexed else among
-        ):
-            self._searches_left -= 1
+        holders = self._holders
+        if holders.searches_left < 0 and word.isascii():
+            among = among & self._edited.union(holders.by_word.get(word.encode(), ()))
+        for path in among:
+            holders.searches_left -= 1
             if mentions(word, self._texts.get(path, "")):
                 yield path
 
+
+class _Holders:
+    def __init__(self, texts: Mapping[Path, str]) -> None:
+        self._texts = texts
+        self.searches_left = _SEARCHES_PER_INDEX * len(texts)
+
     @cached_property
-    def _holders(self) -> dict[bytes, list[Path]]:
+    def by_word(self) -> dict[bytes, list[Path]]:
         holders = defaultdict(list)
         for path, text in self._texts.items():
             # A word may stand next to a dash or a quotation mark that is not ASCII.
