@@ -167,6 +167,9 @@ class Analyser:
 
     def _results(self, project: Project, *, is_keystroke: bool = False) -> Results:
         if self._latest is None or self._latest.project is not project:
+            if self._latest and self._history:
+                # The caller may keep that snapshot, and some answers lead to all that was compiled.
+                self._latest.project.answers.clear()
             self._latest = None
             if self._history and gc.get_count()[0] > _OBJECTS_PER_COLLECTION:
                 # Most of what the last rounds made is dead now. What is older need not be walked.

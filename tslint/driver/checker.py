@@ -46,6 +46,10 @@ class Checker:
 
         return compilers_for(self._project)
 
+    def prepare(self) -> None:
+        """Load what each forked process would otherwise load for itself."""
+        _ = self.compilers
+
     def run(self, job: Job, wanted: Wanted = lambda job, found: ()) -> tuple[FileResult, Inputs]:
         if sys.getallocatedblocks() > self._limit:
             self._start_afresh()

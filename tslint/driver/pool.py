@@ -5,8 +5,10 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable, Generator, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from itertools import islice
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
 
@@ -15,7 +17,10 @@ from tslint.project import TslintError
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 
-_do_next: Callable[[], tuple[int, Any]]
+_BATCH = 8
+
+# In a forked worker, the results that it has yet to work out.
+_own: Iterator[tuple[int, Any]]
 
 
 class Stretches:
@@ -31,43 +36,58 @@ class Stretches:
         self._ends = multiprocessing.RawArray("l", edges[1:])
         self._lock = multiprocessing.get_context("fork").Lock()
 
-    def take(self, worker: int) -> int:
+    def of(self, worker: int) -> Iterator[int]:
+        """Each is taken only when it is asked for."""
+        starts, ends = self._next, self._ends
+        while True:
+            with self._lock:
+                if starts[worker] == ends[worker]:
+                    other = max(range(len(ends)), key=lambda each: ends[each] - starts[each])
+                    middle = (starts[other] + ends[other]) // 2
+                    starts[worker], ends[worker], ends[other] = middle, ends[other], middle
+                if (taken := starts[worker]) == ends[worker]:
+                    return
+                starts[worker] += 1
+            yield taken
+
+    def are_taken(self) -> bool:
         with self._lock:
-            starts, ends = self._next, self._ends
-            if starts[worker] == ends[worker]:
-                other = max(range(len(ends)), key=lambda each: ends[each] - starts[each])
-                middle = (starts[other] + ends[other]) // 2
-                starts[worker], ends[worker], ends[other] = middle, ends[other], middle
-            starts[worker] += 1
-            return int(starts[worker] - 1)
+            return list(self._next) == list(self._ends)
 
 
 def in_parallel(
-    work: Callable[[_Job], _Result], jobs: Sequence[_Job], workers: int
+    work: Callable[[_Job], _Result], jobs: Sequence[_Job], workers: int, *, joins: bool = True
 ) -> Generator[tuple[int, _Result], None, None]:
     """Each result with the index of its job, in no fixed order.
 
-    Workers are forked, so they begin with the rules imported and the same snapshot.
+    Workers are forked, and begin with all that this process has. If it `joins` them as one, what it
+    parses serves whatever follows, but it is also left with the garbage.
     """
     context = multiprocessing.get_context("fork")
-    stretches, started = Stretches(len(jobs), workers), context.Value("l", 0)
+    stretches, forked = Stretches(len(jobs), workers), context.Value("l", joins)
+
+    def done_by(worker: int) -> Iterator[tuple[int, _Result]]:
+        return ((index, work(jobs[index])) for index in stretches.of(worker))
 
     def start() -> None:
-        global _do_next
-        with started.get_lock():
-            worker, started.value = started.value, started.value + 1
-
-        def do_next() -> tuple[int, _Result]:
-            index = stretches.take(worker)
-            return index, work(jobs[index])
-
-        _do_next = do_next
+        global _own
+        with forked.get_lock():
+            _own = done_by(forked.value)
+            forked.value += 1
         _settle_in()
 
-    pool = ProcessPoolExecutor(workers, context, initializer=start)
+    pool = ProcessPoolExecutor(workers - joins, context, initializer=start)
     before = set(multiprocessing.active_children())
     try:
-        yield from pool.map(_do, range(len(jobs)))
+        # There are enough for all jobs, and at least one for each worker.
+        batches = deque(pool.submit(_do) for _ in range(len(jobs) // _BATCH + workers))
+        for result in done_by(0) if joins else ():
+            yield result
+            while batches and batches[0].done():
+                yield from batches.popleft().result()
+        for batch in batches:
+            if not (stretches.are_taken() and batch.cancel()):
+                yield from batch.result()
     except BrokenProcessPool as error:
         raise TslintError("A worker process was killed, perhaps for lack of memory") from error
     finally:
@@ -90,5 +110,5 @@ def _end_with(parent: BaseProcess) -> None:
     os._exit(1)
 
 
-def _do(turn: int) -> tuple[int, Any]:
-    return _do_next()
+def _do() -> list[tuple[int, Any]]:
+    return list(islice(_own, _BATCH))

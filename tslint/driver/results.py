@@ -132,8 +132,10 @@ class Results:
         from tslint.driver.pool import in_parallel
 
         if any(job.has_roots for job in jobs):
-            _ = self.checker.compilers
-        with closing(in_parallel(partial(self._do, wanted), jobs, workers)) as results:
+            self.checker.prepare()
+        # Freeing what each later round of `fix` compiles would cost more than joining saves.
+        joins = not (self._history and self._memory)
+        with closing(in_parallel(partial(self._do, wanted), jobs, workers, joins=joins)) as results:
             for index, result in results:
                 self.on_progress(jobs[index])
                 self._owners.note(jobs[index], result.found)
