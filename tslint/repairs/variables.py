@@ -65,7 +65,8 @@ def set_on_every_path(
         code = f'raise {ref("builtins.ValueError")}("unexpected value of {subject}")'
         return fix("Raise for any other value", AddElse(ctx.span(first), code))
     kind = join(unit.type_of(each) for unit in settled_units(ctx) for each in stores)
-    kind = types.TENSOR if kind == types.UNKNOWN else kind
+    if kind == types.UNKNOWN:
+        kind = types.INT if all(_is_unpacked_size(ctx.at(e)) for e in stores) else types.TENSOR
     # A callee that is yet to be annotated may then return other items.
     untyped = lasting(problems.TakenForTensor, ctx)
     if kind.args and any(each.function.node is not function for each in untyped):
@@ -77,6 +78,16 @@ def set_on_every_path(
     target = read.id + f": {annotation}" * (value in ("[]", "{}", "None"))
     code = f"{target} = {value}  # TorchScript needs a value on every path"
     return fix(f"Give `{read.id}` a placeholder first", InsertBefore(ctx.span(first), code))
+
+
+def _is_unpacked_size(target: Context) -> bool:
+    """As in `n, c = x.shape`, which gives ints even where the type of `x` is not known."""
+    match target.statement:
+        case ast.Assign(
+            [sizes], ast.Attribute(attr="shape") | ast.Call(ast.Attribute(attr="size"))
+        ):
+            return target.parent is sizes
+    return False
 
 
 @repair(problems.TypeChange)
