@@ -20,10 +20,8 @@ def test_a_worker_gets_neighbours_and_then_the_far_half_of_what_is_left():
     first, second = stretches.of(0), stretches.of(1)
     assert [*islice(first, 2)] == [0, 1]
     assert [*islice(second, 8)] == [6, 7, 8, 9, 10, 11, 4, 5]
-    assert not stretches.are_taken()
     assert [*first] == [2, 3]
     assert [*second] == []
-    assert stretches.are_taken()
 
 
 @pytest.mark.parametrize("joins", [True, False])

@@ -17,6 +17,7 @@ from tslint.project import TslintError
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 
+# How many results a forked worker sends at a time.
 _BATCH = 8
 
 # In a forked worker, the results that it has yet to work out.
@@ -50,18 +51,14 @@ class Stretches:
                 starts[worker] += 1
             yield taken
 
-    def are_taken(self) -> bool:
-        with self._lock:
-            return list(self._next) == list(self._ends)
-
 
 def in_parallel(
     work: Callable[[_Job], _Result], jobs: Sequence[_Job], workers: int, *, joins: bool = True
 ) -> Generator[tuple[int, _Result], None, None]:
     """Each result with the index of its job, in no fixed order.
 
-    Workers are forked, and begin with all that this process has. If it `joins` them as one, what it
-    parses serves whatever follows, but it is also left with the garbage.
+    Workers are forked, and begin with all that this process has. If it `joins` them as a worker,
+    what it parses serves whatever follows, but it is also left with the garbage.
     """
     context = multiprocessing.get_context("fork")
     stretches, forked = Stretches(len(jobs), workers), context.Value("l", joins)
@@ -86,8 +83,7 @@ def in_parallel(
             while batches and batches[0].done():
                 yield from batches.popleft().result()
         for batch in batches:
-            if not (stretches.are_taken() and batch.cancel()):
-                yield from batch.result()
+            yield from batch.result()
     except BrokenProcessPool as error:
         raise TslintError("A worker process was killed, perhaps for lack of memory") from error
     finally:
