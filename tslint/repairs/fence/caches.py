@@ -15,6 +15,7 @@ from tslint.repairs.context import Context
 from tslint.repairs.registry import repair
 from tslint.repairs.repeatability import is_repeatable
 from tslint.syntax.effects import changes_in_place, is_pure, is_trivial, may_change
+from tslint.syntax.memo import kept_with_node
 from tslint.syntax.nodes import assigned_by, is_same, is_target, last_name, nodes_in
 from tslint.syntax.scopes import binders_of, occurrences, readings
 from tslint.syntax.sites import Site
@@ -29,6 +30,8 @@ def cache_in_eager_mode(ctx: Context) -> Fix | None:
     """For `if key not in cache: cache[key] = ...`, after which `cache[key]` is read."""
     cache = ctx.node
     if not isinstance(cache, ast.expr) or not is_trivial(cache):
+        return None
+    if not any(is_same(each, cache) for each in _asked_for_keys(ctx.function)):
         return None
     first, *others = sorted(
         (e for e in nodes_in(ctx.function, type(cache)) if is_same(e, cache)), key=ctx.span
@@ -64,6 +67,13 @@ def cache_in_eager_mode(ctx: Context) -> Fix | None:
         *(ctx.replace(each, name) for each in reads),
         assuming=f"`{last_name(cache)}` is a dict that only saves working its values out again",
     )
+
+
+@kept_with_node
+def _asked_for_keys(function: ast.AST) -> list[ast.expr]:
+    """Each `cache` of a `key not in cache`."""
+    tests = nodes_in(function, ast.Compare)
+    return [each.comparators[0] for each in tests if isinstance(each.ops[0], ast.NotIn)]
 
 
 def _only_saves_work(
